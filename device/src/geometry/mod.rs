@@ -1,0 +1,10 @@
+//! Cell shapes, and integration over cells and faces.
+
+mod cell;
+mod face;
+mod gauss;
+mod shape;
+
+pub use cell::{CellGeometry, CellPoint};
+pub use face::{FaceGeometry, FacePoint, FaceRule};
+pub use shape::{Cell, MAX_FACES, Shape};

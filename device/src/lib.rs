@@ -1,0 +1,16 @@
+//! Eider's physics and kernels: one source, compiled for the host and to PTX.
+//!
+//! This crate is internal to Eider and has no stable API.
+
+#![no_std]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(abi_ptx, stdarch_nvptx, asm_experimental_arch, core_float_math)
+)]
+
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
+pub mod expression;
+pub mod geometry;
+pub mod math;

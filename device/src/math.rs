@@ -1,0 +1,110 @@
+//! Arithmetic that gives the same bits on every processor.
+
+/// A point or direction. Components beyond the mesh's dimension are zero.
+pub type Vector = [f64; 3];
+
+/// `a * b + c` with one rounding.
+#[inline(always)]
+pub fn fma(a: f64, b: f64, c: f64) -> f64 {
+    #[cfg(target_arch = "nvptx64")]
+    return core::f64::math::mul_add(a, b, c);
+    #[cfg(not(target_arch = "nvptx64"))]
+    return a.mul_add(b, c);
+}
+
+/// The correctly rounded square root.
+#[inline(always)]
+pub fn sqrt(value: f64) -> f64 {
+    #[cfg(target_arch = "nvptx64")]
+    return core::f64::math::sqrt(value);
+    #[cfg(not(target_arch = "nvptx64"))]
+    return value.sqrt();
+}
+
+/// Compare-and-select, because the built-in `min` may return either signed zero.
+#[inline(always)]
+pub fn min(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// Compare-and-select, because the built-in `max` may return either signed zero.
+#[inline(always)]
+pub fn max(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+#[inline(always)]
+pub fn dot<const N: usize>(a: [f64; N], b: [f64; N]) -> f64 {
+    let mut sum = a[0] * b[0];
+    for axis in 1..N {
+        sum = fma(a[axis], b[axis], sum);
+    }
+    sum
+}
+
+#[inline(always)]
+pub fn length<const N: usize>(a: [f64; N]) -> f64 {
+    sqrt(dot(a, a))
+}
+
+#[inline(always)]
+pub fn add<const N: usize>(mut a: [f64; N], b: [f64; N]) -> [f64; N] {
+    for axis in 0..N {
+        a[axis] += b[axis];
+    }
+    a
+}
+
+#[inline(always)]
+pub fn subtract<const N: usize>(mut a: [f64; N], b: [f64; N]) -> [f64; N] {
+    for axis in 0..N {
+        a[axis] -= b[axis];
+    }
+    a
+}
+
+#[inline(always)]
+pub fn scale<const N: usize>(factor: f64, mut a: [f64; N]) -> [f64; N] {
+    for axis in 0..N {
+        a[axis] *= factor;
+    }
+    a
+}
+
+/// `base + factor * direction`.
+#[inline(always)]
+pub fn add_scaled<const N: usize>(
+    mut base: [f64; N],
+    factor: f64,
+    direction: [f64; N],
+) -> [f64; N] {
+    for axis in 0..N {
+        base[axis] = fma(factor, direction[axis], base[axis]);
+    }
+    base
+}
+
+/// The mirror image of a direction in the plane with this unit normal.
+#[inline(always)]
+pub fn reflect<const N: usize>(direction: [f64; N], normal: [f64; N]) -> [f64; N] {
+    add_scaled(direction, -2.0 * dot(direction, normal), normal)
+}
+
+#[inline(always)]
+pub fn cross(a: Vector, b: Vector) -> Vector {
+    [
+        a[1] * b[2] - a[2] * b[1],
+        a[2] * b[0] - a[0] * b[2],
+        a[0] * b[1] - a[1] * b[0],
+    ]
+}
+
+/// The components of a vector that a mesh of dimension `D` uses.
+#[inline(always)]
+pub fn leading<const D: usize>(vector: Vector) -> [f64; D] {
+    let mut result = [0.0; D];
+    for axis in 0..D {
+        result[axis] = vector[axis];
+    }
+    result
+}

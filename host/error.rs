@@ -1,0 +1,68 @@
+//! Errors that say what is wrong, where, and how to put it right.
+
+use std::fmt::{self, Display};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Whose fault an error is, which decides the exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The run failed: exit status 1.
+    Run,
+    /// The input or usage is wrong: exit status 2.
+    Input,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub fault: Fault,
+    message: String,
+    place: Option<String>,
+    help: Option<String>,
+}
+
+impl Error {
+    pub fn input(message: impl Display) -> Self {
+        Self::new(Fault::Input, message)
+    }
+
+    pub fn run(message: impl Display) -> Self {
+        Self::new(Fault::Run, message)
+    }
+
+    fn new(fault: Fault, message: impl Display) -> Self {
+        Self {
+            fault,
+            message: message.to_string(),
+            place: None,
+            help: None,
+        }
+    }
+
+    /// Says where the error is, such as `case.toml:12`, unless a more exact place is known.
+    pub fn at(mut self, place: impl Display) -> Self {
+        self.place.get_or_insert_with(|| place.to_string());
+        self
+    }
+
+    /// Says what to do about the error.
+    pub fn help(mut self, remedy: impl Display) -> Self {
+        self.help = Some(remedy.to_string());
+        self
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "error: {}", self.message)?;
+        if let Some(place) = &self.place {
+            write!(formatter, "\n  --> {place}")?;
+        }
+        if let Some(help) = &self.help {
+            write!(formatter, "\n  help: {help}")?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Error {}

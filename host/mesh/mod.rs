@@ -1,0 +1,60 @@
+//! Meshes: read or generated, checked, and connected.
+
+use eider_device::geometry::{Cell, CellGeometry, FaceGeometry, MAX_FACES};
+use eider_device::math::Vector;
+
+/// A connected, checked mesh: one rank's own cells first, then its halo.
+#[derive(Clone, Debug)]
+pub struct Mesh {
+    pub dimension: usize,
+    /// Corner nodes that some cell uses. Coordinates beyond the dimension are zero.
+    pub nodes: Vec<Vector>,
+    /// For each node, the next of its periodic copies in a ring, or the node itself.
+    pub next_twin: Vec<u32>,
+    pub cells: Vec<Cell>,
+    /// Each cell's place in the mesh file, or in the box with x fastest, counted from 0.
+    pub global_ids: Vec<u64>,
+    /// How many of the cells this rank advances.
+    pub owned: usize,
+    pub volumes: Vec<f64>,
+    pub centroids: Vec<Vector>,
+    pub faces: Vec<Face>,
+    /// Each cell's faces in the order of its shape. Entries past the last are `u32::MAX`.
+    pub cell_faces: Vec<[u32; MAX_FACES]>,
+    /// Groups of open faces, sorted by name. Faces in no group are in `untagged`. A face may be
+    /// in several groups. Faces joined periodically are in none.
+    pub boundaries: Vec<Boundary>,
+}
+
+/// A face as one of its cells sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Side {
+    pub cell: u32,
+    /// The face's number in the cell's shape.
+    pub face: u8,
+}
+
+/// Of two sides, `left` has the lower (global id, face number). A periodic face has both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Face {
+    pub left: Side,
+    pub right: Option<Side>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Boundary {
+    pub name: String,
+    pub faces: Vec<u32>,
+}
+
+impl Mesh {
+    pub fn cell_geometry(&self, cell: usize) -> CellGeometry {
+        CellGeometry::new(&self.cells[cell], |node| self.nodes[node as usize])
+    }
+
+    /// The face where this side's cell has it, with its area vector pointing out of that cell.
+    pub fn face_geometry(&self, side: Side) -> FaceGeometry {
+        let cell = &self.cells[side.cell as usize];
+        FaceGeometry::new(cell, side.face.into(), |node| self.nodes[node as usize])
+    }
+}

@@ -1,0 +1,1 @@
+//! The output folder: snapshots, history, checkpoints and summary.
