@@ -1,1 +1,23 @@
 //! The output folder: snapshots, history, checkpoints and summary.
+
+mod atomic;
+mod checkpoint;
+mod claim;
+mod diff;
+mod folder;
+mod hdf;
+mod history;
+mod layout;
+mod snapshot;
+mod solution;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod vtkhdf;
+
+pub use checkpoint::Checkpoint;
+pub use diff::{Difference, diff};
+pub use folder::Folder;
+pub use solution::Solution;
+pub use summary::{Status, Summary};
+pub use vtkhdf::CellData;

@@ -1,0 +1,154 @@
+//! Taking an output folder for one run, without harm to what is already there.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::atomic::write_error;
+use super::layout::{self, CASE, CHECKPOINTS, SNAPSHOTS};
+use crate::case::Case;
+use crate::error::{Error, Result};
+
+/// Marks a folder as a run's, and is locked while that run lives. It holds a hash of the run's
+/// `case.toml`, which tells that file from one that the user wrote or edited.
+const MARKER: &str = ".eider";
+
+/// The sole right to write into a folder, until dropped.
+pub struct Claim {
+    marker: File,
+    pub moved_aside: Option<PathBuf>,
+}
+
+impl Claim {
+    /// Makes the folder if need be, and empties it of an earlier run's files.
+    pub fn new(root: &Path, overwrite: bool, case: &Case) -> Result<Self> {
+        let failed = |cause| write_error(root, cause);
+        if root.exists() && !root.is_dir() {
+            return Err(refusal("the output folder's name is taken by a file", root));
+        }
+        fs::create_dir_all(root).map_err(failed)?;
+        refuse_to_replace_input(root, case)?;
+        if !root.join(MARKER).exists() {
+            // Refuse before leaving a marker in a folder that is someone else's.
+            earlier_files(root, "")?;
+        }
+
+        let mut claim = Self::lock(root)?;
+        let earlier_stamp = io::read_to_string(&claim.marker).map_err(failed)?;
+        let earlier = earlier_files(root, &earlier_stamp)?;
+        if overwrite {
+            for name in &earlier {
+                fs::remove_file(root.join(name)).map_err(failed)?;
+            }
+        } else if !earlier.is_empty() {
+            claim.moved_aside = Some(move_aside(root, &earlier, &earlier_stamp).map_err(failed)?);
+        }
+        for folder in [SNAPSHOTS.folder, CHECKPOINTS.folder] {
+            // This fails, as it should, where the user keeps files there too.
+            fs::remove_dir(root.join(folder)).ok();
+        }
+        claim
+            .mark(&stamp(case.filled_in.as_bytes()))
+            .map_err(failed)?;
+        Ok(claim)
+    }
+
+    fn lock(root: &Path) -> Result<Self> {
+        let mut options = File::options();
+        let marker = options
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(root.join(MARKER));
+        let marker = marker.map_err(|cause| write_error(root, cause))?;
+        match marker.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                Err(Error::input("another run is writing to this folder")
+                    .at(root.display())
+                    .help("wait for it to end, or name another folder with --output"))
+            }
+            // Many cluster file systems have no locks, and runs must work there.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(Self {
+                marker,
+                moved_aside: None,
+            }),
+        }
+    }
+
+    fn mark(&mut self, stamp: &str) -> io::Result<()> {
+        self.marker.set_len(0)?;
+        self.marker.write_all(stamp.as_bytes())?;
+        self.marker.sync_all()
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        // Closing is not enough while a child process that is just starting shares the file.
+        self.marker.unlock().ok();
+    }
+}
+
+fn stamp(case_text: &[u8]) -> String {
+    format!("{:016x}\n", xxh3_64(case_text))
+}
+
+fn refuse_to_replace_input(root: &Path, case: &Case) -> Result<()> {
+    let target = root.join(CASE);
+    match (fs::canonicalize(&target), fs::canonicalize(&case.place)) {
+        (Ok(output), Ok(input)) if output == input => Err(refusal(
+            "the output would replace the case file that is being run",
+            &target,
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// The files of the run that left `earlier_stamp`, or an error if another file is in the way.
+fn earlier_files(root: &Path, earlier_stamp: &str) -> Result<Vec<String>> {
+    let names = layout::reserved_entries(root).map_err(|cause| write_error(root, cause))?;
+    for name in &names {
+        let path = root.join(name);
+        if earlier_stamp.is_empty() || !path.is_file() || path.is_symlink() {
+            return Err(refusal(
+                "the output would replace a file that Eider did not write",
+                &path,
+            ));
+        }
+        if name == CASE && !fs::read(&path).is_ok_and(|text| stamp(&text) == earlier_stamp) {
+            return Err(refusal(
+                "the output would replace a case file that was edited",
+                &path,
+            ));
+        }
+    }
+    Ok(names)
+}
+
+fn refusal(message: &str, obstacle: &Path) -> Error {
+    Error::input(message)
+        .at(obstacle.display())
+        .help("move this file away, or name another folder with --output")
+}
+
+/// Moves a run into a new subfolder. A sibling might be on another disk or be forbidden to us.
+fn move_aside(root: &Path, names: &[String], stamp: &str) -> io::Result<PathBuf> {
+    let mut number = 1;
+    let aside = loop {
+        let candidate = root.join(format!("previous-{number}"));
+        match fs::create_dir(&candidate) {
+            Ok(()) => break candidate,
+            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => number += 1,
+            Err(cause) => return Err(cause),
+        }
+    };
+    fs::write(aside.join(MARKER), stamp)?;
+    for name in names {
+        let target = aside.join(name);
+        fs::create_dir_all(target.parent().unwrap_or(&aside))?;
+        fs::rename(root.join(name), target)?;
+    }
+    Ok(aside)
+}
