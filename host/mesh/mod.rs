@@ -1,7 +1,56 @@
 //! Meshes: read or generated, checked, and connected.
 
+mod connect;
+mod elements;
+mod file;
+mod fingerprint;
+mod generate;
+mod periodic;
+mod points;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
 use eider_device::geometry::{Cell, CellGeometry, FaceGeometry, MAX_FACES};
 use eider_device::math::Vector;
+
+use crate::case::{MeshSettings, MeshSource};
+use crate::error::Result;
+
+/// The name of the boundary that holds the open faces in no other.
+pub const UNTAGGED: &str = "untagged";
+
+/// Reads or generates the mesh of a case.
+pub fn load(settings: &MeshSettings) -> Result<Mesh> {
+    let whole = || {
+        let (mut mesh, pairs) = match &settings.source {
+            MeshSource::File { path, scale } => {
+                (read_scaled(path, *scale)?, settings.periodic.clone())
+            }
+            MeshSource::Box(lattice) => (
+                connect::connect(generate::generate(lattice)?)?,
+                generate::name_periodic_sides(lattice, &settings.periodic),
+            ),
+        };
+        periodic::join(&mut mesh, &pairs)?;
+        Result::Ok(mesh)
+    };
+    whole().map_err(|error| error.at(&settings.place))
+}
+
+/// Reads a Gmsh or SU2 file.
+pub fn read(path: &Path) -> Result<Mesh> {
+    read_scaled(path, 1.0)
+}
+
+fn read_scaled(path: &Path, scale: f64) -> Result<Mesh> {
+    let mut elements = file::read(path)?;
+    for coordinate in elements.nodes.as_flattened_mut() {
+        *coordinate *= scale;
+    }
+    connect::connect(elements).map_err(|error| error.at(path.display()))
+}
 
 /// A connected, checked mesh: one rank's own cells first, then its halo.
 #[derive(Clone, Debug)]
@@ -56,5 +105,15 @@ impl Mesh {
     pub fn face_geometry(&self, side: Side) -> FaceGeometry {
         let cell = &self.cells[side.cell as usize];
         FaceGeometry::new(cell, side.face.into(), |node| self.nodes[node as usize])
+    }
+
+    fn face_nodes(&self, side: Side) -> impl Iterator<Item = u32> + Clone {
+        let cell = &self.cells[side.cell as usize];
+        let corners = cell.shape.faces()[usize::from(side.face)];
+        corners.iter().map(|&corner| cell.nodes[corner as usize])
+    }
+
+    fn boundary(&self, name: &str) -> Option<&Boundary> {
+        self.boundaries.iter().find(|group| group.name == name)
     }
 }

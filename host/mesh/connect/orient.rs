@@ -1,0 +1,154 @@
+//! Winds each cell to a positive volume, and refuses cells that are flat or twisted.
+//!
+//! Turning a cell round could hide a fold, so matching the faces checks the neighbours later.
+
+use eider_device::geometry::{Cell, CellGeometry, FaceGeometry, Shape};
+use eider_device::math::{Vector, cross, length, max, subtract};
+use multiversion::multiversion;
+use rayon::prelude::*;
+
+use crate::error::{Error, Result};
+use crate::mesh::elements::Elements;
+
+/// A cell whose thickness is below this share of its length is flat.
+const FLATNESS: f64 = 1e-10;
+
+const CELLS_PER_TASK: usize = 4096;
+
+#[derive(Clone, Copy)]
+enum Defect {
+    Collapsed,
+    Flat,
+    Twisted,
+}
+
+/// Returns the volumes and centroids.
+pub(super) fn orient_and_measure(elements: &mut Elements) -> Result<(Vec<f64>, Vec<Vector>)> {
+    let mut volumes = vec![0.0; elements.cells.len()];
+    let mut centroids = vec![[0.0; 3]; elements.cells.len()];
+    let first_defect = (
+        elements.cells.par_chunks_mut(CELLS_PER_TASK),
+        volumes.par_chunks_mut(CELLS_PER_TASK),
+        centroids.par_chunks_mut(CELLS_PER_TASK),
+    )
+        .into_par_iter()
+        .enumerate()
+        .find_map_first(|(task, (cells, volumes, centroids))| {
+            let (index, defect) = measure_all(&elements.nodes, cells, volumes, centroids)?;
+            Some((task * CELLS_PER_TASK + index, defect))
+        });
+    let Some((cell, defect)) = first_defect else {
+        return Ok((volumes, centroids));
+    };
+    let what = match defect {
+        Defect::Collapsed => "has two corners in the same place",
+        Defect::Flat => "has zero volume",
+        Defect::Twisted => "is tangled: it folds over itself",
+    };
+    Err(
+        Error::input(format!("{} {what}", elements.describe_cell(cell)))
+            .help(elements.remedy_for_bad_cells()),
+    )
+}
+
+/// Stops at the first defect. Built twice because without FMA each `fma` is a library call.
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn measure_all(
+    nodes: &[Vector],
+    cells: &mut [Cell],
+    volumes: &mut [f64],
+    centroids: &mut [Vector],
+) -> Option<(usize, Defect)> {
+    for (index, cell) in cells.iter_mut().enumerate() {
+        match measure(nodes, cell) {
+            Ok(measures) => (volumes[index], centroids[index]) = measures,
+            Err(defect) => return Some((index, defect)),
+        }
+    }
+    None
+}
+
+#[inline(always)]
+fn measure(nodes: &[Vector], cell: &mut Cell) -> std::result::Result<(f64, Vector), Defect> {
+    let position = |node: u32| nodes[node as usize];
+    let mut geometry = CellGeometry::new(cell, position);
+    let (mut volume, mut centroid) = geometry.volume_and_centroid();
+    if volume < 0.0 {
+        reverse(cell);
+        geometry = CellGeometry::new(cell, position);
+        (volume, centroid) = geometry.volume_and_centroid();
+    }
+    if is_crossed_quadrilateral(nodes, cell) {
+        Err(Defect::Twisted)
+    } else if is_flat(nodes, cell, volume) {
+        Err(Defect::Flat)
+    } else if has_coincident_corners(nodes, cell) {
+        Err(Defect::Collapsed)
+    } else if cell.shape.dimension() == 3 && has_negative_jacobian(&geometry) {
+        Err(Defect::Twisted)
+    } else {
+        Ok((volume, centroid))
+    }
+}
+
+/// Mirrors the order of the corners. For prisms this is also the step from SU2's order to Gmsh's.
+fn reverse(cell: &mut Cell) {
+    let swaps: &[(usize, usize)] = match cell.shape {
+        Shape::Line => &[(0, 1)],
+        Shape::Triangle | Shape::Tetrahedron => &[(1, 2)],
+        Shape::Quadrilateral | Shape::Pyramid => &[(1, 3)],
+        Shape::Prism => &[(1, 2), (4, 5)],
+        Shape::Hexahedron => &[(1, 3), (5, 7)],
+    };
+    for &(first, second) in swaps {
+        cell.nodes.swap(first, second);
+    }
+}
+
+#[inline(always)]
+fn is_flat(nodes: &[Vector], cell: &Cell, volume: f64) -> bool {
+    let position = |node: u32| nodes[node as usize];
+    let mut size = 0.0;
+    for &node in cell.corners() {
+        for offset in subtract(position(node), position(cell.nodes[0])) {
+            size = max(size, offset.abs());
+        }
+    }
+    let cube: f64 = (0..cell.shape.dimension()).map(|_| size).product();
+    if volume > FLATNESS * cube {
+        return false;
+    }
+    // A needle has little volume for its length, yet is thick for the size of its faces.
+    let largest_area = (0..cell.shape.faces().len())
+        .map(|face| length(FaceGeometry::new(cell, face, position).area))
+        .fold(0.0, max);
+    volume <= max(FLATNESS * size * largest_area, f64::EPSILON * cube)
+}
+
+#[inline(always)]
+fn has_coincident_corners(nodes: &[Vector], cell: &Cell) -> bool {
+    let corners = cell.corners();
+    (1..corners.len()).any(|later| {
+        let position = nodes[corners[later] as usize];
+        let mut earlier = corners[..later].iter();
+        earlier.any(|&node| nodes[node as usize] == position)
+    })
+}
+
+/// A concave quadrilateral turns against the others at one corner, and a bow tie at two.
+#[inline(always)]
+fn is_crossed_quadrilateral(nodes: &[Vector], cell: &Cell) -> bool {
+    let corner = |index: usize| nodes[cell.nodes[index % 4] as usize];
+    let edge = |index: usize| subtract(corner(index + 1), corner(index));
+    let turns_right = |&index: &usize| cross(edge(index), edge(index + 1))[2] < 0.0;
+    cell.shape == Shape::Quadrilateral && (0..4).filter(turns_right).count() == 2
+}
+
+#[inline(always)]
+fn has_negative_jacobian(geometry: &CellGeometry) -> bool {
+    let mut negative = false;
+    for index in 0..8 {
+        negative |= geometry.point(2, index).volume < 0.0;
+    }
+    negative
+}

@@ -1,0 +1,192 @@
+//! Generates boxes: a lattice of blocks, each split into cells.
+
+mod split;
+
+use std::collections::BTreeMap;
+
+use eider_device::geometry::Cell;
+use eider_device::math::{Vector, length, scale};
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::elements::{Elements, FaceKey, Labels, MAX_COUNT};
+use super::points::{AXES, describe, mean};
+use crate::case::{BoxSettings, Expression, Periodic};
+use crate::error::{Error, Result};
+use split::{CENTRE, Piece, pieces};
+
+/// About what connecting a mesh takes at its peak.
+const BYTES_PER_CELL: usize = 256;
+
+pub(super) fn generate(settings: &BoxSettings) -> Result<Elements> {
+    let dimension = settings.cells.len();
+    let blocks = [0, 1, 2].map(|axis| settings.cells.get(axis).copied().unwrap_or(1));
+    let mut cells = Vec::with_capacity(count_cells(settings, blocks)?);
+    let lattice = [0, 1, 2].map(|axis| blocks[axis] + usize::from(axis < dimension));
+    let mut nodes: Vec<_> = (0..lattice.iter().product())
+        .into_par_iter()
+        .map(|node| position(settings, index_in(lattice, node)))
+        .collect();
+
+    let mut sides = vec![[Vec::new(), Vec::new()]; dimension];
+    for number in 0..blocks.iter().product() {
+        let block = index_in(blocks, number);
+        let pieces = pieces(settings.shape, dimension, block);
+        let mut vertices = [0; 9];
+        for (vertex, node) in vertices[..1 << dimension].iter_mut().enumerate() {
+            let [x, y, z] = [0, 1, 2].map(|axis| block[axis] + (vertex >> axis & 1));
+            *node = (x + lattice[0] * (y + lattice[1] * z)) as u32;
+        }
+        if pieces[0].1.contains(&CENTRE) {
+            vertices[CENTRE as usize] = nodes.len() as u32;
+            nodes.push(mean(vertices[..8].iter().map(|&node| nodes[node as usize])));
+        }
+        for piece @ &(shape, corners) in pieces {
+            let mut cell = Cell {
+                shape,
+                nodes: [0; 8],
+            };
+            for (node, &vertex) in cell.nodes.iter_mut().zip(corners) {
+                *node = vertices[vertex as usize];
+            }
+            for (axis, ends) in sides.iter_mut().enumerate() {
+                for (end, layer) in [0, blocks[axis] - 1].into_iter().enumerate() {
+                    if block[axis] == layer
+                        && let Some(face) = face_on_side(piece, axis, end)
+                    {
+                        ends[end].push(FaceKey::of_cell(&cell, face).0);
+                    }
+                }
+            }
+            cells.push(cell);
+        }
+    }
+    if let Some(map) = &settings.map {
+        apply_map(map, &mut nodes)?;
+    }
+    let named = |(axis, ends)| side_names(axis).into_iter().zip(ends);
+    let groups: BTreeMap<_, _> = sides.into_iter().enumerate().flat_map(named).collect();
+    Ok(Elements {
+        dimension,
+        nodes,
+        cells,
+        labels: Labels::Generated,
+        groups,
+    })
+}
+
+/// Replaces axes by the names of their sides, which a `map` may have bent out of their planes.
+pub(super) fn name_periodic_sides(settings: &BoxSettings, pairs: &[Periodic]) -> Vec<Periodic> {
+    let by_name = |pair: &Periodic| match *pair {
+        Periodic::Axis(axis) if axis < settings.cells.len() => {
+            let [lower, upper] = side_names(axis);
+            Periodic::Pair(lower, upper)
+        }
+        _ => pair.clone(),
+    };
+    pairs.iter().map(by_name).collect()
+}
+
+fn side_names(axis: usize) -> [String; 2] {
+    ["min", "max"].map(|end| format!("{}_{end}", AXES[axis]))
+}
+
+/// Counts the cells, and refuses a box that cannot be numbered or held.
+fn count_cells(settings: &BoxSettings, blocks: [usize; 3]) -> Result<usize> {
+    // Floating point cannot overflow here, and is exact within the limit.
+    let count_like = |parity: [usize; 3]| {
+        let repeats = [0, 1, 2].map(|axis| (blocks[axis] - parity[axis]).div_ceil(2) as f64);
+        let pieces = pieces(settings.shape, settings.cells.len(), parity);
+        pieces.len() as f64 * repeats.iter().product::<f64>()
+    };
+    let count: f64 = (0..8).map(|at| count_like(index_in([2; 3], at))).sum();
+    let too_large = |why: String| {
+        Error::input(format!("the box has {count:.3e} cells, {why}")).help("lower `cells`")
+    };
+    if count > MAX_COUNT as f64 {
+        return Err(too_large(format!("more than the limit of {MAX_COUNT}")));
+    }
+    let bytes = (count as usize).saturating_mul(BYTES_PER_CELL);
+    // Asking for it all at once fails now, where many smaller requests would be killed later.
+    let mut trial = Vec::<u8>::new();
+    if std::hint::black_box(&mut trial)
+        .try_reserve_exact(bytes)
+        .is_err()
+    {
+        let why = format!(
+            "which need about {} GiB, more memory than there is",
+            bytes >> 30
+        );
+        return Err(too_large(why));
+    }
+    Ok(count as usize)
+}
+
+/// The index of an entry in a lattice of this size, counted with x fastest.
+fn index_in(size: [usize; 3], number: usize) -> [usize; 3] {
+    let row = number / size[0];
+    [number % size[0], row % size[1], row / size[1]]
+}
+
+fn position(settings: &BoxSettings, index: [usize; 3]) -> Vector {
+    let counts = &settings.cells;
+    let is_inside = (counts.iter().zip(index)).all(|(&count, at)| 0 < at && at < count);
+    let offset = if is_inside && settings.jitter != 0.0 {
+        scale(settings.jitter, random_offset(index, counts.len()))
+    } else {
+        [0.0; 3]
+    };
+    let mut position = [0.0; 3];
+    for (axis, &count) in counts.iter().enumerate() {
+        let (lower, upper) = (settings.lower[axis], settings.upper[axis]);
+        position[axis] = if index[axis] == count {
+            upper
+        } else {
+            lower + (upper - lower) * ((index[axis] as f64 + offset[axis]) / count as f64)
+        };
+    }
+    position
+}
+
+/// Components in [-1, 1] that depend only on the node's place in the lattice.
+fn random_offset(index: [usize; 3], dimension: usize) -> Vector {
+    let bytes = index.map(|at| (at as u64).to_le_bytes());
+    let mut offset = [0.0; 3];
+    for (axis, component) in offset[..dimension].iter_mut().enumerate() {
+        let hash = xxh3_64_with_seed(bytes.as_flattened(), axis as u64);
+        *component = hash as i64 as f64 / i64::MAX as f64;
+    }
+    // A Kuhn tetrahedron is 1/√3 of a block across at its thinnest. With lengths held to √2, no
+    // draw can flatten it at a jitter of 0.2, as offsets near the cube's corners could.
+    let excess = length(offset) / std::f64::consts::SQRT_2;
+    scale(1.0 / excess.max(1.0), offset)
+}
+
+/// The face of a piece that lies in its block's lower (0) or upper (1) side along an axis.
+fn face_on_side(&(shape, vertices): &Piece, axis: usize, end: usize) -> Option<usize> {
+    let on_side = |&corner: &u8| {
+        let vertex = vertices[corner as usize];
+        vertex != CENTRE && usize::from(vertex >> axis & 1) == end
+    };
+    let mut faces = shape.faces().iter();
+    faces.position(|corners| corners.iter().all(on_side))
+}
+
+fn apply_map(map: &[Expression], nodes: &mut [Vector]) -> Result<()> {
+    let undefined = nodes.par_iter_mut().find_map_first(|node| {
+        let before = *node;
+        for (coordinate, expression) in node.iter_mut().zip(map) {
+            *coordinate = expression.evaluate(before, 0.0);
+        }
+        (!node.iter().all(|value| value.is_finite())).then_some((before, *node))
+    });
+    match undefined {
+        None => Ok(()),
+        Some((before, after)) => Err(Error::input(format!(
+            "`map` takes the node at {} to {}",
+            describe(before, map.len()),
+            describe(after, map.len())
+        ))
+        .help("make it finite over the whole box, sides included")),
+    }
+}

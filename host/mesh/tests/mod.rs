@@ -1,0 +1,114 @@
+//! Tests of whole meshes, and what they share.
+
+mod boxes;
+
+use eider_device::math::{add, length};
+
+use super::elements::NONE;
+use super::points::distance;
+use super::{Mesh, Side, load};
+use crate::case::{BoxSettings, BoxShape, MeshSettings, MeshSource, Periodic};
+use crate::error::Result;
+
+const SHAPES: [(BoxShape, usize); 9] = [
+    (BoxShape::Line, 1),
+    (BoxShape::Quad, 2),
+    (BoxShape::Tri, 2),
+    (BoxShape::Mixed, 2),
+    (BoxShape::Hex, 3),
+    (BoxShape::Tet, 3),
+    (BoxShape::Prism, 3),
+    (BoxShape::Pyramid, 3),
+    (BoxShape::Mixed, 3),
+];
+
+const LOWER: [f64; 3] = [-0.1, 0.2, 0.7];
+const UPPER: [f64; 3] = [1.9, 0.9, 3.1];
+
+fn lattice(shape: BoxShape, cells: &[usize], jitter: f64) -> BoxSettings {
+    BoxSettings {
+        cells: cells.to_vec(),
+        lower: LOWER,
+        upper: UPPER,
+        shape,
+        jitter,
+        map: None,
+    }
+}
+
+fn load_from(source: MeshSource, periodic: &[Periodic]) -> Result<Mesh> {
+    load(&MeshSettings {
+        source,
+        periodic: periodic.to_vec(),
+        place: "case.toml:1".to_owned(),
+    })
+}
+
+fn generate(shape: BoxShape, cells: &[usize], jitter: f64, periodic: &[Periodic]) -> Result<Mesh> {
+    load_from(MeshSource::Box(lattice(shape, cells, jitter)), periodic)
+}
+
+#[track_caller]
+fn assert_close(found: f64, expected: f64) {
+    assert!(
+        (found - expected).abs() < 1e-11,
+        "{found} is not {expected}"
+    );
+}
+
+#[track_caller]
+fn assert_refused(result: Result<Mesh>, phrases: &[&str]) {
+    let text = result.map(drop).unwrap_err().to_string();
+    for phrase in phrases.iter().chain(&["-->", "help:"]) {
+        assert!(text.contains(phrase), "no {phrase:?} in:\n{text}");
+    }
+}
+
+fn boundary_area(mesh: &Mesh, name: &str) -> f64 {
+    let area = |&face: &u32| length(mesh.face_geometry(mesh.faces[face as usize].left).area);
+    mesh.boundary(name).unwrap().faces.iter().map(area).sum()
+}
+
+/// Checks what `Mesh` promises: closed cells, faces seen alike from both sides, and every open
+/// face in a boundary.
+fn assert_sound(mesh: &Mesh) {
+    let mut side_count = 0;
+    for (index, cell) in mesh.cells.iter().enumerate() {
+        assert!(mesh.volumes[index] > 0.0);
+        let measures = mesh.cell_geometry(index).volume_and_centroid();
+        assert_eq!(measures, (mesh.volumes[index], mesh.centroids[index]));
+        let (faces, spare) = mesh.cell_faces[index].split_at(cell.shape.faces().len());
+        assert!(spare.iter().all(|&face| face == NONE));
+        let (mut total, mut scale) = ([0.0; 3], 0.0);
+        for (number, &face) in faces.iter().enumerate() {
+            let side = Side {
+                cell: index as u32,
+                face: number as u8,
+            };
+            let face = mesh.faces[face as usize];
+            assert!(face.left == side || face.right == Some(side));
+            let area = mesh.face_geometry(side).area;
+            (total, scale) = (add(total, area), scale + length(area));
+        }
+        assert_close(length(total) / scale, 0.0);
+        side_count += faces.len();
+    }
+    let mut named = vec![false; mesh.faces.len()];
+    for &face in mesh.boundaries.iter().flat_map(|group| &group.faces) {
+        named[face as usize] = true;
+    }
+    for (face, named) in mesh.faces.iter().zip(named) {
+        assert_eq!(named, face.right.is_none());
+        side_count -= 1 + face.right.iter().count();
+        if let Some(right) = face.right {
+            assert!(face.left < right);
+            let [left, right] = [face.left, right].map(|side| mesh.face_geometry(side).area);
+            assert_close(
+                distance(left, right.map(|value| -value)) / length(left),
+                0.0,
+            );
+        }
+    }
+    assert_eq!(side_count, 0);
+    assert!(mesh.boundaries.is_sorted_by_key(|group| &group.name));
+}
