@@ -1,5 +1,139 @@
 //! Case files: read, checked and turned into settings.
 
+mod document;
+mod expression;
+mod keys;
+mod overrides;
+mod section;
+mod setting;
 mod settings;
+mod suggest;
+mod tables;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 
 pub use settings::*;
+
+use crate::error::{Error, Result};
+use document::Node;
+use expression::Scope;
+use section::Section;
+use tables::{flow, mesh, run};
+
+/// In bytes. It also stops a mesh that is named in place of a case from being read whole.
+const LARGEST_FILE: usize = 1 << 20;
+
+/// Reads the case file at `path`. Each of `overrides` is a `--set` argument, such as `time.steps=10`.
+pub fn load(path: &Path, overrides: &[String]) -> Result<Case> {
+    let place = path.display().to_string();
+    let text = read_text(path).map_err(|error| error.at(&place))?;
+    parse(
+        &text,
+        &place,
+        path.parent().unwrap_or(Path::new("")),
+        overrides,
+    )
+}
+
+/// Reads a case from `text`, as if from a file called `name` whose paths start from `folder`.
+pub fn parse(text: &str, name: &str, folder: &Path, overrides: &[String]) -> Result<Case> {
+    let mut document = Node::parse(text, name)?;
+    for argument in overrides {
+        overrides::apply(&mut document, argument)?;
+    }
+    keys::check_known("", &document)?;
+    let define = document
+        .entries()
+        .iter()
+        .find(|entry| entry.key == "define");
+    let definitions = define.map(|entry| entry.node.entries().to_vec());
+    let scope = Scope::new(definitions.as_deref().unwrap_or_default())?;
+
+    let mut root = Section::new(String::new(), &mut document, &scope)?;
+    if definitions.is_some() {
+        root.table("define")?;
+    }
+    let mut case = read_tables(root, name, folder)?;
+    keys::check_used("", &mut document)?;
+    scope.check_overrides_used(&definitions.unwrap_or_default())?;
+    if let MeshSource::Box(settings) = &case.mesh.source {
+        case.check_dimension(settings.cells.len())?;
+    }
+    case.filled_in = document.to_document();
+    Ok(case)
+}
+
+impl Case {
+    /// Refuses velocities and periodic axes that a mesh of this dimension cannot have.
+    /// A box is checked on reading, but the dimension of a mesh file is known only later.
+    pub fn check_dimension(&self, dimension: usize) -> Result<()> {
+        mesh::check_dimension(&self.mesh, dimension)?;
+        flow::check_dimension(&self.initial, dimension)?;
+        self.boundaries
+            .iter()
+            .try_for_each(|entry| match &entry.condition {
+                Condition::State(state) | Condition::Farfield(state) => {
+                    flow::check_dimension(state, dimension)
+                }
+                Condition::Symmetry | Condition::Transmissive => Ok(()),
+            })
+    }
+}
+
+fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
+    let mesh = mesh::mesh(root.table("mesh")?, folder)?;
+    let gas = flow::gas(root.table("gas")?)?;
+    let boundary = |table| flow::boundary(table, gas);
+    Ok(Case {
+        name: stem(file).to_owned(),
+        place: file.to_owned(),
+        mesh,
+        gas,
+        initial: flow::state(&mut root.table("initial")?, gas)?,
+        boundaries: root
+            .tables("boundary")?
+            .into_iter()
+            .map(boundary)
+            .collect::<Result<_>>()?,
+        scheme: run::scheme(root.table("scheme")?)?,
+        time: run::time(root.table("time")?)?,
+        output: run::output(root.table("output")?)?,
+        filled_in: String::new(),
+    })
+}
+
+/// The stem names the output folder, so it may not be `.` or `..`.
+fn stem(file: &str) -> &str {
+    let stem = Path::new(file).file_stem().and_then(|stem| stem.to_str());
+    stem.filter(|stem| !matches!(*stem, "." | ".."))
+        .unwrap_or("case")
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| {
+            Error::input(format!("cannot read the case file: {error}"))
+                .help("give the path of a .toml file")
+        })?;
+    if bytes.len() > LARGEST_FILE {
+        return Err(Error::input(format!(
+            "a case file may hold at most {} MiB",
+            LARGEST_FILE >> 20
+        ))
+        .help("if this is a mesh, name it in a case:  [mesh]  file = \"...\""));
+    }
+    // UTF-16 without a byte-order mark can pass for UTF-8, but for its zero bytes.
+    let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let text = valid.split('\0').next().unwrap_or_default();
+    if text.len() < bytes.len() {
+        let line = 1 + text.matches('\n').count();
+        return Err(Error::input("the case file is not UTF-8 text")
+            .at(format!("{}:{line}", path.display()))
+            .help("save it with the encoding UTF-8"));
+    }
+    Ok(text.to_owned())
+}

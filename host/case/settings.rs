@@ -34,6 +34,11 @@ impl Expression {
         let program = &self.instructions;
         eider_device::expression::evaluate(program.len(), |index| program[index], position, time)
     }
+
+    /// The value, if it is the same at every place and time.
+    pub fn as_constant(&self) -> Option<f64> {
+        self.instructions.last()?.as_constant()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -97,6 +102,8 @@ pub struct StateFields {
     pub velocity: [Expression; 3],
     /// Where the table stands, as `file:line`.
     pub place: String,
+    /// Where the velocity stands, which may be a `--set` argument.
+    pub velocity_place: String,
 }
 
 #[derive(Clone, Debug)]
