@@ -1,0 +1,48 @@
+# Each target first installs what it lacks: system packages with apt, the rest under .tools/.
+
+CASE ?= cases/sod.toml
+TOOLS := $(CURDIR)/.tools
+
+# cust links only if this names a folder with lib64/libcuda.so. An empty library will do, because
+# Eider finds the driver at run time. Every target sets it alike, or cargo would rebuild cust.
+CUDA_STUB := $(TOOLS)/cuda-stub
+export CUDA_LIBRARY_PATH := $(if $(CUDA_LIBRARY_PATH),$(CUDA_LIBRARY_PATH):)$(CUDA_STUB)
+
+.PHONY: run test conformance gpu lint ptx no-driver host-tools cuda-tools
+.NOTPARALLEL:
+
+run: host-tools
+	cargo run --release -- run $(CASE)
+
+test: host-tools
+	cargo test
+
+conformance: export EIDER_PYTHON := $(TOOLS)/python/bin/python
+conformance: host-tools
+	scripts/install-vtk "$(TOOLS)/python"
+	cargo test --lib -- --ignored vtk_reads
+	cargo test --test conformance
+
+gpu: cuda-tools
+	cargo build --release --features cuda
+
+lint: cuda-tools
+	scripts/install-rust-components rustfmt clippy
+	cargo fmt --all --check
+	cargo clippy --all-targets --test conformance -- -D warnings
+	cargo clippy --all-targets --test conformance --features cuda -- -D warnings
+
+ptx: cuda-tools
+	scripts/install-packages python3
+	scripts/install-ptxas "$(TOOLS)/ptxas"
+	PATH="$$PATH:$(TOOLS)/ptxas/bin" .ci/check-ptx
+
+no-driver: cuda-tools
+	.ci/check-no-driver
+
+host-tools:
+	@scripts/install-packages c-compiler pkg-config hdf5
+
+cuda-tools: host-tools
+	@scripts/install-rust-components rust-src
+	@scripts/install-cuda-stub "$(CUDA_STUB)"
