@@ -26,11 +26,14 @@ conformance: host-tools
 gpu: cuda-tools
 	cargo build --release --features cuda
 
+# --all-targets leaves out a target with `test = false`, and overrides --test.
 lint: cuda-tools
 	scripts/install-rust-components rustfmt clippy
 	cargo fmt --all --check
-	cargo clippy --all-targets --test conformance -- -D warnings
-	cargo clippy --all-targets --test conformance --features cuda -- -D warnings
+	cargo clippy --all-targets -- -D warnings
+	cargo clippy --test conformance -- -D warnings
+	cargo clippy --all-targets --features cuda -- -D warnings
+	cargo clippy --test conformance --features cuda -- -D warnings
 
 ptx: cuda-tools
 	scripts/install-packages python3
