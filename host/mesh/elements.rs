@@ -47,7 +47,7 @@ impl Elements {
     /// The mean position of some nodes, for messages.
     pub fn describe_nodes(&self, nodes: &[u32]) -> String {
         let centre = mean(nodes.iter().map(|&node| self.nodes[node as usize]));
-        describe(centre, self.dimension)
+        describe(&centre[..self.dimension])
     }
 
     /// What to do about cells that are flat or folded.

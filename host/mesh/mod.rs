@@ -7,6 +7,7 @@ mod fingerprint;
 mod generate;
 mod periodic;
 mod points;
+mod report;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ use eider_device::math::Vector;
 
 use crate::case::{MeshSettings, MeshSource};
 use crate::error::Result;
+pub use report::Report;
 
 /// The name of the boundary that holds the open faces in no other.
 pub const UNTAGGED: &str = "untagged";

@@ -115,7 +115,7 @@ fn join_ends(mesh: &mut Mesh, bounds: &Bounds, ends: &[End; 2], moved: &mut [boo
     let mut twins = Vec::new();
     for &side in &from.sides {
         let centre = mesh.face_geometry(side).centre;
-        let place = || describe(centre, mesh.dimension);
+        let place = || describe(&centre[..mesh.dimension]);
         let partner = search.near(add(centre, shift)).next();
         let partner = partner.map(|index| to.sides[index]);
         let is_open = |side: Side| mesh.faces[face_of(mesh, side)].right.is_none();
@@ -136,7 +136,7 @@ fn join_ends(mesh: &mut Mesh, bounds: &Bounds, ends: &[End; 2], moved: &mut [boo
             return Err(mismatch(format!(
                 "the face at {} has no partner at {}",
                 place(),
-                describe(add(centre, shift), mesh.dimension)
+                describe(&add(centre, shift)[..mesh.dimension])
             )));
         };
         twins.extend(corners);

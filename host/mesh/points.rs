@@ -6,19 +6,21 @@ use super::{Mesh, Side};
 
 pub(super) const AXES: [&str; 3] = ["x", "y", "z"];
 
-/// A position as the user would write it, to seven decimals or seven digits, whichever is more.
-pub(super) fn describe(position: Vector, dimension: usize) -> String {
-    let coordinate = |&value: &f64| {
-        let rounded = if value.abs() < 1.0 {
-            format!("{value:.6e}")
-        } else {
-            format!("{value:.7}")
-        };
-        let shortest = format!("{:?}", rounded.parse().unwrap_or(value) + 0.0);
-        shortest.trim_end_matches(".0").to_owned()
+/// A number as the user would write it, to seven decimals or seven digits, whichever is more.
+pub(super) fn number(value: f64) -> String {
+    let rounded = if value.abs() < 1.0 {
+        format!("{value:.6e}")
+    } else {
+        format!("{value:.7}")
     };
-    let coordinates: Vec<_> = position[..dimension].iter().map(coordinate).collect();
-    format!("({})", coordinates.join(", "))
+    let shortest = format!("{:?}", rounded.parse().unwrap_or(value) + 0.0);
+    shortest.trim_end_matches(".0").to_owned()
+}
+
+/// A position, for messages.
+pub(super) fn describe(coordinates: &[f64]) -> String {
+    let numbers: Vec<_> = coordinates.iter().copied().map(number).collect();
+    format!("({})", numbers.join(", "))
 }
 
 pub(super) fn mean(points: impl Iterator<Item = Vector>) -> Vector {

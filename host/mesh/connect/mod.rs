@@ -45,7 +45,7 @@ fn check_coordinates(elements: &Elements) -> Result<()> {
         None => Ok(()),
         Some(&node) => Err(Error::input(format!(
             "a node lies at {}, beyond the limit of {MAX_COORDINATE:e}",
-            describe(node, elements.dimension)
+            describe(&node[..elements.dimension])
         ))
         .help("check the coordinates and their scale: lengths are in metres")),
     }

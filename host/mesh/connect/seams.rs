@@ -30,7 +30,7 @@ pub(super) fn check(mesh: &Mesh) -> Result<()> {
     Err(Error::input(format!(
         "nodes coincide without being merged, which leaves an open seam: {} pair(s), one at {}",
         copies.len(),
-        describe(copies[copies.len() / 2], mesh.dimension)
+        describe(&copies[copies.len() / 2][..mesh.dimension])
     ))
     .help(
         "merge them (in Gmsh, `Coherence;` before meshing or `Coherence Mesh;` after it); \

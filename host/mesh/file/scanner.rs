@@ -5,13 +5,17 @@ use std::fmt::Display;
 use crate::error::{Error, Result};
 use crate::mesh::elements::MAX_COUNT;
 
+#[derive(Clone)]
 pub(super) struct Scanner<'a> {
     name: &'a str,
+    length: usize,
     rest: &'a [u8],
     /// The line that the cursor is on, counted from 1.
     pub line: usize,
     /// The part of the file being read, for messages.
     pub section: String,
+    /// A binary file has no lines, so its places are offsets.
+    pub binary: bool,
 }
 
 fn is_line_end(byte: u8) -> bool {
@@ -35,9 +39,11 @@ impl<'a> Scanner<'a> {
     pub fn new(bytes: &'a [u8], name: &'a str) -> Self {
         Self {
             name,
+            length: bytes.len(),
             rest: bytes,
             line: 1,
             section: String::new(),
+            binary: false,
         }
     }
 
@@ -67,6 +73,15 @@ impl<'a> Scanner<'a> {
     pub fn word(&mut self) -> Result<&'a [u8]> {
         self.skip_space().ok_or_else(|| self.ends_early())?;
         Ok(self.take_while(|byte| !byte.is_ascii_whitespace()))
+    }
+
+    pub fn bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let (bytes, rest) = self
+            .rest
+            .split_first_chunk()
+            .ok_or_else(|| self.ends_early())?;
+        self.rest = rest;
+        Ok(*bytes)
     }
 
     pub fn integer<T: TryFrom<i64>>(&self, word: &[u8]) -> Result<T> {
@@ -100,9 +115,6 @@ impl<'a> Scanner<'a> {
 
     /// An empty `found` is the end of the line.
     pub fn unexpected(&self, wanted: &str, found: &[u8]) -> Error {
-        if self.rest.is_empty() {
-            return self.ends_early();
-        }
         let remedy = if found.contains(&b',') || found.contains(&b';') {
             "separate numbers with spaces, and write decimals with a point"
         } else {
@@ -113,7 +125,16 @@ impl<'a> Scanner<'a> {
             _ => quote(found),
         };
         let message = format!("expected {wanted} in {}, found {found}", self.section);
-        self.error(message, remedy)
+        self.error_unless_cut(message, remedy)
+    }
+
+    /// A fault in the file's very last word is most likely where it was cut.
+    pub fn error_unless_cut(&self, message: impl Display, remedy: impl Display) -> Error {
+        if self.rest.is_empty() {
+            self.ends_early()
+        } else {
+            self.error(message, remedy)
+        }
     }
 
     pub fn ends_early(&self) -> Error {
@@ -124,7 +145,12 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn error(&self, message: impl Display, remedy: impl Display) -> Error {
-        Error::input(message).at(self.place(self.line)).help(remedy)
+        let place = if self.binary {
+            format!("{}, byte {}", self.name, self.length - self.rest.len())
+        } else {
+            self.place(self.line)
+        };
+        Error::input(message).at(place).help(remedy)
     }
 
     pub fn place(&self, line: usize) -> String {

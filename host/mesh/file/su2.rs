@@ -18,6 +18,12 @@ struct Reader<'a> {
     highest_point: (u32, usize),
 }
 
+/// Whether the text begins as an SU2 mesh does.
+pub(super) fn begins(mut scanner: Scanner) -> bool {
+    let first = next_line(&mut scanner).and_then(split_keyword);
+    first.is_some_and(|(keyword, _)| keyword == "NZONE" || REQUIRED.contains(&keyword.as_str()))
+}
+
 pub(super) fn read(scanner: Scanner) -> Result<Elements> {
     let mut reader = Reader {
         scanner,
@@ -29,7 +35,7 @@ pub(super) fn read(scanner: Scanner) -> Result<Elements> {
     let mut missing = REQUIRED.to_vec();
     // Sections that a solver has no use for, such as FFD boxes, have rows of their own.
     let mut skipping = false;
-    while let Some(line) = reader.next_line() {
+    while let Some(line) = next_line(&mut reader.scanner) {
         let Some((keyword, value)) = split_keyword(line) else {
             if skipping {
                 continue;
@@ -42,17 +48,17 @@ pub(super) fn read(scanner: Scanner) -> Result<Elements> {
             continue;
         }
         let count = reader.begin_section(&keyword, value, &mut missing)?;
-        for _ in 0..if keyword == "NDIME" { 0 } else { count } {
-            match keyword.as_str() {
-                "NPOIN" => nodes.push(reader.point()?),
-                "NELEM" => {
-                    if let (Some(shape), corners) = reader.element(reader.dimension)? {
-                        cells.push(cell(shape, &corners));
-                        lines.push(reader.scanner.line);
-                    }
+        match keyword.as_str() {
+            "NPOIN" => nodes = (0..count).map(|_| reader.point()).collect::<Result<_>>()?,
+            "NELEM" => {
+                for _ in 0..count {
+                    let (shape, corners) = reader.element(reader.dimension)?;
+                    cells.extend(shape.map(|shape| cell(shape, &corners)));
+                    lines.push(reader.scanner.line);
                 }
-                _ => reader.marker(&mut groups)?,
             }
+            "NMARK" => (0..count).try_for_each(|_| reader.marker(&mut groups))?,
+            _ => {}
         }
     }
     if let Some(keyword) = missing.first() {
@@ -75,6 +81,14 @@ pub(super) fn read(scanner: Scanner) -> Result<Elements> {
     })
 }
 
+/// The next line that holds more than a comment, without its comment.
+fn next_line<'a>(scanner: &mut Scanner<'a>) -> Option<&'a [u8]> {
+    while scanner.skip_space()? == b'%' {
+        scanner.rest_of_line();
+    }
+    scanner.rest_of_line().split(|&byte| byte == b'%').next()
+}
+
 /// The keyword in capitals, and its value.
 fn split_keyword(line: &[u8]) -> Option<(String, &[u8])> {
     let sign = line.iter().position(|&byte| byte == b'=')?;
@@ -90,19 +104,8 @@ fn words<'a>(row: &'a [u8]) -> impl FnMut() -> &'a [u8] {
 }
 
 impl<'a> Reader<'a> {
-    /// The next line that holds more than a comment, without its comment.
-    fn next_line(&mut self) -> Option<&'a [u8]> {
-        while self.scanner.skip_space()? == b'%' {
-            self.scanner.rest_of_line();
-        }
-        self.scanner
-            .rest_of_line()
-            .split(|&byte| byte == b'%')
-            .next()
-    }
-
     fn row(&mut self) -> Result<&'a [u8]> {
-        self.next_line().ok_or_else(|| self.scanner.ends_early())
+        next_line(&mut self.scanner).ok_or_else(|| self.scanner.ends_early())
     }
 
     fn value_of(&mut self, wanted: &str) -> Result<&'a [u8]> {
@@ -179,7 +182,7 @@ impl<'a> Reader<'a> {
     fn element(&mut self, dimension: usize) -> Result<(Option<Shape>, Vec<u32>)> {
         let mut next = words(self.row()?);
         let code = next();
-        let shape = match self.scanner.integer(code)? {
+        let shape = match self.scanner.integer::<i64>(code)? {
             1 => None,
             3 => Some(Shape::Line),
             5 => Some(Shape::Triangle),
@@ -188,7 +191,7 @@ impl<'a> Reader<'a> {
             12 => Some(Shape::Hexahedron),
             13 => Some(Shape::Prism),
             14 => Some(Shape::Pyramid),
-            other @ i64::MIN.. => {
+            other => {
                 return Err(self.scanner.error(
                     format!("element type {other} cannot be read"),
                     "export a first-order mesh, with types 3, 5, 9, 10, 12, 13 and 14",

@@ -184,8 +184,8 @@ fn apply_map(map: &[Expression], nodes: &mut [Vector]) -> Result<()> {
         None => Ok(()),
         Some((before, after)) => Err(Error::input(format!(
             "`map` takes the node at {} to {}",
-            describe(before, map.len()),
-            describe(after, map.len())
+            describe(&before[..map.len()]),
+            describe(&after[..map.len()])
         ))
         .help("make it finite over the whole box, sides included")),
     }

@@ -1,0 +1,109 @@
+//! Reads Gmsh's MSH format, versions 2.2 and 4.1, in ASCII or binary.
+
+mod contents;
+mod kinds;
+mod plane;
+mod stream;
+mod version2;
+mod version4;
+
+use super::scanner::{Scanner, decode};
+use crate::error::{Error, Result};
+use crate::mesh::elements::Elements;
+use contents::Contents;
+use stream::Stream;
+
+#[derive(Clone, Copy)]
+enum Version {
+    Two,
+    Four,
+}
+
+pub(super) fn read(scanner: Scanner) -> Result<Elements> {
+    let mut stream = Stream::new(scanner);
+    let mut contents = Contents::default();
+    let mut entities = version4::Entities::new();
+    let mut version = None;
+    let mut has_elements = false;
+    while let Some(section) = stream.begin_section()? {
+        let stream = &mut stream;
+        match (section.as_str(), version) {
+            ("meshformat", None) => version = Some(read_format(stream)?),
+            ("meshformat", Some(_)) => drop(read_format(stream)?),
+            ("nod", None) => return Err(unsupported(stream, "1")),
+            ("physicalnames", _) => read_names(stream, &mut contents)?,
+            ("nodes" | "parametricnodes" | "elements", None) => {
+                return Err(stream.scanner.error(
+                    format!("{} comes before $MeshFormat", stream.scanner.section),
+                    "export the mesh again as MSH 2.2 or 4.1",
+                ));
+            }
+            ("nodes" | "parametricnodes", Some(version)) => {
+                contents.begin_nodes(stream)?;
+                match version {
+                    Version::Two => version2::read_nodes(stream, &mut contents, section != "nodes"),
+                    Version::Four => version4::read_nodes(stream, &mut contents),
+                }?;
+                contents.end_nodes(stream)?;
+            }
+            ("elements", Some(version)) => {
+                has_elements = true;
+                match version {
+                    Version::Two => version2::read_elements(stream, &mut contents),
+                    Version::Four => version4::read_elements(stream, &mut contents, &entities),
+                }?;
+            }
+            ("entities" | "partitionedentities", Some(Version::Four)) => {
+                version4::read_entities(stream, &mut entities, section != "entities")?;
+            }
+            _ => {
+                stream.skip_section(&section)?;
+                continue;
+            }
+        }
+        stream.end_section(&section)?;
+    }
+    if !has_elements {
+        return Err(stream.scanner.error(
+            "the file ends early, with no $Elements section",
+            "copy it again or, in Gmsh, generate the mesh before saving it",
+        ));
+    }
+    contents.into_elements()
+}
+
+fn read_format(stream: &mut Stream) -> Result<Version> {
+    let number = stream.scanner.word()?;
+    let binary = stream.text_integer::<u8>()? != 0;
+    let size_width = stream.text_integer()?;
+    let version = match stream.scanner.real(number)? {
+        2.0..=2.2 => Version::Two,
+        4.1 => Version::Four,
+        other => return Err(unsupported(stream, &format!("{other:?}"))),
+    };
+    if binary {
+        stream.switch_to_binary(size_width)?;
+    }
+    Ok(version)
+}
+
+fn unsupported(stream: &Stream, version: &str) -> Error {
+    stream.scanner.error(
+        format!("this is MSH version {version}, and only 2.2 and 4.1 can be read"),
+        "convert it:  gmsh old.msh -save -format msh41 -o new.msh",
+    )
+}
+
+/// The names are text even in a binary file.
+fn read_names(stream: &mut Stream, contents: &mut Contents) -> Result<()> {
+    for _ in 0..stream.text_integer::<usize>()? {
+        let group = (stream.text_integer()?, stream.text_integer()?);
+        let name = match stream.scanner.rest_of_line() {
+            [b'"', name @ .., b'"'] | name => name,
+        };
+        if !name.is_empty() {
+            contents.names.insert(group, decode(name));
+        }
+    }
+    Ok(())
+}
