@@ -1,10 +1,12 @@
 //! Generated boxes, open and periodic.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use eider_device::math::subtract;
 
 use super::*;
+use crate::case;
 use crate::mesh::points::{AXES, Bounds};
 
 fn ring(mesh: &Mesh, node: u32) -> Vec<u32> {
@@ -97,6 +99,42 @@ fn jitter_moves_only_interior_nodes_and_by_its_share() {
         }
     }
     assert!((0.19..=0.2).contains(&largest), "{largest}");
+}
+
+/// A jittered unit square, periodic in x.
+fn mapped(map: &str) -> Result<Mesh> {
+    let text = format!(
+        "mesh = {{ cells = [4, 4], upper = [1, 1], jitter = 0.1, periodic = ['x'], map = {map} }}
+        initial = {{ rho = 1, p = 1 }}
+        time = {{ steps = 0 }}"
+    );
+    load(
+        &case::parse(&text, "case.toml", Path::new(""), &[])
+            .unwrap()
+            .mesh,
+    )
+}
+
+#[test]
+fn a_map_moves_the_jittered_nodes() {
+    let plain = mapped("['x', 'y']").unwrap();
+    // It mirrors the cells and shears the periodic sides.
+    let mesh = mapped("['y - 2*x', 'y*y']").unwrap();
+    assert_sound(&mesh);
+    for (&[x, y, _], &node) in plain.nodes.iter().zip(&mesh.nodes) {
+        assert_close(distance(node, [y - 2.0 * x, y * y, 0.0]), 0.0);
+    }
+}
+
+#[test]
+fn bad_maps_are_refused() {
+    for (map, phrase) in [
+        ("['x', 'log(y)']", "takes the node at (0, 0) to (0, -inf)"),
+        ("['x', 'abs(y - 0.3)']", "tangled"),
+        ("['x', 'y * (1 + x)']", "has no partner"),
+    ] {
+        assert_refused(mapped(map), &[phrase]);
+    }
 }
 
 #[test]

@@ -1,12 +1,17 @@
 //! Tests of whole meshes, and what they share.
 
 mod boxes;
+mod damage;
+mod files;
+mod quadrature;
+mod reports;
+mod samples;
 
 use eider_device::math::{add, length};
 
 use super::elements::NONE;
 use super::points::distance;
-use super::{Mesh, Side, load};
+use super::{Mesh, Side, connect, file, load};
 use crate::case::{BoxSettings, BoxShape, MeshSettings, MeshSource, Periodic};
 use crate::error::Result;
 
@@ -46,6 +51,10 @@ fn load_from(source: MeshSource, periodic: &[Periodic]) -> Result<Mesh> {
 
 fn generate(shape: BoxShape, cells: &[usize], jitter: f64, periodic: &[Periodic]) -> Result<Mesh> {
     load_from(MeshSource::Box(lattice(shape, cells, jitter)), periodic)
+}
+
+fn parse(contents: impl AsRef<[u8]>) -> Result<Mesh> {
+    connect::connect(file::parse(contents.as_ref(), "sample")?).map_err(|error| error.at("sample"))
 }
 
 #[track_caller]
