@@ -8,6 +8,10 @@ use toml_edit::{DocumentMut, Item, TableLike};
 
 use crate::error::{Error, Result};
 
+/// Bounds the recursion of everything that walks the tree.
+pub const DEEPEST_NESTING: usize = 16;
+const LONGEST_QUOTATION: usize = 30;
+
 #[derive(Clone, Debug)]
 pub struct Origin {
     /// `file:line`, or the `--set` argument.
@@ -93,16 +97,20 @@ impl Node {
             }
         };
         let document = toml_edit::Document::parse(text).map_err(|error| {
-            Error::input(format!("not valid TOML: {}", error.message()))
+            // The quotation shows invisible characters, such as a no-break space, as escapes.
+            let rest = error.span().and_then(|span| text.get(span.start..)?.lines().next());
+            let quoted: String = rest.unwrap_or_default().chars().take(LONGEST_QUOTATION).collect();
+            let near = if quoted.is_empty() { String::new() } else { format!(" at {quoted:?}") };
+            Error::input(format!("not valid TOML{near}: {}", error.message()))
                 .at(origin_of(error.span()).place)
                 .help("write each key once, as  key = 0.5,  key = \"text or expression\"  or  key = [1, 2]")
         })?;
-        Ok(origin_of(None).holding(convert_table(document.as_table(), &origin_of)?))
+        Converter::new(&origin_of).node(None, |root| root.table(document.as_table()))
     }
 
     /// A value of which every part has the same origin.
     pub fn from_toml(value: &toml_edit::Value, origin: &Origin) -> Result<Self> {
-        Ok(origin.holding(convert_value(value, &|_| origin.clone())?))
+        Converter::new(&|_| origin.clone()).node(None, |root| root.value(value))
     }
 
     /// This table as a TOML document.
@@ -195,45 +203,82 @@ impl From<&str> for Value {
     }
 }
 
-type OriginOf<'a> = &'a dyn Fn(Option<Range<usize>>) -> Origin;
-
-fn convert_table(table: &dyn TableLike, origin_of: OriginOf) -> Result<Value> {
-    let mut entries = Vec::new();
-    for (key, item) in table.iter() {
-        let value = match item {
-            Item::None => continue,
-            Item::Value(value) => convert_value(value, origin_of)?,
-            Item::Table(table) => convert_table(table, origin_of)?,
-            Item::ArrayOfTables(tables) => {
-                let convert = |table: &toml_edit::Table| {
-                    Ok(origin_of(table.span()).holding(convert_table(table, origin_of)?))
-                };
-                Value::List(tables.iter().map(convert).collect::<Result<_>>()?)
-            }
-        };
-        let origin = origin_of(table.key(key).and_then(toml_edit::Key::span));
-        entries.push(Entry::new(key, origin.holding(value)));
-    }
-    Ok(Value::Table(entries))
+/// Turns the parser's tree into nodes.
+#[derive(Clone, Copy)]
+struct Converter<'a> {
+    origin_of: &'a dyn Fn(Option<Range<usize>>) -> Origin,
+    nesting: usize,
 }
 
-fn convert_value(value: &toml_edit::Value, origin_of: OriginOf) -> Result<Value> {
-    use toml_edit::Value as Toml;
-    match value {
-        Toml::Boolean(flag) => Ok(Value::Flag(*flag.value())),
-        Toml::Integer(integer) => Ok(Value::Integer(*integer.value())),
-        Toml::Float(float) => Ok(Value::Float(*float.value())),
-        Toml::String(text) => Ok(Value::Text(text.value().clone())),
-        Toml::InlineTable(table) => convert_table(table, origin_of),
-        Toml::Array(items) => {
-            let convert =
-                |item: &Toml| Ok(origin_of(item.span()).holding(convert_value(item, origin_of)?));
-            Ok(Value::List(
-                items.iter().map(convert).collect::<Result<_>>()?,
-            ))
+impl<'a> Converter<'a> {
+    fn new(origin_of: &'a dyn Fn(Option<Range<usize>>) -> Origin) -> Self {
+        Self {
+            origin_of,
+            nesting: 0,
         }
-        Toml::Datetime(_) => Err(Error::input("no key takes a date or a time of day")
-            .at(origin_of(value.span()).place)
-            .help("give times as numbers of seconds")),
+    }
+
+    /// The node that stands at `span`, whose value `convert` makes one level further down.
+    fn node(
+        self,
+        span: Option<Range<usize>>,
+        convert: impl FnOnce(Self) -> Result<Value>,
+    ) -> Result<Node> {
+        let origin = (self.origin_of)(span);
+        let value = if self.nesting < DEEPEST_NESTING {
+            convert(Self {
+                nesting: self.nesting + 1,
+                ..self
+            })
+        } else {
+            Err(
+                Error::input(format!("values nest more than {DEEPEST_NESTING} deep"))
+                    .help("remove the extra levels"),
+            )
+        };
+        Ok(origin.holding(value.map_err(|error| error.at(&origin.place))?))
+    }
+
+    fn table(self, table: &dyn TableLike) -> Result<Value> {
+        let entry = |(key, item)| {
+            let span = table.key(key).and_then(toml_edit::Key::span);
+            Ok(Entry::new(key, self.node(span, |inner| inner.item(item))?))
+        };
+        table
+            .iter()
+            .map(entry)
+            .collect::<Result<_>>()
+            .map(Value::Table)
+    }
+
+    fn item(self, item: &Item) -> Result<Value> {
+        match item {
+            Item::None => Ok(Value::Table(Vec::new())),
+            Item::Value(value) => self.value(value),
+            Item::Table(table) => self.table(table),
+            Item::ArrayOfTables(tables) => tables
+                .iter()
+                .map(|table| self.node(table.span(), |inner| inner.table(table)))
+                .collect::<Result<_>>()
+                .map(Value::List),
+        }
+    }
+
+    fn value(self, value: &toml_edit::Value) -> Result<Value> {
+        use toml_edit::Value as Toml;
+        match value {
+            Toml::Boolean(flag) => Ok(Value::Flag(*flag.value())),
+            Toml::Integer(integer) => Ok(Value::Integer(*integer.value())),
+            Toml::Float(float) => Ok(Value::Float(*float.value())),
+            Toml::String(text) => Ok(Value::Text(text.value().clone())),
+            Toml::InlineTable(table) => self.table(table),
+            Toml::Array(items) => items
+                .iter()
+                .map(|item| self.node(item.span(), |inner| inner.value(item)))
+                .collect::<Result<_>>()
+                .map(Value::List),
+            Toml::Datetime(_) => Err(Error::input("no key takes a date or a time of day")
+                .help("give times as numbers of seconds")),
+        }
     }
 }

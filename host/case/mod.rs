@@ -4,11 +4,12 @@ mod document;
 mod expression;
 mod keys;
 mod overrides;
-mod section;
-mod setting;
+mod reader;
 mod settings;
 mod suggest;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use std::fs::File;
 use std::io::Read;
@@ -19,7 +20,7 @@ pub use settings::*;
 use crate::error::{Error, Result};
 use document::Node;
 use expression::Scope;
-use section::Section;
+use reader::Section;
 use tables::{flow, mesh, run};
 
 /// In bytes. It also stops a mesh that is named in place of a case from being read whole.

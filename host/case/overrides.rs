@@ -1,10 +1,7 @@
 //! Applies `--set key=value` arguments to a case.
 
-use super::document::{Entry, Node, Origin, Value, qualified};
+use super::document::{DEEPEST_NESTING, Entry, Node, Origin, Value, qualified};
 use crate::error::{Error, Result};
-
-/// For the parts of a key, and for lists of bare words.
-const DEEPEST_NESTING: usize = 8;
 
 pub fn apply(root: &mut Node, argument: &str) -> Result<()> {
     let origin = Origin {

@@ -7,14 +7,15 @@ const MOST_LISTED: usize = 24;
 /// The valid name that `given` is most likely a slip for, if one is close.
 pub fn nearest<'a>(given: &str, valid: &[&'a str]) -> Option<&'a str> {
     let given = given.to_lowercase();
-    if given.len() > LONGEST_COMPARED {
+    let length = given.chars().count();
+    if length > LONGEST_COMPARED {
         return None;
     }
-    let tolerance = given.len().div_ceil(3).min(given.len().saturating_sub(1));
+    let tolerance = length.div_ceil(3).min(length.saturating_sub(1));
     let distance = |name: &'a str| {
         let lower = name.to_lowercase();
         let edits = strsim::osa_distance(&given, &lower);
-        let share_a_stem = given.len().min(lower.len()) >= 3
+        let share_a_stem = length.min(lower.chars().count()) >= 3
             && (lower.starts_with(&given) || given.starts_with(&lower));
         (edits <= tolerance || share_a_stem).then_some((edits, name))
     };

@@ -3,6 +3,8 @@
 mod compile;
 mod parse;
 mod term;
+#[cfg(test)]
+mod tests;
 mod token;
 
 use std::cell::RefCell;

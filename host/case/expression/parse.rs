@@ -35,7 +35,7 @@ pub const FUNCTIONS: &[(&str, Operation, usize)] = &[
 ];
 
 /// From the loosest binding to the tightest.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Precedence {
     Whole,
     Or,

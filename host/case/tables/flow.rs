@@ -6,8 +6,7 @@ use eider_device::expression::Operation;
 
 use super::mesh::AXES;
 use crate::case::expression::{Term, compile};
-use crate::case::section::Section;
-use crate::case::setting::{POSITIVE, Range, Setting};
+use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{BoundaryEntry, Condition, Expression, Gas, StateFields};
 use crate::error::{Error, Result};
 

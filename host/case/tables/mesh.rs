@@ -1,11 +1,11 @@
 //! Reads `[mesh]`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use eider_device::math::Vector;
 
-use crate::case::section::Section;
-use crate::case::setting::{POSITIVE, Range, Setting};
+use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{BoxSettings, BoxShape, MeshSettings, MeshSource, Periodic};
 use crate::error::{Error, Result};
 
@@ -139,20 +139,17 @@ fn shape(table: &mut Section, dimension: usize) -> Result<BoxShape> {
 
 fn periodic(setting: &Setting) -> Result<Vec<Periodic>> {
     let mut all = Vec::new();
-    let mut joined = std::collections::BTreeSet::new();
+    let mut joined = BTreeSet::new();
     for item in setting.items() {
-        let mut is_new;
-        let periodic = if item.is_list() {
+        let (periodic, is_new) = if item.is_list() {
             let names = item.list(2..=2, Setting::text)?;
-            is_new = joined.insert(names[0].clone());
-            is_new &= joined.insert(names[1].clone());
-            Periodic::Pair(names[0].clone(), names[1].clone())
+            let is_new = names.iter().all(|name| joined.insert(name.clone()));
+            (Periodic::Pair(names[0].clone(), names[1].clone()), is_new)
         } else {
             let axis = item.choice(&[0, 1, 2].map(|axis| (AXES[axis], axis))).map_err(|error| {
                 error.help("give axes as [\"x\", \"y\"], or pairs of boundaries as [[\"left\", \"right\"]]")
             })?;
-            is_new = !all.contains(&Periodic::Axis(axis));
-            Periodic::Axis(axis)
+            (Periodic::Axis(axis), !all.contains(&Periodic::Axis(axis)))
         };
         if !is_new {
             let problem = format!("{} repeats an axis or a boundary", item.name);

@@ -1,7 +1,6 @@
 //! Reads `[scheme]`, `[time]` and `[output]`.
 
-use crate::case::section::Section;
-use crate::case::setting::POSITIVE;
+use crate::case::reader::{POSITIVE, Section};
 use crate::case::{Field, Flux, Output, Reconstruction, Scheme, StepSize, Time};
 use crate::error::Result;
 

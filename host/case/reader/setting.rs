@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Expression;
-use super::document::{Node, Value};
-use super::expression::{Scope, Term, compile};
-use super::suggest::suggestion;
+use crate::case::Expression;
+use crate::case::document::{Node, Value};
+use crate::case::expression::{Scope, Term, compile};
+use crate::case::suggest::suggestion;
 use crate::error::{Error, Result};
 
 /// Up to here every whole number is an `f64`.

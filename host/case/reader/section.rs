@@ -1,8 +1,8 @@
 //! Reads the keys of one table, noting which are used and filling in defaults.
 
-use super::document::{Entry, Node, Origin, Value, qualified};
-use super::expression::Scope;
 use super::setting::Setting;
+use crate::case::document::{Entry, Node, Origin, Value, qualified};
+use crate::case::expression::Scope;
 use crate::error::{Error, Result};
 
 pub struct Section<'a> {
