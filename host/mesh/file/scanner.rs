@@ -64,6 +64,10 @@ impl<'a> Scanner<'a> {
         self.rest.first().copied()
     }
 
+    pub fn last_line_is_ended(&self) -> bool {
+        self.rest.last().copied().is_some_and(is_line_end)
+    }
+
     /// What is left of this line, trimmed.
     pub fn rest_of_line(&mut self) -> &'a [u8] {
         self.take_while(|byte| !is_line_end(byte)).trim_ascii()

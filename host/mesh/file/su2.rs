@@ -9,7 +9,7 @@ use super::scanner::{Scanner, decode};
 use crate::error::{Error, Result};
 use crate::mesh::elements::{Elements, FaceKey, Labels, cell};
 
-const REQUIRED: [&str; 4] = ["NDIME", "NELEM", "NPOIN", "NMARK"];
+const SECTIONS: [&str; 4] = ["NDIME", "NELEM", "NPOIN", "NMARK"];
 
 struct Reader<'a> {
     scanner: Scanner<'a>,
@@ -21,10 +21,13 @@ struct Reader<'a> {
 /// Whether the text begins as an SU2 mesh does.
 pub(super) fn begins(mut scanner: Scanner) -> bool {
     let first = next_line(&mut scanner).and_then(split_keyword);
-    first.is_some_and(|(keyword, _)| keyword == "NZONE" || REQUIRED.contains(&keyword.as_str()))
+    first.is_some_and(|(keyword, _)| keyword == "NZONE" || SECTIONS.contains(&keyword.as_str()))
 }
 
 pub(super) fn read(scanner: Scanner) -> Result<Elements> {
+    // Gmsh writes no NMARK for a mesh with no groups. Only a final newline then shows that the
+    // last row is whole.
+    let needs_markers = !scanner.last_line_is_ended();
     let mut reader = Reader {
         scanner,
         dimension: 0,
@@ -32,7 +35,7 @@ pub(super) fn read(scanner: Scanner) -> Result<Elements> {
     };
     let (mut nodes, mut cells, mut lines) = (Vec::new(), Vec::new(), Vec::new());
     let mut groups = BTreeMap::new();
-    let mut missing = REQUIRED.to_vec();
+    let mut missing = SECTIONS.to_vec();
     // Sections that a solver has no use for, such as FFD boxes, have rows of their own.
     let mut skipping = false;
     while let Some(line) = next_line(&mut reader.scanner) {
@@ -42,7 +45,7 @@ pub(super) fn read(scanner: Scanner) -> Result<Elements> {
             }
             return Err(reader.scanner.unexpected("no more rows", line));
         };
-        skipping = !REQUIRED.contains(&keyword.as_str());
+        skipping = !SECTIONS.contains(&keyword.as_str());
         if skipping {
             reader.check_skipped(&keyword, value)?;
             continue;
@@ -61,10 +64,11 @@ pub(super) fn read(scanner: Scanner) -> Result<Elements> {
             _ => {}
         }
     }
+    missing.retain(|&keyword| keyword != "NMARK" || needs_markers);
     if let Some(keyword) = missing.first() {
         return Err(reader.scanner.error(
             format!("the file ends early, with no {keyword} section"),
-            "copy or export it again; an SU2 mesh needs NDIME, NELEM, NPOIN and NMARK",
+            "copy or export it again; an SU2 mesh has NDIME, NELEM, NPOIN and NMARK",
         ));
     }
     if cells.is_empty() {

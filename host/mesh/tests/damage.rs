@@ -33,9 +33,15 @@ fn check(bytes: &[u8]) {
 }
 
 #[test]
-fn every_truncation_is_refused() {
+fn truncation_is_noticed() {
     for sample in samples::all() {
         for length in 0..sample.trim_ascii_end().len() {
+            if sample[length..].starts_with(b"NMARK") {
+                // This is how Gmsh saves a mesh with no groups.
+                let mesh = parse(&sample[..length]).unwrap();
+                assert_close(boundary_area(&mesh, "untagged"), 6.0);
+                continue;
+            }
             // A few bytes are too few to tell the format.
             let phrase = if length < 6 { "" } else { "ends early" };
             assert_refused(parse(&sample[..length]), &[phrase]);
