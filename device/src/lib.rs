@@ -12,5 +12,10 @@
 extern crate std;
 
 pub mod expression;
+pub mod flow;
 pub mod geometry;
+pub mod kernels;
 pub mod math;
+pub mod parallel;
+pub mod sum;
+pub mod teno;

@@ -103,8 +103,44 @@ pub fn cross(a: Vector, b: Vector) -> Vector {
 #[inline(always)]
 pub fn leading<const D: usize>(vector: Vector) -> [f64; D] {
     let mut result = [0.0; D];
-    for axis in 0..D {
-        result[axis] = vector[axis];
-    }
+    result.copy_from_slice(&vector[..D]);
     result
+}
+
+/// The inverse of [`leading`].
+#[inline(always)]
+pub fn padded<const D: usize>(components: [f64; D]) -> Vector {
+    let mut result = [0.0; 3];
+    result[..D].copy_from_slice(&components);
+    result
+}
+
+/// The direction of a vector, and its length.
+#[inline(always)]
+pub fn normalised<const N: usize>(vector: [f64; N]) -> ([f64; N], f64) {
+    let length = length(vector);
+    (scale(1.0 / length, vector), length)
+}
+
+/// A 3 x 3 matrix, by rows.
+pub type Matrix = [Vector; 3];
+
+pub const IDENTITY: Matrix = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
+
+#[inline(always)]
+pub fn apply(matrix: &Matrix, vector: Vector) -> Vector {
+    [
+        dot(matrix[0], vector),
+        dot(matrix[1], vector),
+        dot(matrix[2], vector),
+    ]
+}
+
+/// `matrix + factor * vector * transpose(vector)`.
+#[inline(always)]
+pub fn add_outer(mut matrix: Matrix, factor: f64, vector: Vector) -> Matrix {
+    for row in 0..3 {
+        matrix[row] = add_scaled(matrix[row], factor * vector[row], vector);
+    }
+    matrix
 }

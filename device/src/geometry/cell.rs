@@ -1,7 +1,7 @@
 //! Integration over a cell, as the trilinear image of a cube.
 
 use super::{Cell, gauss::gauss};
-use crate::math::{Vector, add, add_scaled, cross, dot, scale, subtract};
+use crate::math::{Matrix, Vector, add, add_outer, add_scaled, cross, dot, scale, subtract};
 
 /// A cell's corners, relative to the first so that meshes far from the origin keep their digits.
 #[derive(Clone, Copy)]
@@ -41,6 +41,16 @@ impl CellGeometry {
         }
     }
 
+    /// The cell with these vertices of the unit cube, x fastest.
+    #[inline(always)]
+    pub(crate) fn from_cube(dimension: usize, cube: [Vector; 8]) -> Self {
+        Self {
+            dimension,
+            origin: [0.0; 3],
+            cube,
+        }
+    }
+
     /// Gauss points per direction that integrate a polynomial of this degree over any cell.
     #[inline(always)]
     pub const fn points_for_degree(degree: usize) -> usize {
@@ -55,16 +65,33 @@ impl CellGeometry {
 
     /// Point `index` of the product rule with one to four points per direction.
     #[inline(always)]
-    pub fn point(&self, per_direction: usize, mut index: usize) -> CellPoint {
+    pub fn point(&self, per_direction: usize, index: usize) -> CellPoint {
+        let (at, weight) = Self::reference_point(self.dimension, per_direction, index);
+        self.map(at, weight)
+    }
+
+    /// A point of the product rule on the unit cube about the origin, and its weight.
+    #[inline(always)]
+    pub(crate) fn reference_point(
+        dimension: usize,
+        per_direction: usize,
+        mut index: usize,
+    ) -> (Vector, f64) {
         let (mut at, mut weight) = ([0.0; 3], 1.0);
         for axis in 0..3 {
-            if axis < self.dimension {
+            if axis < dimension {
                 let (position, share) = gauss(per_direction, index % per_direction);
                 at[axis] = position;
                 weight *= share;
                 index /= per_direction;
             }
         }
+        (at, weight)
+    }
+
+    /// Takes a point of the unit cube to the cell.
+    #[inline(always)]
+    pub(crate) fn map(&self, at: Vector, weight: f64) -> CellPoint {
         let edge = |number: usize| along(self.cube[2 * number], self.cube[2 * number + 1], at[0]);
         let edges = [edge(0), edge(1), edge(2), edge(3)];
         let (bottom, bottom_by_y) = along(edges[0].0, edges[1].0, at[1]);
@@ -95,5 +122,17 @@ impl CellGeometry {
             moment = add_scaled(moment, point.volume, point.offset);
         }
         (volume, add(self.origin, scale(1.0 / volume, moment)))
+    }
+
+    /// The mean over the cell of `(x - centroid) transpose(x - centroid)`.
+    pub fn spread(&self, centroid: Vector) -> Matrix {
+        let (per_direction, centre) = (Self::points_for_degree(2), subtract(centroid, self.origin));
+        let (mut volume, mut spread) = (0.0, [[0.0; 3]; 3]);
+        for index in 0..self.point_count(per_direction) {
+            let point = self.point(per_direction, index);
+            volume += point.volume;
+            spread = add_outer(spread, point.volume, subtract(point.offset, centre));
+        }
+        spread.map(|row| scale(1.0 / volume, row))
     }
 }

@@ -87,7 +87,7 @@ impl Shape {
     /// The corner at each vertex of the unit cube (x fastest) when the shape is seen as a
     /// hexahedron with some edges collapsed.
     #[inline(always)]
-    pub(super) const fn collapsed_cube(self) -> [u8; 8] {
+    pub(crate) const fn collapsed_cube(self) -> [u8; 8] {
         match self {
             Self::Line => [0, 1, 0, 1, 0, 1, 0, 1],
             Self::Triangle => [0, 1, 2, 2, 0, 1, 2, 2],

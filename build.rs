@@ -1,0 +1,105 @@
+//! Compiles `device/` to PTX, one file for each kernel, when the `cuda` feature is on.
+//!
+//! This file and `device/src/parallel/gpu.rs` are all that know which compiler makes the PTX.
+
+use std::error::Error;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const ENTRY: &str = ".visible .entry ";
+/// What each kernel leaves in its body, in `gpu.rs`, to ask for `.maxnreg`.
+const REGISTER_CAP: &str = "// register cap ";
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if env::var_os("CARGO_FEATURE_CUDA").is_none() {
+        return;
+    }
+    println!("cargo::rerun-if-changed=device");
+    let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    if let Err(error) = compile(&output).and_then(|ptx| split(&ptx, &output)) {
+        println!("cargo::error={error}");
+    }
+}
+
+fn compile(output: &Path) -> Result<String> {
+    let ptx = output.join("kernels.ptx");
+    let flags = [
+        "-Ctarget-cpu=sm_70",
+        "-Ctarget-feature=+ptx78",
+        "-Zunstable-options",
+        "-Cpanic=immediate-abort",
+    ];
+    let status = Command::new(env::var_os("CARGO").ok_or("cargo sets CARGO")?)
+        .args([
+            "rustc",
+            "--package=eider-device",
+            "--profile=ptx",
+            "--target=nvptx64-nvidia-cuda",
+        ])
+        .args(["-Zbuild-std=core", "--crate-type=staticlib", "--target-dir"])
+        .arg(output.join("target"))
+        .arg("--")
+        .arg(format!("--emit=asm={}", ptx.display()))
+        // An array stays in registers only if every loop over it is unrolled.
+        .arg("-Cllvm-args=-unroll-threshold=4000")
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
+        .env_remove("RUSTC_WRAPPER")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()?;
+    if !status.success() {
+        return Err("the kernels did not compile to PTX; if the output names a missing library source, run `rustup component add rust-src`".into());
+    }
+    Ok(fs::read_to_string(ptx)?)
+}
+
+/// Writes each entry with the declarations that all share, so that a run loads only what it uses,
+/// and a list of the files for the host to include.
+fn split(ptx: &str, output: &Path) -> Result<()> {
+    let (mut shared, mut entries, mut rest) = (String::new(), Vec::new(), ptx);
+    while let Some(start) = rest.find(ENTRY) {
+        let end = start
+            + rest[start..]
+                .find("\n}\n")
+                .ok_or("a PTX entry has no end")?
+            + 3;
+        shared += &rest[..start];
+        entries.push(&rest[start..end]);
+        rest = &rest[end..];
+    }
+    shared += rest;
+    let shared: String = shared
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"))
+        .flat_map(|line| [line, "\n"])
+        .collect();
+
+    let folder = output.join("ptx");
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::create_dir(&folder)?;
+    let mut list = String::from("&[\n");
+    for entry in entries {
+        let name = entry[ENTRY.len()..].split('(').next().unwrap_or_default();
+        let cap = entry
+            .split_once(REGISTER_CAP)
+            .and_then(|(_, rest)| rest.lines().next())
+            .ok_or("a kernel has no register cap")?;
+        let entry = entry.replacen("\n{", &format!("\n.maxnreg {cap}\n{{"), 1);
+        let target = if entry.contains("mma.sync") {
+            ".target sm_90"
+        } else {
+            ".target sm_70"
+        };
+        let path = folder.join(format!("{name}.ptx"));
+        fs::write(&path, shared.replacen(".target sm_70", target, 1) + &entry)?;
+        writeln!(list, "({name:?}, include_str!({path:?})),")?;
+    }
+    Ok(fs::write(output.join("ptx.rs"), list + "]")?)
+}

@@ -1,0 +1,105 @@
+//! Boundary conditions, each of which gives the state outside a face.
+
+use super::gas::{Gas, Primitive};
+use crate::math::{add_scaled, dot, max, reflect};
+use crate::parallel::View;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum BoundaryKind {
+    Symmetry,
+    Transmissive,
+    State,
+    Farfield,
+}
+
+impl BoundaryKind {
+    /// Whether the case file gives this kind a state.
+    #[inline(always)]
+    pub fn is_prescribed(self) -> bool {
+        matches!(self, Self::State | Self::Farfield)
+    }
+}
+
+/// A condition at one place: a face, whose points have consecutive sites, or a mirror image.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Boundary {
+    pub kind: BoundaryKind,
+    /// Where its prescribed state is kept, if it has one.
+    pub site: u32,
+}
+
+impl Boundary {
+    /// The state outside a boundary whose unit normal points out of the fluid.
+    #[inline(always)]
+    pub fn exterior<const D: usize>(
+        self,
+        gas: Gas,
+        inside: Primitive<D>,
+        normal: [f64; D],
+        prescribed: View<Primitive<3>>,
+    ) -> Primitive<D> {
+        match self.kind {
+            BoundaryKind::Symmetry => Primitive {
+                velocity: reflect(inside.velocity, normal),
+                ..inside
+            },
+            BoundaryKind::Transmissive => inside,
+            BoundaryKind::State => self.prescribed(prescribed),
+            BoundaryKind::Farfield => farfield(gas, inside, self.prescribed(prescribed), normal),
+        }
+    }
+
+    #[inline(always)]
+    pub fn prescribed<const D: usize>(self, states: View<Primitive<3>>) -> Primitive<D> {
+        states.get(self.site as usize).leading()
+    }
+
+    /// The condition at a later point of the same face.
+    #[inline(always)]
+    pub fn at_point(self, point: usize) -> Self {
+        Self {
+            site: self.site + point as u32,
+            ..self
+        }
+    }
+}
+
+/// Takes each Riemann invariant, the entropy and the tangential velocity from where it comes from.
+#[inline(always)]
+fn farfield<const D: usize>(
+    gas: Gas,
+    inside: Primitive<D>,
+    far: Primitive<D>,
+    normal: [f64; D],
+) -> Primitive<D> {
+    let (inside_speed, inside_sound) = (dot(inside.velocity, normal), gas.sound_speed(inside));
+    let (far_speed, far_sound) = (dot(far.velocity, normal), gas.sound_speed(far));
+    if far_speed <= -far_sound {
+        return far;
+    }
+    if inside_speed >= inside_sound {
+        return inside;
+    }
+    let per_sound = 2.0 * gas.energy_per_pressure;
+    let outgoing = inside_speed + per_sound * inside_sound;
+    let incoming = far_speed - per_sound * far_sound;
+    let speed = 0.5 * (outgoing + incoming);
+    let (upwind, upwind_speed, upwind_sound) = if speed > 0.0 {
+        (inside, inside_speed, inside_sound)
+    } else {
+        (far, far_speed, far_sound)
+    };
+    // The invariants cross only if the two states pull apart into a vacuum.
+    let sound_ratio = max(
+        0.5 * (outgoing - incoming) / (per_sound * upwind_sound),
+        0.01,
+    );
+    let density_ratio = libm::pow(sound_ratio, per_sound);
+    Primitive {
+        density: upwind.density * density_ratio,
+        velocity: add_scaled(upwind.velocity, speed - upwind_speed, normal),
+        pressure: upwind.pressure * density_ratio * sound_ratio * sound_ratio,
+    }
+}

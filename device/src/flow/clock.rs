@@ -1,0 +1,191 @@
+//! Time, stop tests and failures, kept on the device so that it never waits for the host.
+//!
+//! Each launch of the step is an attempt. An attempt that leaves some cell non-physical is thrown
+//! away, and the next repeats the step with first-order fluxes around those cells.
+
+use crate::parallel::{Team, View};
+
+/// Attempts at one step before the run fails.
+const MAX_ATTEMPTS: u64 = 12;
+/// A step is stretched by up to this share to land on the end, instead of leaving a sliver.
+pub const LANDING_SLACK: f64 = 1e-9;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
+pub enum Status {
+    Running,
+    /// `last_step` or `end` is reached.
+    Arrived,
+    /// The next step would pass `pause_time`.
+    Paused,
+    /// First-order fluxes did not keep `failed_cell` physical.
+    NonPhysical,
+    /// The step is too small to advance the time.
+    Stalled,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Clock {
+    pub status: Status,
+    /// Which of the two levels of states holds the solution at `time`. Stages write the other.
+    pub level: usize,
+    pub step: u64,
+    pub time: f64,
+    /// The size of the step in progress, or of the one before.
+    pub dt: f64,
+    /// Zero for steps of `fixed_dt`.
+    pub cfl: f64,
+    pub fixed_dt: f64,
+    pub end: f64,
+    pub last_step: u64,
+    pub pause_time: f64,
+    /// Counts every attempt of the run, from 1.
+    pub attempt: u64,
+    /// The first attempt at the step in progress.
+    pub first_attempt: u64,
+    pub repeated_steps: u64,
+    /// The global id of the first cell that failed.
+    pub failed_cell: u64,
+}
+
+/// The words that many threads change at once.
+pub mod tally {
+    /// The bits of the largest stable step at a Courant number of one.
+    pub const STABLE_DT: usize = 0;
+    /// The lowest global id of a cell that failed in this attempt.
+    pub const FAILED_CELL: usize = 1;
+    /// Cells that failed for the first time in this step.
+    pub const NEW_FAILURES: usize = 2;
+    /// Cells that this stage's smooth pass handed on.
+    pub const TROUBLED: usize = 3;
+    /// Troubled cells summed over every stage of the run.
+    pub const TROUBLED_EVER: usize = 4;
+    pub const AT_START: [u64; 5] = [u64::MAX, u64::MAX, 0, 0, 0];
+}
+
+/// The stages of SSPRK3 (Shu and Osher 1988).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
+pub enum Stage {
+    First,
+    Second,
+    Third,
+}
+
+impl Stage {
+    pub const ALL: [Self; 3] = [Self::First, Self::Second, Self::Third];
+
+    /// The stage's result is the step's start plus this share of (Euler step less start).
+    #[inline(always)]
+    pub fn share(self) -> f64 {
+        match self {
+            Self::First => 1.0,
+            Self::Second => 0.25,
+            Self::Third => 2.0 / 3.0,
+        }
+    }
+}
+
+impl Clock {
+    #[inline(always)]
+    pub fn is_running(&self) -> bool {
+        self.status == Status::Running
+    }
+
+    /// The level that a stage takes its fluxes from.
+    #[inline(always)]
+    pub fn input_level(&self, stage: Stage) -> usize {
+        self.level ^ usize::from(stage != Stage::First)
+    }
+
+    #[inline(always)]
+    pub fn stage_time(&self, stage: Stage) -> f64 {
+        match stage {
+            Stage::First => self.time,
+            Stage::Second => self.time + self.dt,
+            Stage::Third => self.time + 0.5 * self.dt,
+        }
+    }
+
+    /// Whether a cell that last began to fail in this attempt takes first-order fluxes now.
+    #[inline(always)]
+    pub fn falls_back(&self, failed_in: u64) -> bool {
+        self.first_attempt <= failed_in && failed_in < self.attempt
+    }
+
+    /// The step to take, given the largest stable one at a Courant number of one.
+    #[inline(always)]
+    pub fn step_size(&self, stable_dt: f64) -> f64 {
+        if self.cfl > 0.0 {
+            self.cfl * stable_dt
+        } else {
+            self.fixed_dt
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct ClockArguments {
+    pub clock: View<Clock>,
+    pub tallies: View<u64>,
+}
+
+#[inline(always)]
+pub fn begin_step(arguments: &ClockArguments, team: Team) {
+    let mut clock = arguments.clock.get(0);
+    if !team.leads() || !clock.is_running() {
+        return;
+    }
+    let dt = clock.step_size(f64::from_bits(arguments.tallies.get(tally::STABLE_DT)));
+    arguments.tallies.set(tally::STABLE_DT, u64::MAX);
+    let remaining = clock.end - clock.time;
+    let dt = if dt * (1.0 + LANDING_SLACK) >= remaining {
+        remaining
+    } else {
+        dt
+    };
+    let advances = clock.time + dt > clock.time;
+    if !advances {
+        clock.status = Status::Stalled;
+    } else if clock.time + dt * (1.0 - LANDING_SLACK) > clock.pause_time {
+        clock.status = Status::Paused;
+    } else {
+        clock.dt = dt;
+    }
+    arguments.clock.set(0, clock);
+}
+
+#[inline(always)]
+pub fn end_step(arguments: &ClockArguments, team: Team) {
+    let (mut clock, tallies) = (arguments.clock.get(0), arguments.tallies);
+    if !team.leads() || !clock.is_running() {
+        return;
+    }
+    clock.attempt += 1;
+    clock.failed_cell = tallies.get(tally::FAILED_CELL);
+    if clock.failed_cell == u64::MAX {
+        let lands = clock.dt == clock.end - clock.time;
+        clock.time = if lands {
+            clock.end
+        } else {
+            clock.time + clock.dt
+        };
+        clock.step += 1;
+        clock.level ^= 1;
+        clock.first_attempt = clock.attempt;
+        if lands || clock.step >= clock.last_step {
+            clock.status = Status::Arrived;
+        }
+    } else if tallies.get(tally::NEW_FAILURES) == 0
+        || clock.attempt - clock.first_attempt == MAX_ATTEMPTS
+    {
+        clock.status = Status::NonPhysical;
+    } else {
+        clock.repeated_steps += 1;
+    }
+    tallies.set(tally::FAILED_CELL, u64::MAX);
+    tallies.set(tally::NEW_FAILURES, 0);
+    arguments.clock.set(0, clock);
+}

@@ -1,0 +1,42 @@
+//! The low-Mach correction of Thornber and others (2008).
+
+use crate::flow::gas::{Gas, Primitive};
+use crate::math::{add_scaled, dot, max, min, sqrt, subtract};
+
+/// Keeps some damping of sound in gas at rest, where the published form has none.
+const LOWEST_MACH: f64 = 0.1;
+
+/// Scales the velocity jump by the Mach number, so that slow flow is not damped at the speed of sound.
+#[inline(always)]
+pub fn low_mach<const D: usize>(
+    gas: Gas,
+    left: Primitive<D>,
+    right: Primitive<D>,
+) -> (Primitive<D>, Primitive<D>) {
+    let (left_speed, left_sound) = (
+        dot(left.velocity, left.velocity),
+        gas.sound_speed_squared(left),
+    );
+    let (right_speed, right_sound) = (
+        dot(right.velocity, right.velocity),
+        gas.sound_speed_squared(right),
+    );
+    let (speed, sound) = if left_speed * right_sound > right_speed * left_sound {
+        (left_speed, left_sound)
+    } else {
+        (right_speed, right_sound)
+    };
+    // Clamped before the division and the root, which are slow at zero on a GPU.
+    let mach = sqrt(min(sound, max(speed, LOWEST_MACH * LOWEST_MACH * sound)) / sound);
+    let (closing, jump) = (0.5 * (1.0 - mach), subtract(right.velocity, left.velocity));
+    (
+        Primitive {
+            velocity: add_scaled(left.velocity, closing, jump),
+            ..left
+        },
+        Primitive {
+            velocity: add_scaled(right.velocity, -closing, jump),
+            ..right
+        },
+    )
+}

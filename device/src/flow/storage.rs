@@ -1,0 +1,254 @@
+//! How a flow's states and mesh lie in memory.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::boundary::Boundary;
+use super::clock::{Clock, Stage};
+use super::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
+use crate::geometry::FaceRule;
+use crate::parallel::{GROUPS, View};
+
+/// Two values that a GPU thread reads with one instruction.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Pair(pub [f64; 2]);
+
+/// The conserved variables of a cell and then its pressure, with room to spare below 3D.
+pub type Record = [f64; MAX_VARIABLES + 1];
+
+/// One level of cell averages: owned cells, then the halo, then mirror images.
+/// Each pair of variables is an array of its own.
+#[derive(Clone, Copy)]
+pub struct States {
+    pairs: View<Pair>,
+    slots: usize,
+}
+
+impl States {
+    pub const fn pairs_per_slot(dimension: usize) -> usize {
+        (dimension + 4) / 2
+    }
+
+    #[inline(always)]
+    pub fn record<const D: usize>(self, slot: usize) -> Record {
+        let mut record = [0.0; MAX_VARIABLES + 1];
+        for pair in 0..Self::pairs_per_slot(D) {
+            [record[2 * pair], record[2 * pair + 1]] = self.pairs.get(pair * self.slots + slot).0;
+        }
+        record
+    }
+
+    #[inline(always)]
+    pub fn get<const D: usize>(self, slot: usize) -> Conserved<D> {
+        let record = self.record::<D>(slot);
+        Conserved::from_fn(|variable| record[variable])
+    }
+
+    #[inline(always)]
+    pub fn set<const D: usize>(self, slot: usize, state: Conserved<D>, pressure: f64) {
+        let value = |index: usize| {
+            if index < D + 2 {
+                state[index]
+            } else {
+                pressure
+            }
+        };
+        for pair in 0..Self::pairs_per_slot(D) {
+            self.pairs.set(
+                pair * self.slots + slot,
+                Pair([value(2 * pair), value(2 * pair + 1)]),
+            );
+        }
+    }
+}
+
+/// Reconstructed states at face points, with the cells of a batch side by side.
+/// A cell's seat is `GROUPS` times its batch plus its place in the batch.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FaceStates {
+    pub values: View<f64>,
+    pub points_per_cell: usize,
+}
+
+impl FaceStates {
+    #[inline(always)]
+    fn first<const D: usize>(self, seat: usize, point: usize) -> usize {
+        (seat / GROUPS * self.points_per_cell + point) * (D + 2) * GROUPS + seat % GROUPS
+    }
+
+    #[inline(always)]
+    pub fn get<const D: usize>(self, seat: usize, point: usize) -> Conserved<D> {
+        let first = self.first::<D>(seat, point);
+        Conserved::from_fn(|variable| self.values.get(first + variable * GROUPS))
+    }
+
+    #[inline(always)]
+    pub fn set<const D: usize>(self, seat: usize, point: usize, state: Conserved<D>) {
+        let first = self.first::<D>(seat, point);
+        for variable in 0..D + 2 {
+            self.values.set(first + variable * GROUPS, state[variable]);
+        }
+    }
+}
+
+/// Which of a cell's points is each point of a face's rule, and what kind of face it is.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(transparent)]
+pub struct PointMap(u64);
+
+impl PointMap {
+    const POINT_BITS: usize = 6;
+    const CORNERS_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
+    const WARPED: u64 = 1 << 63;
+
+    pub fn new(corner_count: usize, warped: bool, points: impl Iterator<Item = u8>) -> Self {
+        let kind =
+            (corner_count as u64) << Self::CORNERS_AT | if warped { Self::WARPED } else { 0 };
+        Self(points.enumerate().fold(kind, |bits, (index, point)| {
+            bits | u64::from(point) << (index * Self::POINT_BITS)
+        }))
+    }
+
+    #[inline(always)]
+    pub fn point(self, index: usize) -> usize {
+        (self.0 >> (index * Self::POINT_BITS)) as usize % (1 << Self::POINT_BITS)
+    }
+
+    #[inline(always)]
+    pub fn rule<const D: usize>(self, order: usize) -> FaceRule {
+        FaceRule::new(
+            if D < 3 {
+                D
+            } else {
+                (self.0 >> Self::CORNERS_AT) as usize % 8
+            },
+            order,
+        )
+    }
+
+    /// Whether the area vector changes across the face.
+    #[inline(always)]
+    pub fn is_warped(self) -> bool {
+        self.0 & Self::WARPED != 0
+    }
+}
+
+/// One of a cell's faces, and which side of it the cell is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct CellFace(u32);
+
+impl CellFace {
+    /// Fills the list of a cell that has fewer faces than others.
+    pub const NONE: Self = Self(u32::MAX);
+
+    pub fn new(face: usize, side: usize) -> Self {
+        Self((2 * face + side) as u32)
+    }
+
+    #[inline(always)]
+    pub fn face(self) -> usize {
+        self.0 as usize / 2
+    }
+
+    /// 0 on the left, where the area vector points away from the cell, and 1 on the right.
+    #[inline(always)]
+    pub fn side(self) -> usize {
+        self.0 as usize % 2
+    }
+}
+
+/// The faces, interior ones first. The right side of a boundary face is where its condition
+/// takes the inner state from, which is the left side again unless it is transmissive.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Faces {
+    pub count: usize,
+    pub interior: usize,
+    pub cells: View<[u32; 2]>,
+    pub seats: View<[u32; 2]>,
+    pub points: View<[PointMap; 2]>,
+    /// By component: the area vector, then in 3D its slopes along the face's two coordinates.
+    pub areas: View<f64>,
+    pub boundaries: View<Boundary>,
+}
+
+impl Faces {
+    /// Vector 0 is the area, and vectors 1 and 2 are its slopes.
+    #[inline(always)]
+    pub fn area<const D: usize>(&self, face: usize, vector: usize) -> [f64; D] {
+        let mut area = [0.0; D];
+        for axis in 0..D {
+            area[axis] = self.areas.get((vector * D + axis) * self.count + face);
+        }
+        area
+    }
+}
+
+/// The cells that this rank advances.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Cells {
+    pub count: usize,
+    pub faces_each: usize,
+    /// Every cell's first face, then every cell's second, in an order fixed by geometry.
+    pub faces: View<CellFace>,
+    pub volumes: View<f64>,
+    pub global_ids: View<u64>,
+    /// The attempt in which each cell last began to fail.
+    pub failed_in: View<u64>,
+}
+
+impl Cells {
+    #[inline(always)]
+    pub fn face(&self, cell: usize, number: usize) -> CellFace {
+        if number < self.faces_each {
+            self.faces.get(number * self.count + cell)
+        } else {
+            CellFace::NONE
+        }
+    }
+}
+
+/// What every kernel of a stage can reach.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Flow {
+    pub stage: Stage,
+    pub gas: Gas,
+    /// The order of the reconstruction, which fixes the face rules.
+    pub order: usize,
+    pub clock: View<Clock>,
+    pub tallies: View<u64>,
+    /// Both levels of [`States`].
+    pub levels: View<Pair>,
+    pub slots: usize,
+    pub cells: Cells,
+    pub faces: Faces,
+    pub face_states: FaceStates,
+    /// By variable: what crosses each face from left to right in unit time.
+    pub fluxes: View<f64>,
+    /// The states that the case file gives at boundary sites.
+    pub prescribed: View<Primitive<3>>,
+}
+
+impl Flow {
+    #[inline(always)]
+    pub fn level<const D: usize>(&self, level: usize) -> States {
+        let length = States::pairs_per_slot(D) * self.slots;
+        States {
+            pairs: self.levels.part(level * length, length),
+            slots: self.slots,
+        }
+    }
+
+    /// The clock and the states that this stage starts from, unless the run has stopped.
+    #[inline(always)]
+    pub fn stage_input<const D: usize>(&self) -> Option<(Clock, States)> {
+        let clock = self.clock.get(0);
+        clock
+            .is_running()
+            .then(|| (clock, self.level::<D>(clock.input_level(self.stage))))
+    }
+}

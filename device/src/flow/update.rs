@@ -1,0 +1,60 @@
+//! The kernel that gathers each cell's fluxes and takes one Runge-Kutta stage.
+
+use super::clock::tally;
+use super::gas::Conserved;
+use super::storage::{CellFace, Flow};
+use crate::parallel::Team;
+
+#[inline(always)]
+pub fn update<const D: usize>(flow: &Flow, team: Team) {
+    let Some((clock, input)) = flow.stage_input::<D>() else {
+        return;
+    };
+    let (start, output) = (
+        flow.level::<D>(clock.level),
+        flow.level::<D>(clock.level ^ 1),
+    );
+    if team.index == 0 && team.leads() {
+        let troubled = flow.tallies.get(tally::TROUBLED);
+        flow.tallies.set(
+            tally::TROUBLED_EVER,
+            flow.tallies.get(tally::TROUBLED_EVER) + troubled,
+        );
+        flow.tallies.set(tally::TROUBLED, 0);
+    }
+    for cell in team.items(flow.cells.count) {
+        let (before, first) = (input.get::<D>(cell), start.get::<D>(cell));
+        let rate = clock.dt / flow.cells.volumes.get(cell);
+        let change = before
+            .minus(first)
+            .add_scaled(rate, inflow::<D>(flow, cell));
+        let mut after = first.add_scaled(flow.stage.share(), change);
+        let mut primitive = flow.gas.primitive(after);
+        if !primitive.is_physical() {
+            // The attempt is lost, but it goes on from a sound state to find every other failure.
+            (after, primitive) = (before, flow.gas.primitive(before));
+            flow.tallies
+                .atomic_min(tally::FAILED_CELL, flow.cells.global_ids.get(cell));
+            if flow.cells.failed_in.get(cell) < clock.first_attempt {
+                flow.cells.failed_in.set(cell, clock.attempt);
+                flow.tallies.atomic_add(tally::NEW_FAILURES, 1);
+            }
+        }
+        output.set(cell, after, primitive.pressure);
+    }
+}
+
+#[inline(always)]
+fn inflow<const D: usize>(flow: &Flow, cell: usize) -> Conserved<D> {
+    let mut total = Conserved::<D>::ZERO;
+    for number in 0..2 * D {
+        let face = flow.cells.face(cell, number);
+        if face != CellFace::NONE {
+            let flux = Conserved::from_fn(|variable| {
+                flow.fluxes.get(variable * flow.faces.count + face.face())
+            });
+            total = total.add_scaled(if face.side() == 0 { -1.0 } else { 1.0 }, flux);
+        }
+    }
+    total
+}

@@ -1,0 +1,91 @@
+//! Every kernel, in each dimension and order that it is compiled for.
+
+use crate::flow::clock::{self, ClockArguments};
+use crate::flow::face_flux::{self, FluxArguments};
+use crate::flow::fields::{self, InitialArguments, PrescribeArguments};
+use crate::flow::ghosts::{self, GhostArguments};
+use crate::flow::integrals::{self, INTEGRATE_SHAPE, IntegralArguments};
+use crate::flow::storage::Flow;
+use crate::flow::time_step::{self as step_size, TimeStepArguments};
+use crate::flow::update as stage;
+use crate::parallel::{GROUPS, Kernel, TeamShape, instance};
+use crate::teno::basis::coefficient_count;
+use crate::teno::{TenoArguments, smooth, troubled as troubled_pass};
+
+/// Declares a function that returns each kernel's instance, and `names`, which lists them all.
+/// A row's body and shape may use the constants `D` and `ORDER`.
+macro_rules! kernels {
+    (
+        once { $($plain:ident($plain_arguments:ty) = $plain_body:expr, $plain_shape:expr;)* }
+        by_dimension { $($spatial:ident($spatial_arguments:ty) = $spatial_body:expr, $spatial_shape:expr;)* }
+        by_order { $($ordered:ident($ordered_arguments:ty) = $ordered_body:expr, $ordered_shape:expr;)* }
+    ) => {
+        $(pub fn $plain() -> Kernel<$plain_arguments> {
+            instance!(stringify!($plain), $plain_arguments, $plain_body, $plain_shape)
+        })*
+
+        $(pub fn $spatial(dimension: usize) -> Kernel<$spatial_arguments> {
+            kernels!(@dimensions dimension [1 2 3] $spatial($spatial_arguments) = $spatial_body, $spatial_shape)
+        })*
+
+        $(pub fn $ordered(dimension: usize, order: usize) -> Kernel<$ordered_arguments> {
+            kernels!(@orders (dimension, order) [1 3, 1 4, 1 5, 1 6, 2 3, 2 4, 2 5, 2 6, 3 3, 3 4, 3 5, 3 6]
+                $ordered($ordered_arguments) = $ordered_body, $ordered_shape)
+        })*
+
+        /// The name of every instance.
+        pub fn names() -> impl Iterator<Item = &'static str> {
+            let ordered = |dimension| (3..=6).flat_map(move |order| [$($ordered(dimension, order).name),*]);
+            let spatial = move |dimension| [$($spatial(dimension).name),*].into_iter().chain(ordered(dimension));
+            [$($plain().name),*].into_iter().chain((1..=3).flat_map(spatial))
+        }
+    };
+    (@dimensions $chosen:ident [$($dimension:literal)*] $name:ident($arguments:ty) = $body:expr, $shape:expr) => {
+        match $chosen {
+            $($dimension => {
+                const D: usize = $dimension;
+                instance!(concat!(stringify!($name), "_", $dimension, "d"), $arguments, $body, $shape)
+            })*
+            _ => unreachable!("meshes have one to three dimensions"),
+        }
+    };
+    (@orders $chosen:tt [$($dimension:literal $order:literal),*] $name:ident($arguments:ty) = $body:expr, $shape:expr) => {
+        match $chosen {
+            $(($dimension, $order) => {
+                const D: usize = $dimension;
+                const ORDER: usize = $order;
+                instance!(concat!(stringify!($name), "_", $dimension, "d_order", $order), $arguments, $body, $shape)
+            })*
+            _ => unreachable!("TENO has orders 3 to 6"),
+        }
+    };
+}
+
+const THREADS: TeamShape = TeamShape::THREADS;
+
+const fn tiles(dimension: usize, order: usize) -> usize {
+    coefficient_count(dimension, order - 1).div_ceil(GROUPS)
+}
+
+kernels! {
+    once {
+        begin_step(ClockArguments) = clock::begin_step, THREADS;
+        end_step(ClockArguments) = clock::end_step, THREADS;
+        prescribe_boundaries(PrescribeArguments) = fields::prescribe_boundaries, THREADS;
+    }
+    by_dimension {
+        initial_state(InitialArguments) = fields::initial_state::<D>, THREADS;
+        time_step(TimeStepArguments) = step_size::time_step::<D>, THREADS;
+        fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
+        interior_flux(FluxArguments) = face_flux::interior_flux::<D>, THREADS.with_registers(128);
+        boundary_flux(FluxArguments) = face_flux::boundary_flux::<D>, THREADS;
+        update(Flow) = stage::update::<D>, THREADS;
+        integrate(IntegralArguments) = integrals::integrate::<D>, INTEGRATE_SHAPE;
+    }
+    by_order {
+        smooth_own(TenoArguments) =
+            smooth::smooth_own::<D, ORDER, { tiles(D, ORDER) }>, smooth::own_table_shape(D, ORDER);
+        smooth_shared(TenoArguments) = smooth::smooth_shared::<D, ORDER, { tiles(D, ORDER) }>, TeamShape::warps(4, 0);
+        troubled(TenoArguments) = troubled_pass::troubled::<D, ORDER>, troubled_pass::troubled_shape(D, ORDER);
+    }
+}

@@ -1,0 +1,103 @@
+//! The parallel primitives on a CPU, where one thread plays every lane of a team in turn.
+
+use core::sync::atomic::{AtomicU64, Ordering};
+
+use super::{GROUPS, Lane, Lanes, PARTS, WARP};
+use crate::math::add_scaled;
+
+/// How many independent values one task should carry, to fill the processor's vectors.
+pub const VECTOR_WIDTH: usize = 8;
+pub(super) const HELD_LANES: usize = WARP;
+
+#[inline(always)]
+pub(super) fn tasks(count: usize, _lanes: usize) -> impl Iterator<Item = usize> {
+    0..count
+}
+
+#[inline(always)]
+pub(super) fn leads() -> bool {
+    true
+}
+
+#[inline(always)]
+pub(super) fn one_each(
+    first: usize,
+    per_team: usize,
+    _lanes_each: usize,
+    count: usize,
+) -> impl Iterator<Item = usize> {
+    first..count.min(first + per_team)
+}
+
+#[inline(always)]
+pub(super) fn lanes() -> impl Iterator<Item = Lane> {
+    (0..WARP).map(Lane)
+}
+
+#[inline(always)]
+pub(super) fn parts() -> impl Iterator<Item = usize> {
+    0..PARTS
+}
+
+#[inline(always)]
+pub(super) fn groups() -> impl Iterator<Item = usize> {
+    0..GROUPS
+}
+
+#[inline(always)]
+pub(super) fn team_barrier() {}
+
+#[inline(always)]
+pub(super) fn warp_barrier() {}
+
+#[inline(always)]
+pub(super) fn prefetch(_address: *const u8) {}
+
+#[inline(always)]
+pub(super) unsafe fn atomic_add(address: *mut u64, value: u64) -> u64 {
+    // SAFETY: the caller passes a live, aligned word.
+    unsafe { AtomicU64::from_ptr(address) }.fetch_add(value, Ordering::Relaxed)
+}
+
+#[inline(always)]
+pub(super) unsafe fn atomic_min(address: *mut u64, value: u64) {
+    // SAFETY: the caller passes a live, aligned word.
+    let word = unsafe { AtomicU64::from_ptr(address) };
+    if value < word.load(Ordering::Relaxed) {
+        word.fetch_min(value, Ordering::Relaxed);
+    }
+}
+
+#[inline(always)]
+pub(super) fn from_part(values: &Lanes<f64>, part: usize) -> Lanes<f64> {
+    let mut result = Lanes::all(0.0);
+    for receiver in 0..PARTS {
+        for group in 0..GROUPS {
+            result[Lane::new(group, receiver)] = values[Lane::new(group, part)];
+        }
+    }
+    result
+}
+
+#[inline(always)]
+pub(super) fn multiply(sum: &mut [Lanes<f64>; 2], left: &Lanes<f64>, right: &Lanes<f64>) {
+    let (left, _) = left.0.as_chunks::<GROUPS>();
+    for column in 0..GROUPS {
+        let (rows, _) = sum[column % 2].0.as_chunks_mut::<GROUPS>();
+        let mut values = rows[column / 2];
+        for inner in 0..PARTS {
+            values = add_scaled(values, right[Lane::new(column, inner)], left[inner]);
+        }
+        rows[column / 2] = values;
+    }
+}
+
+#[inline(always)]
+pub(super) fn multiply_two(
+    sums: &mut [[Lanes<f64>; 2]; 2],
+    lefts: [&Lanes<f64>; 2],
+    right: &Lanes<f64>,
+) {
+    multiply(&mut sums[0], lefts[0], right);
+    multiply(&mut sums[1], lefts[1], right);
+}

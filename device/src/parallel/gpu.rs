@@ -1,0 +1,179 @@
+//! The parallel primitives on an NVIDIA GPU. Every GPU intrinsic that Eider uses is here.
+
+use core::arch::{asm, global_asm, nvptx};
+
+use super::{Lane, Lanes, PARTS, Team, TeamShape, View, WARP};
+
+/// How many independent values one task should carry, to fill the processor's vectors.
+pub const VECTOR_WIDTH: usize = 1;
+pub(super) const HELD_LANES: usize = 1;
+
+global_asm!(".extern .shared .align 16 .b8 team_scratch[];");
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: ends the kernel with an error that the host reports.
+    unsafe { nvptx::trap() }
+}
+
+/// The calling thread's team. `build.rs` turns the comment into the kernel's register cap.
+#[inline(always)]
+pub(crate) fn enter<const REGISTERS: usize>(shape: TeamShape) -> Team {
+    let scratch: *mut f64;
+    // SAFETY: the launch reserves `shape.scratch_words` words of shared memory.
+    unsafe {
+        asm!("// register cap {}", const REGISTERS, options(nomem, nostack));
+        asm!("cvta.shared.u64 {}, team_scratch;", out(reg64) scratch, options(pure, nomem, nostack));
+        Team {
+            index: nvptx::_block_idx_x() as usize,
+            count: nvptx::_grid_dim_x() as usize,
+            shape,
+            scratch: View::new(scratch, shape.scratch_words),
+        }
+    }
+}
+
+#[inline(always)]
+fn thread() -> usize {
+    // SAFETY: reads a special register.
+    unsafe { nvptx::_thread_idx_x() as usize }
+}
+
+#[inline(always)]
+pub(super) fn tasks(count: usize, lanes: usize) -> impl Iterator<Item = usize> {
+    let mut next = thread();
+    core::iter::from_fn(move || {
+        let task = next;
+        next += lanes;
+        (task < count).then_some(task)
+    })
+}
+
+#[inline(always)]
+pub(super) fn leads() -> bool {
+    thread() == 0
+}
+
+#[inline(always)]
+pub(super) fn one_each(
+    first: usize,
+    _per_team: usize,
+    lanes_each: usize,
+    count: usize,
+) -> impl Iterator<Item = usize> {
+    let item = first + thread() / lanes_each;
+    (item < count).then_some(item).into_iter()
+}
+
+#[inline(always)]
+pub(super) fn lanes() -> impl Iterator<Item = Lane> {
+    let lane = thread() % WARP;
+    core::iter::once(Lane::new(lane / PARTS, lane % PARTS))
+}
+
+#[inline(always)]
+pub(super) fn parts() -> impl Iterator<Item = usize> {
+    core::iter::once(thread() % PARTS)
+}
+
+#[inline(always)]
+pub(super) fn groups() -> impl Iterator<Item = usize> {
+    core::iter::once(thread() % WARP / PARTS)
+}
+
+#[inline(always)]
+pub(super) fn team_barrier() {
+    // SAFETY: kernels call this from every lane of the team.
+    unsafe { nvptx::_syncthreads() }
+}
+
+#[inline(always)]
+pub(super) fn warp_barrier() {
+    // SAFETY: kernels call this from every lane of the warp.
+    unsafe { asm!("bar.warp.sync -1;", options(nostack)) }
+}
+
+#[inline(always)]
+pub(super) fn prefetch(address: *const u8) {
+    // SAFETY: a hint with no visible effect.
+    unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) address, options(readonly, nostack)) }
+}
+
+#[inline(always)]
+pub(super) unsafe fn atomic_add(address: *mut u64, value: u64) -> u64 {
+    let before;
+    // SAFETY: the caller passes a live, aligned word.
+    unsafe {
+        asm!("atom.add.u64 {}, [{}], {};", out(reg64) before, in(reg64) address, in(reg64) value, options(nostack));
+    }
+    before
+}
+
+#[inline(always)]
+pub(super) unsafe fn atomic_min(address: *mut u64, value: u64) {
+    // SAFETY: the caller passes a live, aligned word. A stale read only costs an atomic.
+    unsafe {
+        if value < address.read_volatile() {
+            asm!("red.min.u64 [{}], {};", in(reg64) address, in(reg64) value, options(nostack));
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn from_part(values: &Lanes<f64>, part: usize) -> Lanes<f64> {
+    let result;
+    // SAFETY: kernels call this from every lane of the warp. 0x1c1f asks for groups of four.
+    unsafe {
+        asm!(
+            "{{ .reg .b32 low, high; mov.b64 {{low, high}}, {value};",
+            "shfl.sync.idx.b32 low, low, {part}, 0x1c1f, -1;",
+            "shfl.sync.idx.b32 high, high, {part}, 0x1c1f, -1;",
+            "mov.b64 {result}, {{low, high}}; }}",
+            result = out(reg64) result,
+            value = in(reg64) values.0[0],
+            part = in(reg32) part as u32,
+            options(nomem, nostack),
+        );
+    }
+    Lanes([result])
+}
+
+#[inline(always)]
+pub(super) fn multiply(sum: &mut [Lanes<f64>; 2], left: &Lanes<f64>, right: &Lanes<f64>) {
+    let [first, second] = sum;
+    // SAFETY: kernels call this from every lane of the warp.
+    unsafe {
+        asm!(
+            "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{0}, {1}}};",
+            inout(reg64) first.0[0],
+            inout(reg64) second.0[0],
+            in(reg64) left.0[0],
+            in(reg64) right.0[0],
+            options(nomem, nostack),
+        );
+    }
+}
+
+#[inline(always)]
+pub(super) fn multiply_two(
+    sums: &mut [[Lanes<f64>; 2]; 2],
+    lefts: [&Lanes<f64>; 2],
+    right: &Lanes<f64>,
+) {
+    let [[first, second], [third, fourth]] = sums;
+    // SAFETY: kernels call this from every lane of the warp.
+    unsafe {
+        asm!(
+            "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64",
+            "{{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{0}, {1}, {2}, {3}}};",
+            inout(reg64) first.0[0],
+            inout(reg64) second.0[0],
+            inout(reg64) third.0[0],
+            inout(reg64) fourth.0[0],
+            in(reg64) lefts[0].0[0],
+            in(reg64) lefts[1].0[0],
+            in(reg64) right.0[0],
+            options(nomem, nostack),
+        );
+    }
+}

@@ -1,0 +1,50 @@
+//! Threads that share scratch memory and a barrier: a CUDA block, or one CPU thread.
+
+use super::{TeamShape, View, WARP, Warp, target};
+
+#[derive(Clone, Copy)]
+pub struct Team {
+    /// This team's number in the launch.
+    pub index: usize,
+    /// The number of teams in the launch.
+    pub count: usize,
+    pub shape: TeamShape,
+    pub scratch: View<f64>,
+}
+
+impl Team {
+    /// Shares tasks among the lanes. A lane gets the same tasks each time it asks.
+    #[inline(always)]
+    pub fn tasks(self, count: usize) -> impl Iterator<Item = usize> {
+        target::tasks(count, self.shape.lanes)
+    }
+
+    /// Whether this lane does the work that only one may do.
+    #[inline(always)]
+    pub fn leads(self) -> bool {
+        target::leads()
+    }
+
+    /// This team's share of the launch's independent items.
+    #[inline(always)]
+    pub fn items(self, count: usize) -> impl Iterator<Item = usize> {
+        target::one_each(self.index * self.shape.lanes, self.shape.lanes, 1, count)
+    }
+
+    /// This team's share of the launch's items when each takes a whole warp.
+    #[inline(always)]
+    pub fn warps(self, count: usize) -> impl Iterator<Item = Warp> {
+        let warps = self.shape.lanes / WARP;
+        let (first, words) = (self.index * warps, self.shape.scratch_words / warps);
+        target::one_each(first, warps, WARP, count).map(move |index| Warp {
+            index,
+            scratch: self.scratch.part((index - first) * words, words),
+        })
+    }
+
+    /// Waits until every lane has finished the phase before.
+    #[inline(always)]
+    pub fn barrier(self) {
+        target::team_barrier();
+    }
+}

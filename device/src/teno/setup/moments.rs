@@ -1,0 +1,111 @@
+//! The mean of each monomial over each cell of a pool.
+
+use super::MAX_POOL;
+use super::key::Key;
+use crate::geometry::CellGeometry;
+use crate::math::{Vector, add_scaled, fma};
+use crate::parallel::{Team, VECTOR_WIDTH, View};
+use crate::teno::basis::{MAX_COEFFICIENTS, MAX_DEGREE, coefficient_count, exponents};
+
+type Block = [f64; VECTOR_WIDTH];
+
+/// A little more than a power of two, so that rows do not all fall in one set of a cache.
+const STRIDE: usize = MAX_POOL + VECTOR_WIDTH;
+
+#[derive(Clone, Copy)]
+pub(super) struct Moments(View<f64>);
+
+impl Moments {
+    pub const SCRATCH_WORDS: usize = MAX_COEFFICIENTS * STRIDE;
+
+    pub fn new(scratch: &mut View<f64>) -> Self {
+        Self(scratch.take(Self::SCRATCH_WORDS))
+    }
+
+    #[inline(always)]
+    pub fn get(self, coefficient: usize, entry: usize) -> f64 {
+        self.0.get(coefficient * STRIDE + entry)
+    }
+
+    /// An entry's centroid, relative to that of the pool's own cell.
+    #[inline(always)]
+    pub fn offset(self, dimension: usize, entry: usize) -> Vector {
+        let mut offset = [0.0; 3];
+        for axis in 0..dimension {
+            offset[axis] = self.get(axis, entry) - self.get(axis, 0);
+        }
+        offset
+    }
+
+    #[inline(always)]
+    pub fn integrate(self, team: Team, key: &Key) {
+        let header = key.header.get(0);
+        let (degree, entries) = (header.order as usize - 1, header.entries as usize);
+        for block in team.tasks(entries.div_ceil(VECTOR_WIDTH)) {
+            let first = block * VECTOR_WIDTH;
+            match header.dimension {
+                1 => self.integrate_block::<1>(key, degree, first, entries - 1),
+                2 => self.integrate_block::<2>(key, degree, first, entries - 1),
+                _ => self.integrate_block::<3>(key, degree, first, entries - 1),
+            }
+        }
+        team.barrier();
+    }
+
+    #[inline(always)]
+    fn integrate_block<const D: usize>(self, key: &Key, degree: usize, first: usize, last: usize) {
+        const ZERO: Block = [0.0; VECTOR_WIDTH];
+        let mut cubes = [[ZERO; 3]; 8];
+        for vertex in 0..8 {
+            for axis in 0..D {
+                for item in 0..VECTOR_WIDTH {
+                    cubes[vertex][axis][item] =
+                        key.coordinate(D, (first + item).min(last), vertex % (1 << D), axis);
+                }
+            }
+        }
+        let (count, per_direction) = (
+            coefficient_count(D, degree),
+            CellGeometry::points_for_degree(degree),
+        );
+        let (mut volumes, mut sums) = (ZERO, [ZERO; MAX_COEFFICIENTS]);
+        let mut powers = [[[1.0; VECTOR_WIDTH]; MAX_DEGREE + 1]; 3];
+        for index in 0..per_direction.pow(D as u32) {
+            let (at, weight) = CellGeometry::reference_point(D, per_direction, index);
+            for item in 0..VECTOR_WIDTH {
+                let mut cube = [[0.0; 3]; 8];
+                for vertex in 0..8 {
+                    for axis in 0..D {
+                        cube[vertex][axis] = cubes[vertex][axis][item];
+                    }
+                }
+                let point = CellGeometry::from_cube(D, cube).map(at, weight);
+                // The powers of x carry the point's volume. Its sign cancels in the mean.
+                powers[0][0][item] = point.volume;
+                for axis in 0..D {
+                    for power in 1..=MAX_DEGREE {
+                        powers[axis][power][item] =
+                            powers[axis][power - 1][item] * point.offset[axis];
+                    }
+                }
+            }
+            volumes = add_scaled(volumes, 1.0, powers[0][0]);
+            for coefficient in 0..count {
+                let [x, y, z] = exponents(D, coefficient);
+                let (x, y, z, mut sum) =
+                    (powers[0][x], powers[1][y], powers[2][z], sums[coefficient]);
+                for item in 0..VECTOR_WIDTH {
+                    sum[item] = fma(x[item] * y[item], z[item], sum[item]);
+                }
+                sums[coefficient] = sum;
+            }
+        }
+        for coefficient in 0..count {
+            let mut means = sums[coefficient];
+            for item in 0..VECTOR_WIDTH {
+                means[item] /= volumes[item];
+            }
+            self.0.set_many(coefficient * STRIDE + first, means);
+        }
+    }
+}

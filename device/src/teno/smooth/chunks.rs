@@ -1,0 +1,147 @@
+//! The products of a batch whose cells each have their own table.
+//!
+//! Each part accumulates a chunk of the coefficients, every fourth one, so that a warp streams
+//! the tables in whole cache lines. The chunks meet in scratch memory for the evaluation.
+
+use super::{Product, Records, Tile, ZERO_TILE};
+use crate::flow::gas::MAX_VARIABLES;
+use crate::math::fma;
+use crate::parallel::{GROUPS, Lanes, PARTS, TeamShape, View, Warp};
+use crate::teno::basis::{Powers, coefficient_count};
+use crate::teno::table::{Batch, Layout, Tables};
+
+pub const fn own_table_shape(dimension: usize, order: usize) -> TeamShape {
+    TeamShape::warps(
+        2,
+        coefficient_count(dimension, order - 1) * (dimension + 2) * GROUPS,
+    )
+}
+
+pub(super) struct Chunks<const D: usize, const ORDER: usize, const TILES: usize> {
+    warp: Warp,
+    layout: Layout,
+    reals: View<f64>,
+    /// Part `p` has coefficient `4 i + p` in place `i`, counted through the tiles' halves.
+    chunk: [Tile; TILES],
+}
+
+impl<const D: usize, const ORDER: usize, const TILES: usize> Chunks<D, ORDER, TILES> {
+    const COEFFICIENTS: usize = coefficient_count(D, ORDER - 1);
+    const PLACES: usize = Self::COEFFICIENTS.div_ceil(PARTS);
+
+    #[inline(always)]
+    fn real(&self, index: usize, group: usize) -> f64 {
+        self.reals.get(index * GROUPS + group)
+    }
+
+    #[inline(always)]
+    fn in_scratch(coefficient: usize, variable: usize, group: usize) -> usize {
+        (variable * Self::COEFFICIENTS + coefficient) * GROUPS + group
+    }
+
+    /// The basis at one point of a tile for each lane.
+    #[inline(always)]
+    fn powers(&self, tile: usize, half: usize) -> Lanes<Powers> {
+        let mut powers = Lanes::all(Powers::new([0.0; 3]));
+        for lane in self.warp.lanes() {
+            let point = GROUPS * tile + 2 * lane.part() + half;
+            let point = if point < self.layout.points.into() {
+                point
+            } else {
+                0
+            };
+            let mut position = [0.0; 3];
+            for axis in 0..D {
+                position[axis] = self.real(self.layout.coordinate(point, axis), lane.group());
+            }
+            powers[lane] = Powers::new(position);
+        }
+        powers
+    }
+}
+
+impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Chunks<D, ORDER, TILES> {
+    #[inline(always)]
+    fn new(warp: Warp, tables: &Tables, batch: &Batch) -> Self {
+        debug_assert_eq!(batch.stride as usize, GROUPS);
+        Self {
+            warp,
+            layout: batch.layout,
+            reals: tables.reals.from(batch.reals),
+            chunk: [ZERO_TILE; TILES],
+        }
+    }
+
+    #[inline(always)]
+    fn fit(&mut self, step: usize, differences: &Records) {
+        let warp = self.warp;
+        for holder in 0..PARTS {
+            let mut difference = [Lanes::all(0.0); MAX_VARIABLES];
+            for variable in 0..D + 2 {
+                difference[variable] = warp.from_part(&differences[variable], holder);
+            }
+            for place in 0..Self::PLACES {
+                // The last place may run into the next row. Those sums are never used.
+                let row = self.layout.central(PARTS * step + holder, PARTS * place);
+                let weights = warp.load(self.reals, row * GROUPS);
+                for variable in 0..D + 2 {
+                    let sums = &mut self.chunk[place / 2][variable][place % 2];
+                    for lane in warp.lanes() {
+                        sums[lane] = fma(difference[variable][lane], weights[lane], sums[lane]);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn finish_fit(&mut self) {
+        for place in 0..Self::PLACES {
+            for part in self.warp.parts() {
+                let coefficient = PARTS * place + part;
+                if coefficient >= Self::COEFFICIENTS {
+                    continue;
+                }
+                for variable in 0..D + 2 {
+                    for lane in self.warp.lanes_of(part) {
+                        let value = self.chunk[place / 2][variable][place % 2][lane];
+                        self.warp
+                            .scratch
+                            .set(Self::in_scratch(coefficient, variable, lane.group()), value);
+                    }
+                }
+            }
+        }
+        self.warp.barrier();
+    }
+
+    #[inline(always)]
+    fn evaluate(&self, tile: usize) -> Tile {
+        let warp = self.warp;
+        let powers = [self.powers(tile, 0), self.powers(tile, 1)];
+        let mut values = ZERO_TILE;
+        for coefficient in 0..Self::COEFFICIENTS {
+            let mut basis = [Lanes::all(0.0); 2];
+            for lane in warp.lanes() {
+                let mean = self.real(self.layout.mean(coefficient), lane.group());
+                for half in 0..2 {
+                    basis[half][lane] = powers[half][lane].basis(D, coefficient, mean);
+                }
+            }
+            for variable in 0..D + 2 {
+                for part in warp.parts() {
+                    for lane in warp.lanes_of(part) {
+                        let value =
+                            warp.scratch
+                                .get(Self::in_scratch(coefficient, variable, lane.group()));
+                        for half in 0..2 {
+                            values[variable][half][lane] =
+                                fma(value, basis[half][lane], values[variable][half][lane]);
+                        }
+                    }
+                }
+            }
+        }
+        values
+    }
+}
