@@ -1,6 +1,14 @@
 //! Eider: high-order finite volumes for compressible flow on CPUs and NVIDIA GPUs.
+//!
+//! The command line is the interface, and [`main`] runs it.
 
-pub mod case;
-pub mod error;
-pub mod mesh;
-pub mod output;
+mod backend;
+mod case;
+mod commands;
+mod error;
+mod flow;
+mod mesh;
+mod output;
+mod tables;
+
+pub use commands::main;

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `eider` program.
+
+fn main() -> std::process::ExitCode {
+    eider::main()
+}

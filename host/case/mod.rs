@@ -16,6 +16,7 @@ use std::io::Read;
 use std::path::Path;
 
 pub use settings::*;
+pub use suggest::{nearest, suggestion};
 
 use crate::error::{Error, Result};
 use document::Node;

@@ -109,10 +109,37 @@ impl Mesh {
         FaceGeometry::new(cell, side.face.into(), |node| self.nodes[node as usize])
     }
 
-    fn face_nodes(&self, side: Side) -> impl Iterator<Item = u32> + Clone {
+    pub fn face_nodes(&self, side: Side) -> impl Iterator<Item = u32> + Clone {
         let cell = &self.cells[side.cell as usize];
         let corners = cell.shape.faces()[usize::from(side.face)];
         corners.iter().map(|&corner| cell.nodes[corner as usize])
+    }
+
+    pub fn faces_of(&self, cell: usize) -> impl Iterator<Item = u32> {
+        self.cell_faces[cell]
+            .into_iter()
+            .take_while(|&face| face != u32::MAX)
+    }
+
+    /// A node and its periodic copies.
+    pub fn twins(&self, node: u32) -> impl Iterator<Item = u32> {
+        std::iter::successors(Some(node), move |&twin| {
+            Some(self.next_twin[twin as usize]).filter(|&next| next != node)
+        })
+    }
+
+    /// A position, for messages.
+    pub fn describe(&self, position: Vector) -> String {
+        points::describe(&position[..self.dimension])
+    }
+
+    /// A cell by its place in the output and in space, for messages.
+    pub fn describe_cell(&self, cell: usize) -> String {
+        format!(
+            "cell {} at {}",
+            self.global_ids[cell],
+            self.describe(self.centroids[cell])
+        )
     }
 
     fn boundary(&self, name: &str) -> Option<&Boundary> {

@@ -16,7 +16,7 @@ mod tests;
 mod vtkhdf;
 
 pub use checkpoint::Checkpoint;
-pub use diff::{Difference, diff};
+pub use diff::diff;
 pub use folder::Folder;
 pub use solution::Solution;
 pub use summary::{Status, Summary};

@@ -25,7 +25,8 @@ pub struct Reflection {
 #[repr(C)]
 pub struct GhostArguments {
     pub flow: Flow,
-    /// They fill the last slots of the states.
+    /// The slot of the first ghost.
+    pub first_slot: usize,
     pub ghosts: View<Ghost>,
     pub reflections: View<Reflection>,
 }
@@ -36,7 +37,6 @@ pub fn fill_ghosts<const D: usize>(arguments: &GhostArguments, team: Team) {
     let Some((_, states)) = flow.stage_input::<D>() else {
         return;
     };
-    let first_slot = flow.slots - arguments.ghosts.len();
     for index in team.items(arguments.ghosts.len()) {
         let ghost = arguments.ghosts.get(index);
         let mut state = flow.gas.primitive(states.get::<D>(ghost.source as usize));
@@ -49,7 +49,7 @@ pub fn fill_ghosts<const D: usize>(arguments: &GhostArguments, team: Team) {
             }
         }
         states.set(
-            first_slot + index,
+            arguments.first_slot + index,
             flow.gas.conserved(state),
             state.pressure,
         );

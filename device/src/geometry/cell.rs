@@ -1,7 +1,7 @@
 //! Integration over a cell, as the trilinear image of a cube.
 
 use super::{Cell, gauss::gauss};
-use crate::math::{Matrix, Vector, add, add_outer, add_scaled, cross, dot, scale, subtract};
+use crate::math::{Vector, add, add_scaled, cross, dot, scale, subtract};
 
 /// A cell's corners, relative to the first so that meshes far from the origin keep their digits.
 #[derive(Clone, Copy)]
@@ -122,17 +122,5 @@ impl CellGeometry {
             moment = add_scaled(moment, point.volume, point.offset);
         }
         (volume, add(self.origin, scale(1.0 / volume, moment)))
-    }
-
-    /// The mean over the cell of `(x - centroid) transpose(x - centroid)`.
-    pub fn spread(&self, centroid: Vector) -> Matrix {
-        let (per_direction, centre) = (Self::points_for_degree(2), subtract(centroid, self.origin));
-        let (mut volume, mut spread) = (0.0, [[0.0; 3]; 3]);
-        for index in 0..self.point_count(per_direction) {
-            let point = self.point(per_direction, index);
-            volume += point.volume;
-            spread = add_outer(spread, point.volume, subtract(point.offset, centre));
-        }
-        spread.map(|row| scale(1.0 / volume, row))
     }
 }

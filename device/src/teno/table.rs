@@ -112,6 +112,10 @@ impl Layout {
         let steps = (self.coefficients as usize).div_ceil(PARTS);
         self.fit_fragment(self.width as usize / PARTS, 0) + (tile * steps + step) * WARP
     }
+
+    pub const fn fragment_count(self) -> usize {
+        self.point_fragment(self.point_tiles(), 0)
+    }
 }
 
 /// Cells with consecutive numbers that one warp reconstructs.

@@ -22,6 +22,17 @@ const FIELDS: &[(&str, Field)] = &[
     ("volume", Field::Volume),
 ];
 
+impl Field {
+    /// Its name in case files and snapshots.
+    pub fn name(self) -> &'static str {
+        FIELDS
+            .iter()
+            .find(|(_, field)| *field == self)
+            .expect("every field is listed")
+            .0
+    }
+}
+
 pub fn scheme(mut table: Section) -> Result<Scheme> {
     let scheme = Scheme {
         reconstruction: table

@@ -1,6 +1,8 @@
 //! The coordinates in which a cell ranks its neighbours and fits its polynomial.
 
-use crate::math::{IDENTITY, Matrix, Vector, apply, dot, fma, scale, sqrt};
+use crate::geometry::CellGeometry;
+use crate::math::{IDENTITY, Matrix, Vector, add_outer, apply, dot, fma, scale, sqrt, subtract};
+use crate::parallel::vectorised;
 
 /// Spacing is stretched beyond this aspect ratio. It is not 2.5, where a box's cells could fall on
 /// either side by round-off and stop sharing tables.
@@ -14,7 +16,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// `spacing` is the sum of [`crate::geometry::CellGeometry::spread`] over the cell and its face
+    /// `spacing` is the sum of [`spread`] over the cell and its face
     /// neighbours, which one sliver cannot distort.
     pub fn new(dimension: usize, spacing: Matrix, volume: f64) -> Self {
         let whitening = inverse_cholesky(dimension, spacing);
@@ -65,4 +67,18 @@ fn inverse_cholesky(dimension: usize, tensor: Matrix) -> Matrix {
         );
     }
     rows
+}
+
+vectorised! {
+    /// The mean over a cell of `(x - centroid) transpose(x - centroid)`.
+    pub fn spread(cell: &CellGeometry, centroid: Vector) -> Matrix {
+        let (per_direction, centre) = (CellGeometry::points_for_degree(2), subtract(centroid, cell.origin));
+        let (mut volume, mut spread) = (0.0, [[0.0; 3]; 3]);
+        for index in 0..cell.point_count(per_direction) {
+            let point = cell.point(per_direction, index);
+            volume += point.volume;
+            spread = add_outer(spread, point.volume, subtract(point.offset, centre));
+        }
+        spread.map(|row| scale(1.0 / volume, row))
+    }
 }

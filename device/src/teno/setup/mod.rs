@@ -13,7 +13,7 @@ mod search;
 mod visited;
 
 pub use fit::{Fit, Outcome};
-pub use frame::Frame;
+pub use frame::{Frame, spread};
 pub use key::Key;
 pub use search::{Candidate, Lists, NodePlane, Search, Topology};
 

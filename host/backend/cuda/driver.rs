@@ -1,0 +1,74 @@
+//! Finds NVIDIA's driver at run time, so that one binary starts with or without it.
+//!
+//! `cust` calls the driver's functions by name. Defining each that Eider reaches here, as a
+//! forwarder, leaves the linker with no need for `libcuda`.
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::sync::LazyLock;
+
+use cust::sys::{CUdeviceptr, CUresult};
+use libloading::Library;
+
+// SAFETY: the driver's initialisers are made to run on loading.
+static DRIVER: LazyLock<Option<Library>> =
+    LazyLock::new(|| unsafe { Library::new("libcuda.so.1") }.ok());
+
+pub fn is_installed() -> bool {
+    DRIVER.is_some()
+}
+
+/// Any of the driver's opaque handles.
+type Handle = *mut c_void;
+
+macro_rules! forward {
+    ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($argument: $type),*) -> CUresult {
+            type Function = unsafe extern "C" fn($($type),*) -> CUresult;
+            static FUNCTION: LazyLock<Option<Function>> = LazyLock::new(|| {
+                // SAFETY: the signature is that of the driver's header.
+                unsafe { DRIVER.as_ref()?.get(stringify!($name).as_bytes()) }.ok().map(|symbol| *symbol)
+            });
+            // SAFETY: the caller meets the driver's contract.
+            FUNCTION.map_or(CUresult::CUDA_ERROR_NOT_FOUND, |function| unsafe { function($($argument),*) })
+        }
+    )*};
+}
+
+forward! {
+    cuInit(flags: c_uint);
+    cuDriverGetVersion(version: *mut c_int);
+    cuGetErrorString(error: c_uint, text: *mut *const c_char);
+    cuDeviceGet(device: *mut c_int, ordinal: c_int);
+    cuDeviceGetName(name: *mut c_char, length: c_int, device: c_int);
+    cuDeviceGetAttribute(value: *mut c_int, attribute: c_uint, device: c_int);
+    cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int);
+    cuDevicePrimaryCtxRelease_v2(device: c_int);
+    cuCtxSetCurrent(context: Handle);
+    cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: c_uint, options: *mut c_uint, values: *mut Handle);
+    cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
+    cuModuleUnload(module: Handle);
+    cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
+    cuMemFree_v2(address: CUdeviceptr);
+    cuMemsetD8Async(address: CUdeviceptr, value: u8, bytes: usize, stream: Handle);
+    cuMemcpyHtoDAsync_v2(to: CUdeviceptr, from: *const c_void, bytes: usize, stream: Handle);
+    cuMemcpyDtoHAsync_v2(to: *mut c_void, from: CUdeviceptr, bytes: usize, stream: Handle);
+    cuStreamCreateWithPriority(stream: *mut Handle, flags: c_uint, priority: c_int);
+    cuStreamSynchronize(stream: Handle);
+    cuStreamDestroy_v2(stream: Handle);
+    cuStreamBeginCapture_v2(stream: Handle, mode: c_uint);
+    cuStreamEndCapture(stream: Handle, graph: *mut Handle);
+    cuGraphInstantiateWithFlags(executable: *mut Handle, graph: Handle, flags: u64);
+    cuGraphLaunch(executable: Handle, stream: Handle);
+    cuGraphDestroy(graph: Handle);
+    cuGraphExecDestroy(executable: Handle);
+    cuEventCreate(event: *mut Handle, flags: c_uint);
+    cuEventRecord(event: Handle, stream: Handle);
+    cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle);
+    cuEventDestroy_v2(event: Handle);
+    cuLaunchKernel(
+        function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint,
+        block_x: c_uint, block_y: c_uint, block_z: c_uint,
+        shared_bytes: c_uint, stream: Handle, parameters: *mut Handle, extra: *mut Handle
+    );
+}

@@ -1,0 +1,52 @@
+//! A kernel bound to its arguments.
+
+use std::ops::Range;
+
+use eider_device::parallel::{Kernel, TeamShape, View};
+
+pub struct Launch {
+    pub(super) name: &'static str,
+    pub(super) shape: TeamShape,
+    pub(super) teams: usize,
+    /// The range that profilers show it in.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    pub(super) phase: &'static str,
+    pub(super) call: Box<dyn Call>,
+}
+
+/// Hides the type of the arguments, once the compiler has matched them to the kernel.
+pub(super) trait Call: Sync {
+    fn run_on_cpu(&self, teams: Range<usize>, count: usize, scratch: View<f64>);
+    #[cfg(feature = "cuda")]
+    fn arguments(&self) -> *const std::ffi::c_void;
+}
+
+impl<A: Sync> Call for (Kernel<A>, A) {
+    fn run_on_cpu(&self, teams: Range<usize>, count: usize, scratch: View<f64>) {
+        (self.0.run_on_cpu)(&self.1, teams, count, scratch);
+    }
+
+    #[cfg(feature = "cuda")]
+    fn arguments(&self) -> *const std::ffi::c_void {
+        (&raw const self.1).cast()
+    }
+}
+
+impl Launch {
+    /// Enough teams for this many of the kernel's items. With none, the launch is left out.
+    pub fn new<A: Sync + 'static>(
+        phase: &'static str,
+        kernel: Kernel<A>,
+        arguments: A,
+        items: usize,
+    ) -> Self {
+        let (name, shape) = (kernel.name, kernel.shape);
+        Self {
+            name,
+            shape,
+            teams: items.div_ceil(shape.items),
+            phase,
+            call: Box::new((kernel, arguments)),
+        }
+    }
+}

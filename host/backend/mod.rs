@@ -1,0 +1,156 @@
+//! Where kernels run: the host's own cores, or a GPU.
+
+mod buffer;
+mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod launch;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::time::Duration;
+
+pub use buffer::{Buffer, Store};
+pub use launch::Launch;
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum DeviceChoice {
+    /// A GPU if there is one, else the CPU
+    Auto,
+    Cpu,
+    /// A GPU, or an error
+    Gpu,
+}
+
+/// Memory and launches on one processor. Work is done in the order that it is asked for.
+trait Backend {
+    fn name(&self) -> String;
+    fn is_gpu(&self) -> bool;
+    /// Whether the kernels that use FP64 tensor cores can run.
+    fn runs_tensor_kernels(&self) -> bool;
+    /// Zeroed memory, aligned to a cache line.
+    fn allocate(&self, bytes: usize) -> Result<*mut u8>;
+    /// # Safety
+    /// The arguments are those of one live allocation.
+    unsafe fn free(&self, address: *mut u8, bytes: usize);
+    /// # Safety
+    /// Both ranges are valid, the first on the device and the second on the host.
+    unsafe fn write(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
+    /// # Safety
+    /// Both ranges are valid, the first on the host and the second on the device.
+    unsafe fn read(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
+    fn prepare(&self, launches: Vec<Launch>) -> Result<Box<dyn Program>>;
+}
+
+/// Launches made ready to run many times: on a GPU, one graph.
+pub trait Program {
+    /// Starts the launches. Reading a buffer waits for them.
+    fn run(&self) -> Result<()>;
+    /// Runs the launches one by one, and times each.
+    fn profile(&self) -> Result<Vec<(&'static str, Duration)>>;
+}
+
+/// A handle on one processor, which keeps count of what it was used for.
+#[derive(Clone)]
+pub struct Device(Rc<Shared>);
+
+struct Shared {
+    backend: Box<dyn Backend>,
+    bytes: Cell<usize>,
+    peak_bytes: Cell<usize>,
+    kernels: RefCell<BTreeSet<&'static str>>,
+}
+
+impl Device {
+    fn new(backend: Box<dyn Backend>) -> Self {
+        Self(Rc::new(Shared {
+            backend,
+            bytes: Cell::new(0),
+            peak_bytes: Cell::new(0),
+            kernels: RefCell::default(),
+        }))
+    }
+
+    /// The CPU, with the threads of the current rayon pool.
+    pub fn cpu() -> Self {
+        Self::new(Box::new(cpu::Cpu))
+    }
+
+    /// The device, and the reason if `auto` had to do without a GPU.
+    pub fn open(choice: DeviceChoice) -> Result<(Self, Option<String>)> {
+        if choice == DeviceChoice::Cpu {
+            return Ok((Self::cpu(), None));
+        }
+        match open_gpu() {
+            Ok(backend) => Ok((Self::new(backend), None)),
+            Err(reason) if choice == DeviceChoice::Auto => Ok((Self::cpu(), Some(reason))),
+            Err(reason) => Err(Error::input(format!("no GPU can be used: {reason}"))
+                .at("--device gpu")
+                .help("use `--device auto` to fall back to the CPU, which gives the same result")),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        self.0.backend.name()
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.0.backend.is_gpu()
+    }
+
+    pub fn runs_tensor_kernels(&self) -> bool {
+        self.0.backend.runs_tensor_kernels()
+    }
+
+    /// The bytes that buffers hold now.
+    pub fn bytes(&self) -> usize {
+        self.0.bytes.get()
+    }
+
+    pub fn peak_bytes(&self) -> usize {
+        self.0.peak_bytes.get()
+    }
+
+    /// The names of the kernels that have been given work.
+    pub fn kernels_used(&self) -> BTreeSet<&'static str> {
+        self.0.kernels.borrow().clone()
+    }
+
+    /// The buffers that the launches view must outlive the program's last run.
+    pub fn prepare(&self, launches: impl IntoIterator<Item = Launch>) -> Result<Box<dyn Program>> {
+        let launches: Vec<_> = launches
+            .into_iter()
+            .filter(|launch| launch.teams > 0)
+            .collect();
+        self.0
+            .kernels
+            .borrow_mut()
+            .extend(launches.iter().map(|launch| launch.name));
+        self.0.backend.prepare(launches)
+    }
+}
+
+#[cfg(feature = "cuda")]
+fn open_gpu() -> std::result::Result<Box<dyn Backend>, String> {
+    Ok(Box::new(cuda::Gpu::open()?))
+}
+
+#[cfg(not(feature = "cuda"))]
+fn open_gpu() -> std::result::Result<Box<dyn Backend>, String> {
+    Err("this binary was built without GPU support, which `make gpu` adds".into())
+}
+
+/// Runs `work` inside a named range that NVIDIA's profilers show.
+pub fn in_range<T>(name: &str, work: impl FnOnce() -> T) -> T {
+    #[cfg(feature = "cuda")]
+    nvtx::range_push!("{name}");
+    #[cfg(not(feature = "cuda"))]
+    let _ = name;
+    let result = work();
+    #[cfg(feature = "cuda")]
+    nvtx::range_pop!();
+    result
+}

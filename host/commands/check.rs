@@ -1,0 +1,111 @@
+//! `eider check`: everything that a run would do before its first step, and a report on it.
+
+use std::fmt::{self, Display};
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{Overrides, print, print_json};
+use crate::backend::Device;
+use crate::case;
+use crate::error::{Error, Result};
+use crate::flow::Solver;
+use crate::mesh::{self, Report};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// A case (.toml) or a mesh
+    file: PathBuf,
+    /// Write the report as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+#[derive(Serialize)]
+struct CaseReport {
+    #[serde(flatten)]
+    mesh: Report,
+    dt: f64,
+    /// The Courant number of `dt`.
+    cfl: f64,
+    limiting_cell: u64,
+    limiting_position: Vec<f64>,
+    #[serde(skip)]
+    limiting_place: String,
+    device_bytes: usize,
+    tables: usize,
+    cells_sharing_tables: usize,
+    lowered_cells: usize,
+}
+
+pub fn check(options: &Options) -> Result<()> {
+    if options
+        .file
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    {
+        return show(&check_case(options)?, options.json);
+    }
+    if let Some(argument) = options.overrides.set.first() {
+        return Err(Error::input("only a case has keys to set")
+            .at(format!("--set {argument}"))
+            .help("name a .toml file"));
+    }
+    show(&Report::new(&mesh::read(&options.file)?), options.json)
+}
+
+fn show(report: &(impl Display + Serialize), as_json: bool) -> Result<()> {
+    if as_json {
+        print_json(report)
+    } else {
+        print(report)
+    }
+}
+
+fn check_case(options: &Options) -> Result<CaseReport> {
+    let case = case::load(&options.file, &options.overrides.set)?;
+    let (mesh, device) = (mesh::load(&case.mesh)?, Device::cpu());
+    let solver = Solver::new(&case, &mesh, &device)?;
+    let (clock, counts, device_bytes) =
+        (*solver.clock(), solver.table_counts(), device.peak_bytes());
+    let (stable_dt, cell) = solver.stable_step()?;
+    let dt = clock.step_size(stable_dt);
+    Ok(CaseReport {
+        mesh: Report::new(&mesh),
+        dt,
+        cfl: dt / stable_dt,
+        limiting_cell: mesh.global_ids[cell],
+        limiting_position: mesh.centroids[cell][..mesh.dimension].to_vec(),
+        limiting_place: mesh.describe_cell(cell),
+        device_bytes,
+        tables: counts.tables,
+        cells_sharing_tables: counts.cells_sharing,
+        lowered_cells: counts.cells_lowered,
+    })
+}
+
+impl Display for CaseReport {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(formatter, "{}", self.mesh)?;
+        writeln!(
+            formatter,
+            "time step: {:.4e} (cfl {:.3}), limited by {}",
+            self.dt, self.cfl, self.limiting_place
+        )?;
+        if self.tables > 0 {
+            let (tables, sharing, lowered) =
+                (self.tables, self.cells_sharing_tables, self.lowered_cells);
+            writeln!(
+                formatter,
+                "TENO tables: {tables}; {sharing} cells share one, and {lowered} use a lower degree"
+            )?;
+        }
+        write!(
+            formatter,
+            "device memory: {:.1} MB",
+            self.device_bytes as f64 / 1e6
+        )
+    }
+}

@@ -1,0 +1,59 @@
+//! Shows how far a run has come and how long it has left.
+
+use std::time::{Duration, Instant};
+
+use eider_device::flow::clock::Clock;
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+
+use super::note;
+
+const BAR_STEPS: u64 = 1000;
+/// Without a terminal, a plain line is written this often.
+const LINE_INTERVAL: Duration = Duration::from_secs(10);
+
+pub struct Progress {
+    bar: ProgressBar,
+    start: Instant,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        let style =
+            ProgressStyle::with_template("{bar:24} {wide_msg}").expect("the template is valid");
+        Self {
+            bar: ProgressBar::new(BAR_STEPS).with_style(style),
+            start: Instant::now(),
+            last_line: Instant::now(),
+        }
+    }
+
+    pub fn show(&mut self, clock: &Clock) {
+        let done = (clock.time / clock.end).max(clock.step as f64 / clock.last_step as f64);
+        let left =
+            Duration::try_from_secs_f64(self.start.elapsed().as_secs_f64() * (1.0 - done) / done)
+                .map_or("unknown time".into(), |left| {
+                    HumanDuration(left).to_string()
+                });
+        let line = format!(
+            "{:3.0}%  step {}  t = {:.4e}  dt = {:.2e}  {left} left",
+            100.0 * done,
+            clock.step,
+            clock.time,
+            clock.dt
+        );
+        if !self.bar.is_hidden() {
+            self.bar.set_position((done * BAR_STEPS as f64) as u64);
+            self.bar.set_message(line);
+        } else if self.last_line.elapsed() >= LINE_INTERVAL {
+            self.last_line = Instant::now();
+            note(line);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}

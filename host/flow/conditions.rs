@@ -1,0 +1,140 @@
+//! Gives each open face the first `[[boundary]]` entry that matches it.
+
+use eider_device::flow::boundary::BoundaryKind;
+use rustc_hash::FxHashMap;
+
+use crate::case::{BoundaryEntry, Case, Condition, nearest};
+use crate::error::{Error, Result};
+use crate::mesh::{Boundary, Mesh};
+
+const EVERY_BOUNDARY: &str = "*";
+
+/// The index of each open face's entry.
+pub struct Conditions(FxHashMap<u32, usize>);
+
+impl Conditions {
+    pub fn assign(case: &Case, mesh: &Mesh) -> Result<Self> {
+        let mut entries = FxHashMap::default();
+        for (index, entry) in case.boundaries.iter().enumerate() {
+            for name in &entry.on {
+                check_name(mesh, entry, name)?;
+                let is_named =
+                    |boundary: &&Boundary| name == EVERY_BOUNDARY || *name == boundary.name;
+                for &face in mesh
+                    .boundaries
+                    .iter()
+                    .filter(is_named)
+                    .flat_map(|boundary| &boundary.faces)
+                {
+                    if applies(mesh, entry, face)? {
+                        entries.entry(face).or_insert(index);
+                    }
+                }
+            }
+        }
+        for boundary in &mesh.boundaries {
+            let left: Vec<_> = boundary
+                .faces
+                .iter()
+                .copied()
+                .filter(|face| !entries.contains_key(face))
+                .collect();
+            if !left.is_empty() {
+                return Err(without_condition(case, mesh, boundary, &left));
+            }
+        }
+        Ok(Self(entries))
+    }
+
+    pub fn entry(&self, face: u32) -> usize {
+        self.0[&face]
+    }
+}
+
+pub fn kind(condition: &Condition) -> BoundaryKind {
+    match condition {
+        Condition::Symmetry => BoundaryKind::Symmetry,
+        Condition::Transmissive => BoundaryKind::Transmissive,
+        Condition::State(_) => BoundaryKind::State,
+        Condition::Farfield(_) => BoundaryKind::Farfield,
+    }
+}
+
+fn names(mesh: &Mesh) -> String {
+    let names: Vec<_> = mesh
+        .boundaries
+        .iter()
+        .map(|boundary| boundary.name.as_str())
+        .collect();
+    if names.is_empty() {
+        "none".into()
+    } else {
+        names.join(", ")
+    }
+}
+
+fn check_name(mesh: &Mesh, entry: &BoundaryEntry, name: &str) -> Result<()> {
+    if name == EVERY_BOUNDARY || mesh.boundaries.iter().any(|boundary| boundary.name == name) {
+        return Ok(());
+    }
+    let known: Vec<_> = mesh
+        .boundaries
+        .iter()
+        .map(|boundary| boundary.name.as_str())
+        .collect();
+    let guess =
+        nearest(name, &known).map_or(String::new(), |near| format!("did you mean \"{near}\"? "));
+    Err(
+        Error::input(format!("the mesh has no open boundary \"{name}\""))
+            .at(&entry.place)
+            .help(format!(
+                "{guess}the open boundaries are: {}; periodic and internal ones take no condition",
+                names(mesh)
+            )),
+    )
+}
+
+fn applies(mesh: &Mesh, entry: &BoundaryEntry, face: u32) -> Result<bool> {
+    let Some(test) = &entry.only_where else {
+        return Ok(true);
+    };
+    let centre = mesh.face_geometry(mesh.faces[face as usize].left).centre;
+    let value = test.evaluate(centre, 0.0);
+    if value.is_nan() {
+        return Err(Error::input(format!(
+            "`where` is not a number at {}",
+            mesh.describe(centre)
+        ))
+        .at(&entry.place)
+        .help("write a test that has a value on the whole boundary, such as \"x > 0.5\""));
+    }
+    Ok(value != 0.0)
+}
+
+fn without_condition(case: &Case, mesh: &Mesh, boundary: &Boundary, faces: &[u32]) -> Error {
+    let name = &boundary.name;
+    let (count, verb) = if faces.len() == 1 {
+        ("1 face".into(), "has")
+    } else {
+        (format!("{} faces", faces.len()), "have")
+    };
+    let centre = mesh
+        .face_geometry(mesh.faces[faces[0] as usize].left)
+        .centre;
+    let lower_case = name.to_lowercase();
+    let guess = if lower_case.contains("far") {
+        "farfield"
+    } else if lower_case.contains("out") {
+        "transmissive"
+    } else {
+        "symmetry"
+    };
+    Error::input(format!(
+        "{count} of boundary \"{name}\" {verb} no condition, the first at {}",
+        mesh.describe(centre)
+    ))
+    .at(format!("{} (boundaries: {})", case.place, names(mesh)))
+    .help(format!(
+        "add  [[boundary]]  on = {name:?}  type = \"{guess}\"  or another type"
+    ))
+}

@@ -1,0 +1,208 @@
+//! Lays a mesh's faces out for the flux kernels, with the points of their two sides matched.
+
+use eider_device::flow::boundary::BoundaryKind;
+use eider_device::flow::storage::{CellFace, Cells, Faces, PointMap};
+use eider_device::geometry::{FaceGeometry, FaceRule};
+use eider_device::math::{Vector, add, subtract};
+use eider_device::parallel::GROUPS;
+use rayon::prelude::*;
+
+use super::fields::Sites;
+use super::transmissive::donor;
+use crate::backend::Store;
+use crate::error::Result;
+use crate::mesh::{Mesh, Side};
+use crate::tables::{NodeCells, Numbering};
+
+pub struct Arrangement<'a> {
+    pub mesh: &'a Mesh,
+    pub node_cells: &'a NodeCells,
+    pub numbering: &'a Numbering,
+    pub order: usize,
+}
+
+/// One face as the kernels see it.
+struct Link {
+    sides: [Side; 2],
+    points: [PointMap; 2],
+    areas: [Vector; 3],
+}
+
+impl Arrangement<'_> {
+    pub fn upload(&self, sites: &mut Sites, store: &mut Store) -> Result<(Faces, Cells)> {
+        let (mesh, numbering) = (self.mesh, self.numbering);
+        let order = self.face_order();
+        let interior = order.partition_point(|&face| mesh.faces[face as usize].right.is_some());
+        let boundaries: Vec<_> = order[interior..]
+            .iter()
+            .map(|&face| {
+                let geometry = mesh.face_geometry(mesh.faces[face as usize].left);
+                sites.boundary(
+                    face,
+                    self.offsets(&geometry)
+                        .into_iter()
+                        .map(|offset| add(geometry.centre, offset)),
+                )
+            })
+            .collect();
+        let link = |(index, &face): (usize, &u32)| {
+            self.link(
+                face,
+                index >= interior
+                    && boundaries[index - interior].kind == BoundaryKind::Transmissive,
+            )
+        };
+        let links: Vec<_> = order.par_iter().enumerate().map(link).collect();
+
+        let of_sides = |numbers: &[u32]| -> Vec<_> {
+            links
+                .par_iter()
+                .map(|link| link.sides.map(|side| numbers[side.cell as usize]))
+                .collect()
+        };
+        let components = mesh.dimension * if mesh.dimension == 3 { 3 } else { 1 };
+        let component = |index: usize| {
+            let (link, component) = (&links[index % links.len()], index / links.len());
+            link.areas[component / mesh.dimension][component % mesh.dimension]
+        };
+        let faces = Faces {
+            count: links.len(),
+            interior,
+            cells: store.upload(&of_sides(&numbering.slots))?,
+            seats: store.upload(&of_sides(&numbering.seats))?,
+            points: store.upload(&links.iter().map(|link| link.points).collect::<Vec<_>>())?,
+            areas: store.upload(
+                &(0..components * links.len())
+                    .into_par_iter()
+                    .map(component)
+                    .collect::<Vec<_>>(),
+            )?,
+            boundaries: store.upload(&boundaries)?,
+        };
+        Ok((faces, self.upload_cells(&order, store)?))
+    }
+
+    /// Interior faces first. Neighbouring threads get the same face of neighbouring cells.
+    fn face_order(&self) -> Vec<u32> {
+        let mut order: Vec<_> = (0..self.mesh.faces.len() as u32).collect();
+        order.par_sort_by_cached_key(|&index| {
+            let face = self.mesh.faces[index as usize];
+            let (cell, slot) = (
+                face.left.cell as usize,
+                self.numbering.slots[face.left.cell as usize],
+            );
+            let batch = if self.order == 1 {
+                slot
+            } else {
+                self.numbering.seats[cell]
+            } / GROUPS as u32;
+            (
+                face.right.is_none(),
+                batch,
+                self.numbering.ranks[cell].faces[usize::from(face.left.face)],
+                slot,
+            )
+        });
+        order
+    }
+
+    fn upload_cells(&self, order: &[u32], store: &mut Store) -> Result<Cells> {
+        let (mesh, numbering) = (self.mesh, self.numbering);
+        let faces_each = mesh
+            .cells
+            .iter()
+            .map(|cell| cell.shape.faces().len())
+            .max()
+            .unwrap_or(0);
+        let mut faces = vec![CellFace::NONE; faces_each * mesh.owned];
+        for (index, face) in order
+            .iter()
+            .map(|&face| mesh.faces[face as usize])
+            .enumerate()
+        {
+            for (number, side) in [face.left].into_iter().chain(face.right).enumerate() {
+                let cell = side.cell as usize;
+                if cell < mesh.owned {
+                    let rank = usize::from(numbering.ranks[cell].faces[usize::from(side.face)]);
+                    faces[rank * mesh.owned + numbering.slots[cell] as usize] =
+                        CellFace::new(index, number);
+                }
+            }
+        }
+        let cells = || numbering.cells.iter().map(|&cell| cell as usize);
+        Ok(Cells {
+            count: mesh.owned,
+            faces_each,
+            faces: store.upload(&faces)?,
+            volumes: store.upload(&cells().map(|cell| mesh.volumes[cell]).collect::<Vec<_>>())?,
+            global_ids: store.upload(
+                &cells()
+                    .map(|cell| mesh.global_ids[cell])
+                    .collect::<Vec<_>>(),
+            )?,
+            failed_in: store.zeroed(mesh.cells.len())?,
+        })
+    }
+
+    /// Where a face's points lie, relative to its centre.
+    fn offsets(&self, geometry: &FaceGeometry) -> Vec<Vector> {
+        let rule = FaceRule::new(geometry.corner_count, self.order);
+        (0..rule.point_count())
+            .map(|point| geometry.offset(rule.point(point)))
+            .collect()
+    }
+
+    fn link(&self, face: u32, is_transmissive: bool) -> Link {
+        let face = self.mesh.faces[face as usize];
+        let left = self.mesh.face_geometry(face.left);
+        let (right, shift) = if is_transmissive {
+            let (side, shift) = donor(self.mesh, self.node_cells, face.left);
+            (
+                side,
+                add(
+                    shift,
+                    subtract(left.centre, self.mesh.face_geometry(side).centre),
+                ),
+            )
+        } else {
+            (face.right.unwrap_or(face.left), [0.0; 3])
+        };
+        let (left_offsets, right_offsets) = (
+            self.offsets(&left),
+            self.offsets(&self.mesh.face_geometry(right)),
+        );
+        let nearest = |&offset: &Vector| {
+            let distance = |point: usize| {
+                subtract(right_offsets[point], add(offset, shift))
+                    .map(|gap| gap * gap)
+                    .iter()
+                    .sum::<f64>()
+            };
+            (0..right_offsets.len())
+                .map(|point| (distance(point), point))
+                .min_by(|first, second| first.0.total_cmp(&second.0))
+        };
+        let rank = |side: Side, point: usize| {
+            self.numbering.ranks[side.cell as usize].points[usize::from(side.face)][point]
+        };
+        let [slope_u, slope_v] = left.area_slopes();
+        let warped = [slope_u, slope_v] != [[0.0; 3]; 2];
+        let right_points = left_offsets
+            .iter()
+            .filter_map(nearest)
+            .map(|(_, point)| rank(right, point));
+        let points = [
+            PointMap::new(
+                left.corner_count,
+                warped,
+                (0..left_offsets.len()).map(|point| rank(face.left, point)),
+            ),
+            PointMap::new(left.corner_count, warped, right_points),
+        ];
+        Link {
+            sides: [face.left, right],
+            points,
+            areas: [left.area, slope_u, slope_v],
+        }
+    }
+}

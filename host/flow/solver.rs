@@ -1,0 +1,287 @@
+//! Advances a flow, and reads back what it holds.
+
+use std::time::Duration;
+
+use eider_device::flow::clock::{Clock, Status, tally};
+use eider_device::flow::integrals::{INTEGRALS, IntegralArguments};
+use eider_device::flow::storage::States;
+use eider_device::{kernels, sum};
+
+use super::fields::non_physical;
+use super::setup::Setup;
+use crate::backend::{Buffer, Device, Launch, Program, in_range};
+use crate::case::{Case, StepSize};
+use crate::error::{Error, Result};
+use crate::mesh::Mesh;
+use crate::tables::{Sharing, TableCounts};
+
+pub struct Solver<'a> {
+    case: &'a Case,
+    mesh: &'a Mesh,
+    step: Box<dyn Program>,
+    integrate: Box<dyn Program>,
+    sums: Buffer<u64>,
+    setup: Setup,
+    /// The device's clock, as last read.
+    clock: Clock,
+}
+
+impl<'a> Solver<'a> {
+    /// A solver at the case's initial state, with the fastest kernels that the device has.
+    pub fn new(case: &'a Case, mesh: &'a Mesh, device: &Device) -> Result<Self> {
+        Self::with_sharing(
+            case,
+            mesh,
+            device,
+            if device.runs_tensor_kernels() {
+                Sharing::Tensor
+            } else {
+                Sharing::Plain
+            },
+        )
+    }
+
+    pub fn with_sharing(
+        case: &'a Case,
+        mesh: &'a Mesh,
+        device: &Device,
+        sharing: Sharing,
+    ) -> Result<Self> {
+        let setup = in_range("setup", || Setup::new(case, mesh, device, sharing))?;
+        let sums = Buffer::zeroed(device, INTEGRALS.len() * sum::LIMBS)?;
+        let arguments = IntegralArguments {
+            flow: setup.flow,
+            sums: sums.view(),
+        };
+        let integrate = device.prepare([Launch::new(
+            "history",
+            kernels::integrate(mesh.dimension),
+            arguments,
+            mesh.owned,
+        )])?;
+        let mut solver = Self {
+            case,
+            mesh,
+            step: device.prepare(setup.step())?,
+            integrate,
+            sums,
+            setup,
+            clock: start(case, 1),
+        };
+        solver.reset()?;
+        let values = solver.conserved()?;
+        if let Some(cell) = values
+            .chunks(mesh.dimension + 2)
+            .position(|state| state[0] == 0.0)
+        {
+            return Err(non_physical(
+                &case.initial,
+                format!("in {}", mesh.describe_cell(cell)),
+            ));
+        }
+        Ok(solver)
+    }
+
+    /// Goes back to the initial state.
+    pub fn reset(&mut self) -> Result<()> {
+        self.setup.tallies.write(0, &tally::AT_START)?;
+        self.set_clock(start(self.case, self.clock.attempt))?;
+        self.setup.initialise(self.mesh)
+    }
+
+    pub fn clock(&self) -> &Clock {
+        &self.clock
+    }
+
+    fn set_clock(&mut self, clock: Clock) -> Result<()> {
+        self.clock = clock;
+        self.setup.clock.write(0, &[clock])
+    }
+
+    /// Makes this many attempts at a step, and waits for them. Those after a stop do nothing.
+    pub fn advance(&mut self, attempts: u64) -> Result<()> {
+        in_range("steps", || (0..attempts).try_for_each(|_| self.step.run()))?;
+        self.read_clock()
+    }
+
+    fn read_clock(&mut self) -> Result<()> {
+        self.clock = self.setup.clock.read_all()?[0];
+        Ok(())
+    }
+
+    /// Runs until the clock stops.
+    pub fn finish(&mut self) -> Result<()> {
+        const ATTEMPTS_PER_LOOK: u64 = 100;
+        while self.clock.is_running() {
+            self.advance((self.clock.last_step - self.clock.step).min(ATTEMPTS_PER_LOOK))?;
+        }
+        self.failure().map_or(Ok(()), Err)
+    }
+
+    /// Makes one attempt at a step, and times each kernel.
+    pub fn profile(&mut self) -> Result<Vec<(&'static str, Duration)>> {
+        let times = self.step.profile()?;
+        self.read_clock()?;
+        Ok(times)
+    }
+
+    /// Has the clock pause before a step that would pass this time.
+    pub fn pause_at(&mut self, time: f64) -> Result<()> {
+        let status = if self.clock.status == Status::Paused {
+            Status::Running
+        } else {
+            self.clock.status
+        };
+        self.set_clock(Clock {
+            status,
+            pause_time: time,
+            ..self.clock
+        })
+    }
+
+    /// The state at the time of the pause, from a short step that the run itself does not take.
+    /// There is none if that step fails.
+    pub fn conserved_at_pause(&mut self) -> Result<Option<Vec<f64>>> {
+        let (paused, tallies) = (self.clock, self.setup.tallies.read_all()?);
+        if paused.pause_time <= paused.time {
+            return self.conserved().map(Some);
+        }
+        self.set_clock(Clock {
+            status: Status::Running,
+            end: paused.pause_time,
+            pause_time: f64::INFINITY,
+            ..paused
+        })?;
+        while self.clock.is_running() && self.clock.step == paused.step {
+            self.advance(1)?;
+        }
+        let values = if self.clock.step > paused.step {
+            Some(self.conserved()?)
+        } else {
+            None
+        };
+        self.setup.tallies.write(0, &tallies)?;
+        self.set_clock(Clock {
+            attempt: self.clock.attempt,
+            first_attempt: self.clock.attempt,
+            ..paused
+        })?;
+        Ok(values)
+    }
+
+    /// Why the run cannot go on, if it cannot. The state is then that before the failed step.
+    pub fn failure(&self) -> Option<Error> {
+        let Clock {
+            step,
+            time,
+            failed_cell,
+            ..
+        } = self.clock;
+        let when = format!("step {} (from t = {time:e})", step + 1);
+        let error = match self.clock.status {
+            Status::NonPhysical => {
+                let cell = self.mesh.global_ids.iter().position(|&id| id == failed_cell)?;
+                Error::run(format!(
+                    "the flow went non-physical in {when}: {} lost its positive density or pressure, even with first-order fluxes",
+                    self.mesh.describe_cell(cell)
+                ))
+                .help("lower `cfl` or `dt` in [time], and check the boundary conditions near that cell")
+            }
+            Status::Stalled => Error::run(format!("{when} is too small to advance the time"))
+                .help("look in the last state for a near-vacuum, and check the boundary values at that time"),
+            Status::Running | Status::Arrived | Status::Paused => return None,
+        };
+        Some(error.at(&self.case.place))
+    }
+
+    /// The conserved variables of each owned cell in turn, in the mesh's order.
+    pub fn conserved(&self) -> Result<Vec<f64>> {
+        let (dimension, slots) = (self.mesh.dimension, self.setup.flow.slots);
+        let (variables, pairs) = (dimension + 2, States::pairs_per_slot(dimension));
+        let level = self
+            .setup
+            .levels
+            .read(self.clock.level * pairs * slots, pairs * slots)?;
+        let mut values = vec![0.0; self.mesh.owned * variables];
+        for (slot, &cell) in self.setup.cells.iter().enumerate() {
+            for variable in 0..variables {
+                values[cell as usize * variables + variable] =
+                    level[variable / 2 * slots + slot].0[variable % 2];
+            }
+        }
+        Ok(values)
+    }
+
+    pub fn integrals(&self) -> Result<Vec<(&'static str, f64)>> {
+        self.sums.write(0, &[0; INTEGRALS.len() * sum::LIMBS])?;
+        self.integrate.run()?;
+        Ok(INTEGRALS
+            .into_iter()
+            .zip(self.sums.read_all()?.chunks(sum::LIMBS).map(sum::value))
+            .collect())
+    }
+
+    /// The largest stable step at a Courant number of one, and the mesh's cell that limits it.
+    pub fn stable_step(mut self) -> Result<(f64, usize)> {
+        self.set_clock(Clock {
+            status: Status::Running,
+            ..self.clock
+        })?;
+        let device = &self.setup.store.device;
+        let steps = Buffer::zeroed(device, self.mesh.owned)?;
+        device
+            .prepare([self.setup.time_step(steps.view())])?
+            .run()?;
+        let by_cell = steps
+            .read_all()?
+            .into_iter()
+            .zip(self.setup.cells.iter().map(|&cell| cell as usize));
+        Ok(by_cell.fold(
+            (f64::INFINITY, 0),
+            |least, next| if next < least { next } else { least },
+        ))
+    }
+
+    /// The share of cells that were troubled, over every stage so far.
+    pub fn troubled_share(&self) -> Result<f64> {
+        let troubled = self.setup.tallies.read_all()?[tally::TROUBLED_EVER];
+        let stages = 3 * (self.clock.step + self.clock.repeated_steps);
+        Ok(troubled as f64 / (stages.max(1) as f64 * self.mesh.owned as f64))
+    }
+
+    pub fn table_counts(&self) -> TableCounts {
+        self.setup.counts
+    }
+}
+
+/// Attempts go on counting after a reset, so that no cell's old failure is taken for a new one.
+fn start(case: &Case, attempt: u64) -> Clock {
+    let (cfl, fixed_dt) = match case.time.step_size {
+        StepSize::Cfl(cfl) => (cfl, 0.0),
+        StepSize::Fixed(dt) => (0.0, dt),
+    };
+    let (end, last_step) = (
+        case.time.end.unwrap_or(f64::INFINITY),
+        case.time.steps.unwrap_or(u64::MAX),
+    );
+    Clock {
+        status: if last_step == 0 || end <= 0.0 {
+            Status::Arrived
+        } else {
+            Status::Running
+        },
+        level: 0,
+        step: 0,
+        time: 0.0,
+        dt: 0.0,
+        cfl,
+        fixed_dt,
+        end,
+        last_step,
+        pause_time: f64::INFINITY,
+        attempt,
+        first_attempt: attempt,
+        repeated_steps: 0,
+        failed_cell: u64::MAX,
+    }
+}

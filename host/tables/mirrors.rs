@@ -1,0 +1,140 @@
+//! Which boundaries are flat enough to mirror stencils in, and which face each image lies behind.
+
+use eider_device::math::{Vector, dot, length, normalised, subtract};
+use eider_device::teno::setup::NodePlane;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::adjacency::{NodeCells, NodeLists};
+use crate::mesh::{Mesh, Side};
+
+/// Unit normals closer than this belong to one plane.
+const SAME_NORMAL: f64 = 1e-6;
+/// Planes whose normals are closer than 40 degrees are one curved wall, and not a corner.
+const CORNER_COSINE: f64 = 0.766;
+
+/// A cell's image behind one or more boundary faces, which act on its state in order.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MirrorImage {
+    pub cell: u32,
+    pub faces: Vec<u32>,
+}
+
+pub struct Planes {
+    pub at_nodes: NodeLists<NodePlane>,
+    /// The normal of each mirror that a [`NodePlane`] names.
+    normals: Vec<Vector>,
+}
+
+#[derive(Clone, Copy)]
+struct OpenFace {
+    normal: Vector,
+    centre: Vector,
+}
+
+impl OpenFace {
+    fn new(mesh: &Mesh, side: Side) -> Self {
+        let geometry = mesh.face_geometry(side);
+        Self {
+            normal: normalised(geometry.area).0,
+            centre: geometry.centre,
+        }
+    }
+
+    fn faces_like(&self, normal: Vector) -> bool {
+        length(subtract(self.normal, normal)) < SAME_NORMAL
+    }
+
+    /// Whether a face that shares a node with this one leaves it fit to be a mirror.
+    fn allows(&self, other: &Self) -> bool {
+        let (to_other, _) = normalised(subtract(other.centre, self.centre));
+        let is_corner = dot(self.normal, other.normal) < CORNER_COSINE
+            && dot(to_other, self.normal) < -SAME_NORMAL;
+        self.faces_like(other.normal) || is_corner
+    }
+}
+
+impl Planes {
+    pub fn new(mesh: &Mesh) -> Self {
+        let mut sides: Vec<_> = mesh
+            .faces
+            .iter()
+            .filter(|face| face.right.is_none())
+            .map(|face| face.left)
+            .collect();
+        sides.sort_by_key(|side| (mesh.global_ids[side.cell as usize], side.face));
+        let corners = |&side: &Side| {
+            let face = OpenFace::new(mesh, side);
+            mesh.face_nodes(side).map(move |node| (node, face))
+        };
+        let open_faces = NodeLists::from_pairs(mesh.nodes.len(), sides.iter().flat_map(corners));
+
+        let (mut planes, mut normals, mut names) = (Vec::new(), Vec::new(), FxHashMap::default());
+        for node in 0..mesh.nodes.len() as u32 {
+            let faces = open_faces.of(node);
+            for (index, face) in faces.iter().enumerate() {
+                if faces[..index]
+                    .iter()
+                    .any(|earlier| earlier.faces_like(face.normal))
+                {
+                    continue;
+                }
+                let mut mirror = NodePlane::NO_MIRROR;
+                if faces.iter().all(|other| face.allows(other)) {
+                    let rounded = face
+                        .normal
+                        .map(|component| (16.0 * component / SAME_NORMAL).round() as i64);
+                    mirror = *names.entry(rounded).or_insert_with(|| {
+                        normals.push(face.normal);
+                        normals.len() as u32 - 1
+                    });
+                }
+                planes.push((
+                    node,
+                    NodePlane {
+                        normal: face.normal,
+                        mirror,
+                    },
+                ));
+            }
+        }
+        Self {
+            at_nodes: NodeLists::from_pairs(mesh.nodes.len(), planes.into_iter()),
+            normals,
+        }
+    }
+
+    /// The face of a mirror that is nearest to a cell, among those fewest layers away.
+    pub fn nearest_face(&self, mesh: &Mesh, node_cells: &NodeCells, cell: u32, mirror: u32) -> u32 {
+        let (normal, centroid) = (self.normals[mirror as usize], mesh.centroids[cell as usize]);
+        let (mut layer, mut seen) = (vec![cell], FxHashSet::from_iter([cell]));
+        loop {
+            let faces = layer.iter().flat_map(|&cell| mesh.faces_of(cell as usize));
+            let candidates = faces.filter_map(|index| {
+                let face = mesh.faces[index as usize];
+                let open = face
+                    .right
+                    .is_none()
+                    .then(|| OpenFace::new(mesh, face.left))?;
+                open.faces_like(normal)
+                    .then(|| (length(subtract(open.centre, centroid)), index))
+            });
+            if let Some((_, face)) = candidates.min_by(|first, second| first.0.total_cmp(&second.0))
+            {
+                return face;
+            }
+            let nodes = layer
+                .iter()
+                .flat_map(|&cell| mesh.cells[cell as usize].corners())
+                .flat_map(|&node| mesh.twins(node));
+            layer = nodes
+                .flat_map(|node| node_cells.of(node))
+                .copied()
+                .filter(|&cell| seen.insert(cell))
+                .collect();
+            assert!(
+                !layer.is_empty(),
+                "a search reached this mirror from the cell's side"
+            );
+        }
+    }
+}

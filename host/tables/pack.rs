@@ -1,0 +1,151 @@
+//! Lays batches, stencils and tables out in a device's memory.
+
+use std::sync::Arc;
+
+use eider_device::parallel::{GROUPS, PARTS, WARP};
+use eider_device::teno::table::{Batch, Tables};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::batches::Grouping;
+use super::stencils::Stencil;
+use super::table::Table;
+use crate::backend::{Buffer, Store};
+use crate::error::Result;
+
+/// Batches packed between uploads, which bounds the host's second copy.
+const BATCHES_AT_ONCE: usize = 1024;
+
+/// A batch, with the tables that it is the first to use.
+struct Plan<'a> {
+    batch: Batch,
+    stencils: Vec<&'a Stencil>,
+    rows: usize,
+    new_tables: Vec<&'a Table>,
+}
+
+/// How much of each array is taken.
+#[derive(Clone, Copy, Default)]
+struct Lengths {
+    stencils: usize,
+    reals: usize,
+    labels: usize,
+    fragments: usize,
+}
+
+pub fn upload(grouping: &Grouping, stencils: &[Stencil], store: &mut Store) -> Result<Tables> {
+    let (plans, lengths) = plan(grouping, stencils);
+    let device = &store.device;
+    let (slots, reals) = (
+        Buffer::zeroed(device, lengths.stencils)?,
+        Buffer::zeroed(device, lengths.reals)?,
+    );
+    let (labels, fragments) = (
+        Buffer::zeroed(device, lengths.labels)?,
+        Buffer::zeroed(device, lengths.fragments)?,
+    );
+    for plans in plans.chunks(BATCHES_AT_ONCE) {
+        let rows: Vec<_> = plans.par_iter().map(Plan::slots).collect();
+        slots.write(plans[0].batch.stencils, &rows.concat())?;
+
+        let with_tables = plans.par_iter().filter(|plan| !plan.new_tables.is_empty());
+        for (plan, tables) in with_tables
+            .map(|plan| (plan, Table::interleave(&plan.new_tables)))
+            .collect::<Vec<_>>()
+        {
+            reals.write(plan.batch.reals, &tables.0)?;
+            labels.write(plan.batch.labels, &tables.1)?;
+            if let [table] = plan.new_tables[..] {
+                fragments.write(plan.batch.fragments, &table.fragments())?;
+            }
+        }
+    }
+    let batches: Vec<_> = plans.iter().map(|plan| plan.batch).collect();
+    Ok(Tables {
+        batches: store.upload(&batches)?,
+        stencils: store.keep(slots),
+        reals: store.keep(reals),
+        labels: store.keep(labels),
+        fragments: store.keep(fragments),
+    })
+}
+
+fn plan<'a>(grouping: &Grouping, stencils: &'a [Stencil]) -> (Vec<Plan<'a>>, Lengths) {
+    let (mut plans, mut lengths, mut placed) =
+        (Vec::new(), Lengths::default(), FxHashMap::default());
+    let mut first_cell = 0;
+    for (index, cells) in grouping.batches().enumerate() {
+        let members: Vec<_> = (0..GROUPS)
+            .map(|place| &stencils[cells[place.min(cells.len() - 1)] as usize])
+            .collect();
+        let stride = if index < grouping.tensor_batches() {
+            1
+        } else {
+            GROUPS
+        };
+        let mut tables: Vec<&Table> = members[..stride]
+            .iter()
+            .map(|stencil| &*stencil.table)
+            .collect();
+        let layout = Table::common_layout(&tables);
+        let longest = members
+            .iter()
+            .map(|stencil| stencil.entries.len())
+            .fold(layout.width.into(), usize::max);
+        let rows = longest.next_multiple_of(PARTS);
+
+        let is_shared = index < grouping.shared.len();
+        let start = if is_shared {
+            *placed
+                .entry(Arc::as_ptr(&members[0].table))
+                .or_insert(lengths)
+        } else {
+            lengths
+        };
+        let batch = Batch {
+            stencils: lengths.stencils,
+            reals: start.reals,
+            labels: start.labels,
+            fragments: start.fragments,
+            first_cell,
+            cells: cells.len() as u32,
+            layout,
+            stride: stride as u32,
+        };
+        first_cell += batch.cells;
+        lengths.stencils += rows * GROUPS;
+        if start.reals == lengths.reals {
+            lengths.reals += (layout.real_count() * stride).next_multiple_of(WARP);
+            lengths.labels += layout.label_count() * stride;
+            lengths.fragments += if stride == 1 {
+                layout.fragment_count()
+            } else {
+                0
+            };
+        } else {
+            tables.clear();
+        }
+        plans.push(Plan {
+            batch,
+            stencils: members,
+            rows,
+            new_tables: tables,
+        });
+    }
+    (plans, lengths)
+}
+
+impl Plan<'_> {
+    /// A short stencil is filled up with its own cell, whose difference is zero.
+    fn slots(&self) -> Vec<u32> {
+        let slot = |index: usize| {
+            let (entry, place) = (index / GROUPS, index % GROUPS);
+            self.stencils[place]
+                .entries
+                .get(entry)
+                .copied()
+                .unwrap_or(self.batch.cell(place) as u32)
+        };
+        (0..self.rows * GROUPS).map(slot).collect()
+    }
+}

@@ -1,0 +1,235 @@
+//! Runs the stencil search for every cell, and fits each distinct key once.
+
+use std::array::from_fn;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use eider_device::math::{Matrix, add};
+use eider_device::parallel::{Team, TeamShape, View};
+use eider_device::teno::setup::{self, ATTEMPTS, Fit, Frame, Key, Request, Search, Topology};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::adjacency::{NodeCells, read_only};
+use super::mirrors::{MirrorImage, Planes};
+use super::table::Table;
+use super::{Numbering, Ranks};
+use crate::mesh::Mesh;
+
+pub struct Stencil {
+    pub table: Arc<Table>,
+    pub ranks: Ranks,
+    /// Cells of the mesh, with mirror images numbered after them, until
+    /// [`Stencils::place_images`] turns both into slots.
+    pub entries: Vec<u32>,
+}
+
+pub struct Stencils {
+    pub cells: Vec<Stencil>,
+    pub distinct_tables: usize,
+    images: ImageNumbers,
+}
+
+/// A number for each cell seen through each list of mirrors.
+type ImageNumbers = FxHashMap<(u32, Vec<u32>), u32>;
+/// The table of each key's hash, or `None` if the key asks for a larger pool.
+type TableCache = FxHashMap<u128, Arc<OnceLock<Option<Arc<Table>>>>>;
+
+struct Finder<'a> {
+    mesh: &'a Mesh,
+    topology: Topology,
+    spreads: Vec<Matrix>,
+    order: usize,
+    tables: Mutex<TableCache>,
+    images: Mutex<ImageNumbers>,
+}
+
+/// One thread's scratch.
+struct Worker {
+    team: Team,
+    search: Search,
+    key: Key,
+    fit: Fit,
+    key_words: Vec<f64>,
+    _memory: Vec<f64>,
+}
+
+impl Worker {
+    fn new() -> Self {
+        let mut memory = vec![0.0; Search::SCRATCH_WORDS + Key::SCRATCH_WORDS + Fit::SCRATCH_WORDS];
+        // SAFETY: the worker owns the memory, and only one thread uses it.
+        let mut scratch = unsafe { View::new(memory.as_mut_ptr(), memory.len()) };
+        Self {
+            team: Team {
+                index: 0,
+                count: 1,
+                shape: TeamShape::THREADS,
+                scratch,
+            },
+            search: Search::new(&mut scratch),
+            key: Key::new(&mut scratch),
+            fit: Fit::new(&mut scratch),
+            key_words: Vec::new(),
+            _memory: memory,
+        }
+    }
+
+    fn key_hash(&mut self) -> u128 {
+        let words = self.key.words();
+        self.key_words.clear();
+        self.key_words
+            .extend((0..words.len()).map(|index| words.get(index)));
+        xxh3_128(bytemuck::cast_slice(&self.key_words))
+    }
+}
+
+pub fn find(mesh: &Mesh, node_cells: &NodeCells, planes: &Planes, order: usize) -> Stencils {
+    let topology = Topology {
+        dimension: mesh.dimension,
+        nodes: read_only(&mesh.nodes),
+        next_twin: read_only(&mesh.next_twin),
+        cells: read_only(&mesh.cells),
+        centroids: read_only(&mesh.centroids),
+        node_cells: node_cells.view(),
+        node_planes: planes.at_nodes.view(),
+    };
+    let spread = |cell| setup::spread(&mesh.cell_geometry(cell), mesh.centroids[cell]);
+    let spreads = (0..mesh.cells.len()).into_par_iter().map(spread).collect();
+    let finder = Finder {
+        mesh,
+        topology,
+        spreads,
+        order,
+        tables: Mutex::default(),
+        images: Mutex::default(),
+    };
+    let cells = (0..mesh.owned)
+        .into_par_iter()
+        .with_min_len(64)
+        .map_init(Worker::new, |worker, cell| finder.stencil(worker, cell));
+    let cells = cells.collect();
+    let tables = finder.tables.into_inner().expect("no worker panicked");
+    let distinct_tables = tables
+        .values()
+        .filter(|table| matches!(table.get(), Some(Some(_))))
+        .count();
+    Stencils {
+        cells,
+        distinct_tables,
+        images: finder.images.into_inner().expect("no worker panicked"),
+    }
+}
+
+impl Finder<'_> {
+    fn frame(&self, cell: usize) -> Frame {
+        let mut spacing = self.spreads[cell];
+        for face in self
+            .mesh
+            .faces_of(cell)
+            .map(|face| self.mesh.faces[face as usize])
+        {
+            // Past a boundary stands the cell's own image.
+            let other = face
+                .right
+                .map_or(cell, |right| (face.left.cell ^ right.cell) as usize ^ cell);
+            spacing = from_fn(|row| add(spacing[row], self.spreads[other][row]));
+        }
+        Frame::new(self.mesh.dimension, spacing, self.mesh.volumes[cell])
+    }
+
+    fn stencil(&self, worker: &mut Worker, cell: usize) -> Stencil {
+        let frame = self.frame(cell);
+        let table = (0..ATTEMPTS).find_map(|attempt| {
+            let request = Request {
+                cell: cell as u32,
+                frame,
+                order: self.order,
+                attempt,
+            };
+            setup::make_key(
+                worker.team,
+                &self.topology,
+                &request,
+                &worker.search,
+                &worker.key,
+            );
+            let hash = worker.key_hash();
+            let cached = self
+                .tables
+                .lock()
+                .expect("no worker panicked")
+                .entry(hash)
+                .or_default()
+                .clone();
+            let fit = || {
+                Table::from_fit(
+                    &worker.fit,
+                    setup::make_table(worker.team, &worker.key, &worker.fit),
+                )
+            };
+            cached.get_or_init(|| fit().map(Arc::new)).clone()
+        });
+        let table = table.expect("the last attempt always gives a table");
+        let ranks = Ranks {
+            faces: from_fn(|face| worker.key.face_rank(face)),
+            points: from_fn(|face| from_fn(|point| worker.key.point_rank(face, point))),
+        };
+        Stencil {
+            entries: self.entries(&worker.search, &table),
+            table,
+            ranks,
+        }
+    }
+
+    fn entries(&self, search: &Search, table: &Table) -> Vec<u32> {
+        let mut images = None;
+        let number = |&entry: &u16| {
+            let candidate = search.entry(entry.into());
+            let mirrors: Vec<_> = search.mirrors(candidate.image).collect();
+            if mirrors.is_empty() {
+                return candidate.index;
+            }
+            let images =
+                images.get_or_insert_with(|| self.images.lock().expect("no worker panicked"));
+            let next = (self.mesh.cells.len() + images.len()) as u32;
+            *images.entry((candidate.index, mirrors)).or_insert(next)
+        };
+        table.stencil.iter().map(number).collect()
+    }
+}
+
+impl Stencils {
+    /// Orders the mirror images as their cells are ordered, and turns every entry into a slot.
+    pub fn place_images(
+        &mut self,
+        mesh: &Mesh,
+        node_cells: &NodeCells,
+        planes: &Planes,
+        numbering: &Numbering,
+    ) -> Vec<MirrorImage> {
+        let mut images: Vec<_> = std::mem::take(&mut self.images).into_iter().collect();
+        images.par_sort_unstable_by(|(first, _), (second, _)| {
+            (&first.1, numbering.slots[first.0 as usize])
+                .cmp(&(&second.1, numbering.slots[second.0 as usize]))
+        });
+        let mut slots = numbering.slots.clone();
+        slots.resize(mesh.cells.len() + images.len(), 0);
+        for (place, (_, number)) in images.iter().enumerate() {
+            slots[*number as usize] = (mesh.cells.len() + place) as u32;
+        }
+        self.cells.par_iter_mut().for_each(|stencil| {
+            stencil
+                .entries
+                .iter_mut()
+                .for_each(|entry| *entry = slots[*entry as usize])
+        });
+        let behind_faces = |((cell, mirrors), _): ((u32, Vec<u32>), u32)| MirrorImage {
+            cell,
+            faces: mirrors
+                .into_iter()
+                .map(|mirror| planes.nearest_face(mesh, node_cells, cell, mirror))
+                .collect(),
+        };
+        images.into_par_iter().map(behind_faces).collect()
+    }
+}
