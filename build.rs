@@ -10,7 +10,7 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const ENTRY: &str = ".visible .entry ";
+const ENTRY: &str = "\n.visible .entry ";
 /// What each kernel leaves in its body, in `gpu.rs`, to ask for `.maxnreg`.
 const REGISTER_CAP: &str = "// register cap ";
 
@@ -58,47 +58,99 @@ fn compile(output: &Path) -> Result<String> {
     Ok(fs::read_to_string(ptx)?)
 }
 
-/// Writes each entry with the declarations that all share, so that a run loads only what it uses,
-/// and a list of the files for the host to include.
-fn split(ptx: &str, output: &Path) -> Result<()> {
-    let (mut shared, mut entries, mut rest) = (String::new(), Vec::new(), ptx);
-    while let Some(start) = rest.find(ENTRY) {
-        let end = start
-            + rest[start..]
-                .find("\n}\n")
-                .ok_or("a PTX entry has no end")?
-            + 3;
-        shared += &rest[..start];
-        entries.push(&rest[start..end]);
-        rest = &rest[end..];
-    }
-    shared += rest;
-    let shared: String = shared
-        .lines()
-        .filter(|line| !line.trim_start().starts_with("//"))
-        .flat_map(|line| [line, "\n"])
-        .collect();
+/// A declaration or definition at the top level of the PTX.
+struct Item<'a> {
+    name: &'a str,
+    text: &'a str,
+}
 
+/// The header, and the items after it. Each begins with a directive at the start of a line.
+fn parse(ptx: &str) -> (&str, Vec<Item<'_>>) {
+    let directives = [
+        "\n.visible ",
+        "\n.func ",
+        "\n.global ",
+        "\n.const ",
+        "\n.extern ",
+        "\n.weak ",
+    ];
+    let mut starts: Vec<_> = directives
+        .iter()
+        .flat_map(|directive| ptx.match_indices(directive))
+        .map(|(start, _)| start)
+        .collect();
+    starts.push(ptx.len());
+    starts.sort_unstable();
+    let item = |ends: &[usize]| {
+        let text = &ptx[ends[0]..ends[1]];
+        let first_line = text.trim_start().lines().next().unwrap_or_default();
+        let up_to_name = first_line
+            .trim_end_matches('(')
+            .split(['[', '='])
+            .next()
+            .unwrap_or_default();
+        // A function's result is declared before its name, and may hold a bracket.
+        let is_function = first_line.contains(".func ");
+        let name = if is_function { first_line } else { up_to_name }
+            .split_whitespace()
+            .last()
+            .unwrap_or_default();
+        Item {
+            name: name.trim_end_matches(['(', ')', ';']),
+            text,
+        }
+    };
+    (&ptx[..starts[0]], starts.windows(2).map(item).collect())
+}
+
+/// The items that an entry needs, in their first order.
+fn needed_by<'a>(entry: &str, items: &[Item<'a>]) -> String {
+    let (mut needed, mut unread) = (vec![false; items.len()], vec![entry]);
+    while let Some(text) = unread.pop() {
+        for (item, needed) in items.iter().zip(&mut needed) {
+            if !*needed && text.contains(item.name) {
+                *needed = true;
+                unread.push(item.text);
+            }
+        }
+    }
+    items
+        .iter()
+        .zip(needed)
+        .filter(|(_, needed)| *needed)
+        .map(|(item, _)| item.text)
+        .collect()
+}
+
+/// Writes a file for each entry, so that a run loads only what it uses, and a list of the files
+/// for the host to include.
+fn split(ptx: &str, output: &Path) -> Result<()> {
+    let (header, items) = parse(ptx);
+    let (entries, shared): (Vec<_>, Vec<_>) = items
+        .into_iter()
+        .partition(|item| item.text.starts_with(ENTRY));
     let folder = output.join("ptx");
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }
     fs::create_dir(&folder)?;
     let mut list = String::from("&[\n");
-    for entry in entries {
-        let name = entry[ENTRY.len()..].split('(').next().unwrap_or_default();
-        let cap = entry
+    for Item { name, text } in entries {
+        let cap = text
             .split_once(REGISTER_CAP)
             .and_then(|(_, rest)| rest.lines().next())
             .ok_or("a kernel has no register cap")?;
-        let entry = entry.replacen("\n{", &format!("\n.maxnreg {cap}\n{{"), 1);
+        let entry = text.replacen("\n{", &format!("\n.maxnreg {cap}\n{{"), 1);
         let target = if entry.contains("mma.sync") {
             ".target sm_90"
         } else {
             ".target sm_70"
         };
         let path = folder.join(format!("{name}.ptx"));
-        fs::write(&path, shared.replacen(".target sm_70", target, 1) + &entry)?;
+        fs::write(
+            &path,
+            header.replacen(".target sm_70", target, 1) + &needed_by(text, &shared) + &entry,
+        )?;
         writeln!(list, "({name:?}, include_str!({path:?})),")?;
     }
     Ok(fs::write(output.join("ptx.rs"), list + "]")?)

@@ -77,7 +77,7 @@ kernels! {
         initial_state(InitialArguments) = fields::initial_state::<D>, THREADS;
         time_step(TimeStepArguments) = step_size::time_step::<D>, THREADS;
         fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
-        interior_flux(FluxArguments) = face_flux::interior_flux::<D>, THREADS.with_registers(128);
+        interior_flux(FluxArguments) = face_flux::interior_flux::<D>, THREADS.with_registers(168);
         boundary_flux(FluxArguments) = face_flux::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D>, THREADS;
         integrate(IntegralArguments) = integrals::integrate::<D>, INTEGRATE_SHAPE;

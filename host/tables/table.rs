@@ -123,7 +123,7 @@ impl Table {
             }
             for tile in 0..layout.point_tiles() {
                 let first = layout.coordinate(self.point_or_first(GROUPS * tile + column), 0);
-                let powers = Powers::new([0, 1, 2].map(|axis| {
+                let powers = Powers::of([0, 1, 2].map(|axis| {
                     if axis < dimension {
                         self.reals[first + axis]
                     } else {

@@ -5,7 +5,7 @@ use super::storage::Flow;
 use crate::expression::{Instruction, evaluate};
 use crate::geometry::{Cell, CellGeometry};
 use crate::math::{Vector, add};
-use crate::parallel::{Team, View};
+use crate::parallel::{Team, View, rolled};
 
 /// Expressions for one state: density, three velocity components and pressure.
 pub const FIELDS_PER_STATE: usize = 5;
@@ -20,11 +20,12 @@ pub struct Fields {
 }
 
 impl Fields {
-    #[inline(always)]
+    #[cfg_attr(target_arch = "nvptx64", inline(never))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
     fn state(self, state: usize, position: Vector, time: f64) -> Primitive<3> {
         let mut values = [0.0; FIELDS_PER_STATE];
         // Left to unroll, this loop would hold five copies of the interpreter.
-        for field in 0..core::hint::black_box(FIELDS_PER_STATE) {
+        for field in 0..rolled(FIELDS_PER_STATE) {
             let [start, end] = self.starts.get_many(state * FIELDS_PER_STATE + field);
             let program = self
                 .instructions

@@ -7,7 +7,14 @@ use crate::math::add_scaled;
 
 /// How many independent values one task should carry, to fill the processor's vectors.
 pub const VECTOR_WIDTH: usize = 8;
-pub(super) const HELD_LANES: usize = WARP;
+/// The lanes of a warp whose values one thread holds.
+pub const HELD_LANES: usize = WARP;
+
+/// A loop's count, hidden from the GPU's compiler so that it does not unroll the loop.
+#[inline(always)]
+pub fn rolled(count: usize) -> usize {
+    count
+}
 
 #[inline(always)]
 pub(super) fn tasks(count: usize, _lanes: usize) -> impl Iterator<Item = usize> {

@@ -6,7 +6,17 @@ use super::{Lane, Lanes, PARTS, Team, TeamShape, View, WARP};
 
 /// How many independent values one task should carry, to fill the processor's vectors.
 pub const VECTOR_WIDTH: usize = 1;
-pub(super) const HELD_LANES: usize = 1;
+/// The lanes of a warp whose values one thread holds.
+pub const HELD_LANES: usize = 1;
+
+/// A loop's count, hidden from the GPU's compiler so that it does not unroll the loop.
+#[inline(always)]
+pub fn rolled(count: usize) -> usize {
+    let one: u32;
+    // SAFETY: reads a special register, which is 1 in every launch.
+    unsafe { asm!("mov.u32 {}, %nctaid.z;", out(reg32) one, options(pure, nomem, nostack)) };
+    (count as u32 * one) as usize
+}
 
 global_asm!(".extern .shared .align 16 .b8 team_scratch[];");
 
@@ -61,7 +71,15 @@ pub(super) fn one_each(
     lanes_each: usize,
     count: usize,
 ) -> impl Iterator<Item = usize> {
-    let item = first + thread() / lanes_each;
+    let mut offset = (thread() / lanes_each) as u32;
+    if lanes_each == WARP {
+        // SAFETY: every lane of the warp gets here. This changes nothing, but tells the assembler
+        // that the lanes agree, so that it leaves out its code for a warp that has split.
+        unsafe {
+            asm!("shfl.sync.idx.b32 {0}, {0}, 0, 31, -1;", inout(reg32) offset, options(nomem, nostack))
+        };
+    }
+    let item = first + offset as usize;
     (item < count).then_some(item).into_iter()
 }
 

@@ -3,6 +3,7 @@
 use core::ops::{Index, IndexMut};
 
 use super::{View, target};
+use crate::math::fma;
 
 pub const GROUPS: usize = 8;
 pub const PARTS: usize = 4;
@@ -39,12 +40,22 @@ impl Lane {
 /// One value for each lane: a register on the GPU, an array on the CPU.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_arch = "nvptx64"), repr(align(64)))]
-pub struct Lanes<T>(pub(super) [T; target::HELD_LANES]);
+pub struct Lanes<T>(pub [T; target::HELD_LANES]);
 
 impl<T: Copy> Lanes<T> {
     #[inline(always)]
     pub const fn all(value: T) -> Self {
         Self([value; target::HELD_LANES])
+    }
+}
+
+impl Lanes<f64> {
+    /// A fused multiply-add in every lane.
+    #[inline(always)]
+    pub fn add_product(&mut self, left: &Self, right: &Self) {
+        for held in 0..target::HELD_LANES {
+            self.0[held] = fma(left.0[held], right.0[held], self.0[held]);
+        }
     }
 }
 
@@ -87,6 +98,18 @@ impl Warp {
         let (view, mut values) = (view.part(first, WARP), Lanes::all(T::default()));
         for lane in self.lanes() {
             values[lane] = view.get(lane.0);
+        }
+        values
+    }
+
+    /// Each group's own element of the eight that begin at `first`.
+    #[inline(always)]
+    pub fn load_by_group(self, view: View<f64>, first: usize) -> Lanes<f64> {
+        let (view, mut values) = (view.part(first, GROUPS), Lanes::all(0.0));
+        for part in self.parts() {
+            for lane in self.lanes_of(part) {
+                values[lane] = view.get(lane.group());
+            }
         }
         values
     }

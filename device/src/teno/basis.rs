@@ -46,26 +46,45 @@ pub fn exponents(dimension: usize, coefficient: usize) -> [usize; 3] {
     [x as usize, y as usize, z as usize]
 }
 
-/// The powers of one point's coordinates.
+/// The powers of the coordinates of `N` points, side by side so that a CPU can vectorise over them.
 #[derive(Clone, Copy)]
-pub struct Powers([[f64; MAX_DEGREE + 1]; 3]);
+pub struct Powers<const N: usize>([[[f64; N]; MAX_DEGREE + 1]; 3]);
 
-impl Powers {
+impl<const N: usize> Powers<N> {
     #[inline(always)]
-    pub fn new(point: Vector) -> Self {
-        let mut powers = [[1.0; MAX_DEGREE + 1]; 3];
+    pub fn new(coordinates: [[f64; N]; 3]) -> Self {
+        let mut powers = [[[1.0; N]; MAX_DEGREE + 1]; 3];
         for axis in 0..3 {
-            for power in 1..=MAX_DEGREE {
-                powers[axis][power] = powers[axis][power - 1] * point[axis];
+            for power in 0..MAX_DEGREE {
+                for item in 0..N {
+                    powers[axis][power + 1][item] =
+                        powers[axis][power][item] * coordinates[axis][item];
+                }
             }
         }
         Self(powers)
     }
 
+    #[inline(always)]
+    pub fn monomial(&self, dimension: usize, coefficient: usize) -> [f64; N] {
+        let [x, y, z] = exponents(dimension, coefficient);
+        let mut values = [0.0; N];
+        for item in 0..N {
+            values[item] = self.0[0][x][item] * self.0[1][y][item] * self.0[2][z][item];
+        }
+        values
+    }
+}
+
+impl Powers<1> {
+    #[inline(always)]
+    pub fn of([x, y, z]: Vector) -> Self {
+        Self::new([[x], [y], [z]])
+    }
+
     /// A monomial less its mean over the cell.
     #[inline(always)]
     pub fn basis(&self, dimension: usize, coefficient: usize, mean: f64) -> f64 {
-        let [x, y, z] = exponents(dimension, coefficient);
-        self.0[0][x] * self.0[1][y] * self.0[2][z] - mean
+        self.monomial(dimension, coefficient)[0] - mean
     }
 }

@@ -14,7 +14,7 @@ use crate::flow::gas::Conserved;
 use crate::flow::storage::{CellFace, States};
 use crate::geometry::{FaceRule, MAX_FACES};
 use crate::math::{fma, min, normalised};
-use crate::parallel::{GROUPS, Team, TeamShape, View};
+use crate::parallel::{GROUPS, Team, TeamShape, View, rolled};
 
 /// Coefficients that one task fits.
 const ROWS: usize = 3;
@@ -161,7 +161,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         team.barrier();
         for place in team.tasks(cells) {
             let mut share = 1.0;
-            for point in 0..Self::POINTS {
+            for point in 0..rolled(Self::POINTS) {
                 share = min(self.point_shares.get(place * Self::POINTS + point), share);
             }
             self.cell_shares.set(place, share);
@@ -306,11 +306,11 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
                 self.eigensystems.get(face_task),
                 self.coefficients(place, stencil),
             );
-            for row in 0..if is_central {
+            for row in 0..rolled(if is_central {
                 Self::CENTRAL_ROWS
             } else {
                 Self::SECTOR_ROWS
-            } {
+            }) {
                 let squares = eigensystem
                     .split(flow.gas, Self::row(coefficients, row))
                     .squares();
@@ -354,14 +354,14 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         let mut state = flow.face_states.get::<D>(seat, point);
         if choices.iter().any(|&choice| choice != CENTRAL) {
             let eigensystem = self.eigensystems.get(face_task);
-            let powers = Powers::new(table.point::<D>(point));
+            let powers = Powers::of(table.point::<D>(point));
             let mut basis = [0.0; MAX_SECTOR_COEFFICIENTS];
             for row in 0..Self::SECTOR_ROWS {
                 basis[row] = powers.basis(D, row, table.real(table.layout.mean(row)));
             }
             let central = eigensystem.split(flow.gas, state.minus(mean));
             let mut waves = Waves::ZERO.add_scaled(shares(choices, CENTRAL), central);
-            for sector in 0..Self::FACES {
+            for sector in 0..rolled(Self::FACES) {
                 if choices.iter().any(|&choice| choice & 1 << sector != 0) {
                     let mut departure = Conserved::<D>::ZERO;
                     for row in 0..Self::SECTOR_ROWS {

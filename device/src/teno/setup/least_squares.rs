@@ -56,7 +56,7 @@ impl LeastSquares {
         self.moments.integrate(team, key);
         let header = key.header.get(0);
         for point in team.tasks(header.points as usize) {
-            let powers = Powers::new(key.points.get(point).position);
+            let powers = Powers::of(key.points.get(point).position);
             for column in 0..columns {
                 let value = powers.basis(
                     header.dimension as usize,

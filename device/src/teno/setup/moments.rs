@@ -3,9 +3,9 @@
 use super::MAX_POOL;
 use super::key::Key;
 use crate::geometry::CellGeometry;
-use crate::math::{Vector, add_scaled, fma};
+use crate::math::{Vector, add, fma};
 use crate::parallel::{Team, VECTOR_WIDTH, View};
-use crate::teno::basis::{MAX_COEFFICIENTS, MAX_DEGREE, coefficient_count, exponents};
+use crate::teno::basis::{MAX_COEFFICIENTS, Powers, coefficient_count};
 
 type Block = [f64; VECTOR_WIDTH];
 
@@ -69,9 +69,9 @@ impl Moments {
             CellGeometry::points_for_degree(degree),
         );
         let (mut volumes, mut sums) = (ZERO, [ZERO; MAX_COEFFICIENTS]);
-        let mut powers = [[[1.0; VECTOR_WIDTH]; MAX_DEGREE + 1]; 3];
         for index in 0..per_direction.pow(D as u32) {
             let (at, weight) = CellGeometry::reference_point(D, per_direction, index);
+            let (mut shares, mut offsets) = (ZERO, [ZERO; 3]);
             for item in 0..VECTOR_WIDTH {
                 let mut cube = [[0.0; 3]; 8];
                 for vertex in 0..8 {
@@ -80,22 +80,18 @@ impl Moments {
                     }
                 }
                 let point = CellGeometry::from_cube(D, cube).map(at, weight);
-                // The powers of x carry the point's volume. Its sign cancels in the mean.
-                powers[0][0][item] = point.volume;
+                // A flipped cube has a negative volume, whose sign cancels in the mean.
+                shares[item] = point.volume;
                 for axis in 0..D {
-                    for power in 1..=MAX_DEGREE {
-                        powers[axis][power][item] =
-                            powers[axis][power - 1][item] * point.offset[axis];
-                    }
+                    offsets[axis][item] = point.offset[axis];
                 }
             }
-            volumes = add_scaled(volumes, 1.0, powers[0][0]);
+            volumes = add(volumes, shares);
+            let powers = Powers::new(offsets);
             for coefficient in 0..count {
-                let [x, y, z] = exponents(D, coefficient);
-                let (x, y, z, mut sum) =
-                    (powers[0][x], powers[1][y], powers[2][z], sums[coefficient]);
+                let (values, mut sum) = (powers.monomial(D, coefficient), sums[coefficient]);
                 for item in 0..VECTOR_WIDTH {
-                    sum[item] = fma(x[item] * y[item], z[item], sum[item]);
+                    sum[item] = fma(values[item], shares[item], sum[item]);
                 }
                 sums[coefficient] = sum;
             }

@@ -5,8 +5,8 @@
 
 use super::{Product, Records, Tile, ZERO_TILE};
 use crate::flow::gas::MAX_VARIABLES;
-use crate::math::fma;
-use crate::parallel::{GROUPS, Lanes, PARTS, TeamShape, View, Warp};
+use crate::math::subtract;
+use crate::parallel::{GROUPS, HELD_LANES, Lanes, PARTS, TeamShape, View, Warp};
 use crate::teno::basis::{Powers, coefficient_count};
 use crate::teno::table::{Batch, Layout, Tables};
 
@@ -39,24 +39,25 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Chunks<D, ORDER, TI
         (variable * Self::COEFFICIENTS + coefficient) * GROUPS + group
     }
 
-    /// The basis at one point of a tile for each lane.
+    /// One point of a tile for each lane.
     #[inline(always)]
-    fn powers(&self, tile: usize, half: usize) -> Lanes<Powers> {
-        let mut powers = Lanes::all(Powers::new([0.0; 3]));
-        for lane in self.warp.lanes() {
-            let point = GROUPS * tile + 2 * lane.part() + half;
+    fn powers(&self, tile: usize, half: usize) -> Powers<HELD_LANES> {
+        let mut coordinates = [Lanes::all(0.0); 3];
+        for part in self.warp.parts() {
+            let point = GROUPS * tile + 2 * part + half;
             let point = if point < self.layout.points.into() {
                 point
             } else {
                 0
             };
-            let mut position = [0.0; 3];
             for axis in 0..D {
-                position[axis] = self.real(self.layout.coordinate(point, axis), lane.group());
+                for lane in self.warp.lanes_of(part) {
+                    coordinates[axis][lane] =
+                        self.real(self.layout.coordinate(point, axis), lane.group());
+                }
             }
-            powers[lane] = Powers::new(position);
         }
-        powers
+        Powers::new([coordinates[0].0, coordinates[1].0, coordinates[2].0])
     }
 }
 
@@ -85,10 +86,8 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Chunks<
                 let row = self.layout.central(PARTS * step + holder, PARTS * place);
                 let weights = warp.load(self.reals, row * GROUPS);
                 for variable in 0..D + 2 {
-                    let sums = &mut self.chunk[place / 2][variable][place % 2];
-                    for lane in warp.lanes() {
-                        sums[lane] = fma(difference[variable][lane], weights[lane], sums[lane]);
-                    }
+                    self.chunk[place / 2][variable][place % 2]
+                        .add_product(&difference[variable], &weights);
                 }
             }
         }
@@ -121,24 +120,15 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Chunks<
         let powers = [self.powers(tile, 0), self.powers(tile, 1)];
         let mut values = ZERO_TILE;
         for coefficient in 0..Self::COEFFICIENTS {
-            let mut basis = [Lanes::all(0.0); 2];
-            for lane in warp.lanes() {
-                let mean = self.real(self.layout.mean(coefficient), lane.group());
-                for half in 0..2 {
-                    basis[half][lane] = powers[half][lane].basis(D, coefficient, mean);
-                }
-            }
+            let means = warp.load_by_group(self.reals, self.layout.mean(coefficient) * GROUPS);
+            let basis =
+                |half: usize| Lanes(subtract(powers[half].monomial(D, coefficient), means.0));
+            let basis = [basis(0), basis(1)];
             for variable in 0..D + 2 {
-                for part in warp.parts() {
-                    for lane in warp.lanes_of(part) {
-                        let value =
-                            warp.scratch
-                                .get(Self::in_scratch(coefficient, variable, lane.group()));
-                        for half in 0..2 {
-                            values[variable][half][lane] =
-                                fma(value, basis[half][lane], values[variable][half][lane]);
-                        }
-                    }
+                let value =
+                    warp.load_by_group(warp.scratch, Self::in_scratch(coefficient, variable, 0));
+                for half in 0..2 {
+                    values[variable][half].add_product(&value, &basis[half]);
                 }
             }
         }
