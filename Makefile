@@ -8,7 +8,7 @@ TOOLS := $(CURDIR)/.tools
 CUDA_STUB := $(TOOLS)/cuda-stub
 export CUDA_LIBRARY_PATH := $(if $(CUDA_LIBRARY_PATH),$(CUDA_LIBRARY_PATH):)$(CUDA_STUB)
 
-.PHONY: run test conformance gpu lint ptx no-driver host-tools cuda-tools
+.PHONY: run test conformance validation gpu lint ptx no-driver host-tools cuda-tools
 .NOTPARALLEL:
 
 run: host-tools
@@ -19,9 +19,14 @@ test: host-tools
 
 conformance: export EIDER_PYTHON := $(TOOLS)/python/bin/python
 conformance: host-tools
-	scripts/install-vtk "$(TOOLS)/python"
+	scripts/install-python "$(TOOLS)/python" tests/requirements.txt
 	cargo test --lib -- --ignored vtk_reads
 	cargo test --test conformance
+
+validation: host-tools
+	scripts/install-python "$(TOOLS)/validation" validation/requirements.txt
+	cargo build --release
+	"$(TOOLS)/validation/bin/python" validation/run.py $(STUDIES)
 
 gpu: cuda-tools
 	cargo build --release --features cuda

@@ -1,0 +1,34 @@
+"""Reads the final state from an output folder."""
+
+import json
+
+import h5py
+import numpy as np
+
+
+class Solution:
+    def __init__(self, folder):
+        self.folder = folder
+        self.summary = json.loads((folder / "summary.json").read_text())
+
+    def __getitem__(self, field):
+        return self._read(f"CellData/{field}")
+
+    def mean(self, values):
+        """The average by volume of one value for each cell."""
+        return np.average(values, weights=self["volume"])
+
+    def cell_types(self):
+        return self._read("Types")
+
+    def corners(self):
+        """The coordinates of each cell's corners."""
+        points = self._read("Points")[self._read("Connectivity")]
+        return np.split(points, self._read("Offsets")[1:-1])
+
+    def centres(self):
+        return np.array([corners.mean(axis=0) for corners in self.corners()])
+
+    def _read(self, dataset):
+        with h5py.File(self.folder / self.summary["solution"]) as snapshot:
+            return snapshot["VTKHDF"][dataset][:]
