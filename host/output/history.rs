@@ -1,10 +1,11 @@
 //! `history.csv`, which grows by whole rows.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::atomic::{self, write_error};
+use super::layout::HISTORY;
 use crate::error::{Error, Result};
 
 pub struct History {
@@ -49,14 +50,81 @@ impl History {
     }
 }
 
+/// A column as it is read back, with at least one value.
+pub struct Column {
+    pub name: String,
+    pub values: Vec<f64>,
+}
+
+/// The history of the run in `folder`, which may still be going.
+pub fn read_history(folder: &Path) -> Result<Vec<Column>> {
+    let path = folder.join(HISTORY);
+    let text = fs::read_to_string(&path).map_err(|cause| cause.to_string());
+    text.and_then(|text| parse(&text)).map_err(|cause| {
+        Error::input(format!("cannot read the history: {cause}"))
+            .at(path.display())
+            .help("name the output folder of a run, such as out/sod")
+    })
+}
+
+fn parse(text: &str) -> std::result::Result<Vec<Column>, String> {
+    let (header, body) = text.split_once(unquoted('\n')).unwrap_or_default();
+    let column = |heading| Column {
+        name: name(heading),
+        values: Vec::new(),
+    };
+    let mut columns: Vec<_> = header
+        .trim_end_matches('\r')
+        .split(unquoted(','))
+        .map(column)
+        .collect();
+    // What follows the last line end is a row that is still being written.
+    let (rows, _) = body.rsplit_once('\n').ok_or("it has no rows")?;
+    for (number, row) in (1..).zip(rows.split('\n')) {
+        let values: Option<Vec<f64>> = row
+            .split(',')
+            .map(|value| value.trim().parse().ok())
+            .collect();
+        let values = values
+            .filter(|values| values.len() == columns.len())
+            .ok_or_else(|| format!("row {number} does not have a number for each column"))?;
+        for (column, value) in columns.iter_mut().zip(values) {
+            column.values.push(value);
+        }
+    }
+    Ok(columns)
+}
+
+/// A pattern for `separator` outside quotes, in a search from the start.
+fn unquoted(separator: char) -> impl FnMut(char) -> bool {
+    let mut is_quoted = false;
+    move |character| {
+        is_quoted ^= character == '"';
+        character == separator && !is_quoted
+    }
+}
+
+/// The inverse of [`heading`].
+fn name(heading: &str) -> String {
+    let quoted = heading
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    let text = quoted.unwrap_or(heading);
+    let formula = text.strip_prefix('\'').filter(|rest| is_formula(rest));
+    formula.unwrap_or(text).replace("\"\"", "\"")
+}
+
+fn is_formula(name: &str) -> bool {
+    name.trim_start().starts_with(['=', '+', '-', '@'])
+}
+
 fn line(first: String, others: impl Iterator<Item = String>) -> String {
     others.fold(first, |line, field| line + "," + &field) + "\n"
 }
 
 /// Names come from users' meshes, so they may hold separators or look like formulas.
 fn heading(name: &str) -> String {
-    let is_formula = name.trim_start().starts_with(['=', '+', '-', '@']);
-    let text = format!("{}{name}", if is_formula { "'" } else { "" });
+    let text = format!("{}{name}", if is_formula(name) { "'" } else { "" });
     if text.contains([',', ';', '"', '\t', '\n', '\r']) {
         format!("\"{}\"", text.replace('"', "\"\""))
     } else {

@@ -1,6 +1,7 @@
 //! The VTKHDF format for unstructured grids.
 
 use eider_device::geometry::{Cell, Shape};
+use eider_device::math::Vector;
 use hdf5::types::FixedAscii;
 use hdf5::{File, Group};
 
@@ -31,6 +32,16 @@ const GRID_DATASETS: [&str; 7] = [
     "Types",
     "Offsets",
     "Connectivity",
+];
+
+const SHAPES: [Shape; 7] = [
+    Shape::Line,
+    Shape::Triangle,
+    Shape::Quadrilateral,
+    Shape::Tetrahedron,
+    Shape::Hexahedron,
+    Shape::Prism,
+    Shape::Pyramid,
 ];
 
 pub fn write(file: &File, grid: Grid, time: f64, fields: &[CellData]) -> hdf5::Result<()> {
@@ -99,6 +110,35 @@ pub fn write_grid(group: &Group, mesh: &Mesh) -> hdf5::Result<()> {
         &connectivity,
     )?;
     Ok(())
+}
+
+/// The inverse of [`write_grid`]: the nodes, and at least one cell.
+pub fn read_grid(group: &Group) -> hdf5::Result<(Vec<Vector>, Vec<Cell>)> {
+    let [.., points, types, _, connectivity] = GRID_DATASETS;
+    let coordinates: Vec<f64> = group.dataset(points)?.read_raw()?;
+    let nodes = coordinates.as_chunks().0.to_vec();
+    let types: Vec<u8> = group.dataset(types)?.read_raw()?;
+    let connectivity: Vec<i64> = group.dataset(connectivity)?.read_raw()?;
+
+    let mut numbers = connectivity.into_iter();
+    let cell = |cell_type: u8| {
+        let shape = SHAPES
+            .into_iter()
+            .find(|&shape| vtk_cell(shape).0 == cell_type)?;
+        let mut cell = Cell {
+            shape,
+            nodes: [0; 8],
+        };
+        for &corner in vtk_cell(shape).1 {
+            let node = u32::try_from(numbers.next()?).ok()?;
+            cell.nodes[corner] = ((node as usize) < nodes.len()).then_some(node)?;
+        }
+        Some(cell)
+    };
+    match types.into_iter().map(cell).collect::<Option<Vec<_>>>() {
+        Some(cells) if !cells.is_empty() => Ok((nodes, cells)),
+        _ => Err("its cells are damaged".into()),
+    }
 }
 
 /// VTK's number for a shape, and the shape's corners in VTK's order.

@@ -1,0 +1,90 @@
+//! Reads back the last snapshot of an output folder.
+
+use std::path::{Path, PathBuf};
+
+use eider_device::geometry::Cell;
+use eider_device::math::Vector;
+use hdf5::{File, Group};
+
+use super::layout::{self, SNAPSHOTS};
+use super::{CellData, hdf, vtkhdf};
+use crate::error::{Error, Result};
+
+/// An open snapshot. It has at least one cell, and every cell's corners are among its nodes.
+pub struct Snapshot {
+    pub path: PathBuf,
+    pub time: f64,
+    pub nodes: Vec<Vector>,
+    pub cells: Vec<Cell>,
+    /// The name of each field, and its number of components.
+    pub fields: Vec<(String, usize)>,
+    cell_data: Group,
+}
+
+impl Snapshot {
+    /// The latest one in `folder`, whose run may still be going.
+    pub fn last(folder: &Path) -> Result<Self> {
+        let refusal = |problem: String| {
+            Error::input(problem)
+                .at(folder.display())
+                .help("name the output folder of a run that wrote snapshots, such as out/sod")
+        };
+        let names = layout::reserved_entries(folder)
+            .map_err(|cause| refusal(format!("cannot read the folder: {cause}")))?;
+        let number = names.iter().filter_map(|name| SNAPSHOTS.number(name)).max();
+        let number = number.ok_or_else(|| refusal("the folder holds no snapshot".to_owned()))?;
+        let path = folder.join(SNAPSHOTS.name(number));
+        Self::open(&path).map_err(|cause| unreadable(&path, cause))
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.cells[0].shape.dimension()
+    }
+
+    /// Reads the field at this index of `fields`.
+    pub fn field(&self, index: usize) -> Result<CellData> {
+        let (name, components) = self.fields[index].clone();
+        let values = self
+            .cell_data
+            .dataset(&name)
+            .and_then(|data| data.read_raw());
+        Ok(CellData {
+            name,
+            components,
+            values: values.map_err(|cause| unreadable(&self.path, cause))?,
+        })
+    }
+
+    fn open(path: &Path) -> hdf5::Result<Self> {
+        let root = File::open(path)?.group("VTKHDF")?;
+        let (nodes, cells) = vtkhdf::read_grid(&root)?;
+        let times: Vec<f64> = root.dataset("FieldData/TimeValue")?.read_raw()?;
+        let cell_data = root.group("CellData")?;
+        let describe = |name: String| match cell_data.dataset(&name)?.shape()[..] {
+            [rows] if rows == cells.len() => Ok((name, 1)),
+            [rows, 3] if rows == cells.len() => Ok((name, 3)),
+            _ => Err(format!("{name} does not have a value for each cell").into()),
+        };
+        let fields = cell_data.member_names()?.into_iter().map(describe);
+        Ok(Self {
+            path: path.to_owned(),
+            time: *times.first().ok_or("it has no time")?,
+            fields: fields.collect::<hdf5::Result<_>>()?,
+            nodes,
+            cells,
+            cell_data,
+        })
+    }
+}
+
+fn unreadable(path: &Path, cause: hdf5::Error) -> Error {
+    Error::input(format!(
+        "cannot read the snapshot: {}",
+        hdf::root_cause(cause)
+    ))
+    .at(path.display())
+    .help(format!(
+        "copy the run's whole folder again, with {} if it has one",
+        layout::linked_mesh()
+    ))
+}
