@@ -9,6 +9,7 @@ mod error;
 mod flow;
 mod mesh;
 mod output;
+mod plot;
 mod tables;
 
 pub use commands::main;

@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod plot;
 mod progress;
 mod recorder;
 mod run;
@@ -29,6 +30,8 @@ enum Command {
     Check(check::Options),
     /// Compare the final states of two output folders or checkpoints; exit 0 if bit-identical
     Diff { a: PathBuf, b: PathBuf },
+    /// Draw a run's last snapshot or its history as a PNG
+    Plot(plot::Options),
     /// Run every kernel on the GPU and the CPU over small cases, and compare the bits
     Verify(Hardware),
     /// Run the benchmark set
@@ -82,6 +85,7 @@ pub fn main() -> ExitCode {
         Command::Check(options) => check::check(&options).map(|()| true),
         Command::Diff { a, b } => output::diff(&a, &b)
             .and_then(|difference| print(&difference).map(|()| difference.identical)),
+        Command::Plot(options) => plot::plot(&options).map(|()| true),
         Command::Verify(hardware) => verify::verify(&hardware),
         Command::Bench(options) => bench::bench(&options).map(|()| true),
     };

@@ -4,10 +4,10 @@ use eider_device::math::{Vector, add, length, max, min, scale, subtract};
 
 use super::{Mesh, Side};
 
-pub(super) const AXES: [&str; 3] = ["x", "y", "z"];
+pub const AXES: [&str; 3] = ["x", "y", "z"];
 
 /// A number as the user would write it, to seven decimals or seven digits, whichever is more.
-pub(super) fn number(value: f64) -> String {
+pub fn number(value: f64) -> String {
     let rounded = if value.abs() < 1.0 {
         format!("{value:.6e}")
     } else {
