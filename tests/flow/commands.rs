@@ -1,0 +1,91 @@
+//! The commands other than `run`.
+
+use crate::support::case::Case;
+use crate::support::check_all;
+use crate::support::process::{Process, eider};
+
+#[test]
+fn check_finds_that_a_regular_box_shares_one_table() {
+    let rows = [
+        (Case::example("sod"), 200),
+        (Case::example("quadrants"), 3600),
+        (Case::example("wave"), 1024),
+        (
+            Case::file("perf/teno5_3d.toml").set("mesh.cells", "[9, 8, 7]"),
+            504,
+        ),
+    ];
+    check_all(rows, |(case, cells)| {
+        let report = case.report();
+        assert_eq!(report["tables"], 1, "{case:?}");
+        assert_eq!(report["cells_sharing_tables"], cells, "{case:?}");
+    });
+    assert_eq!(
+        Case::example("wave").set("mesh.jitter", 0.15).report()["tables"],
+        1024
+    );
+}
+
+#[test]
+fn verify_passes_on_the_cpu() {
+    let process = Process::run(&mut eider(&["verify", "--device", "cpu"]));
+    process.expect(0, &["passed: ", "skipped: the comparison with a GPU"]);
+}
+
+#[test]
+fn verify_passes_on_a_gpu() {
+    let process = Process::run(&mut eider(&["verify", "--device", "gpu"]));
+    if process.status == Some(2) {
+        process.expect(2, &["no GPU can be used", "--device auto"]);
+        // The test harness would hide what `eprintln!` prints.
+        let notice = b"skipped: verify on a GPU, because this build or this machine has none\n";
+        std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
+    } else {
+        assert!(!process.expect(0, &["passed: "]).stdout.contains("skipped"));
+    }
+}
+
+#[test]
+fn diff_exits_by_whether_the_bits_agree() {
+    let runs = [5, 5, 6].map(|steps| Case::example("sod").set("time.steps", steps).run());
+    let [first, same, later] = runs.each_ref().map(|run| run.folder.path());
+    let rows: [(_, _, &[_]); 4] = [
+        (same.to_owned(), 0, &["identical"]),
+        (
+            same.join("checkpoints/step-0000000005.h5"),
+            0,
+            &["identical"],
+        ),
+        (later.to_owned(), 1, &["rho", "momentum_x", "energy"]),
+        (later.join("absent"), 2, &["error: ", "absent"]),
+    ];
+    check_all(rows, |(other, status, phrases)| {
+        Process::run(eider(&["diff"]).arg(first).arg(other)).expect(status, phrases);
+    });
+}
+
+#[test]
+fn bench_gives_its_figures_by_workload() {
+    let mut command = eider(&["bench", "teno5_2d", "--json", "--device", "cpu"]);
+    command.args(["--set", "mesh.cells=[10, 10]", "--set", "time.steps=6"]);
+    let results = Process::run(&mut command).json();
+    assert_eq!(results.as_object().unwrap().len(), 1);
+    let figures = &results["teno5_2d"];
+    assert_eq!(figures["cells"], 100);
+    assert_eq!(figures["steps"], 6);
+    for key in [
+        "ms_per_step",
+        "setup_seconds",
+        "device_bytes_per_cell",
+        "troubled_share",
+    ] {
+        assert!(figures[key].is_f64(), "{key} in {figures}");
+    }
+    assert!(figures["device"].is_string() && figures["state_hash"].is_string());
+    assert!(
+        !figures["kernel_ms_per_step"]
+            .as_object()
+            .unwrap()
+            .is_empty()
+    );
+}

@@ -1,0 +1,96 @@
+//! A case file and the keys that a test changes in it.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::process::{Process, eider};
+use super::run::Run;
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    file: PathBuf,
+    settings: Vec<String>,
+    threads: usize,
+}
+
+impl Case {
+    pub fn file(file: impl Into<PathBuf>) -> Self {
+        Self {
+            file: file.into(),
+            settings: Vec::new(),
+            // The tests themselves run in parallel.
+            threads: 1,
+        }
+    }
+
+    pub fn example(name: &str) -> Self {
+        Self::file(format!("cases/{name}.toml"))
+    }
+
+    /// A gas with R = 1, and nothing else.
+    pub fn blank() -> Self {
+        Self::file("tests/data/blank.toml")
+    }
+
+    pub fn set(mut self, key: &str, value: impl Display) -> Self {
+        self.settings.push(format!("{key}={value}"));
+        self
+    }
+
+    /// Replaces a whole table by these comma-separated keys.
+    pub fn table(self, name: &str, keys: impl Display) -> Self {
+        self.set(name, format!("{{ {keys} }}"))
+    }
+
+    /// Gives every side a condition of this type, with `state` if the type takes one.
+    pub fn sides(self, kind: &str, state: &str) -> Self {
+        let keys = match kind {
+            "state" | "farfield" => format!(", {state}"),
+            _ => String::new(),
+        };
+        let entry = format!("[{{ on = '*', type = '{kind}'{keys} }}]");
+        self.set("boundary", entry)
+    }
+
+    pub fn periodic(self, axes: std::ops::Range<usize>) -> Self {
+        self.set("mesh.periodic", format!("{:?}", &["x", "y", "z"][axes]))
+    }
+
+    pub fn reconstruction(self, name: impl Display) -> Self {
+        self.set("scheme.reconstruction", name)
+    }
+
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Runs the case on the CPU, and asserts that it ends well.
+    #[track_caller]
+    pub fn run(&self) -> Run {
+        let run = self.attempt();
+        run.process.expect(0, &[]);
+        run
+    }
+
+    pub fn attempt(&self) -> Run {
+        let (folder, threads) = (tempfile::tempdir().unwrap(), self.threads.to_string());
+        let mut command = self.command(&["run", "--device", "cpu", "--threads", &threads]);
+        let process = Process::run(command.arg("--output").arg(folder.path()));
+        Run { process, folder }
+    }
+
+    /// What `eider check` reports.
+    pub fn report(&self) -> Value {
+        Process::run(&mut self.command(&["check", "--json"])).json()
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = eider(arguments);
+        command.arg(&self.file);
+        command.args(self.settings.iter().flat_map(|setting| ["--set", setting]));
+        command
+    }
+}

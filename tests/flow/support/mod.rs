@@ -1,0 +1,36 @@
+//! Runs the binary, and measures what it writes.
+
+pub mod case;
+pub mod oblique_shock;
+pub mod process;
+pub mod run;
+pub mod tube;
+
+pub const RECONSTRUCTIONS: [&str; 5] = ["first-order", "teno3", "teno4", "teno5", "teno6"];
+
+/// The largest magnitude, or NaN if there is one, so that no bound on it holds.
+pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
+    let magnitudes = values.into_iter().map(f64::abs);
+    magnitudes.max_by(f64::total_cmp).expect("no values")
+}
+
+pub fn differences(first: &[f64], second: &[f64]) -> impl Iterator<Item = f64> {
+    assert_eq!(first.len(), second.len());
+    first.iter().zip(second).map(|(a, b)| a - b)
+}
+
+#[track_caller]
+pub fn assert_near(what: &str, found: f64, expected: f64, tolerance: f64) {
+    assert!(
+        (found - expected).abs() <= tolerance,
+        "{what} is {found}, not within {tolerance:e} of {expected}"
+    );
+}
+
+/// Checks every row before it fails, so that one run shows all that miss.
+#[track_caller]
+pub fn check_all<Row>(rows: impl IntoIterator<Item = Row>, check: impl Fn(Row)) {
+    let attempt = |row| std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(row)));
+    let failures = rows.into_iter().map(attempt).filter(Result::is_err).count();
+    assert!(failures == 0, "{failures} rows failed");
+}

@@ -1,0 +1,48 @@
+//! One call of a program.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+pub struct Process {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    command: String,
+}
+
+/// The binary, with the repository's root as its working folder.
+pub fn eider(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_eider"));
+    command.current_dir(env!("CARGO_MANIFEST_DIR"));
+    command.args(arguments);
+    command
+}
+
+impl Process {
+    pub fn run(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+            command: format!("{command:?}"),
+        }
+    }
+
+    /// Asserts the exit status, and that each phrase was printed.
+    #[track_caller]
+    pub fn expect(&self, status: i32, phrases: &[&str]) -> &Self {
+        let (command, printed) = (&self.command, self.stdout.clone() + &self.stderr);
+        assert_eq!(self.status, Some(status), "{command}\n{printed}");
+        for phrase in phrases {
+            assert!(printed.contains(phrase), "no {phrase:?} in:\n{printed}");
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.expect(0, &[]).stdout).unwrap()
+    }
+}

@@ -1,0 +1,117 @@
+//! Reads a run's output folder.
+
+use std::fs;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::differences;
+use super::process::Process;
+
+pub struct Run {
+    pub process: Process,
+    pub folder: TempDir,
+}
+
+impl Run {
+    pub fn summary(&self) -> Value {
+        serde_json::from_str(&self.read("summary.json")).unwrap()
+    }
+
+    pub fn state_hash(&self) -> String {
+        self.summary()["state_hash"].as_str().unwrap().into()
+    }
+
+    pub fn history(&self, column: &str) -> Vec<f64> {
+        read_column(&self.read("history.csv"), column)
+    }
+
+    /// The snapshot that the summary names.
+    pub fn solution(&self) -> Snapshot {
+        self.snapshot(&self.summary()["solution"])
+    }
+
+    /// Every snapshot in the series, with its time there.
+    pub fn series(&self) -> Vec<(f64, Snapshot)> {
+        let series: Value = serde_json::from_str(&self.read("solution.vtkhdf.series")).unwrap();
+        let open = |entry: &Value| {
+            (
+                entry["time"].as_f64().unwrap(),
+                self.snapshot(&entry["name"]),
+            )
+        };
+        series["files"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(open)
+            .collect()
+    }
+
+    fn snapshot(&self, name: &Value) -> Snapshot {
+        let path = self.folder.path().join(name.as_str().unwrap());
+        Snapshot(hdf5::File::open(path).unwrap())
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.path().join(name)).unwrap()
+    }
+}
+
+/// One column of a CSV text with a header.
+pub fn read_column(text: &str, name: &str) -> Vec<f64> {
+    let mut rows = text.lines().map(|line| line.split(','));
+    let column = rows
+        .next()
+        .unwrap()
+        .position(|title| title == name)
+        .unwrap();
+    rows.map(|mut row| row.nth(column).unwrap().parse().unwrap())
+        .collect()
+}
+
+pub struct Snapshot(hdf5::File);
+
+impl Snapshot {
+    /// Values by cell. Velocity has three for each.
+    pub fn field(&self, name: &str) -> Vec<f64> {
+        self.read(&format!("CellData/{name}"))
+    }
+
+    /// The mean of each cell's corners.
+    pub fn centres(&self) -> Vec<[f64; 3]> {
+        let (points, nodes) = (
+            self.read::<f64>("Points"),
+            self.read::<usize>("Connectivity"),
+        );
+        let centre = |ends: &[usize]| {
+            let corners = &nodes[ends[0]..ends[1]];
+            let sum = |axis| {
+                corners
+                    .iter()
+                    .map(|node| points[3 * node + axis])
+                    .sum::<f64>()
+            };
+            [0, 1, 2].map(|axis| sum(axis) / corners.len() as f64)
+        };
+        self.read("Offsets").windows(2).map(centre).collect()
+    }
+
+    /// The mean by volume of a scalar field's distance from `expected`.
+    pub fn l1_error(&self, name: &str, expected: &[f64]) -> f64 {
+        let (found, volumes) = (self.field(name), self.field("volume"));
+        let errors = differences(&found, expected).zip(&volumes);
+        let integral: f64 = errors.map(|(error, volume)| error.abs() * volume).sum();
+        integral / volumes.iter().sum::<f64>()
+    }
+
+    pub fn is_positive(&self) -> bool {
+        let values = [self.field("rho"), self.field("p")].concat();
+        values.iter().all(|&value| value > 0.0 && value.is_finite())
+    }
+
+    fn read<T: hdf5::H5Type>(&self, name: &str) -> Vec<T> {
+        let dataset = self.0.dataset(&format!("VTKHDF/{name}")).unwrap();
+        dataset.read_raw().unwrap()
+    }
+}
