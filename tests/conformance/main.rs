@@ -1,3 +1,21 @@
 //! Checks against the shared test material, in `$EIDER_SHARED` or `../shared`.
 
 mod meshes;
+mod perf;
+#[expect(dead_code, reason = "the flow tests use the rest")]
+#[path = "../flow/support/mod.rs"]
+mod support;
+mod tubes;
+mod wedge;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+fn shared(name: &str) -> PathBuf {
+    let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
+    let path = env::var_os("EIDER_SHARED")
+        .map_or_else(beside, PathBuf::from)
+        .join(name);
+    assert!(path.exists(), "{path:?} is missing: set EIDER_SHARED");
+    path
+}
