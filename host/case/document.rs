@@ -135,6 +135,12 @@ impl Node {
         }
     }
 
+    /// The value of `key`, if this is a table that has it.
+    pub fn member(&self, key: &str) -> Option<&Self> {
+        let entry = self.entries().iter().find(|entry| entry.key == key)?;
+        Some(&entry.node)
+    }
+
     pub fn locate(&self, error: Error) -> Error {
         error.at(&self.origin.place)
     }

@@ -14,33 +14,28 @@ const TABLES: &[(&str, &[&str])] = &[
     ("gas", &["gamma", "R", "viscosity", "prandtl", "mechanism", "phase", "transport"]),
     ("initial", &["rho", "p", "T", "velocity", "X", "Y", "B", "A", "profile"]),
     ("boundary", &["on", "where", "type", "rho", "p", "T", "velocity", "X", "Y", "B", "nonreflecting"]),
+    ("boundary.nonreflecting", &["length", "sigma"]),
     ("scheme", &["reconstruction", "limiter", "flux", "low_mach", "double_flux", "tables"]),
+    ("les", &["model", "thickened_flame"]),
     ("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance"]),
     ("output", &["every", "fields", "history_every", "checkpoint_every", "snapshots", "forces", "probes"]),
+    // Last, so that a stray `T` is sent to [initial].
+    ("gas.viscosity", &["reference", "T", "sutherland"]),
 ];
 
 /// What this version refuses by name: a key with these values, or with any value if none is listed.
 const NOT_AVAILABLE: &[(&str, &[&str])] = &[
     ("chemistry", &[]),
-    ("les", &[]),
+    ("les.thickened_flame", &[]),
     ("mhd", &[]),
     ("parallel", &[]),
-    ("mesh.axisymmetric", &["true"]),
-    ("gas.viscosity", &[]),
     ("gas.mechanism", &[]),
     ("initial.profile", &[]),
-    ("boundary.type", &["wall", "inlet", "outlet"]),
-    ("scheme.reconstruction", &["muscl", "plm"]),
-    (
-        "scheme.flux",
-        &["hll", "roe", "rhll", "rusanov", "hybrid", "hlld", "hlle"],
-    ),
+    ("scheme.reconstruction", &["plm"]),
+    ("scheme.flux", &["hlld", "hlle"]),
     ("scheme.double_flux", &["true"]),
     ("scheme.tables", &["f32"]),
     ("time.wall_limit", &[]),
-    ("time.steady", &["true"]),
-    ("output.forces", &[]),
-    ("output.probes", &[]),
 ];
 
 /// Keys that are read in some cases only.
@@ -61,7 +56,9 @@ const CONDITIONAL: &[Conditional] = &[
     only("gas", &["phase", "transport"], &[], "a mechanism"),
     only("initial", &["X", "Y"], &[], "a mechanism"),
     only("initial", &["B", "A"], &[], "[mhd]"),
-    only("boundary", &["rho", "p", "T", "velocity"], &["type"], "a type that takes a state"),
+    only("boundary", &["rho"], &["type"], "the types state, farfield and inlet"),
+    only("boundary", &["p"], &["type"], "the types state, farfield, inlet and outlet"),
+    only("boundary", &["T", "velocity"], &["type"], "the types state, farfield, inlet and wall"),
     only("boundary", &["X", "Y"], &["type"], "a mechanism"),
     only("boundary", &["B"], &["type"], "[mhd]"),
     only("boundary", &["nonreflecting"], &["type"], "an inlet or outlet"),

@@ -4,6 +4,7 @@ mod document;
 mod expression;
 mod keys;
 mod overrides;
+mod pairs;
 mod reader;
 mod settings;
 mod suggest;
@@ -21,8 +22,9 @@ pub use suggest::{nearest, suggestion};
 use crate::error::{Error, Result};
 use document::Node;
 use expression::Scope;
+use pairs::Facts;
 use reader::Section;
-use tables::{flow, mesh, run};
+use tables::{flow, gas, mesh, run};
 
 /// In bytes. It also stops a mesh that is named in place of a case from being read whole.
 const LARGEST_FILE: usize = 1 << 20;
@@ -46,11 +48,9 @@ pub fn parse(text: &str, name: &str, folder: &Path, overrides: &[String]) -> Res
         overrides::apply(&mut document, argument)?;
     }
     keys::check_known("", &document)?;
-    let define = document
-        .entries()
-        .iter()
-        .find(|entry| entry.key == "define");
-    let definitions = define.map(|entry| entry.node.entries().to_vec());
+    let definitions = document
+        .member("define")
+        .map(|table| table.entries().to_vec());
     let scope = Scope::new(definitions.as_deref().unwrap_or_default())?;
 
     let mut root = Section::new(String::new(), &mut document, &scope)?;
@@ -60,39 +60,49 @@ pub fn parse(text: &str, name: &str, folder: &Path, overrides: &[String]) -> Res
     let mut case = read_tables(root, name, folder)?;
     keys::check_used("", &mut document)?;
     scope.check_overrides_used(&definitions.unwrap_or_default())?;
-    if let MeshSource::Box(settings) = &case.mesh.source {
-        case.check_dimension(settings.cells.len())?;
-    }
+    let dimension = match &case.mesh.source {
+        MeshSource::Box(settings) => Some(settings.cells.len()),
+        MeshSource::File { .. } => None,
+    };
+    case.check(Some(&document), dimension)?;
     case.filled_in = document.to_document();
     Ok(case)
 }
 
 impl Case {
-    /// Refuses velocities and periodic axes that a mesh of this dimension cannot have.
+    /// Refuses features, velocities, periodic axes and probes that a mesh of this dimension cannot have.
     /// A box is checked on reading, but the dimension of a mesh file is known only later.
     pub fn check_dimension(&self, dimension: usize) -> Result<()> {
+        self.check(None, Some(dimension))
+    }
+
+    fn check(&self, document: Option<&Node>, dimension: Option<usize>) -> Result<()> {
+        let facts = Facts {
+            case: self,
+            document,
+            dimension,
+        };
+        facts.check_pairs()?;
+        let Some(dimension) = dimension else {
+            return Ok(());
+        };
         mesh::check_dimension(&self.mesh, dimension)?;
-        flow::check_dimension(&self.initial, dimension)?;
-        self.boundaries
-            .iter()
-            .try_for_each(|entry| match &entry.condition {
-                Condition::State(state) | Condition::Farfield(state) => {
-                    flow::check_dimension(state, dimension)
-                }
-                Condition::Symmetry | Condition::Transmissive => Ok(()),
-            })
+        flow::check_dimension(self, dimension)?;
+        run::check_dimension(&self.output, dimension)
     }
 }
 
 fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     let mesh = mesh::mesh(root.table("mesh")?, folder)?;
-    let gas = flow::gas(root.table("gas")?)?;
+    let gas = gas::gas(root.table("gas")?)?;
     let boundary = |table| flow::boundary(table, gas);
     Ok(Case {
         name: stem(file).to_owned(),
         place: file.to_owned(),
         mesh,
         gas,
+        transport: gas::transport(root.table("gas")?)?,
+        subgrid: root.optional_table("les", gas::subgrid)?,
         initial: flow::state(&mut root.table("initial")?, gas)?,
         boundaries: root
             .tables("boundary")?

@@ -13,6 +13,9 @@ pub struct Case {
     pub place: String,
     pub mesh: MeshSettings,
     pub gas: Gas,
+    /// Without it, the flow is inviscid.
+    pub transport: Option<Transport>,
+    pub subgrid: Option<SubgridModel>,
     pub initial: StateFields,
     pub boundaries: Vec<BoundaryEntry>,
     pub scheme: Scheme,
@@ -45,6 +48,8 @@ impl Expression {
 pub struct MeshSettings {
     pub source: MeshSource,
     pub periodic: Vec<Periodic>,
+    /// Whether the mesh is revolved about x, with y as the radius.
+    pub axisymmetric: bool,
     /// Where `[mesh]` stands, as `file:line`.
     pub place: String,
 }
@@ -93,6 +98,31 @@ pub struct Gas {
     pub gas_constant: f64,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Transport {
+    pub viscosity: Viscosity,
+    pub prandtl: f64,
+}
+
+/// The dynamic viscosity, in Pa s.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Viscosity {
+    Constant(f64),
+    /// It is `reference` at `temperature`, and `sutherland` is the law's constant, in K.
+    Sutherland {
+        reference: f64,
+        temperature: f64,
+        sutherland: f64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SubgridModel {
+    Sigma,
+    Wale,
+    Vreman,
+}
+
 /// A state as fields. Whichever two of `rho`, `p` and `T` were given, these hold `rho` and `p`.
 #[derive(Clone, Debug)]
 pub struct StateFields {
@@ -123,6 +153,58 @@ pub enum Condition {
     Transmissive,
     State(StateFields),
     Farfield(StateFields),
+    /// Without slip.
+    Wall {
+        velocity: [Expression; 3],
+        /// Without it, the wall is adiabatic.
+        temperature: Option<Expression>,
+        /// Where the velocity stands, which may be a `--set` argument.
+        velocity_place: String,
+    },
+    Inlet {
+        state: StateFields,
+        nonreflecting: Option<Nonreflecting>,
+    },
+    Outlet {
+        pressure: Expression,
+        nonreflecting: Option<Nonreflecting>,
+    },
+}
+
+impl Condition {
+    pub fn nonreflecting(&self) -> Option<Nonreflecting> {
+        match self {
+            Self::Inlet { nonreflecting, .. } | Self::Outlet { nonreflecting, .. } => {
+                *nonreflecting
+            }
+            _ => None,
+        }
+    }
+
+    pub fn depends_on_time(&self) -> bool {
+        let varies = |field: &Expression| field.depends_on_time;
+        match self {
+            Self::Symmetry | Self::Transmissive => false,
+            Self::State(state) | Self::Farfield(state) | Self::Inlet { state, .. } => state
+                .velocity
+                .iter()
+                .chain([&state.density, &state.pressure])
+                .any(varies),
+            Self::Wall {
+                velocity,
+                temperature,
+                ..
+            } => velocity.iter().chain(temperature).any(varies),
+            Self::Outlet { pressure, .. } => varies(pressure),
+        }
+    }
+}
+
+/// The incoming wave relaxes at the rate `sigma a (1 - M^2) / length`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Nonreflecting {
+    pub length: f64,
+    pub sigma: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -135,6 +217,9 @@ pub struct Scheme {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reconstruction {
     FirstOrder,
+    Muscl {
+        limiter: Limiter,
+    },
     /// Of order 3 to 6.
     Teno {
         order: usize,
@@ -142,8 +227,20 @@ pub enum Reconstruction {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limiter {
+    Venkatakrishnan,
+    BarthJespersen,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flux {
     Hllc,
+    Hll,
+    Roe,
+    RotatedHll,
+    Rusanov,
+    Hybrid,
 }
 
 /// At least one of `end` and `steps` is set.
@@ -152,6 +249,14 @@ pub struct Time {
     pub end: Option<f64>,
     pub steps: Option<u64>,
     pub step_size: StepSize,
+    /// With it, `end` is not set and the step size is a Courant number.
+    pub steady: Option<Steady>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Steady {
+    /// For the density residual, relative to its largest value so far.
+    pub tolerance: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -170,6 +275,14 @@ pub struct Output {
     /// Steps between checkpoints, at least 1.
     pub checkpoint_every: Option<u64>,
     pub snapshots: bool,
+    /// Names of boundaries, each given once.
+    pub forces: Vec<String>,
+    /// Missing coordinates are zero.
+    pub probes: Vec<Vector>,
+    /// The fewest coordinates that a probe was given with.
+    pub shortest_probe: Option<usize>,
+    /// Where `[output]` stands, as `file:line`.
+    pub place: String,
 }
 
 /// Cell data that a snapshot can hold.

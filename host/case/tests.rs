@@ -30,6 +30,11 @@ end = 0.2
 cfl = 0.5
 "#;
 
+const VISCOUS: &str = "gas.viscosity=1";
+const CUBE: &str = "mesh={ cells = [2, 2, 2], upper = 1 }";
+const STEADY: &str = "time={ steady = true }";
+const FIXED_INFLOW: &str = "boundary.0.rho=1";
+
 fn read(text: &str, overrides: &[&str]) -> Result<Case> {
     let overrides: Vec<String> = overrides.iter().map(|text| text.to_string()).collect();
     parse(text, "tube.toml", Path::new("/cases"), &overrides)
@@ -80,11 +85,13 @@ fn defaults() {
             "name:\"tube\"",
             "cells:[8,],lower:[0.0,0.0,0.0,],upper:[1.0,0.0,0.0,],shape:Line,jitter:0.0,map:None",
             "gamma:1.4,gas_constant:287.05",
+            "axisymmetric:false",
+            "transport:None,subgrid:None",
             "boundaries:[]",
             "reconstruction:Teno{order:5,},flux:Hllc,low_mach:true",
-            "end:None,steps:Some(0,),step_size:Cfl(0.8,)",
+            "end:None,steps:Some(0,),step_size:Cfl(0.8,),steady:None",
             "every:None,fields:[Density,Velocity,Pressure,Temperature,Volume,],history_every:10",
-            "checkpoint_every:None,snapshots:true",
+            "checkpoint_every:None,snapshots:true,forces:[],probes:[]",
         ],
     );
 }
@@ -122,7 +129,10 @@ fn edits_of_the_file() {
         ("R = 2", "R = 2020-01-01", &["no key takes a date", "tube.toml:7"]),
         ("R = 2", &nested, &["nest more than 16 deep", "tube.toml:7"]),
         ("R = 2", "prandtl = 1", &["gas.prandtl is unused", "tube.toml:7", "a viscosity"]),
-        ("R = 2", "prandtl = 1\nviscosity = 1", &["gas.viscosity is not available", "tube.toml:8"]),
+        ("R = 2", "phase = 'a'\nmechanism = 'b'", &["gas.mechanism is not available", "tube.toml:8"]),
+        ("\"state\"", "\"outlet\"", &["needs the key \"p\"", "tube.toml:11"]),
+        ("\"slip\"", "\"inlet\"", &["needs the key \"velocity\"", "tube.toml:17"]),
+        ("\"state\"", "\"wall\"", &["boundary.rho is unused", "tube.toml:14"]),
         ("[gas]", "[mhd]", &["[mhd] is not available", "tube.toml:6"]),
         ("\"state\"", "\"slip\"", &["boundary.rho is unused", "tube.toml:14"]),
         ("type = \"slip\"", "", &["needs the key \"type\"", "tube.toml:17"]),
@@ -164,6 +174,27 @@ fn accepted_overrides() {
         (&["initial.velocity=[1, 2, 'if(0, x, 0)']"], "Case{"),
         (&["output.fields=[p,T]", "output.every=1/8"], "every:Some(0.125,),fields:[Pressure,Temperature,]"),
         (&["output.snapshots=false", "output.checkpoint_every=5"], "checkpoint_every:Some(5,),snapshots:false"),
+        (&["gas.viscosity=1/8"], "viscosity:Constant(0.125,),prandtl:0.71"),
+        (&["gas.viscosity={ reference = 2, T = 3, sutherland = 4 }", "gas.prandtl=1"], "Sutherland{reference:2.0,temperature:3.0,sutherland:4.0,},prandtl:1.0"),
+        (&[VISCOUS, CUBE, "les={}"], "subgrid:Some(Sigma,)"),
+        (&[VISCOUS, CUBE, "les.model=wale"], "subgrid:Some(Wale,)"),
+        (&[VISCOUS, CUBE, "les.model=vreman"], "subgrid:Some(Vreman,)"),
+        (&["mesh.axisymmetric=true", "mesh.periodic=x"], "axisymmetric:true"),
+        (&["scheme.reconstruction=muscl", "scheme.flux=rhll"], "limiter:Venkatakrishnan,},flux:RotatedHll"),
+        (&["scheme.reconstruction=muscl", "scheme.limiter=barth-jespersen", "scheme.flux=hll"], "limiter:BarthJespersen,},flux:Hll,"),
+        (&["scheme.reconstruction=muscl", "scheme.limiter=none", "scheme.flux=hybrid"], "limiter:None,},flux:Hybrid"),
+        (&["scheme.flux=Roe"], "flux:Roe"),
+        (&["scheme.flux=rusanov"], "flux:Rusanov"),
+        (&[VISCOUS, "boundary.1.type=wall"], "temperature:None"),
+        (&[VISCOUS, "boundary.0.type=wall"], "temperature:Some(Expression{instructions:[Instruction{value:4.0,"),
+        (&["boundary.0.type=inlet"], "nonreflecting:None"),
+        (&["boundary.0.type=inlet", "boundary.0.nonreflecting.length=2"], "Nonreflecting{length:2.0,sigma:0.25,}"),
+        (&["boundary.0.type=outlet", "boundary.0.p=7"], "Outlet{pressure:Expression{instructions:[Instruction{value:7.0,"),
+        (&["boundary.1={ on = '*', type = 'outlet', p = 1, nonreflecting = { length = 2, sigma = 0 } }"], "length:2.0,sigma:0.0"),
+        (&[STEADY, FIXED_INFLOW], "end:None,steps:Some(100000,),step_size:Cfl(0.8,),steady:Some(Steady{tolerance:1e-6,"),
+        (&[STEADY, FIXED_INFLOW, "time.steps=5", "time.tolerance=0.5"], "steps:Some(5,),step_size:Cfl(0.8,),steady:Some(Steady{tolerance:0.5,"),
+        (&["output.forces=[y_min, 3]"], "forces:[\"y_min\",\"3\",]"),
+        (&["output.probes=[[1/2, 0.1], [1, 0, 0]]"], "probes:[[0.5,0.1,0.0,],[1.0,0.0,0.0,],]"),
     ];
     for (overrides, part) in table {
         check(read(TUBE, overrides), &[part]);
@@ -185,7 +216,20 @@ fn refused_overrides() {
         ("time.cfl=0", "a finite number above 0"),
         ("time.steps=-1", "a whole number from 0"),
         ("time.steps=2.5", "a whole number from 0"),
-        ("time.steady=true", "time.steady = true is not available"),
+        ("time.tolerance=1e-3", "only with steady = true"),
+        (
+            "time={ steady = true, tolerance = 1 }",
+            "at least 0 and below 1",
+        ),
+        ("gas.viscosity=0", "a finite number above 0"),
+        ("gas.viscosity=x", "may not depend on x, y, z or t"),
+        (
+            "gas.viscosity={ reference = 1, T = 1 }",
+            "needs the key \"sutherland\"",
+        ),
+        ("gas.viscosity.refrence=1", "mean \"reference\"?"),
+        ("les.model=smagorinsky", "use one of: sigma, wale, vreman"),
+        ("les.thickened_flame.cells=5", "is not available"),
         ("define.lfet=1", "mean \"left\"?"),
         ("gas.gamma=1", "above 1"),
         ("gas.R=1-2", "\"1-2\" = -1.0"),
@@ -219,12 +263,42 @@ fn refused_overrides() {
         ("boundary.1.on=[]", "a list of 1 or more"),
         ("boundary.1.where=t>1", "may not depend on t"),
         ("boundary.1.p=1", "boundary.p is unused"),
-        ("boundary.1.type=wall", "\"wall\" is not available"),
+        ("boundary.0.nonreflecting.length=1", "an inlet or outlet"),
+        (
+            "boundary.1={ on = 'a', type = 'wall', T = 1, p = 1 }",
+            "boundary.p is unused",
+        ),
+        (
+            "boundary.1={ on = 'a', type = 'wall', T = 0 }",
+            "a finite number above 0",
+        ),
+        (
+            "boundary.1={ on = 'a', type = 'outlet', p = 1, T = 1 }",
+            "boundary.T is unused",
+        ),
+        (
+            "boundary.1={ on = 'a', type = 'outlet', p = 1, nonreflecting = {} }",
+            "needs the key \"length\"",
+        ),
+        (
+            "boundary.1={ on = 'a', type = 'inlet', velocity = 1, T = 1 }",
+            "needs two of rho, p and T",
+        ),
         ("boundary.1.type=symetry", "mean \"symmetry\"?"),
-        ("scheme.flux=Roe", "\"Roe\" is not available"),
+        ("scheme.flux=Hlld", "\"Hlld\" is not available"),
         ("scheme.limiter=none", "scheme.limiter is unused"),
         ("scheme.low_mach=1", "true or false"),
         ("output.history_every=0", "a whole number from 1"),
+        ("output.forces=[a,b,a]", "repeats \"a\""),
+        ("output.probes=[[1,2,3,4]]", "a list of 1 to 3"),
+        (
+            "output.probes=[0.5,0.1]",
+            "no y coordinate, but the mesh is 2D",
+        ),
+        (
+            "output.probes=[[0.5,0.1,1]]",
+            "a z coordinate, but the mesh is 2D",
+        ),
         ("output.fields=[p,p]", "repeats \"p\""),
         (
             "output.fields=[mach]",
@@ -239,6 +313,48 @@ fn refused_overrides() {
 }
 
 #[test]
+fn an_override_drops_the_keys_that_it_leaves_unused() {
+    #[rustfmt::skip]
+    let table = [
+        ("[scheme]\nreconstruction = 'muscl'\nlimiter = 'none'", "scheme.reconstruction=teno5", "Teno{order:5,}"),
+        ("steady = true\ntolerance = 1e-3", "time.steady=false", "steady:None"),
+        ("[[boundary]]\non = 'a'\ntype = 'outlet'\np = 1\nnonreflecting.length = 1", "boundary.2.type=slip", "Case{"),
+    ];
+    for (addition, argument, part) in table {
+        check(read(&format!("{TUBE}{addition}"), &[argument]), &[part]);
+    }
+}
+
+#[test]
+fn incompatible_pairs_are_refused_by_name() {
+    const LES: &str = "les.model=sigma";
+    const AXISYMMETRIC: &str = "mesh.axisymmetric=true";
+    #[rustfmt::skip]
+    let table: &[(&[&str], &[&str])] = &[
+        (&["boundary.1.type=wall"], &["\"wall\" cannot be used with a gas without viscosity", "tube.toml:17 and tube.toml:6", "\"slip\""]),
+        (&[CUBE, LES], &["[les] cannot be used with a gas without viscosity"]),
+        (&[VISCOUS, LES], &["[les] cannot be used with a mesh that is not 3D", "--set les.model=sigma and tube.toml:3"]),
+        (&[VISCOUS, LES, AXISYMMETRIC], &["[les] cannot be used with mesh.axisymmetric"]),
+        (&[CUBE, AXISYMMETRIC], &["mesh.axisymmetric cannot be used with a mesh that is not 2D"]),
+        (&[AXISYMMETRIC, "mesh.periodic=y"], &["mesh.axisymmetric cannot be used with a mesh that is periodic in y"]),
+        (&[AXISYMMETRIC, "mesh.periodic=[[y_max, y_min]]"], &["periodic in y"]),
+        (&["time.steady=true"], &["time.steady cannot be used with time.end", "--set time.steady=true and tube.toml:21"]),
+        (&[STEADY, "time.dt=1"], &["time.steady cannot be used with time.dt"]),
+        (&[STEADY, "output.every=1"], &["time.steady cannot be used with output.every"]),
+        (&[STEADY, VISCOUS, CUBE, LES], &["time.steady cannot be used with [les]"]),
+        (&[STEADY, "boundary.0.type=inlet", "boundary.0.nonreflecting.length=1"], &["time.steady cannot be used with a nonreflecting boundary"]),
+        (&[STEADY], &["time.steady cannot be used with a boundary value that depends on t", "tube.toml:11"]),
+        (&[STEADY, "boundary.0.type=outlet", "boundary.0.p=1+t"], &["depends on t"]),
+        (&[STEADY, VISCOUS, "boundary.0.type=wall", "boundary.0.T=1+t"], &["depends on t"]),
+        (&[STEADY, VISCOUS, "boundary.0.type=wall", "boundary.0.velocity=[0, t]"], &["depends on t"]),
+        (&[STEADY, FIXED_INFLOW, "scheme.flux=hybrid"], &["time.steady cannot be used with scheme.flux = \"hybrid\""]),
+    ];
+    for (overrides, parts) in table {
+        check(read(TUBE, overrides), parts);
+    }
+}
+
+#[test]
 fn a_mesh_file_is_checked_once_its_dimension_is_known() {
     for (argument, dimension, part) in [
         ("boundary.0.velocity=[1,2]", 2, "Case{"),
@@ -247,10 +363,21 @@ fn a_mesh_file_is_checked_once_its_dimension_is_known() {
             1,
             "a y component, but the mesh is 1D",
         ),
+        (
+            "boundary.1={ on = '*', type = 'wall', velocity = [0, 0, 1] }",
+            2,
+            "a z component, but the mesh is 2D",
+        ),
+        ("les.model=wale", 3, "Case{"),
+        ("les.model=wale", 2, "a mesh that is not 3D"),
+        ("mesh.axisymmetric=true", 2, "Case{"),
+        ("mesh.axisymmetric=true", 1, "a mesh that is not 2D"),
+        ("output.probes=[[1,2]]", 2, "Case{"),
+        ("output.probes=[[1,2]]", 3, "no z coordinate"),
         ("mesh.periodic=z", 3, "Case{"),
         ("mesh.periodic=z", 2, "names z, but the mesh is 2D"),
     ] {
-        let case = read(TUBE, &["mesh.file=a.msh", argument]).unwrap();
+        let case = read(TUBE, &["mesh.file=a.msh", VISCOUS, argument]).unwrap();
         check(case.check_dimension(dimension).map(|()| case), &[part]);
     }
 }

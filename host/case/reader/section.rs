@@ -42,6 +42,15 @@ impl<'a> Section<'a> {
         Section::new(name, self.fill_in(key, Value::Table(Vec::new())), scope)
     }
 
+    /// What `read` makes of the table `key`, if it is given.
+    pub fn optional_table<T>(
+        &mut self,
+        key: &str,
+        read: impl FnOnce(Section<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.get(key).map(|_| read(self.table(key)?)).transpose()
+    }
+
     /// The entries of `[[key]]`.
     pub fn tables(&mut self, key: &str) -> Result<Vec<Section<'_>>> {
         let (name, scope) = (qualified(&self.name, key), self.scope);

@@ -19,6 +19,7 @@ const LARGEST_COUNT: f64 = (1_u64 << 53) as f64;
 pub enum Range {
     Any,
     Above(f64),
+    AtLeast(f64),
     /// From the first up to, but without, the second.
     Within(f64, f64),
 }
@@ -31,6 +32,7 @@ impl Range {
             && match self {
                 Self::Any => true,
                 Self::Above(bound) => value > bound,
+                Self::AtLeast(bound) => value >= bound,
                 Self::Within(start, end) => (start..end).contains(&value),
             }
     }
@@ -41,6 +43,7 @@ impl Display for Range {
         match self {
             Self::Any => write!(formatter, "a finite number"),
             Self::Above(bound) => write!(formatter, "a finite number above {bound}"),
+            Self::AtLeast(bound) => write!(formatter, "a finite number of at least {bound}"),
             Self::Within(start, end) => write!(formatter, "at least {start} and below {end}"),
         }
     }
@@ -62,6 +65,10 @@ impl Setting<'_> {
 
     pub fn is_list(&self) -> bool {
         matches!(self.node.value, Value::List(_))
+    }
+
+    pub fn is_table(&self) -> bool {
+        matches!(self.node.value, Value::Table(_))
     }
 
     pub fn flag(&self) -> Result<bool> {
@@ -144,6 +151,23 @@ impl Setting<'_> {
         Err(self.must_be(format!("a list of {wanted}")).help(remedy))
     }
 
+    /// As `list`, but refuses an item that repeats an earlier one.
+    pub fn distinct_list<T: PartialEq>(
+        &self,
+        lengths: RangeInclusive<usize>,
+        read: impl FnMut(&Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let values = self.list(lengths, read)?;
+        match (0..values.len()).find(|&index| values[..index].contains(&values[index])) {
+            None => Ok(values),
+            Some(index) => {
+                let node = &self.items()[index].node;
+                let problem = format!("{} repeats {}", self.name, node.value);
+                Err(node.error(problem).help("name each one once"))
+            }
+        }
+    }
+
     pub fn number(&self, range: Range) -> Result<f64> {
         self.field(range)?.constant.ok_or_else(|| {
             self.node
@@ -176,6 +200,11 @@ impl Setting<'_> {
             Some(value) if !range.contains(value) => Err(self.out_of_range(value, range)),
             _ => Ok(term),
         }
+    }
+
+    /// As `field`, but compiled.
+    pub fn expression(&self, range: Range) -> Result<Expression> {
+        self.compile(&*self.field(range)?)
     }
 
     /// A function of place alone.

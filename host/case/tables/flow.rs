@@ -1,4 +1,4 @@
-//! Reads `[gas]`, `[initial]` and `[[boundary]]`.
+//! Reads `[initial]` and `[[boundary]]`.
 
 use std::rc::Rc;
 
@@ -7,7 +7,7 @@ use eider_device::expression::Operation;
 use super::mesh::AXES;
 use crate::case::expression::{Term, compile};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
-use crate::case::{BoundaryEntry, Condition, Expression, Gas, StateFields};
+use crate::case::{BoundaryEntry, Case, Condition, Expression, Gas, Nonreflecting, StateFields};
 use crate::error::{Error, Result};
 
 type ReadCondition = fn(&mut Section, Gas) -> Result<Condition>;
@@ -22,14 +22,10 @@ const CONDITIONS: &[(&str, ReadCondition)] = &[
     ("farfield", |table, gas| {
         state(table, gas).map(Condition::Farfield)
     }),
+    ("wall", |table, _| wall(table)),
+    ("inlet", inlet),
+    ("outlet", |table, _| outlet(table)),
 ];
-
-pub fn gas(mut table: Section) -> Result<Gas> {
-    Ok(Gas {
-        gamma: table.or("gamma", 1.4).number(Range::Above(1.0))?,
-        gas_constant: table.or("R", 287.05).number(POSITIVE)?,
-    })
-}
 
 pub fn boundary(mut table: Section, gas: Gas) -> Result<BoundaryEntry> {
     Ok(BoundaryEntry {
@@ -44,35 +40,95 @@ pub fn boundary(mut table: Section, gas: Gas) -> Result<BoundaryEntry> {
 
 pub fn state(table: &mut Section, gas: Gas) -> Result<StateFields> {
     let [density, pressure] = density_and_pressure(table, gas)?;
-    let given = table.or_list("velocity", [0.0]);
-    let components = given.list(1..=3, |item| item.compile(&*item.field(Range::Any)?))?;
-    let zero = compile(&Term::constant(0.0))?;
+    let (velocity, velocity_place) = velocity(table)?;
     Ok(StateFields {
         density,
         pressure,
-        velocity: [0, 1, 2].map(|axis| components.get(axis).unwrap_or(&zero).clone()),
+        velocity,
         place: table.place(),
-        velocity_place: given.node.origin.place.to_string(),
+        velocity_place,
     })
 }
 
 /// Refuses a velocity that points out of a mesh of this dimension.
-pub fn check_dimension(state: &StateFields, dimension: usize) -> Result<()> {
-    let moves = |axis: &usize| state.velocity[*axis].as_constant() != Some(0.0);
+pub fn check_dimension(case: &Case, dimension: usize) -> Result<()> {
+    let check_state =
+        |state: &StateFields| check_velocity(&state.velocity, &state.velocity_place, dimension);
+    check_state(&case.initial)?;
+    case.boundaries
+        .iter()
+        .try_for_each(|entry| match &entry.condition {
+            Condition::State(state)
+            | Condition::Farfield(state)
+            | Condition::Inlet { state, .. } => check_state(state),
+            Condition::Wall {
+                velocity,
+                velocity_place,
+                ..
+            } => check_velocity(velocity, velocity_place, dimension),
+            Condition::Symmetry | Condition::Transmissive | Condition::Outlet { .. } => Ok(()),
+        })
+}
+
+fn check_velocity(velocity: &[Expression; 3], place: &str, dimension: usize) -> Result<()> {
+    let moves = |axis: &usize| velocity[*axis].as_constant() != Some(0.0);
     let Some(axis) = (dimension..AXES.len()).find(moves).map(|axis| AXES[axis]) else {
         return Ok(());
     };
     Err(Error::input(format!(
         "the velocity has a {axis} component, but the mesh is {dimension}D"
     ))
-    .at(&state.velocity_place)
+    .at(place)
     .help("make that component 0, or leave it out"))
+}
+
+fn wall(table: &mut Section) -> Result<Condition> {
+    let (velocity, velocity_place) = velocity(table)?;
+    Ok(Condition::Wall {
+        velocity,
+        temperature: table.optional("T", |given| given.expression(POSITIVE))?,
+        velocity_place,
+    })
+}
+
+fn inlet(table: &mut Section, gas: Gas) -> Result<Condition> {
+    // At the default of zero, nothing would come in.
+    table.require("velocity", "[10, 0]")?;
+    Ok(Condition::Inlet {
+        state: state(table, gas)?,
+        nonreflecting: table.optional_table("nonreflecting", nonreflecting)?,
+    })
+}
+
+fn outlet(table: &mut Section) -> Result<Condition> {
+    Ok(Condition::Outlet {
+        pressure: table.require("p", "\"atm\"")?.expression(POSITIVE)?,
+        nonreflecting: table.optional_table("nonreflecting", nonreflecting)?,
+    })
+}
+
+fn nonreflecting(mut table: Section) -> Result<Nonreflecting> {
+    Ok(Nonreflecting {
+        length: table.require("length", "1")?.number(POSITIVE)?,
+        sigma: table.or("sigma", 0.25).number(Range::AtLeast(0.0))?,
+    })
+}
+
+/// The components, and where they stand.
+fn velocity(table: &mut Section) -> Result<([Expression; 3], String)> {
+    let given = table.or_list("velocity", [0.0]);
+    let components = given.list(1..=3, |item| item.expression(Range::Any))?;
+    let zero = compile(&Term::constant(0.0))?;
+    Ok((
+        [0, 1, 2].map(|axis| components.get(axis).unwrap_or(&zero).clone()),
+        given.node.origin.place.to_string(),
+    ))
 }
 
 fn density_and_pressure(table: &mut Section, gas: Gas) -> Result<[Expression; 2]> {
     const KEYS: [&str; 3] = ["rho", "p", "T"];
     table.at_most(2, &KEYS)?;
-    let given = |setting: &Setting| setting.compile(&*setting.field(POSITIVE)?);
+    let given = |setting: &Setting| setting.expression(POSITIVE);
     match KEYS.map(|key| table.get(key)) {
         [Some(density), Some(pressure), _] => Ok([given(&density)?, given(&pressure)?]),
         [Some(density), _, Some(temperature)] => Ok([

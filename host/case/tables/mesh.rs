@@ -45,10 +45,10 @@ pub fn mesh(mut table: Section, folder: &Path) -> Result<MeshSettings> {
             .help("add  file = \"wing.msh\",  or  cells = [100, 50]  and  upper = [2, 1]"));
     };
     let periodic = periodic(&table.or_list::<&str>("periodic", []))?;
-    table.or("axisymmetric", false).flag()?;
     Ok(MeshSettings {
         source,
         periodic,
+        axisymmetric: table.or("axisymmetric", false).flag()?,
         place: table.place(),
     })
 }

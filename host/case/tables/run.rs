@@ -1,18 +1,37 @@
 //! Reads `[scheme]`, `[time]` and `[output]`.
 
-use crate::case::reader::{POSITIVE, Section};
-use crate::case::{Field, Flux, Output, Reconstruction, Scheme, StepSize, Time};
-use crate::error::Result;
+use eider_device::math::Vector;
 
-const RECONSTRUCTIONS: &[(&str, Reconstruction)] = &[
-    ("first-order", Reconstruction::FirstOrder),
-    ("teno3", Reconstruction::Teno { order: 3 }),
-    ("teno4", Reconstruction::Teno { order: 4 }),
-    ("teno5", Reconstruction::Teno { order: 5 }),
-    ("teno6", Reconstruction::Teno { order: 6 }),
+use super::mesh::AXES;
+use crate::case::reader::{POSITIVE, Range, Section, Setting};
+use crate::case::{Field, Flux, Limiter, Output, Reconstruction, Scheme, Steady, StepSize, Time};
+use crate::error::{Error, Result};
+
+type ReadReconstruction = fn(&mut Section) -> Result<Reconstruction>;
+
+const RECONSTRUCTIONS: &[(&str, ReadReconstruction)] = &[
+    ("first-order", |_| Ok(Reconstruction::FirstOrder)),
+    ("muscl", muscl),
+    ("teno3", |_| Ok(Reconstruction::Teno { order: 3 })),
+    ("teno4", |_| Ok(Reconstruction::Teno { order: 4 })),
+    ("teno5", |_| Ok(Reconstruction::Teno { order: 5 })),
+    ("teno6", |_| Ok(Reconstruction::Teno { order: 6 })),
 ];
 
-const FLUXES: &[(&str, Flux)] = &[("hllc", Flux::Hllc)];
+const LIMITERS: &[(&str, Limiter)] = &[
+    ("venkatakrishnan", Limiter::Venkatakrishnan),
+    ("barth-jespersen", Limiter::BarthJespersen),
+    ("none", Limiter::None),
+];
+
+const FLUXES: &[(&str, Flux)] = &[
+    ("hllc", Flux::Hllc),
+    ("hll", Flux::Hll),
+    ("roe", Flux::Roe),
+    ("rhll", Flux::RotatedHll),
+    ("rusanov", Flux::Rusanov),
+    ("hybrid", Flux::Hybrid),
+];
 
 const FIELDS: &[(&str, Field)] = &[
     ("rho", Field::Density),
@@ -37,7 +56,7 @@ pub fn scheme(mut table: Section) -> Result<Scheme> {
     let scheme = Scheme {
         reconstruction: table
             .or("reconstruction", "teno5")
-            .choice(RECONSTRUCTIONS)?,
+            .choice(RECONSTRUCTIONS)?(&mut table)?,
         flux: table.or("flux", "hllc").choice(FLUXES)?,
         low_mach: table.or("low_mach", true).flag()?,
     };
@@ -46,9 +65,18 @@ pub fn scheme(mut table: Section) -> Result<Scheme> {
     Ok(scheme)
 }
 
+fn muscl(table: &mut Section) -> Result<Reconstruction> {
+    let limiter = table.or("limiter", "venkatakrishnan").choice(LIMITERS)?;
+    Ok(Reconstruction::Muscl { limiter })
+}
+
 pub fn time(mut table: Section) -> Result<Time> {
+    let steady = steady(&mut table)?;
     let end = table.optional("end", |end| end.number(POSITIVE))?;
-    let steps = table.optional("steps", |steps| steps.count(0))?;
+    let steps = match steady {
+        Some(_) => Some(table.or("steps", 100_000).count(0)?),
+        None => table.optional("steps", |steps| steps.count(0))?,
+    };
     if end.is_none() && steps.is_none() {
         return Err(table
             .needs("end or steps")
@@ -59,39 +87,67 @@ pub fn time(mut table: Section) -> Result<Time> {
         Some(step) => StepSize::Fixed(step.number(POSITIVE)?),
         None => StepSize::Cfl(table.or("cfl", 0.8).number(POSITIVE)?),
     };
-    table.or("steady", false).flag()?;
     Ok(Time {
         end,
         steps,
         step_size,
+        steady,
     })
 }
 
+fn steady(table: &mut Section) -> Result<Option<Steady>> {
+    if !table.or("steady", false).flag()? {
+        return Ok(None);
+    }
+    let tolerance = table
+        .or("tolerance", 1e-6)
+        .number(Range::Within(0.0, 1.0))?;
+    Ok(Some(Steady { tolerance }))
+}
+
 pub fn output(mut table: Section) -> Result<Output> {
+    let probes = table.or_list::<f64>("probes", []).items();
     let mut output = Output {
         snapshots: table.or("snapshots", true).flag()?,
         every: None,
         fields: FIELDS.iter().map(|(_, field)| *field).collect(),
         history_every: table.or("history_every", 10).count(1)?,
         checkpoint_every: table.optional("checkpoint_every", |steps| steps.count(1))?,
+        forces: table
+            .or_list::<&str>("forces", [])
+            .distinct_list(0..=usize::MAX, Setting::text)?,
+        probes: probes.iter().map(point).collect::<Result<_>>()?,
+        shortest_probe: probes.iter().map(|probe| probe.items().len()).min(),
+        place: table.place(),
     };
     if output.snapshots {
         output.every = table.optional("every", |time| time.number(POSITIVE))?;
-        output.fields = fields(&mut table)?;
+        output.fields = table
+            .or_list("fields", FIELDS.iter().map(|(name, _)| *name))
+            .distinct_list(1..=usize::MAX, |item| item.choice(FIELDS))?;
     }
     Ok(output)
 }
 
-fn fields(table: &mut Section) -> Result<Vec<Field>> {
-    let mut seen = Vec::new();
-    let given = table.or_list("fields", FIELDS.iter().map(|(name, _)| *name));
-    given.list(1..=usize::MAX, |item| {
-        let field = item.choice(FIELDS)?;
-        if seen.contains(&field) {
-            let problem = format!("output.fields repeats {}", item.node.value);
-            return Err(item.node.error(problem).help("name each field once"));
-        }
-        seen.push(field);
-        Ok(field)
-    })
+/// Refuses probes that lack a coordinate of a mesh of this dimension, or leave its line or plane.
+pub fn check_dimension(output: &Output, dimension: usize) -> Result<()> {
+    let leaves = |axis: &usize| output.probes.iter().any(|probe| probe[*axis] != 0.0);
+    let problem = if let Some(axis) = output.shortest_probe.filter(|&length| length < dimension) {
+        format!("has no {} coordinate", AXES[axis])
+    } else if let Some(axis) = (dimension..AXES.len()).find(leaves) {
+        format!("has a {} coordinate", AXES[axis])
+    } else {
+        return Ok(());
+    };
+    let point = AXES[..dimension].join(", ");
+    Err(Error::input(format!(
+        "a point of output.probes {problem}, but the mesh is {dimension}D"
+    ))
+    .at(&output.place)
+    .help(format!("write  probes = [[{point}], ...]")))
+}
+
+fn point(setting: &Setting) -> Result<Vector> {
+    let coordinates = setting.list(1..=3, |item| item.number(Range::Any))?;
+    Ok([0, 1, 2].map(|axis| coordinates.get(axis).copied().unwrap_or(0.0)))
 }

@@ -45,6 +45,7 @@ fn load_from(source: MeshSource, periodic: &[Periodic]) -> Result<Mesh> {
     load(&MeshSettings {
         source,
         periodic: periodic.to_vec(),
+        axisymmetric: false,
         place: "case.toml:1".to_owned(),
     })
 }

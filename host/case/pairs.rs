@@ -1,0 +1,145 @@
+//! The pairs of features that do not run together. Every other pair does.
+
+use super::document::Node;
+use super::{BoundaryEntry, Case, Condition, Flux, Periodic, StepSize};
+use crate::error::{Error, Result};
+
+/// Two features, and what to do about having both.
+#[rustfmt::skip]
+const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
+    (WALL, INVISCID, "use type = \"slip\" for a wall without friction, or give gas.viscosity"),
+    (LES, INVISCID, "give gas.viscosity, or remove [les]"),
+    (LES, AXISYMMETRIC, "eddies are three-dimensional: use a 3D mesh, or remove [les]"),
+    (LES, NOT_3D, "eddies are three-dimensional: use a 3D mesh, or remove [les]"),
+    (AXISYMMETRIC, NOT_2D, "use a 2D mesh, with x along the axis and y as the radius"),
+    (AXISYMMETRIC, PERIODIC_IN_Y, "y is the radius: give those boundaries conditions instead"),
+    (STEADY, END, "a steady run has no time: remove end, and limit it with steps or tolerance"),
+    (STEADY, FIXED_STEP, "each cell takes its own step: use cfl in place of dt"),
+    (STEADY, TIMED_SNAPSHOTS, "a steady run has no time: remove every; the last state is always written"),
+    (STEADY, LES, "eddies are unsteady: remove one of the two"),
+    (STEADY, NONREFLECTING, "its relaxation needs true time: remove nonreflecting, or use type = \"farfield\""),
+    (STEADY, UNSTEADY_BOUNDARY, "a steady run has no time: take t out of the boundary's values"),
+    (STEADY, HYBRID, "it has too little dissipation to converge: choose another flux, such as \"hllc\""),
+];
+
+struct Feature {
+    name: &'static str,
+    /// Where the case asks for it, if it does.
+    find: fn(&Facts) -> Option<String>,
+}
+
+const WALL: Feature = Feature {
+    name: "a boundary of type \"wall\"",
+    find: |facts| facts.boundary(|condition| matches!(condition, Condition::Wall { .. })),
+};
+const NONREFLECTING: Feature = Feature {
+    name: "a nonreflecting boundary",
+    find: |facts| facts.boundary(|condition| condition.nonreflecting().is_some()),
+};
+const UNSTEADY_BOUNDARY: Feature = Feature {
+    name: "a boundary value that depends on t",
+    find: |facts| facts.boundary(Condition::depends_on_time),
+};
+const INVISCID: Feature = Feature {
+    name: "a gas without viscosity",
+    find: |facts| facts.key("gas", facts.case.transport.is_none()),
+};
+const LES: Feature = Feature {
+    name: "[les]",
+    find: |facts| facts.key("les", facts.case.subgrid.is_some()),
+};
+const AXISYMMETRIC: Feature = Feature {
+    name: "mesh.axisymmetric",
+    find: |facts| facts.key("mesh.axisymmetric", facts.case.mesh.axisymmetric),
+};
+const PERIODIC_IN_Y: Feature = Feature {
+    name: "a mesh that is periodic in y",
+    find: |facts| {
+        facts.key(
+            "mesh.periodic",
+            facts.case.mesh.periodic.iter().any(joins_y),
+        )
+    },
+};
+const NOT_2D: Feature = Feature {
+    name: "a mesh that is not 2D",
+    find: |facts| facts.dimension_other_than(2),
+};
+const NOT_3D: Feature = Feature {
+    name: "a mesh that is not 3D",
+    find: |facts| facts.dimension_other_than(3),
+};
+const HYBRID: Feature = Feature {
+    name: "scheme.flux = \"hybrid\"",
+    find: |facts| facts.key("scheme.flux", facts.case.scheme.flux == Flux::Hybrid),
+};
+const STEADY: Feature = Feature {
+    name: "time.steady",
+    find: |facts| facts.key("time.steady", facts.case.time.steady.is_some()),
+};
+const END: Feature = Feature {
+    name: "time.end",
+    find: |facts| facts.key("time.end", facts.case.time.end.is_some()),
+};
+const FIXED_STEP: Feature = Feature {
+    name: "time.dt",
+    find: |facts| {
+        let is_fixed = matches!(facts.case.time.step_size, StepSize::Fixed(_));
+        facts.key("time.dt", is_fixed)
+    },
+};
+const TIMED_SNAPSHOTS: Feature = Feature {
+    name: "output.every",
+    find: |facts| facts.key("output.every", facts.case.output.every.is_some()),
+};
+
+/// What is known of a case so far.
+pub struct Facts<'a> {
+    pub case: &'a Case,
+    /// It gives the lines of keys, and is at hand only while the case is read.
+    pub document: Option<&'a Node>,
+    /// That of a mesh file is known only once the mesh is read.
+    pub dimension: Option<usize>,
+}
+
+impl Facts<'_> {
+    /// Refuses the first incompatible pair that the case has.
+    pub fn check_pairs(&self) -> Result<()> {
+        for (first, second, remedy) in INCOMPATIBLE {
+            if let (Some(one), Some(other)) = ((first.find)(self), (second.find)(self)) {
+                let mut places = vec![one, other];
+                places.dedup();
+                let problem = format!("{} cannot be used with {}", first.name, second.name);
+                return Err(Error::input(problem).at(places.join(" and ")).help(remedy));
+            }
+        }
+        Ok(())
+    }
+
+    /// The place of the dotted `name`, if the feature `is_present`.
+    fn key(&self, name: &str, is_present: bool) -> Option<String> {
+        let descend = |root| name.split('.').try_fold(root, Node::member);
+        is_present.then(|| match self.document.and_then(descend) {
+            Some(node) => node.origin.place.to_string(),
+            None => self.case.place.clone(),
+        })
+    }
+
+    fn boundary(&self, test: fn(&Condition) -> bool) -> Option<String> {
+        let passes = |entry: &&BoundaryEntry| test(&entry.condition);
+        Some(self.case.boundaries.iter().find(passes)?.place.clone())
+    }
+
+    fn dimension_other_than(&self, wanted: usize) -> Option<String> {
+        (self.dimension? != wanted).then(|| self.case.mesh.place.clone())
+    }
+}
+
+fn joins_y(periodic: &Periodic) -> bool {
+    match periodic {
+        Periodic::Axis(axis) => *axis == 1,
+        Periodic::Pair(one, other) => {
+            matches!((&**one, &**other), ("y_min", "y_max") | ("y_max", "y_min"))
+        }
+    }
+}
