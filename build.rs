@@ -22,7 +22,9 @@ fn main() {
     println!("cargo::rerun-if-changed=device");
     let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     if let Err(error) = compile(&output).and_then(|ptx| split(&ptx, &output)) {
-        println!("cargo::error={error}");
+        // Cargo shows the nested compiler's messages only if the script fails.
+        eprintln!("error: {error}");
+        std::process::exit(1);
     }
 }
 

@@ -1,14 +1,18 @@
 //! Every kernel, in each dimension and order that it is compiled for.
 
+use crate::flow::boundary_flux as open_faces;
 use crate::flow::clock::{self, ClockArguments};
 use crate::flow::face_flux::{self, FluxArguments};
 use crate::flow::fields::{self, InitialArguments, PrescribeArguments};
+use crate::flow::flux::{Flux, with_fluxes};
 use crate::flow::ghosts::{self, GhostArguments};
-use crate::flow::integrals::{self, INTEGRATE_SHAPE, IntegralArguments};
+use crate::flow::gradients::{self as slopes, GradientArguments};
+use crate::flow::integrals::{self, INTEGRATE_SHAPE, SumArguments};
+use crate::flow::steady::{self, RESIDUAL_SHAPE};
 use crate::flow::storage::Flow;
-use crate::flow::time_step::{self as step_size, TimeStepArguments};
+use crate::flow::time_step as step_size;
 use crate::flow::update as stage;
-use crate::parallel::{GROUPS, Kernel, TeamShape, instance};
+use crate::parallel::{GROUPS, Kernel, Team, TeamShape, instance};
 use crate::teno::basis::coefficient_count;
 use crate::teno::{TenoArguments, smooth, troubled as troubled_pass};
 
@@ -25,7 +29,7 @@ macro_rules! kernels {
         })*
 
         $(pub fn $spatial(dimension: usize) -> Kernel<$spatial_arguments> {
-            kernels!(@dimensions dimension [1 2 3] $spatial($spatial_arguments) = $spatial_body, $spatial_shape)
+            kernels!(@dimensions dimension [1 2 3] stringify!($spatial), $spatial_arguments, $spatial_body, $spatial_shape)
         })*
 
         $(pub fn $ordered(dimension: usize, order: usize) -> Kernel<$ordered_arguments> {
@@ -36,15 +40,18 @@ macro_rules! kernels {
         /// The name of every instance.
         pub fn names() -> impl Iterator<Item = &'static str> {
             let ordered = |dimension| (3..=6).flat_map(move |order| [$($ordered(dimension, order).name),*]);
-            let spatial = move |dimension| [$($spatial(dimension).name),*].into_iter().chain(ordered(dimension));
+            let fluxes = |dimension| Flux::BY_NAME.iter().map(move |&(_, flux)| interior_flux(dimension, flux).name);
+            let spatial = move |dimension| {
+                [$($spatial(dimension).name),*].into_iter().chain(ordered(dimension)).chain(fluxes(dimension))
+            };
             [$($plain().name),*].into_iter().chain((1..=3).flat_map(spatial))
         }
     };
-    (@dimensions $chosen:ident [$($dimension:literal)*] $name:ident($arguments:ty) = $body:expr, $shape:expr) => {
+    (@dimensions $chosen:ident [$($dimension:literal)*] $name:expr, $arguments:ty, $body:expr, $shape:expr) => {
         match $chosen {
             $($dimension => {
                 const D: usize = $dimension;
-                instance!(concat!(stringify!($name), "_", $dimension, "d"), $arguments, $body, $shape)
+                instance!(concat!($name, "_", $dimension, "d"), $arguments, $body, $shape)
             })*
             _ => unreachable!("meshes have one to three dimensions"),
         }
@@ -61,6 +68,33 @@ macro_rules! kernels {
     };
 }
 
+macro_rules! interior_flux {
+    ($($variant:ident $name:literal $solver:path,)*) => {
+        pub fn interior_flux(dimension: usize, flux: Flux) -> Kernel<FluxArguments> {
+            match flux {
+                $(Flux::$variant => {
+                    #[inline(always)]
+                    fn body<const D: usize>(arguments: &FluxArguments, team: Team) {
+                        face_flux::interior_flux::<D>(arguments, Flux::$variant, team);
+                    }
+                    kernels!(@dimensions dimension [1 2 3] concat!("interior_flux_", $name), FluxArguments, body::<D>,
+                        THREADS.with_registers(flux_registers(D, Flux::$variant)))
+                })*
+            }
+        }
+    };
+}
+with_fluxes!(interior_flux);
+
+/// The fewest that spill nothing.
+const fn flux_registers(dimension: usize, flux: Flux) -> usize {
+    match (dimension, flux) {
+        (3, Flux::RotatedHll) => 255,
+        (3, _) | (_, Flux::RotatedHll) => 168,
+        _ => 128,
+    }
+}
+
 const THREADS: TeamShape = TeamShape::THREADS;
 
 const fn tiles(dimension: usize, order: usize) -> usize {
@@ -71,16 +105,19 @@ kernels! {
     once {
         begin_step(ClockArguments) = clock::begin_step, THREADS;
         end_step(ClockArguments) = clock::end_step, THREADS;
+        judge_residual(SumArguments) = steady::judge_residual, THREADS;
         prescribe_boundaries(PrescribeArguments) = fields::prescribe_boundaries, THREADS;
     }
     by_dimension {
         initial_state(InitialArguments) = fields::initial_state::<D>, THREADS;
-        time_step(TimeStepArguments) = step_size::time_step::<D>, THREADS;
+        time_step(Flow) = step_size::time_step::<D>, THREADS;
         fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
-        interior_flux(FluxArguments) = face_flux::interior_flux::<D>, THREADS.with_registers(168);
-        boundary_flux(FluxArguments) = face_flux::boundary_flux::<D>, THREADS;
+        gradients(GradientArguments) = slopes::gradients::<D>, THREADS.with_registers(128);
+        muscl(GradientArguments) = slopes::muscl::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });
+        sum_residual(SumArguments) = steady::sum_residual::<D>, RESIDUAL_SHAPE;
+        boundary_flux(FluxArguments) = open_faces::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D>, THREADS;
-        integrate(IntegralArguments) = integrals::integrate::<D>, INTEGRATE_SHAPE;
+        integrate(SumArguments) = integrals::integrate::<D>, INTEGRATE_SHAPE;
     }
     by_order {
         smooth_own(TenoArguments) =

@@ -64,12 +64,13 @@ impl PartialSum {
 }
 
 /// The value of a finished sum, to within a unit in the last place.
+#[inline]
 pub fn value(total: &[u64]) -> f64 {
     // With the carries passed up, the digits are positive and the last carry is the sign.
-    let digits_of = |sign: i128| {
+    let digits_of = |sign: i32| {
         let (mut digits, mut carry) = ([0u32; LIMBS], 0i128);
         for (digit, &limb) in digits.iter_mut().zip(total) {
-            carry += sign * i128::from(limb as i64);
+            carry += i128::from(sign) * i128::from(limb as i64);
             *digit = carry as u32;
             carry >>= LIMB_BITS;
         }
@@ -82,15 +83,21 @@ pub fn value(total: &[u64]) -> f64 {
         .rposition(|&digit| digit != 0)
         .unwrap_or(0)
         .saturating_sub(3);
-    let leading = digits[lowest..lowest + 4]
-        .iter()
-        .rev()
-        .fold(0u128, |sum, &digit| sum << LIMB_BITS | u128::from(digit));
-    sign as f64
-        * libm::scalbn(
-            leading as f64,
-            (lowest * LIMB_BITS) as i32 + LOWEST_EXPONENT,
-        )
+    let word = |first: usize| {
+        (u64::from(digits[first + 1]) << LIMB_BITS | u64::from(digits[first])) as f64
+    };
+    let leading = libm::scalbn(word(lowest + 2), 2 * LIMB_BITS as i32) + word(lowest);
+    f64::from(sign) * libm::scalbn(leading, (lowest * LIMB_BITS) as i32 + LOWEST_EXPONENT)
+}
+
+/// The sum of terms that one thread has.
+pub fn exact(terms: impl IntoIterator<Item = f64>) -> f64 {
+    let mut total = [0; LIMBS];
+    // SAFETY: `total` outlives the view.
+    let mut sum = PartialSum::new(unsafe { View::new(total.as_mut_ptr(), LIMBS) });
+    terms.into_iter().for_each(|term| sum.add(term));
+    sum.flush();
+    value(&total)
 }
 
 #[cfg(test)]
@@ -100,21 +107,12 @@ mod tests {
 
     use super::*;
 
-    fn exact_sum(terms: impl IntoIterator<Item = f64>) -> f64 {
-        let mut total = [0; LIMBS];
-        // SAFETY: `total` outlives the view.
-        let mut sum = PartialSum::new(unsafe { View::new(total.as_mut_ptr(), LIMBS) });
-        terms.into_iter().for_each(|term| sum.add(term));
-        sum.flush();
-        value(&total)
-    }
-
     #[test]
     fn small_terms_survive_cancellation() {
-        assert_eq!(exact_sum([1e300, -2.5, 5e-324, -1e300, -5e-324]), -2.5);
-        assert_eq!(exact_sum([0.1; 10]), 1.0);
-        assert_eq!(exact_sum([f64::MAX, f64::MAX, -f64::MAX]), f64::MAX);
-        assert_eq!(exact_sum([]), 0.0);
+        assert_eq!(exact([1e300, -2.5, 5e-324, -1e300, -5e-324]), -2.5);
+        assert_eq!(exact([0.1; 10]), 1.0);
+        assert_eq!(exact([f64::MAX, f64::MAX, -f64::MAX]), f64::MAX);
+        assert_eq!(exact([]), 0.0);
     }
 
     proptest! {
@@ -125,7 +123,7 @@ mod tests {
             terms in prop::collection::vec(prop::num::f64::NORMAL | prop::num::f64::SUBNORMAL | prop::num::f64::POSITIVE | prop::num::f64::NEGATIVE, 1..40),
         ) {
             let negatives = terms[1..].iter().rev().map(|term| -term);
-            prop_assert_eq!(exact_sum(terms.iter().copied().chain(negatives)), terms[0]);
+            prop_assert_eq!(exact(terms.iter().copied().chain(negatives)), terms[0]);
         }
     }
 }

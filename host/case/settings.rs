@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+pub use eider_device::flow::{flux::Flux, limiter::Limiter, subgrid::SubgridModel};
 use eider_device::{expression::Instruction, math::Vector};
 
 /// A case with every default filled in and every value checked.
@@ -116,13 +117,6 @@ pub enum Viscosity {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SubgridModel {
-    Sigma,
-    Wale,
-    Vreman,
-}
-
 /// A state as fields. Whichever two of `rho`, `p` and `T` were given, these hold `rho` and `p`.
 #[derive(Clone, Debug)]
 pub struct StateFields {
@@ -226,23 +220,6 @@ pub enum Reconstruction {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Limiter {
-    Venkatakrishnan,
-    BarthJespersen,
-    None,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flux {
-    Hllc,
-    Hll,
-    Roe,
-    RotatedHll,
-    Rusanov,
-    Hybrid,
-}
-
 /// At least one of `end` and `steps` is set.
 #[derive(Clone, Copy, Debug)]
 pub struct Time {
@@ -255,7 +232,7 @@ pub struct Time {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Steady {
-    /// For the density residual, relative to its largest value so far.
+    /// For the residual, relative to its largest value so far.
     pub tolerance: f64,
 }
 

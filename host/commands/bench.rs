@@ -14,10 +14,11 @@ use crate::error::{Error, Result};
 use crate::flow::Solver;
 use crate::mesh;
 
+const TENO5_2D: &str = include_str!("../../perf/teno5_2d.toml");
 const TENO5_3D: &str = include_str!("../../perf/teno5_3d.toml");
 
 /// Each workload's name, its case, and the keys that it changes.
-const WORKLOADS: [(&str, &str, &[&str]); 6] = [
+const WORKLOADS: [(&str, &str, &[&str]); 8] = [
     ("teno5_3d", TENO5_3D, &[]),
     ("teno5_3d_jittered", TENO5_3D, &["mesh.jitter=0.15"]),
     (
@@ -31,7 +32,16 @@ const WORKLOADS: [(&str, &str, &[&str]); 6] = [
     ),
     ("teno5_small", TENO5_3D, &["mesh.cells=[16, 16, 16]"]),
     ("blast_3d", include_str!("../../perf/blast_3d.toml"), &[]),
-    ("teno5_2d", include_str!("../../perf/teno5_2d.toml"), &[]),
+    ("teno5_2d", TENO5_2D, &[]),
+    (
+        "muscl_2d",
+        TENO5_2D,
+        &[
+            "scheme.reconstruction=muscl",
+            "scheme.limiter=venkatakrishnan",
+        ],
+    ),
+    ("air_3d", include_str!("../../perf/air_3d.toml"), &[]),
 ];
 
 const WARM_UP_STEPS: u64 = 5;

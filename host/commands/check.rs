@@ -99,7 +99,7 @@ impl Display for CaseReport {
                 (self.tables, self.cells_sharing_tables, self.lowered_cells);
             writeln!(
                 formatter,
-                "TENO tables: {tables}; {sharing} cells share one, and {lowered} use a lower degree"
+                "tables: {tables}; {sharing} cells share one, and {lowered} use a lower degree"
             )?;
         }
         write!(

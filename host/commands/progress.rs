@@ -35,12 +35,15 @@ impl Progress {
                 .map_or("unknown time".into(), |left| {
                     HumanDuration(left).to_string()
                 });
+        let state = if clock.is_steady() {
+            format!("residual = {:.2e}  at most", clock.relative_residual())
+        } else {
+            format!("t = {:.4e}  dt = {:.2e} ", clock.time, clock.dt)
+        };
         let line = format!(
-            "{:3.0}%  step {}  t = {:.4e}  dt = {:.2e}  {left} left",
+            "{:3.0}%  step {}  {state} {left} left",
             100.0 * done,
-            clock.step,
-            clock.time,
-            clock.dt
+            clock.step
         );
         if !self.bar.is_hidden() {
             self.bar.set_position((done * BAR_STEPS as f64) as u64);

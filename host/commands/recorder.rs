@@ -1,11 +1,11 @@
 //! Turns a solver's state into the files of an output folder.
 
-use eider_device::flow::gas::{Conserved, Gas, Primitive};
+use eider_device::flow::gas::{Gas, Primitive};
 
 use crate::backend::in_range;
 use crate::case::{Case, Field};
 use crate::error::Result;
-use crate::flow::Solver;
+use crate::flow::{Solver, primitive};
 use crate::mesh::Mesh;
 use crate::output::{CellData, Folder, Solution};
 
@@ -32,11 +32,11 @@ impl<'a> Recorder<'a> {
         if self.last_row.replace(clock.step) == Some(clock.step) {
             return Ok(());
         }
-        let columns = [
-            vec![("time", clock.time), ("dt", clock.dt)],
-            solver.integrals()?,
-        ]
-        .concat();
+        let columns = solver.observe()?;
+        let columns: Vec<_> = columns
+            .iter()
+            .map(|(name, value)| (name.as_str(), *value))
+            .collect();
         self.folder.append_history(clock.step, &columns)
     }
 
@@ -47,45 +47,32 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    pub fn snapshot(&mut self, time: f64, conserved: &[f64]) -> Result<()> {
+    pub fn snapshot(&mut self, solver: &Solver, time: f64, conserved: &[f64]) -> Result<()> {
         let (gas, dimension) = (Gas::new(self.case.gas.gamma), self.mesh.dimension);
-        let primitive = |state: &[f64]| {
-            let momentum = [0, 1, 2].map(|axis| {
-                if axis < dimension {
-                    state[1 + axis]
-                } else {
-                    0.0
-                }
-            });
-            gas.primitive(Conserved {
-                density: state[0],
-                momentum,
-                energy: state[dimension + 1],
-            })
-        };
-        let states: Vec<_> = conserved.chunks(dimension + 2).map(primitive).collect();
+        let states: Vec<_> = conserved
+            .chunks(dimension + 2)
+            .map(|state| primitive(gas, state))
+            .collect();
         let fields: Vec<_> = self
             .case
             .output
             .fields
             .iter()
-            .map(|&field| self.cell_data(field, &states))
+            .map(|&field| self.cell_data(field, &states, solver.volumes()))
             .collect();
         in_range("snapshot", || {
             self.folder.write_snapshot(self.mesh, time, &fields)
         })
     }
 
-    fn cell_data(&self, field: Field, states: &[Primitive<3>]) -> CellData {
+    fn cell_data(&self, field: Field, states: &[Primitive<3>], volumes: &[f64]) -> CellData {
         let (states, gas_constant) = (states.iter(), self.case.gas.gas_constant);
         let values: Vec<_> = match field {
             Field::Density => states.map(|state| state.density).collect(),
             Field::Velocity => states.flat_map(|state| state.velocity).collect(),
             Field::Pressure => states.map(|state| state.pressure).collect(),
-            Field::Temperature => states
-                .map(|state| state.pressure / (gas_constant * state.density))
-                .collect(),
-            Field::Volume => self.mesh.volumes[..self.mesh.owned].to_vec(),
+            Field::Temperature => states.map(|state| state.warmth() / gas_constant).collect(),
+            Field::Volume => volumes.to_vec(),
         };
         CellData {
             name: field.name().into(),

@@ -81,6 +81,12 @@ pub fn run(options: &Options) -> Result<()> {
     let stepped = run.step_to_end();
     run.conclude(stepped, &path)?;
 
+    if run.summary.converged == Some(false) {
+        let residual = run.solver.clock().relative_residual();
+        note(format!(
+            "warning: the residual is {residual:.2e}, still above `tolerance`; raise `steps` in [time] to go further"
+        ));
+    }
     let Summary {
         steps,
         time,
@@ -161,7 +167,8 @@ impl Run<'_> {
     fn snapshot_at_pause(&mut self, next: f64) -> Result<()> {
         let clock = *self.solver.clock();
         if let Some(conserved) = self.solver.conserved_at_pause()? {
-            self.recorder.snapshot(clock.pause_time, &conserved)?;
+            self.recorder
+                .snapshot(&self.solver, clock.pause_time, &conserved)?;
         }
         // The final snapshot stands for one that is due within round-off of the end.
         self.solver
@@ -194,6 +201,7 @@ impl Run<'_> {
             self.summary.time,
             self.summary.repeated_steps,
         ) = (clock.step, clock.time, clock.repeated_steps);
+        self.summary.converged = clock.is_steady().then(|| clock.has_converged());
         self.summary.ms_per_step = 1e3 * self.stepping.as_secs_f64() / clock.step.max(1) as f64;
         let written = self.recorder.folder.write_summary(&self.summary);
         outcome.and(written)
@@ -207,7 +215,11 @@ impl Run<'_> {
         let mut saved = self.recorder.history(&self.solver);
         if with_fields {
             saved = saved.and(self.recorder.checkpoint(&solution));
-            saved = saved.and(self.recorder.snapshot(solution.time, &solution.values));
+            saved = saved.and(self.recorder.snapshot(
+                &self.solver,
+                solution.time,
+                &solution.values,
+            ));
         }
         saved
     }

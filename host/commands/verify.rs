@@ -7,38 +7,97 @@ use eider_device::kernels;
 use super::recorder::solution;
 use super::{Hardware, print};
 use crate::backend::Device;
-use crate::case::{self, Case};
+use crate::case::{self, Case, Flux, Reconstruction};
 use crate::error::{Error, Result};
 use crate::flow::Solver;
 use crate::mesh::{self, Mesh};
 use crate::tables::Sharing;
 
 const CASE: &str = include_str!("verify.toml");
-const RECONSTRUCTIONS: [&str; 5] = ["first-order", "teno3", "teno4", "teno5", "teno6"];
+const RECONSTRUCTIONS: [&str; 6] = ["first-order", "muscl", "teno3", "teno4", "teno5", "teno6"];
 /// Regular meshes, whose cells share tables, and jittered ones of every shape.
-const MESHES: [(&str, &str); 6] = [
-    ("1D regular", "{ cells = [61], upper = [1] }"),
-    ("1D jittered", "{ cells = [37], upper = [1], jitter = 0.2 }"),
-    ("2D regular", "{ cells = [21, 18], upper = [1, 1] }"),
+const MESHES: [(usize, &str, &str); 6] = [
+    (1, "regular", "{ cells = [61], upper = [1] }"),
+    (1, "jittered", "{ cells = [37], upper = [1], jitter = 0.2 }"),
+    (2, "regular", "{ cells = [21, 18], upper = [1, 1] }"),
     (
-        "2D mixed",
+        2,
+        "mixed",
         "{ cells = [11, 9], upper = [1, 1], shape = 'mixed', jitter = 0.15 }",
     ),
     (
-        "3D regular",
-        "{ cells = [9, 7, 3], upper = [1, 1, 0.4], periodic = ['z'] }",
+        3,
+        "regular",
+        "{ cells = [11, 7, 2], upper = [1, 1, 0.3], periodic = ['z'] }",
     ),
     (
-        "3D mixed",
-        "{ cells = [4, 4, 3], upper = [1, 1, 0.8], shape = 'mixed', jitter = 0.15 }",
+        3,
+        "mixed",
+        "{ cells = [4, 3, 2], upper = [1, 1, 0.6], shape = 'mixed', jitter = 0.15 }",
     ),
 ];
+
+const VISCOUS: &str = "gas.viscosity={ reference = 0.004, T = 1, sutherland = 0.4 }";
+/// Each row's name, its dimensions, and the keys that it sets. They run on the irregular meshes.
+#[rustfmt::skip]
+const FEATURES: [(&str, &[usize], &[&str]); 9] = [
+    ("walls", &[1, 2, 3], &[VISCOUS, "boundary.3.type=wall", "boundary.3.T=1 + t", "boundary.1.type=outlet", "boundary.1.p=0.4"]),
+    ("moving wall", &[2, 3], &["gas.viscosity=0.002", "boundary.3.type=wall", "boundary.3.velocity=[0.2]", "boundary.0.type=inlet"]),
+    ("nonreflecting", &[1, 2, 3], &[
+        "boundary.0.type=inlet", "boundary.0.nonreflecting={ length = 1 }", "define.exit_speed=0.3",
+        "boundary.1.type=outlet", "boundary.1.p=0.4", "boundary.1.nonreflecting={ length = 1 }",
+    ]),
+    ("steady", &[1, 2, 3], &["time.steady=true", "boundary.0.rho=1", "scheme.limiter=barth-jespersen"]),
+    ("axisymmetric", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.limiter=none"]),
+    ("axisymmetric teno", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.reconstruction=teno5"]),
+    ("sigma", &[3], &[VISCOUS, "les.model=sigma", "scheme.reconstruction=teno3"]),
+    ("wale", &[3], &[VISCOUS, "les.model=wale"]),
+    ("vreman", &[3], &[VISCOUS, "les.model=vreman", "scheme.low_mach=false"]),
+];
+
+/// The name and the `--set` arguments of every case.
+fn cases() -> Vec<(String, Vec<String>)> {
+    let mut cases = Vec::new();
+    for (dimension, kind, mesh) in MESHES {
+        let mut add = |name: &str, keys: &[&str]| {
+            let common = [
+                format!("mesh={mesh}"),
+                format!("define.dimension={dimension}"),
+            ];
+            cases.push((
+                format!("{dimension}D {kind:9}{name}"),
+                common
+                    .into_iter()
+                    .chain(keys.iter().map(ToString::to_string))
+                    .collect(),
+            ));
+        };
+        for name in RECONSTRUCTIONS {
+            add(name, &[&format!("scheme.reconstruction={name}")]);
+        }
+        if kind != "regular" {
+            for (name, _) in Flux::BY_NAME {
+                add(
+                    name,
+                    &[&format!("scheme.flux={name}"), "gas.viscosity=0.001"],
+                );
+            }
+            for (name, _, keys) in FEATURES
+                .iter()
+                .filter(|(_, dimensions, _)| dimensions.contains(&dimension))
+            {
+                add(name, keys);
+            }
+        }
+    }
+    cases
+}
 
 /// Everything that a run leaves behind, as bits.
 #[derive(PartialEq)]
 struct Outcome {
     state_hash: String,
-    /// The time, the last step and the integrals.
+    /// A row of the history.
     numbers: Vec<u64>,
     repeated_steps: u64,
     troubled_share: f64,
@@ -56,35 +115,21 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         .build()
         .map_err(Error::run)?;
     let (mut failures, mut repeated_steps) = (0, 0);
-    for (name, mesh) in MESHES {
-        for reconstruction in RECONSTRUCTIONS {
-            let overrides = [
-                format!("mesh={mesh}"),
-                format!("scheme.reconstruction={reconstruction}"),
-            ];
-            let case = case::parse(
-                &in_dimension(&name[..1]),
-                "verify",
-                Path::new(""),
-                &overrides,
-            )?;
-            let mesh = mesh::load(&case.mesh)?;
-            let expected =
-                one_thread.install(|| outcome(&case, &mesh, &Device::cpu(), Sharing::Tensor))?;
-            let mut verdict = String::from("same bits");
-            for &sharing in &sharings {
-                if outcome(&case, &mesh, &device, sharing)? != expected {
-                    verdict = format!("DIFFERENT with table sharing {sharing:?}");
-                    failures += 1;
-                }
+    for (name, overrides) in cases() {
+        let case = case::parse(CASE, &name, Path::new(""), &overrides)?;
+        let mesh = mesh::load(&case.mesh)?;
+        let expected =
+            one_thread.install(|| outcome(&case, &mesh, &Device::cpu(), Sharing::Tensor))?;
+        let is_teno = matches!(case.scheme.reconstruction, Reconstruction::Teno { .. });
+        let mut verdict = String::from("same bits");
+        for &sharing in &sharings[..if is_teno { sharings.len() } else { 1 }] {
+            if outcome(&case, &mesh, &device, sharing)? != expected {
+                verdict = format!("DIFFERENT with table sharing {sharing:?}");
+                failures += 1;
             }
-            repeated_steps += expected.repeated_steps;
-            let troubled = 100.0 * expected.troubled_share;
-            print(format!(
-                "{name:12} {reconstruction:12} {troubled:3.0}% troubled  {}  {verdict}",
-                expected.state_hash
-            ))?;
         }
+        repeated_steps += expected.repeated_steps;
+        print(format!("{name:30} {}  {verdict}", expected.state_hash))?;
     }
 
     let used = device.kernels_used();
@@ -114,26 +159,18 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     Ok(failures == 0)
 }
 
-/// The case, with no velocity along the axes that the mesh lacks.
-fn in_dimension(dimension: &str) -> String {
-    CASE.replace("dimension = 3", &format!("dimension = {dimension}"))
-}
-
 fn outcome(case: &Case, mesh: &Mesh, device: &Device, sharing: Sharing) -> Result<Outcome> {
     let mut solver = Solver::with_sharing(case, mesh, device, sharing)?;
     solver.finish()?;
-    let (clock, integrals) = (
-        solver.clock(),
-        solver.integrals()?.into_iter().map(|(_, value)| value),
-    );
+
     Ok(Outcome {
         state_hash: solution(mesh, &solver)?.hash(),
-        numbers: [clock.time, clock.dt]
+        numbers: solver
+            .observe()?
             .into_iter()
-            .chain(integrals)
-            .map(f64::to_bits)
+            .map(|(_, value)| value.to_bits())
             .collect(),
-        repeated_steps: clock.repeated_steps,
+        repeated_steps: solver.clock().repeated_steps,
         troubled_share: solver.troubled_share()?,
     })
 }

@@ -17,7 +17,9 @@ impl Conditions {
         let mut entries = FxHashMap::default();
         for (index, entry) in case.boundaries.iter().enumerate() {
             for name in &entry.on {
-                check_name(mesh, entry, name)?;
+                if name != EVERY_BOUNDARY {
+                    find_boundary(mesh, name).map_err(|error| error.at(&entry.place))?;
+                }
                 let is_named =
                     |boundary: &&Boundary| name == EVERY_BOUNDARY || *name == boundary.name;
                 for &face in mesh
@@ -57,6 +59,12 @@ pub fn kind(condition: &Condition) -> BoundaryKind {
         Condition::Transmissive => BoundaryKind::Transmissive,
         Condition::State(_) => BoundaryKind::State,
         Condition::Farfield(_) => BoundaryKind::Farfield,
+        Condition::Wall {
+            temperature: None, ..
+        } => BoundaryKind::AdiabaticWall,
+        Condition::Wall { .. } => BoundaryKind::IsothermalWall,
+        Condition::Inlet { .. } => BoundaryKind::Inlet,
+        Condition::Outlet { .. } => BoundaryKind::Outlet,
     }
 }
 
@@ -73,25 +81,20 @@ fn names(mesh: &Mesh) -> String {
     }
 }
 
-fn check_name(mesh: &Mesh, entry: &BoundaryEntry, name: &str) -> Result<()> {
-    if name == EVERY_BOUNDARY || mesh.boundaries.iter().any(|boundary| boundary.name == name) {
-        return Ok(());
-    }
-    let known: Vec<_> = mesh
-        .boundaries
-        .iter()
-        .map(|boundary| boundary.name.as_str())
-        .collect();
-    let guess =
-        nearest(name, &known).map_or(String::new(), |near| format!("did you mean \"{near}\"? "));
-    Err(
-        Error::input(format!("the mesh has no open boundary \"{name}\""))
-            .at(&entry.place)
-            .help(format!(
-                "{guess}the open boundaries are: {}; periodic and internal ones take no condition",
-                names(mesh)
-            )),
-    )
+pub fn find_boundary<'a>(mesh: &'a Mesh, name: &str) -> Result<&'a Boundary> {
+    mesh.boundary(name).ok_or_else(|| {
+        let known: Vec<_> = mesh
+            .boundaries
+            .iter()
+            .map(|boundary| boundary.name.as_str())
+            .collect();
+        let guess = nearest(name, &known)
+            .map_or(String::new(), |near| format!("did you mean \"{near}\"? "));
+        Error::input(format!("the mesh has no open boundary \"{name}\"")).help(format!(
+            "{guess}the open boundaries are: {}; periodic and internal ones do not count",
+            names(mesh)
+        ))
+    })
 }
 
 fn applies(mesh: &Mesh, entry: &BoundaryEntry, face: u32) -> Result<bool> {
@@ -126,6 +129,8 @@ fn without_condition(case: &Case, mesh: &Mesh, boundary: &Boundary, faces: &[u32
         "farfield"
     } else if lower_case.contains("out") {
         "transmissive"
+    } else if case.transport.is_some() {
+        "wall"
     } else {
         "symmetry"
     };

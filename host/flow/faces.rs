@@ -8,6 +8,7 @@ use eider_device::parallel::GROUPS;
 use rayon::prelude::*;
 
 use super::fields::Sites;
+use super::measure::Measure;
 use super::transmissive::donor;
 use crate::backend::Store;
 use crate::error::Result;
@@ -16,9 +17,11 @@ use crate::tables::{NodeCells, Numbering};
 
 pub struct Arrangement<'a> {
     pub mesh: &'a Mesh,
+    pub measure: &'a Measure<'a>,
     pub node_cells: &'a NodeCells,
     pub numbering: &'a Numbering,
     pub order: usize,
+    pub is_viscous: bool,
 }
 
 /// One face as the kernels see it.
@@ -26,10 +29,12 @@ struct Link {
     sides: [Side; 2],
     points: [PointMap; 2],
     areas: [Vector; 3],
+    span: Vector,
 }
 
 impl Arrangement<'_> {
-    pub fn upload(&self, sites: &mut Sites, store: &mut Store) -> Result<(Faces, Cells)> {
+    /// Also gives the mesh's number for each boundary face.
+    pub fn upload(&self, sites: &mut Sites, store: &mut Store) -> Result<(Faces, Cells, Vec<u32>)> {
         let (mesh, numbering) = (self.mesh, self.numbering);
         let order = self.face_order();
         let interior = order.partition_point(|&face| mesh.faces[face as usize].right.is_some());
@@ -60,10 +65,20 @@ impl Arrangement<'_> {
                 .map(|link| link.sides.map(|side| numbers[side.cell as usize]))
                 .collect()
         };
-        let components = mesh.dimension * if mesh.dimension == 3 { 3 } else { 1 };
-        let component = |index: usize| {
-            let (link, component) = (&links[index % links.len()], index / links.len());
-            link.areas[component / mesh.dimension][component % mesh.dimension]
+        let by_component = |vectors: usize, vector: fn(&Link, usize) -> Vector| -> Vec<_> {
+            let value = |index: usize| {
+                let (link, component) = (&links[index % links.len()], index / links.len());
+                vector(link, component / mesh.dimension)[component % mesh.dimension]
+            };
+            (0..vectors * mesh.dimension * links.len())
+                .into_par_iter()
+                .map(value)
+                .collect()
+        };
+        let area_vectors = if links.iter().any(|link| link.points[0].is_warped()) {
+            mesh.dimension
+        } else {
+            1
         };
         let faces = Faces {
             count: links.len(),
@@ -71,15 +86,17 @@ impl Arrangement<'_> {
             cells: store.upload(&of_sides(&numbering.slots))?,
             seats: store.upload(&of_sides(&numbering.seats))?,
             points: store.upload(&links.iter().map(|link| link.points).collect::<Vec<_>>())?,
-            areas: store.upload(
-                &(0..components * links.len())
-                    .into_par_iter()
-                    .map(component)
-                    .collect::<Vec<_>>(),
-            )?,
+            areas: store.upload(&by_component(area_vectors, |link, vector| {
+                link.areas[vector]
+            }))?,
+            spans: store.upload(&by_component(self.is_viscous.into(), |link, _| link.span))?,
             boundaries: store.upload(&boundaries)?,
         };
-        Ok((faces, self.upload_cells(&order, store)?))
+        Ok((
+            faces,
+            self.upload_cells(&order, store)?,
+            order[interior..].to_vec(),
+        ))
     }
 
     /// Interior faces first. Neighbouring threads get the same face of neighbouring cells.
@@ -91,11 +108,7 @@ impl Arrangement<'_> {
                 face.left.cell as usize,
                 self.numbering.slots[face.left.cell as usize],
             );
-            let batch = if self.order == 1 {
-                slot
-            } else {
-                self.numbering.seats[cell]
-            } / GROUPS as u32;
+            let batch = self.numbering.seats[cell] / GROUPS as u32;
             (
                 face.right.is_none(),
                 batch,
@@ -129,17 +142,13 @@ impl Arrangement<'_> {
                 }
             }
         }
-        let cells = || numbering.cells.iter().map(|&cell| cell as usize);
+
         Ok(Cells {
             count: mesh.owned,
             faces_each,
             faces: store.upload(&faces)?,
-            volumes: store.upload(&cells().map(|cell| mesh.volumes[cell]).collect::<Vec<_>>())?,
-            global_ids: store.upload(
-                &cells()
-                    .map(|cell| mesh.global_ids[cell])
-                    .collect::<Vec<_>>(),
-            )?,
+            volumes: store.upload(&numbering.by_slot(|cell| self.measure.volumes[cell]))?,
+            global_ids: store.upload(&numbering.by_slot(|cell| mesh.global_ids[cell]))?,
             failed_in: store.zeroed(mesh.cells.len())?,
         })
     }
@@ -185,8 +194,15 @@ impl Arrangement<'_> {
         let rank = |side: Side, point: usize| {
             self.numbering.ranks[side.cell as usize].points[usize::from(side.face)][point]
         };
-        let [slope_u, slope_v] = left.area_slopes();
-        let warped = [slope_u, slope_v] != [[0.0; 3]; 2];
+        let areas = self.measure.areas(&left);
+        let warped = areas[1..] != [[0.0; 3]; 2];
+        let reach = |side: Side| {
+            subtract(
+                self.mesh.face_geometry(side).centre,
+                self.measure.centroids[side.cell as usize],
+            )
+        };
+        let span = subtract(reach(face.left), face.right.map_or([0.0; 3], reach));
         let right_points = left_offsets
             .iter()
             .filter_map(nearest)
@@ -202,7 +218,8 @@ impl Arrangement<'_> {
         Link {
             sides: [face.left, right],
             points,
-            areas: [left.area, slope_u, slope_v],
+            areas,
+            span,
         }
     }
 }

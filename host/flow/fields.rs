@@ -1,7 +1,7 @@
 //! Gathers a case's expressions, and the places on boundaries where they are needed.
 
 use eider_device::flow::boundary::Boundary;
-use eider_device::flow::fields::{Fields, Site};
+use eider_device::flow::fields::{FIELDS_PER_STATE, Fields, Site};
 use eider_device::flow::gas::Primitive;
 use eider_device::flow::ghosts::{Ghost, Reflection};
 use eider_device::math::{Vector, add_scaled, dot, normalised, subtract};
@@ -13,24 +13,56 @@ use crate::error::{Error, Result};
 use crate::mesh::Mesh;
 use crate::tables::{MirrorImage, Numbering};
 
-fn expressions(state: &StateFields) -> [&Expression; 5] {
-    let [x, y, z] = &state.velocity;
-    [&state.density, x, y, z, &state.pressure]
+fn of_state(state: &StateFields) -> [Expression; FIELDS_PER_STATE] {
+    let [x, y, z] = state.velocity.clone();
+    [state.density.clone(), x, y, z, state.pressure.clone()]
 }
 
-/// The initial state, then one for each boundary entry. Entries without a state repeat the first.
-fn states(case: &Case) -> impl Iterator<Item = &StateFields> {
-    let of_entries = case.boundaries.iter().map(|entry| match &entry.condition {
-        Condition::State(state) | Condition::Farfield(state) => state,
-        Condition::Symmetry | Condition::Transmissive => &case.initial,
-    });
-    [&case.initial].into_iter().chain(of_entries)
+/// A whole state that holds what a condition prescribes, and harmless values for the rest.
+fn of_condition(case: &Case, condition: &Condition) -> [Expression; FIELDS_PER_STATE] {
+    let constant = Expression::constant;
+    let at_rest = |pressure| {
+        [
+            constant(1.0),
+            constant(0.0),
+            constant(0.0),
+            constant(0.0),
+            pressure,
+        ]
+    };
+    match condition {
+        Condition::State(state) | Condition::Farfield(state) | Condition::Inlet { state, .. } => {
+            of_state(state)
+        }
+        Condition::Wall {
+            velocity,
+            temperature,
+            ..
+        } => {
+            // At a density of 1 / R, the pressure is the temperature.
+            let [x, y, z] = velocity.clone();
+            [
+                constant(1.0 / case.gas.gas_constant),
+                x,
+                y,
+                z,
+                temperature.clone().unwrap_or(constant(1.0)),
+            ]
+        }
+        Condition::Outlet { pressure, .. } => at_rest(pressure.clone()),
+        Condition::Symmetry | Condition::Transmissive => at_rest(constant(1.0)),
+    }
 }
 
+/// The initial state, then one for each boundary entry.
 pub fn upload(case: &Case, store: &mut Store) -> Result<Fields> {
+    let of_entries = case
+        .boundaries
+        .iter()
+        .flat_map(|entry| of_condition(case, &entry.condition));
     let (mut starts, mut instructions) = (vec![0], Vec::new());
-    for expression in states(case).flat_map(expressions) {
-        instructions.extend(&expression.instructions);
+    for expression in of_state(&case.initial).into_iter().chain(of_entries) {
+        instructions.extend(expression.instructions);
         starts.push(instructions.len() as u32);
     }
     Ok(Fields {
@@ -39,9 +71,8 @@ pub fn upload(case: &Case, store: &mut Store) -> Result<Fields> {
     })
 }
 
-pub fn non_physical(state: &StateFields, place: String) -> Error {
-    Error::input(format!("the state is not physical {place}"))
-        .at(&state.place)
+pub fn non_physical(whereabouts: String) -> Error {
+    Error::input(format!("the state is not physical {whereabouts}"))
         .help("density, pressure and temperature must be positive, and every value finite")
 }
 
@@ -64,9 +95,14 @@ impl<'a> Sites<'a> {
     /// The condition of a face, with sites at these positions if it needs them.
     pub fn boundary(&mut self, face: u32, positions: impl IntoIterator<Item = Vector>) -> Boundary {
         let entry = self.conditions.entry(face);
+        let condition = &self.case.boundaries[entry].condition;
+        let relaxation = condition
+            .nonreflecting()
+            .map_or(-1.0, |settings| settings.sigma / settings.length);
         let boundary = Boundary {
-            kind: kind(&self.case.boundaries[entry].condition),
+            kind: kind(condition),
             site: self.list.len() as u32,
+            relaxation,
         };
         if boundary.kind.is_prescribed() {
             self.list.extend(positions.into_iter().map(|position| Site {
@@ -108,13 +144,6 @@ impl<'a> Sites<'a> {
         (ghosts, reflections)
     }
 
-    pub fn depend_on_time(&self) -> bool {
-        let varies: Vec<_> = states(self.case)
-            .map(|state| expressions(state).iter().any(|field| field.depends_on_time))
-            .collect();
-        self.list.iter().any(|site| varies[site.state])
-    }
-
     /// Refuses a case whose states at the first sites, given in `values`, are not physical.
     pub fn check(&self, mesh: &Mesh, values: &[Primitive<3>]) -> Result<()> {
         let Some((site, _)) = self
@@ -125,12 +154,7 @@ impl<'a> Sites<'a> {
         else {
             return Ok(());
         };
-        let state = states(self.case)
-            .nth(site.state)
-            .expect("a site names a state");
-        Err(non_physical(
-            state,
-            format!("on the boundary at {}", mesh.describe(site.position)),
-        ))
+        let whereabouts = format!("on the boundary at {}", mesh.describe(site.position));
+        Err(non_physical(whereabouts).at(&self.case.boundaries[site.state - 1].place))
     }
 }

@@ -3,8 +3,11 @@
 mod conditions;
 mod faces;
 mod fields;
+mod launches;
+mod measure;
+mod monitors;
 mod setup;
 mod solver;
 mod transmissive;
 
-pub use solver::Solver;
+pub use solver::{Solver, primitive};

@@ -1,153 +1,190 @@
-//! Puts a case on a device, and lists the launches of its programs.
+//! Puts a case in a device's memory.
 
-use eider_device::flow::clock::{Clock, ClockArguments, Stage, tally};
-use eider_device::flow::face_flux::FluxArguments;
-use eider_device::flow::fields::{Fields, InitialArguments, PrescribeArguments, Site};
+use std::ops::Range;
+
+use eider_device::flow::clock::{Clock, Stage, tally};
+use eider_device::flow::fields::{InitialArguments, PrescribeArguments};
+use eider_device::flow::flux::Flux;
 use eider_device::flow::gas::Gas;
-use eider_device::flow::ghosts::{Ghost, GhostArguments, Reflection};
-use eider_device::flow::storage::{FaceStates, Flow, Pair, States};
-use eider_device::flow::time_step::TimeStepArguments;
-use eider_device::kernels;
-use eider_device::parallel::{GROUPS, View};
+use eider_device::flow::ghosts::GhostArguments;
+use eider_device::flow::gradients::GradientArguments;
+use eider_device::flow::limiter::Limiter;
+use eider_device::flow::storage::{Diffusions, FaceStates, Flow, Pair, States};
+use eider_device::flow::subgrid::SubgridModel;
+use eider_device::flow::transport::Transport;
+use eider_device::geometry::width;
+use eider_device::parallel::GROUPS;
 use eider_device::teno::TenoArguments;
+use eider_device::teno::setup::GRADIENT_ORDER;
+use eider_device::{kernels, sum};
 
 use super::conditions::Conditions;
 use super::faces::Arrangement;
 use super::fields::{self, Sites};
+use super::launches::Launches;
+use super::measure::Measure;
 use crate::backend::{Buffer, Device, Launch, Store};
-use crate::case::{Case, Reconstruction};
+use crate::case::{Case, Reconstruction, Viscosity};
 use crate::error::Result;
 use crate::mesh::Mesh;
-use crate::tables::{self, NodeCells, Numbering, Sharing, TableCounts};
+use crate::tables::{self, CellTables, NodeCells, Numbering, Sharing, TableCounts, Wanted};
 
-/// The troubled pass loops over its cells, with teams enough to fill a large GPU.
-const MOST_TROUBLED_TEAMS: usize = 1056;
-
-/// A case in a device's memory.
+/// A case on a device, with handles on the buffers that the host reads or writes.
 pub struct Setup {
     pub dimension: usize,
     pub flow: Flow,
-    /// The mesh's cell in each owned slot.
-    pub cells: Vec<u32>,
+    pub launches: Launches,
+    pub numbering: Numbering,
+    /// The mesh's number for each boundary face.
+    pub open_faces: Vec<u32>,
     pub counts: TableCounts,
     pub clock: Buffer<Clock>,
     pub tallies: Buffer<u64>,
-    pub levels: Buffer<Pair>,
+    pub fluxes: Buffer<f64>,
+    levels: Buffer<Pair>,
     pub store: Store,
-    low_mach: bool,
-    fields: Fields,
-    sites: View<Site>,
-    sites_vary: bool,
-    first_ghost: usize,
-    ghosts: View<Ghost>,
-    reflections: View<Reflection>,
-    /// The arguments of the tensor-core smooth pass, if there is a reconstruction.
-    teno: Option<TenoArguments>,
 }
 
 impl Setup {
-    pub fn new(case: &Case, mesh: &Mesh, device: &Device, sharing: Sharing) -> Result<Self> {
-        case.check_dimension(mesh.dimension)?;
+    pub fn new(
+        case: &Case,
+        mesh: &Mesh,
+        measure: &Measure,
+        device: &Device,
+        sharing: Sharing,
+    ) -> Result<Self> {
         let conditions = Conditions::assign(case, mesh)?;
         let (mut store, node_cells) = (Store::new(device), NodeCells::new(mesh));
-        let (order, numbering, teno) = match case.scheme.reconstruction {
-            Reconstruction::FirstOrder => (1, Numbering::along_curve(mesh), None),
-            Reconstruction::Teno { order } => {
-                let (numbering, teno) =
-                    tables::build_teno(mesh, &node_cells, order, sharing, &mut store)?;
-                (order, numbering, Some(teno))
-            }
+        let order = match case.scheme.reconstruction {
+            Reconstruction::FirstOrder => 1,
+            Reconstruction::Muscl { .. } => GRADIENT_ORDER,
+            Reconstruction::Teno { order } => order,
         };
+        let wanted = Wanted {
+            order,
+            is_viscous: case.transport.is_some(),
+            is_axisymmetric: measure.is_axisymmetric,
+            sharing,
+        };
+        let tables = tables::build(mesh, &node_cells, wanted, &mut store)?;
+        let numbering = &tables.numbering;
+
         let mut sites = Sites::new(case, &conditions);
         let arrangement = Arrangement {
             mesh,
+            measure,
             node_cells: &node_cells,
-            numbering: &numbering,
+            numbering,
             order,
+            is_viscous: wanted.is_viscous,
         };
-        let (faces, cells) = arrangement.upload(&mut sites, &mut store)?;
+        let (faces, cells, open_faces) = arrangement.upload(&mut sites, &mut store)?;
         let face_sites = sites.list.len();
-        let (ghosts, reflections) = sites.ghosts(
-            mesh,
-            &numbering,
-            teno.as_ref().map_or(&[], |teno| &teno.images),
-        );
+        let (ghosts, reflections) = sites.ghosts(mesh, numbering, &tables.images);
 
-        let (slots, variables) = (mesh.cells.len() + ghosts.len(), mesh.dimension + 2);
+        let (dimension, seats) = (mesh.dimension, tables.gradients.batches.len() * GROUPS);
+        // Whole cache lines keep every array aligned like the first.
+        let slots = (mesh.cells.len() + ghosts.len()).next_multiple_of(GROUPS);
+        let diffusion_cells = mesh.cells.len().next_multiple_of(GROUPS);
         let (clock, tallies) = (
             Buffer::zeroed(device, 1)?,
             Buffer::from_slice(device, &tally::AT_START)?,
         );
-        // Whole cache lines keep every array of a level aligned like the first.
-        let stride = slots.next_multiple_of(GROUPS);
-        let levels = Buffer::zeroed(device, 2 * States::pairs_per_slot(mesh.dimension) * stride)?;
+        let levels = Buffer::zeroed(device, 2 * States::pairs_per_slot(dimension) * slots)?;
+        let fluxes = Buffer::zeroed(device, (dimension + 2) * faces.count)?;
         let prescribed = Buffer::zeroed(device, sites.list.len())?;
-        let (seats, points_per_cell) = teno.as_ref().map_or((0, 0), |teno| {
-            (teno.tables.batches.len() * GROUPS, teno.points_per_cell)
-        });
+        let only_if = |is_needed: bool, length: usize| if is_needed { length } else { 0 };
+        let (is_steady, points_per_cell) = (
+            case.time.steady.is_some(),
+            only_if(order > 1, tables.points_per_cell),
+        );
         let flow = Flow {
             stage: Stage::First,
             gas: Gas::new(case.gas.gamma),
+            transport: transport(case),
             order,
             clock: clock.view(),
             tallies: tallies.view(),
             levels: levels.view(),
-            slots: stride,
+            slots,
             cells,
             faces,
             face_states: FaceStates {
-                values: store.zeroed(seats * points_per_cell * variables)?,
+                values: store.zeroed(seats * points_per_cell * (dimension + 2))?,
                 points_per_cell,
             },
-            fluxes: store.zeroed(variables * faces.count)?,
+            fluxes: fluxes.view(),
             prescribed: prescribed.view(),
+            acoustics: store.zeroed(only_if(is_nonreflecting(case), 2 * face_sites))?,
+            diffusions: Diffusions {
+                pairs: store.zeroed(Diffusions::pairs_per_cell(dimension) * diffusion_cells)?,
+                cells: diffusion_cells,
+            },
+            shocked: store.zeroed(only_if(case.scheme.flux == Flux::Hybrid, mesh.cells.len()))?,
+            local_steps: store.zeroed(only_if(is_steady, mesh.owned))?,
+            sections: store.upload(&measure.sections(numbering, order))?,
         };
-        let troubled = store.zeroed(seats)?;
-        let mut setup = Self {
-            dimension: mesh.dimension,
-            flow,
-            cells: numbering.cells,
-            counts: teno.as_ref().map(|teno| teno.counts).unwrap_or_default(),
-            clock,
-            tallies,
-            levels,
-            low_mach: case.scheme.low_mach,
-            fields: fields::upload(case, &mut store)?,
-            sites: store.upload(&sites.list)?,
-            sites_vary: sites.depend_on_time(),
-            first_ghost: mesh.cells.len(),
-            ghosts: store.upload(&ghosts)?,
-            reflections: store.upload(&reflections)?,
-            teno: teno.map(|teno| TenoArguments {
+        let troubled = store.zeroed(only_if(tables.teno.is_some(), seats))?;
+        let launches = Launches {
+            dimension,
+            prescribe: PrescribeArguments {
                 flow,
-                tables: teno.tables,
+                fields: fields::upload(case, &mut store)?,
+                sites: store.upload(&sites.list)?,
+            },
+            boundaries_vary: case
+                .boundaries
+                .iter()
+                .any(|entry| entry.condition.depends_on_time()),
+            ghosts: GhostArguments {
+                flow,
+                first_slot: mesh.cells.len(),
+                ghosts: store.upload(&ghosts)?,
+                reflections: store.upload(&reflections)?,
+            },
+            gradients: gradient_arguments(case, mesh, measure, &tables, flow, &mut store)?,
+            teno: tables.teno.map(|(tables, batch_count)| TenoArguments {
+                flow,
+                tables,
                 first_batch: 0,
-                batch_count: teno.tensor_batches,
+                batch_count,
                 troubled,
             }),
-            store,
+            flux: case.scheme.flux,
+            low_mach: case.scheme.low_mach,
+            residual: store.zeroed(only_if(is_steady, sum::LIMBS))?,
         };
-        device.prepare([setup.prescribe("setup", flow)])?.run()?;
+        device.prepare([launches.prescribe(flow)])?.run()?;
         sites.check(mesh, &prescribed.read(0, face_sites)?)?;
-        setup.store.keep(prescribed);
-        Ok(setup)
+        store.keep(prescribed);
+        let CellTables {
+            numbering, counts, ..
+        } = tables;
+        Ok(Self {
+            dimension,
+            flow,
+            launches,
+            numbering,
+            open_faces,
+            counts,
+            clock,
+            tallies,
+            fluxes,
+            levels,
+            store,
+        })
     }
 
     /// Writes the initial state to level 0.
     pub fn initialise(&self, mesh: &Mesh) -> Result<()> {
         let device = &self.store.device;
-        let cells: Vec<_> = self
-            .cells
-            .iter()
-            .map(|&cell| mesh.cells[cell as usize])
-            .collect();
         let (cells, nodes) = (
-            Buffer::from_slice(device, &cells)?,
+            Buffer::from_slice(device, &self.numbering.by_slot(|cell| mesh.cells[cell]))?,
             Buffer::from_slice(device, &mesh.nodes)?,
         );
         let arguments = InitialArguments {
             flow: self.flow,
-            fields: self.fields,
+            fields: self.launches.prescribe.fields,
             cells: cells.view(),
             nodes: nodes.view(),
         };
@@ -161,124 +198,91 @@ impl Setup {
             .run()
     }
 
-    fn prescribe(&self, phase: &'static str, flow: Flow) -> Launch {
-        let arguments = PrescribeArguments {
-            flow,
-            fields: self.fields,
-            sites: self.sites,
+    /// The conserved variables of each of these slots in turn.
+    pub fn read_states(&self, level: usize, slots: Range<usize>) -> Result<Vec<f64>> {
+        let (variables, pairs) = (self.dimension + 2, States::pairs_per_slot(self.dimension));
+        let read = |pair: usize| {
+            self.levels.read(
+                (level * pairs + pair) * self.flow.slots + slots.start,
+                slots.len(),
+            )
         };
-        Launch::new(
-            phase,
-            kernels::prescribe_boundaries(),
-            arguments,
-            self.sites.len(),
-        )
+        let arrays = (0..variables.div_ceil(2))
+            .map(read)
+            .collect::<Result<Vec<_>>>()?;
+        let value = |index: usize| {
+            arrays[index % variables / 2][index / variables].0[index % variables % 2]
+        };
+        Ok((0..slots.len() * variables).map(value).collect())
     }
+}
 
-    pub fn time_step(&self, each_cell: View<f64>) -> Launch {
-        let arguments = TimeStepArguments {
-            flow: self.flow,
-            each_cell,
-        };
-        Launch::new(
-            "time step",
-            kernels::time_step(self.dimension),
-            arguments,
-            self.flow.cells.count,
-        )
-    }
+fn is_nonreflecting(case: &Case) -> bool {
+    case.boundaries
+        .iter()
+        .any(|entry| entry.condition.nonreflecting().is_some())
+}
 
-    /// One attempt at a step.
-    pub fn step(&self) -> Vec<Launch> {
-        let clock = ClockArguments {
-            clock: self.flow.clock,
-            tallies: self.flow.tallies,
-        };
-        let mut launches = Vec::new();
-        for stage in Stage::ALL {
-            let flow = Flow { stage, ..self.flow };
-            if self.sites_vary {
-                launches.push(self.prescribe("boundaries", flow));
-            }
-            if stage == Stage::First {
-                launches.push(self.time_step(View::empty()));
-                launches.push(Launch::new("time step", kernels::begin_step(), clock, 1));
-            }
-            if let Some(teno) = self.teno {
-                launches.extend(self.reconstruction(TenoArguments { flow, ..teno }));
-            }
-            launches.extend(self.advance(flow));
+fn transport(case: &Case) -> Transport {
+    let gas_constant = case.gas.gas_constant;
+    let (coefficient, sutherland) = match case.transport.map(|transport| transport.viscosity) {
+        None => (0.0, -1.0),
+        Some(Viscosity::Constant(viscosity)) => (viscosity, -1.0),
+        Some(Viscosity::Sutherland {
+            reference,
+            temperature,
+            sutherland,
+        }) => {
+            let (warmth, sutherland) = (gas_constant * temperature, gas_constant * sutherland);
+            (
+                reference * (warmth + sutherland) / (warmth * warmth.sqrt()),
+                sutherland,
+            )
         }
-        launches.push(Launch::new("update", kernels::end_step(), clock, 1));
-        launches
+    };
+    let per_prandtl = case
+        .transport
+        .map_or(0.0, |transport| 1.0 / transport.prandtl);
+    Transport {
+        coefficient,
+        sutherland,
+        per_prandtl,
+        subgrid: case.subgrid.unwrap_or(SubgridModel::None),
     }
+}
 
-    fn reconstruction(&self, shared: TenoArguments) -> [Launch; 4] {
-        let (dimension, flow) = (self.dimension, shared.flow);
-        let ghosts = GhostArguments {
-            flow,
-            first_slot: self.first_ghost,
-            ghosts: self.ghosts,
-            reflections: self.reflections,
-        };
-        let batch_count = shared.tables.batches.len() - shared.batch_count;
-        let own = TenoArguments {
-            first_batch: shared.batch_count,
-            batch_count,
-            ..shared
-        };
-        let troubled = kernels::troubled(dimension, flow.order);
-        let troubled_at_once = flow
-            .cells
-            .count
-            .min(MOST_TROUBLED_TEAMS * troubled.shape.items);
-        [
-            Launch::new(
-                "boundaries",
-                kernels::fill_ghosts(dimension),
-                ghosts,
-                self.ghosts.len(),
-            ),
-            Launch::new(
-                "reconstruction",
-                kernels::smooth_shared(dimension, flow.order),
-                shared,
-                shared.batch_count,
-            ),
-            Launch::new(
-                "reconstruction",
-                kernels::smooth_own(dimension, flow.order),
-                own,
-                own.batch_count,
-            ),
-            Launch::new("reconstruction", troubled, shared, troubled_at_once),
-        ]
-    }
-
-    fn advance(&self, flow: Flow) -> [Launch; 3] {
-        let fluxes = FluxArguments {
-            flow,
-            low_mach: self.low_mach,
-        };
-        [
-            Launch::new(
-                "fluxes",
-                kernels::interior_flux(self.dimension),
-                fluxes,
-                flow.faces.interior,
-            ),
-            Launch::new(
-                "fluxes",
-                kernels::boundary_flux(self.dimension),
-                fluxes,
-                flow.faces.boundaries.len(),
-            ),
-            Launch::new(
-                "update",
-                kernels::update(self.dimension),
-                flow,
-                flow.cells.count,
-            ),
-        ]
-    }
+fn gradient_arguments(
+    case: &Case,
+    mesh: &Mesh,
+    measure: &Measure,
+    tables: &CellTables,
+    flow: Flow,
+    store: &mut Store,
+) -> Result<GradientArguments> {
+    let numbering = &tables.numbering;
+    let components = (0..mesh.dimension).flat_map(|row| (0..=row).map(move |column| (row, column)));
+    let frames: Vec<_> = components
+        .flat_map(|(row, column)| numbering.by_slot(|cell| tables.frames[cell].matrix[row][column]))
+        .collect();
+    let curvatures = if measure.is_axisymmetric {
+        numbering.by_slot(|cell| 1.0 / measure.centroids[cell][1])
+    } else {
+        Vec::new()
+    };
+    Ok(GradientArguments {
+        flow,
+        tables: tables.gradients,
+        frames: store.upload(&frames)?,
+        widths: store
+            .upload(&numbering.by_slot(|cell| width(mesh.dimension, mesh.volumes[cell])))?,
+        curvatures: store.upload(&curvatures)?,
+        limiter: if let Reconstruction::Muscl { limiter } = case.scheme.reconstruction {
+            limiter
+        } else {
+            Limiter::None
+        },
+        keeps_gradients: case.transport.is_some()
+            || case.scheme.flux == Flux::Hybrid
+            || is_nonreflecting(case),
+    })
 }

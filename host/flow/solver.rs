@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use eider_device::flow::clock::{Clock, Status, tally};
-use eider_device::flow::integrals::{INTEGRALS, IntegralArguments};
-use eider_device::flow::storage::States;
-use eider_device::{kernels, sum};
+use eider_device::flow::gas::{Conserved, Gas, Primitive};
+use eider_device::flow::integrals::INTEGRALS;
+use eider_device::flow::storage::Flow;
+use eider_device::sum;
 
 use super::fields::non_physical;
+use super::measure::Measure;
+use super::monitors::Monitors;
 use super::setup::Setup;
-use crate::backend::{Buffer, Device, Launch, Program, in_range};
+use crate::backend::{Buffer, Device, Program, in_range};
 use crate::case::{Case, StepSize};
 use crate::error::{Error, Result};
 use crate::mesh::Mesh;
@@ -18,8 +21,10 @@ use crate::tables::{Sharing, TableCounts};
 pub struct Solver<'a> {
     case: &'a Case,
     mesh: &'a Mesh,
+    measure: Measure<'a>,
+    monitors: Monitors,
     step: Box<dyn Program>,
-    integrate: Box<dyn Program>,
+    observe: Box<dyn Program>,
     sums: Buffer<u64>,
     setup: Setup,
     /// The device's clock, as last read.
@@ -47,23 +52,25 @@ impl<'a> Solver<'a> {
         device: &Device,
         sharing: Sharing,
     ) -> Result<Self> {
-        let setup = in_range("setup", || Setup::new(case, mesh, device, sharing))?;
+        case.check_dimension(mesh.dimension)?;
+        let (measure, monitors) = (Measure::new(case, mesh)?, Monitors::new(case, mesh)?);
+        let setup = in_range("setup", || {
+            Setup::new(case, mesh, &measure, device, sharing)
+        })?;
         let sums = Buffer::zeroed(device, INTEGRALS.len() * sum::LIMBS)?;
-        let arguments = IntegralArguments {
-            flow: setup.flow,
-            sums: sums.view(),
-        };
-        let integrate = device.prepare([Launch::new(
-            "history",
-            kernels::integrate(mesh.dimension),
-            arguments,
-            mesh.owned,
-        )])?;
+        let step = device.prepare(setup.launches.step(setup.flow))?;
+        let observe = device.prepare(setup.launches.observe(
+            setup.flow,
+            sums.view(),
+            monitors.need_fluxes(),
+        ))?;
         let mut solver = Self {
             case,
             mesh,
-            step: device.prepare(setup.step())?,
-            integrate,
+            measure,
+            monitors,
+            step,
+            observe,
             sums,
             setup,
             clock: start(case, 1),
@@ -74,10 +81,9 @@ impl<'a> Solver<'a> {
             .chunks(mesh.dimension + 2)
             .position(|state| state[0] == 0.0)
         {
-            return Err(non_physical(
-                &case.initial,
-                format!("in {}", mesh.describe_cell(cell)),
-            ));
+            return Err(
+                non_physical(format!("in {}", mesh.describe_cell(cell))).at(&case.initial.place)
+            );
         }
         Ok(solver)
     }
@@ -196,29 +202,45 @@ impl<'a> Solver<'a> {
 
     /// The conserved variables of each owned cell in turn, in the mesh's order.
     pub fn conserved(&self) -> Result<Vec<f64>> {
-        let (dimension, slots) = (self.mesh.dimension, self.setup.flow.slots);
-        let (variables, pairs) = (dimension + 2, States::pairs_per_slot(dimension));
-        let level = self
+        let variables = self.mesh.dimension + 2;
+        let by_slot = self
             .setup
-            .levels
-            .read(self.clock.level * pairs * slots, pairs * slots)?;
-        let mut values = vec![0.0; self.mesh.owned * variables];
-        for (slot, &cell) in self.setup.cells.iter().enumerate() {
-            for variable in 0..variables {
-                values[cell as usize * variables + variable] =
-                    level[variable / 2 * slots + slot].0[variable % 2];
-            }
-        }
-        Ok(values)
+            .read_states(self.clock.level, 0..self.mesh.owned)?;
+        let slots = self.setup.numbering.slots[..self.mesh.owned].iter();
+        Ok(slots
+            .flat_map(|&slot| &by_slot[slot as usize * variables..][..variables])
+            .copied()
+            .collect())
     }
 
-    pub fn integrals(&self) -> Result<Vec<(&'static str, f64)>> {
+    /// The volume that each cell's means are over.
+    pub fn volumes(&self) -> &[f64] {
+        &self.measure.volumes[..self.mesh.owned]
+    }
+
+    /// The history's columns after `step`, for the present state.
+    pub fn observe(&self) -> Result<Vec<(String, f64)>> {
         self.sums.write(0, &[0; INTEGRALS.len() * sum::LIMBS])?;
-        self.integrate.run()?;
-        Ok(INTEGRALS
+        self.observe.run()?;
+        self.setup.tallies.write(tally::TROUBLED, &[0])?;
+        let (sums, clock) = (self.sums.read_all()?, &self.clock);
+        let integrals = INTEGRALS
             .into_iter()
-            .zip(self.sums.read_all()?.chunks(sum::LIMBS).map(sum::value))
-            .collect())
+            .zip(sums.chunks(sum::LIMBS).map(sum::value));
+        let residual = clock
+            .is_steady()
+            .then(|| ("residual", clock.relative_residual()));
+        let named = [("time", clock.time), ("dt", clock.dt)]
+            .into_iter()
+            .chain(integrals)
+            .chain(residual);
+        let mut columns = named
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect();
+        self.monitors.forces(&self.setup, &mut columns)?;
+        self.monitors
+            .probes(self.case, &self.setup, clock.level, &mut columns)?;
+        Ok(columns)
     }
 
     /// The largest stable step at a Courant number of one, and the mesh's cell that limits it.
@@ -230,12 +252,15 @@ impl<'a> Solver<'a> {
         let device = &self.setup.store.device;
         let steps = Buffer::zeroed(device, self.mesh.owned)?;
         device
-            .prepare([self.setup.time_step(steps.view())])?
+            .prepare(self.setup.launches.stable_step(Flow {
+                local_steps: steps.view(),
+                ..self.setup.flow
+            }))?
             .run()?;
         let by_cell = steps
             .read_all()?
             .into_iter()
-            .zip(self.setup.cells.iter().map(|&cell| cell as usize));
+            .zip(self.setup.numbering.cells.iter().map(|&cell| cell as usize));
         Ok(by_cell.fold(
             (f64::INFINITY, 0),
             |least, next| if next < least { next } else { least },
@@ -252,6 +277,23 @@ impl<'a> Solver<'a> {
     pub fn table_counts(&self) -> TableCounts {
         self.setup.counts
     }
+}
+
+/// The state of one cell's conserved variables, in any dimension.
+pub fn primitive(gas: Gas, state: &[f64]) -> Primitive<3> {
+    let dimension = state.len() - 2;
+    let momentum = [0, 1, 2].map(|axis| {
+        if axis < dimension {
+            state[1 + axis]
+        } else {
+            0.0
+        }
+    });
+    gas.primitive(Conserved {
+        density: state[0],
+        momentum,
+        energy: state[dimension + 1],
+    })
 }
 
 /// Attempts go on counting after a reset, so that no cell's old failure is taken for a new one.
@@ -279,6 +321,9 @@ fn start(case: &Case, attempt: u64) -> Clock {
         end,
         last_step,
         pause_time: f64::INFINITY,
+        tolerance: case.time.steady.map_or(-1.0, |steady| steady.tolerance),
+        residual: 0.0,
+        largest_residual: 0.0,
         attempt,
         first_attempt: attempt,
         repeated_steps: 0,

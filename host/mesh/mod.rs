@@ -143,7 +143,7 @@ impl Mesh {
         )
     }
 
-    fn boundary(&self, name: &str) -> Option<&Boundary> {
+    pub fn boundary(&self, name: &str) -> Option<&Boundary> {
         self.boundaries.iter().find(|group| group.name == name)
     }
 }

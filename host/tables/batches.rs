@@ -12,9 +12,9 @@ use super::stencils::Stencil;
 pub enum Sharing {
     /// One table, on tensor cores.
     Tensor,
-    /// One set of interleaved copies, for GPUs with no fast FP64 tensor cores.
+    /// Interleaved copies, for GPUs with no fast FP64 tensor cores.
     Plain,
-    /// A copy for each cell.
+    /// Batches in the order of the curve, whatever their tables.
     Never,
 }
 
@@ -22,8 +22,8 @@ pub enum Sharing {
 pub struct Grouping {
     sharing: Sharing,
     /// Batches whose cells have one table.
-    pub shared: Vec<Vec<u32>>,
-    pub own: Vec<Vec<u32>>,
+    shared: Vec<Vec<u32>>,
+    own: Vec<Vec<u32>>,
 }
 
 /// Keeps to the order of `curve` as far as sharing allows.
@@ -31,13 +31,14 @@ pub fn group(stencils: &[Stencil], curve: &[u32], sharing: Sharing) -> Grouping 
     let (mut shared, mut alone) = (Vec::<Vec<u32>>::new(), Vec::new());
     let mut filling = FxHashMap::default();
     for &cell in curve {
-        let table = &stencils[cell as usize].table;
-        // Only stencils hold tables, so this counts the cells that have this one.
-        if sharing == Sharing::Never || Arc::strong_count(table) < GROUPS {
+        let stencil = &stencils[cell as usize];
+        if sharing == Sharing::Never || !stencil.is_shared() {
             alone.push(cell);
             continue;
         }
-        let batch = filling.entry(Arc::as_ptr(table)).or_insert(shared.len());
+        let batch = filling
+            .entry(Arc::as_ptr(&stencil.table))
+            .or_insert(shared.len());
         if shared.get(*batch).is_none_or(|cells| cells.len() == GROUPS) {
             *batch = shared.len();
             shared.push(Vec::with_capacity(GROUPS));

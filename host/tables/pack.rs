@@ -1,7 +1,5 @@
 //! Lays batches, stencils and tables out in a device's memory.
 
-use std::sync::Arc;
-
 use eider_device::parallel::{GROUPS, PARTS, WARP};
 use eider_device::teno::table::{Batch, Tables};
 use rayon::prelude::*;
@@ -33,8 +31,14 @@ struct Lengths {
     fragments: usize,
 }
 
-pub fn upload(grouping: &Grouping, stencils: &[Stencil], store: &mut Store) -> Result<Tables> {
-    let (plans, lengths) = plan(grouping, stencils);
+/// The first `tensor_batches` get one table and its fragments, and the rest interleaved tables.
+pub fn upload(
+    grouping: &Grouping,
+    stencils: &[Stencil],
+    tensor_batches: usize,
+    store: &mut Store,
+) -> Result<Tables> {
+    let (plans, lengths) = plan(grouping, stencils, tensor_batches);
     let device = &store.device;
     let (slots, reals) = (
         Buffer::zeroed(device, lengths.stencils)?,
@@ -70,7 +74,11 @@ pub fn upload(grouping: &Grouping, stencils: &[Stencil], store: &mut Store) -> R
     })
 }
 
-fn plan<'a>(grouping: &Grouping, stencils: &'a [Stencil]) -> (Vec<Plan<'a>>, Lengths) {
+fn plan<'a>(
+    grouping: &Grouping,
+    stencils: &'a [Stencil],
+    tensor_batches: usize,
+) -> (Vec<Plan<'a>>, Lengths) {
     let (mut plans, mut lengths, mut placed) =
         (Vec::new(), Lengths::default(), FxHashMap::default());
     let mut first_cell = 0;
@@ -78,11 +86,7 @@ fn plan<'a>(grouping: &Grouping, stencils: &'a [Stencil]) -> (Vec<Plan<'a>>, Len
         let members: Vec<_> = (0..GROUPS)
             .map(|place| &stencils[cells[place.min(cells.len() - 1)] as usize])
             .collect();
-        let stride = if index < grouping.tensor_batches() {
-            1
-        } else {
-            GROUPS
-        };
+        let stride = if index < tensor_batches { 1 } else { GROUPS };
         let mut tables: Vec<&Table> = members[..stride]
             .iter()
             .map(|stencil| &*stencil.table)
@@ -94,14 +98,11 @@ fn plan<'a>(grouping: &Grouping, stencils: &'a [Stencil]) -> (Vec<Plan<'a>>, Len
             .fold(layout.width.into(), usize::max);
         let rows = longest.next_multiple_of(PARTS);
 
-        let is_shared = index < grouping.shared.len();
-        let start = if is_shared {
-            *placed
-                .entry(Arc::as_ptr(&members[0].table))
-                .or_insert(lengths)
-        } else {
-            lengths
-        };
+        let identity: Vec<_> = tables
+            .iter()
+            .map(|&table| std::ptr::from_ref(table))
+            .collect();
+        let start = *placed.entry(identity).or_insert(lengths);
         let batch = Batch {
             stencils: lengths.stencils,
             reals: start.reals,

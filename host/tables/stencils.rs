@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use eider_device::math::{Matrix, add};
-use eider_device::parallel::{Team, TeamShape, View};
+use eider_device::parallel::{GROUPS, Team, TeamShape, View};
 use eider_device::teno::setup::{self, ATTEMPTS, Fit, Frame, Key, Request, Search, Topology};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -20,14 +20,15 @@ pub struct Stencil {
     pub table: Arc<Table>,
     pub ranks: Ranks,
     /// Cells of the mesh, with mirror images numbered after them, until
-    /// [`Stencils::place_images`] turns both into slots.
+    /// [`Finder::finish`] turns both into slots.
     pub entries: Vec<u32>,
 }
 
-pub struct Stencils {
-    pub cells: Vec<Stencil>,
-    pub distinct_tables: usize,
-    images: ImageNumbers,
+impl Stencil {
+    /// Whether enough cells have this table to fill a batch. Only stencils hold tables.
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.table) >= GROUPS
+    }
 }
 
 /// A number for each cell seen through each list of mirrors.
@@ -35,12 +36,12 @@ type ImageNumbers = FxHashMap<(u32, Vec<u32>), u32>;
 /// The table of each key's hash, or `None` if the key asks for a larger pool.
 type TableCache = FxHashMap<u128, Arc<OnceLock<Option<Arc<Table>>>>>;
 
-struct Finder<'a> {
+pub struct Finder<'a> {
     mesh: &'a Mesh,
-    topology: Topology,
-    spreads: Vec<Matrix>,
-    order: usize,
-    tables: Mutex<TableCache>,
+    node_cells: &'a NodeCells,
+    planes: &'a Planes,
+    frames: Vec<Frame>,
+    is_axisymmetric: bool,
     images: Mutex<ImageNumbers>,
 }
 
@@ -83,79 +84,90 @@ impl Worker {
     }
 }
 
-pub fn find(mesh: &Mesh, node_cells: &NodeCells, planes: &Planes, order: usize) -> Stencils {
-    let topology = Topology {
-        dimension: mesh.dimension,
-        nodes: read_only(&mesh.nodes),
-        next_twin: read_only(&mesh.next_twin),
-        cells: read_only(&mesh.cells),
-        centroids: read_only(&mesh.centroids),
-        node_cells: node_cells.view(),
-        node_planes: planes.at_nodes.view(),
-    };
+fn frames(mesh: &Mesh) -> Vec<Frame> {
     let spread = |cell| setup::spread(&mesh.cell_geometry(cell), mesh.centroids[cell]);
-    let spreads = (0..mesh.cells.len()).into_par_iter().map(spread).collect();
-    let finder = Finder {
-        mesh,
-        topology,
-        spreads,
-        order,
-        tables: Mutex::default(),
-        images: Mutex::default(),
+    let spreads: Vec<Matrix> = (0..mesh.cells.len()).into_par_iter().map(spread).collect();
+    let frame = |cell: usize| {
+        let mut spacing = spreads[cell];
+        for face in mesh.faces_of(cell).map(|face| mesh.faces[face as usize]) {
+            // Past a boundary stands the cell's own image.
+            let other = if face.left.cell as usize == cell {
+                face.right.unwrap_or(face.left)
+            } else {
+                face.left
+            };
+            spacing = from_fn(|row| add(spacing[row], spreads[other.cell as usize][row]));
+        }
+        Frame::new(mesh.dimension, spacing, mesh.volumes[cell])
     };
-    let cells = (0..mesh.owned)
-        .into_par_iter()
-        .with_min_len(64)
-        .map_init(Worker::new, |worker, cell| finder.stencil(worker, cell));
-    let cells = cells.collect();
-    let tables = finder.tables.into_inner().expect("no worker panicked");
-    let distinct_tables = tables
-        .values()
-        .filter(|table| matches!(table.get(), Some(Some(_))))
-        .count();
-    Stencils {
-        cells,
-        distinct_tables,
-        images: finder.images.into_inner().expect("no worker panicked"),
-    }
+    (0..mesh.owned).into_par_iter().map(frame).collect()
 }
 
-impl Finder<'_> {
-    fn frame(&self, cell: usize) -> Frame {
-        let mut spacing = self.spreads[cell];
-        for face in self
-            .mesh
-            .faces_of(cell)
-            .map(|face| self.mesh.faces[face as usize])
-        {
-            // Past a boundary stands the cell's own image.
-            let other = face
-                .right
-                .map_or(cell, |right| (face.left.cell ^ right.cell) as usize ^ cell);
-            spacing = from_fn(|row| add(spacing[row], self.spreads[other][row]));
+impl<'a> Finder<'a> {
+    pub fn new(
+        mesh: &'a Mesh,
+        node_cells: &'a NodeCells,
+        planes: &'a Planes,
+        is_axisymmetric: bool,
+    ) -> Self {
+        Self {
+            mesh,
+            node_cells,
+            planes,
+            frames: frames(mesh),
+            is_axisymmetric,
+            images: Mutex::default(),
         }
-        Frame::new(self.mesh.dimension, spacing, self.mesh.volumes[cell])
     }
 
-    fn stencil(&self, worker: &mut Worker, cell: usize) -> Stencil {
-        let frame = self.frame(cell);
-        let table = (0..ATTEMPTS).find_map(|attempt| {
+    /// Each owned cell's stencil for a table of this order, from a fit of this degree.
+    pub fn find(&self, order: usize, degree: usize) -> Vec<Stencil> {
+        let (mesh, tables) = (self.mesh, Mutex::default());
+        let topology = Topology {
+            dimension: mesh.dimension,
+            nodes: read_only(&mesh.nodes),
+            next_twin: read_only(&mesh.next_twin),
+            cells: read_only(&mesh.cells),
+            centroids: read_only(&mesh.centroids),
+            node_cells: self.node_cells.view(),
+            node_planes: self.planes.at_nodes.view(),
+        };
+        let stencil = |worker: &mut Worker, (cell, &frame): (usize, &Frame)| {
             let request = Request {
                 cell: cell as u32,
                 frame,
-                order: self.order,
-                attempt,
+                order,
+                degree,
+                is_axisymmetric: self.is_axisymmetric,
+                attempt: 0,
             };
+            self.stencil(worker, &topology, &tables, request)
+        };
+        self.frames
+            .par_iter()
+            .enumerate()
+            .with_min_len(64)
+            .map_init(Worker::new, stencil)
+            .collect()
+    }
+
+    fn stencil(
+        &self,
+        worker: &mut Worker,
+        topology: &Topology,
+        tables: &Mutex<TableCache>,
+        request: Request,
+    ) -> Stencil {
+        let table = (0..ATTEMPTS).find_map(|attempt| {
             setup::make_key(
                 worker.team,
-                &self.topology,
-                &request,
+                topology,
+                &Request { attempt, ..request },
                 &worker.search,
                 &worker.key,
             );
             let hash = worker.key_hash();
-            let cached = self
-                .tables
+            let cached = tables
                 .lock()
                 .expect("no worker panicked")
                 .entry(hash)
@@ -196,18 +208,20 @@ impl Finder<'_> {
         };
         table.stencil.iter().map(number).collect()
     }
-}
 
-impl Stencils {
     /// Orders the mirror images as their cells are ordered, and turns every entry into a slot.
-    pub fn place_images(
-        &mut self,
-        mesh: &Mesh,
-        node_cells: &NodeCells,
-        planes: &Planes,
+    pub fn finish<'s>(
+        self,
         numbering: &Numbering,
-    ) -> Vec<MirrorImage> {
-        let mut images: Vec<_> = std::mem::take(&mut self.images).into_iter().collect();
+        stencils: impl Iterator<Item = &'s mut Stencil>,
+    ) -> (Vec<Frame>, Vec<MirrorImage>) {
+        let mesh = self.mesh;
+        let mut images: Vec<_> = self
+            .images
+            .into_inner()
+            .expect("no worker panicked")
+            .into_iter()
+            .collect();
         images.par_sort_unstable_by(|(first, _), (second, _)| {
             (&first.1, numbering.slots[first.0 as usize])
                 .cmp(&(&second.1, numbering.slots[second.0 as usize]))
@@ -217,19 +231,22 @@ impl Stencils {
         for (place, (_, number)) in images.iter().enumerate() {
             slots[*number as usize] = (mesh.cells.len() + place) as u32;
         }
-        self.cells.par_iter_mut().for_each(|stencil| {
-            stencil
-                .entries
-                .iter_mut()
-                .for_each(|entry| *entry = slots[*entry as usize])
-        });
+        stencils
+            .flat_map(|stencil| &mut stencil.entries)
+            .for_each(|entry| *entry = slots[*entry as usize]);
         let behind_faces = |((cell, mirrors), _): ((u32, Vec<u32>), u32)| MirrorImage {
             cell,
             faces: mirrors
                 .into_iter()
-                .map(|mirror| planes.nearest_face(mesh, node_cells, cell, mirror))
+                .map(|mirror| {
+                    self.planes
+                        .nearest_face(mesh, self.node_cells, cell, mirror)
+                })
                 .collect(),
         };
-        images.into_par_iter().map(behind_faces).collect()
+        (
+            self.frames,
+            images.into_par_iter().map(behind_faces).collect(),
+        )
     }
 }

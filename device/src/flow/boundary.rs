@@ -1,7 +1,7 @@
 //! Boundary conditions, each of which gives the state outside a face.
 
 use super::gas::{Gas, Primitive};
-use crate::math::{add_scaled, dot, max, reflect};
+use crate::math::{add_scaled, dot, max, reflect, scale};
 use crate::parallel::View;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,13 +11,28 @@ pub enum BoundaryKind {
     Transmissive,
     State,
     Farfield,
+    /// Walls prescribe a state of which only the velocity, and perhaps the temperature, count.
+    AdiabaticWall,
+    IsothermalWall,
+    Inlet,
+    /// Only the pressure of its prescribed state counts.
+    Outlet,
 }
 
 impl BoundaryKind {
     /// Whether the case file gives this kind a state.
     #[inline(always)]
     pub fn is_prescribed(self) -> bool {
-        matches!(self, Self::State | Self::Farfield)
+        !matches!(self, Self::Symmetry | Self::Transmissive)
+    }
+
+    /// Whether gas can cross it.
+    #[inline(always)]
+    pub fn is_open(self) -> bool {
+        !matches!(
+            self,
+            Self::Symmetry | Self::AdiabaticWall | Self::IsothermalWall
+        )
     }
 }
 
@@ -28,10 +43,17 @@ pub struct Boundary {
     pub kind: BoundaryKind,
     /// Where its prescribed state is kept, if it has one.
     pub site: u32,
+    /// Sigma over the length of a non-reflecting inlet or outlet, and otherwise negative.
+    pub relaxation: f64,
 }
 
 impl Boundary {
-    /// The state outside a boundary whose unit normal points out of the fluid.
+    #[inline(always)]
+    pub fn is_nonreflecting(self) -> bool {
+        self.relaxation >= 0.0
+    }
+
+    /// The state that the Riemann solver meets outside, where the unit normal leaves the fluid.
     #[inline(always)]
     pub fn exterior<const D: usize>(
         self,
@@ -41,13 +63,62 @@ impl Boundary {
         prescribed: View<Primitive<3>>,
     ) -> Primitive<D> {
         match self.kind {
-            BoundaryKind::Symmetry => Primitive {
-                velocity: reflect(inside.velocity, normal),
-                ..inside
-            },
-            BoundaryKind::Transmissive => inside,
+            // Friction at a wall is the viscous flux's work.
+            BoundaryKind::Symmetry | BoundaryKind::AdiabaticWall | BoundaryKind::IsothermalWall => {
+                Primitive {
+                    velocity: reflect(inside.velocity, normal),
+                    ..inside
+                }
+            }
             BoundaryKind::State => self.prescribed(prescribed),
             BoundaryKind::Farfield => farfield(gas, inside, self.prescribed(prescribed), normal),
+            BoundaryKind::Inlet => {
+                let given = self.prescribed(prescribed);
+                if gas.is_supersonic(given, scale(-1.0, normal)) {
+                    given
+                } else {
+                    given.at_pressure(inside.pressure)
+                }
+            }
+            BoundaryKind::Outlet if !gas.is_supersonic(inside, normal) => Primitive {
+                pressure: self.prescribed::<D>(prescribed).pressure,
+                ..inside
+            },
+            BoundaryKind::Transmissive | BoundaryKind::Outlet => inside,
+        }
+    }
+
+    /// The state of a cell's mirror image, for the stencils that reach it.
+    #[inline(always)]
+    pub fn image<const D: usize>(
+        self,
+        gas: Gas,
+        inside: Primitive<D>,
+        normal: [f64; D],
+        prescribed: View<Primitive<3>>,
+    ) -> Primitive<D> {
+        match self.kind {
+            _ if self.is_nonreflecting() => inside,
+            BoundaryKind::AdiabaticWall | BoundaryKind::IsothermalWall => {
+                let wall = self.prescribed::<D>(prescribed);
+                let velocity = add_scaled(
+                    scale(-1.0, inside.velocity),
+                    2.0,
+                    along(wall.velocity, normal),
+                );
+                // Mirroring the logarithm of the temperature keeps it positive.
+                let ratio = if self.kind == BoundaryKind::IsothermalWall {
+                    inside.warmth() / wall.warmth()
+                } else {
+                    1.0
+                };
+                Primitive {
+                    density: inside.density * ratio * ratio,
+                    velocity,
+                    pressure: inside.pressure,
+                }
+            }
+            _ => self.exterior(gas, inside, normal, prescribed),
         }
     }
 
@@ -64,6 +135,12 @@ impl Boundary {
             ..self
         }
     }
+}
+
+/// The part of a velocity that lies in the plane with this unit normal.
+#[inline(always)]
+pub fn along<const D: usize>(velocity: [f64; D], normal: [f64; D]) -> [f64; D] {
+    add_scaled(velocity, -dot(velocity, normal), normal)
 }
 
 /// Takes each Riemann invariant, the entropy and the tangential velocity from where it comes from.

@@ -62,13 +62,27 @@ pub struct Eigensystem {
 impl Eigensystem {
     #[inline(always)]
     pub fn new<const D: usize>(gas: Gas, state: Primitive<D>, normal: [f64; D]) -> Self {
-        let sound_speed = gas.sound_speed(state);
+        Self::with_sound_speed(
+            state.density,
+            state.velocity,
+            gas.sound_speed(state),
+            normal,
+        )
+    }
+
+    #[inline(always)]
+    pub fn with_sound_speed<const D: usize>(
+        density: f64,
+        velocity: [f64; D],
+        sound_speed: f64,
+        normal: [f64; D],
+    ) -> Self {
         Self {
             normal: padded(normal),
-            velocity: padded(state.velocity),
-            density: state.density,
+            velocity: padded(velocity),
+            density,
             sound_speed,
-            per_density: 1.0 / state.density,
+            per_density: 1.0 / density,
             per_sound_speed: 1.0 / sound_speed,
         }
     }

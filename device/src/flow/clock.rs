@@ -3,6 +3,7 @@
 //! Each launch of the step is an attempt. An attempt that leaves some cell non-physical is thrown
 //! away, and the next repeats the step with first-order fluxes around those cells.
 
+use crate::math::max;
 use crate::parallel::{Team, View};
 
 /// Attempts at one step before the run fails.
@@ -14,7 +15,7 @@ pub const LANDING_SLACK: f64 = 1e-9;
 #[repr(u64)]
 pub enum Status {
     Running,
-    /// `last_step` or `end` is reached.
+    /// `last_step`, `end` or `tolerance` is reached.
     Arrived,
     /// The next step would pass `pause_time`.
     Paused,
@@ -40,6 +41,10 @@ pub struct Clock {
     pub end: f64,
     pub last_step: u64,
     pub pause_time: f64,
+    /// It is negative unless the run is steady. Then cells take their own steps and time stands still.
+    pub tolerance: f64,
+    pub residual: f64,
+    pub largest_residual: f64,
     /// Counts every attempt of the run, from 1.
     pub attempt: u64,
     /// The first attempt at the step in progress.
@@ -71,6 +76,8 @@ pub enum Stage {
     First,
     Second,
     Third,
+    /// No stage: a look at the solution for the history, which works even when the run has stopped.
+    Observe,
 }
 
 impl Stage {
@@ -80,7 +87,7 @@ impl Stage {
     #[inline(always)]
     pub fn share(self) -> f64 {
         match self {
-            Self::First => 1.0,
+            Self::First | Self::Observe => 1.0,
             Self::Second => 0.25,
             Self::Third => 2.0 / 3.0,
         }
@@ -93,16 +100,36 @@ impl Clock {
         self.status == Status::Running
     }
 
+    #[inline(always)]
+    pub fn is_steady(&self) -> bool {
+        self.tolerance >= 0.0
+    }
+
+    /// The residual over the largest so far. It is 1 before the first step.
+    #[inline(always)]
+    pub fn relative_residual(&self) -> f64 {
+        if self.step == 0 {
+            1.0
+        } else {
+            self.residual / max(self.largest_residual, f64::MIN_POSITIVE)
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_converged(&self) -> bool {
+        self.relative_residual() <= self.tolerance
+    }
+
     /// The level that a stage takes its fluxes from.
     #[inline(always)]
     pub fn input_level(&self, stage: Stage) -> usize {
-        self.level ^ usize::from(stage != Stage::First)
+        self.level ^ usize::from(matches!(stage, Stage::Second | Stage::Third))
     }
 
     #[inline(always)]
     pub fn stage_time(&self, stage: Stage) -> f64 {
         match stage {
-            Stage::First => self.time,
+            Stage::First | Stage::Observe => self.time,
             Stage::Second => self.time + self.dt,
             Stage::Third => self.time + 0.5 * self.dt,
         }
@@ -167,15 +194,17 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
     clock.failed_cell = tallies.get(tally::FAILED_CELL);
     if clock.failed_cell == u64::MAX {
         let lands = clock.dt == clock.end - clock.time;
-        clock.time = if lands {
-            clock.end
-        } else {
-            clock.time + clock.dt
-        };
+        if !clock.is_steady() {
+            clock.time = if lands {
+                clock.end
+            } else {
+                clock.time + clock.dt
+            };
+        }
         clock.step += 1;
         clock.level ^= 1;
         clock.first_attempt = clock.attempt;
-        if lands || clock.step >= clock.last_step {
+        if lands || clock.step >= clock.last_step || clock.has_converged() {
             clock.status = Status::Arrived;
         }
     } else if tallies.get(tally::NEW_FAILURES) == 0

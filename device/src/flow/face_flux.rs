@@ -1,97 +1,179 @@
-//! Kernels that integrate the numerical flux over each face.
+//! The kernel that integrates the flux over interior faces, and what boundary faces share with it.
 
 use super::clock::Clock;
-use super::flux::{hllc, low_mach};
+use super::flux::{Flux, hll, keep, low_mach};
 use super::gas::{Conserved, Primitive};
-use super::storage::{Flow, States};
+use super::storage::{Flow, PointMap, States};
+use crate::geometry::FaceRule;
 use crate::math::{add_scaled, normalised};
-use crate::parallel::Team;
+use crate::parallel::{Team, rolled};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct FluxArguments {
     pub flow: Flow,
+    /// For boundary faces. The interior has a kernel for each flux.
+    pub flux: Flux,
     pub low_mach: bool,
 }
 
 #[inline(always)]
-pub fn interior_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
-    let Some((clock, means)) = arguments.flow.stage_input::<D>() else {
-        return;
-    };
-    for face in team.items(arguments.flow.faces.interior) {
-        integrate::<D>(arguments, &clock, means, face, |_, right, _| right);
-    }
-}
-
-#[inline(always)]
-pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
+pub fn interior_flux<const D: usize>(arguments: &FluxArguments, flux: Flux, team: Team) {
     let flow = &arguments.flow;
     let Some((clock, means)) = flow.stage_input::<D>() else {
         return;
     };
-    for index in team.items(flow.faces.boundaries.len()) {
-        let boundary = flow.faces.boundaries.get(index);
-        integrate::<D>(
-            arguments,
-            &clock,
-            means,
-            flow.faces.interior + index,
-            #[inline(always)]
-            |point, inside, normal| {
-                boundary
-                    .at_point(point)
-                    .exterior(flow.gas, inside, normal, flow.prescribed)
-            },
-        );
+    for index in team.items(flow.faces.interior) {
+        let mut face = Face::<D>::new(flow, &clock, means, index, flux, true);
+        let mut total = Conserved::<D>::ZERO;
+        for point in 0..rolled(face.rule.point_count()) {
+            let [left, right] = face.visit(point);
+            total = total.add_scaled(
+                face.point_area,
+                face.convection(left, right, arguments.low_mach),
+            );
+        }
+        if flow.transport.is_viscous() {
+            let [left, right] = flow.faces.cells.get(index);
+            let (left, right) = (
+                flow.diffusions.get::<D>(left as usize),
+                flow.diffusions.get::<D>(right as usize),
+            );
+            let on_face =
+                left.midway_to(&right)
+                    .corrected(&left, &right, flow.faces.span(index), face.area);
+            total = total.add_scaled(1.0, on_face.flux(face.area));
+        }
+        face.store(total);
     }
 }
 
-/// `exterior` turns the state stored for the right side of a point into the one beyond the face.
-#[inline(always)]
-fn integrate<const D: usize>(
-    arguments: &FluxArguments,
-    clock: &Clock,
-    means: States,
-    face: usize,
-    exterior: impl Fn(usize, Primitive<D>, [f64; D]) -> Primitive<D>,
-) {
-    let (flow, faces) = (&arguments.flow, &arguments.flow.faces);
-    let (seats, points) = (faces.seats.get(face), faces.points.get(face));
-    let falls_back = clock.attempt > clock.first_attempt && {
-        let failed = |cell: u32| clock.falls_back(flow.cells.failed_in.get(cell as usize));
-        let [left, right] = faces.cells.get(face);
-        failed(left) || failed(right)
-    };
-    let state = |side: usize, point: usize| {
-        if flow.order == 1 || falls_back {
-            means.get::<D>(faces.cells.get(face)[side] as usize)
-        } else {
-            flow.face_states
-                .get::<D>(seats[side] as usize, points[side].point(point))
-        }
-    };
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    Riemann,
+    /// KEEP on the cell means, because on reconstructed states it can create kinetic energy.
+    Central,
+    /// HLL on the cell means, around a cell that an earlier attempt left non-physical.
+    Fallback,
+}
 
-    let rule = points[0].rule::<D>(flow.order);
-    let mean_area = faces.area::<D>(face, 0);
-    let (mut normal, mut area) = normalised(mean_area);
-    let mut total = Conserved::<D>::ZERO;
-    for index in 0..rule.point_count() {
-        let (left, right) = (state(0, index), state(1, index));
-        let point = rule.point(index);
-        if D == 3 && points[0].is_warped() {
-            let along_u = add_scaled(mean_area, point.u, faces.area(face, 1));
-            (normal, area) = normalised(add_scaled(along_u, point.v, faces.area(face, 2)));
+/// One face, and the point of it that was last visited.
+pub(super) struct Face<'a, const D: usize> {
+    flow: &'a Flow,
+    means: States,
+    index: usize,
+    method: Method,
+    flux: Flux,
+    seats: [u32; 2],
+    points: [PointMap; 2],
+    size: f64,
+    pub rule: FaceRule,
+    pub area: [f64; D],
+    pub normal: [f64; D],
+    pub point_area: f64,
+}
+
+impl<'a, const D: usize> Face<'a, D> {
+    #[inline(always)]
+    pub fn new(
+        flow: &'a Flow,
+        clock: &Clock,
+        means: States,
+        index: usize,
+        flux: Flux,
+        may_be_central: bool,
+    ) -> Self {
+        let cell = |side: usize| flow.faces.cells.get(index)[side] as usize;
+        let failed = |side: usize| clock.falls_back(flow.cells.failed_in.get(cell(side)));
+        let method = if clock.attempt > clock.first_attempt && (failed(0) || failed(1)) {
+            Method::Fallback
+        } else if flux == Flux::Hybrid
+            && may_be_central
+            && !(flow.shocked.get(cell(0)) | flow.shocked.get(cell(1)))
+        {
+            Method::Central
+        } else {
+            Method::Riemann
+        };
+        let (points, area) = (flow.faces.points.get(index), flow.faces.area::<D>(index, 0));
+        let (normal, size) = normalised(area);
+        let (seats, rule) = (flow.faces.seats.get(index), points[0].rule::<D>(flow.order));
+        Self {
+            flow,
+            means,
+            index,
+            method,
+            flux,
+            seats,
+            points,
+            size,
+            rule,
+            area,
+            normal,
+            point_area: 0.0,
         }
-        let mut left = flow.gas.primitive(left);
-        let mut right = exterior(index, flow.gas.primitive(right), normal);
-        if arguments.low_mach && !falls_back {
-            (left, right) = low_mach(flow.gas, left, right);
-        }
-        total = total.add_scaled(point.weight * area, hllc(flow.gas, left, right, normal));
     }
-    for variable in 0..D + 2 {
-        flow.fluxes
-            .set(variable * faces.count + face, total[variable]);
+
+    /// Moves to a point, and gives the states on its two sides.
+    #[inline(always)]
+    pub fn visit(&mut self, index: usize) -> [Primitive<D>; 2] {
+        let (flow, faces) = (self.flow, &self.flow.faces);
+        let (left, right) = if flow.order > 1 && self.method == Method::Riemann {
+            let state = |side: usize| {
+                flow.face_states
+                    .get::<D>(self.seats[side] as usize, self.points[side].point(index))
+            };
+            (state(0), state(1))
+        } else {
+            let [left, right] = faces.cells.get(self.index);
+            (
+                self.means.get::<D>(left as usize),
+                self.means.get::<D>(right as usize),
+            )
+        };
+        let point = self.rule.point(index);
+        if D > 1 && self.points[0].is_warped() {
+            let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
+            let area = if D == 3 {
+                add_scaled(along_u, point.v, faces.area(self.index, 2))
+            } else {
+                along_u
+            };
+            (self.normal, self.size) = normalised(area);
+        }
+        self.point_area = point.weight * self.size;
+        [flow.gas.primitive(left), flow.gas.primitive(right)]
+    }
+
+    #[inline(always)]
+    pub fn convection(
+        &self,
+        left: Primitive<D>,
+        right: Primitive<D>,
+        at_low_mach: bool,
+    ) -> Conserved<D> {
+        let gas = self.flow.gas;
+        match self.method {
+            Method::Central => keep(gas, left, right, self.normal),
+            Method::Fallback => hll(gas, left, right, self.normal),
+            Method::Riemann => {
+                let (left, right) = if at_low_mach {
+                    low_mach(gas, left, right)
+                } else {
+                    (left, right)
+                };
+                self.flux.solve(gas, left, right, self.normal)
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(&self, total: Conserved<D>) {
+        for variable in 0..D + 2 {
+            self.flow.fluxes.set(
+                variable * self.flow.faces.count + self.index,
+                total[variable],
+            );
+        }
     }
 }

@@ -97,17 +97,21 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
         let mut physical = true;
         for index in 0..geometry.point_count(per_direction) {
             let point = geometry.point(per_direction, index);
-            let primitive = arguments
-                .fields
-                .state(0, add(geometry.origin, point.offset), 0.0)
-                .leading();
+            let position = add(geometry.origin, point.offset);
+            let share = point.volume
+                * if flow.is_axisymmetric::<D>() {
+                    position[1]
+                } else {
+                    1.0
+                };
+            let primitive = arguments.fields.state(0, position, 0.0).leading();
             physical &= primitive.is_physical();
             let state = flow.gas.conserved(primitive);
             if index == 0 {
                 first = state;
             }
-            departure = departure.add_scaled(point.volume, state.minus(first));
-            volume += point.volume;
+            departure = departure.add_scaled(share, state.minus(first));
+            volume += share;
         }
         let mean = if physical {
             first.add_scaled(1.0 / volume, departure)

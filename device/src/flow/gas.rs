@@ -56,6 +56,11 @@ impl<const D: usize> Conserved<D> {
     }
 
     #[inline(always)]
+    pub fn midway_to(self, other: Self) -> Self {
+        self.add_scaled(0.5, other.minus(self))
+    }
+
+    #[inline(always)]
     pub fn kinetic_energy(self) -> f64 {
         0.5 * dot(self.momentum, self.momentum) / self.density
     }
@@ -86,6 +91,22 @@ impl<const D: usize> IndexMut<usize> for Conserved<D> {
 }
 
 impl<const D: usize> Primitive<D> {
+    /// R T.
+    #[inline(always)]
+    pub fn warmth(self) -> f64 {
+        self.pressure / self.density
+    }
+
+    /// The state at another pressure and the same temperature.
+    #[inline(always)]
+    pub fn at_pressure(self, pressure: f64) -> Self {
+        Self {
+            density: self.density * (pressure / self.pressure),
+            pressure,
+            ..self
+        }
+    }
+
     /// Whether density and pressure are positive and everything is finite.
     #[inline(always)]
     pub fn is_physical(self) -> bool {
@@ -115,7 +136,7 @@ pub struct Gas {
 }
 
 impl Gas {
-    pub fn new(gamma: f64) -> Self {
+    pub const fn new(gamma: f64) -> Self {
         Self {
             gamma,
             energy_per_pressure: 1.0 / (gamma - 1.0),
@@ -157,6 +178,12 @@ impl Gas {
     #[inline(always)]
     pub fn sound_speed<const D: usize>(self, state: Primitive<D>) -> f64 {
         sqrt(self.sound_speed_squared(state))
+    }
+
+    /// Whether the gas outruns sound in the direction of a unit vector.
+    #[inline(always)]
+    pub fn is_supersonic<const D: usize>(self, state: Primitive<D>, direction: [f64; D]) -> bool {
+        dot(state.velocity, direction) >= self.sound_speed(state)
     }
 
     /// The Euler flux through unit area.

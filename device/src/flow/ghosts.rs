@@ -42,7 +42,7 @@ pub fn fill_ghosts<const D: usize>(arguments: &GhostArguments, team: Team) {
         let mut state = flow.gas.primitive(states.get::<D>(ghost.source as usize));
         for step in ghost.first_reflection..ghost.first_reflection + ghost.reflections {
             let Reflection { normal, boundary } = arguments.reflections.get(step as usize);
-            let image = boundary.exterior(flow.gas, state, leading(normal), flow.prescribed);
+            let image = boundary.image(flow.gas, state, leading(normal), flow.prescribed);
             // A boundary's expressions need not make sense outside the mesh.
             if image.is_physical() {
                 state = image;

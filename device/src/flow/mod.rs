@@ -1,6 +1,7 @@
-//! The Euler equations on an unstructured mesh: the physics, and the kernels of a time step.
+//! The Navier-Stokes equations on an unstructured mesh: the physics, and the kernels of a time step.
 
 pub mod boundary;
+pub mod boundary_flux;
 pub mod characteristic;
 pub mod clock;
 pub mod face_flux;
@@ -8,7 +9,13 @@ pub mod fields;
 pub mod flux;
 pub mod gas;
 pub mod ghosts;
+pub mod gradients;
 pub mod integrals;
+pub mod limiter;
+pub mod nonreflecting;
+pub mod steady;
 pub mod storage;
+pub mod subgrid;
 pub mod time_step;
+pub mod transport;
 pub mod update;

@@ -1,10 +1,14 @@
 //! How a flow's states and mesh lie in memory.
 
+use core::array::from_fn;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::boundary::Boundary;
 use super::clock::{Clock, Stage};
 use super::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
+use super::nonreflecting::Acoustic;
+use super::transport::{Diffusion, Transport};
 use crate::geometry::FaceRule;
 use crate::parallel::{GROUPS, View};
 
@@ -57,6 +61,68 @@ impl States {
             self.pairs.set(
                 pair * self.slots + slot,
                 Pair([value(2 * pair), value(2 * pair + 1)]),
+            );
+        }
+    }
+}
+
+/// Each cell's [`Diffusion`], with each pair of its numbers an array of its own.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Diffusions {
+    pub pairs: View<Pair>,
+    pub cells: usize,
+}
+
+impl Diffusions {
+    const MOST_NUMBERS: usize = 2 * Self::pairs_per_cell(3);
+
+    /// A row for each velocity component and for warmth, then the coefficients and the hoop rate.
+    pub const fn pairs_per_cell(dimension: usize) -> usize {
+        ((dimension + 1) * (dimension + 1) + 3) / 2
+    }
+
+    #[inline(always)]
+    pub fn get<const D: usize>(self, cell: usize) -> Diffusion<D> {
+        let mut numbers = [0.0; Self::MOST_NUMBERS];
+        for pair in 0..Self::pairs_per_cell(D) {
+            [numbers[2 * pair], numbers[2 * pair + 1]] = self.pairs.get(pair * self.cells + cell).0;
+        }
+        let row = |row: usize| {
+            (
+                numbers[row * (D + 1)],
+                from_fn(|axis| numbers[row * (D + 1) + 1 + axis]),
+            )
+        };
+        let ((warmth, warmth_gradient), rest) = (row(D), (D + 1) * (D + 1));
+        Diffusion {
+            velocity: from_fn(|axis| row(axis).0),
+            warmth,
+            strain: from_fn(|axis| row(axis).1),
+            warmth_gradient,
+            viscosity: numbers[rest],
+            conductivity: numbers[rest + 1],
+            hoop_rate: if D == 2 { numbers[rest + 2] } else { 0.0 },
+        }
+    }
+
+    #[inline(always)]
+    pub fn set<const D: usize>(self, cell: usize, diffusion: &Diffusion<D>) {
+        let number = |index: usize| match (index / (D + 1), index % (D + 1)) {
+            (row, 0) if row < D => diffusion.velocity[row],
+            (row, column) if row < D => diffusion.strain[row][column - 1],
+            (row, 0) if row == D => diffusion.warmth,
+            (row, column) if row == D => diffusion.warmth_gradient[column - 1],
+            (_, column) => [
+                diffusion.viscosity,
+                diffusion.conductivity,
+                diffusion.hoop_rate,
+            ][column],
+        };
+        for pair in 0..Self::pairs_per_cell(D) {
+            self.pairs.set(
+                pair * self.cells + cell,
+                Pair([number(2 * pair), number(2 * pair + 1)]),
             );
         }
     }
@@ -169,8 +235,10 @@ pub struct Faces {
     pub cells: View<[u32; 2]>,
     pub seats: View<[u32; 2]>,
     pub points: View<[PointMap; 2]>,
-    /// By component: the area vector, then in 3D its slopes along the face's two coordinates.
+    /// By component: the area vector, then its slopes along the face's coordinates.
     pub areas: View<f64>,
+    /// By component: from the left centroid to the right one, or to the centre of a boundary face.
+    pub spans: View<f64>,
     pub boundaries: View<Boundary>,
 }
 
@@ -178,11 +246,12 @@ impl Faces {
     /// Vector 0 is the area, and vectors 1 and 2 are its slopes.
     #[inline(always)]
     pub fn area<const D: usize>(&self, face: usize, vector: usize) -> [f64; D] {
-        let mut area = [0.0; D];
-        for axis in 0..D {
-            area[axis] = self.areas.get((vector * D + axis) * self.count + face);
-        }
-        area
+        from_fn(|axis| self.areas.get((vector * D + axis) * self.count + face))
+    }
+
+    #[inline(always)]
+    pub fn span<const D: usize>(&self, face: usize) -> [f64; D] {
+        from_fn(|axis| self.spans.get(axis * self.count + face))
     }
 }
 
@@ -211,12 +280,24 @@ impl Cells {
     }
 }
 
+/// A cell's section in the plane of the mesh, as a quadrature rule over points of its table.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Section {
+    pub seat: u32,
+    pub first_point: u16,
+    pub points: u16,
+    /// 2 pi times each point's share of the area.
+    pub weights: [f64; FaceRule::MAX_POINTS],
+}
+
 /// What every kernel of a stage can reach.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Flow {
     pub stage: Stage,
     pub gas: Gas,
+    pub transport: Transport,
     /// The order of the reconstruction, which fixes the face rules.
     pub order: usize,
     pub clock: View<Clock>,
@@ -231,9 +312,23 @@ pub struct Flow {
     pub fluxes: View<f64>,
     /// The states that the case file gives at boundary sites.
     pub prescribed: View<Primitive<3>>,
+    /// Two levels for each site, of what non-reflecting boundaries remember.
+    pub acoustics: View<Acoustic>,
+    pub diffusions: Diffusions,
+    /// Which cells the hybrid flux takes to be in a shock. It is empty with other fluxes.
+    pub shocked: View<bool>,
+    /// Each cell's stable step in a steady run. It is empty otherwise.
+    pub local_steps: View<f64>,
+    /// The cells' points that carry the radial source of axisymmetric flow. It is empty otherwise.
+    pub sections: View<Section>,
 }
 
 impl Flow {
+    #[inline(always)]
+    pub fn is_axisymmetric<const D: usize>(&self) -> bool {
+        D == 2 && !self.sections.is_empty()
+    }
+
     #[inline(always)]
     pub fn level<const D: usize>(&self, level: usize) -> States {
         let length = States::pairs_per_slot(D) * self.slots;
@@ -247,8 +342,7 @@ impl Flow {
     #[inline(always)]
     pub fn stage_input<const D: usize>(&self) -> Option<(Clock, States)> {
         let clock = self.clock.get(0);
-        clock
-            .is_running()
+        (clock.is_running() || self.stage == Stage::Observe)
             .then(|| (clock, self.level::<D>(clock.input_level(self.stage))))
     }
 }

@@ -1,31 +1,23 @@
 //! The largest stable time step.
 
+use super::boundary::BoundaryKind;
 use super::clock::tally;
 use super::gas::{Gas, Primitive};
 use super::storage::{CellFace, Flow, States};
 use crate::math::{dot, fma, length, max};
-use crate::parallel::{Team, View};
-
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct TimeStepArguments {
-    pub flow: Flow,
-    /// Receives every cell's own step, unless it is empty.
-    pub each_cell: View<f64>,
-}
+use crate::parallel::Team;
 
 #[inline(always)]
-pub fn time_step<const D: usize>(arguments: &TimeStepArguments, team: Team) {
-    let flow = &arguments.flow;
-    let Some((_, states)) = flow.stage_input::<D>() else {
+pub fn time_step<const D: usize>(flow: &Flow, team: Team) {
+    let Some((clock, states)) = flow.stage_input::<D>() else {
         return;
     };
     for cell in team.items(flow.cells.count) {
-        let dt = stable_step::<D>(flow, states, cell);
+        let dt = stable_step::<D>(flow, states, cell, clock.is_steady());
         // Positive numbers are ordered as their bits are.
         flow.tallies.atomic_min(tally::STABLE_DT, dt.to_bits());
-        if !arguments.each_cell.is_empty() {
-            arguments.each_cell.set(cell, dt);
+        if !flow.local_steps.is_empty() {
+            flow.local_steps.set(cell, dt);
         }
     }
 }
@@ -41,9 +33,16 @@ fn sweep<const D: usize>(gas: Gas, state: Primitive<D>, area: [f64; D]) -> f64 {
 }
 
 #[inline(always)]
-fn stable_step<const D: usize>(flow: &Flow, states: States, cell: usize) -> f64 {
+fn stable_step<const D: usize>(flow: &Flow, states: States, cell: usize, is_local: bool) -> f64 {
     let (faces, state) = (&flow.faces, flow.gas.primitive(states.get::<D>(cell)));
-    let mut swept = 0.0;
+    let diffusivity = if flow.transport.is_viscous() {
+        flow.diffusions
+            .get::<D>(cell)
+            .diffusivity(flow.gas, state.density)
+    } else {
+        0.0
+    };
+    let (mut swept, mut squared_areas) = (0.0, 0.0);
     for number in 0..2 * D {
         let face = flow.cells.face(cell, number);
         if face == CellFace::NONE {
@@ -53,7 +52,10 @@ fn stable_step<const D: usize>(flow: &Flow, states: States, cell: usize) -> f64 
         let mut fastest = sweep(flow.gas, state, area);
         if let Some(index) = face.face().checked_sub(faces.interior) {
             let boundary = faces.boundaries.get(index);
-            if boundary.kind.is_prescribed() {
+            if matches!(
+                boundary.kind,
+                BoundaryKind::State | BoundaryKind::Farfield | BoundaryKind::Inlet
+            ) {
                 for point in 0..faces.points.get(face.face())[0]
                     .rule::<D>(flow.order)
                     .point_count()
@@ -62,8 +64,22 @@ fn stable_step<const D: usize>(flow: &Flow, states: States, cell: usize) -> f64 
                     fastest = max(sweep(flow.gas, outside, area), fastest);
                 }
             }
+        } else if is_local {
+            // No smaller step elsewhere protects this cell from a faster neighbour.
+            let neighbour = states.get::<D>(faces.cells.get(face.face())[1 - face.side()] as usize);
+            fastest = max(
+                sweep(flow.gas, flow.gas.primitive(neighbour), area),
+                fastest,
+            );
         }
         swept += fastest;
+        squared_areas += dot(area, area);
     }
-    2.0 * flow.cells.volumes.get(cell) / swept
+    let volume = flow.cells.volumes.get(cell);
+    2.0 * volume
+        / if diffusivity > 0.0 {
+            swept + 4.0 * diffusivity * squared_areas / volume
+        } else {
+            swept
+        }
 }

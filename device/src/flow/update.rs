@@ -1,8 +1,10 @@
 //! The kernel that gathers each cell's fluxes and takes one Runge-Kutta stage.
 
-use super::clock::tally;
+use super::clock::{Clock, tally};
 use super::gas::Conserved;
 use super::storage::{CellFace, Flow};
+use crate::geometry::FaceRule;
+use crate::math::fma;
 use crate::parallel::Team;
 
 #[inline(always)]
@@ -24,10 +26,18 @@ pub fn update<const D: usize>(flow: &Flow, team: Team) {
     }
     for cell in team.items(flow.cells.count) {
         let (before, first) = (input.get::<D>(cell), start.get::<D>(cell));
-        let rate = clock.dt / flow.cells.volumes.get(cell);
+        let dt = if clock.is_steady() {
+            clock.cfl * flow.local_steps.get(cell)
+        } else {
+            clock.dt
+        };
+        let mut gain = inflow::<D>(flow, cell);
+        if flow.is_axisymmetric::<D>() {
+            gain[2] += radial_force::<D>(flow, &clock, cell, before);
+        }
         let change = before
             .minus(first)
-            .add_scaled(rate, inflow::<D>(flow, cell));
+            .add_scaled(dt / flow.cells.volumes.get(cell), gain);
         let mut after = first.add_scaled(flow.stage.share(), change);
         let mut primitive = flow.gas.primitive(after);
         if !primitive.is_physical() {
@@ -57,4 +67,38 @@ fn inflow<const D: usize>(flow: &Flow, cell: usize) -> Conserved<D> {
         }
     }
     total
+}
+
+/// The outward push on a ring of its own pressure, less its hoop stress.
+#[inline(always)]
+fn radial_force<const D: usize>(
+    flow: &Flow,
+    clock: &Clock,
+    cell: usize,
+    mean: Conserved<D>,
+) -> f64 {
+    let section = flow.sections.get(cell);
+    let takes_mean = flow.order == 1 || clock.falls_back(flow.cells.failed_in.get(cell));
+    let stress = if flow.transport.is_viscous() {
+        flow.diffusions.get::<D>(cell).hoop_stress()
+    } else {
+        0.0
+    };
+    let mut force = 0.0;
+    for point in 0..FaceRule::MAX_POINTS {
+        if point < section.points.into() {
+            let at_point = || {
+                flow.face_states.get::<D>(
+                    section.seat as usize,
+                    usize::from(section.first_point) + point,
+                )
+            };
+            let pressure = flow
+                .gas
+                .primitive(if takes_mean { mean } else { at_point() })
+                .pressure;
+            force = fma(section.weights[point], pressure - stress, force);
+        }
+    }
+    force
 }

@@ -1,7 +1,7 @@
 //! Integration over a cell, as the trilinear image of a cube.
 
 use super::{Cell, gauss::gauss};
-use crate::math::{Vector, add, add_scaled, cross, dot, scale, subtract};
+use crate::math::{Vector, add, add_scaled, cross, dot, scale, sqrt, subtract};
 
 /// A cell's corners, relative to the first so that meshes far from the origin keep their digits.
 #[derive(Clone, Copy)]
@@ -16,6 +16,15 @@ pub struct CellGeometry {
 pub struct CellPoint {
     pub offset: Vector,
     pub volume: f64,
+}
+
+/// The side of a cube of this volume.
+pub fn width(dimension: usize, volume: f64) -> f64 {
+    match dimension {
+        1 => volume,
+        2 => sqrt(volume),
+        _ => libm::cbrt(volume),
+    }
 }
 
 /// The value at `t` in [-1/2, 1/2] on the line from `low` to `high`, and its slope.

@@ -20,11 +20,27 @@ impl FaceGeometry {
     /// Face number `face` of a cell, counted as in [`super::Shape::faces`].
     pub fn new(cell: &Cell, face: usize, position: impl Fn(u32) -> Vector) -> Self {
         let corners = cell.shape.faces()[face];
-        let corner = |index: usize| position(cell.nodes[corners[index] as usize]);
+        let mut geometry = Self::with_corners(corners.len(), |index| {
+            position(cell.nodes[corners[index] as usize])
+        });
+        if corners.len() == 1 && face == 0 {
+            geometry.area[0] = -1.0;
+        }
+        geometry
+    }
+
+    /// A two-dimensional cell as a face, whose area vector is along z.
+    pub fn of_plane_cell(cell: &Cell, position: impl Fn(u32) -> Vector) -> Self {
+        Self::with_corners(cell.shape.corner_count(), |index| {
+            position(cell.nodes[index])
+        })
+    }
+
+    fn with_corners(corner_count: usize, corner: impl Fn(usize) -> Vector) -> Self {
         let origin = corner(0);
         let edge = |index: usize| subtract(corner(index), origin);
         let zero = [0.0; 3];
-        let (middle, by_u, by_v, twist) = match corners.len() {
+        let (middle, by_u, by_v, twist) = match corner_count {
             1 => (zero, zero, zero, zero),
             2 => (scale(0.5, edge(1)), edge(1), zero, zero),
             3 => (
@@ -40,14 +56,14 @@ impl FaceGeometry {
                 subtract(subtract(edge(2), edge(3)), edge(1)),
             ),
         };
-        let area = match corners.len() {
-            1 => [if face == 0 { -1.0 } else { 1.0 }, 0.0, 0.0],
+        let area = match corner_count {
+            1 => [1.0, 0.0, 0.0],
             2 => [by_u[1], -by_u[0], 0.0],
             3 => scale(0.5, cross(by_u, by_v)),
             _ => cross(by_u, by_v),
         };
         Self {
-            corner_count: corners.len(),
+            corner_count,
             centre: add(origin, middle),
             area,
             by_u,

@@ -5,6 +5,6 @@ mod face;
 mod gauss;
 mod shape;
 
-pub use cell::{CellGeometry, CellPoint};
+pub use cell::{CellGeometry, CellPoint, width};
 pub use face::{FaceGeometry, FacePoint, FaceRule};
 pub use shape::{Cell, MAX_FACES, Shape};

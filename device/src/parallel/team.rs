@@ -31,6 +31,14 @@ impl Team {
         target::one_each(self.index * self.shape.lanes, self.shape.lanes, 1, count)
     }
 
+    /// This team's share of the launch's items when each lane takes several.
+    #[inline(always)]
+    pub fn share(self, count: usize) -> impl Iterator<Item = usize> {
+        let first = self.index * self.shape.items;
+        self.tasks(self.shape.items.min(count - first))
+            .map(move |task| first + task)
+    }
+
     /// This team's share of the launch's items when each takes a whole warp.
     #[inline(always)]
     pub fn warps(self, count: usize) -> impl Iterator<Item = Warp> {

@@ -4,7 +4,7 @@
 //! central polynomial, and `troubled` reworks the cells that it handed on.
 
 pub mod basis;
-mod positivity;
+pub mod positivity;
 mod selection;
 pub mod setup;
 pub mod smooth;

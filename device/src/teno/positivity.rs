@@ -5,7 +5,7 @@ use crate::math::{dot, min};
 
 /// A point keeps at least this share of its cell's density and pressure. A floor near zero, as
 /// published, lets through near-vacuums whose wave speeds are far beyond the time step's.
-const FLOOR: f64 = 0.01;
+pub const FLOOR: f64 = 0.01;
 
 /// Whether a point is above the floors of a cell with this mean density and pressure.
 #[inline(always)]

@@ -20,11 +20,17 @@ use crate::parallel::{GROUPS, Team, TeamShape, View, rolled};
 const ROWS: usize = 3;
 
 const fn cells_per_round(dimension: usize) -> usize {
-    if dimension == 3 { 6 } else { 12 }
+    if dimension == 3 { 6 } else { 10 }
 }
 
 const fn most_points(dimension: usize, order: usize) -> usize {
-    2 * dimension * FaceRule::new(1 << (dimension - 1), order).point_count()
+    // In axisymmetric flow a cell also has points inside it.
+    let inside = if dimension == 2 {
+        FaceRule::new(4, order).point_count()
+    } else {
+        0
+    };
+    2 * dimension * FaceRule::new(1 << (dimension - 1), order).point_count() + inside
 }
 
 /// The central coefficients and then each sector's.
@@ -46,7 +52,7 @@ pub const fn troubled_shape(dimension: usize, order: usize) -> TeamShape {
         lanes: 192,
         scratch_words: items * per_cell,
         items,
-        registers: 112,
+        registers: 168,
     }
 }
 
@@ -283,8 +289,10 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         } else {
             cell
         };
-        let own = self.states.get::<D>(cell);
-        let mean = own.add_scaled(0.5, self.states.get::<D>(other).minus(own));
+        let mean = self
+            .states
+            .get::<D>(cell)
+            .midway_to(self.states.get::<D>(other));
         let (normal, _) = normalised(flow.faces.area::<D>(face.face(), 0));
         self.eigensystems.set(
             face_task,

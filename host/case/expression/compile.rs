@@ -21,6 +21,12 @@ pub fn compile(term: &Term) -> Result<Expression> {
     })
 }
 
+impl Expression {
+    pub fn constant(value: f64) -> Self {
+        compile(&Term::constant(value)).expect("a constant is one instruction")
+    }
+}
+
 /// Terms are told apart by address, since a name shares its term among its uses.
 #[derive(Default)]
 struct Compiler {

@@ -24,15 +24,6 @@ const LIMITERS: &[(&str, Limiter)] = &[
     ("none", Limiter::None),
 ];
 
-const FLUXES: &[(&str, Flux)] = &[
-    ("hllc", Flux::Hllc),
-    ("hll", Flux::Hll),
-    ("roe", Flux::Roe),
-    ("rhll", Flux::RotatedHll),
-    ("rusanov", Flux::Rusanov),
-    ("hybrid", Flux::Hybrid),
-];
-
 const FIELDS: &[(&str, Field)] = &[
     ("rho", Field::Density),
     ("velocity", Field::Velocity),
@@ -57,7 +48,7 @@ pub fn scheme(mut table: Section) -> Result<Scheme> {
         reconstruction: table
             .or("reconstruction", "teno5")
             .choice(RECONSTRUCTIONS)?(&mut table)?,
-        flux: table.or("flux", "hllc").choice(FLUXES)?,
+        flux: table.or("flux", "hllc").choice(Flux::BY_NAME)?,
         low_mach: table.or("low_mach", true).flag()?,
     };
     table.or("double_flux", false).flag()?;

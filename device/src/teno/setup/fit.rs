@@ -2,7 +2,7 @@
 
 use super::key::Key;
 use super::least_squares::LeastSquares;
-use super::{MAX_POINTS, MAX_POOL, sector_size};
+use super::{GRADIENT_ORDER, MAX_POINTS, MAX_POOL, sector_size};
 use crate::geometry::MAX_FACES;
 use crate::math::{dot, max};
 use crate::parallel::{PARTS, Team, View};
@@ -77,10 +77,15 @@ impl Fit {
             header.is_last != 0,
         );
         let coefficients = coefficient_count(dimension, header.order as usize - 1);
-        self.solver.prepare(team, key, coefficients);
+        self.solver.prepare(
+            team,
+            key,
+            coefficient_count(dimension, header.highest_degree()),
+        );
+        let is_gradient = header.order as usize == GRADIENT_ORDER;
 
         let mut sector_sizes = [0; MAX_FACES];
-        for face in 0..faces {
+        for face in (0..faces).filter(|_| !is_gradient) {
             sector_sizes[face] = self.fit_sector(team, key, face);
             if sector_sizes[face] == 0 && !is_last {
                 return Outcome::Retry;
@@ -95,7 +100,18 @@ impl Fit {
         let (mut degree, mut size) = (header.degree as usize, 0);
         while degree > 0 {
             let columns = coefficient_count(dimension, degree);
-            size = self.grow(team, key, neighbours, 2 * columns, columns);
+            // A gradient takes its whole pool, which must leave a quadratic a few cells to spare.
+            let spare = if degree > 1 && dimension > 1 {
+                columns / 2
+            } else {
+                0
+            };
+            let least = if is_gradient {
+                neighbours.len().max(columns + spare)
+            } else {
+                2 * columns
+            };
+            size = self.grow(team, key, neighbours, least, columns);
             if size > 0 {
                 break;
             }

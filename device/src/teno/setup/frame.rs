@@ -1,6 +1,6 @@
 //! The coordinates in which a cell ranks its neighbours and fits its polynomial.
 
-use crate::geometry::CellGeometry;
+use crate::geometry::{CellGeometry, width};
 use crate::math::{IDENTITY, Matrix, Vector, add_outer, apply, dot, fma, scale, sqrt, subtract};
 use crate::parallel::vectorised;
 
@@ -34,11 +34,7 @@ impl Frame {
         let shape = if is_stretched { whitening } else { IDENTITY };
         let mapped_volume =
             (0..dimension).fold(volume, |product, axis| product * shape[axis][axis]);
-        let size = match dimension {
-            1 => mapped_volume,
-            2 => sqrt(mapped_volume),
-            _ => libm::cbrt(mapped_volume),
-        };
+        let size = width(dimension, mapped_volume);
         Self {
             matrix: shape.map(|row| scale(1.0 / size, row)),
             is_stretched,

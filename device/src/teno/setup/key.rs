@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::search::{Search, Topology};
-use super::{ATTEMPTS, MAX_POINTS, MAX_POOL, Request};
+use super::{ATTEMPTS, GRADIENT_ORDER, MAX_POINTS, MAX_POOL, Request};
 use crate::geometry::{FaceGeometry, FaceRule, MAX_FACES};
 use crate::math::{Vector, add, dot, scale, subtract};
 use crate::parallel::{Team, View};
@@ -28,6 +28,14 @@ pub(super) struct Header {
     pub points: u32,
     pub entries: u32,
     unused: u32,
+}
+
+impl Header {
+    /// Of the table or of the fit, whichever is higher.
+    #[inline(always)]
+    pub fn highest_degree(self) -> usize {
+        self.degree.max(self.order - 1) as usize
+    }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -60,7 +68,13 @@ fn rounded(vector: Vector) -> Vector {
 
 #[inline(always)]
 const fn entry_words(dimension: usize) -> usize {
-    1 + (dimension << dimension)
+    1 + (components(dimension) << dimension)
+}
+
+/// In 2D a vertex has a third component: the weight that means give it.
+#[inline(always)]
+pub(super) const fn components(dimension: usize) -> usize {
+    if dimension == 1 { 1 } else { 3 }
 }
 
 impl Key {
@@ -115,7 +129,7 @@ impl Key {
         axis: usize,
     ) -> f64 {
         self.entries
-            .get(entry * entry_words(dimension) + 1 + vertex * dimension + axis)
+            .get(entry * entry_words(dimension) + 1 + vertex * components(dimension) + axis)
     }
 
     #[inline(always)]
@@ -127,13 +141,15 @@ impl Key {
         search: &Search,
     ) {
         let found = search.found.get(0);
-        let (faces, points) = self.write_faces(team, topology, request);
-        let origin = topology.centroids.get(request.cell as usize);
+        let (faces, mut points) = self.write_faces(team, topology, request);
+        if request.is_axisymmetric {
+            points += self.write_section(team, topology, request, points);
+        }
         for entry in team.tasks(found.pool as usize) {
             match topology.dimension {
-                1 => self.write_entry::<1>(topology, search, origin, entry),
-                2 => self.write_entry::<2>(topology, search, origin, entry),
-                _ => self.write_entry::<3>(topology, search, origin, entry),
+                1 => self.write_entry::<1>(topology, request, search, entry),
+                2 => self.write_entry::<2>(topology, request, search, entry),
+                _ => self.write_entry::<3>(topology, request, search, entry),
             }
         }
         if team.leads() {
@@ -143,11 +159,14 @@ impl Key {
                 dimension: topology.dimension as u32,
                 order: request.order as u32,
                 degree: if is_fragile {
-                    SECTOR_DEGREE
+                    SECTOR_DEGREE.min(request.order - 1)
                 } else {
-                    request.order - 1
+                    request.degree
                 } as u32,
-                is_last: (request.attempt + 1 == ATTEMPTS || found.exhausted != 0).into(),
+                is_last: (request.attempt + 1 == ATTEMPTS
+                    || found.exhausted != 0
+                    || request.order == GRADIENT_ORDER)
+                    .into(),
                 faces: faces as u32,
                 points: points as u32,
                 entries: found.pool,
@@ -162,10 +181,11 @@ impl Key {
     fn write_entry<const D: usize>(
         &self,
         topology: &Topology,
+        request: &Request,
         search: &Search,
-        origin: Vector,
         entry: usize,
     ) {
+        let origin = topology.centroids.get(request.cell as usize);
         let candidate = search.entry(entry);
         let (cell, image) = (
             topology.cells.get(candidate.index as usize),
@@ -177,8 +197,17 @@ impl Key {
             let node = topology
                 .nodes
                 .get(cell.nodes[corners[vertex] as usize] as usize);
-            cube[vertex] = rounded(image.place(subtract(node, origin)));
-            let height = dot(cube[vertex], GENERIC_DIRECTION);
+            let mut position = image.place(subtract(node, origin));
+            let height = dot(position, GENERIC_DIRECTION);
+            if D == 2 {
+                // An image keeps the radius of its cell, whose mean it carries.
+                position[2] = if request.is_axisymmetric {
+                    node[1] / origin[1]
+                } else {
+                    1.0
+                };
+            }
+            cube[vertex] = rounded(position);
             for axis in 0..D {
                 leanings[axis] += if vertex >> axis & 1 == 1 {
                     height
@@ -194,10 +223,54 @@ impl Key {
         let words = self.entries.part(entry * entry_words(D), entry_words(D));
         words.set(0, search.shell(entry) as f64);
         for vertex in 0..1 << D {
-            for axis in 0..D {
-                words.set(1 + (vertex ^ flips) * D + axis, cube[vertex][axis]);
+            for axis in 0..components(D) {
+                words.set(
+                    1 + (vertex ^ flips) * components(D) + axis,
+                    cube[vertex][axis],
+                );
             }
         }
+    }
+
+    /// Writes points inside the cell, after those on its faces, and returns how many. Each is
+    /// treated like the face that it lies towards.
+    #[inline(always)]
+    fn write_section(
+        &self,
+        team: Team,
+        topology: &Topology,
+        request: &Request,
+        first: usize,
+    ) -> usize {
+        let (cell, origin) = (
+            topology.cells.get(request.cell as usize),
+            topology.centroids.get(request.cell as usize),
+        );
+        let section = FaceGeometry::of_plane_cell(&cell, |node| {
+            request
+                .frame
+                .apply(subtract(topology.nodes.get(node as usize), origin))
+        });
+        let rule = FaceRule::new(section.corner_count, request.order);
+        for index in team.tasks(rule.point_count()) {
+            let position = rounded(add(section.centre, section.offset(rule.point(index))));
+            let reach = |face: usize| dot(self.planes.get(face), position);
+            let face = (1..section.corner_count).fold(0, |best, face| {
+                if reach(face) > reach(best) {
+                    face
+                } else {
+                    best
+                }
+            });
+            self.points.set(
+                first + index,
+                Point {
+                    position,
+                    face: face as u64,
+                },
+            );
+        }
+        rule.point_count()
     }
 
     /// Writes the faces and their points, sorted by position. Returns how many there are of each.

@@ -31,12 +31,10 @@ const fn sector_size(dimension: usize) -> usize {
     [2, 10, 18][dimension - 1]
 }
 
-/// A pool has room for the central stencil to grow, and for a sector at every face.
-fn pool_size(dimension: usize, degree: usize, attempt: usize) -> usize {
-    let first =
-        (3 * coefficient_count(dimension, degree)).max(2 * dimension * sector_size(dimension));
-    first * [4, 7, 12][attempt] / 4
-}
+/// The order of a table that holds only slopes, fitted to the first layer of neighbours.
+pub const GRADIENT_ORDER: usize = 2;
+/// A first layer of tetrahedra is far more than a gradient needs.
+const GRADIENT_POOL: usize = 32;
 
 /// One cell's request for a table.
 #[derive(Clone, Copy)]
@@ -44,14 +42,31 @@ pub struct Request {
     pub cell: u32,
     pub frame: Frame,
     pub order: usize,
+    /// The degree of the fit: one less than the order, or 2 for the slopes of a quadratic.
+    pub degree: usize,
+    /// Whether means are weighted by the radius, and the table has points inside the cell too.
+    pub is_axisymmetric: bool,
     pub attempt: usize,
+}
+
+impl Request {
+    /// The search adds layers until it has the first number of cells, and keeps the second.
+    fn pool_sizes(&self, dimension: usize) -> (usize, usize) {
+        if self.order == GRADIENT_ORDER {
+            return (2 * dimension, GRADIENT_POOL);
+        }
+        // Room for the central stencil to grow, and for a sector at every face.
+        let first = (3 * coefficient_count(dimension, self.degree))
+            .max(2 * dimension * sector_size(dimension));
+        let size = first * [4, 7, 12][self.attempt] / 4;
+        (size, size)
+    }
 }
 
 vectorised! {
     /// Searches for a cell's pool and writes its key.
     pub fn make_key(team: Team, topology: &Topology, request: &Request, search: &Search, key: &Key) {
-        let size = pool_size(topology.dimension, request.order - 1, request.attempt);
-        search.run(team, topology, request, size);
+        search.run(team, topology, request);
         key.write(team, topology, request, search);
     }
 }

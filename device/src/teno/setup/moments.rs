@@ -1,7 +1,7 @@
 //! The mean of each monomial over each cell of a pool.
 
 use super::MAX_POOL;
-use super::key::Key;
+use super::key::{Key, components};
 use crate::geometry::CellGeometry;
 use crate::math::{Vector, add, fma};
 use crate::parallel::{Team, VECTOR_WIDTH, View};
@@ -40,7 +40,7 @@ impl Moments {
     #[inline(always)]
     pub fn integrate(self, team: Team, key: &Key) {
         let header = key.header.get(0);
-        let (degree, entries) = (header.order as usize - 1, header.entries as usize);
+        let (degree, entries) = (header.highest_degree(), header.entries as usize);
         for block in team.tasks(entries.div_ceil(VECTOR_WIDTH)) {
             let first = block * VECTOR_WIDTH;
             match header.dimension {
@@ -57,7 +57,7 @@ impl Moments {
         const ZERO: Block = [0.0; VECTOR_WIDTH];
         let mut cubes = [[ZERO; 3]; 8];
         for vertex in 0..8 {
-            for axis in 0..D {
+            for axis in 0..components(D) {
                 for item in 0..VECTOR_WIDTH {
                     cubes[vertex][axis][item] =
                         key.coordinate(D, (first + item).min(last), vertex % (1 << D), axis);
@@ -75,13 +75,13 @@ impl Moments {
             for item in 0..VECTOR_WIDTH {
                 let mut cube = [[0.0; 3]; 8];
                 for vertex in 0..8 {
-                    for axis in 0..D {
+                    for axis in 0..components(D) {
                         cube[vertex][axis] = cubes[vertex][axis][item];
                     }
                 }
                 let point = CellGeometry::from_cube(D, cube).map(at, weight);
                 // A flipped cube has a negative volume, whose sign cancels in the mean.
-                shares[item] = point.volume;
+                shares[item] = point.volume * if D == 2 { point.offset[2] } else { 1.0 };
                 for axis in 0..D {
                     offsets[axis][item] = point.offset[axis];
                 }

@@ -161,9 +161,10 @@ impl Search {
     }
 
     #[inline(always)]
-    pub(super) fn run(&self, team: Team, topology: &Topology, request: &Request, size: usize) {
+    pub(super) fn run(&self, team: Team, topology: &Topology, request: &Request) {
+        let (least, size) = request.pool_sizes(topology.dimension);
         if team.leads() {
-            self.found.set(0, self.grow(topology, request, size));
+            self.found.set(0, self.grow(topology, request, least));
         }
         team.barrier();
         let count = self.found.get(0).candidates as usize;

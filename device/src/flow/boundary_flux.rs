@@ -1,0 +1,138 @@
+//! The kernel that integrates the flux over boundary faces.
+
+use super::boundary::{Boundary, BoundaryKind, along};
+use super::clock::{Clock, Stage};
+use super::face_flux::{Face, FluxArguments};
+use super::gas::{Conserved, Primitive};
+use super::nonreflecting::Inside;
+use super::storage::Flow;
+use super::transport::Diffusion;
+use crate::math::{add_scaled, dot, fma, normalised, scale};
+use crate::parallel::{Team, rolled};
+
+#[inline(always)]
+pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
+    let flow = &arguments.flow;
+    let Some((clock, means)) = flow.stage_input::<D>() else {
+        return;
+    };
+    for number in team.items(flow.faces.boundaries.len()) {
+        let (boundary, index) = (
+            flow.faces.boundaries.get(number),
+            flow.faces.interior + number,
+        );
+        // Open boundaries need their full damping, or they would reflect sound.
+        let is_closed = !boundary.kind.is_open();
+        let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, is_closed);
+        let mut total = Conserved::<D>::ZERO;
+        for point in 0..rolled(face.rule.point_count()) {
+            let ([inside, source], here) = (face.visit(point), boundary.at_point(point));
+            let outside = if boundary.is_nonreflecting() {
+                let_sound_out(flow, &clock, here, index, inside, face.normal)
+            } else {
+                here.exterior(flow.gas, source, face.normal, flow.prescribed)
+            };
+            total = total.add_scaled(
+                face.point_area,
+                face.convection(inside, outside, arguments.low_mach && is_closed),
+            );
+        }
+        if flow.transport.is_viscous() {
+            total = total.add_scaled(1.0, diffusion(flow, boundary, index, &face));
+        }
+        face.store(total);
+    }
+}
+
+/// The state outside a non-reflecting point. The first stage also writes what the next step
+/// will remember, in the level that only a step that succeeds makes current.
+#[inline(always)]
+fn let_sound_out<const D: usize>(
+    flow: &Flow,
+    clock: &Clock,
+    boundary: Boundary,
+    face: usize,
+    state: Primitive<D>,
+    normal: [f64; D],
+) -> Primitive<D> {
+    let (inside, target) = (
+        Inside::new(flow.gas, state, normal),
+        boundary.prescribed::<D>(flow.prescribed),
+    );
+    let memory = |level: usize| 2 * boundary.site as usize + level;
+    let now = if clock.step == 0 {
+        inside.acoustic
+    } else {
+        inside.meet(flow.acoustics.get(memory(clock.level)))
+    };
+    let is_inlet = boundary.kind == BoundaryKind::Inlet;
+    if flow.stage == Stage::First {
+        let wave = if is_inlet {
+            inside.inlet_wave(now, target, boundary.relaxation, clock.dt)
+        } else {
+            let cell = flow
+                .diffusions
+                .get::<D>(flow.faces.cells.get(face)[0] as usize);
+            inside.outlet_wave(now, target.pressure, &cell, boundary.relaxation, clock.dt)
+        };
+        flow.acoustics
+            .set(memory(clock.level ^ 1), inside.add_incoming(now, wave));
+    }
+    if is_inlet && flow.gas.is_supersonic(target, scale(-1.0, normal)) {
+        return target;
+    }
+    inside.carrying(if is_inlet { target } else { state }, now)
+}
+
+#[inline(always)]
+fn diffusion<const D: usize>(
+    flow: &Flow,
+    boundary: Boundary,
+    index: usize,
+    face: &Face<D>,
+) -> Conserved<D> {
+    let cell = flow
+        .diffusions
+        .get::<D>(flow.faces.cells.get(index)[0] as usize);
+    let (normal, _) = normalised(face.area);
+    let (mut velocity, mut warmth) = ([0.0; D], 0.0);
+    if boundary.kind.is_prescribed() {
+        for point in 0..face.rule.point_count() {
+            let (weight, given) = (
+                face.rule.point(point).weight,
+                boundary.at_point(point).prescribed::<D>(flow.prescribed),
+            );
+            (velocity, warmth) = (
+                add_scaled(velocity, weight, given.velocity),
+                fma(weight, given.warmth(), warmth),
+            );
+        }
+    }
+    let holding = |velocity: [f64; D], warmth: f64| {
+        let on_face = Diffusion {
+            velocity,
+            warmth,
+            ..cell
+        };
+        on_face.corrected(&cell, &on_face, flow.faces.span(index), face.area)
+    };
+    match boundary.kind {
+        BoundaryKind::Symmetry => {
+            let traction = holding(along(cell.velocity, normal), cell.warmth).traction(face.area);
+            Conserved {
+                momentum: scale(-dot(traction, normal), normal),
+                ..Conserved::ZERO
+            }
+        }
+        BoundaryKind::AdiabaticWall => Diffusion {
+            conductivity: 0.0,
+            ..holding(along(velocity, normal), cell.warmth)
+        }
+        .flux(face.area),
+        BoundaryKind::IsothermalWall => holding(along(velocity, normal), warmth).flux(face.area),
+        BoundaryKind::State | BoundaryKind::Inlet if !boundary.is_nonreflecting() => {
+            holding(velocity, warmth).flux(face.area)
+        }
+        _ => cell.flux(face.area),
+    }
+}

@@ -1,0 +1,250 @@
+//! Kernels that fit each cell's gradients, for diffusion and for MUSCL's face states.
+
+use super::gas::{MAX_VARIABLES, Primitive};
+use super::limiter::Limiter;
+use super::storage::{Flow, States};
+use super::subgrid::SubgridModel;
+use super::transport::Diffusion;
+use crate::math::{add_scaled, dot, leading, max, min, padded, subtract};
+use crate::parallel::{GROUPS, Team, View};
+use crate::teno::positivity::FLOOR;
+use crate::teno::table::{CellTable, Layout, Tables};
+
+/// A cell is shocked if it is compressed, and its squared divergence is at least this share of
+/// that plus its squared vorticity (Ducros and others 1999).
+const SHOCKED_SHARE: f64 = 0.65;
+/// Rates below this share of the sound speed over the cell's width are noise to the sensor.
+const QUIET_RATE: f64 = 1e-5;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct GradientArguments {
+    pub flow: Flow,
+    /// Tables whose coefficients are the slopes in each cell's frame.
+    pub tables: Tables,
+    /// By component: the lower triangle of each cell's frame, row by row.
+    pub frames: View<f64>,
+    pub widths: View<f64>,
+    /// One over the radius of each cell's centroid, in axisymmetric flow.
+    pub curvatures: View<f64>,
+    pub limiter: Limiter,
+    /// Whether `muscl` also does the work of `gradients`.
+    pub keeps_gradients: bool,
+}
+
+/// Density, velocity, pressure and warmth, with room to spare below 3D.
+type Variables = [f64; MAX_VARIABLES + 1];
+
+struct Slopes<const D: usize> {
+    values: Variables,
+    in_frame: [[f64; D]; MAX_VARIABLES + 1],
+    /// The most that each variable rises and falls over the stencil.
+    room: [[f64; 2]; MAX_VARIABLES + 1],
+}
+
+#[inline(always)]
+pub fn gradients<const D: usize>(arguments: &GradientArguments, team: Team) {
+    fit_each::<D>(arguments, team, false);
+}
+
+/// Gradient, limiter and face states in one pass, so that the slopes never leave the registers.
+#[inline(always)]
+pub fn muscl<const D: usize>(arguments: &GradientArguments, team: Team) {
+    fit_each::<D>(arguments, team, true);
+}
+
+#[inline(always)]
+fn fit_each<const D: usize>(arguments: &GradientArguments, team: Team, reconstructs: bool) {
+    let Some((_, states)) = arguments.flow.stage_input::<D>() else {
+        return;
+    };
+    let tables = &arguments.tables;
+    for seat in team.items(tables.batches.len() * GROUPS) {
+        let batch = tables.batch::<D, 2>(seat / GROUPS);
+        if seat % GROUPS >= batch.cells as usize {
+            continue;
+        }
+        let (cell, table) = (
+            batch.cell(seat % GROUPS),
+            tables.of_cell(&batch, seat % GROUPS),
+        );
+        let slopes = fit::<D>(states, cell, &table);
+        if !reconstructs || arguments.keeps_gradients {
+            keep_gradients(arguments, cell, &slopes);
+        }
+        if reconstructs {
+            reconstruct(arguments, seat, &table, slopes);
+        }
+    }
+}
+
+#[inline(always)]
+fn variables<const D: usize>(states: States, slot: usize) -> Variables {
+    let mut values = states.record::<D>(slot);
+    let (per_density, pressure) = (1.0 / values[0], values[D + 2]);
+    for axis in 0..D {
+        values[1 + axis] *= per_density;
+    }
+    (values[D + 1], values[D + 2]) = (pressure, pressure * per_density);
+    values
+}
+
+#[inline(always)]
+fn fit<const D: usize>(states: States, cell: usize, table: &CellTable) -> Slopes<D> {
+    let values = variables::<D>(states, cell);
+    let mut slopes = Slopes {
+        values,
+        in_frame: [[0.0; D]; MAX_VARIABLES + 1],
+        room: [[0.0; 2]; MAX_VARIABLES + 1],
+    };
+    // Two entries at a time, to have more loads in flight. A stencil is padded with its own cell.
+    for pair in 0..table.label(Layout::CENTRAL_SIZE).div_ceil(2) {
+        let neighbours = [
+            variables::<D>(states, table.slot(2 * pair)),
+            variables::<D>(states, table.slot(2 * pair + 1)),
+        ];
+        for half in 0..2 {
+            let mut weights = [0.0; D];
+            for axis in 0..D {
+                weights[axis] = table.real(table.layout.central(2 * pair + half, axis));
+            }
+            for variable in 0..D + 3 {
+                let (change, [rise, fall]) = (
+                    neighbours[half][variable] - values[variable],
+                    slopes.room[variable],
+                );
+                slopes.in_frame[variable] = add_scaled(slopes.in_frame[variable], change, weights);
+                slopes.room[variable] = [max(change, rise), max(-change, fall)];
+            }
+        }
+    }
+    slopes
+}
+
+#[inline(always)]
+fn keep_gradients<const D: usize>(arguments: &GradientArguments, cell: usize, slopes: &Slopes<D>) {
+    let (flow, values) = (&arguments.flow, slopes.values);
+    let mut frame = [[0.0; D]; D];
+    for row in 0..D {
+        for column in 0..row + 1 {
+            frame[row][column] = arguments
+                .frames
+                .get((row * (row + 1) / 2 + column) * flow.cells.count + cell);
+        }
+    }
+    let gradient = |variable: usize| {
+        let mut gradient = [0.0; D];
+        for row in 0..D {
+            gradient = add_scaled(gradient, slopes.in_frame[variable][row], frame[row]);
+        }
+        gradient
+    };
+    let (mut velocity, mut strain, mut full_strain) = ([0.0; D], [[0.0; D]; D], [[0.0; 3]; 3]);
+    for axis in 0..D {
+        (velocity[axis], strain[axis]) = (values[1 + axis], gradient(1 + axis));
+        full_strain[axis] = padded(strain[axis]);
+    }
+    let (width, warmth, model) = (
+        arguments.widths.get(cell),
+        values[D + 2],
+        flow.transport.subgrid,
+    );
+    let is_modelled = D == 3 && model != SubgridModel::None;
+    let eddy_viscosity = if is_modelled {
+        values[0] * width * width * model.rate(&full_strain)
+    } else {
+        0.0
+    };
+    let (viscosity, conductivity) = flow
+        .transport
+        .coefficients(flow.gas, warmth, eddy_viscosity);
+    let hoop_rate = if flow.is_axisymmetric::<D>() {
+        values[2] * arguments.curvatures.get(cell)
+    } else {
+        0.0
+    };
+    let diffusion = Diffusion {
+        velocity,
+        warmth,
+        strain,
+        warmth_gradient: gradient(D + 2),
+        hoop_rate,
+        viscosity,
+        conductivity,
+    };
+    flow.diffusions.set(cell, &diffusion);
+
+    if !flow.shocked.is_empty() {
+        let (divergence, quiet) = (
+            diffusion.divergence(),
+            QUIET_RATE * QUIET_RATE * flow.gas.gamma * warmth,
+        );
+        let excess = (1.0 - SHOCKED_SHARE) * divergence * divergence
+            - SHOCKED_SHARE * diffusion.vorticity_squared();
+        flow.shocked.set(
+            cell,
+            divergence < 0.0 && excess * width * width > SHOCKED_SHARE * quiet,
+        );
+    }
+}
+
+#[inline(always)]
+fn reconstruct<const D: usize>(
+    arguments: &GradientArguments,
+    seat: usize,
+    table: &CellTable,
+    slopes: Slopes<D>,
+) {
+    let (flow, points, values) = (
+        &arguments.flow,
+        usize::from(table.layout.points),
+        slopes.values,
+    );
+    let mut centroid = [0.0; D];
+    for axis in 0..D {
+        centroid[axis] = table.real(table.layout.mean(axis));
+    }
+    let offset = |point: usize| subtract(leading::<D>(table.point::<D>(point)), centroid);
+    let mut changes = [[0.0; 2]; MAX_VARIABLES];
+    for point in 0..points {
+        let offset = offset(point);
+        for variable in 0..D + 2 {
+            let (change, [rise, fall]) =
+                (dot(slopes.in_frame[variable], offset), changes[variable]);
+            changes[variable] = [max(change, rise), max(-change, fall)];
+        }
+    }
+    let mut shares = [0.0; MAX_VARIABLES];
+    for variable in 0..D + 2 {
+        let (value, [_, fall]) = (values[variable], changes[variable]);
+        let is_velocity = (1..D + 1).contains(&variable);
+        let scale_squared = if is_velocity {
+            flow.gas.gamma * values[D + 2]
+        } else {
+            value * value
+        };
+        shares[variable] =
+            arguments
+                .limiter
+                .share(changes[variable], slopes.room[variable], scale_squared);
+        if !is_velocity && fall > (1.0 - FLOOR) * value {
+            shares[variable] = min((1.0 - FLOOR) * value / fall, shares[variable]);
+        }
+    }
+    for point in 0..points {
+        let offset = offset(point);
+        let value = |variable: usize| {
+            values[variable] + shares[variable] * dot(slopes.in_frame[variable], offset)
+        };
+        let mut velocity = [0.0; D];
+        for axis in 0..D {
+            velocity[axis] = value(1 + axis);
+        }
+        let state = Primitive {
+            density: value(0),
+            velocity,
+            pressure: value(D + 1),
+        };
+        flow.face_states.set(seat, point, flow.gas.conserved(state));
+    }
+}

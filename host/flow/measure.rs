@@ -1,0 +1,137 @@
+//! Volumes, centroids and areas: the mesh's own, or those of its revolution about x.
+
+use std::borrow::Cow;
+use std::f64::consts::TAU;
+
+use eider_device::flow::storage::Section;
+use eider_device::geometry::{FaceGeometry, FacePoint, FaceRule};
+use eider_device::math::{Vector, add, add_scaled, length, scale};
+
+use crate::case::Case;
+use crate::error::{Error, Result};
+use crate::mesh::Mesh;
+use crate::tables::Numbering;
+
+/// A face on the axis gets this radius, relative to its length, so that it keeps its normal.
+const AXIS_RADIUS: f64 = 1e-100;
+/// A node may be this far below the axis, relative to the mesh's radius, by round-off.
+const AXIS_TOLERANCE: f64 = 1e-10;
+
+pub struct Measure<'a> {
+    mesh: &'a Mesh,
+    pub is_axisymmetric: bool,
+    pub volumes: Cow<'a, [f64]>,
+    pub centroids: Cow<'a, [Vector]>,
+}
+
+impl<'a> Measure<'a> {
+    pub fn new(case: &Case, mesh: &'a Mesh) -> Result<Self> {
+        if !case.mesh.axisymmetric {
+            return Ok(Self {
+                mesh,
+                is_axisymmetric: false,
+                volumes: (&mesh.volumes).into(),
+                centroids: (&mesh.centroids).into(),
+            });
+        }
+        check_revolvable(mesh).map_err(|error| error.at(&case.mesh.place))?;
+        let ring = |cell: usize| {
+            let geometry = mesh.cell_geometry(cell);
+            let (mut volume, mut moment) = (0.0, [0.0; 3]);
+            for point in (0..geometry.point_count(2)).map(|index| geometry.point(2, index)) {
+                let share = TAU * (geometry.origin[1] + point.offset[1]) * point.volume;
+                (volume, moment) = (volume + share, add_scaled(moment, share, point.offset));
+            }
+            (volume, add(geometry.origin, scale(1.0 / volume, moment)))
+        };
+        let (volumes, centroids): (Vec<_>, Vec<_>) = (0..mesh.cells.len()).map(ring).unzip();
+        Ok(Self {
+            mesh,
+            is_axisymmetric: true,
+            volumes: volumes.into(),
+            centroids: centroids.into(),
+        })
+    }
+
+    /// A face's area vector, and its slopes along the face's two coordinates.
+    pub fn areas(&self, face: &FaceGeometry) -> [Vector; 3] {
+        if !self.is_axisymmetric {
+            let [along_u, along_v] = face.area_slopes();
+            return [face.area, along_u, along_v];
+        }
+        let rise = face.offset(FacePoint {
+            u: 1.0,
+            v: 0.0,
+            weight: 0.0,
+        })[1];
+        let least = AXIS_RADIUS * length(face.area);
+        let (radius, rise) = if face.centre[1] > least {
+            (face.centre[1], rise)
+        } else {
+            (least, 0.0)
+        };
+        [
+            scale(TAU * radius, face.area),
+            scale(TAU * rise, face.area),
+            [0.0; 3],
+        ]
+    }
+
+    /// The section of the cell in each slot, if the flow is axisymmetric.
+    pub fn sections(&self, numbering: &Numbering, order: usize) -> Vec<Section> {
+        let section = |&cell: &u32| {
+            let plane = FaceGeometry::of_plane_cell(&self.mesh.cells[cell as usize], |node| {
+                self.mesh.nodes[node as usize]
+            });
+            let (rule, [along_u, along_v]) = (
+                FaceRule::new(plane.corner_count, order),
+                plane.area_slopes(),
+            );
+            let mut weights = [0.0; FaceRule::MAX_POINTS];
+            for (index, weight) in weights[..rule.point_count()].iter_mut().enumerate() {
+                let point = rule.point(index);
+                *weight = TAU
+                    * point.weight
+                    * (plane.area[2] + point.u * along_u[2] + point.v * along_v[2]);
+            }
+            Section {
+                seat: numbering.seats[cell as usize],
+                first_point: (plane.corner_count * FaceRule::new(2, order).point_count()) as u16,
+                points: rule.point_count() as u16,
+                weights,
+            }
+        };
+        if self.is_axisymmetric {
+            numbering.cells.iter().map(section).collect()
+        } else {
+            Vec::new()
+        }
+    }
+}
+
+fn check_revolvable(mesh: &Mesh) -> Result<()> {
+    let tolerance = AXIS_TOLERANCE
+        * mesh
+            .nodes
+            .iter()
+            .map(|node| node[1].abs())
+            .fold(0.0, f64::max);
+    if let Some(&node) = mesh.nodes.iter().find(|node| node[1] < -tolerance) {
+        return Err(Error::input(format!(
+            "an axisymmetric mesh has a node below the axis, at {}",
+            mesh.describe(node)
+        ))
+        .help("y is the radius, so keep only the half with y >= 0"));
+    }
+    let moves_radially = |(node, twin): &(&Vector, &u32)| {
+        (node[1] - mesh.nodes[**twin as usize][1]).abs() > tolerance
+    };
+    match mesh.nodes.iter().zip(&mesh.next_twin).find(moves_radially) {
+        Some((&node, _)) => Err(Error::input(format!(
+            "`axisymmetric` cannot be used with `periodic` sides at different radii, as at {}",
+            mesh.describe(node)
+        ))
+        .help("make the mesh periodic along x only")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,141 @@
+//! Forces on boundaries and values at probes, as columns of the history.
+
+use eider_device::flow::gas::Gas;
+use eider_device::math::{Vector, dot, length, subtract};
+use eider_device::sum;
+use rustc_hash::FxHashSet;
+
+use super::conditions::find_boundary;
+use super::setup::Setup;
+use super::solver::primitive;
+use crate::case::Case;
+use crate::error::{Error, Result};
+use crate::mesh::{AXES, Mesh, Side};
+
+/// A probe may be this far outside a face, relative to the face's distance from the centroid.
+const PROBE_TOLERANCE: f64 = 1e-6;
+
+pub struct Monitors {
+    /// Each boundary's name, and its faces.
+    forces: Vec<(String, FxHashSet<u32>)>,
+    probe_cells: Vec<usize>,
+}
+
+impl Monitors {
+    pub fn new(case: &Case, mesh: &Mesh) -> Result<Self> {
+        let force = |name: &String| {
+            Ok((
+                name.clone(),
+                find_boundary(mesh, name)?.faces.iter().copied().collect(),
+            ))
+        };
+        let monitors = || -> Result<Self> {
+            Ok(Self {
+                forces: case
+                    .output
+                    .forces
+                    .iter()
+                    .map(force)
+                    .collect::<Result<_>>()?,
+                probe_cells: case
+                    .output
+                    .probes
+                    .iter()
+                    .map(|&probe| cell_at(mesh, probe))
+                    .collect::<Result<_>>()?,
+            })
+        };
+        monitors().map_err(|error| error.at(&case.output.place))
+    }
+
+    pub fn need_fluxes(&self) -> bool {
+        !self.forces.is_empty()
+    }
+
+    /// The force on a boundary is the momentum that the gas loses through it.
+    pub fn forces(&self, setup: &Setup, columns: &mut Vec<(String, f64)>) -> Result<()> {
+        let (faces, dimension) = (setup.flow.faces, setup.dimension);
+        // Radial forces cancel around a ring.
+        let axes = if setup.flow.sections.is_empty() {
+            dimension
+        } else {
+            1
+        };
+        for (name, members) in &self.forces {
+            for (axis, letter) in AXES.iter().enumerate() {
+                let count = if axis < axes {
+                    setup.open_faces.len()
+                } else {
+                    0
+                };
+                let fluxes = setup.fluxes.read(
+                    (1 + axis.min(axes - 1)) * faces.count + faces.interior,
+                    count,
+                )?;
+                let terms = fluxes
+                    .into_iter()
+                    .zip(&setup.open_faces)
+                    .filter(|(_, face)| members.contains(face));
+                columns.push((
+                    format!("{name}_f{letter}"),
+                    sum::exact(terms.map(|(flux, _)| flux)),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn probes(
+        &self,
+        case: &Case,
+        setup: &Setup,
+        level: usize,
+        columns: &mut Vec<(String, f64)>,
+    ) -> Result<()> {
+        for (number, &cell) in self.probe_cells.iter().enumerate() {
+            let slot = setup.numbering.slots[cell] as usize;
+            let state = primitive(
+                Gas::new(case.gas.gamma),
+                &setup.read_states(level, slot..slot + 1)?,
+            );
+            let [u, v, w] = state.velocity;
+            let temperature = state.warmth() / case.gas.gas_constant;
+            let values = [
+                ("rho", state.density),
+                ("u", u),
+                ("v", v),
+                ("w", w),
+                ("p", state.pressure),
+                ("T", temperature),
+            ];
+            columns.extend(values.map(|(name, value)| (format!("probe{number}_{name}"), value)));
+        }
+        Ok(())
+    }
+}
+
+/// The cell that holds a point. Of two that share it, the one with the nearer centroid.
+fn cell_at(mesh: &Mesh, point: Vector) -> Result<usize> {
+    let distance = |cell: usize| length(subtract(point, mesh.centroids[cell]));
+    let holds = |&cell: &usize| {
+        let is_behind = |face: usize| {
+            let face = mesh.face_geometry(Side {
+                cell: cell as u32,
+                face: face as u8,
+            });
+            let depth = dot(subtract(face.centre, mesh.centroids[cell]), face.area);
+            dot(subtract(point, face.centre), face.area) <= PROBE_TOLERANCE * depth
+        };
+        (0..mesh.cells[cell].shape.faces().len()).all(is_behind)
+    };
+    let nearest = (0..mesh.owned)
+        .filter(holds)
+        .min_by(|&first, &second| distance(first).total_cmp(&distance(second)));
+    nearest.ok_or_else(|| {
+        Error::input(format!(
+            "the probe at {} is outside the mesh",
+            mesh.describe(point)
+        ))
+        .help("move it inside; `eider check` gives the mesh's bounds")
+    })
+}
