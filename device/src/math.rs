@@ -71,6 +71,15 @@ pub fn scale<const N: usize>(factor: f64, mut a: [f64; N]) -> [f64; N] {
     a
 }
 
+/// The product of each pair of components.
+#[inline(always)]
+pub fn multiply<const N: usize>(mut a: [f64; N], b: [f64; N]) -> [f64; N] {
+    for axis in 0..N {
+        a[axis] *= b[axis];
+    }
+    a
+}
+
 /// `base + factor * direction`.
 #[inline(always)]
 pub fn add_scaled<const N: usize>(

@@ -1,6 +1,6 @@
 //! The monomials of a cell's polynomial, in ascending degree and without the constant.
 
-use crate::math::Vector;
+use crate::math::{Vector, multiply};
 
 pub const MAX_DEGREE: usize = 5;
 pub const MAX_COEFFICIENTS: usize = coefficient_count(3, MAX_DEGREE);
@@ -66,13 +66,17 @@ impl<const N: usize> Powers<N> {
     }
 
     #[inline(always)]
+    pub fn power(&self, axis: usize, exponent: usize) -> [f64; N] {
+        self.0[axis][exponent]
+    }
+
+    #[inline(always)]
     pub fn monomial(&self, dimension: usize, coefficient: usize) -> [f64; N] {
         let [x, y, z] = exponents(dimension, coefficient);
-        let mut values = [0.0; N];
-        for item in 0..N {
-            values[item] = self.0[0][x][item] * self.0[1][y][item] * self.0[2][z][item];
-        }
-        values
+        multiply(
+            multiply(self.power(0, x), self.power(1, y)),
+            self.power(2, z),
+        )
     }
 }
 

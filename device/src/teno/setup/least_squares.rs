@@ -1,9 +1,9 @@
 //! The weighted least-squares fit of a polynomial to the means over a stencil.
 
-use super::key::Key;
+use super::key::{Header, Key};
 use super::moments::Moments;
-use super::{MAX_POINTS, MAX_POOL};
-use crate::math::{add_scaled, dot, scale, sqrt};
+use super::{GRADIENT_ORDER, MAX_POINTS, MAX_POOL};
+use crate::math::{add_scaled, dot, max, scale, sqrt};
 use crate::parallel::{Team, VECTOR_WIDTH, View};
 use crate::teno::basis::{MAX_COEFFICIENTS, Powers};
 
@@ -80,10 +80,10 @@ impl LeastSquares {
     #[inline(always)]
     pub fn solve(&self, team: Team, key: &Key, members: View<u16>, columns: usize) -> bool {
         let header = key.header.get(0);
-        let (dimension, rows) = (header.dimension as usize, members.len());
+        let rows = members.len();
         for row in team.tasks(rows) {
             let entry = members.get(row).into();
-            let weight = self.row_weight(dimension, entry);
+            let weight = self.row_weight(header, entry);
             for column in 0..columns.next_multiple_of(VECTOR_WIDTH) {
                 let value = if column < columns {
                     weight * self.design(entry, column)
@@ -95,18 +95,25 @@ impl LeastSquares {
         }
         team.barrier();
         let is_sound = rows >= columns && self.factor(team, rows, columns) && {
-            self.invert(team, dimension, members, columns);
+            self.invert(team, header, members, columns);
             self.is_tame(team, header.points as usize, rows, columns)
         };
         team.barrier();
         is_sound
     }
 
-    /// Near cells count for more: a row is weighted by 1 / distance².
+    /// Near cells count for more: a row is weighted by 1 / distance². But a polynomial that leans
+    /// on its closest few cells has growing modes among pyramids, so in 3D all that are within a
+    /// cube's diagonal count the same.
     #[inline(always)]
-    fn row_weight(&self, dimension: usize, entry: usize) -> f64 {
-        let offset = self.moments.offset(dimension, entry);
-        1.0 / dot(offset, offset)
+    fn row_weight(&self, header: Header, entry: usize) -> f64 {
+        let offset = self.moments.offset(header.dimension as usize, entry);
+        let nearest_squared = if header.dimension == 3 && header.order as usize != GRADIENT_ORDER {
+            3.0
+        } else {
+            1.0
+        };
+        1.0 / max(dot(offset, offset), nearest_squared)
     }
 
     #[inline(always)]
@@ -189,14 +196,14 @@ impl LeastSquares {
 
     /// The pseudo-inverse, as two triangular solves for each member.
     #[inline(always)]
-    fn invert(&self, team: Team, dimension: usize, members: View<u16>, columns: usize) {
+    fn invert(&self, team: Team, header: Header, members: View<u16>, columns: usize) {
         for block in team.tasks(members.len().div_ceil(VECTOR_WIDTH)) {
             let values = self.weights.from(block * VECTOR_WIDTH);
             for item in 0..VECTOR_WIDTH {
                 let member = block * VECTOR_WIDTH + item;
                 let entry = members.get(member.min(members.len() - 1)).into();
                 let weight = if member < members.len() {
-                    self.row_weight(dimension, entry)
+                    self.row_weight(header, entry)
                 } else {
                     0.0
                 };

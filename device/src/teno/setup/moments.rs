@@ -3,9 +3,9 @@
 use super::MAX_POOL;
 use super::key::{Key, components};
 use crate::geometry::CellGeometry;
-use crate::math::{Vector, add, fma};
+use crate::math::{Vector, fma, multiply};
 use crate::parallel::{Team, VECTOR_WIDTH, View};
-use crate::teno::basis::{MAX_COEFFICIENTS, Powers, coefficient_count};
+use crate::teno::basis::{MAX_COEFFICIENTS, MAX_DEGREE, Powers, coefficient_count, exponents};
 
 type Block = [f64; VECTOR_WIDTH];
 
@@ -68,7 +68,7 @@ impl Moments {
             coefficient_count(D, degree),
             CellGeometry::points_for_degree(degree),
         );
-        let (mut volumes, mut sums) = (ZERO, [ZERO; MAX_COEFFICIENTS]);
+        let mut sums = [[[ZERO; MAX_DEGREE + 1]; MAX_DEGREE + 1]; MAX_DEGREE + 1];
         for index in 0..per_direction.pow(D as u32) {
             let (at, weight) = CellGeometry::reference_point(D, per_direction, index);
             let (mut shares, mut offsets) = (ZERO, [ZERO; 3]);
@@ -86,18 +86,23 @@ impl Moments {
                     offsets[axis][item] = point.offset[axis];
                 }
             }
-            volumes = add(volumes, shares);
             let powers = Powers::new(offsets);
-            for coefficient in 0..count {
-                let (values, mut sum) = (powers.monomial(D, coefficient), sums[coefficient]);
-                for item in 0..VECTOR_WIDTH {
-                    sum[item] = fma(values[item], shares[item], sum[item]);
+            for z in 0..if D > 2 { degree + 1 } else { 1 } {
+                for y in 0..if D > 1 { degree + 1 - z } else { 1 } {
+                    let factors =
+                        multiply(multiply(powers.power(1, y), powers.power(2, z)), shares);
+                    for x in 0..degree + 1 - y - z {
+                        let (values, sum) = (powers.power(0, x), &mut sums[z][y][x]);
+                        for item in 0..VECTOR_WIDTH {
+                            sum[item] = fma(values[item], factors[item], sum[item]);
+                        }
+                    }
                 }
-                sums[coefficient] = sum;
             }
         }
         for coefficient in 0..count {
-            let mut means = sums[coefficient];
+            let [x, y, z] = exponents(D, coefficient);
+            let (mut means, volumes) = (sums[z][y][x], sums[0][0][0]);
             for item in 0..VECTOR_WIDTH {
                 means[item] /= volumes[item];
             }
