@@ -1,4 +1,4 @@
-"""Reads the final state from an output folder."""
+"""Reads the final state and the history from an output folder."""
 
 import json
 
@@ -17,6 +17,9 @@ class Solution:
     def mean(self, values):
         """The average by volume of one value for each cell."""
         return np.average(values, weights=self["volume"])
+
+    def history(self, column):
+        return np.genfromtxt(self.folder / "history.csv", delimiter=",", names=True)[column]
 
     def cell_types(self):
         return self._read("Types")
