@@ -1,6 +1,8 @@
 //! Checks against the shared test material, in `$EIDER_SHARED` or `../shared`.
 
+mod double_mach;
 mod meshes;
+mod naca0012;
 mod perf;
 #[expect(dead_code, reason = "the flow tests use the rest")]
 #[path = "../flow/support/mod.rs"]

@@ -1,4 +1,4 @@
-//! Every example in cases/ runs unchanged, and gives the result that its opening comment states.
+//! Every example in cases/ gives the result that its opening comment states.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -16,6 +16,15 @@ const EXAMPLES: &[(&str, Check)] = &[
     ("sod", sod),
     ("wave", wave),
     ("wedge", wedge),
+];
+
+/// Examples with tests of their own, most because they are too large or need a mesh file.
+const TESTED_ELSEWHERE: &[&str] = &[
+    "cylinder",
+    "double_mach",
+    "naca0012",
+    "sedov",
+    "taylor_green",
 ];
 
 fn quadrants(solution: &Snapshot) {
@@ -67,6 +76,7 @@ fn every_example_has_a_check() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         name.strip_suffix(".toml").map(String::from)
     });
-    let checked = EXAMPLES.iter().map(|(name, _)| name.to_string());
+    let checked = EXAMPLES.iter().map(|(name, _)| name);
+    let checked = checked.chain(TESTED_ELSEWHERE).map(|name| name.to_string());
     assert_eq!(names.collect::<BTreeSet<_>>(), checked.collect());
 }

@@ -1,6 +1,9 @@
 //! Runs the binary, and measures what it writes.
 
+pub mod airfoil;
 pub mod case;
+pub mod front;
+pub mod mach_stem;
 pub mod oblique_shock;
 pub mod process;
 pub mod run;
