@@ -64,6 +64,12 @@ impl Setup {
             order,
             is_viscous: case.transport.is_some(),
             is_axisymmetric: measure.is_axisymmetric,
+            is_transparent: &|face| {
+                case.boundaries[conditions.entry(face)]
+                    .condition
+                    .nonreflecting()
+                    .is_some()
+            },
             sharing,
         };
         let tables = tables::build(mesh, &node_cells, wanted, &mut store)?;

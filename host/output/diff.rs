@@ -43,6 +43,11 @@ pub fn diff(a: &Path, b: &Path) -> Result<Difference> {
         ));
     }
     if let (Some(a), Some(b)) = (&a.checkpoint, &b.checkpoint) {
+        if (a.gas.gamma, a.gas.gas_constant) != (b.gas.gamma, b.gas.gas_constant) {
+            difference.remarks.push(
+                "the gases differ, so equal states have unequal pressures or temperatures".into(),
+            );
+        }
         let norms = Norms::of_each_variable(&a.solution, &b.solution);
         difference.identical = norms.iter().all(|norms| norms.differing_cells == 0);
         if !difference.identical {

@@ -54,7 +54,7 @@ impl OpenFace {
 }
 
 impl Planes {
-    pub fn new(mesh: &Mesh) -> Self {
+    pub fn new(mesh: &Mesh, is_transparent: &dyn Fn(u32) -> bool) -> Self {
         let mut sides: Vec<_> = mesh
             .faces
             .iter()
@@ -64,22 +64,25 @@ impl Planes {
         sides.sort_by_key(|side| (mesh.global_ids[side.cell as usize], side.face));
         let corners = |&side: &Side| {
             let face = OpenFace::new(mesh, side);
-            mesh.face_nodes(side).map(move |node| (node, face))
+            let is_transparent =
+                is_transparent(mesh.cell_faces[side.cell as usize][usize::from(side.face)]);
+            mesh.face_nodes(side)
+                .map(move |node| (node, (face, is_transparent)))
         };
         let open_faces = NodeLists::from_pairs(mesh.nodes.len(), sides.iter().flat_map(corners));
 
         let (mut planes, mut normals, mut names) = (Vec::new(), Vec::new(), FxHashMap::default());
         for node in 0..mesh.nodes.len() as u32 {
             let faces = open_faces.of(node);
-            for (index, face) in faces.iter().enumerate() {
+            for (index, &(face, is_transparent)) in faces.iter().enumerate() {
                 if faces[..index]
                     .iter()
-                    .any(|earlier| earlier.faces_like(face.normal))
+                    .any(|(earlier, _)| earlier.faces_like(face.normal))
                 {
                     continue;
                 }
                 let mut mirror = NodePlane::NO_MIRROR;
-                if faces.iter().all(|other| face.allows(other)) {
+                if faces.iter().all(|(other, _)| face.allows(other)) {
                     let rounded = face
                         .normal
                         .map(|component| (16.0 * component / SAME_NORMAL).round() as i64);
@@ -93,6 +96,7 @@ impl Planes {
                     NodePlane {
                         normal: face.normal,
                         mirror,
+                        is_transparent,
                     },
                 ));
             }

@@ -69,12 +69,14 @@ impl Numbering {
 
 /// What a case needs tables for.
 #[derive(Clone, Copy)]
-pub struct Wanted {
+pub struct Wanted<'a> {
     /// The order of the reconstruction.
     pub order: usize,
     /// Diffusion needs the gradients of a quadratic fit, as a linear one is first order on triangles.
     pub is_viscous: bool,
     pub is_axisymmetric: bool,
+    /// Whether a boundary face lets waves out without reflection.
+    pub is_transparent: &'a dyn Fn(u32) -> bool,
     pub sharing: Sharing,
 }
 
@@ -107,7 +109,10 @@ pub fn build(
     wanted: Wanted,
     store: &mut Store,
 ) -> Result<CellTables> {
-    let (order, planes) = (wanted.order, mirrors::Planes::new(mesh));
+    let (order, planes) = (
+        wanted.order,
+        mirrors::Planes::new(mesh, wanted.is_transparent),
+    );
     let finder = Finder::new(mesh, node_cells, &planes, wanted.is_axisymmetric);
     let mut gradients = finder.find(GRADIENT_ORDER, if wanted.is_viscous { 2 } else { 1 });
     let mut teno = (order > GRADIENT_ORDER).then(|| finder.find(order, order - 1));

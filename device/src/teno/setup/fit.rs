@@ -109,7 +109,7 @@ impl Fit {
             let least = if is_gradient {
                 neighbours.len().max(columns + spare)
             } else {
-                2 * columns
+                header.cells_per_coefficient as usize * columns
             };
             size = self.grow(team, key, neighbours, least, columns);
             if size > 0 {

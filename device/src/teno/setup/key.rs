@@ -27,7 +27,7 @@ pub(super) struct Header {
     pub faces: u32,
     pub points: u32,
     pub entries: u32,
-    unused: u32,
+    pub cells_per_coefficient: u32,
 }
 
 impl Header {
@@ -170,7 +170,7 @@ impl Key {
                 faces: faces as u32,
                 points: points as u32,
                 entries: found.pool,
-                unused: 0,
+                cells_per_coefficient: request.cells_per_coefficient(found.near_bend != 0) as u32,
             };
             self.header.set(0, header);
         }

@@ -50,14 +50,25 @@ pub struct Request {
 }
 
 impl Request {
+    /// The least size of the central stencil. Two to a coefficient leave growing modes in layers of
+    /// thin cells, and where the stencil lies to one side of a curved wall.
+    fn cells_per_coefficient(&self, near_bend: bool) -> usize {
+        if self.frame.is_stretched || near_bend {
+            3
+        } else {
+            2
+        }
+    }
+
     /// The search adds layers until it has the first number of cells, and keeps the second.
     fn pool_sizes(&self, dimension: usize) -> (usize, usize) {
         if self.order == GRADIENT_ORDER {
             return (2 * dimension, GRADIENT_POOL);
         }
         // Room for the central stencil to grow, and for a sector at every face.
-        let first = (3 * coefficient_count(dimension, self.degree))
-            .max(2 * dimension * sector_size(dimension));
+        let first = ((self.cells_per_coefficient(false) + 1)
+            * coefficient_count(dimension, self.degree))
+        .max(2 * dimension * sector_size(dimension));
         let size = first * [4, 7, 12][self.attempt] / 4;
         (size, size)
     }

@@ -6,7 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::visited::Visited;
-use super::{MAX_POOL, Request};
+use super::{GRADIENT_ORDER, MAX_POOL, Request};
 use crate::geometry::Cell;
 use crate::math::{
     IDENTITY, Matrix, Vector, add, add_outer, add_scaled, apply, dot, max, min, reflect, subtract,
@@ -44,6 +44,9 @@ pub struct NodePlane {
     pub normal: Vector,
     /// The caller's name for a mirror with this normal, or [`Self::NO_MIRROR`].
     pub mirror: u32,
+    /// Whether waves leave through it. A gradient is then fitted to the real cells alone, because
+    /// an image would halve it, and the central flux would turn that error into a reflection.
+    pub is_transparent: bool,
 }
 
 impl NodePlane {
@@ -242,6 +245,7 @@ struct Walk<'a> {
     search: &'a Search,
     topology: &'a Topology,
     origin: Vector,
+    is_for_gradient: bool,
     /// Sums of `n transpose(n)` over the normals of bends: those known before, and those met.
     known_bends: Matrix,
     bends: Matrix,
@@ -275,6 +279,7 @@ impl<'a> Walk<'a> {
             search,
             topology,
             origin,
+            is_for_gradient: request.order == GRADIENT_ORDER,
             known_bends,
             bends: [[0.0; 3]; 3],
             nodes: 0,
@@ -354,7 +359,15 @@ impl<'a> Walk<'a> {
                 },
             );
         }
-        for NodePlane { normal, mirror } in topology.node_planes.of(node) {
+        for NodePlane {
+            normal,
+            mirror,
+            is_transparent,
+        } in topology.node_planes.of(node)
+        {
+            if is_transparent && self.is_for_gradient {
+                continue;
+            }
             if mirror == NodePlane::NO_MIRROR {
                 self.bends = add_outer(self.bends, 1.0, normal);
                 continue;
