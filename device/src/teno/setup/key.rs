@@ -153,8 +153,8 @@ impl Key {
             }
         }
         if team.leads() {
-            // A high degree grows unstable modes in thin cells along a curved wall.
-            let is_fragile = request.frame.is_stretched && found.near_bend != 0;
+            // Beside a wall with no mirror, a degree above two has growing modes.
+            let is_fragile = found.near_bend != 0;
             let header = Header {
                 dimension: topology.dimension as u32,
                 order: request.order as u32,

@@ -192,7 +192,8 @@ impl Search {
         }
         team.barrier();
         if team.leads() {
-            let (limit, mut pool) = (count.min(MAX_POOL), count.min(size + 1));
+            let limit = count.min(MAX_POOL);
+            let mut pool = limit.min(size + 1);
             while pool < limit && self.shell(pool) == self.shell(pool - 1) {
                 pool += 1;
             }
