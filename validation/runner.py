@@ -28,6 +28,8 @@ class Job:
     settings: dict = field(default_factory=dict)
     # A rough guess is enough: it only keeps large runs from filling the memory together.
     gigabytes: float = 0.0
+    # A tiny mesh runs on one core, which is faster than waiting for a turn on the GPU.
+    is_tiny: bool = False
 
 
 class Runner:
@@ -50,7 +52,8 @@ class Runner:
     def _run_one(self, job, threads):
         folder = self.work / job.name
         command = [self.eider, "run", CASES / f"{job.case}.toml", "--output", folder, "--overwrite"]
-        command += ["--device", self.device, "--threads", str(threads)]
+        device, threads = ("cpu", 1) if job.is_tiny else (self.device, threads)
+        command += ["--device", device, "--threads", str(threads)]
         for key, value in job.settings.items():
             command += ["--set", f"{key}={to_toml(value)}"]
         with self._reserve(min(job.gigabytes, self._gigabytes)):
