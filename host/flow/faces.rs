@@ -2,8 +2,8 @@
 
 use eider_device::flow::boundary::BoundaryKind;
 use eider_device::flow::storage::{CellFace, Cells, Faces, PointMap};
-use eider_device::geometry::{FaceGeometry, FaceRule};
-use eider_device::math::{Vector, add, subtract};
+use eider_device::geometry::{FaceGeometry, FaceRule, width};
+use eider_device::math::{Vector, add, dot, normalised, subtract};
 use eider_device::parallel::GROUPS;
 use rayon::prelude::*;
 
@@ -14,6 +14,9 @@ use crate::backend::Store;
 use crate::error::Result;
 use crate::mesh::{Mesh, Side};
 use crate::tables::{NodeCells, Numbering};
+
+/// A face is thin if it is this many times as wide as the centroids on its sides are apart.
+const THIN_RATIO: f64 = 8.3;
 
 pub struct Arrangement<'a> {
     pub mesh: &'a Mesh,
@@ -203,6 +206,10 @@ impl Arrangement<'_> {
             )
         };
         let span = subtract(reach(face.left), face.right.map_or([0.0; 3], reach));
+        let (normal, size) = normalised(left.area);
+        let depth = dot(span, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
+        let thin =
+            self.mesh.dimension > 1 && width(self.mesh.dimension - 1, size) > THIN_RATIO * depth;
         let right_points = left_offsets
             .iter()
             .filter_map(nearest)
@@ -213,7 +220,7 @@ impl Arrangement<'_> {
                 warped,
                 (0..left_offsets.len()).map(|point| rank(face.left, point)),
             ),
-            PointMap::new(left.corner_count, warped, right_points),
+            PointMap::new(left.corner_count, warped, thin, right_points),
         ];
         Link {
             sides: [face.left, right],

@@ -157,7 +157,8 @@ impl<'a, const D: usize> Face<'a, D> {
             Method::Central => keep(gas, left, right, self.normal),
             Method::Fallback => hll(gas, left, right, self.normal),
             Method::Riemann => {
-                let (left, right) = if at_low_mach {
+                // Across thin cells the full damping is small anyway, and high orders need it.
+                let (left, right) = if at_low_mach && !self.points[0].is_thin() {
                     low_mach(gas, left, right)
                 } else {
                     (left, right)

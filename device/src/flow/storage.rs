@@ -167,10 +167,17 @@ impl PointMap {
     const POINT_BITS: usize = 6;
     const CORNERS_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
     const WARPED: u64 = 1 << 63;
+    const THIN: u64 = 1 << 62;
 
-    pub fn new(corner_count: usize, warped: bool, points: impl Iterator<Item = u8>) -> Self {
-        let kind =
-            (corner_count as u64) << Self::CORNERS_AT | if warped { Self::WARPED } else { 0 };
+    pub fn new(
+        corner_count: usize,
+        warped: bool,
+        thin: bool,
+        points: impl Iterator<Item = u8>,
+    ) -> Self {
+        let kind = (corner_count as u64) << Self::CORNERS_AT
+            | if warped { Self::WARPED } else { 0 }
+            | if thin { Self::THIN } else { 0 };
         Self(points.enumerate().fold(kind, |bits, (index, point)| {
             bits | u64::from(point) << (index * Self::POINT_BITS)
         }))
@@ -191,6 +198,12 @@ impl PointMap {
             },
             order,
         )
+    }
+
+    /// Whether the face is far wider than its cells are deep.
+    #[inline(always)]
+    pub fn is_thin(self) -> bool {
+        self.0 & Self::THIN != 0
     }
 
     /// Whether the area vector changes across the face.

@@ -3,6 +3,7 @@
 use super::key::{Header, Key};
 use super::moments::Moments;
 use super::{GRADIENT_ORDER, MAX_POINTS, MAX_POOL};
+use crate::geometry::MAX_FACES;
 use crate::math::{add_scaled, dot, max, scale, sqrt};
 use crate::parallel::{Team, VECTOR_WIDTH, View};
 use crate::teno::basis::{MAX_COEFFICIENTS, Powers};
@@ -103,12 +104,13 @@ impl LeastSquares {
     }
 
     /// Near cells count for more: a row is weighted by 1 / distance². But a polynomial that leans
-    /// on its closest few cells has growing modes among pyramids, so in 3D all that are within a
-    /// cube's diagonal count the same.
+    /// on its closest few cells has growing modes among pyramids and thin tetrahedra. So, but for
+    /// hexahedra, all cells within a cube's diagonal count the same in 3D.
     #[inline(always)]
     fn row_weight(&self, header: Header, entry: usize) -> f64 {
         let offset = self.moments.offset(header.dimension as usize, entry);
-        let nearest_squared = if header.dimension == 3 && header.order as usize != GRADIENT_ORDER {
+        let is_pointed = header.dimension == 3 && (header.faces as usize) < MAX_FACES;
+        let nearest_squared = if is_pointed && header.order as usize != GRADIENT_ORDER {
             3.0
         } else {
             1.0
