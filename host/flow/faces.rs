@@ -218,6 +218,7 @@ impl Arrangement<'_> {
             PointMap::new(
                 left.corner_count,
                 warped,
+                thin,
                 (0..left_offsets.len()).map(|point| rank(face.left, point)),
             ),
             PointMap::new(left.corner_count, warped, thin, right_points),
