@@ -4,16 +4,24 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use crate::couette::exact_temperature;
+use crate::inlets_and_outlets::{check_vortex_has_left, pulse_left};
 use crate::support::case::Case;
 use crate::support::oblique_shock::ObliqueShock;
 use crate::support::run::Snapshot;
 use crate::support::{assert_near, check_all};
+use crate::thin_layers::acoustic_energy;
 
 type Check = fn(&Snapshot);
 
 const EXAMPLES: &[(&str, Check)] = &[
+    ("acoustic_pulse", acoustic_pulse),
+    ("couette", couette),
     ("quadrants", quadrants),
     ("sod", sod),
+    ("thin_layer", thin_layer),
+    ("viscous_shock_tube", viscous_shock_tube),
+    ("vortex", check_vortex_has_left),
     ("wave", wave),
     ("wedge", wedge),
 ];
@@ -26,6 +34,18 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "sedov",
     "taylor_green",
 ];
+
+fn acoustic_pulse(solution: &Snapshot) {
+    assert_near("the share left", pulse_left(solution), 0.0, 0.02);
+}
+
+fn couette(solution: &Snapshot) {
+    let velocity = solution.field("velocity");
+    for (cell, temperature) in solution.field("T").into_iter().enumerate() {
+        let share = velocity[3 * cell] / (2.0 * 1.4_f64.sqrt());
+        assert_near("T", temperature, exact_temperature(share), 0.003);
+    }
+}
 
 fn quadrants(solution: &Snapshot) {
     let density = solution.field("rho");
@@ -45,6 +65,21 @@ fn sod(solution: &Snapshot) {
         assert_near("p", pressure[cell], 0.30313, 0.001);
         assert_near("u", velocity[3 * cell], 0.92745, 0.003);
     }
+}
+
+fn thin_layer(solution: &Snapshot) {
+    let initial = Case::example("thin_layer").set("time.steps", 0).run();
+    let share = acoustic_energy(solution) / acoustic_energy(&initial.solution());
+    assert!(share < 0.8, "{share} of the energy is left");
+}
+
+fn viscous_shock_tube(solution: &Snapshot) {
+    let (pressure, velocity) = (solution.field("p"), solution.field("velocity"));
+    assert!(velocity[3 * 35] < 0.0, "the floor's flow has not turned");
+    let centre_line = &pressure[pressure.len() - 50..];
+    let rise = |face: usize| centre_line[face] - centre_line[face - 1];
+    let shock = (1..50).max_by(|&one, &other| rise(one).total_cmp(&rise(other)));
+    assert_near("the shock's x", shock.unwrap() as f64 / 50.0, 0.59, 0.03);
 }
 
 fn wave(solution: &Snapshot) {

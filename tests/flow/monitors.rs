@@ -1,0 +1,136 @@
+//! Forces, probes and enstrophy report known values, and leave the flow alone.
+
+use std::f64::consts::{PI, TAU};
+
+use crate::support::case::Case;
+use crate::support::{assert_near, check_all};
+
+fn box_at_rest(mesh: &str) -> Case {
+    Case::blank()
+        .table("mesh", mesh)
+        .table("initial", "rho = 1, p = 3")
+        .sides("slip", "")
+        .set("time.steps", 2)
+}
+
+#[test]
+fn a_uniform_pressure_pushes_each_wall_outwards() {
+    let (plane, ring) = (
+        "cells = [4, 3], upper = [5, 2], shape = 'tri'",
+        "axisymmetric = true",
+    );
+    let solid = "cells = [2, 2, 2], upper = [5, 2, 7], shape = 'mixed'";
+    let rows = [
+        ("cells = [8], upper = 5", "x_min", [-1.0, 0.0, 0.0]),
+        (plane, "y_min", [0.0, -5.0, 0.0]),
+        (solid, "z_max", [0.0, 0.0, 10.0]),
+        (&format!("{plane}, {ring}"), "x_max", [4.0 * PI, 0.0, 0.0]),
+        (&format!("{plane}, {ring}"), "y_max", [0.0; 3]),
+    ];
+    check_all(rows, |(mesh, side, area)| {
+        let run = box_at_rest(mesh).set("output.forces", side).run();
+        for (axis, area) in ["x", "y", "z"].into_iter().zip(area) {
+            let column = format!("{side}_f{axis}");
+            for force in run.history(&column) {
+                assert_near(&format!("{column} on {mesh}"), force, 3.0 * area, 1e-11);
+            }
+        }
+    });
+}
+
+#[test]
+fn probes_read_the_cells_that_hold_them() {
+    let run = box_at_rest("cells = [4, 5, 2], upper = 1")
+        .table(
+            "initial",
+            "rho = 2, p = '1 + x + 2*y + 4*z', velocity = [0.1, 0.2, 0.3]",
+        )
+        .set("output.probes", "[[0.3, 0.45, 0.1], [0.99, 0.01, 0.6]]")
+        .run();
+    for (probe, [x, y, z]) in [[0.375, 0.5, 0.25], [0.875, 0.1, 0.75]]
+        .into_iter()
+        .enumerate()
+    {
+        let pressure = 1.0 + x + 2.0 * y + 4.0 * z;
+        let values = [2.0, 0.1, 0.2, 0.3, pressure, pressure / 2.0];
+        for (name, value) in ["rho", "u", "v", "w", "p", "T"].into_iter().zip(values) {
+            let column = format!("probe{probe}_{name}");
+            assert_near(&column, run.history(&column)[0], value, 1e-12);
+        }
+    }
+    let last = *run.history("probe1_p").last().unwrap();
+    assert_near(
+        "the last pressure",
+        last,
+        run.solution().field("p")[23],
+        1e-12,
+    );
+}
+
+#[test]
+fn a_probe_or_a_force_that_is_not_on_the_mesh_is_refused() {
+    let rows = [
+        ("output.probes", "[[0.5, 1.5]]", ["probe", "1.5"]),
+        ("output.forces", "wing", ["\"wing\"", "x_min"]),
+    ];
+    check_all(rows, |(key, value, phrases)| {
+        let run = box_at_rest("cells = [4, 4], upper = 1")
+            .set(key, value)
+            .attempt();
+        run.process.expect(2, &phrases);
+    });
+}
+
+#[test]
+fn the_enstrophy_of_a_lattice_of_vortices_is_exact() {
+    let schemes = ["first-order", "muscl", "teno5"];
+    let rows = schemes.map(|scheme| [(scheme, false), (scheme, true)]);
+    check_all(rows.concat(), |row @ (scheme, is_viscous)| {
+        let velocity = "['sin(x)*cos(y)', '-cos(x)*sin(y)']";
+        let case = Case::blank()
+            .table("mesh", "cells = [64, 64], upper = '2*pi', shape = 'mixed'")
+            .periodic(0..2)
+            .table(
+                "initial",
+                format!("rho = 2, p = 100, velocity = {velocity}"),
+            )
+            .reconstruction(scheme)
+            .set("time.steps", 0);
+        let case = if is_viscous {
+            case.set("gas.viscosity", 0.01)
+        } else {
+            case
+        };
+        // Half the integral of the square of the vorticity, 2 sin(x) sin(y).
+        let exact = TAU * TAU / 2.0;
+        let found = case.run().history("enstrophy")[0];
+        assert_near(
+            &format!("the enstrophy in {row:?}"),
+            found,
+            exact,
+            0.015 * exact,
+        );
+    });
+}
+
+#[test]
+fn forces_and_probes_do_not_change_the_bits() {
+    let cases = [
+        ("couette", "y_min"),
+        ("vortex", "x_max"),
+        ("viscous_shock_tube", "y_min"),
+    ];
+    check_all(cases, |(name, side)| {
+        let case = Case::example(name).set("time.steps", 12);
+        let watched = case
+            .clone()
+            .set("output.forces", side)
+            .set("output.probes", "[[0.1, 0.3]]")
+            .set("output.history_every", 1);
+        assert_eq!(
+            watched.run().state_hash(),
+            case.run().state_hash(),
+            "{name}"
+        );
+    });
+}
