@@ -1,15 +1,11 @@
-//! The benchmark's cases are the shared ones.
+//! The benchmark's cases are the shared ones, and the viscous ones run.
 
 use std::fs;
 use std::path::Path;
 
 use crate::shared;
-
-/// The start of each line that a case lacks while the solver has no such feature.
-const LEFT_OUT: [(&str, &str); 2] = [
-    ("teno5_3d.toml", "viscosity ="),
-    ("teno5_3d.toml", "prandtl ="),
-];
+use crate::support::case::Case;
+use crate::support::{assert_near, check_all};
 
 fn settings(file: &Path) -> Vec<String> {
     let text = fs::read_to_string(file).unwrap();
@@ -26,12 +22,24 @@ fn benchmark_cases_equal_the_shared_ones() {
     assert!(!entries.is_empty());
     for entry in entries {
         let name = entry.file_name().into_string().unwrap();
-        let mut expected = settings(&shared(&format!("cases/{name}")));
-        expected.retain(|line| {
-            !LEFT_OUT
-                .iter()
-                .any(|&(file, key)| file == name && line.starts_with(key))
-        });
+        let expected = settings(&shared(&format!("cases/{name}")));
         assert_eq!(settings(&entry.path()), expected, "{name}");
     }
+}
+
+#[test]
+fn the_viscous_cases_run_on_coarser_meshes() {
+    // The duct gains a little mass, because cold gas enters and hot gas leaves.
+    let rows = [
+        ("air_3d", "[24, 12, 12]", 0.05),
+        ("teno5_3d", "[12, 12, 12]", 1e-13),
+    ];
+    check_all(rows, |(name, cells, tolerance)| {
+        let case = Case::file(shared(&format!("cases/{name}.toml")));
+        let run = case.set("mesh.cells", cells).run();
+        assert_eq!(run.summary()["steps"], 100);
+        assert!(run.solution().is_positive(), "{name}");
+        let masses = run.history("mass");
+        assert_near(name, masses[masses.len() - 1] / masses[0], 1.0, tolerance);
+    });
 }
