@@ -50,13 +50,15 @@ pub struct Request {
 }
 
 impl Request {
-    /// The least size of the central stencil. Two to a coefficient leave growing modes in layers of
-    /// thin cells, and where the stencil lies to one side of a curved wall.
+    /// The least size of the central stencil. Two to a coefficient leave growing modes where the
+    /// stencil lies to one side of a curved wall, and three do in graded layers of thin cells.
+    /// A cubic has the least damping of all.
     fn cells_per_coefficient(&self, near_bend: bool) -> usize {
-        if self.frame.is_stretched || near_bend {
-            3
-        } else {
-            2
+        match (self.frame.is_stretched, self.degree) {
+            (true, 3) => 5,
+            (true, _) => 4,
+            _ if near_bend => 3,
+            _ => 2,
         }
     }
 
