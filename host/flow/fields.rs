@@ -1,6 +1,6 @@
 //! Gathers a case's expressions, and the places on boundaries where they are needed.
 
-use eider_device::flow::boundary::Boundary;
+use eider_device::flow::boundary::{Boundary, BoundaryKind};
 use eider_device::flow::fields::{FIELDS_PER_STATE, Fields, Site};
 use eider_device::flow::gas::Primitive;
 use eider_device::flow::ghosts::{Ghost, Reflection};
@@ -113,6 +113,10 @@ impl<'a> Sites<'a> {
         boundary
     }
 
+    fn kind(&self, face: u32) -> BoundaryKind {
+        kind(&self.case.boundaries[self.conditions.entry(face)].condition)
+    }
+
     pub fn ghosts(
         &mut self,
         mesh: &Mesh,
@@ -130,11 +134,14 @@ impl<'a> Sites<'a> {
             for &face in &image.faces {
                 let geometry = mesh.face_geometry(mesh.faces[face as usize].left);
                 let (normal, _) = normalised(geometry.area);
-                position = add_scaled(
-                    position,
-                    2.0 * dot(subtract(geometry.centre, position), normal),
-                    normal,
-                );
+                let distance = dot(subtract(geometry.centre, position), normal);
+                // A `state` holds outside the mesh. Every other condition holds on the boundary.
+                let reach = if self.kind(face) == BoundaryKind::State {
+                    2.0
+                } else {
+                    1.0
+                };
+                position = add_scaled(position, reach * distance, normal);
                 reflections.push(Reflection {
                     normal,
                     boundary: self.boundary(face, [position]),

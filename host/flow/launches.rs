@@ -108,6 +108,20 @@ impl Launches {
             launches.extend(self.teno(flow));
             launches.push(self.boundary_flux(flow));
         }
+        if let Some(teno) = self.teno {
+            // The wider fit misses far less of the vorticity in barely resolved eddies.
+            let arguments = GradientArguments {
+                flow,
+                tables: teno.tables,
+                ..self.gradients
+            };
+            launches.push(Launch::new(
+                "history",
+                kernels::gradients(self.dimension),
+                arguments,
+                teno.tables.batches.len() * GROUPS,
+            ));
+        }
         launches.push(Launch::new(
             "history",
             kernels::integrate(self.dimension),

@@ -1,7 +1,7 @@
 //! Forces on boundaries and values at probes, as columns of the history.
 
 use eider_device::flow::gas::Gas;
-use eider_device::math::{Vector, dot, length, subtract};
+use eider_device::math::{Vector, dot, subtract};
 use eider_device::sum;
 use rustc_hash::FxHashSet;
 
@@ -12,8 +12,10 @@ use crate::case::Case;
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, Mesh, Side};
 
-/// A probe may be this far outside a face, relative to the face's distance from the centroid.
+/// A probe may be this far outside the boundary, relative to the face's distance from the centroid.
 const PROBE_TOLERANCE: f64 = 1e-6;
+/// The same between cells, where the planes of warped faces leave gaps.
+const WARP_TOLERANCE: f64 = 0.5;
 
 pub struct Monitors {
     /// Each boundary's name, and its faces.
@@ -114,23 +116,34 @@ impl Monitors {
     }
 }
 
-/// The cell that holds a point. Of two that share it, the one with the nearer centroid.
+/// The cell that holds a point.
 fn cell_at(mesh: &Mesh, point: Vector) -> Result<usize> {
-    let distance = |cell: usize| length(subtract(point, mesh.centroids[cell]));
-    let holds = |&cell: &usize| {
-        let is_behind = |face: usize| {
+    // How far the point is beyond a cell's faces, unless it is clearly outside.
+    let excess = |cell: usize| {
+        let mut beyond = mesh.faces_of(cell).enumerate().map(|(number, index)| {
             let face = mesh.face_geometry(Side {
                 cell: cell as u32,
-                face: face as u8,
+                face: number as u8,
             });
-            let depth = dot(subtract(face.centre, mesh.centroids[cell]), face.area);
-            dot(subtract(point, face.centre), face.area) <= PROBE_TOLERANCE * depth
-        };
-        (0..mesh.cells[cell].shape.faces().len()).all(is_behind)
+            let excess = dot(subtract(point, face.centre), face.area)
+                / dot(subtract(face.centre, mesh.centroids[cell]), face.area);
+            let is_open = mesh.faces[index as usize].right.is_none();
+            (excess
+                <= if is_open {
+                    PROBE_TOLERANCE
+                } else {
+                    WARP_TOLERANCE
+                })
+            .then_some(excess)
+        });
+        beyond
+            .try_fold(f64::MIN, |most, excess| Some(most.max(excess?)))
+            .map(|most| (most, cell))
     };
     let nearest = (0..mesh.owned)
-        .filter(holds)
-        .min_by(|&first, &second| distance(first).total_cmp(&distance(second)));
+        .filter_map(excess)
+        .min_by(|first, second| first.0.total_cmp(&second.0))
+        .map(|(_, cell)| cell);
     nearest.ok_or_else(|| {
         Error::input(format!(
             "the probe at {} is outside the mesh",

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use eider_device::flow::clock::{Clock, Stage, tally};
 use eider_device::flow::fields::{InitialArguments, PrescribeArguments};
-use eider_device::flow::flux::Flux;
 use eider_device::flow::gas::Gas;
 use eider_device::flow::ghosts::GhostArguments;
 use eider_device::flow::gradients::GradientArguments;
@@ -126,7 +125,7 @@ impl Setup {
                 pairs: store.zeroed(Diffusions::pairs_per_cell(dimension) * diffusion_cells)?,
                 cells: diffusion_cells,
             },
-            shocked: store.zeroed(only_if(case.scheme.flux == Flux::Hybrid, mesh.cells.len()))?,
+            shocked: store.zeroed(only_if(case.scheme.flux.senses_shocks(), mesh.cells.len()))?,
             local_steps: store.zeroed(only_if(is_steady, mesh.owned))?,
             sections: store.upload(&measure.sections(numbering, order))?,
         };
@@ -287,8 +286,9 @@ fn gradient_arguments(
         } else {
             Limiter::None
         },
+        flux: case.scheme.flux,
         keeps_gradients: case.transport.is_some()
-            || case.scheme.flux == Flux::Hybrid
+            || case.scheme.flux.senses_shocks()
             || is_nonreflecting(case),
     })
 }

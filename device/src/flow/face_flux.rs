@@ -51,6 +51,9 @@ pub fn interior_flux<const D: usize>(arguments: &FluxArguments, flux: Flux, team
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Method {
     Riemann,
+    /// HLL inside a strong shock. At high order the jump across a face no longer shows where the
+    /// shock lies, so rotation alone leaves a kink in a Mach stem.
+    Damped,
     /// KEEP on the cell means, because on reconstructed states it can create kinetic energy.
     Central,
     /// HLL on the cell means, around a cell that an earlier attempt left non-physical.
@@ -85,13 +88,13 @@ impl<'a, const D: usize> Face<'a, D> {
     ) -> Self {
         let cell = |side: usize| flow.faces.cells.get(index)[side] as usize;
         let failed = |side: usize| clock.falls_back(flow.cells.failed_in.get(cell(side)));
+        let is_shocked = || flow.shocked.get(cell(0)) | flow.shocked.get(cell(1));
         let method = if clock.attempt > clock.first_attempt && (failed(0) || failed(1)) {
             Method::Fallback
-        } else if flux == Flux::Hybrid
-            && may_be_central
-            && !(flow.shocked.get(cell(0)) | flow.shocked.get(cell(1)))
-        {
+        } else if flux == Flux::Hybrid && may_be_central && !is_shocked() {
             Method::Central
+        } else if flux == Flux::RotatedHll && is_shocked() {
+            Method::Damped
         } else {
             Method::Riemann
         };
@@ -118,19 +121,20 @@ impl<'a, const D: usize> Face<'a, D> {
     #[inline(always)]
     pub fn visit(&mut self, index: usize) -> [Primitive<D>; 2] {
         let (flow, faces) = (self.flow, &self.flow.faces);
-        let (left, right) = if flow.order > 1 && self.method == Method::Riemann {
-            let state = |side: usize| {
-                flow.face_states
-                    .get::<D>(self.seats[side] as usize, self.points[side].point(index))
+        let (left, right) =
+            if flow.order > 1 && matches!(self.method, Method::Riemann | Method::Damped) {
+                let state = |side: usize| {
+                    flow.face_states
+                        .get::<D>(self.seats[side] as usize, self.points[side].point(index))
+                };
+                (state(0), state(1))
+            } else {
+                let [left, right] = faces.cells.get(self.index);
+                (
+                    self.means.get::<D>(left as usize),
+                    self.means.get::<D>(right as usize),
+                )
             };
-            (state(0), state(1))
-        } else {
-            let [left, right] = faces.cells.get(self.index);
-            (
-                self.means.get::<D>(left as usize),
-                self.means.get::<D>(right as usize),
-            )
-        };
         let point = self.rule.point(index);
         if D > 1 && self.points[0].is_warped() {
             let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
@@ -155,7 +159,7 @@ impl<'a, const D: usize> Face<'a, D> {
         let gas = self.flow.gas;
         match self.method {
             Method::Central => keep(gas, left, right, self.normal),
-            Method::Fallback => hll(gas, left, right, self.normal),
+            Method::Damped | Method::Fallback => hll(gas, left, right, self.normal),
             Method::Riemann => {
                 // Across thin cells the full damping is small anyway, and high orders need it.
                 let (left, right) = if at_low_mach && !self.points[0].is_thin() {

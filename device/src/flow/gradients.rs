@@ -1,5 +1,6 @@
 //! Kernels that fit each cell's gradients, for diffusion and for MUSCL's face states.
 
+use super::flux::Flux;
 use super::gas::{MAX_VARIABLES, Primitive};
 use super::limiter::Limiter;
 use super::storage::{Flow, States};
@@ -10,11 +11,13 @@ use crate::parallel::{GROUPS, Team, View};
 use crate::teno::positivity::FLOOR;
 use crate::teno::table::{CellTable, Layout, Tables};
 
-/// A cell is shocked if it is compressed, and its squared divergence is at least this share of
+/// To `hybrid`, a cell is shocked if it is compressed, and its squared divergence is at least this share of
 /// that plus its squared vorticity (Ducros and others 1999).
 const SHOCKED_SHARE: f64 = 0.65;
 /// Rates below this share of the sound speed over the cell's width are noise to the sensor.
 const QUIET_RATE: f64 = 1e-5;
+/// The ratio of pressures around a cell that marks a shock strong enough to grow a carbuncle.
+const STRONG_SHOCK: f64 = 3.0;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -28,6 +31,8 @@ pub struct GradientArguments {
     /// One over the radius of each cell's centroid, in axisymmetric flow.
     pub curvatures: View<f64>,
     pub limiter: Limiter,
+    /// It decides what counts as a shock.
+    pub flux: Flux,
     /// Whether `muscl` also does the work of `gradients`.
     pub keeps_gradients: bool,
 }
@@ -60,7 +65,12 @@ fn fit_each<const D: usize>(arguments: &GradientArguments, team: Team, reconstru
     };
     let tables = &arguments.tables;
     for seat in team.items(tables.batches.len() * GROUPS) {
-        let batch = tables.batch::<D, 2>(seat / GROUPS);
+        // TENO's tables begin with the slopes, so `gradients` can take them too.
+        let batch = if reconstructs {
+            tables.batch::<D, 2>(seat / GROUPS)
+        } else {
+            tables.batches.get(seat / GROUPS)
+        };
         if seat % GROUPS >= batch.cells as usize {
             continue;
         }
@@ -174,7 +184,11 @@ fn keep_gradients<const D: usize>(arguments: &GradientArguments, cell: usize, sl
     };
     flow.diffusions.set(cell, &diffusion);
 
-    if !flow.shocked.is_empty() {
+    if arguments.flux == Flux::RotatedHll {
+        let (pressure, [rise, fall]) = (values[D + 1], slopes.room[D + 1]);
+        flow.shocked
+            .set(cell, pressure + rise > STRONG_SHOCK * (pressure - fall));
+    } else if arguments.flux == Flux::Hybrid {
         let (divergence, quiet) = (
             diffusion.divergence(),
             QUIET_RATE * QUIET_RATE * flow.gas.gamma * warmth,

@@ -328,7 +328,7 @@ pub struct Flow {
     /// Two levels for each site, of what non-reflecting boundaries remember.
     pub acoustics: View<Acoustic>,
     pub diffusions: Diffusions,
-    /// Which cells the hybrid flux takes to be in a shock. It is empty with other fluxes.
+    /// Which cells are in a shock, if the flux asks.
     pub shocked: View<bool>,
     /// Each cell's stable step in a steady run. It is empty otherwise.
     pub local_steps: View<f64>,

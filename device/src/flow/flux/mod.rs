@@ -22,6 +22,7 @@ macro_rules! with_fluxes {
             Hllc "hllc" hllc::hllc,
             Hll "hll" hll::hll,
             Roe "roe" roe::roe,
+            // `face_flux` gives the faces in strong shocks to `hll`.
             RotatedHll "rhll" rotated::rotated_hll_roe,
             Rusanov "rusanov" rusanov::rusanov,
             // `face_flux` gives the faces away from shocks to `keep`.
@@ -52,6 +53,13 @@ macro_rules! declare {
     };
 }
 with_fluxes!(declare);
+
+impl Flux {
+    /// Whether faces of cells in a shock get another flux than the rest.
+    pub fn senses_shocks(self) -> bool {
+        matches!(self, Self::Hybrid | Self::RotatedHll)
+    }
+}
 
 #[cfg(test)]
 mod tests;
