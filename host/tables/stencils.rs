@@ -135,6 +135,7 @@ impl<'a> Finder<'a> {
         let stencil = |worker: &mut Worker, (cell, &frame): (usize, &Frame)| {
             let request = Request {
                 cell: cell as u32,
+                shape: mesh.cells[cell].shape,
                 frame,
                 order,
                 degree,

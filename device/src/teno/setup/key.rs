@@ -28,6 +28,7 @@ pub(super) struct Header {
     pub points: u32,
     pub entries: u32,
     pub cells_per_coefficient: u32,
+    pub nearest_squared: f64,
 }
 
 impl Header {
@@ -170,6 +171,7 @@ impl Key {
                 faces: faces as u32,
                 points: points as u32,
                 entries: found.pool,
+                nearest_squared: request.nearest_squared(),
                 cells_per_coefficient: request.cells_per_coefficient(found.near_bend != 0) as u32,
             };
             self.header.set(0, header);

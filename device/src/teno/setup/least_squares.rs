@@ -2,8 +2,7 @@
 
 use super::key::{Header, Key};
 use super::moments::Moments;
-use super::{GRADIENT_ORDER, MAX_POINTS, MAX_POOL};
-use crate::geometry::MAX_FACES;
+use super::{MAX_POINTS, MAX_POOL};
 use crate::math::{add_scaled, dot, max, scale, sqrt};
 use crate::parallel::{Team, VECTOR_WIDTH, View};
 use crate::teno::basis::{MAX_COEFFICIENTS, Powers};
@@ -103,19 +102,11 @@ impl LeastSquares {
         is_sound
     }
 
-    /// Near cells count for more: a row is weighted by 1 / distance². But a polynomial that leans
-    /// on its closest few cells has growing modes among pyramids and thin tetrahedra. So, but for
-    /// hexahedra, all cells within a cube's diagonal count the same in 3D.
+    /// Near cells count for more.
     #[inline(always)]
     fn row_weight(&self, header: Header, entry: usize) -> f64 {
         let offset = self.moments.offset(header.dimension as usize, entry);
-        let is_pointed = header.dimension == 3 && (header.faces as usize) < MAX_FACES;
-        let nearest_squared = if is_pointed && header.order as usize != GRADIENT_ORDER {
-            3.0
-        } else {
-            1.0
-        };
-        1.0 / max(dot(offset, offset), nearest_squared)
+        1.0 / max(dot(offset, offset), header.nearest_squared)
     }
 
     #[inline(always)]

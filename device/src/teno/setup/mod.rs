@@ -18,13 +18,14 @@ pub use key::Key;
 pub use search::{Candidate, Lists, NodePlane, Search, Topology};
 
 use super::basis::coefficient_count;
+use crate::geometry::{FaceRule, MAX_FACES, Shape};
 use crate::parallel::{Team, vectorised};
 
 /// How many ever larger pools a cell may try.
 pub const ATTEMPTS: usize = 3;
 const MAX_POOL: usize = 512;
 /// The most face points that a cell has.
-const MAX_POINTS: usize = crate::geometry::MAX_FACES * crate::geometry::FaceRule::MAX_POINTS;
+const MAX_POINTS: usize = MAX_FACES * FaceRule::MAX_POINTS;
 
 /// The cells that a sector should have.
 const fn sector_size(dimension: usize) -> usize {
@@ -40,6 +41,7 @@ const GRADIENT_POOL: usize = 32;
 #[derive(Clone, Copy)]
 pub struct Request {
     pub cell: u32,
+    pub shape: Shape,
     pub frame: Frame,
     pub order: usize,
     /// The degree of the fit: one less than the order, or 2 for the slopes of a quadratic.
@@ -50,16 +52,37 @@ pub struct Request {
 }
 
 impl Request {
-    /// The least size of the central stencil. Two to a coefficient leave growing modes where the
-    /// stencil lies to one side of a curved wall, and three do in graded layers of thin cells.
-    /// A cubic has the least damping of all.
+    /// The least size of the central stencil. Each size above two cells to a coefficient is there
+    /// because a smaller one has growing modes: in graded layers of thin cells, where the stencil
+    /// lies to one side of a curved wall, and at the odd degrees, which damp least.
     fn cells_per_coefficient(&self, near_bend: bool) -> usize {
         match (self.frame.is_stretched, self.degree) {
             (true, 3) => 5,
             (true, _) => 4,
+            (false, 5) if self.is_pointed() => 3,
             _ if near_bend => 3,
             _ => 2,
         }
+    }
+
+    /// A row of the fit is weighted by 1 / distance², but by no more than one over this. Among
+    /// pointed cells, a polynomial that leans on its closest few has growing modes.
+    fn nearest_squared(&self) -> f64 {
+        match (
+            self.is_pointed() && self.order != GRADIENT_ORDER,
+            self.degree,
+        ) {
+            (true, 5) => 12.0,
+            (true, _) => 3.0,
+            (false, _) => 1.0,
+        }
+    }
+
+    fn is_pointed(&self) -> bool {
+        matches!(
+            self.shape,
+            Shape::Tetrahedron | Shape::Prism | Shape::Pyramid
+        )
     }
 
     /// The search adds layers until it has the first number of cells, and keeps the second.
