@@ -1,9 +1,9 @@
 //! Lays a mesh's faces out for the flux kernels, with the points of their two sides matched.
 
 use eider_device::flow::boundary::BoundaryKind;
-use eider_device::flow::storage::{CellFace, Cells, Faces, PointMap};
+use eider_device::flow::storage::{CellFace, Cells, Faces, PointMap, Quirk};
 use eider_device::geometry::{FaceGeometry, FaceRule, width};
-use eider_device::math::{Vector, add, dot, normalised, subtract};
+use eider_device::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
 use eider_device::parallel::GROUPS;
 use rayon::prelude::*;
 
@@ -17,6 +17,13 @@ use crate::tables::{NodeCells, Numbering};
 
 /// A face is thin if it is this many times as wide as the centroids on its sides are apart.
 const THIN_RATIO: f64 = 8.3;
+
+/// Whether a face's centre is too far from the middle of the line between its cells' centroids.
+/// Layers that grow by a quarter move it by less along the line, and smooth meshes by less aside.
+fn is_skewed(span: Vector, from_middle: Vector) -> bool {
+    let along = dot(from_middle, span) / dot(span, span);
+    along.abs() > 0.06 || length(add_scaled(from_middle, -along, span)) > 0.02 * length(span)
+}
 
 pub struct Arrangement<'a> {
     pub mesh: &'a Mesh,
@@ -78,7 +85,7 @@ impl Arrangement<'_> {
                 .map(value)
                 .collect()
         };
-        let area_vectors = if links.iter().any(|link| link.points[0].is_warped()) {
+        let area_vectors = if links.iter().any(|link| link.points[0].is(Quirk::Warped)) {
             mesh.dimension
         } else {
             1
@@ -210,18 +217,20 @@ impl Arrangement<'_> {
         let depth = dot(span, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
         let thin =
             self.mesh.dimension > 1 && width(self.mesh.dimension - 1, size) > THIN_RATIO * depth;
+        let skewed = face
+            .right
+            .is_some_and(|right| is_skewed(span, scale(0.5, add(reach(face.left), reach(right)))));
         let right_points = left_offsets
             .iter()
             .filter_map(nearest)
             .map(|(_, point)| rank(right, point));
+        let left_points = (0..left_offsets.len()).map(|point| rank(face.left, point));
         let points = [
-            PointMap::new(
-                left.corner_count,
-                warped,
-                thin,
-                (0..left_offsets.len()).map(|point| rank(face.left, point)),
-            ),
-            PointMap::new(left.corner_count, warped, thin, right_points),
+            PointMap::new(left.corner_count, left_points)
+                .with(Quirk::Warped, warped)
+                .with(Quirk::Thin, thin)
+                .with(Quirk::Skewed, skewed),
+            PointMap::new(left.corner_count, right_points),
         ];
         Link {
             sides: [face.left, right],

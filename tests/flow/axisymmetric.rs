@@ -85,7 +85,7 @@ fn a_mesh_below_the_axis_is_refused() {
 }
 
 /// Checks the order of a standing wave's error within this distance of the axis.
-fn check_orders(radius: f64) {
+fn check_orders(radius: f64, highest_order: u8) {
     // Small enough that the wave is linear to well below the finest error.
     let wave = format!("1e-7*cos(pi*x)*{}", bessel(FIRST_ZERO_OF_J1));
     let (end, frequency) = (0.4, FIRST_ZERO_OF_J1.hypot(PI));
@@ -107,7 +107,7 @@ fn check_orders(radius: f64) {
                 / f64::from(size * size)
         });
         assert!(
-            (coarse / fine).log2() > f64::from(order) - 0.25,
+            (coarse / fine).log2() > f64::from(highest_order.min(order)) - 0.25,
             "TENO{order} on {shape} has the errors {coarse:e} and {fine:e}"
         );
     });
@@ -116,12 +116,13 @@ fn check_orders(radius: f64) {
 #[test]
 fn a_standing_wave_has_the_design_order_near_the_axis() {
     // The wall's influence does not get this far in the time.
-    check_orders(0.4);
+    check_orders(0.4, 6);
 }
 
 #[test]
-fn a_standing_wave_has_the_design_order_up_to_the_wall() {
-    check_orders(1.0);
+fn a_standing_wave_has_third_order_up_to_the_wall() {
+    // The wall is curved about the axis, so the wave's third derivative is not that of its image.
+    check_orders(1.0, 3);
 }
 
 #[test]

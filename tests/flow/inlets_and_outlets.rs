@@ -40,11 +40,11 @@ pub fn check_vortex_has_left(solution: &Snapshot) {
     assert_near("the mean pressure", mean, 1.0, 1e-4);
 }
 
-fn check_pulses(scheme: &str) {
-    let strip = "cells = [100, 2], upper = [1, 0.02], periodic = ['y']";
+fn check_pulses(scheme: &str, cells: u32) {
+    let strip = format!("cells = [{cells}, 2], upper = [1, '2/{cells}'], periodic = ['y']");
     let meshes = [
         "cells = [200], upper = 1".into(),
-        strip.into(),
+        strip.clone(),
         format!("{strip}, shape = 'tri', jitter = 0.15"),
     ];
     let rows = meshes
@@ -60,17 +60,18 @@ fn check_pulses(scheme: &str) {
 
 #[test]
 fn a_pulse_leaves_with_teno5() {
-    check_pulses(TENO5);
+    check_pulses(TENO5, 100);
 }
 
 #[test]
 fn a_pulse_leaves_with_muscl() {
-    check_pulses(MUSCL);
+    check_pulses(MUSCL, 100);
 }
 
 #[test]
 fn a_pulse_leaves_with_the_hybrid_flux() {
-    check_pulses(HYBRID);
+    // The validation study's mesh: the central flux's own dispersion shows on a coarser one.
+    check_pulses(HYBRID, 200);
 }
 
 #[test]

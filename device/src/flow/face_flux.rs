@@ -3,7 +3,7 @@
 use super::clock::Clock;
 use super::flux::{Flux, hll, keep, low_mach};
 use super::gas::{Conserved, Primitive};
-use super::storage::{Flow, PointMap, States};
+use super::storage::{Flow, PointMap, Quirk, States};
 use crate::geometry::FaceRule;
 use crate::math::{add_scaled, normalised};
 use crate::parallel::{Team, rolled};
@@ -55,6 +55,7 @@ enum Method {
     /// shock lies, so rotation alone leaves a kink in a Mach stem.
     Damped,
     /// KEEP on the cell means, because on reconstructed states it can create kinetic energy.
+    /// At a skewed face the mean of two cells is far off, and nothing would damp the error.
     Central,
     /// HLL on the cell means, around a cell that an earlier attempt left non-physical.
     Fallback,
@@ -86,19 +87,24 @@ impl<'a, const D: usize> Face<'a, D> {
         flux: Flux,
         may_be_central: bool,
     ) -> Self {
+        let points = flow.faces.points.get(index);
         let cell = |side: usize| flow.faces.cells.get(index)[side] as usize;
         let failed = |side: usize| clock.falls_back(flow.cells.failed_in.get(cell(side)));
         let is_shocked = || flow.shocked.get(cell(0)) | flow.shocked.get(cell(1));
         let method = if clock.attempt > clock.first_attempt && (failed(0) || failed(1)) {
             Method::Fallback
-        } else if flux == Flux::Hybrid && may_be_central && !is_shocked() {
+        } else if flux == Flux::Hybrid
+            && may_be_central
+            && !points[0].is(Quirk::Skewed)
+            && !is_shocked()
+        {
             Method::Central
         } else if flux == Flux::RotatedHll && is_shocked() {
             Method::Damped
         } else {
             Method::Riemann
         };
-        let (points, area) = (flow.faces.points.get(index), flow.faces.area::<D>(index, 0));
+        let area = flow.faces.area::<D>(index, 0);
         let (normal, size) = normalised(area);
         let (seats, rule) = (flow.faces.seats.get(index), points[0].rule::<D>(flow.order));
         Self {
@@ -136,7 +142,7 @@ impl<'a, const D: usize> Face<'a, D> {
                 )
             };
         let point = self.rule.point(index);
-        if D > 1 && self.points[0].is_warped() {
+        if D > 1 && self.points[0].is(Quirk::Warped) {
             let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
             let area = if D == 3 {
                 add_scaled(along_u, point.v, faces.area(self.index, 2))
@@ -162,7 +168,7 @@ impl<'a, const D: usize> Face<'a, D> {
             Method::Damped | Method::Fallback => hll(gas, left, right, self.normal),
             Method::Riemann => {
                 // Across thin cells the full damping is small anyway, and high orders need it.
-                let (left, right) = if at_low_mach && !self.points[0].is_thin() {
+                let (left, right) = if at_low_mach && !self.points[0].is(Quirk::Thin) {
                     low_mach(gas, left, right)
                 } else {
                     (left, right)

@@ -163,24 +163,33 @@ impl FaceStates {
 #[repr(transparent)]
 pub struct PointMap(u64);
 
+/// What sets a face apart from those of a lattice of cubes.
+#[derive(Clone, Copy, Debug)]
+pub enum Quirk {
+    /// Its area vector changes across it.
+    Warped,
+    /// It is far wider than its cells are deep.
+    Thin,
+    /// Its centre is far from midway between its cells' centroids.
+    Skewed,
+}
+
 impl PointMap {
     const POINT_BITS: usize = 6;
     const CORNERS_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
-    const WARPED: u64 = 1 << 63;
-    const THIN: u64 = 1 << 62;
+    const QUIRKS_AT: usize = Self::CORNERS_AT + 3;
 
-    pub fn new(
-        corner_count: usize,
-        warped: bool,
-        thin: bool,
-        points: impl Iterator<Item = u8>,
-    ) -> Self {
-        let kind = (corner_count as u64) << Self::CORNERS_AT
-            | if warped { Self::WARPED } else { 0 }
-            | if thin { Self::THIN } else { 0 };
-        Self(points.enumerate().fold(kind, |bits, (index, point)| {
-            bits | u64::from(point) << (index * Self::POINT_BITS)
-        }))
+    pub fn new(corner_count: usize, points: impl Iterator<Item = u8>) -> Self {
+        let place = |bits, (index, point)| bits | u64::from(point) << (index * Self::POINT_BITS);
+        Self(
+            points
+                .enumerate()
+                .fold((corner_count as u64) << Self::CORNERS_AT, place),
+        )
+    }
+
+    pub fn with(self, quirk: Quirk, has_it: bool) -> Self {
+        Self(self.0 | u64::from(has_it) << (Self::QUIRKS_AT + quirk as usize))
     }
 
     #[inline(always)]
@@ -200,16 +209,9 @@ impl PointMap {
         )
     }
 
-    /// Whether the face is far wider than its cells are deep.
     #[inline(always)]
-    pub fn is_thin(self) -> bool {
-        self.0 & Self::THIN != 0
-    }
-
-    /// Whether the area vector changes across the face.
-    #[inline(always)]
-    pub fn is_warped(self) -> bool {
-        self.0 & Self::WARPED != 0
+    pub fn is(self, quirk: Quirk) -> bool {
+        self.0 >> (Self::QUIRKS_AT + quirk as usize) & 1 != 0
     }
 }
 
