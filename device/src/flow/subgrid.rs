@@ -123,7 +123,6 @@ fn wale(gradient: &Matrix) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::SubgridModel::{Sigma, Vreman, Wale};
-    use super::*;
 
     /// The values are worked out from the formulas, without their constants.
     #[test]
