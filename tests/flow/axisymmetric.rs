@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 
+use crate::conservation::check_conserved;
 use crate::support::case::Case;
 use crate::support::{assert_near, check_all, differences, largest};
 
@@ -60,20 +61,7 @@ fn a_closed_cylinder_keeps_its_mass_and_energy() {
             .reconstruction(scheme)
             .set("time.end", 0.25)
             .run();
-        assert!(
-            largest(run.history("kinetic_energy")) > 0.05,
-            "the gas hardly moved"
-        );
-        for column in ["mass", "energy"] {
-            let totals = run.history(column);
-            let drift = largest(totals.iter().map(|total| total / totals[0] - 1.0));
-            assert_near(
-                &format!("the drift of {column} with {scheme}"),
-                drift,
-                0.0,
-                1e-14,
-            );
-        }
+        check_conserved(&run, scheme);
     });
 }
 

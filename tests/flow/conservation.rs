@@ -1,6 +1,7 @@
 //! What the scheme keeps to round-off: uniform flow, and mass and energy in a closed box.
 
 use crate::support::case::Case;
+use crate::support::run::Run;
 use crate::support::{RECONSTRUCTIONS, assert_near, check_all, differences, largest};
 
 const ROUND_OFF: f64 = 1e-12;
@@ -65,19 +66,23 @@ fn a_closed_box_keeps_its_mass_and_energy() {
             .sides("symmetry", "")
             .set("time.end", end)
             .run();
-        assert!(
-            largest(run.history("kinetic_energy")) > 0.05,
-            "the gas hardly moved"
-        );
-        for column in ["mass", "energy"] {
-            let totals = run.history(column);
-            let drift = largest(totals.iter().map(|total| total / totals[0] - 1.0));
-            assert_near(
-                &format!("the drift of {column} in {dimension}D"),
-                drift,
-                0.0,
-                1e-14,
-            );
-        }
+        check_conserved(&run, &format!("{dimension}D"));
     });
+}
+
+pub fn check_conserved(run: &Run, which: &str) {
+    assert!(
+        largest(run.history("kinetic_energy")) > 0.05,
+        "the gas hardly moved"
+    );
+    for column in ["mass", "energy"] {
+        let totals = run.history(column);
+        let drift = largest(totals.iter().map(|total| total / totals[0] - 1.0));
+        assert_near(
+            &format!("the drift of {column} ({which})"),
+            drift,
+            0.0,
+            1e-14,
+        );
+    }
 }

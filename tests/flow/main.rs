@@ -20,6 +20,7 @@ mod pairs;
 mod riemann;
 mod schemes;
 mod sedov;
+mod stability;
 mod steady;
 mod support;
 mod taylor_green;

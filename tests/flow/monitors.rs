@@ -134,3 +134,26 @@ fn forces_and_probes_do_not_change_the_bits() {
         );
     });
 }
+
+#[test]
+fn a_probe_between_warped_faces_is_found() {
+    let run = box_at_rest("cells = [5, 5, 5], upper = 1, jitter = 0.2")
+        .set("output.probes", "[[0.219, 0.41, 0.639]]")
+        .run();
+    assert_eq!(run.history("probe0_p")[0], run.solution().field("p")[0]);
+}
+
+#[test]
+fn a_wall_takes_its_velocity_on_the_wall() {
+    // The shear is uniform only if the expression is not read at the mirror images.
+    let run = Case::blank()
+        .table("mesh", "cells = [2, 8], upper = 1")
+        .periodic(0..1)
+        .set("gas.viscosity", 0.01)
+        .table("initial", "rho = 1, p = 1, velocity = ['y']")
+        .sides("wall", "velocity = ['y']")
+        .reconstruction("muscl")
+        .set("time.steps", 0)
+        .run();
+    assert_near("the enstrophy", run.history("enstrophy")[0], 0.5, 1e-6);
+}

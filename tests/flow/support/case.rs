@@ -49,6 +49,7 @@ impl Case {
     pub fn sides(self, kind: &str, state: &str) -> Self {
         let keys = match kind {
             "state" | "farfield" => format!(", {state}"),
+            "wall" if !state.is_empty() => format!(", {state}"),
             _ => String::new(),
         };
         let entry = format!("[{{ on = '*', type = '{kind}'{keys} }}]");
