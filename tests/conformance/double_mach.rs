@@ -6,5 +6,5 @@ use crate::support::mach_stem::MachStem;
 
 #[test]
 fn the_double_mach_stem_is_straight() {
-    MachStem::of(Case::file(shared("cases/double_mach.toml")).threads(2), 30).check();
+    MachStem::of(Case::file(shared("cases/double_mach.toml")).threads(2), 48).check();
 }

@@ -5,7 +5,7 @@ use crate::support::mach_stem::MachStem;
 
 #[test]
 fn the_stem_is_straight_with_teno_on_triangles() {
-    MachStem::of(Case::example("double_mach"), 24).check();
+    MachStem::of(Case::example("double_mach").threads(2), 48).check();
 }
 
 #[test]
