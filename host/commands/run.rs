@@ -95,7 +95,7 @@ pub fn run(options: &Options) -> Result<()> {
         ..
     } = run.summary;
     print(format!(
-        "done: {steps} steps to t = {time}, {ms_per_step:.3} ms a step\nstate_hash: {state_hash}\noutput: {}",
+        "done: {steps} steps to t = {time:?}, {ms_per_step:.3} ms a step\nstate_hash: {state_hash}\noutput: {}",
         path.display()
     ))
 }
