@@ -174,22 +174,17 @@ impl Arrangement<'_> {
     fn link(&self, face: u32, is_transmissive: bool) -> Link {
         let face = self.mesh.faces[face as usize];
         let left = self.mesh.face_geometry(face.left);
-        let (right, shift) = if is_transmissive {
-            let (side, shift) = donor(self.mesh, self.node_cells, face.left);
-            (
-                side,
-                add(
-                    shift,
-                    subtract(left.centre, self.mesh.face_geometry(side).centre),
-                ),
-            )
+        let (right, inwards) = if is_transmissive {
+            let (side, inwards) = donor(self.mesh, self.node_cells, face.left);
+            (side, Some(inwards))
         } else {
-            (face.right.unwrap_or(face.left), [0.0; 3])
+            (face.right.unwrap_or(face.left), None)
         };
-        let (left_offsets, right_offsets) = (
-            self.offsets(&left),
-            self.offsets(&self.mesh.face_geometry(right)),
-        );
+        let right_face = self.mesh.face_geometry(right);
+        let shift = inwards.map_or([0.0; 3], |inwards| {
+            add(inwards, subtract(left.centre, right_face.centre))
+        });
+        let (left_offsets, right_offsets) = (self.offsets(&left), self.offsets(&right_face));
         let nearest = |&offset: &Vector| {
             let distance = |point: usize| {
                 subtract(right_offsets[point], add(offset, shift))
@@ -206,20 +201,18 @@ impl Arrangement<'_> {
         };
         let areas = self.measure.areas(&left);
         let warped = areas[1..] != [[0.0; 3]; 2];
-        let reach = |side: Side| {
-            subtract(
-                self.mesh.face_geometry(side).centre,
-                self.measure.centroids[side.cell as usize],
-            )
-        };
-        let span = subtract(reach(face.left), face.right.map_or([0.0; 3], reach));
+        let centroid = |side: Side| self.measure.centroids[side.cell as usize];
+        let from_left = subtract(left.centre, centroid(face.left));
+        let from_right = face
+            .right
+            .map(|side| subtract(right_face.centre, centroid(side)));
+        let span = subtract(from_left, from_right.unwrap_or_default());
         let (normal, size) = normalised(left.area);
         let depth = dot(span, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
         let thin =
             self.mesh.dimension > 1 && width(self.mesh.dimension - 1, size) > THIN_RATIO * depth;
-        let skewed = face
-            .right
-            .is_some_and(|right| is_skewed(span, scale(0.5, add(reach(face.left), reach(right)))));
+        let skewed = from_right
+            .is_some_and(|from_right| is_skewed(span, scale(0.5, add(from_left, from_right))));
         let right_points = left_offsets
             .iter()
             .filter_map(nearest)

@@ -65,15 +65,12 @@ impl Monitors {
         };
         for (name, members) in &self.forces {
             for (axis, letter) in AXES.iter().enumerate() {
-                let count = if axis < axes {
-                    setup.open_faces.len()
+                let fluxes = if axis < axes {
+                    let first = (1 + axis) * faces.count + faces.interior;
+                    setup.fluxes.read(first, setup.open_faces.len())?
                 } else {
-                    0
+                    Vec::new()
                 };
-                let fluxes = setup.fluxes.read(
-                    (1 + axis.min(axes - 1)) * faces.count + faces.interior,
-                    count,
-                )?;
                 let terms = fluxes
                     .into_iter()
                     .zip(&setup.open_faces)

@@ -3,7 +3,7 @@
 //! Copying the face's own state feeds back at inflow and unbalances mass on triangles. The face
 //! one cell further in, seen from the boundary's side, is what an endless mesh would put outside.
 
-use eider_device::math::{Vector, add_scaled, dot, normalised, subtract};
+use eider_device::math::{Vector, add_scaled, dot, normalised, scale, subtract};
 
 use crate::mesh::{Mesh, Side};
 use crate::tables::NodeCells;
@@ -40,8 +40,5 @@ pub fn donor(mesh: &Mesh, node_cells: &NodeCells, side: Side) -> (Side, Vector) 
     let best = sides
         .map(|side| (misfit(&side), side))
         .min_by(|first, second| first.0.total_cmp(&second.0));
-    (
-        best.map_or(side, |(_, side)| side),
-        add_scaled([0.0; 3], -depth, normal),
-    )
+    (best.map_or(side, |(_, side)| side), scale(-depth, normal))
 }

@@ -18,7 +18,7 @@ use eider_device::math::Vector;
 
 use crate::case::{MeshSettings, MeshSource};
 use crate::error::Result;
-pub use points::{AXES, number};
+pub use points::{AXES, Bounds, number};
 pub use report::Report;
 
 /// The name of the boundary that holds the open faces in no other.

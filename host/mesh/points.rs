@@ -36,7 +36,7 @@ pub(super) fn distance(from: Vector, to: Vector) -> f64 {
 
 /// The smallest box round some points.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Bounds {
+pub struct Bounds {
     pub lower: Vector,
     pub upper: Vector,
 }

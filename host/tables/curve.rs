@@ -4,7 +4,7 @@ use eider_device::math::Vector;
 use eider_device::parallel::GROUPS;
 use rayon::prelude::*;
 
-use crate::mesh::Mesh;
+use crate::mesh::{Bounds, Mesh};
 
 const SAMPLES: usize = 1001;
 const LATTICE_BITS: u32 = 28;
@@ -13,9 +13,7 @@ const FRACTION_BITS: u32 = 12;
 /// The owned cells along a Morton curve whose smallest step is a row of `GROUPS` cells in x.
 /// On a lattice, each stencil entry of a batch is then one run of memory.
 pub fn order(mesh: &Mesh) -> Vec<u32> {
-    let lowest = mesh.nodes.iter().fold([f64::INFINITY; 3], |low, node| {
-        [0, 1, 2].map(|axis| low[axis].min(node[axis]))
-    });
+    let lowest = Bounds::new(mesh.nodes.iter().copied()).lower;
     let spacing = typical_extent(mesh);
     let key = |cell: usize| {
         let fixed_point = [0, 1, 2].map(|axis| {
@@ -44,8 +42,8 @@ fn typical_extent(mesh: &Mesh) -> Vector {
     [0, 1, 2].map(|axis| {
         let extent = |sample: usize| {
             let corners = mesh.cells[sample * mesh.cells.len() / SAMPLES].corners();
-            let coordinates = || corners.iter().map(|&node| mesh.nodes[node as usize][axis]);
-            coordinates().fold(f64::MIN, f64::max) - coordinates().fold(f64::MAX, f64::min)
+            let bounds = Bounds::new(corners.iter().map(|&node| mesh.nodes[node as usize]));
+            bounds.upper[axis] - bounds.lower[axis]
         };
         let mut extents: Vec<_> = (0..SAMPLES).map(extent).collect();
         *extents
