@@ -2,10 +2,12 @@
 
 use std::fmt::{self, Display};
 
+use serde::{Deserialize, Serialize};
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Whose fault an error is, which decides the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fault {
     /// The run failed: exit status 1.
     Run,
@@ -13,9 +15,11 @@ pub enum Fault {
     Input,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Error {
     pub fault: Fault,
+    /// Whether every rank has this error, so that none is waiting to hear of it.
+    pub is_known_to_all: bool,
     message: String,
     place: Option<String>,
     help: Option<String>,
@@ -33,6 +37,7 @@ impl Error {
     fn new(fault: Fault, message: impl Display) -> Self {
         Self {
             fault,
+            is_known_to_all: false,
             message: message.to_string(),
             place: None,
             help: None,
@@ -42,6 +47,11 @@ impl Error {
     /// Says where the error is, such as `case.toml:12`, unless a more exact place is known.
     pub fn at(mut self, place: impl Display) -> Self {
         self.place.get_or_insert_with(|| place.to_string());
+        self
+    }
+
+    pub fn known_to_all(mut self) -> Self {
+        self.is_known_to_all = true;
         self
     }
 

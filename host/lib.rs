@@ -10,6 +10,7 @@ mod flow;
 mod mesh;
 mod output;
 mod plot;
+mod ranks;
 mod tables;
 
 pub use commands::main;

@@ -15,6 +15,7 @@ pub use buffer::{Buffer, Store};
 pub use launch::Launch;
 
 use crate::error::{Error, Result};
+use crate::ranks::World;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum DeviceChoice {
@@ -59,15 +60,17 @@ pub struct Device(Rc<Shared>);
 
 struct Shared {
     backend: Box<dyn Backend>,
+    world: World,
     bytes: Cell<usize>,
     peak_bytes: Cell<usize>,
     kernels: RefCell<BTreeSet<&'static str>>,
 }
 
 impl Device {
-    fn new(backend: Box<dyn Backend>) -> Self {
+    fn new(backend: Box<dyn Backend>, world: &World) -> Self {
         Self(Rc::new(Shared {
             backend,
+            world: world.clone(),
             bytes: Cell::new(0),
             peak_bytes: Cell::new(0),
             kernels: RefCell::default(),
@@ -75,22 +78,27 @@ impl Device {
     }
 
     /// The CPU, with the threads of the current rayon pool.
-    pub fn cpu() -> Self {
-        Self::new(Box::new(cpu::Cpu))
+    pub fn cpu(world: &World) -> Self {
+        Self::new(Box::new(cpu::Cpu), world)
     }
 
     /// The device, and the reason if `auto` had to do without a GPU.
-    pub fn open(choice: DeviceChoice) -> Result<(Self, Option<String>)> {
+    pub fn open(choice: DeviceChoice, world: &World) -> Result<(Self, Option<String>)> {
         if choice == DeviceChoice::Cpu {
-            return Ok((Self::cpu(), None));
+            return Ok((Self::cpu(world), None));
         }
         match open_gpu() {
-            Ok(backend) => Ok((Self::new(backend), None)),
-            Err(reason) if choice == DeviceChoice::Auto => Ok((Self::cpu(), Some(reason))),
+            Ok(backend) => Ok((Self::new(backend, world), None)),
+            Err(reason) if choice == DeviceChoice::Auto => Ok((Self::cpu(world), Some(reason))),
             Err(reason) => Err(Error::input(format!("no GPU can be used: {reason}"))
                 .at("--device gpu")
                 .help("use `--device auto` to fall back to the CPU, which gives the same result")),
         }
+    }
+
+    /// The ranks whose devices work with this one.
+    pub fn world(&self) -> &World {
+        &self.0.world
     }
 
     pub fn name(&self) -> String {

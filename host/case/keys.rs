@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 #[rustfmt::skip]
 const TABLES: &[(&str, &[&str])] = &[
     ("", &["define", "mesh", "gas", "chemistry", "mhd", "initial", "boundary", "scheme", "les", "time", "output", "parallel"]),
+    ("parallel", &["partition", "exchange"]),
     ("mesh", &["file", "scale", "cells", "lower", "upper", "shape", "jitter", "map", "periodic", "axisymmetric"]),
     ("gas", &["gamma", "R", "viscosity", "prandtl", "mechanism", "phase", "transport"]),
     ("initial", &["rho", "p", "T", "velocity", "X", "Y", "B", "A", "profile"]),
@@ -28,14 +29,12 @@ const NOT_AVAILABLE: &[(&str, &[&str])] = &[
     ("chemistry", &[]),
     ("les.thickened_flame", &[]),
     ("mhd", &[]),
-    ("parallel", &[]),
     ("gas.mechanism", &[]),
     ("initial.profile", &[]),
     ("scheme.reconstruction", &["plm"]),
     ("scheme.flux", &["hlld", "hlle"]),
     ("scheme.double_flux", &["true"]),
     ("scheme.tables", &["f32"]),
-    ("time.wall_limit", &[]),
 ];
 
 /// Keys that are read in some cases only.

@@ -112,6 +112,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         scheme: run::scheme(root.table("scheme")?)?,
         time: run::time(root.table("time")?)?,
         output: run::output(root.table("output")?)?,
+        parallel: run::parallel(root.table("parallel")?)?,
         filled_in: String::new(),
     })
 }

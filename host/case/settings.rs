@@ -22,6 +22,7 @@ pub struct Case {
     pub scheme: Scheme,
     pub time: Time,
     pub output: Output,
+    pub parallel: Parallel,
     /// The case as TOML with every default filled in, which runs from any folder.
     pub filled_in: String,
 }
@@ -228,6 +229,32 @@ pub struct Time {
     pub step_size: StepSize,
     /// With it, `end` is not set and the step size is a Courant number.
     pub steady: Option<Steady>,
+    /// Seconds from the start of the process, after which the run stops with a checkpoint.
+    pub wall_limit: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Parallel {
+    pub partitioner: Partitioner,
+    /// Without it, the best that works is taken.
+    pub carrier: Option<Carrier>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Partitioner {
+    MultiJagged,
+    Hilbert,
+    Graph,
+}
+
+/// What carries the halo between ranks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Carrier {
+    Nccl,
+    /// MPI, straight from a GPU's memory.
+    MpiDevice,
+    /// MPI, through the host's memory.
+    MpiHost,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -12,7 +12,7 @@ use crate::backend::Device;
 use crate::case::{self, suggestion};
 use crate::error::{Error, Result};
 use crate::flow::Solver;
-use crate::mesh;
+use crate::ranks::World;
 
 const TENO5_2D: &str = include_str!("../../perf/teno5_2d.toml");
 const TENO5_3D: &str = include_str!("../../perf/teno5_3d.toml");
@@ -75,7 +75,7 @@ struct Figures {
     kernel_ms_per_step: BTreeMap<&'static str, f64>,
 }
 
-pub fn bench(options: &Options) -> Result<()> {
+pub fn bench(options: &Options, world: &World) -> Result<()> {
     let known = WORKLOADS.map(|(name, ..)| name);
     if let Some(name) = options
         .names
@@ -86,7 +86,7 @@ pub fn bench(options: &Options) -> Result<()> {
             .at("eider bench")
             .help(suggestion(name, &known)));
     }
-    let (device, mut results) = (options.hardware.open()?, BTreeMap::new());
+    let (device, mut results) = (options.hardware.open(world)?, BTreeMap::new());
     for (name, text, changes) in WORKLOADS {
         if !options.names.is_empty() && !options.names.iter().any(|wanted| wanted == name) {
             continue;
@@ -113,8 +113,8 @@ pub fn bench(options: &Options) -> Result<()> {
 fn measure(name: &str, text: &str, overrides: &[String], device: &Device) -> Result<Figures> {
     let start = Instant::now();
     let case = case::parse(text, name, Path::new(""), overrides)?;
-    let mesh = mesh::load(&case.mesh)?;
-    let mut solver = Solver::new(&case, &mesh, device)?;
+    let mut solver = Solver::new(&case, device)?;
+    let mesh = solver.mesh();
     let setup_seconds = start.elapsed().as_secs_f64();
 
     solver.advance(WARM_UP_STEPS)?;

@@ -11,6 +11,7 @@ use crate::case;
 use crate::error::{Error, Result};
 use crate::flow::Solver;
 use crate::mesh::{self, Report};
+use crate::ranks::World;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -66,8 +67,9 @@ fn show(report: &(impl Display + Serialize), as_json: bool) -> Result<()> {
 
 fn check_case(options: &Options) -> Result<CaseReport> {
     let case = case::load(&options.file, &options.overrides.set)?;
-    let (mesh, device) = (mesh::load(&case.mesh)?, Device::cpu());
-    let solver = Solver::new(&case, &mesh, &device)?;
+    let device = Device::cpu(&World::alone());
+    let solver = Solver::new(&case, &device)?;
+    let mesh = solver.mesh();
     let (clock, counts, device_bytes) =
         (*solver.clock(), solver.table_counts(), device.peak_bytes());
     let (stable_dt, cell) = solver.stable_step()?;

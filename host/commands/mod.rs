@@ -13,12 +13,14 @@ use std::io::Write;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, Parser};
 
 use crate::backend::{Device, DeviceChoice};
 use crate::error::{Error, Fault, Result};
 use crate::output;
+use crate::ranks::World;
 
 /// High-order finite volumes for compressible flow, with the same bits on CPUs and NVIDIA GPUs
 #[derive(Parser)]
@@ -50,7 +52,7 @@ struct Hardware {
 
 impl Hardware {
     /// Starts the threads, opens the device and says which it is.
-    fn open(&self) -> Result<Device> {
+    fn open(&self, world: &World) -> Result<Device> {
         if let Some(threads) = self.threads {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads.get().into())
@@ -61,7 +63,7 @@ impl Hardware {
                         .help("ask for fewer")
                 })?;
         }
-        let (device, why_no_gpu) = Device::open(self.device)?;
+        let (device, why_no_gpu) = Device::open(self.device, world)?;
         note(format!(
             "device: {}{}",
             device.name(),
@@ -78,29 +80,71 @@ struct Overrides {
     set: Vec<String>,
 }
 
+/// How a command ended, short of an error. The values are exit statuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Ending {
+    Done = 0,
+    /// A comparison found a difference.
+    Different = 1,
+    /// The run stopped early, with a checkpoint.
+    Stopped = 3,
+}
+
+impl Ending {
+    fn of_comparison(is_same: bool) -> Self {
+        if is_same { Self::Done } else { Self::Different }
+    }
+}
+
+/// Set on every rank but the leader, so that each message appears once.
+static IS_SILENT: AtomicBool = AtomicBool::new(false);
+
 /// Runs the command that the process's arguments give, and returns its exit status.
 pub fn main() -> ExitCode {
-    let succeeded = match Command::parse() {
-        Command::Run(options) => run::run(&options).map(|()| true),
-        Command::Check(options) => check::check(&options).map(|()| true),
-        Command::Diff { a, b } => output::diff(&a, &b)
-            .and_then(|difference| print(&difference).map(|()| difference.identical)),
-        Command::Plot(options) => plot::plot(&options).map(|()| true),
-        Command::Verify(hardware) => verify::verify(&hardware),
-        Command::Bench(options) => bench::bench(&options).map(|()| true),
+    let world = match World::join() {
+        Ok(world) => world,
+        Err(error) => return report(&error),
     };
-    match succeeded {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(error) => {
-            note(&error);
-            ExitCode::from(if error.fault == Fault::Input { 2 } else { 1 })
+    IS_SILENT.store(!world.leads(), Ordering::Relaxed);
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(usage) => {
+            let _ = world.leads().then(|| usage.print());
+            return ExitCode::from(usage.exit_code() as u8);
         }
+    };
+    match world.agree(execute(&command, &world)) {
+        Ok(ending) => ExitCode::from(ending as u8),
+        Err(error) => report(&error),
     }
+}
+
+fn execute(command: &Command, world: &World) -> Result<Ending> {
+    let done = |()| Ending::Done;
+    match command {
+        Command::Run(options) => run::run(options, world),
+        Command::Bench(options) => bench::bench(options, world).map(done),
+        _ if !world.leads() => Ok(Ending::Done),
+        Command::Check(options) => check::check(options).map(done),
+        Command::Diff { a, b } => {
+            let difference = output::diff(a, b)?;
+            print(&difference).map(|()| Ending::of_comparison(difference.identical))
+        }
+        Command::Plot(options) => plot::plot(options).map(done),
+        Command::Verify(hardware) => verify::verify(hardware).map(Ending::of_comparison),
+    }
+}
+
+fn report(error: &Error) -> ExitCode {
+    note(error);
+    ExitCode::from(if error.fault == Fault::Input { 2 } else { 1 })
 }
 
 /// Writes a result. A reader that has gone away, such as `head`, is no error.
 fn print(result: impl Display) -> Result<()> {
+    if IS_SILENT.load(Ordering::Relaxed) {
+        return Ok(());
+    }
     match writeln!(std::io::stdout(), "{result}") {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::run(format!(
             "cannot write to standard output: {error}"
@@ -115,5 +159,7 @@ fn print_json(result: &impl serde::Serialize) -> Result<()> {
 
 /// Writes a message. A run must not end because its log cannot be written.
 fn note(message: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{message}");
+    if !IS_SILENT.load(Ordering::Relaxed) {
+        let _ = writeln!(std::io::stderr(), "{message}");
+    }
 }

@@ -7,12 +7,13 @@ use eider_device::flow::clock::{LANDING_SLACK, Status as ClockStatus};
 
 use super::progress::Progress;
 use super::recorder::{Recorder, solution};
-use super::{Hardware, Overrides, note, print};
+use super::{Ending, Hardware, Overrides, note, print};
 use crate::case::{self, Case};
 use crate::error::Result;
 use crate::flow::Solver;
-use crate::mesh::{self, Mesh};
+use crate::mesh::Mesh;
 use crate::output::{Folder, Status, Summary};
+use crate::ranks::World;
 
 /// The host looks at the device's clock about this often, and whenever output is due.
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
@@ -34,12 +35,12 @@ pub struct Options {
     overrides: Overrides,
 }
 
-pub fn run(options: &Options) -> Result<()> {
+pub fn run(options: &Options, world: &World) -> Result<Ending> {
     let start = Instant::now();
     let case = case::load(&options.case, &options.overrides.set)?;
-    let device = options.hardware.open()?;
-    let mesh = mesh::load(&case.mesh)?;
-    let solver = Solver::new(&case, &mesh, &device)?;
+    let device = options.hardware.open(world)?;
+    let solver = Solver::new(&case, &device)?;
+    let mesh = solver.mesh();
     let lowered = solver.table_counts().cells_lowered;
     if lowered > 0 {
         note(format!(
@@ -97,7 +98,8 @@ pub fn run(options: &Options) -> Result<()> {
     print(format!(
         "done: {steps} steps to t = {time:?}, {ms_per_step:.3} ms a step\nstate_hash: {state_hash}\noutput: {}",
         path.display()
-    ))
+    ))?;
+    Ok(Ending::Done)
 }
 
 struct Run<'a> {
@@ -146,7 +148,7 @@ impl Run<'_> {
                 self.snapshot_at_pause(snapshots * every)?;
             }
         }
-        self.solver.failure().map_or(Ok(()), Err)
+        self.solver.check_for_failure()
     }
 
     fn record_step(&mut self) -> Result<()> {

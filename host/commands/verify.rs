@@ -10,7 +10,7 @@ use crate::backend::Device;
 use crate::case::{self, Case, Flux, Reconstruction};
 use crate::error::{Error, Result};
 use crate::flow::Solver;
-use crate::mesh::{self, Mesh};
+use crate::ranks::World;
 use crate::tables::Sharing;
 
 const CASE: &str = include_str!("verify.toml");
@@ -105,7 +105,7 @@ struct Outcome {
 
 /// Says whether every comparison agreed.
 pub fn verify(hardware: &Hardware) -> Result<bool> {
-    let device = hardware.open()?;
+    let device = hardware.open(&World::alone())?;
     let mut sharings = vec![Sharing::Plain, Sharing::Never];
     if device.runs_tensor_kernels() {
         sharings.push(Sharing::Tensor);
@@ -117,13 +117,12 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     let (mut failures, mut repeated_steps) = (0, 0);
     for (name, overrides) in cases() {
         let case = case::parse(CASE, &name, Path::new(""), &overrides)?;
-        let mesh = mesh::load(&case.mesh)?;
-        let expected =
-            one_thread.install(|| outcome(&case, &mesh, &Device::cpu(), Sharing::Tensor))?;
+        let expected = one_thread
+            .install(|| outcome(&case, &Device::cpu(&World::alone()), Sharing::Tensor))?;
         let is_teno = matches!(case.scheme.reconstruction, Reconstruction::Teno { .. });
         let mut verdict = String::from("same bits");
         for &sharing in &sharings[..if is_teno { sharings.len() } else { 1 }] {
-            if outcome(&case, &mesh, &device, sharing)? != expected {
+            if outcome(&case, &device, sharing)? != expected {
                 verdict = format!("DIFFERENT with table sharing {sharing:?}");
                 failures += 1;
             }
@@ -159,12 +158,12 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     Ok(failures == 0)
 }
 
-fn outcome(case: &Case, mesh: &Mesh, device: &Device, sharing: Sharing) -> Result<Outcome> {
-    let mut solver = Solver::with_sharing(case, mesh, device, sharing)?;
+fn outcome(case: &Case, device: &Device, sharing: Sharing) -> Result<Outcome> {
+    let mut solver = Solver::with_sharing(case, device, sharing)?;
     solver.finish()?;
 
     Ok(Outcome {
-        state_hash: solution(mesh, &solver)?.hash(),
+        state_hash: solution(&solver.mesh(), &solver)?.hash(),
         numbers: solver
             .observe()?
             .into_iter()

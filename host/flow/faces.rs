@@ -1,6 +1,6 @@
 //! Lays a mesh's faces out for the flux kernels, with the points of their two sides matched.
 
-use eider_device::flow::boundary::BoundaryKind;
+use eider_device::flow::boundary::{Boundary, BoundaryKind};
 use eider_device::flow::storage::{CellFace, Cells, Faces, PointMap, Quirk};
 use eider_device::geometry::{FaceGeometry, FaceRule, width};
 use eider_device::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
@@ -43,8 +43,12 @@ struct Link {
 }
 
 impl Arrangement<'_> {
-    /// Also gives the mesh's number for each boundary face.
-    pub fn upload(&self, sites: &mut Sites, store: &mut Store) -> Result<(Faces, Cells, Vec<u32>)> {
+    /// Also gives the mesh's number for each boundary face, and its condition.
+    pub fn upload(
+        &self,
+        sites: &mut Sites,
+        store: &mut Store,
+    ) -> Result<(Faces, Cells, Vec<(u32, Boundary)>)> {
         let (mesh, numbering) = (self.mesh, self.numbering);
         let order = self.face_order();
         let interior = order.partition_point(|&face| mesh.faces[face as usize].right.is_some());
@@ -105,7 +109,7 @@ impl Arrangement<'_> {
         Ok((
             faces,
             self.upload_cells(&order, store)?,
-            order[interior..].to_vec(),
+            order[interior..].iter().copied().zip(boundaries).collect(),
         ))
     }
 

@@ -74,7 +74,7 @@ impl Monitors {
                 let terms = fluxes
                     .into_iter()
                     .zip(&setup.open_faces)
-                    .filter(|(_, face)| members.contains(face));
+                    .filter(|(_, (face, _))| members.contains(face));
                 columns.push((
                     format!("{name}_f{letter}"),
                     sum::exact(terms.map(|(flux, _)| flux)),

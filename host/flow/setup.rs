@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use eider_device::flow::boundary::Boundary;
 use eider_device::flow::clock::{Clock, Stage, tally};
 use eider_device::flow::fields::{InitialArguments, PrescribeArguments};
 use eider_device::flow::gas::Gas;
 use eider_device::flow::ghosts::GhostArguments;
 use eider_device::flow::gradients::GradientArguments;
 use eider_device::flow::limiter::Limiter;
+use eider_device::flow::nonreflecting::Acoustic;
 use eider_device::flow::storage::{Diffusions, FaceStates, Flow, Pair, States};
 use eider_device::flow::subgrid::SubgridModel;
 use eider_device::flow::transport::Transport;
@@ -34,13 +36,14 @@ pub struct Setup {
     pub flow: Flow,
     pub launches: Launches,
     pub numbering: Numbering,
-    /// The mesh's number for each boundary face.
-    pub open_faces: Vec<u32>,
+    /// The mesh's number for each boundary face of an owned cell, and its condition.
+    pub open_faces: Vec<(u32, Boundary)>,
     pub counts: TableCounts,
     pub clock: Buffer<Clock>,
     pub tallies: Buffer<u64>,
     pub fluxes: Buffer<f64>,
-    levels: Buffer<Pair>,
+    pub acoustics: Buffer<Acoustic>,
+    pub levels: Buffer<Pair>,
     pub store: Store,
 }
 
@@ -103,6 +106,7 @@ impl Setup {
             case.time.steady.is_some(),
             only_if(order > 1, tables.points_per_cell),
         );
+        let acoustics = Buffer::zeroed(device, only_if(is_nonreflecting(case), 2 * face_sites))?;
         let flow = Flow {
             stage: Stage::First,
             gas: Gas::new(case.gas.gamma),
@@ -120,7 +124,7 @@ impl Setup {
             },
             fluxes: fluxes.view(),
             prescribed: prescribed.view(),
-            acoustics: store.zeroed(only_if(is_nonreflecting(case), 2 * face_sites))?,
+            acoustics: acoustics.view(),
             diffusions: Diffusions {
                 pairs: store.zeroed(Diffusions::pairs_per_cell(dimension) * diffusion_cells)?,
                 cells: diffusion_cells,
@@ -175,6 +179,7 @@ impl Setup {
             clock,
             tallies,
             fluxes,
+            acoustics,
             levels,
             store,
         })

@@ -1,5 +1,6 @@
 //! Advances a flow, and reads back what it holds.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use eider_device::flow::clock::{Clock, Status, tally};
@@ -15,47 +16,40 @@ use super::setup::Setup;
 use crate::backend::{Buffer, Device, Program, in_range};
 use crate::case::{Case, StepSize};
 use crate::error::{Error, Result};
-use crate::mesh::Mesh;
+use crate::mesh::{self, Mesh};
 use crate::tables::{Sharing, TableCounts};
 
+/// Its methods that return a `Result` are collective, but for those that say otherwise.
 pub struct Solver<'a> {
-    case: &'a Case,
-    mesh: &'a Mesh,
-    measure: Measure<'a>,
+    pub(super) case: &'a Case,
+    mesh: Rc<Mesh>,
+    volumes: Vec<f64>,
     monitors: Monitors,
     step: Box<dyn Program>,
     observe: Box<dyn Program>,
     sums: Buffer<u64>,
-    setup: Setup,
+    pub(super) setup: Setup,
     /// The device's clock, as last read.
     clock: Clock,
 }
 
 impl<'a> Solver<'a> {
     /// A solver at the case's initial state, with the fastest kernels that the device has.
-    pub fn new(case: &'a Case, mesh: &'a Mesh, device: &Device) -> Result<Self> {
-        Self::with_sharing(
-            case,
-            mesh,
-            device,
-            if device.runs_tensor_kernels() {
-                Sharing::Tensor
-            } else {
-                Sharing::Plain
-            },
-        )
+    pub fn new(case: &'a Case, device: &Device) -> Result<Self> {
+        let sharing = if device.runs_tensor_kernels() {
+            Sharing::Tensor
+        } else {
+            Sharing::Plain
+        };
+        Self::with_sharing(case, device, sharing)
     }
 
-    pub fn with_sharing(
-        case: &'a Case,
-        mesh: &'a Mesh,
-        device: &Device,
-        sharing: Sharing,
-    ) -> Result<Self> {
+    pub fn with_sharing(case: &'a Case, device: &Device, sharing: Sharing) -> Result<Self> {
+        let mesh = Rc::new(mesh::load(&case.mesh)?);
         case.check_dimension(mesh.dimension)?;
-        let (measure, monitors) = (Measure::new(case, mesh)?, Monitors::new(case, mesh)?);
+        let (measure, monitors) = (Measure::new(case, &mesh)?, Monitors::new(case, &mesh)?);
         let setup = in_range("setup", || {
-            Setup::new(case, mesh, &measure, device, sharing)
+            Setup::new(case, &mesh, &measure, device, sharing)
         })?;
         let sums = Buffer::zeroed(device, INTEGRALS.len() * sum::LIMBS)?;
         let step = device.prepare(setup.launches.step(setup.flow))?;
@@ -66,8 +60,8 @@ impl<'a> Solver<'a> {
         ))?;
         let mut solver = Self {
             case,
-            mesh,
-            measure,
+            mesh: mesh.clone(),
+            volumes: measure.volumes[..mesh.owned].to_vec(),
             monitors,
             step,
             observe,
@@ -92,14 +86,18 @@ impl<'a> Solver<'a> {
     pub fn reset(&mut self) -> Result<()> {
         self.setup.tallies.write(0, &tally::AT_START)?;
         self.set_clock(start(self.case, self.clock.attempt))?;
-        self.setup.initialise(self.mesh)
+        self.setup.initialise(&self.mesh)
+    }
+
+    pub fn mesh(&self) -> Rc<Mesh> {
+        self.mesh.clone()
     }
 
     pub fn clock(&self) -> &Clock {
         &self.clock
     }
 
-    fn set_clock(&mut self, clock: Clock) -> Result<()> {
+    pub(super) fn set_clock(&mut self, clock: Clock) -> Result<()> {
         self.clock = clock;
         self.setup.clock.write(0, &[clock])
     }
@@ -121,7 +119,7 @@ impl<'a> Solver<'a> {
         while self.clock.is_running() {
             self.advance((self.clock.last_step - self.clock.step).min(ATTEMPTS_PER_LOOK))?;
         }
-        self.failure().map_or(Ok(()), Err)
+        self.check_for_failure()
     }
 
     /// Makes one attempt at a step, and times each kernel.
@@ -176,17 +174,21 @@ impl<'a> Solver<'a> {
     }
 
     /// Why the run cannot go on, if it cannot. The state is then that before the failed step.
-    pub fn failure(&self) -> Option<Error> {
+    pub fn check_for_failure(&self) -> Result<()> {
         let Clock {
             step,
             time,
             failed_cell,
             ..
         } = self.clock;
+        let world = self.setup.store.device.world();
         let when = format!("step {} (from t = {time:e})", step + 1);
         let error = match self.clock.status {
             Status::NonPhysical => {
-                let cell = self.mesh.global_ids.iter().position(|&id| id == failed_cell)?;
+                let owned = &self.mesh.global_ids[..self.mesh.owned];
+                let Ok(cell) = owned.binary_search(&failed_cell) else {
+                    return world.agree(Ok(()));
+                };
                 Error::run(format!(
                     "the flow went non-physical in {when}: {} lost its positive density or pressure, even with first-order fluxes",
                     self.mesh.describe_cell(cell)
@@ -195,12 +197,12 @@ impl<'a> Solver<'a> {
             }
             Status::Stalled => Error::run(format!("{when} is too small to advance the time"))
                 .help("look in the last state for a near-vacuum, and check the boundary values at that time"),
-            Status::Running | Status::Arrived | Status::Paused => return None,
+            Status::Running | Status::Arrived | Status::Paused => return Ok(()),
         };
-        Some(error.at(&self.case.place))
+        world.agree(Err(error.at(&self.case.place)))
     }
 
-    /// The conserved variables of each owned cell in turn, in the mesh's order.
+    /// The conserved variables of each owned cell in turn, in the mesh's order. Not collective.
     pub fn conserved(&self) -> Result<Vec<f64>> {
         let variables = self.mesh.dimension + 2;
         let by_slot = self
@@ -215,7 +217,7 @@ impl<'a> Solver<'a> {
 
     /// The volume that each cell's means are over.
     pub fn volumes(&self) -> &[f64] {
-        &self.measure.volumes[..self.mesh.owned]
+        &self.volumes
     }
 
     /// The history's columns after `step`, for the present state.

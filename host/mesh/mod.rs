@@ -16,15 +16,31 @@ use std::path::Path;
 use eider_device::geometry::{Cell, CellGeometry, FaceGeometry, MAX_FACES};
 use eider_device::math::Vector;
 
-use crate::case::{MeshSettings, MeshSource};
+use crate::case::{MeshSettings, MeshSource, Partitioner};
 use crate::error::Result;
+use crate::ranks::World;
 pub use points::{AXES, Bounds, number};
 pub use report::Report;
 
 /// The name of the boundary that holds the open faces in no other.
 pub const UNTAGGED: &str = "untagged";
 
-/// Reads or generates the mesh of a case.
+/// How a mesh is shared among ranks.
+#[derive(Clone, Copy)]
+pub struct Spread<'a> {
+    pub world: &'a World,
+    pub partitioner: Partitioner,
+    /// A number of cells, given the dimension. Around each reconstructed cell, a rank holds whole
+    /// layers of vertex neighbours until they have more cells than this, or the mesh has no more.
+    pub reach: &'a dyn Fn(usize) -> usize,
+}
+
+/// Collective: reads or generates this rank's part of the mesh of a case.
+pub fn load_part(settings: &MeshSettings, _spread: Spread) -> Result<Mesh> {
+    load(settings)
+}
+
+/// Reads or generates the whole mesh of a case.
 pub fn load(settings: &MeshSettings) -> Result<Mesh> {
     let whole = || {
         let (mut mesh, pairs) = match &settings.source {
@@ -55,23 +71,36 @@ fn read_scaled(path: &Path, scale: f64) -> Result<Mesh> {
     connect::connect(elements).map_err(|error| error.at(path.display()))
 }
 
-/// A connected, checked mesh: one rank's own cells first, then its halo.
+/// One rank's part of a connected, checked mesh: its own cells first, then its halo.
 #[derive(Clone, Debug)]
 pub struct Mesh {
     pub dimension: usize,
     /// Corner nodes that some cell uses. Coordinates beyond the dimension are zero.
     pub nodes: Vec<Vector>,
+    /// Each node's number in the whole mesh, which has no gaps.
+    pub global_nodes: Vec<u64>,
+    pub total_nodes: u64,
+    /// The nodes before this have all their cells and periodic copies here.
+    pub whole_nodes: usize,
     /// For each node, the next of its periodic copies in a ring, or the node itself.
     pub next_twin: Vec<u32>,
     pub cells: Vec<Cell>,
     /// Each cell's place in the mesh file, or in the box with x fastest, counted from 0.
+    /// It ascends over the owned cells.
     pub global_ids: Vec<u64>,
+    pub total_cells: u64,
     /// How many of the cells this rank advances.
     pub owned: usize,
+    /// The owned cells and those right after them, whose face states this rank needs too: the
+    /// cells across its faces, and those at the nodes of its open faces.
+    pub reconstructed: usize,
+    /// The rank that advances each cell after the owned ones.
+    pub owners: Vec<u32>,
     pub volumes: Vec<f64>,
     pub centroids: Vec<Vector>,
     pub faces: Vec<Face>,
-    /// Each cell's faces in the order of its shape. Entries past the last are `u32::MAX`.
+    /// Each cell's faces in the order of its shape. Entries past the last are `u32::MAX`, and so
+    /// are faces at the edge of the halo, whose other cell is not here.
     pub cell_faces: Vec<[u32; MAX_FACES]>,
     /// Groups of open faces, sorted by name. Faces in no group are in `untagged`. A face may be
     /// in several groups. Faces joined periodically are in none.
@@ -119,7 +148,7 @@ impl Mesh {
     pub fn faces_of(&self, cell: usize) -> impl Iterator<Item = u32> {
         self.cell_faces[cell]
             .into_iter()
-            .take_while(|&face| face != u32::MAX)
+            .filter(|&face| face != u32::MAX)
     }
 
     /// A node and its periodic copies.

@@ -1,10 +1,13 @@
-//! Reads `[scheme]`, `[time]` and `[output]`.
+//! Reads `[scheme]`, `[time]`, `[output]` and `[parallel]`.
 
 use eider_device::math::Vector;
 
 use super::mesh::AXES;
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
-use crate::case::{Field, Flux, Limiter, Output, Reconstruction, Scheme, Steady, StepSize, Time};
+use crate::case::{
+    Carrier, Field, Flux, Limiter, Output, Parallel, Partitioner, Reconstruction, Scheme, Steady,
+    StepSize, Time,
+};
 use crate::error::{Error, Result};
 
 type ReadReconstruction = fn(&mut Section) -> Result<Reconstruction>;
@@ -32,14 +35,40 @@ const FIELDS: &[(&str, Field)] = &[
     ("volume", Field::Volume),
 ];
 
+const PARTITIONERS: &[(&str, Partitioner)] = &[
+    ("multi-jagged", Partitioner::MultiJagged),
+    ("hilbert", Partitioner::Hilbert),
+    ("graph", Partitioner::Graph),
+];
+
+const CARRIERS: &[(&str, Option<Carrier>)] = &[
+    ("auto", None),
+    ("nccl", Some(Carrier::Nccl)),
+    ("mpi-device", Some(Carrier::MpiDevice)),
+    ("mpi-host", Some(Carrier::MpiHost)),
+];
+
+fn name_in<T: PartialEq>(choices: &[(&'static str, T)], value: T) -> &'static str {
+    let choice = choices.iter().find(|(_, choice)| *choice == value);
+    choice.expect("every value is listed").0
+}
+
+impl Partitioner {
+    pub fn name(self) -> &'static str {
+        name_in(PARTITIONERS, self)
+    }
+}
+
+impl Carrier {
+    pub fn name(self) -> &'static str {
+        name_in(CARRIERS, Some(self))
+    }
+}
+
 impl Field {
     /// Its name in case files and snapshots.
     pub fn name(self) -> &'static str {
-        FIELDS
-            .iter()
-            .find(|(_, field)| *field == self)
-            .expect("every field is listed")
-            .0
+        name_in(FIELDS, self)
     }
 }
 
@@ -61,6 +90,13 @@ fn muscl(table: &mut Section) -> Result<Reconstruction> {
     Ok(Reconstruction::Muscl { limiter })
 }
 
+pub fn parallel(mut table: Section) -> Result<Parallel> {
+    Ok(Parallel {
+        partitioner: table.or("partition", "multi-jagged").choice(PARTITIONERS)?,
+        carrier: table.or("exchange", "auto").choice(CARRIERS)?,
+    })
+}
+
 pub fn time(mut table: Section) -> Result<Time> {
     let steady = steady(&mut table)?;
     let end = table.optional("end", |end| end.number(POSITIVE))?;
@@ -79,6 +115,7 @@ pub fn time(mut table: Section) -> Result<Time> {
         None => StepSize::Cfl(table.or("cfl", 0.8).number(POSITIVE)?),
     };
     Ok(Time {
+        wall_limit: table.optional("wall_limit", |limit| limit.number(POSITIVE))?,
         end,
         steps,
         step_size,

@@ -24,6 +24,12 @@ pub(super) fn connect(mut elements: Elements) -> Result<Mesh> {
     let mesh = Mesh {
         dimension: elements.dimension,
         next_twin: (0..elements.nodes.len() as u32).collect(),
+        global_nodes: (0..elements.nodes.len() as u64).collect(),
+        total_nodes: elements.nodes.len() as u64,
+        whole_nodes: elements.nodes.len(),
+        total_cells: elements.cells.len() as u64,
+        reconstructed: elements.cells.len(),
+        owners: Vec::new(),
         nodes: elements.nodes,
         global_ids: (0..elements.cells.len() as u64).collect(),
         owned: elements.cells.len(),

@@ -32,6 +32,12 @@ fn mesh(count: usize) -> Mesh {
         .iter()
         .map(|&id| SHAPES[id as usize % SHAPES.len()]);
     Mesh {
+        global_nodes: (0..nodes.len() as u64).collect(),
+        total_nodes: nodes.len() as u64,
+        whole_nodes: nodes.len(),
+        total_cells: cells.len() as u64,
+        reconstructed: cells.len(),
+        owners: Vec::new(),
         dimension: 3,
         nodes: (0..8)
             .map(|node| [0, 1, 2].map(|axis| f64::from(node >> axis & 1)))

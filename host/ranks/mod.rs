@@ -1,0 +1,253 @@
+//! The processes of a run, and what they do together.
+//!
+//! A collective operation is one that every rank must call, in the same order. Each begins with a
+//! roll call. A rank that meets an error just returns it, and answers the others' next roll call
+//! from [`World::agree`]. So all of them end with that one error, and none waits for ever.
+
+mod alone;
+#[cfg(feature = "mpi")]
+mod mpi;
+#[cfg(test)]
+mod tests;
+#[cfg(test)]
+mod threads;
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+use crate::error::{Error, Result};
+
+/// How words from every rank become one. Sums wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reduction {
+    Sum,
+    Min,
+    Max,
+}
+
+/// Bytes on their way to or from another rank. They may be in a GPU's memory.
+#[derive(Clone, Copy)]
+pub struct Message {
+    pub peer: usize,
+    pub address: *mut u8,
+    pub bytes: usize,
+}
+
+/// A place among some ranks.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub rank: usize,
+    pub size: usize,
+}
+
+/// What carries messages between ranks.
+trait Network {
+    fn place(&self) -> Place;
+    fn place_on_node(&self) -> Place;
+    fn reduce(&self, words: &mut [u64], reduction: Reduction);
+    /// Gives each rank one word, and returns the one from each.
+    fn transpose(&self, words: &[u64]) -> Vec<u64>;
+    fn broadcast(&self, root: usize, bytes: &mut [u8]);
+    /// # Safety
+    /// As for [`World::swap`].
+    unsafe fn swap(&self, sends: &[Message], receives: &[Message], meanwhile: &mut dyn FnMut());
+    /// Ends every rank at once, if there are others.
+    fn abort(&self, _status: u8) {}
+}
+
+/// A handle on every rank of the run.
+#[derive(Clone)]
+pub struct World(Rc<dyn Network>);
+
+/// What launchers set in each process that they start: Open MPI's, then those of PMIx and PMI.
+const LAUNCHER_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"];
+
+impl World {
+    pub fn alone() -> Self {
+        Self(Rc::new(alone::Alone))
+    }
+
+    /// The ranks that a launcher started. Without one, MPI is left alone, as it is slow to start.
+    #[cfg(feature = "mpi")]
+    pub fn join() -> Result<Self> {
+        let is_set = |name: &&str| std::env::var_os(name).is_some();
+        if LAUNCHER_VARIABLES.iter().any(is_set) {
+            Ok(Self(Rc::new(mpi::Mpi::start()?)))
+        } else {
+            Ok(Self::alone())
+        }
+    }
+
+    /// Without MPI, each process that a launcher started would run the whole case.
+    #[cfg(not(feature = "mpi"))]
+    pub fn join() -> Result<Self> {
+        let is_follower = |name: &&str| std::env::var(name).is_ok_and(|rank| rank != "0");
+        let size = std::env::var("OMPI_COMM_WORLD_SIZE");
+        if LAUNCHER_VARIABLES.iter().any(is_follower) || size.is_ok_and(|size| size != "1") {
+            return Err(Error::input(
+                "this binary was built without MPI, so it runs as one process",
+            )
+            .help("build it with `make gpu`, or with `--features mpi`"));
+        }
+        Ok(Self::alone())
+    }
+
+    pub fn rank(&self) -> usize {
+        self.0.place().rank
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.place().size
+    }
+
+    /// Whether this is the rank that prints and writes files.
+    pub fn leads(&self) -> bool {
+        self.rank() == 0
+    }
+
+    /// This rank among those that share its machine.
+    pub fn place_on_node(&self) -> Place {
+        self.0.place_on_node()
+    }
+
+    /// This rank's even share of `count` things in a row.
+    pub fn share(&self, count: u64) -> Range<u64> {
+        let start = |rank: usize| (u128::from(count) * rank as u128 / self.size() as u128) as u64;
+        start(self.rank())..start(self.rank() + 1)
+    }
+
+    /// Collective: the result, or the error of the lowest rank that has one.
+    /// Code that goes on after an error must pass it through here first.
+    pub fn agree<T>(&self, result: Result<T>) -> Result<T> {
+        match result {
+            Err(error) if error.is_known_to_all => Err(error),
+            Err(error) => self.roll_call(Some(&error)).and(Err(error)),
+            Ok(value) => self.roll_call(None).map(|()| value),
+        }
+    }
+
+    fn roll_call(&self, error: Option<&Error>) -> Result<()> {
+        let mut first = [error.map_or(u64::MAX, |_| self.rank() as u64)];
+        self.0.reduce(&mut first, Reduction::Min);
+        if first == [u64::MAX] {
+            return Ok(());
+        }
+        let bytes = serde_json::to_vec(&error).expect("an error is plain text");
+        let error: Error = serde_json::from_slice(&self.spread(first[0] as usize, bytes))
+            .expect("the rank sent an error");
+        Err(error.known_to_all())
+    }
+
+    fn spread<T: Pod>(&self, root: usize, mut values: Vec<T>) -> Vec<T> {
+        let mut length = [values.len()];
+        self.0.broadcast(root, cast_slice_mut(&mut length));
+        values.resize(length[0], T::zeroed());
+        self.0.broadcast(root, cast_slice_mut(&mut values));
+        values
+    }
+
+    /// Collective: the values that `root` has.
+    pub fn broadcast<T: Pod>(&self, root: usize, values: Vec<T>) -> Result<Vec<T>> {
+        self.roll_call(None)?;
+        Ok(self.spread(root, values))
+    }
+
+    /// Collective: does `work` on the leader alone, and tells every rank if it fails.
+    pub fn on_leader<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        self.agree(self.leads().then(work).transpose())
+    }
+
+    /// Collective: combines each word with the same word of every other rank.
+    pub fn reduce(&self, words: &mut [u64], reduction: Reduction) -> Result<()> {
+        self.roll_call(None)?;
+        self.0.reduce(words, reduction);
+        Ok(())
+    }
+
+    /// Collective.
+    pub fn combine(&self, word: u64, reduction: Reduction) -> Result<u64> {
+        let mut words = [word];
+        self.reduce(&mut words, reduction).map(|()| words[0])
+    }
+
+    /// Collective.
+    pub fn sum(&self, word: u64) -> Result<u64> {
+        self.combine(word, Reduction::Sum)
+    }
+
+    /// Collective.
+    pub fn any(&self, holds: bool) -> Result<bool> {
+        Ok(self.sum(holds.into())? > 0)
+    }
+
+    /// Collective: every rank's value, in the order of the ranks.
+    pub fn gather<T: Pod>(&self, value: T) -> Result<Vec<T>> {
+        // Each word is zero on all ranks but one, so a sum gathers them.
+        let mut words = vec![0; (self.size() * size_of::<T>()).div_ceil(size_of::<u64>())];
+        let place = self.rank() * size_of::<T>()..(self.rank() + 1) * size_of::<T>();
+        cast_slice_mut::<_, u8>(&mut words)[place].copy_from_slice(bytemuck::bytes_of(&value));
+        self.reduce(&mut words, Reduction::Sum)?;
+        let values = cast_slice::<_, u8>(&words).chunks_exact(size_of::<T>());
+        Ok(values
+            .take(self.size())
+            .map(bytemuck::pod_read_unaligned)
+            .collect())
+    }
+
+    /// Collective: gives each rank its list, and returns the list from each.
+    pub fn all_to_all<T: Pod>(&self, mut outgoing: Vec<Vec<T>>) -> Result<Vec<Vec<T>>> {
+        assert_eq!(outgoing.len(), self.size(), "one list for each rank");
+        self.roll_call(None)?;
+        let own = std::mem::take(&mut outgoing[self.rank()]);
+        let lengths: Vec<_> = outgoing.iter().map(|list| list.len() as u64).collect();
+        let lengths = self.0.transpose(&lengths).into_iter();
+        let mut incoming: Vec<_> = lengths
+            .map(|length| vec![T::zeroed(); length as usize])
+            .collect();
+        let (sends, receives) = (messages(&mut outgoing), messages(&mut incoming));
+        // SAFETY: the lists are live and apart, and each peer was told its length.
+        unsafe { self.0.swap(&sends, &receives, &mut || ()) };
+        incoming[self.rank()] = own;
+        Ok(incoming)
+    }
+
+    /// Sends and receives, and does `meanwhile` before it waits. There is no roll call, so a
+    /// rank that cannot take its part must [`Self::abort`].
+    ///
+    /// # Safety
+    /// Each message is live memory that `meanwhile` leaves alone, no two that are received overlap,
+    /// and each peer has the other end of it, with the same length.
+    pub unsafe fn swap(
+        &self,
+        sends: &[Message],
+        receives: &[Message],
+        meanwhile: &mut dyn FnMut(),
+    ) {
+        // SAFETY: the caller's contract.
+        unsafe { self.0.swap(sends, receives, meanwhile) }
+    }
+
+    /// As [`Self::reduce`], but with no roll call, as in [`Self::swap`].
+    pub fn reduce_at_once(&self, words: &mut [u64], reduction: Reduction) {
+        self.0.reduce(words, reduction);
+    }
+
+    /// Ends every rank with this exit status. It returns only if there are no others.
+    pub fn abort(&self, status: u8) {
+        self.0.abort(status);
+    }
+}
+
+fn messages<T: Pod>(lists: &mut [Vec<T>]) -> Vec<Message> {
+    let lists = lists.iter_mut().enumerate();
+    lists
+        .filter(|(_, list)| !list.is_empty())
+        .map(|(peer, list)| Message {
+            peer,
+            address: list.as_mut_ptr().cast(),
+            bytes: size_of_val(list.as_slice()),
+        })
+        .collect()
+}
