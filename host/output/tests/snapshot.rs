@@ -32,11 +32,11 @@ fn mesh(count: usize) -> Mesh {
         .iter()
         .map(|&id| SHAPES[id as usize % SHAPES.len()]);
     Mesh {
-        global_nodes: (0..nodes.len() as u64).collect(),
-        total_nodes: nodes.len() as u64,
-        whole_nodes: nodes.len(),
-        total_cells: cells.len() as u64,
-        reconstructed: cells.len(),
+        global_nodes: (0..8).collect(),
+        total_nodes: 8,
+        whole_nodes: 8,
+        total_cells: count as u64,
+        reconstructed: count,
         owners: Vec::new(),
         dimension: 3,
         nodes: (0..8)
