@@ -1,12 +1,12 @@
 //! A case file and the keys that a test changes in it.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
 
-use super::process::{Process, eider};
+use super::process::{Process, eider, launched};
 use super::run::Run;
 
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub struct Case {
     file: PathBuf,
     settings: Vec<String>,
     threads: usize,
+    ranks: Option<usize>,
 }
 
 impl Case {
@@ -23,6 +24,7 @@ impl Case {
             settings: Vec::new(),
             // The tests themselves run in parallel.
             threads: 1,
+            ranks: None,
         }
     }
 
@@ -68,6 +70,13 @@ impl Case {
         Self { threads, ..self }
     }
 
+    /// Runs under `mpirun`.
+    #[cfg(feature = "mpi")]
+    pub fn ranks(mut self, ranks: usize) -> Self {
+        self.ranks = Some(ranks);
+        self
+    }
+
     /// Runs the case on the CPU, and asserts that it ends well.
     #[track_caller]
     pub fn run(&self) -> Run {
@@ -77,10 +86,20 @@ impl Case {
     }
 
     pub fn attempt(&self) -> Run {
-        let (folder, threads) = (tempfile::tempdir().unwrap(), self.threads.to_string());
-        let mut command = self.command(&["run", "--device", "cpu", "--threads", &threads]);
-        let process = Process::run(command.arg("--output").arg(folder.path()));
+        let folder = tempfile::tempdir().unwrap();
+        let process = Process::run(&mut self.run_command(folder.path()));
         Run { process, folder }
+    }
+
+    /// The command that runs the case on the CPU, into this folder.
+    pub fn run_command(&self, folder: &Path) -> Command {
+        let threads = self.threads.to_string();
+        let mut command = self.command(&["run", "--device", "cpu", "--threads", &threads]);
+        command.arg("--output").arg(folder);
+        match self.ranks {
+            Some(ranks) => launched(ranks, &command),
+            None => command,
+        }
     }
 
     /// What `eider check` reports.

@@ -19,6 +19,21 @@ pub fn eider(arguments: &[&str]) -> Command {
     command
 }
 
+/// `command` on this many ranks, however few the cores. A hang ends as a failure.
+pub fn launched(ranks: usize, command: &Command) -> Command {
+    let mut launcher = Command::new("mpirun");
+    launcher.current_dir(env!("CARGO_MANIFEST_DIR"));
+    launcher.envs([
+        ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
+        ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
+        ("OMPI_MCA_mpi_yield_when_idle", "1"),
+    ]);
+    launcher.args(["--oversubscribe", "--bind-to", "none", "--timeout", "300"]);
+    launcher.args(["-np", &ranks.to_string()]);
+    launcher.arg(command.get_program()).args(command.get_args());
+    launcher
+}
+
 impl Process {
     pub fn run(command: &mut Command) -> Self {
         let output = command.output().unwrap();
