@@ -50,6 +50,10 @@ impl Error {
         self
     }
 
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
     pub fn known_to_all(mut self) -> Self {
         self.is_known_to_all = true;
         self

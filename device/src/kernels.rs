@@ -7,6 +7,7 @@ use crate::flow::fields::{self, InitialArguments, PrescribeArguments};
 use crate::flow::flux::{Flux, with_fluxes};
 use crate::flow::ghosts::{self, GhostArguments};
 use crate::flow::gradients::{self as slopes, GradientArguments};
+use crate::flow::halo::{self, HaloArguments};
 use crate::flow::integrals::{self, INTEGRATE_SHAPE, SumArguments};
 use crate::flow::steady::{self, RESIDUAL_SHAPE};
 use crate::flow::storage::Flow;
@@ -111,6 +112,8 @@ kernels! {
     by_dimension {
         initial_state(InitialArguments) = fields::initial_state::<D>, THREADS;
         time_step(Flow) = step_size::time_step::<D>, THREADS;
+        pack_halo(HaloArguments) = halo::pack_halo::<D>, THREADS;
+        unpack_halo(HaloArguments) = halo::unpack_halo::<D>, THREADS;
         fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
         gradients(GradientArguments) = slopes::gradients::<D>, THREADS.with_registers(128);
         muscl(GradientArguments) = slopes::muscl::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });

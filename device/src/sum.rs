@@ -92,12 +92,17 @@ pub fn value(total: &[u64]) -> f64 {
 
 /// The sum of terms that one thread has.
 pub fn exact(terms: impl IntoIterator<Item = f64>) -> f64 {
+    value(&limbs(terms))
+}
+
+/// The same, unfinished, so that the words of other sums can be added to it.
+pub fn limbs(terms: impl IntoIterator<Item = f64>) -> [u64; LIMBS] {
     let mut total = [0; LIMBS];
     // SAFETY: `total` outlives the view.
     let mut sum = PartialSum::new(unsafe { View::new(total.as_mut_ptr(), LIMBS) });
     terms.into_iter().for_each(|term| sum.add(term));
     sum.flush();
-    value(&total)
+    total
 }
 
 #[cfg(test)]

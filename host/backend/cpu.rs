@@ -8,8 +8,11 @@ use std::time::{Duration, Instant};
 use eider_device::parallel::View;
 use rayon::prelude::*;
 
-use super::{Backend, Launch, Program};
+use super::work::TRAFFIC;
+use super::{Backend, Launch, Program, Traffic, Work};
+use crate::case::Carrier;
 use crate::error::{Error, Result};
+use crate::ranks::World;
 
 const CACHE_LINE: usize = 64;
 /// Enough pieces for each thread to even out their loads.
@@ -71,27 +74,73 @@ impl Backend for Cpu {
         unsafe { self.write(to, from, bytes) }
     }
 
-    fn prepare(&self, launches: Vec<Launch>) -> Result<Box<dyn Program>> {
-        Ok(Box::new(Sequence(launches)))
+    fn connect(&self, _: Carrier, _: &World) -> Result<()> {
+        Ok(())
+    }
+
+    fn prepare(&self, work: Vec<Work>, world: &World) -> Result<Box<dyn Program>> {
+        let world = world.clone();
+        Ok(Box::new(Sequence { work, world }))
     }
 }
 
-struct Sequence(Vec<Launch>);
+struct Sequence {
+    work: Vec<Work>,
+    world: World,
+}
+
+impl Sequence {
+    fn pass(&self, traffic: &Traffic, meanwhile: &mut dyn FnMut()) {
+        // SAFETY: the arrays are the traffic's own, in the host's memory.
+        unsafe { traffic.pass(&self.world, traffic.arrays(), meanwhile) }
+    }
+}
 
 impl Program for Sequence {
     fn run(&self) -> Result<()> {
-        // Entering the pool once spares each launch a wake-up of its threads.
-        rayon::scope(|_| self.0.iter().for_each(run));
+        // Entering the pool once spares each launch a wake-up of its threads. Only this thread
+        // may call MPI, so transfers stay outside.
+        let run_all = |launches: Vec<&Launch>| rayon::scope(|_| launches.into_iter().for_each(run));
+        let mut waiting = Vec::new();
+        for work in &self.work {
+            match work {
+                Work::Launch(launch) => waiting.push(launch),
+                Work::Overlap(transfer, meanwhile) => {
+                    waiting.extend(&transfer.before);
+                    run_all(waiting);
+                    self.pass(&transfer.traffic, &mut || {
+                        run_all(meanwhile.iter().collect())
+                    });
+                    waiting = transfer.after.iter().collect();
+                }
+            }
+        }
+        run_all(waiting);
         Ok(())
     }
 
     fn profile(&self) -> Result<Vec<(&'static str, Duration)>> {
         let timed = |launch: &Launch| {
-            let start = Instant::now();
-            run(launch);
-            (launch.name, start.elapsed())
+            rayon::scope(|_| {
+                let start = Instant::now();
+                run(launch);
+                (launch.name, start.elapsed())
+            })
         };
-        Ok(rayon::scope(|_| self.0.iter().map(timed).collect()))
+        let mut times = Vec::new();
+        for work in &self.work {
+            match work {
+                Work::Launch(launch) => times.push(timed(launch)),
+                Work::Overlap(transfer, meanwhile) => {
+                    times.extend(transfer.before.iter().map(timed));
+                    let start = Instant::now();
+                    self.pass(&transfer.traffic, &mut || ());
+                    times.push((TRAFFIC, start.elapsed()));
+                    times.extend(meanwhile.iter().chain(&transfer.after).map(timed));
+                }
+            }
+        }
+        Ok(times)
     }
 }
 

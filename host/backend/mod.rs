@@ -1,10 +1,12 @@
 //! Where kernels run: the host's own cores, or a GPU.
 
 mod buffer;
+mod connection;
 mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod launch;
+mod work;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -12,8 +14,11 @@ use std::rc::Rc;
 use std::time::Duration;
 
 pub use buffer::{Buffer, Store};
+pub use connection::Connection;
 pub use launch::Launch;
+pub use work::{Peer, Traffic, Transfer, Work};
 
+use crate::case::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 
@@ -43,14 +48,16 @@ trait Backend {
     /// # Safety
     /// Both ranges are valid, the first on the host and the second on the device.
     unsafe fn read(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
-    fn prepare(&self, launches: Vec<Launch>) -> Result<Box<dyn Program>>;
+    /// Collective: gets ready for transfers, or says why this carrier cannot take them.
+    fn connect(&self, carrier: Carrier, world: &World) -> Result<()>;
+    fn prepare(&self, work: Vec<Work>, world: &World) -> Result<Box<dyn Program>>;
 }
 
-/// Launches made ready to run many times: on a GPU, one graph.
+/// Work made ready to run many times. If it has transfers, run it in [`World::in_lockstep`].
 pub trait Program {
     /// Starts the launches. Reading a buffer waits for them.
     fn run(&self) -> Result<()>;
-    /// Runs the launches one by one, and times each.
+    /// Runs the launches and transfers one by one, and times each.
     fn profile(&self) -> Result<Vec<(&'static str, Duration)>>;
 }
 
@@ -87,7 +94,7 @@ impl Device {
         if choice == DeviceChoice::Cpu {
             return Ok((Self::cpu(world), None));
         }
-        match open_gpu() {
+        match open_gpu(world) {
             Ok(backend) => Ok((Self::new(backend, world), None)),
             Err(reason) if choice == DeviceChoice::Auto => Ok((Self::cpu(world), Some(reason))),
             Err(reason) => Err(Error::input(format!("no GPU can be used: {reason}"))
@@ -128,26 +135,25 @@ impl Device {
     }
 
     /// The buffers that the launches view must outlive the program's last run.
-    pub fn prepare(&self, launches: impl IntoIterator<Item = Launch>) -> Result<Box<dyn Program>> {
-        let launches: Vec<_> = launches
-            .into_iter()
-            .filter(|launch| launch.teams > 0)
-            .collect();
-        self.0
-            .kernels
-            .borrow_mut()
-            .extend(launches.iter().map(|launch| launch.name));
-        self.0.backend.prepare(launches)
+    pub fn prepare(&self, work: impl IntoIterator<Item: Into<Work>>) -> Result<Box<dyn Program>> {
+        let trimmed = |work: Work| work.trimmed(self.world());
+        let work: Vec<_> = work.into_iter().map(Into::into).flat_map(trimmed).collect();
+        let names = work
+            .iter()
+            .flat_map(Work::launches)
+            .map(|launch| launch.name);
+        self.0.kernels.borrow_mut().extend(names);
+        self.0.backend.prepare(work, self.world())
     }
 }
 
 #[cfg(feature = "cuda")]
-fn open_gpu() -> std::result::Result<Box<dyn Backend>, String> {
-    Ok(Box::new(cuda::Gpu::open()?))
+fn open_gpu(world: &World) -> std::result::Result<Box<dyn Backend>, String> {
+    Ok(Box::new(cuda::Gpu::open(world.place_on_node().rank)?))
 }
 
 #[cfg(not(feature = "cuda"))]
-fn open_gpu() -> std::result::Result<Box<dyn Backend>, String> {
+fn open_gpu(_: &World) -> std::result::Result<Box<dyn Backend>, String> {
     Err("this binary was built without GPU support, which `make gpu` adds".into())
 }
 

@@ -45,7 +45,7 @@ struct Hardware {
     /// Where to run
     #[arg(long, value_enum, default_value = "auto")]
     device: DeviceChoice,
-    /// CPU threads [default: one for each core]
+    /// CPU threads of each rank [default: its share of the cores]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroU16>,
 }
@@ -53,9 +53,11 @@ struct Hardware {
 impl Hardware {
     /// Starts the threads, opens the device and says which it is.
     fn open(&self, world: &World) -> Result<Device> {
-        if let Some(threads) = self.threads {
+        let share = world.share_of_cores()?;
+        let threads = self.threads.map(|threads| threads.get().into());
+        if let Some(threads) = threads.or((world.size() > 1).then_some(share)) {
             rayon::ThreadPoolBuilder::new()
-                .num_threads(threads.get().into())
+                .num_threads(threads)
                 .build_global()
                 .map_err(|error| {
                     Error::input(format!("cannot start {threads} threads: {error}"))
@@ -113,7 +115,13 @@ pub fn main() -> ExitCode {
             return ExitCode::from(usage.exit_code() as u8);
         }
     };
-    match world.agree(execute(&command, &world)) {
+    let ending = world.agree(execute(&command, &world));
+    if let Some(error) = world.stranded_by() {
+        IS_SILENT.store(false, Ordering::Relaxed);
+        note(error);
+        world.abort(1);
+    }
+    match ending {
         Ok(ending) => ExitCode::from(ending as u8),
         Err(error) => report(&error),
     }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::case::{BoundaryEntry, Case, Condition, nearest};
 use crate::error::{Error, Result};
 use crate::mesh::{Boundary, Mesh};
+use crate::ranks::{Reduction, World};
 
 const EVERY_BOUNDARY: &str = "*";
 
@@ -13,7 +14,8 @@ const EVERY_BOUNDARY: &str = "*";
 pub struct Conditions(FxHashMap<u32, usize>);
 
 impl Conditions {
-    pub fn assign(case: &Case, mesh: &Mesh) -> Result<Self> {
+    /// Collective.
+    pub fn assign(case: &Case, mesh: &Mesh, world: &World) -> Result<Self> {
         let mut entries = FxHashMap::default();
         for (index, entry) in case.boundaries.iter().enumerate() {
             for name in &entry.on {
@@ -34,16 +36,18 @@ impl Conditions {
                 }
             }
         }
-        for boundary in &mesh.boundaries {
-            let left: Vec<_> = boundary
-                .faces
-                .iter()
-                .copied()
-                .filter(|face| !entries.contains_key(face))
-                .collect();
-            if !left.is_empty() {
-                return Err(without_condition(case, mesh, boundary, &left));
-            }
+        let left = |boundary: &Boundary| -> Vec<_> {
+            let is_owned =
+                |&face: &u32| (mesh.faces[face as usize].left.cell as usize) < mesh.owned;
+            let faces = boundary.faces.iter().copied().filter(is_owned);
+            faces.filter(|face| !entries.contains_key(face)).collect()
+        };
+        let left: Vec<_> = mesh.boundaries.iter().map(left).collect();
+        let mut counts: Vec<_> = left.iter().map(|faces| faces.len() as u64).collect();
+        world.reduce(&mut counts, Reduction::Sum)?;
+        if let Some(index) = counts.iter().position(|&count| count > 0) {
+            let refusal = |&face| without_condition(case, mesh, index, counts[index], face);
+            world.agree(left[index].first().map(refusal).map_or(Ok(()), Err))?;
         }
         Ok(Self(entries))
     }
@@ -114,16 +118,14 @@ fn applies(mesh: &Mesh, entry: &BoundaryEntry, face: u32) -> Result<bool> {
     Ok(value != 0.0)
 }
 
-fn without_condition(case: &Case, mesh: &Mesh, boundary: &Boundary, faces: &[u32]) -> Error {
-    let name = &boundary.name;
-    let (count, verb) = if faces.len() == 1 {
+fn without_condition(case: &Case, mesh: &Mesh, boundary: usize, count: u64, first: u32) -> Error {
+    let name = &mesh.boundaries[boundary].name;
+    let (count, verb) = if count == 1 {
         ("1 face".into(), "has")
     } else {
-        (format!("{} faces", faces.len()), "have")
+        (format!("{count} faces"), "have")
     };
-    let centre = mesh
-        .face_geometry(mesh.faces[faces[0] as usize].left)
-        .centre;
+    let centre = mesh.face_geometry(mesh.faces[first as usize].left).centre;
     let lower_case = name.to_lowercase();
     let guess = if lower_case.contains("far") {
         "farfield"

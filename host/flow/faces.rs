@@ -34,6 +34,15 @@ pub struct Arrangement<'a> {
     pub is_viscous: bool,
 }
 
+/// What a face is to this rank, in the order that the kernels keep them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Interior,
+    /// Between no owned cells, but wanted by the troubled pass of a halo cell.
+    Halo,
+    Open,
+}
+
 /// One face as the kernels see it.
 struct Link {
     sides: [Side; 2],
@@ -51,7 +60,8 @@ impl Arrangement<'_> {
     ) -> Result<(Faces, Cells, Vec<(u32, Boundary)>)> {
         let (mesh, numbering) = (self.mesh, self.numbering);
         let order = self.face_order();
-        let interior = order.partition_point(|&face| mesh.faces[face as usize].right.is_some());
+        let first = |role| order.partition_point(|&face| self.role(face) < Some(role));
+        let (with_flux, interior) = (first(Role::Halo), first(Role::Open));
         let boundaries: Vec<_> = order[interior..]
             .iter()
             .map(|&face| {
@@ -76,7 +86,10 @@ impl Arrangement<'_> {
         let of_sides = |numbers: &[u32]| -> Vec<_> {
             links
                 .par_iter()
-                .map(|link| link.sides.map(|side| numbers[side.cell as usize]))
+                .map(|link| {
+                    link.sides
+                        .map(|side| numbers.get(side.cell as usize).copied().unwrap_or(0))
+                })
                 .collect()
         };
         let by_component = |vectors: usize, vector: fn(&Link, usize) -> Vector| -> Vec<_> {
@@ -96,6 +109,7 @@ impl Arrangement<'_> {
         };
         let faces = Faces {
             count: links.len(),
+            with_flux,
             interior,
             cells: store.upload(&of_sides(&numbering.slots))?,
             seats: store.upload(&of_sides(&numbering.seats))?,
@@ -113,21 +127,37 @@ impl Arrangement<'_> {
         ))
     }
 
-    /// Interior faces first. Neighbouring threads get the same face of neighbouring cells.
+    /// The side of a face that this rank has most to do with.
+    fn nearest_side(&self, face: u32) -> Side {
+        let sides = self.mesh.faces[face as usize].sides();
+        sides
+            .min_by_key(|side| side.cell)
+            .expect("a face has a side")
+    }
+
+    fn role(&self, face: u32) -> Option<Role> {
+        let (mesh, cell) = (self.mesh, self.nearest_side(face).cell as usize);
+        if cell >= mesh.owned {
+            (cell < mesh.reconstructed).then_some(Role::Halo)
+        } else if mesh.faces[face as usize].right.is_some() {
+            Some(Role::Interior)
+        } else {
+            Some(Role::Open)
+        }
+    }
+
+    /// By role. Neighbouring threads get the same face of neighbouring cells.
     fn face_order(&self) -> Vec<u32> {
-        let mut order: Vec<_> = (0..self.mesh.faces.len() as u32).collect();
-        order.par_sort_by_cached_key(|&index| {
-            let face = self.mesh.faces[index as usize];
-            let (cell, slot) = (
-                face.left.cell as usize,
-                self.numbering.slots[face.left.cell as usize],
-            );
-            let batch = self.numbering.seats[cell] / GROUPS as u32;
+        let faces = 0..self.mesh.faces.len() as u32;
+        let mut order: Vec<_> = faces.filter(|&face| self.role(face).is_some()).collect();
+        order.par_sort_by_cached_key(|&face| {
+            let side = self.nearest_side(face);
+            let (cell, numbering) = (side.cell as usize, self.numbering);
             (
-                face.right.is_none(),
-                batch,
-                self.numbering.ranks[cell].faces[usize::from(face.left.face)],
-                slot,
+                self.role(face),
+                numbering.seats[cell] / GROUPS as u32,
+                numbering.ranks[cell].faces[usize::from(side.face)],
+                numbering.slots[cell],
             )
         });
         order
@@ -141,24 +171,25 @@ impl Arrangement<'_> {
             .map(|cell| cell.shape.faces().len())
             .max()
             .unwrap_or(0);
-        let mut faces = vec![CellFace::NONE; faces_each * mesh.owned];
+        let mut faces = vec![CellFace::NONE; faces_each * mesh.reconstructed];
         for (index, face) in order
             .iter()
             .map(|&face| mesh.faces[face as usize])
             .enumerate()
         {
-            for (number, side) in [face.left].into_iter().chain(face.right).enumerate() {
+            for (number, side) in face.sides().enumerate() {
                 let cell = side.cell as usize;
-                if cell < mesh.owned {
+                if cell < mesh.reconstructed {
                     let rank = usize::from(numbering.ranks[cell].faces[usize::from(side.face)]);
-                    faces[rank * mesh.owned + numbering.slots[cell] as usize] =
+                    faces[rank * mesh.reconstructed + numbering.slots[cell] as usize] =
                         CellFace::new(index, number);
                 }
             }
         }
 
         Ok(Cells {
-            count: mesh.owned,
+            owned: mesh.owned,
+            reconstructed: mesh.reconstructed,
             faces_each,
             faces: store.upload(&faces)?,
             volumes: store.upload(&numbering.by_slot(|cell| self.measure.volumes[cell]))?,
@@ -201,7 +232,8 @@ impl Arrangement<'_> {
                 .min_by(|first, second| first.0.total_cmp(&second.0))
         };
         let rank = |side: Side, point: usize| {
-            self.numbering.ranks[side.cell as usize].points[usize::from(side.face)][point]
+            let ranks = self.numbering.ranks.get(side.cell as usize);
+            ranks.map_or(0, |ranks| ranks.points[usize::from(side.face)][point])
         };
         let areas = self.measure.areas(&left);
         let warped = areas[1..] != [[0.0; 3]; 2];

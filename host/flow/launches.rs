@@ -1,6 +1,8 @@
 //! Which kernels make up a step and a look at the solution, and in what order.
 
-use eider_device::flow::clock::{ClockArguments, Stage};
+use std::ops::Range;
+
+use eider_device::flow::clock::{ClockArguments, Stage, tally};
 use eider_device::flow::face_flux::FluxArguments;
 use eider_device::flow::fields::PrescribeArguments;
 use eider_device::flow::flux::Flux;
@@ -13,19 +15,25 @@ use eider_device::parallel::{GROUPS, View};
 use eider_device::teno::TenoArguments;
 use eider_device::teno::setup::GRADIENT_ORDER;
 
-use crate::backend::Launch;
+use super::halo::Halo;
+use crate::backend::{Launch, Work};
+use crate::ranks::Reduction;
+use crate::tables::{Zone, Zones};
 
 /// The troubled pass loops over its cells, with teams enough to fill a large GPU.
 const MOST_TROUBLED_TEAMS: usize = 1056;
 
-/// The arguments of each kernel, but for the stage.
+/// The arguments of each kernel, but for the stage and the batches.
 pub struct Launches {
     pub dimension: usize,
     pub prescribe: PrescribeArguments,
     pub boundaries_vary: bool,
     pub ghosts: GhostArguments,
+    /// The ghosts of owned cells, which come first.
+    pub inner_ghosts: usize,
+    pub zones: Zones,
+    pub halo: Halo,
     pub gradients: GradientArguments,
-    /// For the tensor-core smooth pass. The other takes the batches after its own.
     pub teno: Option<TenoArguments>,
     pub flux: Flux,
     pub low_mach: bool,
@@ -35,77 +43,68 @@ pub struct Launches {
 
 impl Launches {
     /// One attempt at a step.
-    pub fn step(&self, flow: Flow) -> Vec<Launch> {
+    pub fn step(&self, flow: Flow) -> Vec<Work> {
+        let (dimension, owned) = (self.dimension, flow.cells.owned);
         let clock = ClockArguments {
             clock: flow.clock,
             tallies: flow.tallies,
         };
-        let mut launches = self.stable_step(flow);
-        launches.push(Launch::new("time step", kernels::begin_step(), clock, 1));
+        let mut work = Vec::new();
         for stage in Stage::ALL {
             let flow = Flow { stage, ..flow };
-            if stage != Stage::First {
-                launches.extend(self.prepare(flow));
-            }
-            launches.extend(self.teno(flow));
-            let interior = kernels::interior_flux(self.dimension, self.flux);
-            launches.push(Launch::new(
-                "fluxes",
-                interior,
-                self.fluxes(flow),
-                flow.faces.interior,
-            ));
-            launches.push(self.boundary_flux(flow));
-            launches.push(Launch::new(
-                "update",
-                kernels::update(self.dimension),
-                flow,
-                flow.cells.count,
-            ));
-        }
-        if !self.residual.is_empty() {
-            let residual = SumArguments {
-                flow,
-                sums: self.residual,
+            work.extend(self.prepare(flow, self.smooth(flow, &self.zones.inner)));
+            let outer = self.smooth(flow, &self.zones.outer);
+            let mut launches = if stage == Stage::First {
+                let stable_dt = flow.tallies.part(tally::STABLE_DT, 1);
+                work.push(self.time_step(flow).into());
+                work.push(Work::reduce(stable_dt, Reduction::Min, outer));
+                vec![Launch::new("time step", kernels::begin_step(), clock, 1)]
+            } else {
+                outer
             };
-            launches.push(Launch::new(
-                "update",
-                kernels::sum_residual(self.dimension),
-                residual,
-                flow.cells.count,
-            ));
-            launches.push(Launch::new(
-                "update",
-                kernels::judge_residual(),
-                residual,
-                1,
-            ));
+            launches.extend(self.troubled(flow));
+            let interior = kernels::interior_flux(dimension, self.flux);
+            launches.extend([
+                Launch::new("fluxes", interior, self.fluxes(flow), flow.faces.with_flux),
+                self.boundary_flux(flow),
+                Launch::new("update", kernels::update(dimension), flow, owned),
+            ]);
+            work.extend(launches.into_iter().map(Work::from));
         }
-        launches.push(Launch::new("update", kernels::end_step(), clock, 1));
-        launches
+        let failures = flow.tallies.part(tally::FAILED_CELL, 2);
+        work.push(Work::reduce(failures, Reduction::Min, Vec::new()));
+        if !self.residual.is_empty() {
+            let sums = self.residual;
+            let residual = SumArguments { flow, sums };
+            work.extend([
+                Launch::new("update", kernels::sum_residual(dimension), residual, owned).into(),
+                Work::reduce(sums, Reduction::Sum, Vec::new()),
+                Launch::new("update", kernels::judge_residual(), residual, 1).into(),
+            ]);
+        }
+        work.push(Launch::new("update", kernels::end_step(), clock, 1).into());
+        work
     }
 
-    /// The start of a step, up to where its size is known.
-    pub fn stable_step(&self, flow: Flow) -> Vec<Launch> {
-        let mut launches = self.prepare(flow);
-        launches.push(Launch::new(
-            "time step",
-            kernels::time_step(self.dimension),
-            flow,
-            flow.cells.count,
-        ));
-        launches
+    /// The start of a step, up to where this rank's stable size is known.
+    pub fn stable_step(&self, flow: Flow) -> Vec<Work> {
+        let mut work = self.prepare(flow, Vec::new());
+        work.push(self.time_step(flow).into());
+        work
     }
 
-    /// The history's integrals, and the fluxes through the boundaries if they are wanted.
-    pub fn observe(&self, flow: Flow, sums: View<u64>, with_fluxes: bool) -> Vec<Launch> {
+    /// This rank's part of the history's integrals, and the fluxes through the boundaries if they
+    /// are wanted.
+    pub fn observe(&self, flow: Flow, sums: View<u64>, with_fluxes: bool) -> Vec<Work> {
         let flow = Flow {
             stage: Stage::Observe,
             ..flow
         };
-        let mut launches = self.prepare(flow);
+        let mut launches = Vec::new();
         if with_fluxes {
-            launches.extend(self.teno(flow));
+            launches.extend(self.smooth(flow, &self.zones.inner));
+            launches.extend(self.smooth(flow, &self.zones.outer));
+            launches.extend(self.troubled(flow));
             launches.push(self.boundary_flux(flow));
         }
         if let Some(teno) = self.teno {
@@ -113,22 +112,25 @@ impl Launches {
             let arguments = GradientArguments {
                 flow,
                 tables: teno.tables,
+                batch_count: teno.tables.batches.len(),
                 ..self.gradients
             };
             launches.push(Launch::new(
                 "history",
                 kernels::gradients(self.dimension),
                 arguments,
-                teno.tables.batches.len() * GROUPS,
+                arguments.batch_count * GROUPS,
             ));
         }
         launches.push(Launch::new(
             "history",
             kernels::integrate(self.dimension),
             SumArguments { flow, sums },
-            flow.cells.count,
+            flow.cells.owned,
         ));
-        launches
+        let mut work = self.prepare(flow, Vec::new());
+        work.extend(launches.into_iter().map(Work::from));
+        work
     }
 
     pub fn prescribe(&self, flow: Flow) -> Launch {
@@ -144,24 +146,31 @@ impl Launches {
         )
     }
 
-    /// What a stage can do before it knows the size of the step.
-    fn prepare(&self, flow: Flow) -> Vec<Launch> {
+    /// Brings in the halo, and finds the ghosts and gradients. Those of the inner zone, and then
+    /// `inner_work`, are done while the halo is in flight.
+    fn prepare(&self, flow: Flow, inner_work: Vec<Launch>) -> Vec<Work> {
+        let all_ghosts = self.ghosts.ghosts.len();
+        let prescribe = self.boundaries_vary.then(|| self.prescribe(flow));
+        let inner = self.gradients(flow, 0..self.inner_ghosts, &self.zones.inner);
+        let outer = self.gradients(flow, self.inner_ghosts..all_ghosts, &self.zones.outer);
+        let meanwhile = prescribe.into_iter().chain(inner).chain(inner_work);
+        let overlap = Work::Overlap(self.halo.transfer(flow), meanwhile.collect());
+        let outer = outer.into_iter().map(Work::from);
+        [overlap].into_iter().chain(outer).collect()
+    }
+
+    fn gradients(&self, flow: Flow, ghosts: Range<usize>, zone: &Zone) -> Vec<Launch> {
         let keeps_gradients = self.gradients.keeps_gradients || flow.stage == Stage::Observe;
         let mut launches = Vec::new();
-        if self.boundaries_vary {
-            launches.push(self.prescribe(flow));
-        }
         if flow.order > 1 || keeps_gradients {
-            let ghosts = GhostArguments {
+            let arguments = GhostArguments {
                 flow,
+                first_slot: self.ghosts.first_slot + ghosts.start,
+                ghosts: self.ghosts.ghosts.part(ghosts.start, ghosts.len()),
                 ..self.ghosts
             };
-            launches.push(Launch::new(
-                "boundaries",
-                kernels::fill_ghosts(self.dimension),
-                ghosts,
-                ghosts.ghosts.len(),
-            ));
+            let kernel = kernels::fill_ghosts(self.dimension);
+            launches.push(Launch::new("boundaries", kernel, arguments, ghosts.len()));
         }
         let is_muscl = flow.order == GRADIENT_ORDER;
         if is_muscl || keeps_gradients {
@@ -173,48 +182,49 @@ impl Launches {
             let arguments = GradientArguments {
                 flow,
                 keeps_gradients,
+                first_batch: zone.batches().start,
+                batch_count: zone.batches().len(),
                 ..self.gradients
             };
-            launches.push(Launch::new(
-                "reconstruction",
-                kernel,
-                arguments,
-                arguments.tables.batches.len() * GROUPS,
-            ));
+            let seats = arguments.batch_count * GROUPS;
+            launches.push(Launch::new("reconstruction", kernel, arguments, seats));
         }
         launches
     }
 
-    fn teno(&self, flow: Flow) -> Vec<Launch> {
-        let Some(shared) = self.teno.map(|teno| TenoArguments { flow, ..teno }) else {
+    fn time_step(&self, flow: Flow) -> Launch {
+        let kernel = kernels::time_step(self.dimension);
+        Launch::new("time step", kernel, flow, flow.cells.owned)
+    }
+
+    fn smooth(&self, flow: Flow, zone: &Zone) -> Vec<Launch> {
+        let Some(teno) = self.teno else {
             return Vec::new();
         };
-        let batch_count = shared.tables.batches.len() - shared.batch_count;
-        let own = TenoArguments {
-            first_batch: shared.batch_count,
-            batch_count,
-            ..shared
+        let launch = |kernel, batches: &Range<usize>| {
+            let arguments = TenoArguments {
+                flow,
+                first_batch: batches.start,
+                batch_count: batches.len(),
+                ..teno
+            };
+            Launch::new("reconstruction", kernel, arguments, batches.len())
         };
-        let troubled = kernels::troubled(self.dimension, flow.order);
-        let troubled_at_once = flow
-            .cells
-            .count
-            .min(MOST_TROUBLED_TEAMS * troubled.shape.items);
         vec![
-            Launch::new(
-                "reconstruction",
+            launch(
                 kernels::smooth_shared(self.dimension, flow.order),
-                shared,
-                shared.batch_count,
+                &zone.tensor,
             ),
-            Launch::new(
-                "reconstruction",
-                kernels::smooth_own(self.dimension, flow.order),
-                own,
-                own.batch_count,
-            ),
-            Launch::new("reconstruction", troubled, shared, troubled_at_once),
+            launch(kernels::smooth_own(self.dimension, flow.order), &zone.plain),
         ]
+    }
+
+    fn troubled(&self, flow: Flow) -> Option<Launch> {
+        let arguments = TenoArguments { flow, ..self.teno? };
+        let kernel = kernels::troubled(self.dimension, flow.order);
+        let at_once = MOST_TROUBLED_TEAMS * kernel.shape.items;
+        let cells = flow.cells.reconstructed.min(at_once);
+        Some(Launch::new("reconstruction", kernel, arguments, cells))
     }
 
     fn fluxes(&self, flow: Flow) -> FluxArguments {

@@ -10,6 +10,7 @@ use eider_device::math::{Vector, add, add_scaled, length, scale};
 use crate::case::Case;
 use crate::error::{Error, Result};
 use crate::mesh::Mesh;
+use crate::ranks::{Reduction, World};
 use crate::tables::Numbering;
 
 /// A face on the axis gets this radius, relative to its length, so that it keeps its normal.
@@ -25,7 +26,8 @@ pub struct Measure<'a> {
 }
 
 impl<'a> Measure<'a> {
-    pub fn new(case: &Case, mesh: &'a Mesh) -> Result<Self> {
+    /// Collective.
+    pub fn new(case: &Case, mesh: &'a Mesh, world: &World) -> Result<Self> {
         if !case.mesh.axisymmetric {
             return Ok(Self {
                 mesh,
@@ -34,7 +36,7 @@ impl<'a> Measure<'a> {
                 centroids: (&mesh.centroids).into(),
             });
         }
-        check_revolvable(mesh).map_err(|error| error.at(&case.mesh.place))?;
+        check_revolvable(mesh, world).map_err(|error| error.at(&case.mesh.place))?;
         let ring = |cell: usize| {
             let geometry = mesh.cell_geometry(cell);
             let (mut volume, mut moment) = (0.0, [0.0; 3]);
@@ -109,13 +111,10 @@ impl<'a> Measure<'a> {
     }
 }
 
-fn check_revolvable(mesh: &Mesh) -> Result<()> {
-    let tolerance = AXIS_TOLERANCE
-        * mesh
-            .nodes
-            .iter()
-            .map(|node| node[1].abs())
-            .fold(0.0, f64::max);
+fn check_revolvable(mesh: &Mesh, world: &World) -> Result<()> {
+    let radii = mesh.nodes.iter().map(|node| node[1].abs().to_bits());
+    let radius = world.combine(radii.max().unwrap_or(0), Reduction::Max)?;
+    let tolerance = AXIS_TOLERANCE * f64::from_bits(radius);
     if let Some(&node) = mesh.nodes.iter().find(|node| node[1] < -tolerance) {
         return Err(Error::input(format!(
             "an axisymmetric mesh has a node below the axis, at {}",

@@ -11,6 +11,7 @@ use super::solver::primitive;
 use crate::case::Case;
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, Mesh, Side};
+use crate::ranks::{Reduction, World};
 
 /// A probe may be this far outside the boundary, relative to the face's distance from the centroid.
 const PROBE_TOLERANCE: f64 = 1e-6;
@@ -20,11 +21,13 @@ const WARP_TOLERANCE: f64 = 0.5;
 pub struct Monitors {
     /// Each boundary's name, and its faces.
     forces: Vec<(String, FxHashSet<u32>)>,
-    probe_cells: Vec<usize>,
+    /// Each probe's cell, if this rank owns it.
+    probe_cells: Vec<Option<usize>>,
 }
 
+/// Its methods that return a `Result` are collective.
 impl Monitors {
-    pub fn new(case: &Case, mesh: &Mesh) -> Result<Self> {
+    pub fn new(case: &Case, mesh: &Mesh, world: &World) -> Result<Self> {
         let force = |name: &String| {
             Ok((
                 name.clone(),
@@ -43,7 +46,7 @@ impl Monitors {
                     .output
                     .probes
                     .iter()
-                    .map(|&probe| cell_at(mesh, probe))
+                    .map(|&probe| cell_at(mesh, probe, world))
                     .collect::<Result<_>>()?,
             })
         };
@@ -75,10 +78,13 @@ impl Monitors {
                     .into_iter()
                     .zip(&setup.open_faces)
                     .filter(|(_, (face, _))| members.contains(face));
-                columns.push((
-                    format!("{name}_f{letter}"),
-                    sum::exact(terms.map(|(flux, _)| flux)),
-                ));
+                let mut total = sum::limbs(terms.map(|(flux, _)| flux));
+                setup
+                    .store
+                    .device
+                    .world()
+                    .reduce(&mut total, Reduction::Sum)?;
+                columns.push((format!("{name}_f{letter}"), sum::value(&total)));
             }
         }
         Ok(())
@@ -91,12 +97,18 @@ impl Monitors {
         level: usize,
         columns: &mut Vec<(String, f64)>,
     ) -> Result<()> {
-        for (number, &cell) in self.probe_cells.iter().enumerate() {
-            let slot = setup.numbering.slots[cell] as usize;
-            let state = primitive(
-                Gas::new(case.gas.gamma),
-                &setup.read_states(level, slot..slot + 1)?,
-            );
+        let variables = setup.dimension + 2;
+        let mut states = vec![0.0; self.probe_cells.len() * variables];
+        for (state, cell) in states.chunks_mut(variables).zip(&self.probe_cells) {
+            if let Some(slot) = cell.map(|cell| setup.numbering.slots[cell] as usize) {
+                state.copy_from_slice(&setup.read_states(level, slot..slot + 1)?);
+            }
+        }
+        // Only one rank has any bits set for each probe.
+        let world = setup.store.device.world();
+        world.reduce(bytemuck::cast_slice_mut(&mut states), Reduction::Sum)?;
+        for (number, state) in states.chunks(variables).enumerate() {
+            let state = primitive(Gas::new(case.gas.gamma), state);
             let [u, v, w] = state.velocity;
             let temperature = state.warmth() / case.gas.gas_constant;
             let values = [
@@ -113,8 +125,8 @@ impl Monitors {
     }
 }
 
-/// The cell that holds a point.
-fn cell_at(mesh: &Mesh, point: Vector) -> Result<usize> {
+/// The cell that holds a point, if this rank owns it.
+fn cell_at(mesh: &Mesh, point: Vector, world: &World) -> Result<Option<usize>> {
     // How far the point is beyond a cell's faces, unless it is clearly outside.
     let excess = |cell: usize| {
         let mut beyond = mesh.faces_of(cell).enumerate().map(|(number, index)| {
@@ -137,15 +149,28 @@ fn cell_at(mesh: &Mesh, point: Vector) -> Result<usize> {
             .try_fold(f64::MIN, |most, excess| Some(most.max(excess?)))
             .map(|most| (most, cell))
     };
-    let nearest = (0..mesh.owned)
-        .filter_map(excess)
-        .min_by(|first, second| first.0.total_cmp(&second.0))
-        .map(|(_, cell)| cell);
-    nearest.ok_or_else(|| {
-        Error::input(format!(
-            "the probe at {} is outside the mesh",
-            mesh.describe(point)
-        ))
-        .help("move it inside; `eider check` gives the mesh's bounds")
-    })
+    let key = |&(excess, cell): &(f64, usize)| [ordered(excess), mesh.global_ids[cell]];
+    let nearest = (0..mesh.owned).filter_map(excess).min_by_key(key);
+    let own = nearest.as_ref().map_or([u64::MAX; 2], key);
+    let best = world.gather(own)?.into_iter().min();
+    let found = (best != Some([u64::MAX; 2])).then_some(nearest.filter(|_| best == Some(own)));
+    found
+        .map(|nearest| nearest.map(|(_, cell)| cell))
+        .ok_or_else(|| {
+            Error::input(format!(
+                "the probe at {} is outside the mesh",
+                mesh.describe(point)
+            ))
+            .help("move it inside; `eider check` gives the mesh's bounds")
+        })
+}
+
+/// A word that is ordered as the number is.
+fn ordered(value: f64) -> u64 {
+    let bits = value.to_bits();
+    if value.is_sign_negative() {
+        !bits
+    } else {
+        bits | 1 << 63
+    }
 }

@@ -22,6 +22,7 @@ use eider_device::{kernels, sum};
 use super::conditions::Conditions;
 use super::faces::Arrangement;
 use super::fields::{self, Sites};
+use super::halo::Halo;
 use super::launches::Launches;
 use super::measure::Measure;
 use crate::backend::{Buffer, Device, Launch, Store};
@@ -48,20 +49,17 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Collective. There is none if some rank's halo is too thin for its tables.
     pub fn new(
         case: &Case,
         mesh: &Mesh,
         measure: &Measure,
         device: &Device,
         sharing: Sharing,
-    ) -> Result<Self> {
-        let conditions = Conditions::assign(case, mesh)?;
+    ) -> Result<Option<Self>> {
+        let conditions = Conditions::assign(case, mesh, device.world())?;
         let (mut store, node_cells) = (Store::new(device), NodeCells::new(mesh));
-        let order = match case.scheme.reconstruction {
-            Reconstruction::FirstOrder => 1,
-            Reconstruction::Muscl { .. } => GRADIENT_ORDER,
-            Reconstruction::Teno { order } => order,
-        };
+        let order = order(case);
         let wanted = Wanted {
             order,
             is_viscous: case.transport.is_some(),
@@ -75,6 +73,10 @@ impl Setup {
             sharing,
         };
         let tables = tables::build(mesh, &node_cells, wanted, &mut store)?;
+        let is_thin = device.world().any(tables.is_none())?;
+        let Some(tables) = tables.filter(|_| !is_thin) else {
+            return Ok(None);
+        };
         let numbering = &tables.numbering;
 
         let mut sites = Sites::new(case, &conditions);
@@ -93,7 +95,7 @@ impl Setup {
         let (dimension, seats) = (mesh.dimension, tables.gradients.batches.len() * GROUPS);
         // Whole cache lines keep every array aligned like the first.
         let slots = (mesh.cells.len() + ghosts.len()).next_multiple_of(GROUPS);
-        let diffusion_cells = mesh.cells.len().next_multiple_of(GROUPS);
+        let diffusion_cells = mesh.reconstructed.next_multiple_of(GROUPS);
         let (clock, tallies) = (
             Buffer::zeroed(device, 1)?,
             Buffer::from_slice(device, &tally::AT_START)?,
@@ -129,7 +131,10 @@ impl Setup {
                 pairs: store.zeroed(Diffusions::pairs_per_cell(dimension) * diffusion_cells)?,
                 cells: diffusion_cells,
             },
-            shocked: store.zeroed(only_if(case.scheme.flux.senses_shocks(), mesh.cells.len()))?,
+            shocked: store.zeroed(only_if(
+                case.scheme.flux.senses_shocks(),
+                mesh.reconstructed,
+            ))?,
             local_steps: store.zeroed(only_if(is_steady, mesh.owned))?,
             sections: store.upload(&measure.sections(numbering, order))?,
         };
@@ -151,12 +156,17 @@ impl Setup {
                 ghosts: store.upload(&ghosts)?,
                 reflections: store.upload(&reflections)?,
             },
+            inner_ghosts: tables
+                .images
+                .partition_point(|image| (image.cell as usize) < mesh.owned),
+            zones: tables.zones.clone(),
+            halo: Halo::new(mesh, &tables, &mut store)?,
             gradients: gradient_arguments(case, mesh, measure, &tables, flow, &mut store)?,
-            teno: tables.teno.map(|(tables, batch_count)| TenoArguments {
+            teno: tables.teno.map(|tables| TenoArguments {
                 flow,
                 tables,
                 first_batch: 0,
-                batch_count,
+                batch_count: 0,
                 troubled,
             }),
             flux: case.scheme.flux,
@@ -169,7 +179,11 @@ impl Setup {
         let CellTables {
             numbering, counts, ..
         } = tables;
-        Ok(Self {
+        let counts = TableCounts {
+            cells_lowered: device.world().sum(counts.cells_lowered as u64)? as usize,
+            ..counts
+        };
+        Ok(Some(Self {
             dimension,
             flow,
             launches,
@@ -182,14 +196,17 @@ impl Setup {
             acoustics,
             levels,
             store,
-        })
+        }))
     }
 
     /// Writes the initial state to level 0.
     pub fn initialise(&self, mesh: &Mesh) -> Result<()> {
         let device = &self.store.device;
         let (cells, nodes) = (
-            Buffer::from_slice(device, &self.numbering.by_slot(|cell| mesh.cells[cell]))?,
+            Buffer::from_slice(
+                device,
+                &self.numbering.by_slot(|cell| mesh.cells[cell])[..mesh.owned],
+            )?,
             Buffer::from_slice(device, &mesh.nodes)?,
         );
         let arguments = InitialArguments {
@@ -224,6 +241,14 @@ impl Setup {
             arrays[index % variables / 2][index / variables].0[index % variables % 2]
         };
         Ok((0..slots.len() * variables).map(value).collect())
+    }
+}
+
+pub fn order(case: &Case) -> usize {
+    match case.scheme.reconstruction {
+        Reconstruction::FirstOrder => 1,
+        Reconstruction::Muscl { .. } => GRADIENT_ORDER,
+        Reconstruction::Teno { order } => order,
     }
 }
 
@@ -282,6 +307,8 @@ fn gradient_arguments(
     Ok(GradientArguments {
         flow,
         tables: tables.gradients,
+        first_batch: 0,
+        batch_count: 0,
         frames: store.upload(&frames)?,
         widths: store
             .upload(&numbering.by_slot(|cell| width(mesh.dimension, mesh.volumes[cell])))?,

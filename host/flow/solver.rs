@@ -9,21 +9,24 @@ use eider_device::flow::integrals::INTEGRALS;
 use eider_device::flow::storage::Flow;
 use eider_device::sum;
 
+use super::Division;
 use super::fields::non_physical;
 use super::measure::Measure;
 use super::monitors::Monitors;
-use super::setup::Setup;
+use super::setup::{Setup, order};
 use crate::backend::{Buffer, Device, Program, in_range};
 use crate::case::{Case, StepSize};
 use crate::error::{Error, Result};
-use crate::mesh::{self, Mesh};
-use crate::tables::{Sharing, TableCounts};
+use crate::mesh::{self, Mesh, Spread};
+use crate::ranks::{Reduction, World};
+use crate::tables::{self, Sharing, TableCounts};
 
 /// Its methods that return a `Result` are collective, but for those that say otherwise.
 pub struct Solver<'a> {
     pub(super) case: &'a Case,
     mesh: Rc<Mesh>,
     volumes: Vec<f64>,
+    pub division: Division,
     monitors: Monitors,
     step: Box<dyn Program>,
     observe: Box<dyn Program>,
@@ -45,23 +48,45 @@ impl<'a> Solver<'a> {
     }
 
     pub fn with_sharing(case: &'a Case, device: &Device, sharing: Sharing) -> Result<Self> {
-        let mesh = Rc::new(mesh::load(&case.mesh)?);
-        case.check_dimension(mesh.dimension)?;
-        let (measure, monitors) = (Measure::new(case, &mesh)?, Monitors::new(case, &mesh)?);
-        let setup = in_range("setup", || {
-            Setup::new(case, &mesh, &measure, device, sharing)
-        })?;
+        let (world, mut depth) = (device.world(), 1);
+        let connection = device
+            .connect(case.parallel.carrier)
+            .map_err(|error| error.at(&case.place))?;
+        let (mesh, volumes, monitors, setup) = loop {
+            let spread = Spread {
+                world,
+                partitioner: case.parallel.partitioner,
+                reach: &|dimension| depth * tables::reach(dimension, order(case)),
+            };
+            let mesh = in_range("mesh", || mesh::load_part(&case.mesh, spread))?;
+            case.check_dimension(mesh.dimension)?;
+            let measure = Measure::new(case, &mesh, world)?;
+            let monitors = Monitors::new(case, &mesh, world)?;
+            let setup = in_range("setup", || {
+                Setup::new(case, &mesh, &measure, device, sharing)
+            })?;
+            if let Some(setup) = setup {
+                let volumes = measure.volumes[..mesh.owned].to_vec();
+                break (Rc::new(mesh), volumes, monitors, setup);
+            }
+            depth *= 3;
+        };
+        let division = Division::new(case, &mesh, &setup, connection)?;
         let sums = Buffer::zeroed(device, INTEGRALS.len() * sum::LIMBS)?;
-        let step = device.prepare(setup.launches.step(setup.flow))?;
-        let observe = device.prepare(setup.launches.observe(
-            setup.flow,
-            sums.view(),
-            monitors.need_fluxes(),
-        ))?;
+        // NCCL makes its connections while a graph is captured.
+        let (step, observe) = world.in_lockstep(|| {
+            let (launches, flow) = (&setup.launches, setup.flow);
+            let observe = launches.observe(flow, sums.view(), monitors.need_fluxes());
+            Ok((
+                device.prepare(launches.step(flow))?,
+                device.prepare(observe)?,
+            ))
+        })?;
         let mut solver = Self {
             case,
             mesh: mesh.clone(),
-            volumes: measure.volumes[..mesh.owned].to_vec(),
+            volumes,
+            division,
             monitors,
             step,
             observe,
@@ -79,7 +104,7 @@ impl<'a> Solver<'a> {
                 non_physical(format!("in {}", mesh.describe_cell(cell))).at(&case.initial.place)
             );
         }
-        Ok(solver)
+        world.agree(Ok(solver))
     }
 
     /// Goes back to the initial state.
@@ -87,6 +112,10 @@ impl<'a> Solver<'a> {
         self.setup.tallies.write(0, &tally::AT_START)?;
         self.set_clock(start(self.case, self.clock.attempt))?;
         self.setup.initialise(&self.mesh)
+    }
+
+    pub fn world(&self) -> World {
+        self.setup.store.device.world().clone()
     }
 
     pub fn mesh(&self) -> Rc<Mesh> {
@@ -104,8 +133,10 @@ impl<'a> Solver<'a> {
 
     /// Makes this many attempts at a step, and waits for them. Those after a stop do nothing.
     pub fn advance(&mut self, attempts: u64) -> Result<()> {
-        in_range("steps", || (0..attempts).try_for_each(|_| self.step.run()))?;
-        self.read_clock()
+        self.world().in_lockstep(|| {
+            in_range("steps", || (0..attempts).try_for_each(|_| self.step.run()))?;
+            self.read_clock()
+        })
     }
 
     fn read_clock(&mut self) -> Result<()> {
@@ -124,9 +155,10 @@ impl<'a> Solver<'a> {
 
     /// Makes one attempt at a step, and times each kernel.
     pub fn profile(&mut self) -> Result<Vec<(&'static str, Duration)>> {
-        let times = self.step.profile()?;
-        self.read_clock()?;
-        Ok(times)
+        self.world().in_lockstep(|| {
+            let times = self.step.profile()?;
+            self.read_clock().map(|()| times)
+        })
     }
 
     /// Has the clock pause before a step that would pass this time.
@@ -181,7 +213,7 @@ impl<'a> Solver<'a> {
             failed_cell,
             ..
         } = self.clock;
-        let world = self.setup.store.device.world();
+        let world = self.world();
         let when = format!("step {} (from t = {time:e})", step + 1);
         let error = match self.clock.status {
             Status::NonPhysical => {
@@ -223,9 +255,13 @@ impl<'a> Solver<'a> {
     /// The history's columns after `step`, for the present state.
     pub fn observe(&self) -> Result<Vec<(String, f64)>> {
         self.sums.write(0, &[0; INTEGRALS.len() * sum::LIMBS])?;
-        self.observe.run()?;
+        let mut sums = self.world().in_lockstep(|| {
+            self.observe.run()?;
+            self.sums.read_all()
+        })?;
+        self.world().reduce(&mut sums, Reduction::Sum)?;
         self.setup.tallies.write(tally::TROUBLED, &[0])?;
-        let (sums, clock) = (self.sums.read_all()?, &self.clock);
+        let clock = &self.clock;
         let integrals = INTEGRALS
             .into_iter()
             .zip(sums.chunks(sum::LIMBS).map(sum::value));
@@ -246,6 +282,7 @@ impl<'a> Solver<'a> {
     }
 
     /// The largest stable step at a Courant number of one, and the mesh's cell that limits it.
+    /// It is for one rank.
     pub fn stable_step(mut self) -> Result<(f64, usize)> {
         self.set_clock(Clock {
             status: Status::Running,
@@ -271,9 +308,11 @@ impl<'a> Solver<'a> {
 
     /// The share of cells that were troubled, over every stage so far.
     pub fn troubled_share(&self) -> Result<f64> {
-        let troubled = self.setup.tallies.read_all()?[tally::TROUBLED_EVER];
+        let troubled = self
+            .world()
+            .sum(self.setup.tallies.read_all()?[tally::TROUBLED_EVER])?;
         let stages = 3 * (self.clock.step + self.clock.repeated_steps);
-        Ok(troubled as f64 / (stages.max(1) as f64 * self.mesh.owned as f64))
+        Ok(troubled as f64 / (stages.max(1) as f64 * self.mesh.total_cells as f64))
     }
 
     pub fn table_counts(&self) -> TableCounts {

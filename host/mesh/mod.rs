@@ -122,6 +122,12 @@ pub struct Face {
     pub right: Option<Side>,
 }
 
+impl Face {
+    pub fn sides(self) -> impl Iterator<Item = Side> {
+        [self.left].into_iter().chain(self.right)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Boundary {
     pub name: String,

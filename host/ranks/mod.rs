@@ -5,6 +5,7 @@
 //! from [`World::agree`]. So all of them end with that one error, and none waits for ever.
 
 mod alone;
+mod cores;
 #[cfg(feature = "mpi")]
 mod mpi;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tests;
 #[cfg(test)]
 mod threads;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -59,14 +61,25 @@ trait Network {
 
 /// A handle on every rank of the run.
 #[derive(Clone)]
-pub struct World(Rc<dyn Network>);
+pub struct World {
+    network: Rc<dyn Network>,
+    /// An error that put this rank out of step with the others, after which it cannot reach them.
+    stranded_by: Rc<OnceCell<Error>>,
+}
 
 /// What launchers set in each process that they start: Open MPI's, then those of PMIx and PMI.
 const LAUNCHER_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"];
 
 impl World {
+    fn new(network: impl Network + 'static) -> Self {
+        Self {
+            network: Rc::new(network),
+            stranded_by: Rc::default(),
+        }
+    }
+
     pub fn alone() -> Self {
-        Self(Rc::new(alone::Alone))
+        Self::new(alone::Alone)
     }
 
     /// The ranks that a launcher started. Without one, MPI is left alone, as it is slow to start.
@@ -74,7 +87,7 @@ impl World {
     pub fn join() -> Result<Self> {
         let is_set = |name: &&str| std::env::var_os(name).is_some();
         if LAUNCHER_VARIABLES.iter().any(is_set) {
-            Ok(Self(Rc::new(mpi::Mpi::start()?)))
+            Ok(Self::new(mpi::Mpi::start()?))
         } else {
             Ok(Self::alone())
         }
@@ -95,11 +108,11 @@ impl World {
     }
 
     pub fn rank(&self) -> usize {
-        self.0.place().rank
+        self.network.place().rank
     }
 
     pub fn size(&self) -> usize {
-        self.0.place().size
+        self.network.place().size
     }
 
     /// Whether this is the rank that prints and writes files.
@@ -109,7 +122,7 @@ impl World {
 
     /// This rank among those that share its machine.
     pub fn place_on_node(&self) -> Place {
-        self.0.place_on_node()
+        self.network.place_on_node()
     }
 
     /// This rank's even share of `count` things in a row.
@@ -129,8 +142,11 @@ impl World {
     }
 
     fn roll_call(&self, error: Option<&Error>) -> Result<()> {
+        if let Some(error) = self.stranded_by() {
+            return Err(error.clone());
+        }
         let mut first = [error.map_or(u64::MAX, |_| self.rank() as u64)];
-        self.0.reduce(&mut first, Reduction::Min);
+        self.network.reduce(&mut first, Reduction::Min);
         if first == [u64::MAX] {
             return Ok(());
         }
@@ -142,9 +158,9 @@ impl World {
 
     fn spread<T: Pod>(&self, root: usize, mut values: Vec<T>) -> Vec<T> {
         let mut length = [values.len()];
-        self.0.broadcast(root, cast_slice_mut(&mut length));
+        self.network.broadcast(root, cast_slice_mut(&mut length));
         values.resize(length[0], T::zeroed());
-        self.0.broadcast(root, cast_slice_mut(&mut values));
+        self.network.broadcast(root, cast_slice_mut(&mut values));
         values
     }
 
@@ -162,7 +178,7 @@ impl World {
     /// Collective: combines each word with the same word of every other rank.
     pub fn reduce(&self, words: &mut [u64], reduction: Reduction) -> Result<()> {
         self.roll_call(None)?;
-        self.0.reduce(words, reduction);
+        self.network.reduce(words, reduction);
         Ok(())
     }
 
@@ -202,19 +218,33 @@ impl World {
         self.roll_call(None)?;
         let own = std::mem::take(&mut outgoing[self.rank()]);
         let lengths: Vec<_> = outgoing.iter().map(|list| list.len() as u64).collect();
-        let lengths = self.0.transpose(&lengths).into_iter();
+        let lengths = self.network.transpose(&lengths).into_iter();
         let mut incoming: Vec<_> = lengths
             .map(|length| vec![T::zeroed(); length as usize])
             .collect();
         let (sends, receives) = (messages(&mut outgoing), messages(&mut incoming));
         // SAFETY: the lists are live and apart, and each peer was told its length.
-        unsafe { self.0.swap(&sends, &receives, &mut || ()) };
+        unsafe { self.network.swap(&sends, &receives, &mut || ()) };
         incoming[self.rank()] = own;
         Ok(incoming)
     }
 
-    /// Sends and receives, and does `meanwhile` before it waits. There is no roll call, so a
-    /// rank that cannot take its part must [`Self::abort`].
+    /// Collective: does work whose messages cannot afford roll calls. An error in it strands this
+    /// rank, which must then [`Self::abort`].
+    pub fn in_lockstep<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.roll_call(None)?;
+        work().inspect_err(|error| {
+            if self.size() > 1 {
+                self.stranded_by.get_or_init(|| error.clone());
+            }
+        })
+    }
+
+    pub fn stranded_by(&self) -> Option<&Error> {
+        self.stranded_by.get()
+    }
+
+    /// Sends and receives, and does `meanwhile` before it waits. It is for [`Self::in_lockstep`].
     ///
     /// # Safety
     /// Each message is live memory that `meanwhile` leaves alone, no two that are received overlap,
@@ -226,17 +256,17 @@ impl World {
         meanwhile: &mut dyn FnMut(),
     ) {
         // SAFETY: the caller's contract.
-        unsafe { self.0.swap(sends, receives, meanwhile) }
+        unsafe { self.network.swap(sends, receives, meanwhile) }
     }
 
-    /// As [`Self::reduce`], but with no roll call, as in [`Self::swap`].
+    /// As [`Self::reduce`], but for [`Self::in_lockstep`].
     pub fn reduce_at_once(&self, words: &mut [u64], reduction: Reduction) {
-        self.0.reduce(words, reduction);
+        self.network.reduce(words, reduction);
     }
 
     /// Ends every rank with this exit status. It returns only if there are no others.
     pub fn abort(&self, status: u8) {
-        self.0.abort(status);
+        self.network.abort(status);
     }
 }
 

@@ -1,6 +1,5 @@
 //! Ranks as threads of one process, so that tests need no launcher.
 
-use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use bytemuck::{cast_slice, pod_collect_to_vec};
@@ -29,7 +28,7 @@ impl World {
             networks[pair % size].from.push(receiver);
         }
         std::thread::scope(|scope| {
-            let start = |network| scope.spawn(|| work(&Self(Rc::<Threads>::new(network))));
+            let start = |network: Threads| scope.spawn(|| work(&Self::new(network)));
             let ranks: Vec<_> = networks.into_iter().map(start).collect();
             ranks.into_iter().map(|rank| rank.join().unwrap()).collect()
         })

@@ -1,5 +1,6 @@
 //! Groups cells into the batches that one warp reconstructs.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use eider_device::parallel::GROUPS;
@@ -18,16 +19,35 @@ pub enum Sharing {
     Never,
 }
 
-/// Lists of up to `GROUPS` cells of the mesh.
-pub struct Grouping {
-    sharing: Sharing,
-    /// Batches whose cells have one table.
-    shared: Vec<Vec<u32>>,
-    own: Vec<Vec<u32>>,
+/// Up to `GROUPS` cells of the mesh, which have consecutive slots.
+pub struct Group {
+    pub cells: Vec<u32>,
+    /// Whether it has one table, for the tensor-core kernel.
+    pub is_tensor: bool,
+}
+
+/// Batches that run together: first those of the tensor-core kernel, and then the others.
+#[derive(Clone, Debug)]
+pub struct Zone {
+    pub tensor: Range<usize>,
+    pub plain: Range<usize>,
+}
+
+/// The inner zone reads only owned cells, so it need not wait for the halo.
+#[derive(Clone, Debug)]
+pub struct Zones {
+    pub inner: Zone,
+    pub outer: Zone,
+}
+
+impl Zone {
+    pub fn batches(&self) -> Range<usize> {
+        self.tensor.start..self.plain.end
+    }
 }
 
 /// Keeps to the order of `curve` as far as sharing allows.
-pub fn group(stencils: &[Stencil], curve: &[u32], sharing: Sharing) -> Grouping {
+pub fn group(stencils: &[Stencil], curve: &[u32], sharing: Sharing) -> Vec<Group> {
     let (mut shared, mut alone) = (Vec::<Vec<u32>>::new(), Vec::new());
     let mut filling = FxHashMap::default();
     for &cell in curve {
@@ -45,37 +65,31 @@ pub fn group(stencils: &[Stencil], curve: &[u32], sharing: Sharing) -> Grouping 
         }
         shared[*batch].push(cell);
     }
-    Grouping {
-        sharing,
-        shared,
-        own: alone.chunks(GROUPS).map(<[u32]>::to_vec).collect(),
-    }
+    let shared = shared.into_iter().map(|cells| Group {
+        cells,
+        is_tensor: sharing == Sharing::Tensor,
+    });
+    let alone = alone.chunks(GROUPS).map(|cells| Group {
+        cells: cells.to_vec(),
+        is_tensor: false,
+    });
+    shared.chain(alone).collect()
 }
 
-impl Grouping {
-    pub fn batches(&self) -> impl Iterator<Item = &[u32]> {
-        self.shared.iter().chain(&self.own).map(Vec::as_slice)
-    }
-
-    pub fn tensor_batches(&self) -> usize {
-        if self.sharing == Sharing::Tensor {
-            self.shared.len()
-        } else {
-            0
-        }
-    }
-
-    pub fn cells(&self) -> Vec<u32> {
-        self.batches().flatten().copied().collect()
-    }
-
-    pub fn seats(&self) -> Vec<u32> {
-        let mut seats = vec![0; self.batches().map(<[u32]>::len).sum()];
-        for (batch, cells) in self.batches().enumerate() {
-            for (place, &cell) in cells.iter().enumerate() {
-                seats[cell as usize] = (batch * GROUPS + place) as u32;
-            }
-        }
-        seats
+/// Sorts the groups by zone, which makes them the batches.
+pub fn sort_into_zones(groups: &mut [Group], needs_halo: impl Fn(u32) -> bool) -> Zones {
+    let kind = |group: &Group| {
+        let is_outer = group.cells.iter().any(|&cell| needs_halo(cell));
+        2 * usize::from(is_outer) + usize::from(!group.is_tensor)
+    };
+    groups.sort_by_cached_key(kind);
+    let start = |first: usize| groups.partition_point(|group| kind(group) < first);
+    let zone = |first: usize| Zone {
+        tensor: start(first)..start(first + 1),
+        plain: start(first + 1)..start(first + 2),
+    };
+    Zones {
+        inner: zone(0),
+        outer: zone(2),
     }
 }

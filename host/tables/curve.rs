@@ -10,10 +10,13 @@ const SAMPLES: usize = 1001;
 const LATTICE_BITS: u32 = 28;
 const FRACTION_BITS: u32 = 12;
 
-/// The owned cells along a Morton curve whose smallest step is a row of `GROUPS` cells in x.
+/// Some cells along a Morton curve whose smallest step is a row of `GROUPS` cells in x.
 /// On a lattice, each stencil entry of a batch is then one run of memory.
-pub fn order(mesh: &Mesh) -> Vec<u32> {
-    let lowest = Bounds::new(mesh.nodes.iter().copied()).lower;
+pub fn order(mesh: &Mesh, cells: std::ops::Range<usize>) -> Vec<u32> {
+    let corners = mesh.cells[cells.clone()]
+        .iter()
+        .flat_map(|cell| cell.corners());
+    let lowest = Bounds::new(corners.map(|&node| mesh.nodes[node as usize])).lower;
     let spacing = typical_extent(mesh);
     let key = |cell: usize| {
         let fixed_point = [0, 1, 2].map(|axis| {
@@ -29,7 +32,7 @@ pub fn order(mesh: &Mesh) -> Vec<u32> {
         (row * GROUPS as u128 + u128::from(x % GROUPS as u64)) << (3 * FRACTION_BITS)
             | interleave(fixed_point, FRACTION_BITS)
     };
-    let mut keyed: Vec<_> = (0..mesh.owned)
+    let mut keyed: Vec<_> = cells
         .into_par_iter()
         .map(|cell| (key(cell), cell as u32))
         .collect();

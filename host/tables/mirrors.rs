@@ -108,7 +108,14 @@ impl Planes {
     }
 
     /// The face of a mirror that is nearest to a cell, among those fewest layers away.
-    pub fn nearest_face(&self, mesh: &Mesh, node_cells: &NodeCells, cell: u32, mirror: u32) -> u32 {
+    /// There is none if the search for it runs into the edge of the halo.
+    pub fn nearest_face(
+        &self,
+        mesh: &Mesh,
+        node_cells: &NodeCells,
+        cell: u32,
+        mirror: u32,
+    ) -> Option<u32> {
         let (normal, centroid) = (self.normals[mirror as usize], mesh.centroids[cell as usize]);
         let (mut layer, mut seen) = (vec![cell], FxHashSet::from_iter([cell]));
         loop {
@@ -124,13 +131,18 @@ impl Planes {
             });
             if let Some((_, face)) = candidates.min_by(|first, second| first.0.total_cmp(&second.0))
             {
-                return face;
+                return Some(face);
             }
             let nodes = layer
                 .iter()
                 .flat_map(|&cell| mesh.cells[cell as usize].corners())
                 .flat_map(|&node| mesh.twins(node));
+            let nodes: Vec<_> = nodes.collect();
+            if nodes.iter().any(|&node| node as usize >= mesh.whole_nodes) {
+                return None;
+            }
             layer = nodes
+                .into_iter()
                 .flat_map(|node| node_cells.of(node))
                 .copied()
                 .filter(|&cell| seen.insert(cell))

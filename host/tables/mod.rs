@@ -4,68 +4,26 @@ mod adjacency;
 mod batches;
 mod curve;
 mod mirrors;
+mod numbering;
 mod pack;
 mod stencils;
 mod table;
 
 use std::sync::Arc;
 
-use eider_device::geometry::{FaceRule, MAX_FACES};
-use eider_device::teno::setup::{Frame, GRADIENT_ORDER};
+use eider_device::teno::setup::{Frame, GRADIENT_ORDER, most_searched};
 use eider_device::teno::table::Tables;
 use rustc_hash::FxHashSet;
 
 pub use adjacency::NodeCells;
-pub use batches::Sharing;
+pub use batches::{Sharing, Zone, Zones};
 pub use mirrors::MirrorImage;
+pub use numbering::{Numbering, Ranks};
 
 use crate::backend::Store;
 use crate::error::Result;
 use crate::mesh::Mesh;
-use batches::Grouping;
 use stencils::{Finder, Stencil};
-
-/// The numbers that a cell's table gives to the faces of its shape, and to their points.
-#[derive(Clone, Copy)]
-pub struct Ranks {
-    pub faces: [u8; MAX_FACES],
-    pub points: [[u8; FaceRule::MAX_POINTS]; MAX_FACES],
-}
-
-/// Where the kernels keep each cell of the mesh.
-pub struct Numbering {
-    /// The owned cells in the order of their slots.
-    pub cells: Vec<u32>,
-    /// The slot of each cell's state. Halo cells keep their numbers.
-    pub slots: Vec<u32>,
-    /// Where each owned cell's face states are.
-    pub seats: Vec<u32>,
-    pub ranks: Vec<Ranks>,
-}
-
-impl Numbering {
-    fn new(mesh: &Mesh, grouping: &Grouping, stencils: &[Stencil]) -> Self {
-        let (cells, mut slots): (_, Vec<_>) =
-            (grouping.cells(), (0..mesh.cells.len() as u32).collect());
-        for (slot, &cell) in cells.iter().enumerate() {
-            slots[cell as usize] = slot as u32;
-        }
-        Self {
-            cells,
-            slots,
-            seats: grouping.seats(),
-            ranks: stencils.iter().map(|stencil| stencil.ranks).collect(),
-        }
-    }
-
-    /// A value for each owned cell, in the order of their slots.
-    pub fn by_slot<T>(&self, of_cell: impl Fn(usize) -> T) -> Vec<T> {
-        self.cells
-            .iter()
-            .map(|&cell| of_cell(cell as usize))
-            .collect()
-    }
-}
 
 /// What a case needs tables for.
 #[derive(Clone, Copy)]
@@ -84,17 +42,19 @@ pub struct Wanted<'a> {
 pub struct CellTables {
     pub numbering: Numbering,
     pub gradients: Tables,
-    /// With the number of batches, at its start, that the tensor-core kernel takes.
-    pub teno: Option<(Tables, usize)>,
-    /// The frame of each owned cell, which its coefficients are in.
+    pub teno: Option<Tables>,
+    pub zones: Zones,
+    /// Whether a stencil reads the slot of each cell of the mesh, itself or in a mirror.
+    pub is_read: Vec<bool>,
+    /// The frame of each reconstructed cell, which its coefficients are in.
     pub frames: Vec<Frame>,
     pub points_per_cell: usize,
-    /// They take the slots after the mesh's cells.
+    /// They take the slots after the mesh's cells, with the images of owned cells first.
     pub images: Vec<MirrorImage>,
     pub counts: TableCounts,
 }
 
-/// These count the tables of the reconstruction.
+/// These count the reconstruction's tables for owned cells.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TableCounts {
     pub tables: usize,
@@ -103,12 +63,20 @@ pub struct TableCounts {
     pub cells_lowered: usize,
 }
 
+/// The [`crate::mesh::Spread::reach`] that tables of this order are likely to need.
+pub fn reach(dimension: usize, order: usize) -> usize {
+    // Two layers, for a mirror image's source to find its boundary face.
+    let least = [2, 16, 80][dimension - 1];
+    most_searched(dimension, order.max(GRADIENT_ORDER)).max(least)
+}
+
+/// There are none if the mesh's halo turns out to be too thin.
 pub fn build(
     mesh: &Mesh,
     node_cells: &NodeCells,
     wanted: Wanted,
     store: &mut Store,
-) -> Result<CellTables> {
+) -> Result<Option<CellTables>> {
     let (order, planes) = (
         wanted.order,
         mirrors::Planes::new(mesh, wanted.is_transparent),
@@ -118,41 +86,67 @@ pub fn build(
     let mut teno = (order > GRADIENT_ORDER).then(|| finder.find(order, order - 1));
 
     // Only TENO gains enough from batches of one table to leave the curve's order for them.
-    let grouping = match &teno {
-        Some(stencils) => batches::group(stencils, &curve::order(mesh), wanted.sharing),
-        None => batches::group(&gradients, &curve::order(mesh), Sharing::Never),
+    let (reconstruction, sharing) = match &teno {
+        Some(stencils) => (stencils, wanted.sharing),
+        None => (&gradients, Sharing::Never),
     };
-    let reconstruction = teno.as_ref().unwrap_or(&gradients);
-    let numbering = Numbering::new(mesh, &grouping, reconstruction);
+    let group = |cells| batches::group(reconstruction, &curve::order(mesh, cells), sharing);
+    let kinds = [0..mesh.owned, mesh.owned..mesh.reconstructed];
+    let mut groups: Vec<_> = kinds.into_iter().flat_map(group).collect();
+    let ranks = reconstruction.iter().map(|stencil| stencil.ranks).collect();
+    let mut numbering = Numbering::new(mesh, &groups, ranks);
     let points_per_cell = reconstruction
         .iter()
         .map(|stencil| stencil.table.layout.points.into())
         .max()
         .unwrap_or(0);
     let counts = if order > 1 {
-        count(reconstruction, order)
+        count(&reconstruction[..mesh.owned], order)
     } else {
         TableCounts::default()
     };
 
-    let (frames, images) = finder.finish(
-        &numbering,
-        gradients.iter_mut().chain(teno.iter_mut().flatten()),
-    );
-    let tensor_batches = grouping.tensor_batches();
+    let stencils = gradients.iter_mut().chain(teno.iter_mut().flatten());
+    let Some((frames, images)) = finder.finish(&numbering, stencils) else {
+        return Ok(None);
+    };
+    let source = |&slot: &u32| match (slot as usize).checked_sub(mesh.cells.len()) {
+        Some(image) => numbering.slots[images[image].cell as usize] as usize,
+        None => slot as usize,
+    };
+    let reads = |cell: usize| {
+        let stencils = teno.iter().chain([&gradients]);
+        stencils
+            .flat_map(move |stencils| &stencils[cell].entries)
+            .map(source)
+    };
+    let (has_halo, mut is_read) = (mesh.cells.len() > mesh.owned, vec![false; mesh.cells.len()]);
+    if has_halo {
+        (0..mesh.reconstructed)
+            .flat_map(reads)
+            .for_each(|slot| is_read[slot] = true);
+    }
+    let zones = batches::sort_into_zones(&mut groups, |cell| {
+        let cell = cell as usize;
+        has_halo && (cell >= mesh.owned || reads(cell).any(|slot| slot >= mesh.owned))
+    });
+    numbering.seat(&groups);
     let teno = teno
-        .map(|stencils| pack::upload(&grouping, &stencils, tensor_batches, store))
+        .map(|stencils| pack::upload(&groups, &numbering, &stencils, store))
         .transpose()?;
-    let gradients = pack::upload(&grouping, &gradients, 0, store)?;
-    Ok(CellTables {
+    groups.iter_mut().for_each(|group| group.is_tensor = false);
+    let gradients = pack::upload(&groups, &numbering, &gradients, store)?;
+    Ok(Some(CellTables {
         numbering,
         gradients,
-        teno: teno.map(|tables| (tables, tensor_batches)),
+        teno,
+        zones,
+        is_read,
         frames,
         points_per_cell,
         images,
         counts,
-    })
+    }))
 }
 
 fn count(stencils: &[Stencil], order: usize) -> TableCounts {

@@ -5,7 +5,8 @@ use eider_device::teno::table::{Batch, Tables};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::batches::Grouping;
+use super::Numbering;
+use super::batches::Group;
 use super::stencils::Stencil;
 use super::table::Table;
 use crate::backend::{Buffer, Store};
@@ -31,14 +32,14 @@ struct Lengths {
     fragments: usize,
 }
 
-/// The first `tensor_batches` get one table and its fragments, and the rest interleaved tables.
+/// Batches for the tensor-core kernel get one table and its fragments, and the rest interleaved tables.
 pub fn upload(
-    grouping: &Grouping,
+    batches: &[Group],
+    numbering: &Numbering,
     stencils: &[Stencil],
-    tensor_batches: usize,
     store: &mut Store,
 ) -> Result<Tables> {
-    let (plans, lengths) = plan(grouping, stencils, tensor_batches);
+    let (plans, lengths) = plan(batches, numbering, stencils);
     let device = &store.device;
     let (slots, reals) = (
         Buffer::zeroed(device, lengths.stencils)?,
@@ -75,18 +76,17 @@ pub fn upload(
 }
 
 fn plan<'a>(
-    grouping: &Grouping,
+    batches: &[Group],
+    numbering: &Numbering,
     stencils: &'a [Stencil],
-    tensor_batches: usize,
 ) -> (Vec<Plan<'a>>, Lengths) {
     let (mut plans, mut lengths, mut placed) =
         (Vec::new(), Lengths::default(), FxHashMap::default());
-    let mut first_cell = 0;
-    for (index, cells) in grouping.batches().enumerate() {
+    for Group { cells, is_tensor } in batches {
         let members: Vec<_> = (0..GROUPS)
             .map(|place| &stencils[cells[place.min(cells.len() - 1)] as usize])
             .collect();
-        let stride = if index < tensor_batches { 1 } else { GROUPS };
+        let stride = if *is_tensor { 1 } else { GROUPS };
         let mut tables: Vec<&Table> = members[..stride]
             .iter()
             .map(|stencil| &*stencil.table)
@@ -108,12 +108,11 @@ fn plan<'a>(
             reals: start.reals,
             labels: start.labels,
             fragments: start.fragments,
-            first_cell,
+            first_cell: numbering.slots[cells[0] as usize],
             cells: cells.len() as u32,
             layout,
             stride: stride as u32,
         };
-        first_cell += batch.cells;
         lengths.stencils += rows * GROUPS;
         if start.reals == lengths.reals {
             lengths.reals += (layout.real_count() * stride).next_multiple_of(WARP);

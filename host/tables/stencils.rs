@@ -100,7 +100,7 @@ fn frames(mesh: &Mesh) -> Vec<Frame> {
         }
         Frame::new(mesh.dimension, spacing, mesh.volumes[cell])
     };
-    (0..mesh.owned).into_par_iter().map(frame).collect()
+    (0..mesh.reconstructed).into_par_iter().map(frame).collect()
 }
 
 impl<'a> Finder<'a> {
@@ -120,7 +120,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// Each owned cell's stencil for a table of this order, from a fit of this degree.
+    /// Each reconstructed cell's stencil for a table of this order, from a fit of this degree.
     pub fn find(&self, order: usize, degree: usize) -> Vec<Stencil> {
         let (mesh, tables) = (self.mesh, Mutex::default());
         let topology = Topology {
@@ -215,7 +215,7 @@ impl<'a> Finder<'a> {
         self,
         numbering: &Numbering,
         stencils: impl Iterator<Item = &'s mut Stencil>,
-    ) -> (Vec<Frame>, Vec<MirrorImage>) {
+    ) -> Option<(Vec<Frame>, Vec<MirrorImage>)> {
         let mesh = self.mesh;
         let mut images: Vec<_> = self
             .images
@@ -224,8 +224,12 @@ impl<'a> Finder<'a> {
             .into_iter()
             .collect();
         images.par_sort_unstable_by(|(first, _), (second, _)| {
-            (&first.1, numbering.slots[first.0 as usize])
-                .cmp(&(&second.1, numbering.slots[second.0 as usize]))
+            let key = |&(cell, _): &(u32, _)| {
+                (cell as usize >= mesh.owned, numbering.slots[cell as usize])
+            };
+            let ((first_is_halo, first_slot), (second_is_halo, second_slot)) =
+                (key(first), key(second));
+            (first_is_halo, &first.1, first_slot).cmp(&(second_is_halo, &second.1, second_slot))
         });
         let mut slots = numbering.slots.clone();
         slots.resize(mesh.cells.len() + images.len(), 0);
@@ -235,19 +239,18 @@ impl<'a> Finder<'a> {
         stencils
             .flat_map(|stencil| &mut stencil.entries)
             .for_each(|entry| *entry = slots[*entry as usize]);
-        let behind_faces = |((cell, mirrors), _): ((u32, Vec<u32>), u32)| MirrorImage {
-            cell,
-            faces: mirrors
-                .into_iter()
-                .map(|mirror| {
-                    self.planes
-                        .nearest_face(mesh, self.node_cells, cell, mirror)
-                })
-                .collect(),
+        let behind_faces = |((cell, mirrors), _): ((u32, Vec<u32>), u32)| {
+            let face = |mirror| {
+                self.planes
+                    .nearest_face(mesh, self.node_cells, cell, mirror)
+            };
+            let faces = mirrors.into_iter().map(face).collect::<Option<_>>()?;
+            Some(MirrorImage { cell, faces })
         };
-        (
-            self.frames,
-            images.into_par_iter().map(behind_faces).collect(),
-        )
+        let images = images
+            .into_par_iter()
+            .map(behind_faces)
+            .collect::<Option<_>>()?;
+        Some((self.frames, images))
     }
 }

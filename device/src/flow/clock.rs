@@ -60,13 +60,13 @@ pub mod tally {
     pub const STABLE_DT: usize = 0;
     /// The lowest global id of a cell that failed in this attempt.
     pub const FAILED_CELL: usize = 1;
-    /// Cells that failed for the first time in this step.
-    pub const NEW_FAILURES: usize = 2;
+    /// The same among cells that had not yet failed in this step.
+    pub const NEW_FAILURE: usize = 2;
     /// Cells that this stage's smooth pass handed on.
     pub const TROUBLED: usize = 3;
-    /// Troubled cells summed over every stage of the run.
+    /// Troubled owned cells summed over every stage of the run.
     pub const TROUBLED_EVER: usize = 4;
-    pub const AT_START: [u64; 5] = [u64::MAX, u64::MAX, 0, 0, 0];
+    pub const AT_START: [u64; 5] = [u64::MAX, u64::MAX, u64::MAX, 0, 0];
 }
 
 /// The stages of SSPRK3 (Shu and Osher 1988).
@@ -181,6 +181,10 @@ pub fn begin_step(arguments: &ClockArguments, team: Team) {
     } else {
         clock.dt = dt;
     }
+    if !clock.is_running() {
+        // The smooth pass did not wait for this verdict.
+        arguments.tallies.set(tally::TROUBLED, 0);
+    }
     arguments.clock.set(0, clock);
 }
 
@@ -207,7 +211,7 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
         if lands || clock.step >= clock.last_step || clock.has_converged() {
             clock.status = Status::Arrived;
         }
-    } else if tallies.get(tally::NEW_FAILURES) == 0
+    } else if tallies.get(tally::NEW_FAILURE) == u64::MAX
         || clock.attempt - clock.first_attempt == MAX_ATTEMPTS
     {
         clock.status = Status::NonPhysical;
@@ -215,6 +219,6 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
         clock.repeated_steps += 1;
     }
     tallies.set(tally::FAILED_CELL, u64::MAX);
-    tallies.set(tally::NEW_FAILURES, 0);
+    tallies.set(tally::NEW_FAILURE, u64::MAX);
     arguments.clock.set(0, clock);
 }

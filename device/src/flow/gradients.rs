@@ -25,6 +25,8 @@ pub struct GradientArguments {
     pub flow: Flow,
     /// Tables whose coefficients are the slopes in each cell's frame.
     pub tables: Tables,
+    pub first_batch: usize,
+    pub batch_count: usize,
     /// By component: the lower triangle of each cell's frame, row by row.
     pub frames: View<f64>,
     pub widths: View<f64>,
@@ -64,7 +66,8 @@ fn fit_each<const D: usize>(arguments: &GradientArguments, team: Team, reconstru
         return;
     };
     let tables = &arguments.tables;
-    for seat in team.items(tables.batches.len() * GROUPS) {
+    for item in team.items(arguments.batch_count * GROUPS) {
+        let seat = arguments.first_batch * GROUPS + item;
         // TENO's tables begin with the slopes, so `gradients` can take them too.
         let batch = if reconstructs {
             tables.batch::<D, 2>(seat / GROUPS)
@@ -139,7 +142,7 @@ fn keep_gradients<const D: usize>(arguments: &GradientArguments, cell: usize, sl
         for column in 0..row + 1 {
             frame[row][column] = arguments
                 .frames
-                .get((row * (row + 1) / 2 + column) * flow.cells.count + cell);
+                .get((row * (row + 1) / 2 + column) * flow.cells.reconstructed + cell);
         }
     }
     let gradient = |variable: usize| {

@@ -26,7 +26,7 @@ pub fn integrate<const D: usize>(arguments: &SumArguments, team: Team) {
     let states = flow.level::<D>(flow.clock.get(0).level);
     let mut sums: [_; INTEGRALS.len()] =
         core::array::from_fn(|index| PartialSum::new(arguments.sums.part(index * LIMBS, LIMBS)));
-    for cell in team.share(flow.cells.count) {
+    for cell in team.share(flow.cells.owned) {
         let (state, volume) = (states.get::<D>(cell), flow.cells.volumes.get(cell));
         let enstrophy = 0.5 * flow.diffusions.get::<D>(cell).vorticity_squared();
         for (sum, density) in sums.iter_mut().zip([

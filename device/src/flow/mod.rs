@@ -10,6 +10,7 @@ pub mod flux;
 pub mod gas;
 pub mod ghosts;
 pub mod gradients;
+pub mod halo;
 pub mod integrals;
 pub mod limiter;
 pub mod nonreflecting;

@@ -20,7 +20,7 @@ pub fn sum_residual<const D: usize>(arguments: &SumArguments, team: Team) {
         return;
     };
     let mut total = PartialSum::new(arguments.sums);
-    for cell in team.share(flow.cells.count) {
+    for cell in team.share(flow.cells.owned) {
         let before = start.get::<D>(cell);
         let change = flow
             .level::<D>(clock.level ^ 1)

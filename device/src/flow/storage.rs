@@ -34,10 +34,20 @@ impl States {
     }
 
     #[inline(always)]
+    pub fn pair(self, pair: usize, slot: usize) -> Pair {
+        self.pairs.get(pair * self.slots + slot)
+    }
+
+    #[inline(always)]
+    pub fn set_pair(self, pair: usize, slot: usize, values: Pair) {
+        self.pairs.set(pair * self.slots + slot, values);
+    }
+
+    #[inline(always)]
     pub fn record<const D: usize>(self, slot: usize) -> Record {
         let mut record = [0.0; MAX_VARIABLES + 1];
         for pair in 0..Self::pairs_per_slot(D) {
-            [record[2 * pair], record[2 * pair + 1]] = self.pairs.get(pair * self.slots + slot).0;
+            [record[2 * pair], record[2 * pair + 1]] = self.pair(pair, slot).0;
         }
         record
     }
@@ -58,10 +68,7 @@ impl States {
             }
         };
         for pair in 0..Self::pairs_per_slot(D) {
-            self.pairs.set(
-                pair * self.slots + slot,
-                Pair([value(2 * pair), value(2 * pair + 1)]),
-            );
+            self.set_pair(pair, slot, Pair([value(2 * pair), value(2 * pair + 1)]));
         }
     }
 }
@@ -246,6 +253,9 @@ impl CellFace {
 #[repr(C)]
 pub struct Faces {
     pub count: usize,
+    /// The interior faces of owned cells. Those of other reconstructed cells, which carry no flux,
+    /// follow them and count as interior.
+    pub with_flux: usize,
     pub interior: usize,
     pub cells: View<[u32; 2]>,
     pub seats: View<[u32; 2]>,
@@ -270,11 +280,12 @@ impl Faces {
     }
 }
 
-/// The cells that this rank advances.
+/// The cells that this rank advances, and after them the halo cells that it reconstructs too.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Cells {
-    pub count: usize,
+    pub owned: usize,
+    pub reconstructed: usize,
     pub faces_each: usize,
     /// Every cell's first face, then every cell's second, in an order fixed by geometry.
     pub faces: View<CellFace>,
@@ -288,7 +299,7 @@ impl Cells {
     #[inline(always)]
     pub fn face(&self, cell: usize, number: usize) -> CellFace {
         if number < self.faces_each {
-            self.faces.get(number * self.count + cell)
+            self.faces.get(number * self.reconstructed + cell)
         } else {
             CellFace::NONE
         }

@@ -12,7 +12,7 @@ pub fn time_step<const D: usize>(flow: &Flow, team: Team) {
     let Some((clock, states)) = flow.stage_input::<D>() else {
         return;
     };
-    for cell in team.items(flow.cells.count) {
+    for cell in team.items(flow.cells.owned) {
         let dt = stable_step::<D>(flow, states, cell, clock.is_steady());
         // Positive numbers are ordered as their bits are.
         flow.tallies.atomic_min(tally::STABLE_DT, dt.to_bits());

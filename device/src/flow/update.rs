@@ -24,7 +24,7 @@ pub fn update<const D: usize>(flow: &Flow, team: Team) {
         );
         flow.tallies.set(tally::TROUBLED, 0);
     }
-    for cell in team.items(flow.cells.count) {
+    for cell in team.items(flow.cells.owned) {
         let (before, first) = (input.get::<D>(cell), start.get::<D>(cell));
         let dt = if clock.is_steady() {
             clock.cfl * flow.local_steps.get(cell)
@@ -43,11 +43,11 @@ pub fn update<const D: usize>(flow: &Flow, team: Team) {
         if !primitive.is_physical() {
             // The attempt is lost, but it goes on from a sound state to find every other failure.
             (after, primitive) = (before, flow.gas.primitive(before));
-            flow.tallies
-                .atomic_min(tally::FAILED_CELL, flow.cells.global_ids.get(cell));
+            let id = flow.cells.global_ids.get(cell);
+            flow.tallies.atomic_min(tally::FAILED_CELL, id);
             if flow.cells.failed_in.get(cell) < clock.first_attempt {
                 flow.cells.failed_in.set(cell, clock.attempt);
-                flow.tallies.atomic_add(tally::NEW_FAILURES, 1);
+                flow.tallies.atomic_min(tally::NEW_FAILURE, id);
             }
         }
         output.set(cell, after, primitive.pressure);

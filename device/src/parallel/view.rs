@@ -39,6 +39,11 @@ impl<T: Copy> View<T> {
         }
     }
 
+    /// For libraries that move the array.
+    pub fn start(self) -> *mut T {
+        self.pointer
+    }
+
     #[inline(always)]
     pub fn len(self) -> usize {
         self.length

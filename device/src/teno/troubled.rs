@@ -9,7 +9,7 @@ use super::selection::{CENTRAL, MISSING, choose, cut_off};
 use super::table::{CellTable, Layout};
 use super::{TenoArguments, Troubled};
 use crate::flow::characteristic::{Eigensystem, FAMILIES, Waves};
-use crate::flow::clock::tally;
+use crate::flow::clock::{Stage, tally};
 use crate::flow::gas::Conserved;
 use crate::flow::storage::{CellFace, States};
 use crate::geometry::{FaceRule, MAX_FACES};
@@ -148,6 +148,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
                 let place = task - first_face - faces;
                 self.cut_offs
                     .set(place, cut_off(self.cells.get(place).variance));
+                self.discount_if_in_halo(place);
             }
         }
         team.barrier();
@@ -175,6 +176,16 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         team.barrier();
         for task in team.tasks(cells * Self::POINTS) {
             self.scale(task / Self::POINTS, task % Self::POINTS);
+        }
+    }
+
+    /// The rank that owns a cell counts it.
+    #[inline(always)]
+    fn discount_if_in_halo(&self, place: usize) {
+        let flow = &self.arguments.flow;
+        if flow.stage != Stage::Observe && self.member(place).cell >= flow.cells.owned {
+            flow.tallies
+                .atomic_add(tally::TROUBLED_EVER, 1_u64.wrapping_neg());
         }
     }
 

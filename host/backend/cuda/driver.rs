@@ -39,6 +39,7 @@ forward! {
     cuInit(flags: c_uint);
     cuDriverGetVersion(version: *mut c_int);
     cuGetErrorString(error: c_uint, text: *mut *const c_char);
+    cuDeviceGetCount(count: *mut c_int);
     cuDeviceGet(device: *mut c_int, ordinal: c_int);
     cuDeviceGetName(name: *mut c_char, length: c_int, device: c_int);
     cuDeviceGetAttribute(value: *mut c_int, attribute: c_uint, device: c_int);
@@ -50,11 +51,14 @@ forward! {
     cuModuleUnload(module: Handle);
     cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
     cuMemFree_v2(address: CUdeviceptr);
+    cuMemAllocHost_v2(address: *mut *mut c_void, bytes: usize);
+    cuMemFreeHost(address: *mut c_void);
     cuMemsetD8Async(address: CUdeviceptr, value: u8, bytes: usize, stream: Handle);
     cuMemcpyHtoDAsync_v2(to: CUdeviceptr, from: *const c_void, bytes: usize, stream: Handle);
     cuMemcpyDtoHAsync_v2(to: *mut c_void, from: CUdeviceptr, bytes: usize, stream: Handle);
     cuStreamCreateWithPriority(stream: *mut Handle, flags: c_uint, priority: c_int);
     cuStreamSynchronize(stream: Handle);
+    cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint);
     cuStreamDestroy_v2(stream: Handle);
     cuStreamBeginCapture_v2(stream: Handle, mode: c_uint);
     cuStreamEndCapture(stream: Handle, graph: *mut Handle);

@@ -1,4 +1,4 @@
-//! Launches captured as one CUDA graph.
+//! A program on a GPU: one CUDA graph, unless the host has a part in its transfers.
 
 use std::ptr::null_mut;
 use std::rc::Rc;
@@ -7,124 +7,120 @@ use std::time::Duration;
 use cust::event::{Event, EventFlags};
 use cust::sys;
 
-use super::{Queue, check};
-use crate::backend::{Launch, Program, in_range};
+use super::check;
+use super::link::Link;
+use super::queue::Queue;
+use crate::backend::work::TRAFFIC;
+use crate::backend::{Launch, Program, Work};
 use crate::error::Result;
+
+/// `CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY`: kernels keep the priority of their streams.
+const KEEP_PRIORITIES: u64 = 8;
 
 pub struct Graph {
     queue: Rc<Queue>,
-    launches: Vec<Launch>,
-    executable: sys::CUgraphExec,
+    work: Vec<Work>,
+    executable: Option<sys::CUgraphExec>,
 }
 
 impl Graph {
-    pub(super) fn capture(queue: Rc<Queue>, launches: Vec<Launch>) -> Result<Self> {
+    pub(super) fn new(queue: Rc<Queue>, work: Vec<Work>) -> Result<Self> {
         // Modules cannot be loaded during a capture.
-        for launch in &launches {
+        for launch in work.iter().flat_map(Work::launches) {
             queue.function(launch.name)?;
         }
-        let stream = queue.stream.as_inner();
-        let (mut graph, mut captured) = (
-            Self {
-                queue,
-                launches,
-                executable: null_mut(),
-            },
-            null_mut(),
-        );
+        let is_local = work.iter().all(|work| matches!(work, Work::Launch(_)));
+        let can_capture = is_local
+            || queue
+                .link
+                .borrow()
+                .as_ref()
+                .is_some_and(Link::can_be_captured);
+        let mut graph = Self {
+            queue,
+            work,
+            executable: None,
+        };
+        graph.executable = can_capture.then(|| graph.capture()).transpose()?;
+        Ok(graph)
+    }
+
+    fn capture(&self) -> Result<sys::CUgraphExec> {
+        let stream = self.queue.stream.as_inner();
+        let (mut captured, mut executable) = (null_mut(), null_mut());
         // SAFETY: the capture is ended whatever happens in it, and its graph is used only if it succeeded.
         unsafe {
             check(sys::cuStreamBeginCapture_v2(
                 stream,
                 sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL,
             ))?;
-            let launched = graph.launch_each(|| Ok(()));
+            let launched = self.enqueue();
             let ended = check(sys::cuStreamEndCapture(stream, &mut captured));
             launched.and(ended)?;
-            let made = sys::cuGraphInstantiateWithFlags(&mut graph.executable, captured, 0);
+            let made = sys::cuGraphInstantiateWithFlags(&mut executable, captured, KEEP_PRIORITIES);
             sys::cuGraphDestroy(captured);
             check(made)?;
         }
-        Ok(graph)
+        Ok(executable)
     }
 
-    fn launch_each(&self, mut after_each: impl FnMut() -> Result<()>) -> Result<()> {
-        for phase in self
-            .launches
-            .chunk_by(|first, second| first.phase == second.phase)
-        {
-            in_range(phase[0].phase, || {
-                phase
-                    .iter()
-                    .try_for_each(|launch| self.launch(launch).and_then(|()| after_each()))
-            })?;
-        }
-        Ok(())
-    }
-
-    fn launch(&self, launch: &Launch) -> Result<()> {
-        let function = self.queue.function(launch.name)?;
-        let (teams, lanes) = (launch.teams as u32, launch.shape.lanes as u32);
-        let shared_bytes = (launch.shape.scratch_words * size_of::<f64>()) as u32;
-        let (stream, mut parameters) = (
-            self.queue.stream.as_inner(),
-            [launch.call.arguments().cast_mut()],
-        );
-        // SAFETY: `Launch::new` matched the arguments to the kernel.
-        check(unsafe {
-            sys::cuLaunchKernel(
-                function,
-                teams,
-                1,
-                1,
-                lanes,
-                1,
-                1,
-                shared_bytes,
-                stream,
-                parameters.as_mut_ptr(),
-                null_mut(),
-            )
-        })
+    fn enqueue(&self) -> Result<()> {
+        self.work
+            .iter()
+            .try_for_each(|work| self.queue.enqueue(work))
     }
 }
 
 impl Program for Graph {
     fn run(&self) -> Result<()> {
-        // SAFETY: the graph is live, and its owner keeps its buffers alive.
-        check(unsafe { sys::cuGraphLaunch(self.executable, self.queue.stream.as_inner()) })
+        match self.executable {
+            // SAFETY: the graph is live, and its owner keeps its buffers alive.
+            Some(graph) => {
+                check(unsafe { sys::cuGraphLaunch(graph, self.queue.stream.as_inner()) })
+            }
+            None => self.enqueue(),
+        }
     }
 
     fn profile(&self) -> Result<Vec<(&'static str, Duration)>> {
-        let mut events = Vec::new();
-        let mut mark = || {
+        let (queue, stream) = (&self.queue, &self.queue.stream);
+        let mark = |name: &'static str| -> Result<_> {
             let event = Event::new(EventFlags::DEFAULT)?;
-            event.record(&self.queue.stream)?;
-            events.push(event);
-            Ok(())
+            event.record(stream)?;
+            Ok((name, event))
         };
-        mark()?;
-        self.launch_each(mark)?;
-        self.queue.stream.synchronize()?;
-        let timed = |(launch, ends): (&Launch, &[Event])| {
-            Ok((
-                launch.name,
-                Duration::from_secs_f32(ends[1].elapsed_time_f32(&ends[0])?.max(0.0) / 1e3),
-            ))
+        let timed = |launch: &Launch| {
+            queue
+                .launch(launch, stream)
+                .and_then(|()| mark(launch.name))
         };
-        self.launches
-            .iter()
-            .zip(events.windows(2))
-            .map(timed)
-            .collect()
+        let mut marks = vec![mark("start")];
+        for work in &self.work {
+            match work {
+                Work::Launch(launch) => marks.push(timed(launch)),
+                Work::Overlap(transfer, meanwhile) => {
+                    marks.extend(transfer.before.iter().map(timed));
+                    queue.pass(&transfer.traffic, stream, || Ok(()))?;
+                    marks.push(mark(TRAFFIC));
+                    marks.extend(meanwhile.iter().chain(&transfer.after).map(timed));
+                }
+            }
+        }
+        let marks = marks.into_iter().collect::<Result<Vec<_>>>()?;
+        stream.synchronize()?;
+        let between = |[(_, start), (name, end)]: &[(&'static str, Event); 2]| {
+            let milliseconds = end.elapsed_time_f32(start)?.max(0.0);
+            Ok((*name, Duration::from_secs_f32(milliseconds / 1e3)))
+        };
+        marks.array_windows().map(between).collect()
     }
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
-        if !self.executable.is_null() {
+        if let Some(executable) = self.executable {
             // SAFETY: the driver lets a launch in flight finish first.
-            unsafe { sys::cuGraphExecDestroy(self.executable) };
+            unsafe { sys::cuGraphExecDestroy(executable) };
         }
     }
 }

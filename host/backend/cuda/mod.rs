@@ -2,21 +2,25 @@
 
 mod driver;
 mod graph;
+mod link;
+mod nccl;
+mod queue;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::rc::Rc;
 
 use cust::device::{Device, DeviceAttribute};
 use cust::error::CudaError;
-use cust::prelude::{Context, CudaFlags, Module, Stream, StreamFlags};
+use cust::prelude::{Context, CudaFlags};
 use cust::sys::{self, CUresult};
-use rustc_hash::FxHashMap;
 
-use super::{Backend, Launch, Program};
+use super::{Backend, Program, Work};
+use crate::case::Carrier;
 use crate::error::{Error, Result};
+use crate::ranks::World;
+use link::Link;
+use queue::Queue;
 
-/// Each kernel's name and PTX, from `build.rs`.
-const PTX: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/ptx.rs"));
 /// The first CUDA whose driver reads the PTX version that `build.rs` asks for.
 const OLDEST_DRIVER: (i32, i32) = (11, 8);
 const OLDEST_ARCHITECTURE: i32 = 7;
@@ -25,14 +29,10 @@ const TENSOR_ARCHITECTURE: i32 = 9;
 pub struct Gpu {
     name: String,
     architecture: i32,
+    /// How many GPUs this process can see.
+    count: usize,
+    carrier: Cell<Option<Carrier>>,
     queue: Rc<Queue>,
-}
-
-/// What programs share with their GPU. The fields are in the order that they must be dropped.
-struct Queue {
-    modules: RefCell<FxHashMap<&'static str, Module>>,
-    stream: Stream,
-    _context: Context,
 }
 
 impl From<CudaError> for Error {
@@ -51,8 +51,8 @@ fn check(status: CUresult) -> Result<()> {
 }
 
 impl Gpu {
-    /// The first GPU, or why it cannot be used.
-    pub fn open() -> std::result::Result<Self, String> {
+    /// The GPU for a rank's place on its node, or why it cannot be used.
+    pub fn open(place: usize) -> std::result::Result<Self, String> {
         if !driver::is_installed() {
             return Err("no NVIDIA driver is installed".into());
         }
@@ -65,7 +65,8 @@ impl Gpu {
                 OLDEST_DRIVER.0, OLDEST_DRIVER.1
             ));
         }
-        let device = Device::get_device(0).map_err(refused)?;
+        let count = Device::num_devices().map_err(refused)? as usize;
+        let device = Device::get_device((place % count.max(1)) as u32).map_err(refused)?;
         let name = device.name().map_err(refused)?;
         let architecture = device
             .get_attribute(DeviceAttribute::ComputeCapabilityMajor)
@@ -75,33 +76,14 @@ impl Gpu {
                 "the {name} is older than compute capability {OLDEST_ARCHITECTURE}.0"
             ));
         }
-        let context = Context::new(device).map_err(refused)?;
-        let stream = Stream::new(StreamFlags::NON_BLOCKING, None).map_err(refused)?;
-        let queue = Rc::new(Queue {
-            modules: RefCell::default(),
-            stream,
-            _context: context,
-        });
+        let queue = Context::new(device).and_then(Queue::new).map_err(refused)?;
         Ok(Self {
             name,
             architecture,
-            queue,
+            count,
+            carrier: Cell::new(None),
+            queue: Rc::new(queue),
         })
-    }
-}
-
-impl Queue {
-    /// Loads a kernel the first time that it is asked for.
-    fn function(&self, name: &'static str) -> Result<sys::CUfunction> {
-        let mut modules = self.modules.borrow_mut();
-        if !modules.contains_key(name) {
-            let (_, ptx) = PTX
-                .iter()
-                .find(|(known, _)| *known == name)
-                .expect("every kernel has PTX");
-            modules.insert(name, Module::from_ptx(ptx, &[])?);
-        }
-        Ok(modules[name].get_function(name)?.to_raw())
     }
 }
 
@@ -156,10 +138,17 @@ impl Backend for Gpu {
         Ok(self.queue.stream.synchronize()?)
     }
 
-    fn prepare(&self, launches: Vec<Launch>) -> Result<Box<dyn Program>> {
-        Ok(Box::new(graph::Graph::capture(
-            self.queue.clone(),
-            launches,
-        )?))
+    fn connect(&self, carrier: Carrier, world: &World) -> Result<()> {
+        if self.carrier.get() != Some(carrier) {
+            // A rank that kept a link which others lack would not take part in the next attempt.
+            let link = world.agree(Link::new(carrier, world, self.count))?;
+            self.queue.link.replace(Some(link));
+            self.carrier.set(Some(carrier));
+        }
+        Ok(())
+    }
+
+    fn prepare(&self, work: Vec<Work>, _: &World) -> Result<Box<dyn Program>> {
+        Ok(Box::new(graph::Graph::new(self.queue.clone(), work)?))
     }
 }

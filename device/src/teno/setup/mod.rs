@@ -99,6 +99,23 @@ impl Request {
     }
 }
 
+/// No search for a table of this order goes on once it has more cells than this.
+pub fn most_searched(dimension: usize, order: usize) -> usize {
+    let request = Request {
+        cell: 0,
+        shape: Shape::Tetrahedron,
+        frame: Frame {
+            matrix: crate::math::IDENTITY,
+            is_stretched: true,
+        },
+        order,
+        degree: order - 1,
+        is_axisymmetric: false,
+        attempt: ATTEMPTS - 1,
+    };
+    request.pool_sizes(dimension).0
+}
+
 vectorised! {
     /// Searches for a cell's pool and writes its key.
     pub fn make_key(team: Team, topology: &Topology, request: &Request, search: &Search, key: &Key) {

@@ -1,0 +1,59 @@
+//! Kernels that copy cells' states to and from the messages between ranks.
+
+use super::storage::{Flow, Pair, States};
+use crate::parallel::{Team, View};
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct HaloArguments {
+    pub flow: Flow,
+    /// The slot of each cell of the messages.
+    pub slots: View<u32>,
+    /// Each cell in turn, so that one rank's cells are one range.
+    pub words: View<u64>,
+}
+
+/// A cell's record, and then the attempt in which it last failed.
+pub const fn words_per_cell(dimension: usize) -> usize {
+    2 * States::pairs_per_slot(dimension) + 1
+}
+
+#[inline(always)]
+pub fn pack_halo<const D: usize>(arguments: &HaloArguments, team: Team) {
+    let flow = &arguments.flow;
+    let Some((_, states)) = flow.stage_input::<D>() else {
+        return;
+    };
+    for index in team.items(arguments.slots.len()) {
+        let slot = arguments.slots.get(index) as usize;
+        let words = arguments.words.from(index * words_per_cell(D));
+        for pair in 0..States::pairs_per_slot(D) {
+            let Pair([first, second]) = states.pair(pair, slot);
+            words.set_many(2 * pair, [first.to_bits(), second.to_bits()]);
+        }
+        words.set(words_per_cell(D) - 1, flow.cells.failed_in.get(slot));
+    }
+}
+
+#[inline(always)]
+pub fn unpack_halo<const D: usize>(arguments: &HaloArguments, team: Team) {
+    let flow = &arguments.flow;
+    let Some((_, states)) = flow.stage_input::<D>() else {
+        return;
+    };
+    for index in team.items(arguments.slots.len()) {
+        let slot = arguments.slots.get(index) as usize;
+        let words = arguments.words.from(index * words_per_cell(D));
+        for pair in 0..States::pairs_per_slot(D) {
+            let [first, second] = words.get_many(2 * pair);
+            states.set_pair(
+                pair,
+                slot,
+                Pair([f64::from_bits(first), f64::from_bits(second)]),
+            );
+        }
+        flow.cells
+            .failed_in
+            .set(slot, words.get(words_per_cell(D) - 1));
+    }
+}

@@ -1,0 +1,118 @@
+//! Puts launches and transfers in a GPU's streams.
+
+use std::cell::RefCell;
+use std::ptr::null_mut;
+
+use cust::error::CudaResult;
+use cust::event::{Event, EventFlags};
+use cust::prelude::{Context, Module, Stream, StreamFlags};
+use cust::stream::StreamWaitEventFlags;
+use cust::sys;
+use rustc_hash::FxHashMap;
+
+use super::check;
+use super::link::Link;
+use crate::backend::{Launch, Traffic, Work, in_range};
+use crate::error::Result;
+
+/// Each kernel's name and PTX, from `build.rs`.
+const PTX: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/ptx.rs"));
+/// Lower numbers come first, and the driver clamps this to the first that it has.
+const FIRST_PRIORITY: i32 = -100;
+
+/// What programs share with their GPU. The fields are in the order that they must be dropped.
+pub struct Queue {
+    pub link: RefCell<Option<Link>>,
+    modules: RefCell<FxHashMap<&'static str, Module>>,
+    pub stream: Stream,
+    /// For transfers, which must not queue behind the large kernels that hide them.
+    side_stream: Stream,
+    _context: Context,
+}
+
+impl Queue {
+    pub fn new(context: Context) -> CudaResult<Self> {
+        Ok(Self {
+            link: RefCell::default(),
+            modules: RefCell::default(),
+            stream: Stream::new(StreamFlags::NON_BLOCKING, None)?,
+            side_stream: Stream::new(StreamFlags::NON_BLOCKING, Some(FIRST_PRIORITY))?,
+            _context: context,
+        })
+    }
+
+    /// Loads a kernel the first time that it is asked for.
+    pub fn function(&self, name: &'static str) -> Result<sys::CUfunction> {
+        let mut modules = self.modules.borrow_mut();
+        if !modules.contains_key(name) {
+            let (_, ptx) = PTX
+                .iter()
+                .find(|(known, _)| *known == name)
+                .expect("every kernel has PTX");
+            modules.insert(name, Module::from_ptx(ptx, &[])?);
+        }
+        Ok(modules[name].get_function(name)?.to_raw())
+    }
+
+    pub fn enqueue(&self, work: &Work) -> Result<()> {
+        let (main, side) = (&self.stream, &self.side_stream);
+        let launch_each = |launches: &[Launch], stream: &Stream| {
+            let mut launches = launches.iter();
+            launches.try_for_each(|launch| self.launch(launch, stream))
+        };
+        match work {
+            Work::Launch(launch) => self.launch(launch, main),
+            Work::Overlap(transfer, meanwhile) => {
+                follow(side, main)?;
+                launch_each(&transfer.before, side)?;
+                self.pass(&transfer.traffic, side, || launch_each(meanwhile, main))?;
+                launch_each(&transfer.after, side)?;
+                follow(main, side)
+            }
+        }
+    }
+
+    pub fn pass(
+        &self,
+        traffic: &Traffic,
+        stream: &Stream,
+        meanwhile: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let link = self.link.borrow();
+        let link = link
+            .as_ref()
+            .expect("a device is connected before it is used");
+        in_range("exchange", || link.pass(traffic, stream, meanwhile))
+    }
+
+    pub fn launch(&self, launch: &Launch, stream: &Stream) -> Result<()> {
+        let function = self.function(launch.name)?;
+        let (teams, lanes) = (launch.teams as u32, launch.shape.lanes as u32);
+        let shared_bytes = (launch.shape.scratch_words * size_of::<f64>()) as u32;
+        let mut parameters = [launch.call.arguments().cast_mut()];
+        // SAFETY: `Launch::new` matched the arguments to the kernel.
+        let status = in_range(launch.phase, || unsafe {
+            sys::cuLaunchKernel(
+                function,
+                teams,
+                1,
+                1,
+                lanes,
+                1,
+                1,
+                shared_bytes,
+                stream.as_inner(),
+                parameters.as_mut_ptr(),
+                null_mut(),
+            )
+        });
+        check(status)
+    }
+}
+
+/// Has one stream wait for what is now in another.
+fn follow(follower: &Stream, leader: &Stream) -> Result<()> {
+    let event = Event::new(EventFlags::DISABLE_TIMING)?;
+    event.record(leader)?;
+    Ok(follower.wait_event(event, StreamWaitEventFlags::DEFAULT)?)
+}

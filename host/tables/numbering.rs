@@ -1,0 +1,61 @@
+//! Where the kernels keep each cell of the mesh.
+
+use eider_device::geometry::{FaceRule, MAX_FACES};
+use eider_device::parallel::GROUPS;
+
+use super::batches::Group;
+use crate::mesh::Mesh;
+
+/// The numbers that a cell's table gives to the faces of its shape, and to their points.
+#[derive(Clone, Copy)]
+pub struct Ranks {
+    pub faces: [u8; MAX_FACES],
+    pub points: [[u8; FaceRule::MAX_POINTS]; MAX_FACES],
+}
+
+pub struct Numbering {
+    /// The reconstructed cells in the order of their slots, which has the owned ones first.
+    pub cells: Vec<u32>,
+    /// The slot of each cell's state. Cells that are not reconstructed keep their numbers.
+    pub slots: Vec<u32>,
+    /// Where each reconstructed cell's face states are.
+    pub seats: Vec<u32>,
+    pub ranks: Vec<Ranks>,
+}
+
+impl Numbering {
+    /// Gives out the slots. The seats follow once the groups are in the order of their batches.
+    pub(super) fn new(mesh: &Mesh, groups: &[Group], ranks: Vec<Ranks>) -> Self {
+        let cells: Vec<_> = groups
+            .iter()
+            .flat_map(|group| &group.cells)
+            .copied()
+            .collect();
+        let mut slots: Vec<_> = (0..mesh.cells.len() as u32).collect();
+        for (slot, &cell) in cells.iter().enumerate() {
+            slots[cell as usize] = slot as u32;
+        }
+        Self {
+            seats: vec![0; cells.len()],
+            cells,
+            slots,
+            ranks,
+        }
+    }
+
+    pub(super) fn seat(&mut self, batches: &[Group]) {
+        for (batch, group) in batches.iter().enumerate() {
+            for (place, &cell) in group.cells.iter().enumerate() {
+                self.seats[cell as usize] = (batch * GROUPS + place) as u32;
+            }
+        }
+    }
+
+    /// A value for each reconstructed cell, in the order of their slots.
+    pub fn by_slot<T>(&self, of_cell: impl Fn(usize) -> T) -> Vec<T> {
+        self.cells
+            .iter()
+            .map(|&cell| of_cell(cell as usize))
+            .collect()
+    }
+}
