@@ -4,6 +4,7 @@
 
 mod backend;
 mod case;
+mod chemistry;
 mod commands;
 mod error;
 mod flow;
@@ -11,6 +12,7 @@ mod mesh;
 mod output;
 mod plot;
 mod ranks;
+mod suggest;
 mod tables;
 
 pub use commands::main;

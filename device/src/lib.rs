@@ -11,6 +11,8 @@
 #[cfg(not(target_arch = "nvptx64"))]
 extern crate std;
 
+pub mod chemistry;
+pub mod exponential;
 pub mod expression;
 pub mod flow;
 pub mod geometry;

@@ -3,8 +3,8 @@
 //! To add a key, name it in `TABLES` and read it where its table is read.
 
 use super::document::{Entry, Node, Value, qualified};
-use super::suggest::{nearest, suggestion};
 use crate::error::{Error, Result};
+use crate::suggest::{nearest, suggestion};
 
 /// The keys of each table, starting with the root. A table that is not listed takes any key.
 #[rustfmt::skip]

@@ -7,7 +7,6 @@ mod overrides;
 mod pairs;
 mod reader;
 mod settings;
-mod suggest;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -16,8 +15,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use crate::suggest::{nearest, suggestion};
 pub use settings::*;
-pub use suggest::{nearest, suggestion};
 
 use crate::error::{Error, Result};
 use document::Node;

@@ -18,8 +18,8 @@ pub use compile::compile;
 pub use term::Term;
 
 use super::document::{Entry, Node, Value};
-use super::suggest::nearest;
 use crate::error::{Error, Result};
+use crate::suggest::nearest;
 use parse::Names;
 use token::Token;
 

@@ -7,8 +7,8 @@ use eider_device::expression::Operation;
 
 use super::term::Term;
 use super::token::{Kind, Token, error_at};
-use crate::case::suggest::suggestion;
 use crate::error::{Error, Result};
+use crate::suggest::suggestion;
 
 const DEEPEST_NESTING: usize = 200;
 

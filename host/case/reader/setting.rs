@@ -8,8 +8,8 @@ use std::rc::Rc;
 use crate::case::Expression;
 use crate::case::document::{Node, Value};
 use crate::case::expression::{Scope, Term, compile};
-use crate::case::suggest::suggestion;
 use crate::error::{Error, Result};
+use crate::suggest::suggestion;
 
 /// Up to here every whole number is an `f64`.
 const LARGEST_COUNT: f64 = (1_u64 << 53) as f64;

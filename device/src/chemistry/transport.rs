@@ -1,0 +1,133 @@
+//! Viscosity, conductivity and diffusion of a mixture, by the rules of Kee, Coltrin and Glarborg.
+//!
+//! Every term of a mixing rule is fitted whole, as a quartic in ln T, so a pair of species costs
+//! ten multiply-adds and no division, and no scratch is needed.
+//!
+//! A diffusivity here is rho D_k, which does not depend on the pressure. The flux of species k is
+//! -(rho D_k) (W_k / W) grad X_k, less Y_k times the sum of those fluxes.
+
+use crate::exponential::{ln, polynomial};
+use crate::math::{add_scaled, fma, max, min, sqrt};
+use crate::parallel::View;
+
+pub const TERMS: usize = 5;
+/// The fits are in ln(T / this), which keeps them well conditioned.
+pub const REFERENCE_TEMPERATURE: f64 = 1000.0;
+/// With this much of a labelled twin, a pure gas has its self-diffusion in place of 0/0.
+const TRACE: f64 = 1e-100;
+
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpeciesFit {
+    /// mu_k / (W_k sqrt(T)).
+    pub viscosity: [f64; TERMS],
+    /// lambda_k / sqrt(T).
+    pub conductivity: [f64; TERMS],
+    pub inverse_molar_mass: f64,
+}
+
+/// For each power, what species j does to species k: Wilke's phi_kj / W_j, and the resistance to
+/// diffusion R T^1.5 / (W_j p D_kj).
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PairFit(pub [[f64; 2]; TERMS]);
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Transport {
+    pub species: View<SpeciesFit>,
+    /// By k, then j.
+    pub pairs: View<PairFit>,
+    /// The fits are held at their values at these temperatures beyond them.
+    pub range: [f64; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Conduction {
+    pub viscosity: f64,
+    pub conductivity: f64,
+}
+
+impl Conduction {
+    /// The rho D of every species when the Lewis number is one.
+    #[inline(always)]
+    pub fn unity_lewis_diffusivity(&self, cp: f64) -> f64 {
+        self.conductivity / cp
+    }
+}
+
+impl Transport {
+    /// No species: what the arguments of a kernel hold when there is no transport.
+    pub const NONE: Self = Self {
+        species: View::empty(),
+        pairs: View::empty(),
+        range: [0.0; 2],
+    };
+
+    /// Viscosity and conductivity alone.
+    #[inline(always)]
+    pub fn conduction(&self, temperature: f64, fractions: impl Fn(usize) -> f64) -> Conduction {
+        self.mixture_averaged(temperature, fractions, |_, _| {})
+    }
+
+    /// Also gives each species' number and its rho D_k to `diffusivity`, in ascending order.
+    /// Negative fractions count as zero.
+    #[inline(always)]
+    pub fn mixture_averaged(
+        &self,
+        temperature: f64,
+        fractions: impl Fn(usize) -> f64,
+        mut diffusivity: impl FnMut(usize, f64),
+    ) -> Conduction {
+        let (count, root, log) = (
+            self.species.len(),
+            sqrt(temperature),
+            self.abscissa(temperature),
+        );
+        let (mut viscosity, mut moles, mut series, mut parallel) = (0.0, 0.0, 0.0, 0.0);
+        for own in 0..count {
+            let (fit, fraction) = (self.species.get(own), max(fractions(own), 0.0));
+            let row = self.pairs.part(own * count, count);
+            // The others are summed, because 1 - Y_k loses every digit in a nearly pure gas.
+            let (mut sums, mut others) = ([0.0; 2], 0.0);
+            for other in 0..count {
+                let weight = if other == own {
+                    TRACE
+                } else {
+                    max(fractions(other), 0.0)
+                };
+                sums = add_scaled(sums, weight, row.get(other).at(log));
+                others += weight;
+            }
+            diffusivity(own, root * others / sums[1]);
+
+            let own_moles = fraction * fit.inverse_molar_mass;
+            let conductivity = polynomial(fit.conductivity, log);
+            viscosity += fraction * polynomial(fit.viscosity, log) / (sums[0] + own_moles);
+            moles += own_moles;
+            parallel = fma(own_moles, conductivity, parallel);
+            series += own_moles / conductivity;
+        }
+        Conduction {
+            viscosity: root * viscosity,
+            conductivity: 0.5 * root * (parallel / moles + moles / series),
+        }
+    }
+
+    /// What the fits are polynomials in.
+    #[inline(always)]
+    pub fn abscissa(&self, temperature: f64) -> f64 {
+        ln(min(max(temperature, self.range[0]), self.range[1]) * (1.0 / REFERENCE_TEMPERATURE))
+    }
+}
+
+impl PairFit {
+    #[inline(always)]
+    pub fn at(&self, abscissa: f64) -> [f64; 2] {
+        let mut sum = self.0[TERMS - 1];
+        for power in (0..TERMS - 1).rev() {
+            sum = add_scaled(self.0[power], abscissa, sum);
+        }
+        sum
+    }
+}

@@ -1,0 +1,144 @@
+//! Reaction mechanisms: read from Cantera's YAML, and turned into tables for kernels.
+//!
+//! [`Mechanism::load`] reads a phase. [`Mechanism::upload`] gives the [`Thermo`] and [`Transport`]
+//! that flow kernels take. Units are SI, with kmol.
+
+mod reaction;
+mod reader;
+mod species;
+mod thermo;
+mod transport;
+
+use std::path::Path;
+
+use eider_device::chemistry::{Thermo, Transport};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::backend::Store;
+use crate::error::{Error, Result};
+use crate::suggest::suggestion;
+use reaction::Reaction;
+use species::Species;
+
+/// One ideal-gas phase of a mechanism file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mechanism {
+    /// The file, as the user named it.
+    pub file: String,
+    pub phase: String,
+    /// What the file holds and the phase does not use, to tell the user.
+    pub notes: Vec<String>,
+    elements: Vec<String>,
+    species: Vec<Species>,
+    reactions: Vec<Reaction>,
+}
+
+/// A mechanism's species on a device.
+#[derive(Clone, Copy)]
+pub struct Tables {
+    pub thermo: Thermo,
+    /// [`Transport::NONE`] unless the mechanism has transport data.
+    pub transport: Transport,
+}
+
+impl Mechanism {
+    /// Reads the named phase, or the file's first.
+    pub fn load(path: &Path, phase: Option<&str>) -> Result<Self> {
+        reader::load(path, phase)
+    }
+
+    /// The same, for the text of the file at `path`.
+    pub fn parse(text: &str, path: &Path, phase: Option<&str>) -> Result<Self> {
+        reader::parse(text, path, phase)
+    }
+
+    pub fn species_count(&self) -> usize {
+        self.species.len()
+    }
+
+    pub fn species_names(&self) -> Vec<&str> {
+        self.species
+            .iter()
+            .map(|species| species.name.as_str())
+            .collect()
+    }
+
+    /// The number of a species. Case is ignored where that leaves no doubt, as in Cantera.
+    pub fn species_index(&self, name: &str) -> Result<usize> {
+        let names = self.species_names();
+        species::find(&names, name).ok_or_else(|| {
+            Error::input(format!("{} has no species \"{name}\"", self.file))
+                .help(suggestion(name, &names))
+        })
+    }
+
+    /// In kg/kmol.
+    pub fn molar_masses(&self) -> Vec<f64> {
+        self.species
+            .iter()
+            .map(|species| species.molar_mass)
+            .collect()
+    }
+
+    pub fn has_reactions(&self) -> bool {
+        !self.reactions.is_empty()
+    }
+
+    pub fn has_transport(&self) -> bool {
+        self.without_transport().is_none()
+    }
+
+    /// The first species that has no transport data.
+    pub fn without_transport(&self) -> Option<&str> {
+        let species = self
+            .species
+            .iter()
+            .find(|species| species.molecule.is_none())?;
+        Some(&species.name)
+    }
+
+    /// Normalised mass fractions, from amounts in moles that need not sum to one.
+    pub fn mass_fractions(&self, moles: &[f64]) -> Vec<f64> {
+        let masses = || {
+            self.species
+                .iter()
+                .zip(moles)
+                .map(|(species, moles)| species.molar_mass * moles)
+        };
+        let total: f64 = masses().sum();
+        masses().map(|mass| mass / total).collect()
+    }
+
+    /// A hash of what gives a stored state its meaning: the species' names, order, masses and
+    /// thermo. Checkpoints hold it, so it must never change.
+    pub fn fingerprint(&self) -> u64 {
+        let mut hash = Xxh3::new();
+        for species in &self.species {
+            hash.update(species.name.as_bytes());
+            hash.update(&[0]);
+            let fits = species.thermo.polynomials.iter().flatten();
+            for number in [species.molar_mass]
+                .iter()
+                .chain(&species.thermo.boundaries)
+                .chain(fits)
+            {
+                // Adding zero gives both zeros one sign.
+                hash.update(&(number + 0.0).to_le_bytes());
+            }
+        }
+        hash.digest()
+    }
+
+    pub fn upload(&self, store: &mut Store) -> Result<Tables> {
+        Ok(Tables {
+            thermo: thermo::upload(&self.species, store)?,
+            transport: if self.has_transport() {
+                transport::Fits::new(&self.species)
+                    .map_err(|error| error.at(&self.file))?
+                    .upload(store)?
+            } else {
+                Transport::NONE
+            },
+        })
+    }
+}
