@@ -124,7 +124,9 @@ kernels! {
     }
     by_order {
         smooth_own(TenoArguments) =
-            smooth::smooth_own::<D, ORDER, { tiles(D, ORDER) }>, smooth::own_table_shape(D, ORDER);
+            smooth::smooth_own::<f64, D, ORDER, { tiles(D, ORDER) }>, smooth::own_table_shape(D, ORDER);
+        smooth_own_single(TenoArguments) =
+            smooth::smooth_own::<f32, D, ORDER, { tiles(D, ORDER) }>, smooth::own_table_shape(D, ORDER);
         smooth_shared(TenoArguments) = smooth::smooth_shared::<D, ORDER, { tiles(D, ORDER) }>, TeamShape::warps(4, 0);
         troubled(TenoArguments) = troubled_pass::troubled::<D, ORDER>, troubled_pass::troubled_shape(D, ORDER);
     }

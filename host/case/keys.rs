@@ -34,7 +34,6 @@ const NOT_AVAILABLE: &[(&str, &[&str])] = &[
     ("scheme.reconstruction", &["plm"]),
     ("scheme.flux", &["hlld", "hlle"]),
     ("scheme.double_flux", &["true"]),
-    ("scheme.tables", &["f32"]),
 ];
 
 /// Keys that are read in some cases only.

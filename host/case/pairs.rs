@@ -1,7 +1,7 @@
 //! The pairs of features that do not run together. Every other pair does.
 
 use super::document::Node;
-use super::{BoundaryEntry, Case, Condition, Flux, Periodic, StepSize};
+use super::{BoundaryEntry, Case, Condition, Flux, Periodic, Precision, Reconstruction, StepSize};
 use crate::error::{Error, Result};
 
 /// Two features, and what to do about having both.
@@ -20,6 +20,7 @@ const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
     (STEADY, NONREFLECTING, "its relaxation needs true time: remove nonreflecting, or use type = \"farfield\""),
     (STEADY, UNSTEADY_BOUNDARY, "a steady run has no time: take t out of the boundary's values"),
     (STEADY, HYBRID, "it has too little dissipation to converge: choose another flux, such as \"hllc\""),
+    (SINGLE_TABLES, NOT_TENO, "only TENO has large tables: remove tables"),
 ];
 
 struct Feature {
@@ -72,6 +73,25 @@ const NOT_3D: Feature = Feature {
 const HYBRID: Feature = Feature {
     name: "scheme.flux = \"hybrid\"",
     find: |facts| facts.key("scheme.flux", facts.case.scheme.flux == Flux::Hybrid),
+};
+const SINGLE_TABLES: Feature = Feature {
+    name: "scheme.tables = \"f32\"",
+    find: |facts| {
+        facts.key(
+            "scheme.tables",
+            facts.case.scheme.tables == Precision::Single,
+        )
+    },
+};
+const NOT_TENO: Feature = Feature {
+    name: "a reconstruction other than TENO",
+    find: |facts| {
+        let is_teno = matches!(
+            facts.case.scheme.reconstruction,
+            Reconstruction::Teno { .. }
+        );
+        facts.key("scheme.reconstruction", !is_teno)
+    },
 };
 const STEADY: Feature = Feature {
     name: "time.steady",

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 pub use eider_device::flow::{flux::Flux, limiter::Limiter, subgrid::SubgridModel};
+pub use eider_device::teno::reals::Precision;
 use eider_device::{expression::Instruction, math::Vector};
 
 /// A case with every default filled in and every value checked.
@@ -207,6 +208,8 @@ pub struct Scheme {
     pub reconstruction: Reconstruction,
     pub flux: Flux,
     pub low_mach: bool,
+    /// How TENO's tables are stored.
+    pub tables: Precision,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -73,7 +73,14 @@ fn cases() -> Vec<(String, Vec<String>)> {
             ));
         };
         for name in RECONSTRUCTIONS {
-            add(name, &[&format!("scheme.reconstruction={name}")]);
+            let reconstruction = format!("scheme.reconstruction={name}");
+            add(name, &[&reconstruction]);
+            if name.starts_with("teno") && kind == "regular" {
+                add(
+                    &format!("{name} f32"),
+                    &[&reconstruction, "scheme.tables=f32"],
+                );
+            }
         }
         if kind != "regular" {
             for (name, _) in Flux::BY_NAME {

@@ -13,6 +13,7 @@ use eider_device::flow::storage::Flow;
 use eider_device::kernels;
 use eider_device::parallel::{GROUPS, View};
 use eider_device::teno::TenoArguments;
+use eider_device::teno::reals::Precision;
 use eider_device::teno::setup::GRADIENT_ORDER;
 
 use super::halo::Halo;
@@ -210,12 +211,16 @@ impl Launches {
             };
             Launch::new("reconstruction", kernel, arguments, batches.len())
         };
+        let smooth_own = match teno.tables.reals.precision {
+            Precision::Double => kernels::smooth_own,
+            Precision::Single => kernels::smooth_own_single,
+        };
         vec![
             launch(
                 kernels::smooth_shared(self.dimension, flow.order),
                 &zone.tensor,
             ),
-            launch(kernels::smooth_own(self.dimension, flow.order), &zone.plain),
+            launch(smooth_own(self.dimension, flow.order), &zone.plain),
         ]
     }
 

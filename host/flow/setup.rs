@@ -71,6 +71,7 @@ impl Setup {
                     .is_some()
             },
             sharing,
+            precision: case.scheme.tables,
         };
         let tables = tables::build(mesh, &node_cells, wanted, &mut store)?;
         let is_thin = device.world().any(tables.is_none())?;

@@ -11,6 +11,7 @@ mod table;
 
 use std::sync::Arc;
 
+use eider_device::teno::reals::Precision;
 use eider_device::teno::setup::{Frame, GRADIENT_ORDER, most_searched};
 use eider_device::teno::table::Tables;
 use rustc_hash::FxHashSet;
@@ -36,6 +37,7 @@ pub struct Wanted<'a> {
     /// Whether a boundary face lets waves out without reflection.
     pub is_transparent: &'a dyn Fn(u32) -> bool,
     pub sharing: Sharing,
+    pub precision: Precision,
 }
 
 /// A mesh's tables on a device. Both kinds have the same batches.
@@ -132,10 +134,10 @@ pub fn build(
     });
     numbering.seat(&groups);
     let teno = teno
-        .map(|stencils| pack::upload(&groups, &numbering, &stencils, store))
+        .map(|stencils| pack::upload(&groups, &numbering, &stencils, wanted.precision, store))
         .transpose()?;
     groups.iter_mut().for_each(|group| group.is_tensor = false);
-    let gradients = pack::upload(&groups, &numbering, &gradients, store)?;
+    let gradients = pack::upload(&groups, &numbering, &gradients, Precision::Double, store)?;
     Ok(Some(CellTables {
         numbering,
         gradients,

@@ -1,6 +1,7 @@
 //! Lays batches, stencils and tables out in a device's memory.
 
 use eider_device::parallel::{GROUPS, PARTS, WARP};
+use eider_device::teno::reals::{Precision, Reals};
 use eider_device::teno::table::{Batch, Tables};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -37,13 +38,14 @@ pub fn upload(
     batches: &[Group],
     numbering: &Numbering,
     stencils: &[Stencil],
+    precision: Precision,
     store: &mut Store,
 ) -> Result<Tables> {
     let (plans, lengths) = plan(batches, numbering, stencils);
     let device = &store.device;
     let (slots, reals) = (
         Buffer::zeroed(device, lengths.stencils)?,
-        Buffer::zeroed(device, lengths.reals)?,
+        Buffer::zeroed(device, lengths.reals * precision.words())?,
     );
     let (labels, fragments) = (
         Buffer::zeroed(device, lengths.labels)?,
@@ -58,10 +60,14 @@ pub fn upload(
             .map(|plan| (plan, Table::interleave(&plan.new_tables)))
             .collect::<Vec<_>>()
         {
-            reals.write(plan.batch.reals, &tables.0)?;
+            let words = match precision {
+                Precision::Double => bytemuck::cast_slice(&tables.0).to_vec(),
+                Precision::Single => tables.0.iter().map(|&real| real as f32).collect(),
+            };
+            reals.write(plan.batch.reals * precision.words(), &words)?;
             labels.write(plan.batch.labels, &tables.1)?;
             if let [table] = plan.new_tables[..] {
-                fragments.write(plan.batch.fragments, &table.fragments())?;
+                fragments.write(plan.batch.fragments, &table.fragments(precision))?;
             }
         }
     }
@@ -69,7 +75,7 @@ pub fn upload(
     Ok(Tables {
         batches: store.upload(&batches)?,
         stencils: store.keep(slots),
-        reals: store.keep(reals),
+        reals: Reals::new(store.keep(reals), precision),
         labels: store.keep(labels),
         fragments: store.keep(fragments),
     })

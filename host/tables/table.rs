@@ -2,6 +2,7 @@
 
 use eider_device::parallel::{GROUPS, Lane, PARTS, View, WARP};
 use eider_device::teno::basis::Powers;
+use eider_device::teno::reals::Precision;
 use eider_device::teno::setup::{Fit, Outcome};
 use eider_device::teno::table::Layout;
 
@@ -103,7 +104,12 @@ impl Table {
     }
 
     /// The fit and the basis at the face points, as the right factors of tensor-core products.
-    pub fn fragments(&self) -> Vec<f64> {
+    pub fn fragments(&self, precision: Precision) -> Vec<f64> {
+        let stored = |&real: &f64| match precision {
+            Precision::Double => real,
+            Precision::Single => f64::from(real as f32),
+        };
+        let reals: Vec<_> = self.reals.iter().map(stored).collect();
         let layout = self.layout;
         let (dimension, coefficients) = (
             usize::from(layout.dimension),
@@ -117,7 +123,7 @@ impl Table {
                 for step in
                     (0..usize::from(layout.width) / PARTS).filter(|_| coefficient < coefficients)
                 {
-                    let weight = self.reals[layout.central(PARTS * step + row, coefficient)];
+                    let weight = reals[layout.central(PARTS * step + row, coefficient)];
                     fragments[layout.fit_fragment(step, tile) + lane.0] = weight;
                 }
             }
@@ -125,14 +131,14 @@ impl Table {
                 let first = layout.coordinate(self.point_or_first(GROUPS * tile + column), 0);
                 let powers = Powers::of([0, 1, 2].map(|axis| {
                     if axis < dimension {
-                        self.reals[first + axis]
+                        reals[first + axis]
                     } else {
                         0.0
                     }
                 }));
                 for coefficient in (row..coefficients).step_by(PARTS) {
                     let value =
-                        powers.basis(dimension, coefficient, self.reals[layout.mean(coefficient)]);
+                        powers.basis(dimension, coefficient, reals[layout.mean(coefficient)]);
                     fragments[layout.point_fragment(tile, coefficient / PARTS) + lane.0] = value;
                 }
             }

@@ -9,6 +9,7 @@ use super::transport::Diffusion;
 use crate::math::{add_scaled, dot, leading, max, min, padded, subtract};
 use crate::parallel::{GROUPS, Team, View};
 use crate::teno::positivity::FLOOR;
+use crate::teno::reals::Precision;
 use crate::teno::table::{CellTable, Layout, Tables};
 
 /// To `hybrid`, a cell is shocked if it is compressed, and its squared divergence is at least this share of
@@ -77,16 +78,18 @@ fn fit_each<const D: usize>(arguments: &GradientArguments, team: Team, reconstru
         if seat % GROUPS >= batch.cells as usize {
             continue;
         }
-        let (cell, table) = (
-            batch.cell(seat % GROUPS),
-            tables.of_cell(&batch, seat % GROUPS),
-        );
-        let slopes = fit::<D>(states, cell, &table);
+        let cell = batch.cell(seat % GROUPS);
+        let table_in = |precision| tables.known_to_be(precision).of_cell(&batch, seat % GROUPS);
+        let slopes = if !reconstructs && tables.reals.precision == Precision::Single {
+            fit::<D>(states, cell, &table_in(Precision::Single))
+        } else {
+            fit::<D>(states, cell, &table_in(Precision::Double))
+        };
         if !reconstructs || arguments.keeps_gradients {
             keep_gradients(arguments, cell, &slopes);
         }
         if reconstructs {
-            reconstruct(arguments, seat, &table, slopes);
+            reconstruct(arguments, seat, &table_in(Precision::Double), slopes);
         }
     }
 }

@@ -110,6 +110,19 @@ impl<T: Copy> View<T> {
     }
 }
 
+impl<T: bytemuck::Pod> View<T> {
+    /// The same memory as elements of another type, for which it must be aligned.
+    #[inline(always)]
+    pub fn cast<U: bytemuck::Pod>(self) -> View<U> {
+        let pointer = self.pointer.cast::<U>();
+        debug_assert!(self.length == 0 || pointer.is_aligned());
+        View {
+            pointer,
+            length: self.length * size_of::<T>() / size_of::<U>(),
+        }
+    }
+}
+
 impl View<f64> {
     /// Splits `length` elements of any plain type off the front of scratch memory.
     #[inline(always)]

@@ -102,13 +102,23 @@ impl Warp {
         values
     }
 
+    /// As [`Self::load`], from numbers of either precision.
+    #[inline(always)]
+    pub fn load_doubles<T: Copy + Into<f64>>(self, view: View<T>, first: usize) -> Lanes<f64> {
+        let (view, mut values) = (view.part(first, WARP), Lanes::all(0.0));
+        for lane in self.lanes() {
+            values[lane] = view.get(lane.0).into();
+        }
+        values
+    }
+
     /// Each group's own element of the eight that begin at `first`.
     #[inline(always)]
-    pub fn load_by_group(self, view: View<f64>, first: usize) -> Lanes<f64> {
+    pub fn load_by_group<T: Copy + Into<f64>>(self, view: View<T>, first: usize) -> Lanes<f64> {
         let (view, mut values) = (view.part(first, GROUPS), Lanes::all(0.0));
         for part in self.parts() {
             for lane in self.lanes_of(part) {
-                values[lane] = view.get(lane.group());
+                values[lane] = view.get(lane.group()).into();
             }
         }
         values

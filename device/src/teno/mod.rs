@@ -5,6 +5,7 @@
 
 pub mod basis;
 pub mod positivity;
+pub mod reals;
 mod selection;
 pub mod setup;
 pub mod smooth;

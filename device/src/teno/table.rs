@@ -4,6 +4,7 @@
 //! its own and the tables are interleaved value by value.
 
 use super::basis::{SECTOR_DEGREE, coefficient_count};
+use super::reals::{Precision, Reals};
 use crate::math::Vector;
 use crate::parallel::{GROUPS, PARTS, View, WARP};
 
@@ -148,13 +149,21 @@ pub struct Tables {
     pub batches: View<Batch>,
     /// The slot of each stencil entry, with the cells of a batch side by side.
     pub stencils: View<u32>,
-    pub reals: View<f64>,
+    pub reals: Reals,
     pub labels: View<u16>,
     /// Shared tables again, in the order that tensor cores read.
     pub fragments: View<f64>,
 }
 
 impl Tables {
+    /// The same tables, with their precision put in as a constant.
+    #[inline(always)]
+    pub fn known_to_be(mut self, precision: Precision) -> Self {
+        debug_assert_eq!(self.reals.precision, precision);
+        self.reals.precision = precision;
+        self
+    }
+
     /// A batch, with the sizes that the compiler can know put in as constants.
     #[inline(always)]
     pub fn batch<const D: usize, const ORDER: usize>(&self, index: usize) -> Batch {
@@ -184,7 +193,7 @@ pub struct CellTable {
     pub layout: Layout,
     stride: usize,
     stencil: View<u32>,
-    reals: View<f64>,
+    reals: Reals,
     labels: View<u16>,
 }
 

@@ -5,8 +5,8 @@ use eider_device::math::Vector;
 use super::mesh::AXES;
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{
-    Carrier, Field, Flux, Limiter, Output, Parallel, Partitioner, Reconstruction, Scheme, Steady,
-    StepSize, Time,
+    Carrier, Field, Flux, Limiter, Output, Parallel, Partitioner, Precision, Reconstruction,
+    Scheme, Steady, StepSize, Time,
 };
 use crate::error::{Error, Result};
 
@@ -26,6 +26,8 @@ const LIMITERS: &[(&str, Limiter)] = &[
     ("barth-jespersen", Limiter::BarthJespersen),
     ("none", Limiter::None),
 ];
+
+const PRECISIONS: &[(&str, Precision)] = &[("f64", Precision::Double), ("f32", Precision::Single)];
 
 const FIELDS: &[(&str, Field)] = &[
     ("rho", Field::Density),
@@ -79,9 +81,9 @@ pub fn scheme(mut table: Section) -> Result<Scheme> {
             .choice(RECONSTRUCTIONS)?(&mut table)?,
         flux: table.or("flux", "hllc").choice(Flux::BY_NAME)?,
         low_mach: table.or("low_mach", true).flag()?,
+        tables: table.or("tables", "f64").choice(PRECISIONS)?,
     };
     table.or("double_flux", false).flag()?;
-    table.or("tables", "f64").choice(&[("f64", ())])?;
     Ok(scheme)
 }
 

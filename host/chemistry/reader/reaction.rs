@@ -230,8 +230,9 @@ impl Phase<'_> {
                 Ok(species) => efficiencies.push((species, value.at_least_zero()?)),
                 Err(_) if self.skips_third_bodies => {}
                 Err(error) => {
-                    return Err(error
-                        .help("remove it, or give the phase `skip-undeclared-third-bodies: true`"));
+                    return Err(error.help(
+                        "remove it, or give the phase `skip-undeclared-third-bodies: true`",
+                    ));
                 }
             }
         }

@@ -8,6 +8,7 @@ use crate::flow::gas::MAX_VARIABLES;
 use crate::math::subtract;
 use crate::parallel::{GROUPS, HELD_LANES, Lanes, PARTS, TeamShape, View, Warp};
 use crate::teno::basis::{Powers, coefficient_count};
+use crate::teno::reals::Real;
 use crate::teno::table::{Batch, Layout, Tables};
 
 pub const fn own_table_shape(dimension: usize, order: usize) -> TeamShape {
@@ -17,21 +18,21 @@ pub const fn own_table_shape(dimension: usize, order: usize) -> TeamShape {
     )
 }
 
-pub(super) struct Chunks<const D: usize, const ORDER: usize, const TILES: usize> {
+pub(super) struct Chunks<R, const D: usize, const ORDER: usize, const TILES: usize> {
     warp: Warp,
     layout: Layout,
-    reals: View<f64>,
+    reals: View<R>,
     /// Part `p` has coefficient `4 i + p` in place `i`, counted through the tiles' halves.
     chunk: [Tile; TILES],
 }
 
-impl<const D: usize, const ORDER: usize, const TILES: usize> Chunks<D, ORDER, TILES> {
+impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Chunks<R, D, ORDER, TILES> {
     const COEFFICIENTS: usize = coefficient_count(D, ORDER - 1);
     const PLACES: usize = Self::COEFFICIENTS.div_ceil(PARTS);
 
     #[inline(always)]
     fn real(&self, index: usize, group: usize) -> f64 {
-        self.reals.get(index * GROUPS + group)
+        self.reals.get(index * GROUPS + group).into()
     }
 
     #[inline(always)]
@@ -61,14 +62,16 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Chunks<D, ORDER, TI
     }
 }
 
-impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Chunks<D, ORDER, TILES> {
+impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
+    for Chunks<R, D, ORDER, TILES>
+{
     #[inline(always)]
     fn new(warp: Warp, tables: &Tables, batch: &Batch) -> Self {
         debug_assert_eq!(batch.stride as usize, GROUPS);
         Self {
             warp,
             layout: batch.layout,
-            reals: tables.reals.from(batch.reals),
+            reals: tables.reals.stored_as().from(batch.reals),
             chunk: [ZERO_TILE; TILES],
         }
     }
@@ -84,7 +87,7 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Chunks<
             for place in 0..Self::PLACES {
                 // The last place may run into the next row. Those sums are never used.
                 let row = self.layout.central(PARTS * step + holder, PARTS * place);
-                let weights = warp.load(self.reals, row * GROUPS);
+                let weights = warp.load_doubles(self.reals, row * GROUPS);
                 for variable in 0..D + 2 {
                     self.chunk[place / 2][variable][place % 2]
                         .add_product(&difference[variable], &weights);

@@ -8,6 +8,7 @@ mod chunks;
 mod tensor;
 
 use super::positivity::is_above_floors;
+use super::reals::Real;
 use super::table::{Batch, Layout, Tables};
 use super::{TROUBLED_VARIANCE, TenoArguments, Troubled};
 use crate::flow::clock::tally;
@@ -35,13 +36,13 @@ trait Product {
 
 pub use chunks::own_table_shape;
 
-/// For batches with interleaved tables. `TILES` is [`Layout::coefficient_tiles`].
+/// For batches with interleaved tables of `R`. `TILES` is [`Layout::coefficient_tiles`].
 #[inline(always)]
-pub fn smooth_own<const D: usize, const ORDER: usize, const TILES: usize>(
+pub fn smooth_own<R: Real, const D: usize, const ORDER: usize, const TILES: usize>(
     arguments: &TenoArguments,
     team: Team,
 ) {
-    smooth::<D, ORDER, chunks::Chunks<D, ORDER, TILES>>(arguments, team);
+    smooth::<D, ORDER, chunks::Chunks<R, D, ORDER, TILES>>(arguments, team);
 }
 
 /// For batches with one table, on FP64 tensor cores.
