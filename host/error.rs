@@ -50,6 +50,7 @@ impl Error {
         self
     }
 
+    /// What is wrong, without the place and the remedy.
     pub fn message(&self) -> &str {
         &self.message
     }

@@ -12,6 +12,7 @@ mod mesh;
 mod output;
 mod plot;
 mod ranks;
+mod solution;
 mod suggest;
 mod tables;
 

@@ -6,7 +6,6 @@ use std::time::Instant;
 
 use serde::Serialize;
 
-use super::recorder::solution;
 use super::{Hardware, Overrides, note, print, print_json};
 use crate::backend::Device;
 use crate::case::{self, suggestion};
@@ -135,7 +134,7 @@ fn measure(name: &str, text: &str, overrides: &[String], device: &Device) -> Res
         setup_seconds,
         device_bytes_per_cell: device.bytes() as f64 / mesh.owned as f64,
         troubled_share: solver.troubled_share()?,
-        state_hash: solution(&mesh, &solver)?.hash(),
+        state_hash: solver.state_hash()?,
         kernel_ms_per_step: profile(&mut solver, steps)?,
     })
 }

@@ -6,6 +6,8 @@ mod plot;
 mod progress;
 mod recorder;
 mod run;
+mod stepping;
+mod stop;
 mod verify;
 
 use std::fmt::Display;
@@ -101,14 +103,23 @@ impl Ending {
 /// Set on every rank but the leader, so that each message appears once.
 static IS_SILENT: AtomicBool = AtomicBool::new(false);
 
+fn is_silent() -> bool {
+    IS_SILENT.load(Ordering::Relaxed)
+}
+
 /// Runs the command that the process's arguments give, and returns its exit status.
 pub fn main() -> ExitCode {
+    let command = Command::try_parse();
+    if matches!(command, Ok(Command::Run(_))) {
+        // Before MPI starts, which takes long enough for a signal to come.
+        stop::listen();
+    }
     let world = match World::join() {
         Ok(world) => world,
         Err(error) => return report(&error),
     };
     IS_SILENT.store(!world.leads(), Ordering::Relaxed);
-    let command = match Command::try_parse() {
+    let command = match command {
         Ok(command) => command,
         Err(usage) => {
             let _ = world.leads().then(|| usage.print());
@@ -150,7 +161,7 @@ fn report(error: &Error) -> ExitCode {
 
 /// Writes a result. A reader that has gone away, such as `head`, is no error.
 fn print(result: impl Display) -> Result<()> {
-    if IS_SILENT.load(Ordering::Relaxed) {
+    if is_silent() {
         return Ok(());
     }
     match writeln!(std::io::stdout(), "{result}") {
@@ -167,7 +178,7 @@ fn print_json(result: &impl serde::Serialize) -> Result<()> {
 
 /// Writes a message. A run must not end because its log cannot be written.
 fn note(message: impl Display) {
-    if !IS_SILENT.load(Ordering::Relaxed) {
+    if !is_silent() {
         let _ = writeln!(std::io::stderr(), "{message}");
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use eider_device::flow::clock::Clock;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
-use super::note;
+use super::{is_silent, note};
 
 const BAR_STEPS: u64 = 1000;
 /// Without a terminal, a plain line is written this often.
@@ -14,27 +14,36 @@ const LINE_INTERVAL: Duration = Duration::from_secs(10);
 pub struct Progress {
     bar: ProgressBar,
     start: Instant,
+    /// The share that was done before a restart.
+    done_at_start: f64,
     last_line: Instant,
 }
 
 impl Progress {
-    pub fn new() -> Self {
+    pub fn new(clock: &Clock) -> Self {
         let style =
             ProgressStyle::with_template("{bar:24} {wide_msg}").expect("the template is valid");
+        let bar = if is_silent() {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::new(BAR_STEPS)
+        };
         Self {
-            bar: ProgressBar::new(BAR_STEPS).with_style(style),
+            bar: bar.with_style(style),
+            done_at_start: share_done(clock),
             start: Instant::now(),
             last_line: Instant::now(),
         }
     }
 
     pub fn show(&mut self, clock: &Clock) {
-        let done = (clock.time / clock.end).max(clock.step as f64 / clock.last_step as f64);
-        let left =
-            Duration::try_from_secs_f64(self.start.elapsed().as_secs_f64() * (1.0 - done) / done)
-                .map_or("unknown time".into(), |left| {
-                    HumanDuration(left).to_string()
-                });
+        let done = share_done(clock);
+        let left = Duration::try_from_secs_f64(
+            self.start.elapsed().as_secs_f64() * (1.0 - done) / (done - self.done_at_start),
+        )
+        .map_or("unknown time".into(), |left| {
+            HumanDuration(left).to_string()
+        });
         let state = if clock.is_steady() {
             format!("residual = {:.2e}  at most", clock.relative_residual())
         } else {
@@ -53,6 +62,10 @@ impl Progress {
             note(line);
         }
     }
+}
+
+fn share_done(clock: &Clock) -> f64 {
+    (clock.time / clock.end).max(clock.step as f64 / clock.last_step as f64)
 }
 
 impl Drop for Progress {

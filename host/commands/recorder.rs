@@ -1,5 +1,8 @@
 //! Turns a solver's state into the files of an output folder.
 
+use std::path::Path;
+use std::time::{Duration, Instant};
+
 use eider_device::flow::gas::{Gas, Primitive};
 
 use crate::backend::in_range;
@@ -7,44 +10,80 @@ use crate::case::{Case, Field};
 use crate::error::Result;
 use crate::flow::{Solver, primitive};
 use crate::mesh::Mesh;
-use crate::output::{CellData, Folder, Solution};
+use crate::output::{CellData, Folder, Identity, Restart};
+use crate::ranks::World;
 
+/// Its methods that return a `Result` are collective.
 pub struct Recorder<'a> {
     case: &'a Case,
     mesh: &'a Mesh,
+    identity: Identity,
     pub folder: Folder,
-    last_row: Option<u64>,
+    /// The time of the last timed snapshot that the run has stepped past.
+    pub snapshots_until: f64,
+    last_checkpoint: Option<u64>,
+    /// How long the last checkpoint took.
+    pub checkpoint_time: Option<Duration>,
+}
+
+/// Where a run writes.
+pub struct Destination<'a> {
+    pub world: &'a World,
+    pub path: &'a Path,
+    pub overwrite: bool,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(case: &'a Case, mesh: &'a Mesh, folder: Folder) -> Self {
-        Self {
+    /// Takes the folder for a solver that is at the start, or has been put at `restart`.
+    pub fn new(
+        case: &'a Case,
+        mesh: &'a Mesh,
+        identity: Identity,
+        solver: &Solver,
+        to: &Destination,
+        restart: Option<&Restart>,
+    ) -> Result<Self> {
+        let (clock, columns) = (solver.clock(), solver.observe()?);
+        let columns = borrowed(&columns);
+        let folder = if let Some(restart) = restart {
+            let is_due = clock.step.is_multiple_of(case.output.history_every);
+            let row = (&columns[..], is_due || !clock.is_running());
+            Folder::resume(to.world, to.path, to.overwrite, case, restart, row)?
+        } else {
+            let mut folder = Folder::create(to.world, to.path, to.overwrite, case)?;
+            folder.append_history(clock.step, &columns)?;
+            folder
+        };
+        let is_in_place = restart.is_some_and(|restart| restart.is_in_place);
+        Ok(Self {
             case,
             mesh,
+            identity,
             folder,
-            last_row: None,
-        }
+            snapshots_until: restart.map_or(f64::NEG_INFINITY, |restart| restart.snapshots_until),
+            last_checkpoint: is_in_place.then_some(clock.step),
+            checkpoint_time: None,
+        })
     }
 
     /// Adds a row to the history, unless this step has one.
     pub fn history(&mut self, solver: &Solver) -> Result<()> {
-        let clock = solver.clock();
-        if self.last_row.replace(clock.step) == Some(clock.step) {
-            return Ok(());
-        }
-        let columns = solver.observe()?;
-        let columns: Vec<_> = columns
-            .iter()
-            .map(|(name, value)| (name.as_str(), *value))
-            .collect();
-        self.folder.append_history(clock.step, &columns)
+        let (step, columns) = (solver.clock().step, solver.observe()?);
+        self.folder.append_history(step, &borrowed(&columns))
     }
 
-    pub fn checkpoint(&mut self, solution: &Solution) -> Result<()> {
-        in_range("checkpoint", || {
-            self.folder
-                .write_checkpoint(self.mesh.fingerprint(), &self.case.gas, solution)
-        })
+    /// Writes a checkpoint, unless this step has one.
+    pub fn checkpoint(&mut self, solver: &Solver) -> Result<()> {
+        let (step, start) = (solver.clock().step, Instant::now());
+        if self.last_checkpoint != Some(step) {
+            in_range("checkpoint", || {
+                let (solution, until) = (solver.solution()?, self.snapshots_until);
+                self.folder
+                    .write_checkpoint(&self.identity, &solution, until)
+            })?;
+            (self.last_checkpoint, self.checkpoint_time) = (Some(step), Some(start.elapsed()));
+        }
+        Ok(())
     }
 
     pub fn snapshot(&mut self, solver: &Solver, time: f64, conserved: &[f64]) -> Result<()> {
@@ -76,18 +115,13 @@ impl<'a> Recorder<'a> {
         };
         CellData {
             name: field.name().into(),
-            components: values.len() / self.mesh.owned,
+            components: if field == Field::Velocity { 3 } else { 1 },
             values,
         }
     }
 }
 
-pub fn solution(mesh: &Mesh, solver: &Solver) -> Result<Solution> {
-    let clock = solver.clock();
-    Ok(Solution {
-        dimension: mesh.dimension,
-        step: clock.step,
-        time: clock.time,
-        values: solver.conserved()?,
-    })
+fn borrowed(columns: &[(String, f64)]) -> Vec<(&str, f64)> {
+    let columns = columns.iter();
+    columns.map(|(name, value)| (&name[..], *value)).collect()
 }

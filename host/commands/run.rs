@@ -1,23 +1,18 @@
-//! `eider run`: steps a case to its end, and writes its output folder.
+//! `eider run`: sets a case up, from the start or a checkpoint, and says how its run ended.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use eider_device::flow::clock::{LANDING_SLACK, Status as ClockStatus};
-
-use super::progress::Progress;
-use super::recorder::{Recorder, solution};
+use super::recorder::{Destination, Recorder};
+use super::stepping::Stepper;
+use super::stop::{self, Stop};
 use super::{Ending, Hardware, Overrides, note, print};
-use crate::case::{self, Case};
+use crate::backend::Device;
+use crate::case;
 use crate::error::Result;
 use crate::flow::Solver;
-use crate::mesh::Mesh;
-use crate::output::{Folder, Status, Summary};
-use crate::ranks::World;
-
-/// The host looks at the device's clock about this often, and whenever output is due.
-const LOOK_INTERVAL: Duration = Duration::from_millis(200);
-const MOST_ATTEMPTS_PER_LOOK: u64 = 200;
+use crate::output::{Identity, Restart, Status, Summary};
+use crate::ranks::{Reduction, World};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,6 +23,9 @@ pub struct Options {
     /// The output folder [default: out/<case name>]
     #[arg(long, value_name = "DIR")]
     output: Option<PathBuf>,
+    /// Go on from a checkpoint, or from the latest in the output folder if it has any
+    #[arg(long, value_name = "FILE|latest")]
+    restart: Option<PathBuf>,
     /// Delete an earlier run's files from the output folder, instead of moving them aside
     #[arg(long)]
     overwrite: bool,
@@ -36,193 +34,212 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, world: &World) -> Result<Ending> {
-    let start = Instant::now();
     let case = case::load(&options.case, &options.overrides.set)?;
+    let default_path = Path::new("out").join(&case.name);
+    let mut destination = Destination {
+        world,
+        path: options.output.as_ref().unwrap_or(&default_path),
+        overwrite: options.overwrite,
+    };
+    let path = destination.path;
     let device = options.hardware.open(world)?;
-    let solver = Solver::new(&case, &device)?;
+    let restart = find_restart(options.restart.as_deref(), &mut destination)?;
+    let mut solver = Solver::new(&case, &device)?;
+    if world.size() > 1 {
+        note(&solver.division);
+    }
     let mesh = solver.mesh();
-    let lowered = solver.table_counts().cells_lowered;
-    if lowered > 0 {
-        note(format!(
-            "{lowered} of {} cells use a lower degree, because their stencils allow no higher",
-            mesh.owned
-        ));
+    let identity = Identity::new(&case, &mesh, world)?;
+    if let Some(restart) = &restart {
+        resume(&mut solver, restart, &identity)?;
+        if !solver.clock().is_running() && restart.is_end_of(path, &case)? {
+            note("the run was already done, so its folder is left as it is");
+            return report("done", &solver, None, &solver.state_hash()?, path)
+                .map(|()| Ending::Done);
+        }
     }
 
-    let path = options
-        .output
-        .clone()
-        .unwrap_or_else(|| Path::new("out").join(&case.name));
-    let folder = Folder::create(&path, options.overwrite, &case)?;
-    if let Some(earlier) = folder.moved_aside() {
-        note(format!(
-            "the results of an earlier run are now in {}",
-            earlier.display()
-        ));
-    }
-    let summary = Summary {
-        status: Status::Running,
-        cells: mesh.owned as u64,
-        device: device.name(),
-        ranks: 1,
-        setup_seconds: start.elapsed().as_secs_f64(),
-        peak_device_bytes: device.peak_bytes() as u64,
-        lowered_cells: lowered as u64,
-        ..Summary::default()
+    let mut summary = first_summary(&solver, &device)?;
+    let recorder = Recorder::new(
+        &case,
+        &mesh,
+        identity,
+        &solver,
+        &destination,
+        restart.as_ref(),
+    )?;
+    let is_in_place = restart.is_some_and(|restart| restart.is_in_place);
+    let which = if is_in_place {
+        "the files that this restart replaces"
+    } else {
+        "the results of an earlier run"
     };
-    let recorder = Recorder::new(&case, &mesh, folder);
-    let mut run = Run {
+    if let Some(earlier) = recorder.folder.moved_aside() {
+        note(format!("{which} are now in {}", earlier.display()));
+    }
+    let mut stepper = Stepper {
         case: &case,
-        mesh: &mesh,
+        world,
         solver,
         recorder,
-        summary,
         stepping: Duration::ZERO,
     };
-    let stepped = run.step_to_end();
-    run.conclude(stepped, &path)?;
+    let started = stepper.recorder.folder.write_summary(&summary);
+    let stepped = world.agree(started.and_then(|()| stepper.step_to_end()));
+    let stop = conclude(&mut stepper, &mut summary, stepped, path)?;
 
-    if run.summary.converged == Some(false) {
-        let residual = run.solver.clock().relative_residual();
+    let (solver, pace) = (&stepper.solver, Some(summary.ms_per_step));
+    if let Some(stop) = stop {
+        report("stopped", solver, pace, &summary.state_hash, path)?;
+        note(format!(
+            "{stop} ended the run early; to go on, run it again with --restart latest"
+        ));
+        return Ok(Ending::Stopped);
+    }
+    if summary.converged == Some(false) {
+        let residual = solver.clock().relative_residual();
         note(format!(
             "warning: the residual is {residual:.2e}, still above `tolerance`; raise `steps` in [time] to go further"
         ));
     }
-    let Summary {
-        steps,
-        time,
-        ms_per_step,
-        state_hash,
-        ..
-    } = run.summary;
-    print(format!(
-        "done: {steps} steps to t = {time:?}, {ms_per_step:.3} ms a step\nstate_hash: {state_hash}\noutput: {}",
-        path.display()
-    ))?;
-    Ok(Ending::Done)
+    report("done", solver, pace, &summary.state_hash, path).map(|()| Ending::Done)
 }
 
-struct Run<'a> {
-    case: &'a Case,
-    mesh: &'a Mesh,
-    solver: Solver<'a>,
-    recorder: Recorder<'a>,
-    summary: Summary,
-    /// The time spent in steps, without output.
-    stepping: Duration,
-}
-
-impl Run<'_> {
-    fn step_to_end(&mut self) -> Result<()> {
-        let output = &self.case.output;
-        self.recorder.folder.write_summary(&self.summary)?;
-        self.recorder.history(&self.solver)?;
-        if output.every.is_some() {
-            self.solver.pause_at(0.0)?;
-        }
-        let (mut progress, mut attempts_per_look, mut snapshots) = (Progress::new(), 1, 0.0);
-        while self.solver.clock().is_running() {
-            let before = *self.solver.clock();
-            let intervals = || {
-                [output.history_every]
-                    .into_iter()
-                    .chain(output.checkpoint_every)
-            };
-            let next_stop = intervals()
-                .map(|every| every - before.step % every)
-                .fold(before.last_step - before.step, u64::min);
-            let (attempts, start) = (next_stop.min(attempts_per_look), Instant::now());
-            self.solver.advance(attempts)?;
-            self.stepping += start.elapsed();
-
-            let clock = *self.solver.clock();
-            progress.show(&clock);
-            if clock.step > before.step {
-                let per_step = start.elapsed().div_f64((clock.step - before.step) as f64);
-                attempts_per_look = (LOOK_INTERVAL.div_duration_f64(per_step) as u64)
-                    .clamp(1, MOST_ATTEMPTS_PER_LOOK);
-                self.record_step()?;
-            }
-            if let (ClockStatus::Paused, Some(every)) = (clock.status, output.every) {
-                snapshots += 1.0;
-                self.snapshot_at_pause(snapshots * every)?;
-            }
-        }
-        self.solver.check_for_failure()
+fn find_restart(choice: Option<&Path>, to: &mut Destination) -> Result<Option<Restart>> {
+    let Some(choice) = choice else {
+        return Ok(None);
+    };
+    if choice != Path::new("latest") {
+        return Restart::from_file(to.world, choice, to.path).map(Some);
     }
+    let restart = Restart::latest(to.world, to.path, |path, reason| {
+        note(format!(
+            "warning: passing over {}: {reason}",
+            path.display()
+        ));
+        // The fault may be the disk's, and pass.
+        to.overwrite = false;
+    })?;
+    if restart.is_none() {
+        note(format!(
+            "{} has no checkpoint to go on from, so the run starts from the beginning",
+            to.path.display()
+        ));
+    }
+    Ok(restart)
+}
 
-    fn record_step(&mut self) -> Result<()> {
-        let (output, step) = (&self.case.output, self.solver.clock().step);
-        if step.is_multiple_of(output.history_every) {
-            self.recorder.history(&self.solver)?;
-        }
-        if output
-            .checkpoint_every
-            .is_some_and(|every| step.is_multiple_of(every))
-        {
-            self.recorder
-                .checkpoint(&solution(self.mesh, &self.solver)?)?;
-        }
+fn resume(solver: &mut Solver, restart: &Restart, identity: &Identity) -> Result<()> {
+    let mut solution = solver.solution()?;
+    restart.fill(identity, &mut solution)?;
+    solver.resume(&solution)?;
+    let clock = solver.clock();
+    note(format!(
+        "restarting from {}, at step {} and t = {:?}",
+        restart.path().display(),
+        clock.step,
+        clock.time
+    ));
+    if clock.step > clock.last_step || clock.time > clock.end {
+        note("warning: that is past the case's `end` or `steps`, which count from the start");
+    }
+    Ok(())
+}
+
+fn first_summary(solver: &Solver, device: &Device) -> Result<Summary> {
+    let (cells, lowered) = (
+        solver.mesh().total_cells,
+        solver.table_counts().cells_lowered,
+    );
+    if lowered > 0 {
+        note(format!(
+            "{lowered} of {cells} cells use a lower degree, because their stencils allow no higher"
+        ));
+    }
+    let world = device.world();
+    Ok(Summary {
+        status: Status::Running,
+        steps: solver.clock().step,
+        time: solver.clock().time,
+        cells,
+        device: device.name(),
+        ranks: world.size(),
+        peak_device_bytes: world.combine(device.peak_bytes() as u64, Reduction::Max)?,
+        setup_seconds: stop::elapsed().as_secs_f64(),
+        lowered_cells: lowered as u64,
+        ..Summary::default()
+    })
+}
+
+/// Writes the last good state and the summary, however the steps ended.
+fn conclude(
+    stepper: &mut Stepper,
+    summary: &mut Summary,
+    stepped: Result<Option<Stop>>,
+    path: &Path,
+) -> Result<Option<Stop>> {
+    let saved = save_last_state(stepper, summary, &stepped);
+    let clock = stepper.solver.clock();
+    if stepped.is_err() && saved.is_ok() {
+        note(format!(
+            "the last good state, of step {}, is in {}",
+            clock.step,
+            path.display()
+        ));
+    }
+    let outcome = stepped.and_then(|stop| saved.map(|()| stop));
+    let steps_taken = clock.step - summary.steps;
+    summary.status = match outcome {
+        Ok(None) => Status::Done,
+        Ok(Some(_)) => Status::Stopped,
+        Err(_) => Status::Failed,
+    };
+    summary.error = outcome.as_ref().err().map(ToString::to_string);
+    (summary.steps, summary.time) = (clock.step, clock.time);
+    summary.repeated_steps = clock.repeated_steps;
+    summary.converged = clock.is_steady().then(|| clock.has_converged());
+    summary.ms_per_step = 1e3 * stepper.stepping.as_secs_f64() / steps_taken.max(1) as f64;
+    let written = stepper.recorder.folder.write_summary(summary);
+    outcome.and_then(|stop| written.map(|()| stop))
+}
+
+/// Tries every file even if one fails, so that as much as possible is kept. The checkpoint comes
+/// first, as a kill may follow a signal at any moment, and a restart can make the others from it.
+fn save_last_state(
+    stepper: &mut Stepper,
+    summary: &mut Summary,
+    stepped: &Result<Option<Stop>>,
+) -> Result<()> {
+    let (world, solver, recorder) = (stepper.world, &stepper.solver, &mut stepper.recorder);
+    let with_snapshot = stepper.case.output.snapshots || stepped.is_err();
+    let mut saved = Ok(());
+    if with_snapshot || matches!(stepped, Ok(Some(_))) {
+        saved = world.agree(recorder.checkpoint(solver));
+    }
+    saved = saved.and(world.agree(recorder.history(solver)));
+    if with_snapshot {
+        let snapshot = |state: Vec<_>| recorder.snapshot(solver, solver.clock().time, &state);
+        saved = saved.and(world.agree(solver.conserved().and_then(snapshot)));
+    }
+    let mut measure = || {
+        summary.state_hash = solver.state_hash()?;
+        summary.troubled_share = solver.troubled_share()?;
         Ok(())
-    }
+    };
+    saved.and(world.agree(measure()))
+}
 
-    fn snapshot_at_pause(&mut self, next: f64) -> Result<()> {
-        let clock = *self.solver.clock();
-        if let Some(conserved) = self.solver.conserved_at_pause()? {
-            self.recorder
-                .snapshot(&self.solver, clock.pause_time, &conserved)?;
-        }
-        // The final snapshot stands for one that is due within round-off of the end.
-        self.solver
-            .pause_at(if next < clock.end * (1.0 - LANDING_SLACK) {
-                next
-            } else {
-                f64::INFINITY
-            })
-    }
-
-    /// Writes the last good state and the summary, however the steps ended.
-    fn conclude(&mut self, stepped: Result<()>, path: &Path) -> Result<()> {
-        let saved = self.save_last_state(self.case.output.snapshots || stepped.is_err());
-        if stepped.is_err() && saved.is_ok() {
-            note(format!(
-                "the last good state, of step {}, is in {}",
-                self.solver.clock().step,
-                path.display()
-            ));
-        }
-        let (outcome, clock) = (stepped.and(saved), self.solver.clock());
-        self.summary.status = if outcome.is_ok() {
-            Status::Done
-        } else {
-            Status::Failed
-        };
-        self.summary.error = outcome.as_ref().err().map(ToString::to_string);
-        (
-            self.summary.steps,
-            self.summary.time,
-            self.summary.repeated_steps,
-        ) = (clock.step, clock.time, clock.repeated_steps);
-        self.summary.converged = clock.is_steady().then(|| clock.has_converged());
-        self.summary.ms_per_step = 1e3 * self.stepping.as_secs_f64() / clock.step.max(1) as f64;
-        let written = self.recorder.folder.write_summary(&self.summary);
-        outcome.and(written)
-    }
-
-    /// Tries every file even if one fails, so that as much as possible is kept.
-    fn save_last_state(&mut self, with_fields: bool) -> Result<()> {
-        let solution = solution(self.mesh, &self.solver)?;
-        self.summary.state_hash = solution.hash();
-        self.summary.troubled_share = self.solver.troubled_share()?;
-        let mut saved = self.recorder.history(&self.solver);
-        if with_fields {
-            saved = saved.and(self.recorder.checkpoint(&solution));
-            saved = saved.and(self.recorder.snapshot(
-                &self.solver,
-                solution.time,
-                &solution.values,
-            ));
-        }
-        saved
-    }
+fn report(
+    status: &str,
+    solver: &Solver,
+    ms_per_step: Option<f64>,
+    hash: &str,
+    path: &Path,
+) -> Result<()> {
+    let (steps, time) = (solver.clock().step, solver.clock().time);
+    let pace = ms_per_step.map_or(String::new(), |ms| format!(", {ms:.3} ms a step"));
+    print(format!(
+        "{status}: {steps} steps to t = {time:?}{pace}\nstate_hash: {hash}\noutput: {}",
+        path.display()
+    ))
 }

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use eider_device::kernels;
 
-use super::recorder::solution;
 use super::{Hardware, print};
 use crate::backend::Device;
 use crate::case::{self, Case, Flux, Reconstruction};
@@ -170,7 +169,7 @@ fn outcome(case: &Case, device: &Device, sharing: Sharing) -> Result<Outcome> {
     solver.finish()?;
 
     Ok(Outcome {
-        state_hash: solution(&solver.mesh(), &solver)?.hash(),
+        state_hash: solver.state_hash()?,
         numbers: solver
             .observe()?
             .into_iter()

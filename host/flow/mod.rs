@@ -8,6 +8,7 @@ mod halo;
 mod launches;
 mod measure;
 mod monitors;
+mod resume;
 mod setup;
 mod solver;
 mod transmissive;

@@ -41,6 +41,27 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     })
 }
 
+/// Gives `target` the content of `source`, if that exists. Where it can be, the file is shared.
+/// That is safe because no file but the history is changed in place, and a restart replaces that.
+pub fn share(source: &Path, target: &Path) -> Result<()> {
+    if !source.exists() {
+        return Ok(());
+    }
+    let copy = |partial: &Path| fs::copy(source, partial).map(drop);
+    let folder = target.parent().expect("an output file lies in a folder");
+    fs::create_dir_all(folder)
+        .and_then(|()| fs::hard_link(source, target))
+        .or_else(|_| write_with(target, copy))
+}
+
+/// A file that is not there is no error.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(write_error(path, cause)),
+        _ => Ok(()),
+    }
+}
+
 fn sync_folder(folder: &Path) -> io::Result<()> {
     // Some network file systems cannot sync a folder.
     let unsupported = [ErrorKind::InvalidInput, ErrorKind::Unsupported];

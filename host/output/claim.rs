@@ -3,6 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -11,19 +12,54 @@ use super::layout::{self, CASE, CHECKPOINTS, SNAPSHOTS};
 use crate::case::Case;
 use crate::error::{Error, Result};
 
-/// Marks a folder as a run's, and is locked while that run lives. It holds a hash of the run's
-/// `case.toml`, which tells that file from one that the user wrote or edited.
+/// Marks a folder as a run's, and is locked while that run lives. It holds a hash of each
+/// `case.toml` that the run has had, which tells that file from one that the user wrote or edited.
 const MARKER: &str = ".eider";
+/// The ranks of a job whose launcher was killed live on for a moment.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// The sole right to write into a folder, until dropped.
 pub struct Claim {
     marker: File,
+    /// What the marker held before.
+    earlier_stamps: String,
     pub moved_aside: Option<PathBuf>,
 }
 
 impl Claim {
     /// Makes the folder if need be, and empties it of an earlier run's files.
     pub fn new(root: &Path, overwrite: bool, case: &Case) -> Result<Self> {
+        let failed = |cause| write_error(root, cause);
+        let (mut claim, earlier) = Self::take(root, case, "")?;
+        if overwrite {
+            for name in &earlier {
+                fs::remove_file(root.join(name)).map_err(failed)?;
+            }
+        } else if !earlier.is_empty() {
+            let aside = claim.make_aside(root).map_err(failed)?;
+            for name in &earlier {
+                move_into(&aside, root, name).map_err(failed)?;
+            }
+        }
+        for folder in [SNAPSHOTS.folder, CHECKPOINTS.folder] {
+            // This fails, as it should, where the user keeps files there too.
+            fs::remove_dir(root.join(folder)).ok();
+        }
+        claim.marker.set_len(0).map_err(failed)?;
+        claim.mark(case).map_err(failed)?;
+        Ok(claim)
+    }
+
+    /// Takes a folder that holds a sound checkpoint, and leaves its files. It also lists them.
+    pub fn keeping(root: &Path, case: &Case) -> Result<(Self, Vec<String>)> {
+        // A copy of the folder may have left the marker behind.
+        let (mut claim, names) = Self::take(root, case, &stamp(case.filled_in.as_bytes()))?;
+        claim.mark(case).map_err(|cause| write_error(root, cause))?;
+        Ok((claim, names))
+    }
+
+    /// Locks the folder and lists an earlier run's files, unless others are in the way.
+    fn take(root: &Path, case: &Case, assumed_stamp: &str) -> Result<(Self, Vec<String>)> {
         let failed = |cause| write_error(root, cause);
         if root.exists() && !root.is_dir() {
             return Err(refusal("the output folder's name is taken by a file", root));
@@ -32,27 +68,27 @@ impl Claim {
         refuse_to_replace_input(root, case)?;
         if !root.join(MARKER).exists() {
             // Refuse before leaving a marker in a folder that is someone else's.
-            earlier_files(root, "")?;
+            earlier_files(root, assumed_stamp)?;
         }
-
         let mut claim = Self::lock(root)?;
-        let earlier_stamp = io::read_to_string(&claim.marker).map_err(failed)?;
-        let earlier = earlier_files(root, &earlier_stamp)?;
-        if overwrite {
-            for name in &earlier {
-                fs::remove_file(root.join(name)).map_err(failed)?;
+        claim.earlier_stamps = io::read_to_string(&claim.marker).map_err(failed)?;
+        let names = earlier_files(root, &(claim.earlier_stamps.clone() + assumed_stamp))?;
+        Ok((claim, names))
+    }
+
+    /// Makes a subfolder for earlier results. A sibling might be on another disk or be forbidden.
+    pub fn make_aside(&mut self, root: &Path) -> io::Result<PathBuf> {
+        let mut number = 1;
+        let aside = loop {
+            let candidate = root.join(format!("previous-{number}"));
+            match fs::create_dir(&candidate) {
+                Ok(()) => break candidate,
+                Err(cause) if cause.kind() == ErrorKind::AlreadyExists => number += 1,
+                Err(cause) => return Err(cause),
             }
-        } else if !earlier.is_empty() {
-            claim.moved_aside = Some(move_aside(root, &earlier, &earlier_stamp).map_err(failed)?);
-        }
-        for folder in [SNAPSHOTS.folder, CHECKPOINTS.folder] {
-            // This fails, as it should, where the user keeps files there too.
-            fs::remove_dir(root.join(folder)).ok();
-        }
-        claim
-            .mark(&stamp(case.filled_in.as_bytes()))
-            .map_err(failed)?;
-        Ok(claim)
+        };
+        fs::write(aside.join(MARKER), &self.earlier_stamps)?;
+        Ok(self.moved_aside.insert(aside).clone())
     }
 
     fn lock(root: &Path) -> Result<Self> {
@@ -72,13 +108,14 @@ impl Claim {
             // Many cluster file systems have no locks, and runs must work there.
             Ok(()) | Err(TryLockError::Error(_)) => Ok(Self {
                 marker,
+                earlier_stamps: String::new(),
                 moved_aside: None,
             }),
         }
     }
 
-    fn mark(&mut self, stamp: &str) -> io::Result<()> {
-        self.marker.set_len(0)?;
+    fn mark(&mut self, case: &Case) -> io::Result<()> {
+        let stamp = stamp(case.filled_in.as_bytes());
         self.marker.write_all(stamp.as_bytes())?;
         self.marker.sync_all()
     }
@@ -89,6 +126,19 @@ impl Drop for Claim {
         // Closing is not enough while a child process that is just starting shares the file.
         self.marker.unlock().ok();
     }
+}
+
+/// Gives a run that holds the folder a little time to end. It changes nothing there.
+pub fn wait_until_free(root: &Path) {
+    let (Ok(marker), start) = (File::open(root.join(MARKER)), Instant::now()) else {
+        return;
+    };
+    while matches!(marker.try_lock_shared(), Err(TryLockError::WouldBlock))
+        && start.elapsed() < LONGEST_WAIT
+    {
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    marker.unlock().ok();
 }
 
 fn stamp(case_text: &[u8]) -> String {
@@ -106,18 +156,18 @@ fn refuse_to_replace_input(root: &Path, case: &Case) -> Result<()> {
     }
 }
 
-/// The files of the run that left `earlier_stamp`, or an error if another file is in the way.
-fn earlier_files(root: &Path, earlier_stamp: &str) -> Result<Vec<String>> {
+/// The files of the run that left these stamps, or an error if another file is in the way.
+fn earlier_files(root: &Path, stamps: &str) -> Result<Vec<String>> {
     let names = layout::reserved_entries(root).map_err(|cause| write_error(root, cause))?;
     for name in &names {
         let path = root.join(name);
-        if earlier_stamp.is_empty() || !path.is_file() || path.is_symlink() {
+        if stamps.is_empty() || !path.is_file() || path.is_symlink() {
             return Err(refusal(
                 "the output would replace a file that Eider did not write",
                 &path,
             ));
         }
-        if name == CASE && !fs::read(&path).is_ok_and(|text| stamp(&text) == earlier_stamp) {
+        if name == CASE && !fs::read(&path).is_ok_and(|text| stamps.contains(&stamp(&text))) {
             return Err(refusal(
                 "the output would replace a case file that was edited",
                 &path,
@@ -133,22 +183,8 @@ fn refusal(message: &str, obstacle: &Path) -> Error {
         .help("move this file away, or name another folder with --output")
 }
 
-/// Moves a run into a new subfolder. A sibling might be on another disk or be forbidden to us.
-fn move_aside(root: &Path, names: &[String], stamp: &str) -> io::Result<PathBuf> {
-    let mut number = 1;
-    let aside = loop {
-        let candidate = root.join(format!("previous-{number}"));
-        match fs::create_dir(&candidate) {
-            Ok(()) => break candidate,
-            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => number += 1,
-            Err(cause) => return Err(cause),
-        }
-    };
-    fs::write(aside.join(MARKER), stamp)?;
-    for name in names {
-        let target = aside.join(name);
-        fs::create_dir_all(target.parent().unwrap_or(&aside))?;
-        fs::rename(root.join(name), target)?;
-    }
-    Ok(aside)
+pub fn move_into(aside: &Path, root: &Path, name: &str) -> io::Result<()> {
+    let target = aside.join(name);
+    fs::create_dir_all(target.parent().unwrap_or(aside))?;
+    fs::rename(root.join(name), target)
 }

@@ -3,11 +3,11 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
+use super::checkpoint::Checkpoint;
 use super::layout::{self, CHECKPOINTS, SUMMARY};
-use super::solution::variable_names;
 use super::summary::Ending;
-use super::{Checkpoint, Solution};
 use crate::error::{Error, Result};
+use crate::solution::Table;
 
 /// How two states compare. It displays as a report, with no newline at the end.
 #[derive(Clone, Debug)]
@@ -43,12 +43,18 @@ pub fn diff(a: &Path, b: &Path) -> Result<Difference> {
         ));
     }
     if let (Some(a), Some(b)) = (&a.checkpoint, &b.checkpoint) {
-        if (a.gas.gamma, a.gas.gas_constant) != (b.gas.gamma, b.gas.gas_constant) {
+        if a.header.identity.gas != b.header.identity.gas {
             difference.remarks.push(
                 "the gases differ, so equal states have unequal pressures or temperatures".into(),
             );
         }
-        let norms = Norms::of_each_variable(&a.solution, &b.solution);
+        if a.variables() != b.variables() {
+            let [a, b] = [a, b].map(|checkpoint| checkpoint.variables().join(", "));
+            let remark = format!("the variables differ: {a} against {b}");
+            difference.remarks.push(remark);
+            return Ok(difference);
+        }
+        let norms = Norms::of_each_variable(a, b)?;
         difference.identical = norms.iter().all(|norms| norms.differing_cells == 0);
         if !difference.identical {
             difference.norms = norms;
@@ -69,7 +75,8 @@ fn mesh_difference(a: &State, b: &State) -> Option<String> {
         return Some(format!("{} cells against {}", a.cells, b.cells));
     }
     let (a, b) = (a.checkpoint.as_ref()?, b.checkpoint.as_ref()?);
-    let (first, second) = (a.solution.dimension, b.solution.dimension);
+    let (a, b) = (&a.header.identity, &b.header.identity);
+    let (first, second) = (a.dimension, b.dimension);
     if first != second {
         return Some(format!("{first}D against {second}D"));
     }
@@ -99,13 +106,13 @@ impl State {
     }
 
     fn of_checkpoint(path: &Path) -> Result<Self> {
-        let checkpoint = Checkpoint::read(path)?;
-        let solution = &checkpoint.solution;
+        let checkpoint = Checkpoint::open(path)?;
+        let header = &checkpoint.header;
         Ok(Self {
-            step: solution.step,
-            time: solution.time,
-            cells: solution.cell_count() as u64,
-            hash: solution.hash(),
+            step: header.standing.step,
+            time: header.standing.time,
+            cells: header.identity.cell_count,
+            hash: checkpoint.state_hash()?,
             checkpoint: Some(checkpoint),
             remark: None,
         })
@@ -159,35 +166,43 @@ fn cannot_compare(path: &Path, cause: impl Display) -> Error {
 }
 
 /// Norms of one variable's difference. Every cell weighs the same: checkpoints hold no volumes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Norms {
-    name: &'static str,
+    name: String,
+    cells: usize,
     differing_cells: usize,
-    mean: f64,
-    root_mean_square: f64,
+    sum: f64,
+    sum_of_squares: f64,
     largest: f64,
 }
 
 impl Norms {
-    fn of_each_variable(a: &Solution, b: &Solution) -> Vec<Self> {
-        let cells = a.cell_count() as f64;
-        let of_variable = |(variable, name)| {
-            let gaps: Vec<f64> = (a.column(variable).zip(b.column(variable)))
-                .filter(|(a, b)| a.to_bits() != b.to_bits())
-                .map(|(a, b)| (a - b).abs())
-                .collect();
-            let sum_of = |term: fn(f64) -> f64| gaps.iter().fold(0.0, |sum, &gap| sum + term(gap));
-            Self {
-                name,
-                differing_cells: gaps.len(),
-                mean: sum_of(|gap| gap) / cells,
-                root_mean_square: (sum_of(|gap| gap * gap) / cells).sqrt(),
-                // Unlike `f64::max`, the total order does not hide a NaN.
-                largest: gaps.iter().copied().max_by(f64::total_cmp).unwrap_or(0.0),
-            }
+    fn of_each_variable(a: &Checkpoint, b: &Checkpoint) -> Result<Vec<Self>> {
+        let named = |name: &String| Self {
+            name: name.clone(),
+            ..Self::default()
         };
-        let names = variable_names(a.dimension);
-        names.into_iter().enumerate().map(of_variable).collect()
+        let mut norms: Vec<_> = a.variables().iter().map(named).collect();
+        for (a, b) in a.conserved_slabs().zip(b.conserved_slabs()) {
+            let (a, b) = (a?, b?);
+            for (variable, norms) in norms.iter_mut().enumerate() {
+                norms.add(&a, &b, variable);
+            }
+        }
+        Ok(norms)
+    }
+
+    fn add(&mut self, a: &Table, b: &Table, variable: usize) {
+        self.cells += a.keys.len();
+        let pairs = a.column(variable).zip(b.column(variable));
+        for (a, b) in pairs.filter(|(a, b)| a.to_bits() != b.to_bits()) {
+            let gap = (a - b).abs();
+            self.differing_cells += 1;
+            self.sum += gap;
+            self.sum_of_squares += gap * gap;
+            // Unlike `f64::max`, the total order does not hide a NaN.
+            self.largest = std::cmp::max_by(self.largest, gap, f64::total_cmp);
+        }
     }
 }
 
@@ -213,8 +228,8 @@ impl Display for Difference {
                 formatter,
                 "\n{:<10} {:>11.3e} {:>11.3e} {:>11.3e} {:>16}",
                 norms.name,
-                norms.mean,
-                norms.root_mean_square,
+                norms.sum / norms.cells as f64,
+                (norms.sum_of_squares / norms.cells as f64).sqrt(),
                 norms.largest,
                 norms.differing_cells
             )?;

@@ -3,18 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use super::claim::Claim;
-use super::history::History;
+use super::history::{History, Rows};
 use super::layout::{CASE, CHECKPOINTS, HISTORY, SUMMARY};
+use super::rewind::{self, Earlier};
 use super::snapshot::Series;
-use super::{CellData, Solution, Summary, atomic, checkpoint};
-use crate::case::{Case, Gas};
+use super::{CellData, Identity, Restart, Summary, atomic, checkpoint};
+use crate::case::Case;
 use crate::error::Result;
 use crate::mesh::Mesh;
+use crate::ranks::World;
+use crate::solution::Solution;
 
 /// An output folder, which no other run can take until this is dropped.
+/// Its methods that return a `Result` are collective, and fail on every rank or on none.
 pub struct Folder {
+    world: World,
     root: PathBuf,
-    claim: Claim,
+    /// Only the leader has a claim, a history and a series.
+    claim: Option<Claim>,
     history: Option<History>,
     series: Series,
 }
@@ -22,10 +28,44 @@ pub struct Folder {
 impl Folder {
     /// Takes the folder and writes `case.toml`. An earlier run's files are deleted with
     /// `overwrite`, and moved aside without. Other files are never touched.
-    pub fn create(path: &Path, overwrite: bool, case: &Case) -> Result<Self> {
-        let claim = Claim::new(path, overwrite, case)?;
-        atomic::write_text(&path.join(CASE), &case.filled_in)?;
+    pub fn create(world: &World, path: &Path, overwrite: bool, case: &Case) -> Result<Self> {
+        let claim = world.on_leader(|| Claim::new(path, overwrite, case))?;
+        Self::new(world, path, claim, case)
+    }
+
+    /// Takes the folder, and leaves in it what the run had written when it made the checkpoint.
+    /// `columns` are the history's at that step, which gets a row if `keeps_row` or it has none.
+    pub fn resume(
+        world: &World,
+        path: &Path,
+        overwrite: bool,
+        case: &Case,
+        restart: &Restart,
+        (columns, keeps_row): (&[(&str, f64)], bool),
+    ) -> Result<Self> {
+        let step = restart.standing.step;
+        let (mut earlier, rows_before) = (Earlier::default(), step + u64::from(keeps_row));
+        let claim = world.on_leader(|| {
+            let claim;
+            (claim, earlier) = rewind::take(path, overwrite, case, restart, rows_before)?;
+            Ok(claim)
+        })?;
+        let mut folder = Self::new(world, path, claim, case)?;
+        folder.series = earlier.series;
+        folder.history = world.on_leader(|| {
+            let mut history = History::create(path.join(HISTORY), columns, &earlier.rows)?;
+            if keeps_row || earlier.rows.last_step().is_none() {
+                history.append(step, columns)?;
+            }
+            Ok(history)
+        })?;
+        Ok(folder)
+    }
+
+    fn new(world: &World, path: &Path, claim: Option<Claim>, case: &Case) -> Result<Self> {
+        world.on_leader(|| atomic::write_text(&path.join(CASE), &case.filled_in))?;
         Ok(Self {
+            world: world.clone(),
             root: path.to_owned(),
             claim,
             history: None,
@@ -35,38 +75,48 @@ impl Folder {
 
     /// Where an earlier run's files went, which the user should be told.
     pub fn moved_aside(&self) -> Option<&Path> {
-        self.claim.moved_aside.as_deref()
+        self.claim.as_ref()?.moved_aside.as_deref()
     }
 
-    /// The first row sets the columns, and later rows must have the same.
+    /// The first row sets the columns, and later rows must have the same. A step gets one row.
     pub fn append_history(&mut self, step: u64, columns: &[(&str, f64)]) -> Result<()> {
-        let history = match &mut self.history {
-            Some(history) => history,
-            empty => empty.insert(History::create(self.root.join(HISTORY), columns)?),
+        let append = || {
+            let history = match &mut self.history {
+                Some(history) => history,
+                empty => {
+                    let path = self.root.join(HISTORY);
+                    empty.insert(History::create(path, columns, &Rows::default())?)
+                }
+            };
+            history.append(step, columns)
         };
-        history.append(step, columns)
+        self.world.on_leader(append).map(drop)
     }
 
     /// Adds a snapshot to the series, or replaces the last if the time is the same.
     pub fn write_snapshot(&mut self, mesh: &Mesh, time: f64, fields: &[CellData]) -> Result<()> {
-        self.series.add(&self.root, mesh, time, fields)
+        self.series.add(&self.world, &self.root, mesh, time, fields)
     }
 
+    /// A restart from it keeps the snapshots up to `snapshots_until`.
     pub fn write_checkpoint(
         &mut self,
-        mesh_fingerprint: u64,
-        gas: &Gas,
+        identity: &Identity,
         solution: &Solution,
+        snapshots_until: f64,
     ) -> Result<()> {
-        self.sync_history()?;
-        let path = self.root.join(CHECKPOINTS.name(solution.step));
-        checkpoint::write(&path, mesh_fingerprint, gas, solution)
+        self.world.on_leader(|| self.sync_history())?;
+        let path = self.root.join(CHECKPOINTS.name(solution.standing.step));
+        checkpoint::write(&self.world, &path, identity, solution, snapshots_until)
     }
 
     /// Writes `summary.json`, adding the name of the last snapshot.
     pub fn write_summary(&mut self, summary: &Summary) -> Result<()> {
-        self.sync_history()?;
-        summary.write(&self.root.join(SUMMARY), self.series.last())
+        let write = || {
+            self.sync_history()?;
+            summary.write(&self.root.join(SUMMARY), self.series.last())
+        };
+        self.world.on_leader(write).map(drop)
     }
 
     /// Keeps the history on disk from falling behind a file that says how far the run came.

@@ -1,41 +1,132 @@
-//! HDF5 files, written whole and with plain errors.
+//! HDF5 files, written whole by the leader and with plain errors.
 
 use std::io;
+use std::marker::PhantomData;
 use std::path::Path;
 
 use hdf5::file::LibraryVersion;
 use hdf5::{Dataset, File, Group, H5Type, Location};
+use ndarray::ArrayView2;
 
 use super::atomic;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::ranks::World;
 
-pub fn write(path: &Path, fill: impl FnOnce(&File) -> hdf5::Result<()>) -> Result<()> {
-    let attempt = |partial: &Path| {
-        let file = File::with_options()
-            .with_fapl(|access| {
-                // The 1.8 format is the oldest that checksums its metadata. A sieve buffer
-                // would put off small writes until a dataset is dropped, where errors are lost.
-                access
-                    .libver_bounds(LibraryVersion::V18, LibraryVersion::V18)
-                    .sieve_buf_size(0)
-            })
-            .create(partial)?;
-        fill(&file)?;
-        file.flush()?;
-        file.close()
-    };
-    atomic::write_with(path, |partial| attempt(partial).map_err(root_cause))
+/// Why the filling of a file was given up.
+pub enum Failure {
+    File(hdf5::Error),
+    OtherRank(Error),
 }
 
-pub fn write_dataset<T: H5Type>(
-    group: &Group,
-    name: &str,
-    shape: &[usize],
-    values: &[T],
-) -> hdf5::Result<Dataset> {
-    let dataset = group.new_dataset::<T>().shape(shape).create(name)?;
-    dataset.write_raw(values)?;
-    Ok(dataset)
+impl From<hdf5::Error> for Failure {
+    fn from(error: hdf5::Error) -> Self {
+        Self::File(error)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::OtherRank(error)
+    }
+}
+
+pub type Written<T = ()> = std::result::Result<T, Failure>;
+
+/// Collective: every rank runs `fill`, and the leader's part of it makes the file.
+pub fn write(world: &World, path: &Path, fill: impl FnOnce(&Node) -> Written) -> Result<()> {
+    let mut from_elsewhere = None;
+    let fill = |group| {
+        fill(&Node { world, group }).map_err(|failure| match failure {
+            Failure::File(error) => error,
+            Failure::OtherRank(error) => from_elsewhere.insert(error).to_string().into(),
+        })
+    };
+    let outcome = if world.leads() {
+        atomic::write_with(path, |partial| create(partial, fill).map_err(root_cause))
+    } else {
+        fill(None).map_err(Error::run)
+    };
+    world.agree(from_elsewhere.map_or(outcome, Err))
+}
+
+fn create(path: &Path, fill: impl FnOnce(Option<Group>) -> hdf5::Result<()>) -> hdf5::Result<()> {
+    let file = File::with_options()
+        .with_fapl(|access| {
+            // The 1.8 format is the oldest that checksums its metadata. A sieve buffer
+            // would put off small writes until a dataset is dropped, where errors are lost.
+            access
+                .libver_bounds(LibraryVersion::V18, LibraryVersion::V18)
+                .sieve_buf_size(0)
+        })
+        .create(path)?;
+    fill(Some(file.group("/")?))?;
+    file.flush()?;
+    file.close()
+}
+
+/// A group of a file that is being written. Only the leader has the group itself.
+pub struct Node<'a> {
+    pub world: &'a World,
+    group: Option<Group>,
+}
+
+impl Node<'_> {
+    /// Does `work` on the leader. The others hear of a failure in their next collective.
+    pub fn lead<T>(&self, work: impl FnOnce(&Group) -> hdf5::Result<T>) -> Written<Option<T>> {
+        Ok(self.group.as_ref().map(work).transpose()?)
+    }
+
+    pub fn group(&self, name: &str) -> Written<Self> {
+        Ok(Self {
+            world: self.world,
+            group: self.lead(|group| group.create_group(name))?,
+        })
+    }
+
+    /// A dataset to be filled in order. With one column, it has one dimension.
+    pub fn array<T: H5Type>(&self, name: &str, rows: u64, columns: usize) -> Written<Array<T>> {
+        let shape = [rows as usize, columns];
+        let shape = &shape[..columns.min(2)];
+        Ok(Array {
+            dataset: self.lead(|group| group.new_dataset::<T>().shape(shape).create(name))?,
+            columns,
+            filled_rows: 0,
+            element: PhantomData,
+        })
+    }
+}
+
+/// A dataset that is being written. Its methods do nothing but on the leader.
+pub struct Array<T> {
+    dataset: Option<Dataset>,
+    columns: usize,
+    filled_rows: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: H5Type> Array<T> {
+    pub fn append(&mut self, values: &[T]) -> hdf5::Result<()> {
+        let Some(dataset) = &self.dataset else {
+            return Ok(());
+        };
+        let rows = self.filled_rows..self.filled_rows + values.len() / self.columns;
+        self.filled_rows = rows.end;
+        if self.columns == 1 {
+            return dataset.write_slice(values, rows);
+        }
+        let values = ArrayView2::from_shape((rows.len(), self.columns), values)?;
+        dataset.write_slice(values, (rows, ..))
+    }
+
+    pub fn attribute(&self, name: &str, value: impl H5Type) -> hdf5::Result<()> {
+        let write = |dataset: &Dataset| write_attribute(dataset, name, value);
+        self.dataset.as_ref().map_or(Ok(()), write)
+    }
+}
+
+pub fn write_single<T: H5Type>(group: &Group, name: &str, value: T) -> hdf5::Result<()> {
+    let dataset = group.new_dataset::<T>().shape(1).create(name)?;
+    dataset.write_raw(&[value])
 }
 
 pub fn write_attribute<T: H5Type>(owner: &Location, name: &str, value: T) -> hdf5::Result<()> {
@@ -44,6 +135,19 @@ pub fn write_attribute<T: H5Type>(owner: &Location, name: &str, value: T) -> hdf
 
 pub fn read_attribute<T: H5Type>(owner: &Location, name: &str) -> hdf5::Result<T> {
     owner.attr(name)?.read_scalar()
+}
+
+/// Names as UTF-8 bytes, one to a line. HDF5's own strings lie in a heap that has no checksum.
+pub fn write_names(owner: &Location, name: &str, names: &[String]) -> hdf5::Result<()> {
+    let text = names.join("\n");
+    let attribute = owner.new_attr::<u8>().shape(text.len()).create(name)?;
+    attribute.write_raw(text.as_bytes())
+}
+
+pub fn read_names(owner: &Location, name: &str) -> hdf5::Result<Vec<String>> {
+    let bytes = owner.attr(name)?.read_raw()?;
+    let text = String::from_utf8_lossy(&bytes);
+    Ok(text.split('\n').map(String::from).collect())
 }
 
 /// The operating system's error where there is one, which HDF5 gives only inside its messages.

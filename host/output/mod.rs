@@ -1,4 +1,4 @@
-//! The output folder: snapshots, history, checkpoints and summary.
+//! The output folder: snapshots, history, checkpoints and summary. Only the leader touches it.
 
 mod atomic;
 mod checkpoint;
@@ -9,19 +9,21 @@ mod hdf;
 mod history;
 mod layout;
 mod reader;
+mod restart;
+mod rewind;
 mod snapshot;
-mod solution;
+mod stream;
 mod summary;
 #[cfg(test)]
 mod tests;
 mod vtkhdf;
 
 pub use atomic::write_with;
-pub use checkpoint::Checkpoint;
+pub use checkpoint::Identity;
 pub use diff::diff;
 pub use folder::Folder;
 pub use history::{Column, read_history};
 pub use reader::Snapshot;
-pub use solution::Solution;
+pub use restart::Restart;
 pub use summary::{Status, Summary};
 pub use vtkhdf::CellData;

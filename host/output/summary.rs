@@ -14,6 +14,8 @@ pub enum Status {
     #[default]
     Running,
     Done,
+    /// By a signal or `wall_limit`, with a checkpoint.
+    Stopped,
     Failed,
 }
 
@@ -60,7 +62,7 @@ pub struct Ending {
     pub time: f64,
     pub cells: u64,
     pub state_hash: String,
-    status: Status,
+    pub status: Status,
 }
 
 impl Ending {

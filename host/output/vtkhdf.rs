@@ -1,11 +1,13 @@
 //! The VTKHDF format for unstructured grids.
 
+use bytemuck::cast_slice;
 use eider_device::geometry::{Cell, Shape};
 use eider_device::math::Vector;
+use hdf5::Group;
 use hdf5::types::FixedAscii;
-use hdf5::{File, Group};
 
-use super::hdf::{write_attribute, write_dataset};
+use super::hdf::{Node, Written, write_attribute, write_single};
+use super::stream::{Rows, numbers};
 use crate::mesh::Mesh;
 
 /// A field of a snapshot.
@@ -13,13 +15,13 @@ use crate::mesh::Mesh;
 pub struct CellData {
     pub name: String,
     pub components: usize,
-    /// `values[cell * components + component]`, in global cell order.
+    /// `values[cell * components + component]`, for the owned cells.
     pub values: Vec<f64>,
 }
 
 /// Where a snapshot's points and cells are kept.
 pub enum Grid<'a> {
-    Embedded(&'a Mesh),
+    Embedded,
     /// In a file that [`write_grid`] filled, named relative to the snapshot.
     Linked(&'a str),
 }
@@ -34,6 +36,7 @@ const GRID_DATASETS: [&str; 7] = [
     "Connectivity",
 ];
 
+/// In the order of their numbers.
 const SHAPES: [Shape; 7] = [
     Shape::Line,
     Shape::Triangle,
@@ -44,72 +47,103 @@ const SHAPES: [Shape; 7] = [
     Shape::Pyramid,
 ];
 
-pub fn write(file: &File, grid: Grid, time: f64, fields: &[CellData]) -> hdf5::Result<()> {
-    const TYPE: &str = "UnstructuredGrid";
-    let root = file.create_group("VTKHDF")?;
-    let version = root.new_attr::<i64>().shape(2).create("Version")?;
-    version.write_raw(&[1_i64, 0])?;
-    let grid_type = FixedAscii::<{ TYPE.len() }>::from_ascii(TYPE).expect("the type is ASCII");
-    write_attribute(&root, "Type", grid_type)?;
-
+/// Collective.
+pub fn write(file: &Node, mesh: &Mesh, grid: Grid, time: f64, fields: &[CellData]) -> Written {
+    let root = file.group("VTKHDF")?;
+    root.lead(|root| {
+        const TYPE: &str = "UnstructuredGrid";
+        let version = root.new_attr::<i64>().shape(2).create("Version")?;
+        version.write_raw(&[1_i64, 0])?;
+        let grid_type = FixedAscii::<{ TYPE.len() }>::from_ascii(TYPE).expect("the type is ASCII");
+        write_attribute(root, "Type", grid_type)?;
+        write_single(&root.create_group("FieldData")?, "TimeValue", time)
+    })?;
     match grid {
-        Grid::Embedded(mesh) => write_grid(&root, mesh)?,
+        Grid::Embedded => write_grid(&root, mesh)?,
         Grid::Linked(target) => {
             for name in GRID_DATASETS {
-                root.link_external(target, name, name)?;
+                root.lead(|root| root.link_external(target, name, name))?;
             }
         }
     }
 
-    write_dataset(&root.create_group("FieldData")?, "TimeValue", &[1], &[time])?;
-    let cell_data = root.create_group("CellData")?;
+    let cell_data = root.group("CellData")?;
     for field in fields {
-        let shape = [field.values.len() / field.components, field.components];
-        let rank = if field.components == 1 { 1 } else { 2 };
+        let width = field.components;
         // HDF5 would take a slash for a path.
-        let name = field.name.replace('/', "_");
-        write_dataset(&cell_data, &name, &shape[..rank], &field.values)?;
+        let mut array = cell_data.array(&field.name.replace('/', "_"), mesh.total_cells, width)?;
+        let rows = Rows {
+            keys: &mesh.global_ids[..mesh.owned],
+            spacing: 1,
+            width,
+            write: &|cell, words| words.extend(cast_slice(&field.values[cell * width..][..width])),
+        };
+        rows.gather(file.world, |rows| array.append(&numbers(rows, 0..width)))?;
     }
     Ok(())
 }
 
-pub fn write_grid(group: &Group, mesh: &Mesh) -> hdf5::Result<()> {
-    let mut order: Vec<usize> = (0..mesh.owned).collect();
-    order.sort_unstable_by_key(|&cell| mesh.global_ids[cell]);
-
-    let mut types = Vec::with_capacity(mesh.owned);
-    let mut offsets = vec![0_i64];
-    let mut connectivity = Vec::new();
-    for cell in order {
-        let Cell { shape, nodes } = mesh.cells[cell];
-        let (cell_type, corners) = vtk_cell(shape);
-        types.push(cell_type);
-        connectivity.extend(corners.iter().map(|&corner| i64::from(nodes[corner])));
-        offsets.push(connectivity.len() as i64);
-    }
-
-    let [
-        count_names @ ..,
-        points_name,
-        types_name,
-        offsets_name,
-        connectivity_name,
-    ] = GRID_DATASETS;
-    let counts = [mesh.nodes.len(), types.len(), connectivity.len()];
+/// Collective.
+pub fn write_grid(group: &Node, mesh: &Mesh) -> Written {
+    let cells = &mesh.cells[..mesh.owned];
+    let corners = cells.iter().map(|cell| cell.corners().len() as u64).sum();
+    let corners = group.world.sum(corners)?;
+    let [count_names @ .., points, types, offsets, connectivity] = GRID_DATASETS;
+    let counts = [mesh.total_nodes, mesh.total_cells, corners];
     for (name, count) in count_names.into_iter().zip(counts) {
-        write_dataset(group, name, &[1], &[count as i64])?;
+        group.lead(|group| write_single(group, name, count as i64))?;
     }
-    let points = mesh.nodes.as_flattened();
-    write_dataset(group, points_name, &[mesh.nodes.len(), 3], points)?;
-    write_dataset(group, types_name, &[types.len()], &types)?;
-    write_dataset(group, offsets_name, &[offsets.len()], &offsets)?;
-    write_dataset(
-        group,
-        connectivity_name,
-        &[connectivity.len()],
-        &connectivity,
-    )?;
-    Ok(())
+    write_points(group, points, mesh)?;
+
+    let mut types = group.array(types, mesh.total_cells, 1)?;
+    let mut offsets = group.array(offsets, mesh.total_cells + 1, 1)?;
+    let mut connectivity = group.array(connectivity, corners, 1)?;
+    let rows = Rows {
+        keys: &mesh.global_ids[..mesh.owned],
+        spacing: 1,
+        width: 1 + 8,
+        write: &|cell, words| {
+            words.push(cells[cell].shape as u64);
+            words.extend(
+                cells[cell]
+                    .nodes
+                    .map(|node| mesh.global_nodes[node as usize]),
+            );
+        },
+    };
+    let mut offset = 0_i64;
+    offsets.append(&[offset])?;
+    rows.gather(group.world, |rows| {
+        let (mut kinds, mut ends, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
+        for row in rows {
+            let (kind, corners) = vtk_cell(SHAPES[row.words[0] as usize]);
+            offset += corners.len() as i64;
+            kinds.push(kind);
+            ends.push(offset);
+            nodes.extend(corners.iter().map(|&corner| row.words[1 + corner] as i64));
+        }
+        types.append(&kinds)?;
+        offsets.append(&ends)?;
+        connectivity.append(&nodes)
+    })
+}
+
+fn write_points(group: &Node, name: &str, mesh: &Mesh) -> Written {
+    let mut is_own = vec![false; mesh.nodes.len()];
+    for &node in mesh.cells[..mesh.owned].iter().flat_map(Cell::corners) {
+        is_own[node as usize] = true;
+    }
+    let mut nodes: Vec<_> = (0..mesh.nodes.len()).filter(|&node| is_own[node]).collect();
+    nodes.sort_unstable_by_key(|&node| mesh.global_nodes[node]);
+    let keys: Vec<_> = nodes.iter().map(|&node| mesh.global_nodes[node]).collect();
+    let rows = Rows {
+        keys: &keys,
+        spacing: 1,
+        width: 3,
+        write: &|index, words| words.extend(mesh.nodes[nodes[index]].map(f64::to_bits)),
+    };
+    let mut points = group.array(name, mesh.total_nodes, 3)?;
+    rows.gather(group.world, |rows| points.append(&numbers(rows, 0..3)))
 }
 
 /// The inverse of [`write_grid`]: the nodes, and at least one cell.

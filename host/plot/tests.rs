@@ -13,6 +13,7 @@ use crate::case::Case;
 use crate::error::Fault;
 use crate::mesh::{self, Mesh};
 use crate::output::{CellData, Folder, read_history};
+use crate::ranks::World;
 
 const SOLIDS: [&str; 5] = ["hex", "tet", "prism", "pyramid", "mixed"];
 const LINE: &str = "cells = [8], upper = [2]";
@@ -45,7 +46,7 @@ fn folder(keys: &str, density: fn(Vector) -> f64) -> TempDir {
         ),
         field("velocity", 3, [3.0, -4.0, 0.0].repeat(mesh.owned)),
     ];
-    let mut folder = Folder::create(root.path(), false, &case).unwrap();
+    let mut folder = Folder::create(&World::alone(), root.path(), false, &case).unwrap();
     folder.write_snapshot(&mesh, 0.0, &[]).unwrap();
     folder.write_snapshot(&mesh, 0.5, &fields).unwrap();
     root

@@ -60,10 +60,12 @@ fn let_sound_out<const D: usize>(
         boundary.prescribed::<D>(flow.prescribed),
     );
     let memory = |level: usize| 2 * boundary.site as usize + level;
-    let now = if clock.step == 0 {
+    let remembered = flow.acoustics.get(memory(clock.level));
+    // A point that a checkpoint does not know has no pressure yet.
+    let now = if clock.step == 0 || remembered.pressure == 0.0 {
         inside.acoustic
     } else {
-        inside.meet(flow.acoustics.get(memory(clock.level)))
+        inside.meet(remembered)
     };
     let is_inlet = boundary.kind == BoundaryKind::Inlet;
     if flow.stage == Stage::First {

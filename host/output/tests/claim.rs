@@ -5,12 +5,12 @@ use std::path::Path;
 
 use tempfile::tempdir;
 
-use super::{AIR, FINGERPRINT, assert_fails, case, open, solution};
+use super::{CHECKPOINT, assert_fails, case, contents, create, open, solution, write_checkpoint};
 use crate::case::Case;
 use crate::error::Fault;
-use crate::output::{Checkpoint, Folder, Summary};
+use crate::output::Summary;
+use crate::output::checkpoint::Checkpoint;
 
-const CHECKPOINT: &str = "checkpoints/step-0000000012.h5";
 const RESULTS: [&str; 4] = [
     "history.csv",
     "summary.json",
@@ -23,9 +23,7 @@ const USERS_FILES: [&str; 3] = ["notes.txt", "checkpoints/best.h5", "checkpoints
 fn fill(root: &Path) {
     let mut folder = open(root);
     folder.append_history(0, &[("time", 0.0)]).unwrap();
-    folder
-        .write_checkpoint(FINGERPRINT, &AIR, &solution())
-        .unwrap();
+    write_checkpoint(&mut folder).unwrap();
     folder.write_summary(&Summary::default()).unwrap();
     fs::write(root.join("summary.json.partial"), "{").unwrap();
     for name in USERS_FILES {
@@ -65,7 +63,10 @@ fn earlier_runs_are_moved_aside_in_turn() {
     assert_eq!(open(root).moved_aside(), Some(&*root.join("previous-2")));
     assert!(RESULTS.iter().all(|name| first.join(name).exists()));
     assert_eq!(
-        Checkpoint::read(&first.join(CHECKPOINT)).unwrap().solution,
+        contents(
+            &Checkpoint::open(&first.join(CHECKPOINT)).unwrap(),
+            &solution()
+        ),
         solution()
     );
 }
@@ -74,7 +75,7 @@ fn earlier_runs_are_moved_aside_in_turn() {
 fn overwriting_deletes_only_results() {
     let root = tempdir().unwrap();
     fill(root.path());
-    let folder = Folder::create(root.path(), true, &case()).unwrap();
+    let folder = create(root.path(), true, &case()).unwrap();
     assert_eq!(folder.moved_aside(), None);
     assert_only_results_are_gone(root.path());
 }
@@ -85,7 +86,7 @@ fn a_users_file_in_the_way_is_refused_and_the_folder_left_as_it_was() {
         for overwrite in [false, true] {
             let root = tempdir().unwrap();
             fs::write(root.path().join(name), "mine").unwrap();
-            let outcome = Folder::create(root.path(), overwrite, &case());
+            let outcome = create(root.path(), overwrite, &case());
             assert_fails(outcome, Fault::Input, "did not write");
             assert_eq!(fs::read_to_string(root.path().join(name)).unwrap(), "mine");
             assert_eq!(fs::read_dir(root.path()).unwrap().count(), 1);
@@ -99,15 +100,11 @@ fn a_case_file_that_is_run_or_edited_is_kept() {
     fill(root.path());
     let path = root.path().join("case.toml");
     let place = root.path().join("./case.toml").display().to_string();
-    let outcome = Folder::create(root.path(), true, &Case { place, ..case() });
+    let outcome = create(root.path(), true, &Case { place, ..case() });
     assert_fails(outcome, Fault::Input, "being run");
 
     fs::write(&path, "mine").unwrap();
-    assert_fails(
-        Folder::create(root.path(), true, &case()),
-        Fault::Input,
-        "edited",
-    );
+    assert_fails(create(root.path(), true, &case()), Fault::Input, "edited");
     assert_eq!(fs::read_to_string(path).unwrap(), "mine");
     assert!(root.path().join(CHECKPOINT).exists());
 }
@@ -117,19 +114,19 @@ fn two_live_runs_cannot_share_a_folder() {
     let root = tempdir().unwrap();
     let first = open(root.path());
     assert_fails(
-        Folder::create(root.path(), true, &case()),
+        create(root.path(), true, &case()),
         Fault::Input,
         "another run",
     );
     drop(first);
-    assert!(Folder::create(root.path(), true, &case()).is_ok());
+    assert!(create(root.path(), true, &case()).is_ok());
 }
 
 #[test]
 fn a_file_is_no_folder() {
     let file = tempfile::NamedTempFile::new().unwrap();
     assert_fails(
-        Folder::create(file.path(), true, &case()),
+        create(file.path(), true, &case()),
         Fault::Input,
         "taken by a file",
     );

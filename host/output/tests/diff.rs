@@ -4,23 +4,29 @@ use std::path::Path;
 
 use tempfile::{TempDir, tempdir};
 
-use super::{AIR, FINGERPRINT, assert_fails, open, solution};
+use super::{assert_fails, cells, identity, open, solution};
 use crate::error::Fault;
-use crate::output::{Solution, Status, Summary, diff};
+use crate::output::{Identity, Status, Summary, diff};
+use crate::ranks::World;
+use crate::solution::{Solution, flow_variables};
 
-/// A run's folder, with a checkpoint if a mesh fingerprint is given.
-fn run(state: &Solution, fingerprint: Option<u64>, status: Status) -> TempDir {
+fn hash(state: &Solution) -> String {
+    state.conserved.hash(&World::alone()).unwrap()
+}
+
+/// A run's folder, with a checkpoint if an identity is given.
+fn run(state: &Solution, identity: Option<Identity>, status: Status) -> TempDir {
     let root = tempdir().unwrap();
     let mut folder = open(root.path());
-    if let Some(fingerprint) = fingerprint {
-        folder.write_checkpoint(fingerprint, &AIR, state).unwrap();
+    if let Some(identity) = identity {
+        folder.write_checkpoint(&identity, state, 0.0).unwrap();
     }
     let summary = Summary {
         status,
-        steps: state.step,
-        time: state.time,
-        cells: state.cell_count() as u64,
-        state_hash: state.hash(),
+        steps: state.standing.step,
+        time: state.standing.time,
+        cells: state.conserved.keys.len() as u64,
+        state_hash: hash(state),
         ..Summary::default()
     };
     folder.write_summary(&summary).unwrap();
@@ -28,12 +34,12 @@ fn run(state: &Solution, fingerprint: Option<u64>, status: Status) -> TempDir {
 }
 
 fn finished(state: &Solution) -> TempDir {
-    run(state, Some(FINGERPRINT), Status::Done)
+    run(state, Some(identity()), Status::Done)
 }
 
 fn with_value(index: usize, value: f64) -> Solution {
     let mut state = solution();
-    state.values[index] = value;
+    state.conserved.values[index] = value;
     state
 }
 
@@ -50,20 +56,15 @@ fn check(other: impl AsRef<Path>, identical: bool, words: &str) {
 #[test]
 fn equal_states_are_identical_as_folders_or_checkpoints() {
     let other = finished(&solution());
-    check(&other, true, &solution().hash());
+    check(&other, true, &hash(&solution()));
     check(
         other.path().join("checkpoints/step-0000000012.h5"),
         true,
         "identical",
     );
-    check(
-        finished(&Solution {
-            step: 13,
-            ..solution()
-        }),
-        true,
-        "second at step 13",
-    );
+    let mut later = solution();
+    later.standing.step = 13;
+    check(finished(&later), true, "second at step 13");
 }
 
 #[test]
@@ -83,21 +84,36 @@ fn unequal_states_get_norms() {
 }
 
 #[test]
-fn other_meshes_are_not_identical() {
+fn other_meshes_and_variables_are_not_identical() {
+    let moved = Identity {
+        mesh_fingerprint: 1,
+        ..identity()
+    };
     check(
-        run(&solution(), Some(1), Status::Done),
+        run(&solution(), Some(moved), Status::Done),
         false,
         "fingerprint",
     );
-    let shaped = |dimension, length| {
-        finished(&Solution {
-            dimension,
-            values: vec![1.0; length],
+    let shaped = |dimension: usize, cell_count: usize| {
+        let state = Solution {
+            conserved: cells(
+                flow_variables(dimension),
+                vec![1.0; cell_count * (dimension + 2)],
+            ),
             ..solution()
-        })
+        };
+        let identity = Identity {
+            dimension: dimension as u64,
+            cell_count: cell_count as u64,
+            ..identity()
+        };
+        run(&state, Some(identity), Status::Done)
     };
-    check(shaped(2, 8), false, "3 cells against 2");
-    check(shaped(1, 9), false, "2D against 1D");
+    check(shaped(2, 2), false, "3 cells against 2");
+    check(shaped(1, 3), false, "2D against 1D");
+    let mut renamed = solution();
+    renamed.conserved.names[0] = "rho_H2".into();
+    check(finished(&renamed), false, "the variables differ");
 }
 
 #[test]
@@ -117,7 +133,7 @@ fn the_hash_stands_in_for_a_missing_checkpoint() {
 #[test]
 fn an_unfinished_run_is_named_as_one() {
     check(
-        run(&solution(), Some(FINGERPRINT), Status::Running),
+        run(&solution(), Some(identity()), Status::Running),
         true,
         "has not finished",
     );

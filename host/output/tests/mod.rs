@@ -3,21 +3,21 @@
 mod checkpoint;
 mod claim;
 mod diff;
+mod ranks;
 mod snapshot;
 mod text_files;
 
 use std::fs;
 use std::path::Path;
 
-use super::{Folder, Solution};
-use crate::case::{Case, Gas};
+use super::checkpoint::{Checkpoint, Outline, Substance, fill};
+use super::{Folder, Identity};
+use crate::case::Case;
 use crate::error::{Fault, Result};
+use crate::ranks::World;
+use crate::solution::{NO_RESIDUAL, Solution, Standing, Table, flow_variables};
 
-const AIR: Gas = Gas {
-    gamma: 1.4,
-    gas_constant: 287.05,
-};
-const FINGERPRINT: u64 = 0xfedc_ba98_7654_3210;
+const CHECKPOINT: &str = "checkpoints/step-0000000012.h5";
 
 fn case() -> Case {
     let text = r#"
@@ -29,20 +29,80 @@ fn case() -> Case {
     crate::case::parse(text, "tube.toml", Path::new(""), &[]).unwrap()
 }
 
-fn open(root: &Path) -> Folder {
-    Folder::create(root, false, &case()).unwrap()
+fn create(root: &Path, overwrite: bool, case: &Case) -> Result<Folder> {
+    Folder::create(&World::alone(), root, overwrite, case)
 }
 
-/// Three cells in 2D. `tests/data/checkpoint-version-1.h5` holds this, so it must not change.
-fn solution() -> Solution {
-    Solution {
+fn open(root: &Path) -> Folder {
+    create(root, false, &case()).unwrap()
+}
+
+/// The files in `tests/data` hold this and `solution`, so they must not change.
+fn identity() -> Identity {
+    Identity {
         dimension: 2,
-        step: 12,
-        time: 0.1,
-        values: vec![
-            1.0, 0.0, -0.0, 2.5, 0.125, 0.1, -0.2, 0.25, 1e-300, 5e-324, 3.0, 1e300,
-        ],
+        cell_count: 3,
+        mesh_fingerprint: 0xfedc_ba98_7654_3210,
+        outline: Some(Outline {
+            open_faces: 8,
+            open_fingerprint: 0x0123_4567_89ab_cdef,
+            is_axisymmetric: true,
+        }),
+        gas: Substance::Perfect {
+            gamma: 1.4,
+            gas_constant: 287.05,
+        },
     }
+}
+
+fn cells(names: Vec<String>, values: Vec<f64>) -> Table {
+    Table {
+        keys: (0..(values.len() / names.len()) as u64).collect(),
+        names,
+        values,
+    }
+}
+
+fn solution() -> Solution {
+    let values = vec![
+        1.0, 0.0, -0.0, 2.5, 0.125, 0.1, -0.2, 0.25, 1e-300, 5e-324, 3.0, 1e300,
+    ];
+    Solution {
+        standing: Standing {
+            step: 12,
+            time: 0.1,
+            residual: NO_RESIDUAL,
+            largest_residual: NO_RESIDUAL,
+            ..Standing::default()
+        },
+        conserved: cells(flow_variables(2), values),
+        ..Solution::default()
+    }
+}
+
+fn write_checkpoint(folder: &mut Folder) -> Result<()> {
+    folder.write_checkpoint(&identity(), &solution(), 0.0)
+}
+
+/// The rows and columns of a solution, with no values.
+fn blank(solution: &Solution) -> Solution {
+    let mut blank = solution.clone();
+    for table in [
+        &mut blank.conserved,
+        &mut blank.auxiliary,
+        &mut blank.boundary,
+    ] {
+        table.values.fill(f64::NAN);
+    }
+    blank
+}
+
+/// What a checkpoint has for the rows and columns of `like`.
+fn contents(checkpoint: &Checkpoint, like: &Solution) -> Solution {
+    let mut solution = blank(like);
+    solution.standing = checkpoint.header.standing;
+    fill(&World::alone(), Some(checkpoint), &mut solution).unwrap();
+    solution
 }
 
 fn read_json(path: &Path) -> serde_json::Value {

@@ -25,9 +25,9 @@ const SHAPES: [(Shape, [u32; 8]); 7] = [
 ];
 const SIZES: [f64; 7] = [1.0, 0.5, 1.0, 1.0 / 6.0, 1.0, 0.5, 1.0 / 3.0];
 
-/// The shapes in turn by global id, stored backwards. Snapshots need no faces.
+/// The shapes in turn by global id. Snapshots need no faces.
 fn mesh(count: usize) -> Mesh {
-    let global_ids: Vec<u64> = (0..count as u64).rev().collect();
+    let global_ids: Vec<u64> = (0..count as u64).collect();
     let shapes = global_ids
         .iter()
         .map(|&id| SHAPES[id as usize % SHAPES.len()]);

@@ -4,7 +4,7 @@ use std::{fs, io};
 
 use tempfile::tempdir;
 
-use super::{AIR, FINGERPRINT, assert_fails, open, read_json, solution};
+use super::{assert_fails, open, read_json, write_checkpoint};
 use crate::error::Fault;
 use crate::output::{Status, Summary, atomic};
 
@@ -87,7 +87,7 @@ fn a_failure_inside_hdf5_gives_the_systems_reason() {
     let root = tempdir().unwrap();
     let mut folder = open(root.path());
     fs::create_dir_all(root.path().join("checkpoints/step-0000000012.h5.partial")).unwrap();
-    let outcome = folder.write_checkpoint(FINGERPRINT, &AIR, &solution());
+    let outcome = write_checkpoint(&mut folder);
     assert_fails(
         outcome,
         Fault::Run,

@@ -1,5 +1,6 @@
 //! A case file and the keys that a test changes in it.
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -13,6 +14,8 @@ use super::run::Run;
 pub struct Case {
     file: PathBuf,
     settings: Vec<String>,
+    /// Further options of `eider run`.
+    options: Vec<OsString>,
     threads: usize,
     ranks: Option<usize>,
 }
@@ -22,6 +25,7 @@ impl Case {
         Self {
             file: file.into(),
             settings: Vec::new(),
+            options: Vec::new(),
             // The tests themselves run in parallel.
             threads: 1,
             ranks: None,
@@ -70,6 +74,15 @@ impl Case {
         Self { threads, ..self }
     }
 
+    pub fn option(mut self, word: impl Into<OsString>) -> Self {
+        self.options.push(word.into());
+        self
+    }
+
+    pub fn restart(self, from: impl Into<OsString>) -> Self {
+        self.option("--restart").option(from)
+    }
+
     /// Runs under `mpirun`.
     #[cfg(feature = "mpi")]
     pub fn ranks(mut self, ranks: usize) -> Self {
@@ -95,7 +108,7 @@ impl Case {
     pub fn run_command(&self, folder: &Path) -> Command {
         let threads = self.threads.to_string();
         let mut command = self.command(&["run", "--device", "cpu", "--threads", &threads]);
-        command.arg("--output").arg(folder);
+        command.arg("--output").arg(folder).args(&self.options);
         match self.ranks {
             Some(ranks) => launched(ranks, &command),
             None => command,

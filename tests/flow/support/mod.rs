@@ -3,9 +3,11 @@
 pub mod airfoil;
 pub mod case;
 pub mod front;
+pub mod job;
 pub mod mach_stem;
 pub mod oblique_shock;
 pub mod process;
+pub mod restart;
 pub mod run;
 pub mod tube;
 

@@ -1,6 +1,6 @@
 //! One call of a program.
 
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::Value;
 
@@ -36,7 +36,10 @@ pub fn launched(ranks: usize, command: &Command) -> Command {
 
 impl Process {
     pub fn run(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+        Self::new(command.output().unwrap(), command)
+    }
+
+    pub fn new(output: Output, command: &Command) -> Self {
         Self {
             status: output.status.code(),
             stdout: String::from_utf8(output.stdout).unwrap(),

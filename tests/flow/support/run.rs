@@ -1,10 +1,12 @@
 //! Reads a run's output folder.
 
 use std::fs;
+use std::path::PathBuf;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::case::Case;
 use super::differences;
 use super::process::Process;
 
@@ -14,6 +16,27 @@ pub struct Run {
 }
 
 impl Run {
+    /// Runs another case into the same folder.
+    pub fn then(self, case: &Case) -> Self {
+        let process = Process::run(&mut case.run_command(self.folder.path()));
+        Self { process, ..self }
+    }
+
+    /// Asserts the exit status, and that each phrase was printed.
+    #[track_caller]
+    pub fn expect(self, status: i32, phrases: &[&str]) -> Self {
+        self.process.expect(status, phrases);
+        self
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn checkpoint(&self, step: u64) -> PathBuf {
+        self.path(&format!("checkpoints/step-{step:010}.h5"))
+    }
+
     pub fn summary(&self) -> Value {
         serde_json::from_str(&self.read("summary.json")).unwrap()
     }
@@ -53,7 +76,7 @@ impl Run {
         Snapshot(hdf5::File::open(path).unwrap())
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.folder.path().join(name)).unwrap()
     }
 }

@@ -1,0 +1,135 @@
+//! The loop of a run: steps, output when it is due, and a look out for a reason to stop.
+
+use std::time::{Duration, Instant};
+
+use eider_device::flow::clock::{Clock, LANDING_SLACK, Status};
+
+use super::progress::Progress;
+use super::recorder::Recorder;
+use super::stop::{self, Stop};
+use crate::case::Case;
+use crate::error::Result;
+use crate::flow::Solver;
+use crate::ranks::{Reduction, World};
+
+/// The host looks at the device's clock about this often, and whenever output is due.
+const LOOK_INTERVAL: Duration = Duration::from_millis(200);
+const MOST_ATTEMPTS_PER_LOOK: u64 = 200;
+/// The last checkpoint, snapshot and mesh together have about this many checkpoints' bytes.
+const CHECKPOINTS_PER_ENDING: f64 = 5.0;
+/// What they take until a checkpoint has been timed: 200 bytes at 100 MB/s.
+const ENDING_SECONDS_PER_CELL: f64 = 2e-6;
+
+/// Its methods that return a `Result` are collective.
+pub struct Stepper<'a> {
+    pub case: &'a Case,
+    pub world: &'a World,
+    pub solver: Solver<'a>,
+    pub recorder: Recorder<'a>,
+    /// The time spent in steps, without output.
+    pub stepping: Duration,
+}
+
+impl Stepper<'_> {
+    /// Steps to the end of the case, or until there is a reason to stop.
+    pub fn step_to_end(&mut self) -> Result<Option<Stop>> {
+        let (first, mut last_snapshot) = (*self.solver.clock(), self.recorder.snapshots_until);
+        self.pause_after(last_snapshot)?;
+        let (mut progress, mut attempts_per_look) = (Progress::new(&first), 1);
+        let mut last_look = Duration::ZERO;
+        while self.solver.clock().is_running() {
+            let before = *self.solver.clock();
+            // Each job takes a step, or a chain of them with too short a limit would never end.
+            let is_late = before.step > first.step && self.is_late(last_look);
+            if let Some(stop) = Stop::agree(self.world, is_late)? {
+                // A checkpoint cannot hold a step that has begun, with a failure or a snapshot.
+                if before.attempt == before.first_attempt
+                    && last_snapshot == self.recorder.snapshots_until
+                {
+                    return Ok(Some(stop));
+                }
+                attempts_per_look = 1;
+            }
+            let attempts = self.steps_to_output().min(attempts_per_look);
+            let (attempts, start) = (
+                self.world.combine(attempts, Reduction::Min)?,
+                Instant::now(),
+            );
+            self.solver.advance(attempts)?;
+            last_look = start.elapsed();
+            self.stepping += last_look;
+
+            let clock = *self.solver.clock();
+            progress.show(&clock);
+            if clock.step > before.step {
+                let per_step = last_look.div_f64((clock.step - before.step) as f64);
+                attempts_per_look = (LOOK_INTERVAL.div_duration_f64(per_step) as u64)
+                    .clamp(1, MOST_ATTEMPTS_PER_LOOK);
+                self.recorder.snapshots_until = last_snapshot;
+                self.record_step()?;
+            }
+            if clock.status == Status::Paused {
+                last_snapshot = clock.pause_time;
+                if let Some(state) = self.solver.conserved_at_pause()? {
+                    self.recorder
+                        .snapshot(&self.solver, last_snapshot, &state)?;
+                }
+                self.pause_after(last_snapshot)?;
+            }
+        }
+        self.solver.check_for_failure().map(|()| None)
+    }
+
+    /// Whether one more look and then the last files would pass the wall limit.
+    fn is_late(&self, last_look: Duration) -> bool {
+        let Some(limit) = self.case.time.wall_limit else {
+            return false;
+        };
+        let guess = ENDING_SECONDS_PER_CELL * self.solver.mesh().total_cells as f64;
+        let ending = match self.recorder.checkpoint_time {
+            Some(time) => CHECKPOINTS_PER_ENDING * time.as_secs_f64(),
+            None => guess.min(0.25 * limit),
+        };
+        (stop::elapsed() + last_look.max(LOOK_INTERVAL)).as_secs_f64() + ending >= limit
+    }
+
+    fn steps_to_output(&self) -> u64 {
+        let (output, clock) = (&self.case.output, self.solver.clock());
+        let intervals = [output.history_every].into_iter();
+        (intervals.chain(output.checkpoint_every))
+            .map(|every| every - clock.step % every)
+            .fold(clock.last_step - clock.step, u64::min)
+    }
+
+    fn record_step(&mut self) -> Result<()> {
+        let (output, step) = (&self.case.output, self.solver.clock().step);
+        if step.is_multiple_of(output.history_every) {
+            self.recorder.history(&self.solver)?;
+        }
+        if (output.checkpoint_every).is_some_and(|every| step.is_multiple_of(every)) {
+            self.recorder.checkpoint(&self.solver)?;
+        }
+        Ok(())
+    }
+
+    fn pause_after(&mut self, last_snapshot: f64) -> Result<()> {
+        let Some(every) = self.case.output.every else {
+            return Ok(());
+        };
+        let time = next_snapshot(self.solver.clock(), every, last_snapshot);
+        self.solver.pause_at(time)
+    }
+}
+
+/// The first multiple of `every` after the last snapshot that the run has not left behind.
+fn next_snapshot(clock: &Clock, every: f64, last: f64) -> f64 {
+    // A step may pass a snapshot by its slack, which is then taken before the next.
+    let behind = clock.time * (1.0 - 4.0 * f64::EPSILON) - 2.0 * LANDING_SLACK * clock.dt;
+    let earliest = last.next_up().max(behind).max(0.0);
+    let count = (earliest / every).floor();
+    let times = [0.0, 1.0, 2.0].map(|more| (count + more) * every);
+    // The final snapshot stands for one that is due within round-off of the end.
+    (times.into_iter().find(|&time| time >= earliest))
+        .filter(|&time| time < clock.end * (1.0 - LANDING_SLACK))
+        .unwrap_or(f64::INFINITY)
+}

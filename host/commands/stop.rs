@@ -1,0 +1,69 @@
+//! What ends a run early: a signal, or its wall limit.
+
+use std::fmt::{self, Display};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
+use signal_hook::flag;
+use signal_hook::low_level::signal_name;
+
+use crate::error::Result;
+use crate::ranks::{Reduction, World};
+
+static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+/// The number of the last signal that asked for a stop, or zero.
+static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+
+/// From now on, the signals that ask for a stop are noted instead of ending the process.
+pub fn listen() {
+    LazyLock::force(&START);
+    let was_interrupted = Arc::new(AtomicBool::new(false));
+    // In this order, a second interrupt ends the process at once.
+    let mut hooks = vec![
+        flag::register_conditional_default(SIGINT, was_interrupted.clone()),
+        flag::register(SIGINT, was_interrupted),
+        // With a handler, a write beyond the limit on file sizes fails as on a full disk.
+        flag::register(SIGXFSZ, Arc::default()),
+    ];
+    let hook = |signal| flag::register_usize(signal, SIGNAL.clone(), signal as usize);
+    hooks.extend([SIGINT, SIGTERM, SIGUSR1].map(hook));
+    assert!(
+        hooks.iter().all(|hook| hook.is_ok()),
+        "these signals can be caught"
+    );
+}
+
+/// The time since the process started.
+pub fn elapsed() -> Duration {
+    START.elapsed()
+}
+
+#[derive(Clone, Copy)]
+pub enum Stop {
+    Signal(i32),
+    WallLimit,
+}
+
+impl Stop {
+    /// Collective: a reason to stop if any rank has one. `is_late` is this rank's view of the limit.
+    pub fn agree(world: &World, is_late: bool) -> Result<Option<Self>> {
+        let mut words = [SIGNAL.load(Ordering::Relaxed) as u64, is_late.into()];
+        world.reduce(&mut words, Reduction::Max)?;
+        Ok(match words {
+            [0, 0] => None,
+            [0, _] => Some(Self::WallLimit),
+            [signal, _] => Some(Self::Signal(signal as i32)),
+        })
+    }
+}
+
+impl Display for Stop {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match *self {
+            Self::Signal(signal) => signal_name(signal).unwrap_or("a signal"),
+            Self::WallLimit => "wall_limit",
+        })
+    }
+}

@@ -1,0 +1,206 @@
+//! Checkpoints. Every version must open for good: `docs/restarts.md` specifies the format.
+
+mod header;
+mod identity;
+mod table;
+
+use std::path::{Path, PathBuf};
+
+use bytemuck::cast_slice;
+use hdf5::File;
+
+use super::hdf::{self, read_attribute, write_attribute};
+use crate::error::{Error, Result};
+use crate::ranks::World;
+use crate::solution::{Solution, Table, hash_of_parts};
+use header::{Header, TABLES};
+pub use identity::Identity;
+#[cfg(test)]
+pub use identity::{Outline, Substance};
+use table::{Keys, Stored};
+
+const VERSION: u32 = 2;
+/// Tells a checkpoint from other HDF5 files, as well as giving its version.
+const VERSION_ATTRIBUTE: &str = "eider_checkpoint_version";
+const KEYS: [Keys; 3] = [Keys::Cells, Keys::Cells, Keys::Points];
+
+/// Collective.
+pub fn write(
+    world: &World,
+    path: &Path,
+    identity: &Identity,
+    solution: &Solution,
+    snapshots_until: f64,
+) -> Result<()> {
+    let tables = [&solution.conserved, &solution.auxiliary, &solution.boundary];
+    let mut header = Header {
+        identity: identity.clone(),
+        standing: solution.standing,
+        snapshots_until,
+        names: Default::default(),
+    };
+    hdf::write(world, path, |root| {
+        for (index, table) in tables.into_iter().enumerate() {
+            let rows = world.sum(table.keys.len() as u64)?;
+            if rows > 0 {
+                table::write(&root.group(TABLES[index])?, table, KEYS[index], rows)?;
+                header.names[index].clone_from(&table.names);
+            }
+        }
+        root.lead(|root| write_attribute(root, VERSION_ATTRIBUTE, VERSION))?;
+        root.lead(|root| header.write(root)).map(drop)
+    })
+}
+
+/// An open checkpoint that matched all its checksums. It is read a slab at a time.
+pub struct Checkpoint {
+    pub path: PathBuf,
+    pub header: Header,
+    tables: [Stored; 3],
+}
+
+/// Why a file cannot be used as a checkpoint.
+pub enum Unusable {
+    /// It is of a later version, and may well be sound.
+    Newer(Error),
+    Unreadable(Error),
+}
+
+impl From<hdf5::Error> for Unusable {
+    fn from(error: hdf5::Error) -> Self {
+        Self::Unreadable(unreadable(error))
+    }
+}
+
+impl Checkpoint {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::try_open(path).map_err(|(Unusable::Newer(error) | Unusable::Unreadable(error))| {
+            error.at(path.display())
+        })
+    }
+
+    pub fn try_open(path: &Path) -> std::result::Result<Self, Unusable> {
+        let file = File::open(path)?;
+        let attributes = file.attr_names()?;
+        if !attributes.iter().any(|name| name == VERSION_ATTRIBUTE) {
+            return Err(Unusable::Unreadable(
+                Error::input("this HDF5 file is not a checkpoint")
+                    .help("name a file in the checkpoints folder of a run"),
+            ));
+        }
+        let version: u32 = read_attribute(&file, VERSION_ATTRIBUTE)?;
+        if version > VERSION {
+            let message = format!(
+                "the checkpoint has format version {version}, and this Eider reads up to {VERSION}"
+            );
+            return Err(Unusable::Newer(
+                Error::input(message).help("use the Eider that wrote it, or a newer one"),
+            ));
+        }
+        let header = Header::read(&file, version)?;
+        let mut tables: [Stored; 3] = Default::default();
+        for (index, names) in header.names.iter().enumerate() {
+            if !names.is_empty() {
+                let (group, cells) = (file.group(TABLES[index])?, header.identity.cell_count);
+                tables[index] = Stored::open(&group, names, KEYS[index], cells)?;
+            }
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            header,
+            tables,
+        })
+    }
+
+    /// Whether the two hold the same, as a file and its copy do.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        let mut tables = self.tables.iter().zip(&other.tables);
+        self.header == other.header && tables.all(|(own, other)| own.checksums == other.checksums)
+    }
+
+    /// The names of the conserved variables.
+    pub fn variables(&self) -> &[String] {
+        &self.tables[0].names
+    }
+
+    pub fn conserved_slabs(&self) -> impl Iterator<Item = Result<Table>> {
+        self.slabs(0)
+    }
+
+    pub fn state_hash(&self) -> Result<String> {
+        let parts = self.conserved_slabs().map(|slab| Ok(slab?.hash_part()));
+        parts.collect::<Result<Vec<_>>>().map(hash_of_parts)
+    }
+
+    fn slabs(&self, table: usize) -> impl Iterator<Item = Result<Table>> {
+        let failed = |error| unreadable(error).at(self.path.display());
+        let slabs = self.tables[table].slabs();
+        slabs.map(move |slab| slab.map_err(failed))
+    }
+}
+
+/// Collective: puts into `solution` what the leader's checkpoint has for its rows and columns.
+/// Values that the checkpoint lacks stay as they are.
+pub fn fill(world: &World, checkpoint: Option<&Checkpoint>, solution: &mut Solution) -> Result<()> {
+    let tables = [
+        &mut solution.conserved,
+        &mut solution.auxiliary,
+        &mut solution.boundary,
+    ];
+    for (index, table) in tables.into_iter().enumerate() {
+        let slabs = checkpoint.into_iter().flat_map(|file| file.slabs(index));
+        fill_table(world, slabs, table)?;
+    }
+    Ok(())
+}
+
+/// For each of the leader's slabs, the ranks send it their rows up to that key, and get them back.
+fn fill_table(
+    world: &World,
+    mut slabs: impl Iterator<Item = Result<Table>>,
+    table: &mut Table,
+) -> Result<()> {
+    let (width, mut next) = (table.names.len(), 0);
+    loop {
+        let slab = slabs.next().transpose()?.unwrap_or_default();
+        let last_key = world.broadcast(0, Vec::from_iter(slab.keys.last().copied()))?;
+        let [last_key] = last_key[..] else {
+            return Ok(());
+        };
+        let end = next + table.keys[next..].partition_point(|&key| key <= last_key);
+        let mut outgoing = vec![Vec::new(); world.size()];
+        for index in next..end {
+            outgoing[0].push(table.keys[index]);
+            outgoing[0].extend(cast_slice::<_, u64>(table.row(index)));
+        }
+
+        let mut records = world.all_to_all(outgoing)?;
+        let place = |name| slab.names.iter().position(|stored| stored == name);
+        let places: Vec<_> = table.names.iter().map(place).collect();
+        for record in (records.iter_mut()).flat_map(|list| list.chunks_exact_mut(1 + width)) {
+            if let Ok(row) = slab.keys.binary_search(&record[0]) {
+                for (word, place) in record[1..].iter_mut().zip(&places) {
+                    *word = place.map_or(*word, |place| slab.row(row)[place].to_bits());
+                }
+            }
+        }
+
+        let records = world.all_to_all(records)?.swap_remove(0);
+        for (index, record) in (next..end).zip(records.chunks_exact(1 + width)) {
+            table.values[index * width..][..width].copy_from_slice(cast_slice(&record[1..]));
+        }
+        next = end;
+    }
+}
+
+fn unreadable(error: hdf5::Error) -> Error {
+    let cause = hdf::root_cause(error);
+    if cause.raw_os_error().is_some() {
+        Error::input(format!("cannot read the checkpoint: {cause}"))
+    } else {
+        Error::input(format!(
+            "the file is damaged, or is not a checkpoint: {cause}"
+        ))
+        .help("copy it again from where it was written, or use an earlier checkpoint")
+    }
+}

@@ -1,0 +1,107 @@
+//! Makes a folder hold what a run had written when it made a checkpoint, and no more.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::atomic::{self, write_error};
+use super::claim::{Claim, move_into};
+use super::history::Rows;
+use super::layout::{self, CASE, CHECKPOINTS, HISTORY, PARTIAL, SNAPSHOTS, SUMMARY};
+use super::restart::{Restart, has_case};
+use super::snapshot::Series;
+use crate::case::Case;
+use crate::error::{Error, Result};
+
+/// The output that a restart goes on from.
+#[derive(Default)]
+pub struct Earlier {
+    pub rows: Rows,
+    pub series: Series,
+}
+
+/// Claims `root`, and puts the snapshots there in order. The history is the caller's to write.
+pub fn take(
+    root: &Path,
+    overwrite: bool,
+    case: &Case,
+    restart: &Restart,
+    rows_before: u64,
+) -> Result<(Claim, Earlier)> {
+    if restart.is_in_place {
+        return cut_back(root, overwrite, case, restart, rows_before);
+    }
+    let (home, mut earlier) = (restart.home(), Earlier::default());
+    let claim = Claim::new(root, overwrite, case)?;
+    if let Some(home) = home {
+        earlier.rows = read_rows(&home, rows_before)?;
+        earlier.series = Series::read(&home).unwrap_or_default();
+        earlier.series.split_after(restart.snapshots_until);
+        let mesh = layout::linked_mesh();
+        for name in earlier.series.names().chain([mesh.as_str()]) {
+            atomic::share(&home.join(name), &root.join(name))?;
+        }
+        earlier.series.write_index(root)?;
+    }
+    Ok((claim, earlier))
+}
+
+fn read_rows(folder: &Path, before: u64) -> Result<Rows> {
+    Rows::read(folder, before).map_err(|cause| {
+        Error::input(format!("cannot read the history: {cause}"))
+            .at(folder.join(HISTORY).display())
+            .help("make it readable, or move it away")
+    })
+}
+
+/// A kill may come between any two of these changes. So the summary goes first and then the later
+/// checkpoints, after which no restart can count on what is yet to go.
+fn cut_back(
+    root: &Path,
+    overwrite: bool,
+    case: &Case,
+    restart: &Restart,
+    rows_before: u64,
+) -> Result<(Claim, Earlier)> {
+    let (mut claim, names) = Claim::keeping(root, case)?;
+    let (rows, index) = (read_rows(root, rows_before)?, Series::read(root));
+    let has_index = index.is_some();
+    let mut series = index.unwrap_or_default();
+    let later_series = series.split_after(restart.snapshots_until);
+
+    let kept: FxHashSet<_> = series.names().collect();
+    let is_later = |name: &&String| CHECKPOINTS.number(name) > Some(restart.standing.step);
+    let is_cut = |name: &&String| SNAPSHOTS.number(name).is_some() && !kept.contains(&name[..]);
+    let checkpoints: Vec<_> = names.iter().rev().filter(is_later).collect();
+    let snapshots: Vec<_> = names.iter().filter(is_cut).collect();
+    // After a plain stop or kill, the run is about to write again all that goes.
+    let is_recomputed = has_case(root, case)
+        && checkpoints.is_empty()
+        && !rows.has_strays
+        && (has_index || snapshots.len() <= 1);
+    let mut aside = None;
+    // A checkpoint that was copied here alone has no results beside it.
+    if !is_recomputed && !overwrite && names.len() > 1 {
+        let folder = claim.make_aside(root);
+        let folder = aside.insert(folder.map_err(|cause| write_error(root, cause))?);
+        for name in [CASE, HISTORY, SUMMARY, &layout::linked_mesh()] {
+            atomic::share(&root.join(name), &folder.join(name))?;
+        }
+        later_series.write_index(folder)?;
+    }
+
+    atomic::remove(&root.join(SUMMARY))?;
+    for name in checkpoints.into_iter().chain(snapshots) {
+        match &aside {
+            Some(aside) => {
+                move_into(aside, root, name).map_err(|cause| write_error(root, cause))?
+            }
+            None => atomic::remove(&root.join(name))?,
+        }
+    }
+    for name in names.iter().filter(|name| name.ends_with(PARTIAL)) {
+        atomic::remove(&root.join(name))?;
+    }
+    series.write_index(root)?;
+    Ok((claim, Earlier { rows, series }))
+}

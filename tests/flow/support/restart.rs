@@ -1,0 +1,96 @@
+//! Cases that a restart could get wrong, and the comparison with an unbroken run.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::case::Case;
+use super::run::Run;
+
+/// Eight steps of a blast beside a near-vacuum, which has troubled cells and repeats steps.
+pub fn violent() -> Case {
+    Case::file("host/commands/verify.toml")
+        .set("define.dimension", 2)
+        .table(
+            "mesh",
+            "cells = [11, 9], upper = 1, shape = 'mixed', jitter = 0.15",
+        )
+        .set("output.history_every", 3)
+        .set("output.every", 0.004)
+}
+
+/// Eight steps between boundaries that remember, with three points on each face.
+pub fn nonreflecting() -> Case {
+    violent()
+        .table("mesh", "cells = [9, 7], upper = 1")
+        .reconstruction("teno5")
+        .set("define.exit_speed", 0.3)
+        .set("boundary.0.type", "inlet")
+        .set("boundary.0.nonreflecting", "{ length = 1 }")
+        .set("boundary.1.type", "outlet")
+        .set("boundary.1.p", 0.4)
+        .set("boundary.1.nonreflecting", "{ length = 1 }")
+        .set("output.probes", "[[0.9, 0.5]]")
+}
+
+/// A steady run that reaches its tolerance in some tens of steps.
+pub fn steady() -> Case {
+    Case::example("couette")
+        .set("define.rows", 6)
+        .set("time.tolerance", 0.2)
+        .set("output.history_every", 4)
+}
+
+/// Twenty steps. Round-off puts their ends on either side of the snapshots' times.
+pub fn tube() -> Case {
+    Case::example("sod")
+        .set("mesh.cells", "[40]")
+        .table("time", "end = 0.06, dt = 0.003")
+        .table(
+            "output",
+            "every = 0.009, history_every = 3, checkpoint_every = 5",
+        )
+}
+
+/// Every file below a folder, by its name there.
+pub fn files(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut found = BTreeMap::new();
+    for entry in fs::read_dir(root).into_iter().flatten().flatten() {
+        let (name, path) = (PathBuf::from(entry.file_name()), entry.path());
+        if path.is_dir() {
+            found.extend(
+                files(&path)
+                    .into_iter()
+                    .map(|(below, bytes)| (name.join(below), bytes)),
+            );
+        } else {
+            found.insert(name, fs::read(path).unwrap());
+        }
+    }
+    found
+}
+
+#[track_caller]
+pub fn assert_unbroken(run: &Run, unbroken: &Run) {
+    for name in ["history.csv", "solution.vtkhdf.series"] {
+        assert_eq!(run.read(name), unbroken.read(name), "{name}");
+    }
+    let keys =
+        "status steps time cells state_hash troubled_share repeated_steps converged solution";
+    for key in keys.split(' ') {
+        assert_eq!(run.summary()[key], unbroken.summary()[key], "{key}");
+    }
+    let snapshots = |run: &Run| Vec::from_iter(files(&run.path("snapshots")).into_keys());
+    assert_eq!(snapshots(run), snapshots(unbroken));
+    for ((time, found), (_, expected)) in run.series().iter().zip(unbroken.series()) {
+        assert!(found.centres() == expected.centres(), "the mesh at {time}");
+        for name in ["rho", "velocity", "p"] {
+            assert!(
+                found.field(name) == expected.field(name),
+                "{name} at {time}"
+            );
+        }
+    }
+    let is_partial = |name: &PathBuf| name.extension().is_some_and(|end| end == "partial");
+    assert_eq!(files(run.folder.path()).into_keys().find(is_partial), None);
+}
