@@ -1,61 +1,276 @@
-//! Raw elements: what a reader or the generator hands over to be connected and checked.
+//! The cells and nodes that one rank holds while a mesh is being built.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
-use eider_device::geometry::{Cell, MAX_FACES, Shape};
-use eider_device::math::Vector;
+use bytemuck::{Pod, Zeroable};
+use eider_device::geometry::{Cell, FaceGeometry, MAX_FACES, Shape};
+use eider_device::math::{Vector, max, min};
 
-use super::points::{describe, mean};
+use super::Side;
+use super::face_key::FaceKey;
+use super::points::{Bounds, describe, distance, mean};
+use super::together::{from_ordered, ordered};
+use crate::error::Result;
+use crate::ranks::{Reduction, World};
 
-/// The most cells, and the most nodes: every face of every cell must have a 32-bit number.
+/// The most cells, and the most nodes, on one rank: each side must have a 32-bit number.
 pub(super) const MAX_COUNT: usize = u32::MAX as usize / MAX_FACES;
 
 /// Stands for no node, side or face.
 pub(super) const NONE: u32 = u32::MAX;
 
-/// Every node number is in range, and the counts are within [`MAX_COUNT`]. Cells may be wound
-/// either way, and nodes may be unused.
-#[derive(Debug)]
+/// Stands for no global number.
+pub(super) const ABSENT: u64 = u64::MAX;
+
+/// Sides are numbered `cell * MAX_FACES + face`, and alike by the cell's global id.
+#[derive(Debug, Default)]
 pub(super) struct Elements {
     pub dimension: usize,
     pub nodes: Vec<Vector>,
+    /// They ascend over the nodes of the owned cells, once unused nodes are dropped.
+    pub global_nodes: Vec<u64>,
+    /// The lowest global number among each node's periodic copies, or `ABSENT` if it has none.
+    /// It is empty until unused nodes are dropped.
+    pub families: Vec<u64>,
     pub cells: Vec<Cell>,
-    pub labels: Labels,
-    /// Named faces, which may turn out to lie between two cells.
-    pub groups: BTreeMap<String, Vec<FaceKey>>,
+    /// They ascend over the owned cells.
+    pub global_ids: Vec<u64>,
+    pub total_cells: u64,
+    pub labelling: Labelling,
+    /// Each cell's tag or line, for as long as a message may need it.
+    pub labels: Vec<u64>,
+    /// The whole mesh's groups of faces, sorted, and `untagged` among them.
+    pub names: Vec<String>,
+    /// In the order of their sides.
+    pub marks: Vec<Mark>,
 }
 
 /// How the user knows each cell.
-#[derive(Debug)]
-pub(super) enum Labels {
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) enum Labelling {
+    #[default]
     Generated,
-    Tags(Vec<u64>),
-    Lines(Vec<usize>),
+    Tags,
+    Lines,
 }
 
-impl Elements {
-    /// Names a cell and says where it is, for messages.
-    pub fn describe_cell(&self, cell: usize) -> String {
-        let near = self.describe_nodes(self.cells[cell].corners());
-        match &self.labels {
-            Labels::Generated => format!("cell {cell} near {near}"),
-            Labels::Tags(tags) => format!("element {} near {near}", tags[cell]),
-            Labels::Lines(lines) => format!("the element on line {} near {near}", lines[cell]),
+/// Puts a side that shares its nodes with no other in a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Mark {
+    pub side: u32,
+    pub group: u32,
+    /// The global number of the side that it is joined to periodically, or `ABSENT`.
+    pub across: u64,
+}
+
+impl Mark {
+    pub fn open(side: u32, group: usize) -> Self {
+        Self {
+            side,
+            group: group as u32,
+            across: ABSENT,
         }
     }
 
-    /// The mean position of some nodes, for messages.
-    pub fn describe_nodes(&self, nodes: &[u32]) -> String {
-        let centre = mean(nodes.iter().map(|&node| self.nodes[node as usize]));
-        describe(&centre[..self.dimension])
+    pub fn is_open(&self) -> bool {
+        self.across == ABSENT
+    }
+}
+
+impl Side {
+    #[inline]
+    pub(super) fn numbered(number: u32) -> Self {
+        Self {
+            cell: number / MAX_FACES as u32,
+            face: (number % MAX_FACES as u32) as u8,
+        }
+    }
+}
+
+#[inline]
+pub(super) fn side_number(cell: usize, face: usize) -> u32 {
+    (cell * MAX_FACES + face) as u32
+}
+
+/// The place of a number in an ascending list, which often has no gaps.
+pub(super) fn find(numbers: &[u64], wanted: u64) -> Option<usize> {
+    let guess = wanted.checked_sub(*numbers.first()?)? as usize;
+    if numbers.get(guess) == Some(&wanted) {
+        return Some(guess);
+    }
+    numbers.binary_search(&wanted).ok()
+}
+
+impl Elements {
+    pub fn global_side(&self, side: u32) -> u64 {
+        let side = Side::numbered(side);
+        self.global_ids[side.cell as usize] * MAX_FACES as u64 + u64::from(side.face)
+    }
+
+    #[inline]
+    pub fn face_key(&self, side: u32) -> (FaceKey, bool) {
+        let side = Side::numbered(side);
+        FaceKey::of_cell(&self.cells[side.cell as usize], side.face.into())
+    }
+
+    pub fn face_nodes(&self, side: u32) -> impl Iterator<Item = usize> + Clone {
+        let side = Side::numbered(side);
+        let cell = &self.cells[side.cell as usize];
+        let corners = cell.shape.faces()[usize::from(side.face)].iter();
+        corners.map(|&corner| cell.nodes[corner as usize] as usize)
+    }
+
+    pub fn face_geometry(&self, side: u32) -> FaceGeometry {
+        let side = Side::numbered(side);
+        let cell = &self.cells[side.cell as usize];
+        FaceGeometry::new(cell, side.face.into(), |node| self.nodes[node as usize])
+    }
+
+    /// Where the marks of some sides are.
+    pub fn marks_of(&self, sides: Range<u32>) -> Range<usize> {
+        let start = self.marks.partition_point(|mark| mark.side < sides.start);
+        let from_start = self.marks[start..].iter();
+        start..start + from_start.take_while(|mark| mark.side < sides.end).count()
+    }
+
+    pub fn group(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|other| other == name)
+    }
+
+    pub fn sides_in(&self, group: usize) -> impl Iterator<Item = u32> + Clone {
+        let marks = self.marks.iter();
+        marks.filter_map(move |mark| (mark.group as usize == group).then_some(mark.side))
+    }
+
+    /// Collective: whether each group has an open face on any rank.
+    pub fn open_groups(&self, world: &World) -> Result<Vec<bool>> {
+        let mut found = vec![0; self.names.len()];
+        for mark in self.marks.iter().filter(|mark| mark.is_open()) {
+            found[mark.group as usize] = 1;
+        }
+        world.reduce(&mut found, Reduction::Max)?;
+        Ok(found.into_iter().map(|word| word == 1).collect())
+    }
+
+    /// Collective: how close two points on these sides must be to count as one. It is loose enough
+    /// for a file written with seven digits, but always far below the spacing of the nodes.
+    pub fn tolerance(
+        &self,
+        world: &World,
+        bounds: &Bounds,
+        sides: impl Iterator<Item = u32>,
+    ) -> Result<f64> {
+        let mut tolerance = 1e-6 * bounds.diagonal();
+        for side in sides {
+            let corners = self.cells[Side::numbered(side).cell as usize].corners();
+            for from in self.face_nodes(side) {
+                for &to in corners.iter().filter(|&&to| to as usize != from) {
+                    let spacing = distance(self.nodes[from], self.nodes[to as usize]);
+                    tolerance = min(tolerance, 0.01 * spacing);
+                }
+            }
+        }
+        let tolerance = from_ordered(world.combine(ordered(tolerance), Reduction::Min)?);
+        Ok(max(tolerance, bounds.round_off()))
+    }
+
+    /// Keeps the nodes that some cell uses, in the order of their global numbers.
+    pub fn drop_unused_nodes(&mut self) {
+        let mut used = vec![false; self.nodes.len()];
+        for &node in self.cells.iter().flat_map(Cell::corners) {
+            used[node as usize] = true;
+        }
+        let mut kept: Vec<_> = (0..used.len() as u32).collect();
+        kept.retain(|&node| used[node as usize]);
+        kept.sort_unstable_by_key(|&node| self.global_nodes[node as usize]);
+        self.arrange_nodes(&kept);
+        self.families = vec![ABSENT; kept.len()];
+    }
+
+    /// Keeps these nodes, in this order.
+    pub fn arrange_nodes(&mut self, order: &[u32]) {
+        if order.len() == self.nodes.len() && order.is_sorted() {
+            return;
+        }
+        let mut numbers = vec![NONE; self.nodes.len()];
+        for (number, &node) in order.iter().enumerate() {
+            numbers[node as usize] = number as u32;
+        }
+        for cell in &mut self.cells {
+            for node in &mut cell.nodes[..cell.shape.corner_count()] {
+                *node = numbers[*node as usize];
+            }
+        }
+        arrange(&mut self.nodes, 0, order);
+        arrange(&mut self.global_nodes, 0, order);
+        arrange(&mut self.families, 0, order);
+    }
+
+    /// Puts the cells from `first` on in this order.
+    pub fn arrange_cells(&mut self, first: usize, order: &[u32]) {
+        let mut numbers = vec![NONE; order.len()];
+        for (number, &cell) in order.iter().enumerate() {
+            numbers[cell as usize - first] = (first + number) as u32;
+        }
+        for mark in &mut self.marks {
+            let side = Side::numbered(mark.side);
+            if let Some(moved) = (side.cell as usize).checked_sub(first) {
+                mark.side = side_number(numbers[moved] as usize, side.face.into());
+            }
+        }
+        self.marks.sort_unstable();
+        arrange(&mut self.cells, first, order);
+        arrange(&mut self.global_ids, first, order);
+        arrange(&mut self.labels, first, order);
+    }
+
+    /// Names a cell and says where it is, for messages.
+    pub fn describe_cell(&self, cell: usize) -> String {
+        let corners = self.cells[cell].corners().iter();
+        let near = self.describe(mean(corners.map(|&node| self.nodes[node as usize])));
+        match self.labelling {
+            Labelling::Generated => format!("cell {} near {near}", self.global_ids[cell]),
+            Labelling::Tags => format!("element {} near {near}", self.labels[cell]),
+            Labelling::Lines => format!("the element on line {} near {near}", self.labels[cell]),
+        }
+    }
+
+    /// A position, for messages.
+    pub fn describe(&self, position: Vector) -> String {
+        describe(&position[..self.dimension])
     }
 
     /// What to do about cells that are flat or folded.
     pub fn remedy_for_bad_cells(&self) -> &'static str {
-        match self.labels {
-            Labels::Generated => "lower `jitter`, or use a `map` that keeps all points apart",
+        match self.labelling {
+            Labelling::Generated => "lower `jitter`, or use a `map` that keeps all points apart",
             _ => "mesh that region again, with smaller cells or with smoothing",
         }
+    }
+
+    /// A cell's corners, in a form that depends neither on their order nor on the rank.
+    pub fn corner_set(&self, cell: usize) -> [u64; 8] {
+        let mut set = [ABSENT; 8];
+        for (number, &node) in set.iter_mut().zip(self.cells[cell].corners()) {
+            *number = self.global_nodes[node as usize];
+        }
+        set.sort_unstable();
+        set
+    }
+}
+
+/// Replaces the values from `first` on by those at these places. An unused list stays empty.
+pub(super) fn arrange<T: Copy>(values: &mut Vec<T>, first: usize, order: &[u32]) {
+    if values.is_empty() {
+        return;
+    }
+    let tail: Vec<_> = order.iter().map(|&at| values[at as usize]).collect();
+    if first == 0 {
+        *values = tail;
+    } else {
+        values.truncate(first);
+        values.extend(tail);
     }
 }
 
@@ -64,63 +279,4 @@ pub(super) fn cell(shape: Shape, corners: &[u32]) -> Cell {
     let mut nodes = [0; 8];
     nodes[..corners.len()].copy_from_slice(corners);
     Cell { shape, nodes }
-}
-
-/// A cell's corners, in a form that does not depend on their order.
-pub(super) fn corner_set(cell: &Cell) -> [u32; 8] {
-    let mut set = [NONE; 8];
-    set[..cell.corners().len()].copy_from_slice(cell.corners());
-    set.sort_unstable();
-    set
-}
-
-/// A face's corners, from the lowest towards the lower of its neighbours, so that every cell
-/// and every boundary element names a face alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct FaceKey([u32; 4]);
-
-impl FaceKey {
-    /// The key of one to four corners in order round a face.
-    pub fn new(corners: &[u32]) -> Self {
-        Self::with_winding(corners).0
-    }
-
-    /// The key of a cell's face, and whether the cell winds the face against the key. Cells on
-    /// opposite sides of a face wind it in opposite ways.
-    #[inline]
-    pub fn of_cell(cell: &Cell, face: usize) -> (Self, bool) {
-        let node = |corner: u8| cell.nodes[corner as usize];
-        match *cell.shape.faces()[face] {
-            [a, b, c, d] => Self::with_winding(&[node(a), node(b), node(c), node(d)]),
-            [a, b, c] => Self::with_winding(&[node(a), node(b), node(c)]),
-            [a, b] => Self::with_winding(&[node(a), node(b)]),
-            _ => (Self::new(&[cell.nodes[face]]), face == 0),
-        }
-    }
-
-    #[inline(always)]
-    fn with_winding(corners: &[u32]) -> (Self, bool) {
-        let count = corners.len();
-        let first = (0..count).min_by_key(|&at| corners[at]).unwrap_or(0);
-        let mut key = [NONE; 4];
-        for step in 0..count {
-            key[step] = corners[(first + step) % count];
-        }
-        if count < 3 {
-            return (Self(key), first != 0);
-        }
-        let backwards = key[1] > key[count - 1];
-        if backwards {
-            key.swap(1, count - 1);
-        }
-        (Self(key), backwards)
-    }
-
-    pub fn lowest_node(&self) -> usize {
-        self.0[0] as usize
-    }
-
-    pub fn corners(&self) -> &[u32] {
-        &self.0[..self.0.iter().take_while(|&&node| node != NONE).count()]
-    }
 }

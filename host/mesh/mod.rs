@@ -1,22 +1,29 @@
 //! Meshes: read or generated, checked, and connected.
 
+mod assemble;
+mod build;
 mod connect;
 mod elements;
+mod face_key;
 mod file;
 mod fingerprint;
 mod generate;
+mod halo;
+mod parcel;
+mod partition;
 mod periodic;
 mod points;
 mod report;
 #[cfg(test)]
 mod tests;
+mod together;
 
 use std::path::Path;
 
 use eider_device::geometry::{Cell, CellGeometry, FaceGeometry, MAX_FACES};
 use eider_device::math::Vector;
 
-use crate::case::{MeshSettings, MeshSource, Partitioner};
+use crate::case::{MeshSettings, MeshSource, Partitioner, Periodic};
 use crate::error::Result;
 use crate::ranks::World;
 pub use points::{AXES, Bounds, number};
@@ -36,39 +43,52 @@ pub struct Spread<'a> {
 }
 
 /// Collective: reads or generates this rank's part of the mesh of a case.
-pub fn load_part(settings: &MeshSettings, _spread: Spread) -> Result<Mesh> {
-    load(settings)
+pub fn load_part(settings: &MeshSettings, spread: Spread) -> Result<Mesh> {
+    let part = || match &settings.source {
+        MeshSource::File { path, scale } => read_part(path, *scale, &settings.periodic, spread),
+        MeshSource::Box(lattice) => {
+            let elements = generate::generate(spread.world, lattice)?;
+            let pairs = generate::name_periodic_sides(lattice, &settings.periodic);
+            build::check(elements, Vec::new(), spread)?.finish(&pairs)
+        }
+    };
+    spread
+        .world
+        .agree(part().map_err(|error| error.at(&settings.place)))
 }
 
 /// Reads or generates the whole mesh of a case.
 pub fn load(settings: &MeshSettings) -> Result<Mesh> {
-    let whole = || {
-        let (mut mesh, pairs) = match &settings.source {
-            MeshSource::File { path, scale } => {
-                (read_scaled(path, *scale)?, settings.periodic.clone())
-            }
-            MeshSource::Box(lattice) => (
-                connect::connect(generate::generate(lattice)?)?,
-                generate::name_periodic_sides(lattice, &settings.periodic),
-            ),
-        };
-        periodic::join(&mut mesh, &pairs)?;
-        Result::Ok(mesh)
-    };
-    whole().map_err(|error| error.at(&settings.place))
+    alone(|spread| load_part(settings, spread))
 }
 
 /// Reads a Gmsh or SU2 file.
 pub fn read(path: &Path) -> Result<Mesh> {
-    read_scaled(path, 1.0)
+    alone(|spread| read_part(path, 1.0, &[], spread))
 }
 
-fn read_scaled(path: &Path, scale: f64) -> Result<Mesh> {
-    let mut elements = file::read(path)?;
+fn read_part(path: &Path, scale: f64, pairs: &[Periodic], spread: Spread) -> Result<Mesh> {
+    let (mut elements, groups) = file::read(spread.world, path)?;
     for coordinate in elements.nodes.as_flattened_mut() {
         *coordinate *= scale;
     }
-    connect::connect(elements).map_err(|error| error.at(path.display()))
+    let checked = build::check(elements, groups, spread);
+    checked
+        .map_err(|error| error.at(path.display()))?
+        .finish(pairs)
+}
+
+fn alone(load: impl FnOnce(Spread) -> Result<Mesh>) -> Result<Mesh> {
+    let spread = Spread {
+        world: &World::alone(),
+        partitioner: Partitioner::MultiJagged,
+        reach: &|_| 0,
+    };
+    // The run may have other ranks, which have not heard of the error.
+    load(spread).map_err(|mut error| {
+        error.is_known_to_all = false;
+        error
+    })
 }
 
 /// One rank's part of a connected, checked mesh: its own cells first, then its halo.

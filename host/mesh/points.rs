@@ -1,8 +1,6 @@
-//! Sets of points: their bounds, and which of them coincide.
+//! Sets of points: their bounds, and how messages show them.
 
 use eider_device::math::{Vector, add, length, max, min, scale, subtract};
-
-use super::{Mesh, Side};
 
 pub const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -61,58 +59,4 @@ impl Bounds {
     pub fn round_off(&self) -> f64 {
         8.0 * f64::EPSILON * max(length(self.lower), length(self.upper))
     }
-
-    /// How close two points on these sides must be to count as one: loose enough for a file
-    /// written with seven digits, but always far below the spacing of the nodes.
-    pub fn tolerance(&self, mesh: &Mesh, sides: impl Iterator<Item = Side>) -> f64 {
-        let mut tolerance = 1e-6 * self.diagonal();
-        for side in sides {
-            let corners = mesh.cells[side.cell as usize].corners();
-            for from in mesh.face_nodes(side) {
-                for &to in corners.iter().filter(|&&to| to != from) {
-                    let spacing = distance(mesh.nodes[from as usize], mesh.nodes[to as usize]);
-                    tolerance = min(tolerance, 0.01 * spacing);
-                }
-            }
-        }
-        max(tolerance, self.round_off())
-    }
-}
-
-/// Points sorted into bins twice as wide as the tolerance, so that a search visits eight.
-pub(super) struct PointSearch<'a> {
-    points: &'a [Vector],
-    tolerance: f64,
-    bins: Vec<([i64; 3], usize)>,
-}
-
-impl<'a> PointSearch<'a> {
-    pub fn new(points: &'a [Vector], tolerance: f64) -> Self {
-        let bin = |point: &Vector| point.map(|value| bin(value, tolerance));
-        let mut bins: Vec<_> = points.iter().map(bin).zip(0..).collect();
-        bins.sort_unstable();
-        Self {
-            points,
-            tolerance,
-            bins,
-        }
-    }
-
-    /// The numbers of the points within the tolerance of a position.
-    pub fn near(&self, position: Vector) -> impl Iterator<Item = usize> {
-        let first = position.map(|value| bin(value - self.tolerance, self.tolerance));
-        (0..8)
-            .flat_map(move |vertex: i64| {
-                let wanted = [0, 1, 2].map(|axis| first[axis].saturating_add(vertex >> axis & 1));
-                let start = self.bins.partition_point(|(bin, _)| *bin < wanted);
-                let from_start = self.bins[start..].iter();
-                from_start.take_while(move |(bin, _)| *bin == wanted)
-            })
-            .map(|&(_, point)| point)
-            .filter(move |&point| distance(self.points[point], position) <= self.tolerance)
-    }
-}
-
-fn bin(coordinate: f64, tolerance: f64) -> i64 {
-    (coordinate / (2.0 * tolerance)).floor() as i64
 }

@@ -1,60 +1,164 @@
 //! Sorts the open faces into named boundaries.
 
-use std::collections::BTreeMap;
-
-use eider_device::geometry::MAX_FACES;
+use bytemuck::{Pod, Zeroable};
+use eider_device::math::Vector;
 
 use super::faces::SortedSides;
 use crate::error::{Error, Result};
-use crate::mesh::elements::Elements;
-use crate::mesh::{Boundary, Face, UNTAGGED};
+use crate::mesh::UNTAGGED;
+use crate::mesh::elements::{ABSENT, Elements, Mark, NONE, find, side_number};
+use crate::mesh::face_key::FaceKey;
+use crate::mesh::halo::Halo;
+use crate::mesh::points::mean;
+use crate::mesh::together::{Directory, least, send};
+use crate::ranks::{Reduction, World};
 
-/// Named faces with a cell on each side are left out: they need no condition.
-pub(super) fn collect(
-    elements: &Elements,
-    sides: &SortedSides,
-    faces: &[Face],
-    cell_faces: &[[u32; MAX_FACES]],
-) -> Result<Vec<Boundary>> {
-    let mut groups = BTreeMap::<&str, Vec<u32>>::new();
-    let mut tagged = vec![false; faces.len()];
-    let mut strays = Vec::new();
-    for (name, keys) in &elements.groups {
-        let members = groups.entry(name).or_default();
-        let mut missing = Vec::new();
-        for &key in keys {
-            match sides.find(key) {
-                Some(side) => members.push(cell_faces[side.cell as usize][side.face as usize]),
-                None => missing.push(key),
+/// This rank's share of the faces that a file lists under a name, each with its place in the file.
+/// Every rank has the same groups, and several may have one name.
+pub(in crate::mesh) struct Group {
+    pub name: String,
+    pub faces: Vec<(FaceKey, u64)>,
+}
+
+/// A named face on its way to the ranks that hold its lowest node.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Claim {
+    corners: [u64; 4],
+    group: u64,
+    /// The rank that read it, and its place there.
+    rank: u32,
+    index: u32,
+}
+
+/// What to say of a named face if no cell has it.
+struct Receipt {
+    group: usize,
+    place: u64,
+    centre: Vector,
+}
+
+/// Named faces in a form that outlasts the moving of cells and nodes.
+pub(in crate::mesh) struct NamedFaces {
+    claims: Vec<Claim>,
+    receipts: Vec<Receipt>,
+}
+
+impl NamedFaces {
+    pub fn new(world: &World, elements: &Elements, groups: Vec<Group>) -> Self {
+        let (mut claims, mut receipts) = (Vec::new(), Vec::new());
+        for Group { name, faces } in groups {
+            let group = elements.group(&name).expect("every group is listed");
+            for (key, place) in faces {
+                let corners = key.global(&elements.global_nodes);
+                let position = |&number: &u64| {
+                    let mut nodes = key.corners().iter().map(|&node| node as usize);
+                    Some(
+                        elements.nodes
+                            [nodes.find(|&node| elements.global_nodes[node] == number)?],
+                    )
+                };
+                claims.push(Claim {
+                    corners,
+                    group: group as u64,
+                    rank: world.rank() as u32,
+                    index: receipts.len() as u32,
+                });
+                receipts.push(Receipt {
+                    group,
+                    place,
+                    centre: mean(corners.iter().filter_map(position)),
+                });
             }
         }
-        members.retain(|&face| faces[face as usize].right.is_none());
-        for &face in members.iter() {
-            tagged[face as usize] = true;
-        }
-        if let Some(first) = missing.first() {
-            let near = elements.describe_nodes(first.corners());
-            strays.push(format!("{} of {name:?}, one near {near}", missing.len()));
-        }
+        Self { claims, receipts }
     }
-    if !strays.is_empty() {
-        let strays = strays.join("; ");
-        return Err(
-            Error::input(format!("some boundary faces touch no cell: {strays}")).help(
-                "save the cells behind them too: in Gmsh, put every part of the domain in a \
-                 Physical Surface (2D) or Physical Volume (3D)",
-            ),
-        );
-    }
-    let untagged = (0..faces.len()).filter(|&face| faces[face].right.is_none() && !tagged[face]);
-    let members = groups.entry(UNTAGGED).or_default();
-    members.extend(untagged.map(|face| face as u32));
+}
 
-    let boundary = |(name, mut faces): (&str, Vec<u32>)| {
-        faces.sort_unstable();
-        faces.dedup();
-        let name = name.to_owned();
-        (!faces.is_empty()).then_some(Boundary { name, faces })
-    };
-    Ok(groups.into_iter().filter_map(boundary).collect())
+/// Collective: the marks of the owned cells. Named faces with a cell on each side are left out:
+/// they need no condition.
+pub(super) fn mark(
+    directory: &Directory,
+    elements: &Elements,
+    layer: &Halo,
+    sides: &SortedSides,
+    named: NamedFaces,
+) -> Result<Vec<Mark>> {
+    let end = side_number(layer.owned, 0);
+    let is_open = |side: u32| side < end && sides.partners.as_flattened()[side as usize] == NONE;
+    let mut marks = elements.marks[elements.marks_of(0..end)].to_vec();
+    let own_nodes = &elements.global_nodes[..layer.whole_nodes];
+    let claims = directory.post(named.claims, |claim| claim.corners[0])?;
+    let met = claims.into_iter().filter_map(|claim| {
+        let count = claim.corners.iter().filter(|&&node| node != ABSENT).count();
+        let mut corners = [0; 4];
+        for (corner, &number) in corners.iter_mut().zip(&claim.corners[..count]) {
+            *corner = find(own_nodes, number)? as u32;
+        }
+        let side = sides.find(FaceKey::new(&corners[..count]))?;
+        if is_open(side) {
+            marks.push(Mark::open(side, claim.group as usize));
+        }
+        Some((claim.rank as usize, claim.index))
+    });
+    let met = send(directory.world, met)?;
+    refuse_strays(directory.world, elements, &named.receipts, &met)?;
+
+    let mut is_tagged = vec![false; end as usize];
+    marks
+        .iter()
+        .for_each(|mark| is_tagged[mark.side as usize] = true);
+    let untagged = elements.group(UNTAGGED).expect("it is always listed");
+    for (index, cell) in elements.cells[..layer.owned].iter().enumerate() {
+        let sides = (0..cell.shape.faces().len()).map(|face| side_number(index, face));
+        let left_over = sides.filter(|&side| is_open(side) && !is_tagged[side as usize]);
+        marks.extend(left_over.map(|side| Mark::open(side, untagged)));
+    }
+    marks.sort_unstable();
+    marks.dedup();
+    Ok(marks)
+}
+
+/// `met` lists the receipts whose faces some cell has.
+fn refuse_strays(
+    world: &World,
+    elements: &Elements,
+    receipts: &[Receipt],
+    met: &[u32],
+) -> Result<()> {
+    let mut is_met = vec![false; receipts.len()];
+    met.iter().for_each(|&index| is_met[index as usize] = true);
+    let strays = receipts.iter().zip(is_met);
+    let strays: Vec<_> = strays
+        .filter_map(|(receipt, met)| (!met).then_some(receipt))
+        .collect();
+    let mut counts = vec![0; elements.names.len()];
+    strays.iter().for_each(|stray| counts[stray.group] += 1);
+    world.reduce(&mut counts, Reduction::Sum)?;
+
+    let mut reports = Vec::new();
+    for (group, count) in counts
+        .into_iter()
+        .enumerate()
+        .filter(|&(_, count)| count > 0)
+    {
+        let own = strays.iter().filter(|stray| stray.group == group);
+        let own = own.map(|stray| (stray.place, stray.centre));
+        let first = least(world, own.min_by_key(|&(place, _)| place))?;
+        let (name, near) = (
+            &elements.names[group],
+            elements.describe(first.unwrap_or_default()),
+        );
+        reports.push(format!("{count} of {name:?}, one near {near}"));
+    }
+    if reports.is_empty() {
+        return Ok(());
+    }
+    let reports = reports.join("; ");
+    Err(
+        Error::input(format!("some boundary faces touch no cell: {reports}")).help(
+            "save the cells behind them too: in Gmsh, put every part of the domain in a \
+         Physical Surface (2D) or Physical Volume (3D)",
+        ),
+    )
 }

@@ -2,31 +2,22 @@
 
 use eider_device::geometry::{Cell, MAX_FACES};
 
-use crate::error::{Error, Result};
-use crate::mesh::elements::{Elements, FaceKey, NONE, corner_set};
-use crate::mesh::{Face, Side};
+use crate::error::Error;
+use crate::mesh::Side;
+use crate::mesh::elements::{Elements, NONE, side_number};
+use crate::mesh::face_key::FaceKey;
+use crate::mesh::together::FirstFault;
 
-/// Every side of every cell, numbered `cell * MAX_FACES + face`, in the order of their keys.
-pub(super) struct SortedSides<'a> {
-    cells: &'a [Cell],
+/// For each side of each cell, the side that has the same nodes, or `NONE`.
+pub(in crate::mesh) type Partners = Vec<[u32; MAX_FACES]>;
+
+/// Every side of every cell, in the order of their keys.
+pub(in crate::mesh) struct SortedSides<'a> {
+    elements: &'a Elements,
     /// Where the sides whose lowest node is each node begin, and where the last ones end.
     starts: Vec<u32>,
     sides: Vec<u32>,
-    /// For each side's number, the side across the face, if any.
-    partners: Vec<u32>,
-}
-
-fn side(number: u32) -> Side {
-    Side {
-        cell: number / MAX_FACES as u32,
-        face: (number % MAX_FACES as u32) as u8,
-    }
-}
-
-#[inline]
-fn key(cells: &[Cell], number: u32) -> (FaceKey, bool) {
-    let side = side(number);
-    FaceKey::of_cell(&cells[side.cell as usize], side.face.into())
+    pub partners: Partners,
 }
 
 /// Visits each side's number and lowest node.
@@ -35,14 +26,14 @@ fn for_each_side(cells: &[Cell], mut visit: impl FnMut(u32, usize)) {
         for (face, corners) in cell.shape.faces().iter().enumerate() {
             let nodes = corners.iter().map(|&corner| cell.nodes[corner as usize]);
             let lowest = nodes.fold(NONE, u32::min);
-            visit((index * MAX_FACES + face) as u32, lowest as usize);
+            visit(side_number(index, face), lowest as usize);
         }
     }
 }
 
 impl<'a> SortedSides<'a> {
     /// The cells must have positive volumes.
-    pub fn new(elements: &'a Elements) -> Result<Self> {
+    pub fn new(elements: &'a Elements, overlaps: &mut FirstFault<5>) -> Self {
         let cells = &elements.cells;
         let mut starts = vec![0; elements.nodes.len() + 1];
         for_each_side(cells, |_, node| starts[node] += 1);
@@ -58,12 +49,17 @@ impl<'a> SortedSides<'a> {
             sides[starts[node] as usize] = number;
         });
 
-        let mut partners = vec![NONE; cells.len() * MAX_FACES];
+        let mut partners = vec![[NONE; MAX_FACES]; cells.len()];
+        let partner_of = partners.as_flattened_mut();
         let mut keyed = Vec::new();
         for range in starts.windows(2) {
             let bucket = &mut sides[range[0] as usize..range[1] as usize];
             keyed.clear();
-            keyed.extend(bucket.iter().map(|&number| (key(cells, number), number)));
+            keyed.extend(
+                bucket
+                    .iter()
+                    .map(|&number| (elements.face_key(number), number)),
+            );
             keyed.sort_unstable_by_key(|&((key, _), _)| key);
             for (slot, &(_, number)) in bucket.iter_mut().zip(&keyed) {
                 *slot = number;
@@ -72,61 +68,42 @@ impl<'a> SortedSides<'a> {
                 match *face {
                     [_] => {}
                     [((_, one_way), one), ((_, other_way), other)] if one_way != other_way => {
-                        partners[one as usize] = other;
-                        partners[other as usize] = one;
+                        partner_of[one as usize] = other;
+                        partner_of[other as usize] = one;
                     }
                     _ => {
-                        let sharing = face.iter().map(|&(_, number)| side(number).cell as usize);
-                        return Err(overlap(elements, sharing.collect()));
+                        let cell = |&(_, number): &(_, u32)| Side::numbered(number).cell as usize;
+                        let [a, b, c, d] = face[0].0.0.global(&elements.global_nodes);
+                        // At the edge of a halo, a rank sees only some of the cells.
+                        overlaps.note([a, b, c, d, !(face.len() as u64)], || {
+                            overlap(elements, face.iter().map(cell).collect())
+                        });
                     }
                 }
             }
         }
-        Ok(Self {
-            cells,
+        Self {
+            elements,
             starts,
             sides,
             partners,
-        })
+        }
     }
 
     /// One of the sides of the face with this key.
-    pub fn find(&self, wanted: FaceKey) -> Option<Side> {
+    pub fn find(&self, wanted: FaceKey) -> Option<u32> {
         let node = wanted.lowest_node();
         let bucket = &self.sides[self.starts[node] as usize..self.starts[node + 1] as usize];
-        let found = bucket.binary_search_by_key(&wanted, |&number| key(self.cells, number).0);
-        found.ok().map(|index| side(bucket[index]))
-    }
-
-    /// The faces in the order of their left sides, and each cell's faces.
-    pub fn number_faces(&self) -> (Vec<Face>, Vec<[u32; MAX_FACES]>) {
-        let paired = self.partners.iter().filter(|&&side| side != NONE).count();
-        let mut faces = Vec::with_capacity(self.sides.len() - paired / 2);
-        let mut cell_faces = vec![[NONE; MAX_FACES]; self.cells.len()];
-        let face_of = cell_faces.as_flattened_mut();
-        for (index, cell) in self.cells.iter().enumerate() {
-            let first = index * MAX_FACES;
-            for number in first..first + cell.shape.faces().len() {
-                let partner = self.partners[number];
-                if (partner as usize) < number {
-                    face_of[number] = face_of[partner as usize];
-                } else {
-                    face_of[number] = faces.len() as u32;
-                    faces.push(Face {
-                        left: side(number as u32),
-                        right: (partner != NONE).then(|| side(partner)),
-                    });
-                }
-            }
-        }
-        (faces, cell_faces)
+        let found =
+            bucket.binary_search_by_key(&wanted, |&number| self.elements.face_key(number).0);
+        found.ok().map(|index| bucket[index])
     }
 }
 
 /// Explains why some of the cells that share a face lie on the same side of it.
 fn overlap(elements: &Elements, mut cells: Vec<usize>) -> Error {
-    let corners = |cell: usize| corner_set(&elements.cells[cell]);
-    cells.sort_by_key(|&cell| (corners(cell), cell));
+    let corners = |cell: usize| elements.corner_set(cell);
+    cells.sort_by_key(|&cell| (corners(cell), elements.global_ids[cell]));
     let mut pairs = cells.windows(2);
     if let Some(pair) = pairs.find(|pair| corners(pair[0]) == corners(pair[1])) {
         return Error::input(format!(

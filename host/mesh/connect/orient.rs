@@ -8,7 +8,10 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::mesh::elements::Elements;
+use crate::mesh::Side;
+use crate::mesh::elements::{Elements, side_number};
+use crate::mesh::together::first_fault;
+use crate::ranks::World;
 
 /// A cell whose thickness is below this share of its length is flat.
 const FLATNESS: f64 = 1e-10;
@@ -22,8 +25,20 @@ enum Defect {
     Twisted,
 }
 
-/// Returns the volumes and centroids.
-pub(super) fn orient_and_measure(elements: &mut Elements) -> Result<(Vec<f64>, Vec<Vector>)> {
+/// The volumes and centroids of cells.
+#[derive(Default)]
+pub(in crate::mesh) struct Measures {
+    pub volumes: Vec<f64>,
+    pub centroids: Vec<Vector>,
+}
+
+/// Collective.
+pub(in crate::mesh) fn orient_and_measure(
+    world: &World,
+    elements: &mut Elements,
+) -> Result<Measures> {
+    let marked = elements.marks.iter();
+    let marked: Vec<_> = marked.map(|mark| elements.face_key(mark.side).0).collect();
     let mut volumes = vec![0.0; elements.cells.len()];
     let mut centroids = vec![[0.0; 3]; elements.cells.len()];
     let first_defect = (
@@ -37,18 +52,55 @@ pub(super) fn orient_and_measure(elements: &mut Elements) -> Result<(Vec<f64>, V
             let (index, defect) = measure_all(&elements.nodes, cells, volumes, centroids)?;
             Some((task * CELLS_PER_TASK + index, defect))
         });
-    let Some((cell, defect)) = first_defect else {
-        return Ok((volumes, centroids));
-    };
-    let what = match defect {
-        Defect::Collapsed => "has two corners in the same place",
-        Defect::Flat => "has zero volume",
-        Defect::Twisted => "is tangled: it folds over itself",
-    };
-    Err(
-        Error::input(format!("{} {what}", elements.describe_cell(cell)))
-            .help(elements.remedy_for_bad_cells()),
-    )
+    let fault = first_defect.map(|(cell, defect)| {
+        let what = match defect {
+            Defect::Collapsed => "has two corners in the same place",
+            Defect::Flat => "has zero volume",
+            Defect::Twisted => "is tangled: it folds over itself",
+        };
+        let error = Error::input(format!("{} {what}", elements.describe_cell(cell)));
+        (
+            elements.global_ids[cell],
+            error.help(elements.remedy_for_bad_cells()),
+        )
+    });
+    first_fault(world, fault)?;
+    // Turning a cell round renumbers its faces.
+    for (index, key) in marked.into_iter().enumerate() {
+        let cell = Side::numbered(elements.marks[index].side).cell as usize;
+        let faces = 0..elements.cells[cell].shape.faces().len();
+        let mut sides = faces.map(|face| side_number(cell, face));
+        let side = sides.find(|&side| elements.face_key(side).0 == key);
+        elements.marks[index].side = side.expect("a cell keeps its faces");
+    }
+    elements.marks.sort_unstable();
+    Ok(Measures { volumes, centroids })
+}
+
+impl Measures {
+    /// Measures the cells that have not been, and those with a node that has moved.
+    pub fn update(&mut self, elements: &Elements, moved: &[usize]) {
+        let known = self.volumes.len();
+        if known == elements.cells.len() && moved.is_empty() {
+            return;
+        }
+        let mut has_moved = vec![false; elements.nodes.len()];
+        moved.iter().for_each(|&node| has_moved[node] = true);
+        self.volumes.resize(elements.cells.len(), 0.0);
+        self.centroids.resize(elements.cells.len(), [0.0; 3]);
+        let cells = (&elements.cells, &mut self.volumes, &mut self.centroids).into_par_iter();
+        let cells = cells.enumerate().with_min_len(CELLS_PER_TASK);
+        cells.for_each(|(index, (cell, volume, centroid))| {
+            if index >= known || cell.corners().iter().any(|&node| has_moved[node as usize]) {
+                (*volume, *centroid) = volume_and_centroid(&elements.nodes, cell);
+            }
+        });
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn volume_and_centroid(nodes: &[Vector], cell: &Cell) -> (f64, Vector) {
+    CellGeometry::new(cell, |node| nodes[node as usize]).volume_and_centroid()
 }
 
 /// Stops at the first defect. Built twice because without FMA each `fma` is a library call.

@@ -1,39 +1,66 @@
 //! Finds seams: places where parts of a mesh touch without sharing their nodes.
 
+use eider_device::math::Vector;
+
 use crate::error::{Error, Result};
-use crate::mesh::points::{Bounds, PointSearch, describe};
-use crate::mesh::{Mesh, UNTAGGED};
+use crate::mesh::UNTAGGED;
+use crate::mesh::elements::Elements;
+use crate::mesh::together::{PointSearch, Spot, bounds, from_ordered, ordered};
+use crate::ranks::World;
 
-/// Looks only at untagged faces, because named faces back to back are a thin wall.
-pub(super) fn check(mesh: &Mesh) -> Result<()> {
-    let Some(untagged) = mesh.boundary(UNTAGGED) else {
-        return Ok(());
-    };
-    let faces = untagged.faces.iter();
-    let sides = faces.map(|&face| mesh.faces[face as usize].left);
-    let corners = sides.clone().flat_map(|side| mesh.face_nodes(side));
-    let mut nodes: Vec<_> = corners.collect();
-    nodes.sort_unstable();
-    nodes.dedup();
-    let position = |&node: &u32| mesh.nodes[node as usize];
-    let points: Vec<_> = nodes.iter().map(position).collect();
-
-    let tolerance = Bounds::new(mesh.nodes.iter().copied()).tolerance(mesh, sides);
-    let search = PointSearch::new(&points, tolerance);
-    let is_copy = |&point: &usize| search.near(points[point]).any(|other| other < point);
-    let copies = (0..points.len()).filter(is_copy);
-    let mut copies: Vec<_> = copies.map(|point| points[point]).collect();
-    if copies.is_empty() {
+/// Collective. Looks only at untagged faces, because named faces back to back are a thin wall.
+pub(in crate::mesh) fn check_seams(world: &World, elements: &Elements) -> Result<()> {
+    let sides = elements.sides_in(elements.group(UNTAGGED).expect("it is always listed"));
+    let mut nodes: Vec<_> = sides
+        .clone()
+        .flat_map(|side| elements.face_nodes(side))
+        .collect();
+    if !world.any(!nodes.is_empty())? {
         return Ok(());
     }
-    copies.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+    nodes.sort_unstable();
+    nodes.dedup();
+    let bounds = bounds(world, elements.nodes.iter().copied())?;
+    let tolerance = elements.tolerance(world, &bounds, sides)?;
+    let spots = nodes.into_iter().map(|node| Spot {
+        position: elements.nodes[node],
+        number: elements.global_nodes[node],
+        rank: world.rank() as u32,
+        index: node as u32,
+    });
+    let search = PointSearch::new(world, spots, tolerance)?;
+    let is_copy = |spot: &&Spot| {
+        search.home(spot.position) == world.rank()
+            && search
+                .near(spot.position)
+                .any(|other| other.number < spot.number)
+    };
+    let copies = search.spots.iter().filter(is_copy);
+    let copies: Vec<_> = copies.map(|spot| spot.position.map(ordered)).collect();
+    let count = world.sum(copies.len() as u64)?;
+    if count == 0 {
+        return Ok(());
+    }
     Err(Error::input(format!(
-        "nodes coincide without being merged, which leaves an open seam: {} pair(s), one at {}",
-        copies.len(),
-        describe(&copies[copies.len() / 2][..mesh.dimension])
+        "nodes coincide without being merged, which leaves an open seam: {count} pair(s), one at {}",
+        elements.describe(nth(world, copies, count / 2)?)
     ))
     .help(
         "merge them (in Gmsh, `Coherence;` before meshing or `Coherence Mesh;` after it); \
          for a thin wall, name the faces on both sides",
     ))
+}
+
+/// Collective: the point at this place in the order of all ranks' points, found bit by bit.
+fn nth(world: &World, mut points: Vec<[u64; 3]>, place: u64) -> Result<Vector> {
+    points.sort_unstable();
+    let mut found = [0; 3];
+    for bit in 0..3 * 64 {
+        let mut trial = found;
+        trial[bit / 64] |= 1 << (63 - bit % 64);
+        if world.sum(points.partition_point(|&point| point < trial) as u64)? <= place {
+            found = trial;
+        }
+    }
+    Ok(found.map(from_ordered))
 }

@@ -1,57 +1,52 @@
 //! Reads mesh files, telling their format from their content.
 
 mod gmsh;
+mod input;
 mod scanner;
+mod share;
 mod su2;
 
-use std::borrow::Cow;
-use std::fs;
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::Path;
 
+use super::connect::Group;
 use super::elements::Elements;
 use crate::error::{Error, Result};
-use scanner::{Scanner, quote};
+use crate::ranks::World;
+use scanner::{Scanner, quote, unreadable};
 
-pub(super) fn read(path: &Path) -> Result<Elements> {
-    let contents = || {
+/// Collective: this rank's share of a file. Cells may be wound either way, and nodes may be unused.
+pub(super) fn read(world: &World, path: &Path) -> Result<(Elements, Vec<Group>)> {
+    let open = || {
         // A device or a pipe might never end.
         if !fs::metadata(path)?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        fs::read(path)
+        File::open(path)
     };
-    let name = path.display().to_string();
-    let bytes = contents().map_err(|cause| {
-        Error::input(format!("cannot read the mesh: {cause}"))
-            .at(&name)
-            .help("check the path; in a case file it is relative to that file")
-    })?;
-    parse(&bytes, &name)
+    parse(world, open, &path.display().to_string())
 }
 
 /// `name` is the file's name, for messages.
-pub(super) fn parse(bytes: &[u8], name: &str) -> Result<Elements> {
-    let bytes = without_byte_order_mark(bytes);
-    let mut scanner = Scanner::new(&bytes, name);
-    let elements = match scanner.skip_space() {
-        Some(b'$') => gmsh::read(scanner),
-        _ if su2::begins(scanner.clone()) => su2::read(scanner),
-        _ => Err(unknown_format(scanner.rest_of_line())),
+pub(super) fn parse<R: Read>(
+    world: &World,
+    open: impl Fn() -> io::Result<R>,
+    name: &str,
+) -> Result<(Elements, Vec<Group>)> {
+    let scan = || Ok(Scanner::new(Box::new(open().map_err(unreadable)?), name));
+    let parse = || {
+        let mut scanner: Scanner = scan()?;
+        match scanner.skip_space() {
+            Some(b'$') => gmsh::read(world, scanner),
+            _ if su2::begins(scan()?) => su2::read(world, scanner),
+            _ => {
+                let error = unknown_format(scanner.rest_of_line());
+                Err(scanner.failure().unwrap_or(error))
+            }
+        }
     };
-    elements.map_err(|error| error.at(name))
-}
-
-/// Also turns the UTF-16 that Notepad and PowerShell write into UTF-8.
-fn without_byte_order_mark(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let (text, unit): (_, fn([u8; 2]) -> u16) = match bytes {
-        [0xEF, 0xBB, 0xBF, text @ ..] => return text.into(),
-        [0xFF, 0xFE, text @ ..] => (text, u16::from_le_bytes),
-        [0xFE, 0xFF, text @ ..] => (text, u16::from_be_bytes),
-        _ => return bytes.into(),
-    };
-    let units: Vec<_> = text.as_chunks().0.iter().copied().map(unit).collect();
-    String::from_utf16_lossy(&units).into_bytes().into()
+    parse().map_err(|error| error.at(name))
 }
 
 fn unknown_format(first_line: &[u8]) -> Error {

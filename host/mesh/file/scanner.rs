@@ -1,15 +1,22 @@
 //! A cursor over a file's bytes, whose errors say where it stands.
 
 use std::fmt::Display;
+use std::io::{self, Read};
 
+use super::input::Input;
 use crate::error::{Error, Result};
 use crate::mesh::elements::MAX_COUNT;
+use crate::mesh::together::FirstFault;
+use crate::ranks::World;
 
-#[derive(Clone)]
+/// The rest of a longer word or line is passed over, so that no file is ever held whole.
+const LONGEST_TEXT: usize = 1 << 20;
+
 pub(super) struct Scanner<'a> {
     name: &'a str,
-    length: usize,
-    rest: &'a [u8],
+    input: Input<'a>,
+    /// The word or line that was read last.
+    text: Vec<u8>,
     /// The line that the cursor is on, counted from 1.
     pub line: usize,
     /// The part of the file being read, for messages.
@@ -35,63 +42,108 @@ pub(super) fn quote(bytes: &[u8]) -> String {
     format!("{:?}", decode(&bytes[..bytes.len().min(40)]))
 }
 
+pub(super) fn unreadable(cause: io::Error) -> Error {
+    Error::input(format!("cannot read the mesh: {cause}"))
+        .help("check the path; in a case file it is relative to that file")
+}
+
 impl<'a> Scanner<'a> {
-    pub fn new(bytes: &'a [u8], name: &'a str) -> Self {
+    pub fn new(source: Box<dyn Read + 'a>, name: &'a str) -> Self {
         Self {
             name,
-            length: bytes.len(),
-            rest: bytes,
+            input: Input::new(source),
+            text: Vec::new(),
             line: 1,
             section: String::new(),
             binary: false,
         }
     }
 
-    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
-        let count = self.rest.iter().take_while(|&&byte| wanted(byte)).count();
-        let (taken, rest) = self.rest.split_at(count);
-        self.rest = rest;
-        taken
+    #[inline]
+    fn take_while(&mut self, wanted: impl Fn(u8) -> bool) {
+        self.text.clear();
+        loop {
+            let ahead = self.input.ahead();
+            let count = ahead.iter().take_while(|&&byte| wanted(byte)).count();
+            let goes_on = count > 0 && count == ahead.len();
+            if self.text.len() < LONGEST_TEXT {
+                self.text.extend_from_slice(&ahead[..count]);
+            }
+            self.input.advance(count);
+            if !goes_on {
+                return;
+            }
+        }
     }
 
     /// Moves to the next text on any line, and returns its first byte.
+    #[inline]
     pub fn skip_space(&mut self) -> Option<u8> {
-        let space = self.take_while(|byte| byte.is_ascii_whitespace());
-        for (index, &byte) in space.iter().enumerate() {
-            let is_half_of_pair = byte == b'\r' && space.get(index + 1) == Some(&b'\n');
-            self.line += usize::from(is_line_end(byte) && !is_half_of_pair);
+        let mut previous = 0;
+        loop {
+            let &byte = self.input.ahead().first()?;
+            if !byte.is_ascii_whitespace() {
+                return Some(byte);
+            }
+            self.line += usize::from(is_line_end(byte) && [previous, byte] != *b"\r\n");
+            previous = byte;
+            self.input.advance(1);
         }
-        self.rest.first().copied()
     }
 
+    /// It is known once the file has been read to its end.
     pub fn last_line_is_ended(&self) -> bool {
-        self.rest.last().copied().is_some_and(is_line_end)
+        self.input.last_byte.is_some_and(is_line_end)
     }
 
     /// What is left of this line, trimmed.
-    pub fn rest_of_line(&mut self) -> &'a [u8] {
-        self.take_while(|byte| !is_line_end(byte)).trim_ascii()
+    pub fn rest_of_line(&mut self) -> &[u8] {
+        self.take_while(|byte| !is_line_end(byte));
+        self.text.trim_ascii()
     }
 
     /// The next word on any line.
-    pub fn word(&mut self) -> Result<&'a [u8]> {
+    #[inline]
+    pub fn word(&mut self) -> Result<&[u8]> {
         self.skip_space().ok_or_else(|| self.ends_early())?;
-        Ok(self.take_while(|byte| !byte.is_ascii_whitespace()))
+        self.take_while(|byte| !byte.is_ascii_whitespace());
+        Ok(&self.text)
     }
 
+    /// What [`Self::word`] returned last.
+    pub fn last_word(&self) -> &[u8] {
+        &self.text
+    }
+
+    #[inline]
     pub fn bytes<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (bytes, rest) = self
-            .rest
-            .split_first_chunk()
-            .ok_or_else(|| self.ends_early())?;
-        self.rest = rest;
-        Ok(*bytes)
+        if let Some(&bytes) = self.input.ahead().first_chunk() {
+            self.input.advance(N);
+            return Ok(bytes);
+        }
+        let (mut bytes, early_end) = ([0; N], self.ends_early());
+        for byte in &mut bytes {
+            *byte = *self
+                .input
+                .ahead()
+                .first()
+                .ok_or_else(|| early_end.clone())?;
+            self.input.advance(1);
+        }
+        Ok(bytes)
     }
 
+    #[inline]
     pub fn integer<T: TryFrom<i64>>(&self, word: &[u8]) -> Result<T> {
-        let value = str::from_utf8(word)
-            .ok()
-            .and_then(|text| text.parse::<i64>().ok());
+        let is_plain = (1..=18).contains(&word.len()) && word.iter().all(u8::is_ascii_digit);
+        let value = if is_plain {
+            Some(
+                word.iter()
+                    .fold(0, |value, digit| 10 * value + i64::from(digit - b'0')),
+            )
+        } else {
+            str::from_utf8(word).ok().and_then(|text| text.parse().ok())
+        };
         let value = value.and_then(|value| T::try_from(value).ok());
         value.ok_or_else(|| self.unexpected("a whole number in range", word))
     }
@@ -108,12 +160,15 @@ impl<'a> Scanner<'a> {
     }
 
     /// Refuses more nodes or cells than can be numbered.
-    pub fn check_count(&self, count: usize) -> Result<()> {
-        if count <= MAX_COUNT {
+    #[inline]
+    pub fn check_count(&self, count: u64, limit: u64) -> Result<()> {
+        if count <= limit {
             return Ok(());
         }
         let section = &self.section;
-        let message = format!("{section} has {count} entries, more than the limit of {MAX_COUNT}");
+        let message = format!(
+            "{section} has {count} entries, more than the limit of {MAX_COUNT} for each rank"
+        );
         Err(self.error(message, "correct the count, or use a coarser mesh"))
     }
 
@@ -134,7 +189,7 @@ impl<'a> Scanner<'a> {
 
     /// A fault in the file's very last word is most likely where it was cut.
     pub fn error_unless_cut(&self, message: impl Display, remedy: impl Display) -> Error {
-        if self.rest.is_empty() {
+        if self.input.ahead().is_empty() {
             self.ends_early()
         } else {
             self.error(message, remedy)
@@ -150,11 +205,26 @@ impl<'a> Scanner<'a> {
 
     pub fn error(&self, message: impl Display, remedy: impl Display) -> Error {
         let place = if self.binary {
-            format!("{}, byte {}", self.name, self.length - self.rest.len())
+            format!("{}, byte {}", self.name, self.input.offset())
         } else {
             self.place(self.line)
         };
         Error::input(message).at(place).help(remedy)
+    }
+
+    /// Why the file could not be read to its end, if it could not.
+    pub fn failure(&mut self) -> Option<Error> {
+        self.input.failure.take().map(unreadable)
+    }
+
+    /// Collective: ends the scan. Some faults are seen by one rank only, so this reports the one
+    /// that is earliest in the file, or at one place the one with the least `tie`.
+    pub fn settle(&mut self, world: &World, scan: Result<()>, tie: u64) -> Result<()> {
+        let mut fault = FirstFault::new();
+        if let Some(error) = self.failure().or(scan.err()) {
+            fault.note([self.input.offset(), tie], || error);
+        }
+        fault.settle(world)
     }
 
     pub fn place(&self, line: usize) -> String {

@@ -1,21 +1,28 @@
 //! Reads SU2's native format: `KEYWORD= value` lines, each followed by its rows.
 
-use std::collections::BTreeMap;
-
 use eider_device::geometry::Shape;
-use eider_device::math::Vector;
 
 use super::scanner::{Scanner, decode};
+use super::share::{Dealer, Share};
 use crate::error::{Error, Result};
-use crate::mesh::elements::{Elements, FaceKey, Labels, cell};
+use crate::mesh::connect::Group;
+use crate::mesh::elements::{Elements, Labelling, cell};
+use crate::mesh::face_key::FaceKey;
+use crate::ranks::World;
 
 const SECTIONS: [&str; 4] = ["NDIME", "NELEM", "NPOIN", "NMARK"];
 
 struct Reader<'a> {
     scanner: Scanner<'a>,
+    /// The line that was read last, without its comment.
+    row: Vec<u8>,
+    share: Share,
     dimension: usize,
+    point_count: u64,
+    cells: Dealer,
+    faces: Dealer,
     /// The highest point that an element uses, and that element's line. Points may come last.
-    highest_point: (u32, usize),
+    highest_point: (u64, usize),
 }
 
 /// Whether the text begins as an SU2 mesh does.
@@ -24,69 +31,31 @@ pub(super) fn begins(mut scanner: Scanner) -> bool {
     first.is_some_and(|(keyword, _)| keyword == "NZONE" || SECTIONS.contains(&keyword.as_str()))
 }
 
-pub(super) fn read(scanner: Scanner) -> Result<Elements> {
-    // Gmsh writes no NMARK for a mesh with no groups. Only a final newline then shows that the
-    // last row is whole.
-    let needs_markers = !scanner.last_line_is_ended();
+/// Collective.
+pub(super) fn read(world: &World, scanner: Scanner) -> Result<(Elements, Vec<Group>)> {
     let mut reader = Reader {
         scanner,
+        row: Vec::new(),
+        share: Share::new(world),
         dimension: 0,
+        point_count: 0,
+        cells: Dealer::default(),
+        faces: Dealer::default(),
         highest_point: (0, 0),
     };
-    let (mut nodes, mut cells, mut lines) = (Vec::new(), Vec::new(), Vec::new());
-    let mut groups = BTreeMap::new();
-    let mut missing = SECTIONS.to_vec();
-    // Sections that a solver has no use for, such as FFD boxes, have rows of their own.
-    let mut skipping = false;
-    while let Some(line) = next_line(&mut reader.scanner) {
-        let Some((keyword, value)) = split_keyword(line) else {
-            if skipping {
-                continue;
-            }
-            return Err(reader.scanner.unexpected("no more rows", line));
-        };
-        skipping = !SECTIONS.contains(&keyword.as_str());
-        if skipping {
-            reader.check_skipped(&keyword, value)?;
-            continue;
-        }
-        let count = reader.begin_section(&keyword, value, &mut missing)?;
-        match keyword.as_str() {
-            "NPOIN" => nodes = (0..count).map(|_| reader.point()).collect::<Result<_>>()?,
-            "NELEM" => {
-                for _ in 0..count {
-                    let (shape, corners) = reader.element(reader.dimension)?;
-                    cells.extend(shape.map(|shape| cell(shape, &corners)));
-                    lines.push(reader.scanner.line);
-                }
-            }
-            "NMARK" => (0..count).try_for_each(|_| reader.marker(&mut groups))?,
-            _ => {}
-        }
-    }
-    missing.retain(|&keyword| keyword != "NMARK" || needs_markers);
-    if let Some(keyword) = missing.first() {
-        return Err(reader.scanner.error(
-            format!("the file ends early, with no {keyword} section"),
-            "copy or export it again; an SU2 mesh has NDIME, NELEM, NPOIN and NMARK",
-        ));
-    }
-    if cells.is_empty() {
-        return Err(Error::input("the mesh has no cells: NELEM is 0")
-            .help("in Gmsh, put the domain in a Physical Surface (2D) or Physical Volume (3D)"));
-    }
-    reader.check_points(nodes.len())?;
-    Ok(Elements {
-        dimension: reader.dimension,
-        nodes,
-        cells,
-        labels: Labels::Lines(lines),
-        groups,
-    })
+    let scan = reader.scan();
+    reader.scanner.settle(world, scan, 0)?;
+    let elements = &mut reader.share.elements;
+    elements.dimension = reader.dimension;
+    elements.total_cells = reader.cells.count;
+    elements.labelling = Labelling::Lines;
+    reader
+        .share
+        .finish(world, |share, point| share.run_of(point) as u32)
 }
 
 /// The next line that holds more than a comment, without its comment.
-fn next_line<'a>(scanner: &mut Scanner<'a>) -> Option<&'a [u8]> {
+fn next_line<'a>(scanner: &'a mut Scanner) -> Option<&'a [u8]> {
     while scanner.skip_space()? == b'%' {
         scanner.rest_of_line();
     }
@@ -107,25 +76,70 @@ fn words<'a>(row: &'a [u8]) -> impl FnMut() -> &'a [u8] {
     move || words.next().unwrap_or_default()
 }
 
-impl<'a> Reader<'a> {
-    fn row(&mut self) -> Result<&'a [u8]> {
-        next_line(&mut self.scanner).ok_or_else(|| self.scanner.ends_early())
+impl Reader<'_> {
+    fn scan(&mut self) -> Result<()> {
+        let mut missing = SECTIONS.to_vec();
+        // Sections that a solver has no use for, such as FFD boxes, have rows of their own.
+        let mut skipping = false;
+        while let Some(line) = next_line(&mut self.scanner).map(<[u8]>::to_vec) {
+            let Some((keyword, value)) = split_keyword(&line) else {
+                if skipping {
+                    continue;
+                }
+                return Err(self.scanner.unexpected("no more rows", &line));
+            };
+            skipping = !SECTIONS.contains(&keyword.as_str());
+            if skipping {
+                self.check_skipped(&keyword, value)?;
+                continue;
+            }
+            let mut rows = 0..self.begin_section(&keyword, value, &mut missing)?;
+            match keyword.as_str() {
+                "NPOIN" => rows.try_for_each(|_| self.point())?,
+                "NELEM" => rows.try_for_each(|_| self.cell())?,
+                "NMARK" => rows.try_for_each(|_| self.marker())?,
+                _ => {}
+            }
+        }
+        // Gmsh writes no NMARK for a mesh with no groups. Only a final newline then shows that the
+        // last row is whole.
+        missing.retain(|&keyword| keyword != "NMARK" || !self.scanner.last_line_is_ended());
+        if let Some(keyword) = missing.first() {
+            return Err(self.scanner.error(
+                format!("the file ends early, with no {keyword} section"),
+                "copy or export it again; an SU2 mesh has NDIME, NELEM, NPOIN and NMARK",
+            ));
+        }
+        if self.cells.count == 0 {
+            return Err(Error::input("the mesh has no cells: NELEM is 0").help(
+                "in Gmsh, put the domain in a Physical Surface (2D) or Physical Volume (3D)",
+            ));
+        }
+        self.check_points()
     }
 
-    fn value_of(&mut self, wanted: &str) -> Result<&'a [u8]> {
-        let line = self.row()?;
-        match split_keyword(line) {
-            Some((keyword, value)) if keyword == wanted && !value.is_empty() => Ok(value),
+    fn next_row(&mut self) -> Result<()> {
+        let Some(line) = next_line(&mut self.scanner) else {
+            return Err(self.scanner.ends_early());
+        };
+        line.clone_into(&mut self.row);
+        Ok(())
+    }
+
+    fn value_of(&mut self, wanted: &str) -> Result<Vec<u8>> {
+        self.next_row()?;
+        match split_keyword(&self.row) {
+            Some((keyword, value)) if keyword == wanted && !value.is_empty() => Ok(value.to_vec()),
             _ => Err(self
                 .scanner
-                .unexpected(&format!("{wanted}= and a value"), line)),
+                .unexpected(&format!("{wanted}= and a value"), &self.row)),
         }
     }
 
     fn count(&self, value: &[u8]) -> Result<usize> {
         let count = self.scanner.integer(words(value)())?;
-        self.scanner.check_count(count)?;
-        Ok(count)
+        self.scanner.check_count(count, self.share.limit())?;
+        Ok(count as usize)
     }
 
     /// Returns the number that follows the keyword.
@@ -173,18 +187,35 @@ impl<'a> Reader<'a> {
     }
 
     /// Further columns are an index or, in 2D, a z that SU2 ignores too.
-    fn point(&mut self) -> Result<Vector> {
-        let mut next = words(self.row()?);
-        let mut point = [0.0; 3];
-        for coordinate in &mut point[..self.dimension] {
-            *coordinate = self.scanner.real(next())?;
+    fn point(&mut self) -> Result<()> {
+        self.next_row()?;
+        if self.share.is_home(self.point_count) {
+            let mut next = words(&self.row);
+            let mut point = [0.0; 3];
+            for coordinate in &mut point[..self.dimension] {
+                *coordinate = self.scanner.real(next())?;
+            }
+            self.share.elements.nodes.push(point);
+            self.share.elements.global_nodes.push(self.point_count);
         }
-        Ok(point)
+        self.point_count += 1;
+        Ok(())
     }
 
-    /// An element's shape, which a vertex lacks, and its corners.
-    fn element(&mut self, dimension: usize) -> Result<(Option<Shape>, Vec<u32>)> {
-        let mut next = words(self.row()?);
+    fn cell(&mut self) -> Result<()> {
+        let id = self.cells.deal(&self.share);
+        let (shape, corners) = self.element(self.dimension, id.is_some())?;
+        if let Some((id, shape)) = id.zip(shape) {
+            self.share
+                .add_cell(cell(shape, &corners), id, self.scanner.line as u64);
+        }
+        Ok(())
+    }
+
+    /// An element's shape, which a vertex lacks, and its corners if this rank keeps it.
+    fn element(&mut self, dimension: usize, is_kept: bool) -> Result<(Option<Shape>, Vec<u32>)> {
+        self.next_row()?;
+        let mut next = words(&self.row);
         let code = next();
         let shape = match self.scanner.integer::<i64>(code)? {
             1 => None,
@@ -209,28 +240,35 @@ impl<'a> Reader<'a> {
             );
             return Err(self.scanner.unexpected(&wanted, code));
         }
-        let corners =
-            (0..shape.map_or(1, Shape::corner_count)).map(|_| self.scanner.integer(next()));
-        let corners = corners.collect::<Result<Vec<u32>>>()?;
-        for &corner in &corners {
-            self.highest_point = self.highest_point.max((corner, self.scanner.line));
+        let mut corners = Vec::with_capacity(if is_kept { 8 } else { 0 });
+        for _ in 0..shape.map_or(1, Shape::corner_count) {
+            let point = self.scanner.integer(next())?;
+            self.highest_point = self.highest_point.max((point, self.scanner.line));
+            if is_kept && self.share.is_home(point) {
+                corners.push(self.share.run_of(point) as u32);
+            } else if is_kept {
+                corners.push(self.share.borrow(point));
+            }
         }
         Ok((shape, corners))
     }
 
-    fn marker(&mut self, groups: &mut BTreeMap<String, Vec<FaceKey>>) -> Result<()> {
-        let name = decode(self.value_of("MARKER_TAG")?);
+    fn marker(&mut self) -> Result<()> {
+        let name = decode(&self.value_of("MARKER_TAG")?);
         let count = self.value_of("MARKER_ELEMS")?;
-        let faces = groups.entry(name).or_default();
-        for _ in 0..self.count(count)? {
-            faces.push(FaceKey::new(&self.element(self.dimension - 1)?.1));
+        let mut faces = Vec::new();
+        for _ in 0..self.count(&count)? {
+            let place = self.faces.deal(&self.share);
+            let (_, corners) = self.element(self.dimension - 1, place.is_some())?;
+            faces.extend(place.map(|place| (FaceKey::new(&corners), place)));
         }
+        self.share.groups.push(Group { name, faces });
         Ok(())
     }
 
-    fn check_points(&self, count: usize) -> Result<()> {
-        let (point, line) = self.highest_point;
-        if (point as usize) < count {
+    fn check_points(&self) -> Result<()> {
+        let ((point, line), count) = (self.highest_point, self.point_count);
+        if point < count {
             return Ok(());
         }
         Err(Error::input(format!(

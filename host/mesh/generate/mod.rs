@@ -2,42 +2,59 @@
 
 mod split;
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
 use eider_device::geometry::Cell;
 use eider_device::math::{Vector, length, scale};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::elements::{Elements, FaceKey, Labels, MAX_COUNT};
+use super::UNTAGGED;
+use super::elements::{Elements, MAX_COUNT, Mark, side_number};
 use super::points::{AXES, describe, mean};
+use super::together::{count_before, first_fault};
 use crate::case::{BoxSettings, Expression, Periodic};
 use crate::error::{Error, Result};
+use crate::ranks::World;
 use split::{CENTRE, Piece, pieces};
 
 /// About what connecting a mesh takes at its peak.
 const BYTES_PER_CELL: usize = 256;
 
-pub(super) fn generate(settings: &BoxSettings) -> Result<Elements> {
+/// Collective: the cells of this rank's share of the blocks.
+pub(super) fn generate(world: &World, settings: &BoxSettings) -> Result<Elements> {
     let dimension = settings.cells.len();
     let blocks = [0, 1, 2].map(|axis| settings.cells.get(axis).copied().unwrap_or(1));
-    let mut cells = Vec::with_capacity(count_cells(settings, blocks)?);
+    let total_cells = count_cells(settings, blocks, world.size())?;
     let lattice = [0, 1, 2].map(|axis| blocks[axis] + usize::from(axis < dimension));
-    let mut nodes: Vec<_> = (0..lattice.iter().product())
-        .into_par_iter()
-        .map(|node| position(settings, index_in(lattice, node)))
-        .collect();
+    let share = world.share(blocks.iter().product::<usize>() as u64);
+    let share = share.start as usize..share.end as usize;
 
-    let mut sides = vec![[Vec::new(), Vec::new()]; dimension];
-    for number in 0..blocks.iter().product() {
+    let (global_nodes, skipped) = lattice_nodes(dimension, blocks, lattice, &share);
+    let at = |&node: &u64| position(settings, index_in(lattice, node as usize));
+    let mut names: Vec<_> = (0..dimension).flat_map(side_names).collect();
+    names.push(UNTAGGED.to_owned());
+    names.sort();
+    let mut elements = Elements {
+        dimension,
+        nodes: global_nodes.par_iter().map(at).collect(),
+        global_nodes,
+        cells: Vec::with_capacity(total_cells.div_ceil(world.size())),
+        total_cells: total_cells as u64,
+        names,
+        ..Elements::default()
+    };
+    let groups = [0, 1, 2].map(|axis| side_names(axis).map(|name| elements.group(&name)));
+
+    for number in share {
         let block = index_in(blocks, number);
         let pieces = pieces(settings.shape, dimension, block);
         let mut vertices = [0; 9];
         for (vertex, node) in vertices[..1 << dimension].iter_mut().enumerate() {
-            let [x, y, z] = [0, 1, 2].map(|axis| block[axis] + (vertex >> axis & 1));
-            *node = (x + lattice[0] * (y + lattice[1] * z)) as u32;
+            *node = (lattice_node(lattice, block, vertex) - skipped[vertex / 2]) as u32;
         }
         if pieces[0].1.contains(&CENTRE) {
+            let nodes = &mut elements.nodes;
             vertices[CENTRE as usize] = nodes.len() as u32;
             nodes.push(mean(vertices[..8].iter().map(|&node| nodes[node as usize])));
         }
@@ -49,30 +66,58 @@ pub(super) fn generate(settings: &BoxSettings) -> Result<Elements> {
             for (node, &vertex) in cell.nodes.iter_mut().zip(corners) {
                 *node = vertices[vertex as usize];
             }
-            for (axis, ends) in sides.iter_mut().enumerate() {
+            for (axis, ends) in groups.iter().enumerate() {
                 for (end, layer) in [0, blocks[axis] - 1].into_iter().enumerate() {
                     if block[axis] == layer
+                        && let Some(group) = ends[end]
                         && let Some(face) = face_on_side(piece, axis, end)
                     {
-                        ends[end].push(FaceKey::of_cell(&cell, face).0);
+                        let side = side_number(elements.cells.len(), face);
+                        elements.marks.push(Mark::open(side, group));
                     }
                 }
             }
-            cells.push(cell);
+            elements.cells.push(cell);
         }
     }
+
+    // The nodes at the centres of blocks are numbered after the lattice's.
+    let centres = elements.nodes.len() - elements.global_nodes.len();
+    let first = lattice.iter().product::<usize>() as u64 + count_before(world, centres)?.0;
+    elements.global_nodes.extend(first..first + centres as u64);
+    let first = count_before(world, elements.cells.len())?.0;
+    elements.global_ids = (first..first + elements.cells.len() as u64).collect();
     if let Some(map) = &settings.map {
-        apply_map(map, &mut nodes)?;
+        apply_map(world, map, &mut elements)?;
     }
-    let named = |(axis, ends)| side_names(axis).into_iter().zip(ends);
-    let groups: BTreeMap<_, _> = sides.into_iter().enumerate().flat_map(named).collect();
-    Ok(Elements {
-        dimension,
-        nodes,
-        cells,
-        labels: Labels::Generated,
-        groups,
-    })
+    Ok(elements)
+}
+
+fn lattice_node(lattice: [usize; 3], block: [usize; 3], vertex: usize) -> usize {
+    let [x, y, z] = [0, 1, 2].map(|axis| block[axis] + (vertex >> axis & 1));
+    x + lattice[0] * (y + lattice[1] * z)
+}
+
+/// The nodes of a run of blocks lie in a run for each of a block's edges along x. Returns their
+/// union, and how many nodes are left out before each run.
+fn lattice_nodes(
+    dimension: usize,
+    blocks: [usize; 3],
+    lattice: [usize; 3],
+    share: &Range<usize>,
+) -> (Vec<u64>, [usize; 4]) {
+    let (mut nodes, mut skipped, mut end) = (Vec::new(), [0; 4], 0);
+    if share.is_empty() {
+        return (nodes, skipped);
+    }
+    let [first, last] = [share.start, share.end - 1].map(|number| index_in(blocks, number));
+    for (edge, skipped) in skipped[..1 << (dimension - 1)].iter_mut().enumerate() {
+        let start = lattice_node(lattice, first, 2 * edge).max(end);
+        end = lattice_node(lattice, last, 2 * edge + 1) + 1;
+        *skipped = start - nodes.len();
+        nodes.extend(start as u64..end as u64);
+    }
+    (nodes, skipped)
 }
 
 /// Replaces axes by the names of their sides, which a `map` may have bent out of their planes.
@@ -92,7 +137,7 @@ fn side_names(axis: usize) -> [String; 2] {
 }
 
 /// Counts the cells, and refuses a box that cannot be numbered or held.
-fn count_cells(settings: &BoxSettings, blocks: [usize; 3]) -> Result<usize> {
+fn count_cells(settings: &BoxSettings, blocks: [usize; 3], ranks: usize) -> Result<usize> {
     // Floating point cannot overflow here, and is exact within the limit.
     let count_like = |parity: [usize; 3]| {
         let repeats = [0, 1, 2].map(|axis| (blocks[axis] - parity[axis]).div_ceil(2) as f64);
@@ -103,10 +148,12 @@ fn count_cells(settings: &BoxSettings, blocks: [usize; 3]) -> Result<usize> {
     let too_large = |why: String| {
         Error::input(format!("the box has {count:.3e} cells, {why}")).help("lower `cells`")
     };
-    if count > MAX_COUNT as f64 {
-        return Err(too_large(format!("more than the limit of {MAX_COUNT}")));
+    if count > (MAX_COUNT * ranks) as f64 {
+        return Err(too_large(format!(
+            "more than the limit of {MAX_COUNT} for each rank"
+        )));
     }
-    let bytes = (count as usize).saturating_mul(BYTES_PER_CELL);
+    let bytes = (count as usize / ranks).saturating_mul(BYTES_PER_CELL);
     // Asking for it all at once fails now, where many smaller requests would be killed later.
     let mut trial = Vec::<u8>::new();
     if std::hint::black_box(&mut trial)
@@ -172,21 +219,25 @@ fn face_on_side(&(shape, vertices): &Piece, axis: usize, end: usize) -> Option<u
     faces.position(|corners| corners.iter().all(on_side))
 }
 
-fn apply_map(map: &[Expression], nodes: &mut [Vector]) -> Result<()> {
-    let undefined = nodes.par_iter_mut().find_map_first(|node| {
+fn apply_map(world: &World, map: &[Expression], elements: &mut Elements) -> Result<()> {
+    let nodes = (&mut elements.nodes, &elements.global_nodes).into_par_iter();
+    let undefined = nodes.find_map_first(|(node, &number)| {
         let before = *node;
         for (coordinate, expression) in node.iter_mut().zip(map) {
             *coordinate = expression.evaluate(before, 0.0);
         }
-        (!node.iter().all(|value| value.is_finite())).then_some((before, *node))
+        (!node.iter().all(|value| value.is_finite())).then_some((number, before, *node))
     });
-    match undefined {
-        None => Ok(()),
-        Some((before, after)) => Err(Error::input(format!(
+    let fault = undefined.map(|(number, before, after)| {
+        let error = Error::input(format!(
             "`map` takes the node at {} to {}",
             describe(&before[..map.len()]),
             describe(&after[..map.len()])
-        ))
-        .help("make it finite over the whole box, sides included")),
-    }
+        ));
+        (
+            number,
+            error.help("make it finite over the whole box, sides included"),
+        )
+    });
+    first_fault(world, fault)
 }

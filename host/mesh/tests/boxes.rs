@@ -108,11 +108,10 @@ fn mapped(map: &str) -> Result<Mesh> {
         initial = {{ rho = 1, p = 1 }}
         time = {{ steps = 0 }}"
     );
-    load(
-        &case::parse(&text, "case.toml", Path::new(""), &[])
-            .unwrap()
-            .mesh,
-    )
+    let mesh = case::parse(&text, "case.toml", Path::new(""), &[])
+        .unwrap()
+        .mesh;
+    load_from(mesh.source, &mesh.periodic)
 }
 
 #[test]

@@ -23,7 +23,13 @@ const WORDS: [&str; 12] = [
 ];
 
 fn check(bytes: &[u8]) {
-    match parse(bytes) {
+    // Starting ranks is slow, so they get a sample.
+    let on_ranks = xxhash_rust::xxh3::xxh3_64(bytes).is_multiple_of(16);
+    match if on_ranks {
+        parse(bytes)
+    } else {
+        parse_alone(bytes)
+    } {
         Ok(mesh) => {
             assert!(mesh.volumes.iter().all(|&volume| volume > 0.0));
             assert!(!Report::new(&mesh).to_string().contains("NaN"));

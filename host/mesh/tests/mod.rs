@@ -3,7 +3,9 @@
 mod boxes;
 mod damage;
 mod files;
+mod parts;
 mod quadrature;
+mod ranks;
 mod reports;
 mod samples;
 
@@ -11,9 +13,10 @@ use eider_device::math::{add, length};
 
 use super::elements::NONE;
 use super::points::distance;
-use super::{Mesh, Side, connect, file, load};
-use crate::case::{BoxSettings, BoxShape, MeshSettings, MeshSource, Periodic};
+use super::{Face, Mesh, Side, Spread, alone, build, file, load, load_part};
+use crate::case::{BoxSettings, BoxShape, MeshSettings, MeshSource, Partitioner, Periodic};
 use crate::error::Result;
+use crate::ranks::World;
 
 const SHAPES: [(BoxShape, usize); 9] = [
     (BoxShape::Line, 1),
@@ -41,21 +44,50 @@ fn lattice(shape: BoxShape, cells: &[usize], jitter: f64) -> BoxSettings {
     }
 }
 
-fn load_from(source: MeshSource, periodic: &[Periodic]) -> Result<Mesh> {
-    load(&MeshSettings {
+fn settings(source: MeshSource, periodic: &[Periodic]) -> MeshSettings {
+    MeshSettings {
         source,
         periodic: periodic.to_vec(),
         axisymmetric: false,
         place: "case.toml:1".to_owned(),
-    })
+    }
+}
+
+/// Loads a mesh on one rank, and sees that three make the same of it.
+fn load_from(source: MeshSource, periodic: &[Periodic]) -> Result<Mesh> {
+    let settings = settings(source, periodic);
+    let whole = load(&settings);
+    parts::check(&whole, 3, Partitioner::MultiJagged, 0, |spread| {
+        load_part(&settings, spread)
+    });
+    whole
 }
 
 fn generate(shape: BoxShape, cells: &[usize], jitter: f64, periodic: &[Periodic]) -> Result<Mesh> {
     load_from(MeshSource::Box(lattice(shape, cells, jitter)), periodic)
 }
 
+fn parse_part(bytes: &[u8], spread: Spread) -> Result<Mesh> {
+    let part = || {
+        let (elements, groups) = file::parse(spread.world, || Ok(bytes), "sample")?;
+        build::check(elements, groups, spread)?.finish(&[])
+    };
+    spread
+        .world
+        .agree(part().map_err(|error| error.at("sample")))
+}
+
+fn parse_alone(bytes: &[u8]) -> Result<Mesh> {
+    alone(|spread| parse_part(bytes, spread))
+}
+
+/// Reads a file on one rank, and sees that three make the same of it.
 fn parse(contents: impl AsRef<[u8]>) -> Result<Mesh> {
-    connect::connect(file::parse(contents.as_ref(), "sample")?).map_err(|error| error.at("sample"))
+    let (bytes, whole) = (contents.as_ref(), parse_alone(contents.as_ref()));
+    parts::check(&whole, 3, Partitioner::Hilbert, 0, |spread| {
+        parse_part(bytes, spread)
+    });
+    whole
 }
 
 #[track_caller]

@@ -1,40 +1,78 @@
-//! Gathers the nodes and elements of an MSH file, whichever its version.
+//! Gathers a rank's share of the nodes and elements of an MSH file, whichever its version.
 
 use std::collections::BTreeMap;
 
-use eider_device::geometry::Cell;
-use eider_device::math::Vector;
-use rustc_hash::FxHashMap;
-
 use super::kinds::Kind;
 use super::plane;
+use super::repeats::drop_repeats;
 use super::stream::Stream;
 use crate::error::Result;
-use crate::mesh::elements::{Elements, FaceKey, Labels, cell, corner_set};
+use crate::mesh::connect::Group;
+use crate::mesh::elements::{Elements, Labelling, cell};
+use crate::mesh::face_key::FaceKey;
+use crate::mesh::file::share::{Dealer, Share};
+use crate::ranks::World;
 
 /// A physical group's dimension and tag. Tags are unique only within a dimension.
-type Group = (usize, u32);
+type GroupTag = (usize, u32);
 
-#[derive(Default)]
 pub(super) struct Contents {
-    pub names: BTreeMap<Group, String>,
-    pub nodes: Vec<Vector>,
-    /// Each node's tag and its place in `nodes`; in the order of the tags once all are read.
+    pub names: BTreeMap<GroupTag, String>,
+    share: Share,
+    /// How many of the file's nodes have been given a tag, and how many a position.
+    tagged: u64,
+    placed: u64,
+    /// The tag and place of each node here; in the order of the tags once all are read.
     node_tags: Vec<(u64, u32)>,
+    /// The lowest tag here that is defined twice, or 0.
+    pub repeated_tag: u64,
     /// The highest dimension so far. Its elements are the cells.
     dimension: usize,
-    cells: Vec<Cell>,
-    cell_tags: Vec<u64>,
-    /// The first group of each cell's record, or 0.
+    dealers: [Dealer; 4],
+    /// The first group of each kept cell's record, or 0.
     cell_groups: Vec<u32>,
-    faces: BTreeMap<Group, Vec<FaceKey>>,
-    /// MSH 2.2 lists a cell again for each further group that it is in.
+    /// That of the file's first cell, and whether any other cell's differs.
+    first_group: Option<u32>,
+    groups_differ: bool,
+    faces: BTreeMap<GroupTag, Vec<(FaceKey, u64)>>,
+    /// Whether the file may list a cell once for each of its groups.
     pub repeats_cells: bool,
 }
 
+#[inline]
+fn find_node(tags: &[(u64, u32)], share: &Share, tag: u64) -> Option<u32> {
+    // Tags usually have no gaps, and then need no search.
+    let guess = share
+        .run_of(tag)
+        .wrapping_sub(share.run_of(tags.first()?.0)) as usize;
+    let index = match tags.get(guess) {
+        Some(&(found, _)) if found == tag => guess,
+        _ => tags.binary_search_by_key(&tag, |&(tag, _)| tag).ok()?,
+    };
+    Some(tags[index].1)
+}
+
 impl Contents {
+    pub fn new(world: &World) -> Self {
+        Self {
+            names: BTreeMap::new(),
+            share: Share::new(world),
+            tagged: 0,
+            placed: 0,
+            node_tags: Vec::new(),
+            repeated_tag: 0,
+            dimension: 0,
+            dealers: Default::default(),
+            cell_groups: Vec::new(),
+            first_group: None,
+            groups_differ: false,
+            faces: BTreeMap::new(),
+            repeats_cells: false,
+        }
+    }
+
     pub fn begin_nodes(&self, stream: &Stream) -> Result<()> {
-        if self.nodes.is_empty() {
+        if self.placed == 0 {
             return Ok(());
         }
         Err(stream.scanner.error(
@@ -45,34 +83,41 @@ impl Contents {
 
     /// Tags the next node, whose position may come later.
     pub fn add_node_tag(&mut self, stream: &Stream, tag: u64) -> Result<()> {
-        self.node_tags.push((tag, self.node_tags.len() as u32));
-        stream.scanner.check_count(self.node_tags.len())
+        if self.share.is_home(tag) {
+            self.node_tags.push((tag, self.node_tags.len() as u32));
+            self.share.elements.global_nodes.push(self.tagged);
+        }
+        self.tagged += 1;
+        stream.scanner.check_count(self.tagged, self.share.limit())
+    }
+
+    /// Reads the position of the first node that has only a tag.
+    pub fn read_position(&mut self, stream: &mut Stream) -> Result<()> {
+        let elements = &mut self.share.elements;
+        let is_home = elements.global_nodes.get(elements.nodes.len()) == Some(&self.placed);
+        self.placed += 1;
+        if !is_home {
+            return stream.skip_reals(3);
+        }
+        elements.nodes.push(stream.point()?);
+        Ok(())
     }
 
     pub fn end_nodes(&mut self, stream: &Stream) -> Result<()> {
         self.node_tags.sort_unstable();
         let mut pairs = self.node_tags.windows(2);
-        match pairs.find(|pair| pair[0].0 == pair[1].0) {
-            None => Ok(()),
-            Some(pair) => Err(stream.scanner.error(
-                format!("$Nodes defines node {} twice", pair[0].0),
-                "give each node a tag of its own, or export the mesh again",
-            )),
-        }
-    }
-
-    fn find_node(&self, tag: u64) -> Option<u32> {
-        let tags = &self.node_tags;
-        // Tags usually have no gaps, and then need no search.
-        let guess = tag.wrapping_sub(tags.first()?.0) as usize;
-        let index = match tags.get(guess) {
-            Some(&(found, _)) if found == tag => guess,
-            _ => tags.binary_search_by_key(&tag, |&(tag, _)| tag).ok()?,
+        let Some(pair) = pairs.find(|pair| pair[0].0 == pair[1].0) else {
+            return Ok(());
         };
-        Some(tags[index].1)
+        self.repeated_tag = pair[0].0;
+        Err(stream.scanner.error(
+            format!("$Nodes defines node {} twice", self.repeated_tag),
+            "give each node a tag of its own, or export the mesh again",
+        ))
     }
 
-    /// Reads an element's nodes with `read_tag`, and files it under its groups.
+    /// Reads an element's nodes with `read_tag`, and files it under its groups. Whoever keeps the
+    /// element, a node's home checks that the node exists.
     pub fn read_element<'a>(
         &mut self,
         stream: &mut Stream<'a>,
@@ -81,79 +126,74 @@ impl Contents {
         tag: u64,
         groups: &[u32],
     ) -> Result<()> {
+        let dimension = kind.dimension();
+        let kept = self.dealers[dimension].deal(&self.share);
         let mut corners = [0; 8];
         let corners = &mut corners[..kind.corner_count()];
         for corner in corners.iter_mut() {
             let node = read_tag(stream)?;
-            *corner = self.find_node(node).ok_or_else(|| {
-                stream.scanner.error_unless_cut(
-                    format!("element {tag} uses node {node}, which does not exist"),
-                    "define it in $Nodes, above $Elements, or export the mesh again",
-                )
-            })?;
+            if self.share.is_home(node) {
+                *corner = find_node(&self.node_tags, &self.share, node).ok_or_else(|| {
+                    stream.scanner.error_unless_cut(
+                        format!("element {tag} uses node {node}, which does not exist"),
+                        "define it in $Nodes, above $Elements, or export the mesh again",
+                    )
+                })?;
+            } else if kept.is_some() {
+                *corner = self.share.borrow(node);
+            }
         }
         for _ in corners.len()..kind.node_count {
             read_tag(stream)?;
         }
-        let dimension = kind.dimension();
         if dimension < 3 {
             for &group in groups {
                 let faces = self.faces.entry((dimension, group)).or_default();
-                faces.push(FaceKey::new(corners));
+                faces.extend(kept.map(|number| (FaceKey::new(corners), number)));
             }
         }
         if dimension > self.dimension {
             self.dimension = dimension;
-            self.cells.clear();
-            self.cell_tags.clear();
+            let elements = &mut self.share.elements;
+            elements.cells.clear();
+            elements.global_ids.clear();
+            elements.labels.clear();
             self.cell_groups.clear();
+            (self.first_group, self.groups_differ) = (None, false);
         }
         if let Some(shape) = kind.shape.filter(|_| dimension == self.dimension) {
-            self.cells.push(cell(shape, corners));
-            self.cell_tags.push(tag);
-            self.cell_groups.push(groups.first().copied().unwrap_or(0));
-        }
-        stream.scanner.check_count(self.cells.len())
-    }
-
-    /// Keeps a cell's records in the group where it first appears. If there are two of those,
-    /// the cell is a true duplicate, which connecting reports.
-    fn drop_repeats(&mut self) {
-        if self.cell_groups.windows(2).all(|pair| pair[0] == pair[1]) {
-            return;
-        }
-        let mut first_groups = FxHashMap::default();
-        let mut kept = 0;
-        for (index, &group) in self.cell_groups.iter().enumerate() {
-            let corners = corner_set(&self.cells[index]);
-            if *first_groups.entry(corners).or_insert(group) == group {
-                self.cells[kept] = self.cells[index];
-                self.cell_tags[kept] = self.cell_tags[index];
-                kept += 1;
+            let group = groups.first().copied().unwrap_or(0);
+            self.groups_differ |= *self.first_group.get_or_insert(group) != group;
+            if let Some(id) = kept {
+                self.share.add_cell(cell(shape, corners), id, tag);
+                self.cell_groups.push(group);
             }
         }
-        self.cells.truncate(kept);
-        self.cell_tags.truncate(kept);
+        let count = self.dealers[dimension].count;
+        stream.scanner.check_count(count, self.share.limit())
     }
 
-    pub fn into_elements(mut self) -> Result<Elements> {
-        plane::flatten(&mut self.nodes, &self.cells, self.dimension)?;
-        if self.repeats_cells {
-            self.drop_repeats();
-        }
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (group @ (dimension, tag), faces) in self.faces {
+    /// Collective.
+    pub fn finish(mut self, world: &World) -> Result<(Elements, Vec<Group>)> {
+        for (group @ (dimension, tag), mut faces) in self.faces {
             if dimension + 1 == self.dimension {
                 let name = self.names.remove(&group).unwrap_or_else(|| tag.to_string());
-                groups.entry(name).or_default().extend(faces);
+                // Groups with one name follow one another.
+                let start = self.share.groups.len() as u64 * self.dealers[dimension].count;
+                faces.iter_mut().for_each(|(_, place)| *place += start);
+                self.share.groups.push(Group { name, faces });
             }
         }
-        Ok(Elements {
-            dimension: self.dimension,
-            nodes: self.nodes,
-            cells: self.cells,
-            labels: Labels::Tags(self.cell_tags),
-            groups,
-        })
+        let tags = self.node_tags;
+        let find = move |share: &Share, tag| find_node(&tags, share, tag).expect("it was checked");
+        let (mut elements, groups) = self.share.finish(world, find)?;
+        elements.dimension = self.dimension;
+        elements.labelling = Labelling::Tags;
+        elements.total_cells = self.dealers[self.dimension].count;
+        plane::flatten(world, &mut elements)?;
+        if self.repeats_cells && self.groups_differ {
+            drop_repeats(world, &mut elements, &self.cell_groups)?;
+        }
+        Ok((elements, groups))
     }
 }

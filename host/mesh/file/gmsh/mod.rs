@@ -3,13 +3,16 @@
 mod contents;
 mod kinds;
 mod plane;
+mod repeats;
 mod stream;
 mod version2;
 mod version4;
 
 use super::scanner::{Scanner, decode};
 use crate::error::{Error, Result};
+use crate::mesh::connect::Group;
 use crate::mesh::elements::Elements;
+use crate::ranks::World;
 use contents::Contents;
 use stream::Stream;
 
@@ -19,19 +22,24 @@ enum Version {
     Four,
 }
 
-pub(super) fn read(scanner: Scanner) -> Result<Elements> {
-    let mut stream = Stream::new(scanner);
-    let mut contents = Contents::default();
+/// Collective.
+pub(super) fn read(world: &World, scanner: Scanner) -> Result<(Elements, Vec<Group>)> {
+    let (mut stream, mut contents) = (Stream::new(scanner), Contents::new(world));
+    let scan = scan(&mut stream, &mut contents);
+    stream.scanner.settle(world, scan, contents.repeated_tag)?;
+    contents.finish(world)
+}
+
+fn scan(stream: &mut Stream, contents: &mut Contents) -> Result<()> {
     let mut entities = version4::Entities::new();
     let mut version = None;
     let mut has_elements = false;
     while let Some(section) = stream.begin_section()? {
-        let stream = &mut stream;
         match (section.as_str(), version) {
             ("meshformat", None) => version = Some(read_format(stream)?),
             ("meshformat", Some(_)) => drop(read_format(stream)?),
             ("nod", None) => return Err(unsupported(stream, "1")),
-            ("physicalnames", _) => read_names(stream, &mut contents)?,
+            ("physicalnames", _) => read_names(stream, contents)?,
             ("nodes" | "parametricnodes" | "elements", None) => {
                 return Err(stream.scanner.error(
                     format!("{} comes before $MeshFormat", stream.scanner.section),
@@ -41,16 +49,16 @@ pub(super) fn read(scanner: Scanner) -> Result<Elements> {
             ("nodes" | "parametricnodes", Some(version)) => {
                 contents.begin_nodes(stream)?;
                 match version {
-                    Version::Two => version2::read_nodes(stream, &mut contents, section != "nodes"),
-                    Version::Four => version4::read_nodes(stream, &mut contents),
+                    Version::Two => version2::read_nodes(stream, contents, section != "nodes"),
+                    Version::Four => version4::read_nodes(stream, contents),
                 }?;
                 contents.end_nodes(stream)?;
             }
             ("elements", Some(version)) => {
                 has_elements = true;
                 match version {
-                    Version::Two => version2::read_elements(stream, &mut contents),
-                    Version::Four => version4::read_elements(stream, &mut contents, &entities),
+                    Version::Two => version2::read_elements(stream, contents),
+                    Version::Four => version4::read_elements(stream, contents, &entities),
                 }?;
             }
             ("entities" | "partitionedentities", Some(Version::Four)) => {
@@ -69,14 +77,14 @@ pub(super) fn read(scanner: Scanner) -> Result<Elements> {
             "copy it again or, in Gmsh, generate the mesh before saving it",
         ));
     }
-    contents.into_elements()
+    Ok(())
 }
 
 fn read_format(stream: &mut Stream) -> Result<Version> {
-    let number = stream.scanner.word()?;
+    let number = stream.scanner.word()?.to_vec();
     let binary = stream.text_integer::<u8>()? != 0;
     let size_width = stream.text_integer()?;
-    let version = match stream.scanner.real(number)? {
+    let version = match stream.scanner.real(&number)? {
         2.0..=2.2 => Version::Two,
         4.1 => Version::Four,
         other => return Err(unsupported(stream, &format!("{other:?}"))),

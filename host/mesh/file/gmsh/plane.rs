@@ -4,14 +4,18 @@ use eider_device::geometry::Cell;
 use eider_device::math::{Vector, add_scaled, dot, length, scale, subtract};
 
 use crate::error::{Error, Result};
-use crate::mesh::points::{AXES, Bounds};
+use crate::mesh::elements::Elements;
+use crate::mesh::points::AXES;
+use crate::mesh::together::{bounds, least, ordered};
+use crate::ranks::World;
 
 /// How far from flat a mesh may be, as a share of its size.
 const TOLERANCE: f64 = 1e-6;
 
-/// Checks that the coordinates beyond the dimension are constant, and sets them to zero.
-pub(super) fn flatten(nodes: &mut [Vector], cells: &[Cell], dimension: usize) -> Result<()> {
-    if cells.is_empty() {
+/// Collective: checks that the coordinates beyond the dimension are constant, and sets them to zero.
+pub(super) fn flatten(world: &World, elements: &mut Elements) -> Result<()> {
+    let (nodes, cells, dimension) = (&mut elements.nodes, &elements.cells, elements.dimension);
+    if dimension == 0 {
         return Err(Error::input("the mesh has no cells").help(
             "in Gmsh, put the domain in a Physical Surface (2D) or Physical Volume (3D), and \
              generate the mesh before saving it",
@@ -22,7 +26,7 @@ pub(super) fn flatten(nodes: &mut [Vector], cells: &[Cell], dimension: usize) ->
     }
     let corners = cells.iter().flat_map(Cell::corners);
     let points = corners.map(|&node| nodes[node as usize]);
-    let bounds = Bounds::new(points.clone());
+    let bounds = bounds(world, points.clone())?;
     let tolerance = TOLERANCE * bounds.diagonal() + bounds.round_off();
     let varies = |&axis: &usize| bounds.upper[axis] - bounds.lower[axis] > tolerance;
     let Some(axis) = (dimension..3).find(varies) else {
@@ -31,7 +35,14 @@ pub(super) fn flatten(nodes: &mut [Vector], cells: &[Cell], dimension: usize) ->
             .for_each(|node| node[dimension..].fill(0.0));
         return Ok(());
     };
-    if thickness(points.collect(), dimension) > tolerance {
+    let first = elements
+        .global_ids
+        .first()
+        .copied()
+        .zip(points.clone().next());
+    let origin = least(world, first)?.unwrap_or_default();
+    let offsets = points.map(|point| subtract(point, origin)).collect();
+    if thickness(world, offsets, dimension)? > tolerance {
         return Err(only_boundaries(dimension));
     }
     let home = ["onto the x axis", "into the x-y plane"][dimension - 1];
@@ -64,22 +75,18 @@ fn only_boundaries(dimension: usize) -> Error {
     ))
 }
 
-/// How far some points reach out of a line (1) or a plane (2) laid through them.
-fn thickness(mut points: Vec<Vector>, dimension: usize) -> f64 {
-    let origin = points[0];
-    for point in &mut points {
-        *point = subtract(*point, origin);
-    }
+/// Collective: how far some points reach out of a line (1) or a plane (2) through the origin.
+fn thickness(world: &World, mut points: Vec<Vector>, dimension: usize) -> Result<f64> {
     let farthest = |points: &[Vector]| {
-        let by_length = |a: &&Vector, b: &&Vector| length(**a).total_cmp(&length(**b));
-        points.iter().max_by(by_length).copied().unwrap_or_default()
+        let keyed = points.iter().map(|&point| (!ordered(length(point)), point));
+        least(world, keyed.min_by_key(|&(key, _)| key)).map(Option::unwrap_or_default)
     };
     for _ in 0..dimension {
-        let reach = farthest(&points);
+        let reach = farthest(&points)?;
         let direction = scale(1.0 / length(reach), reach);
         for point in &mut points {
             *point = add_scaled(*point, -dot(*point, direction), direction);
         }
     }
-    length(farthest(&points))
+    Ok(length(farthest(&points)?))
 }

@@ -57,7 +57,8 @@ impl<'a> Stream<'a> {
     }
 
     pub fn end_section(&mut self, section: &str) -> Result<()> {
-        let word = self.scanner.word()?;
+        self.scanner.word()?;
+        let word = self.scanner.last_word();
         if is_end_of(section, word) {
             return Ok(());
         }
@@ -78,8 +79,8 @@ impl<'a> Stream<'a> {
 
     /// A number that is text even in a binary file.
     pub fn text_integer<T: TryFrom<i64>>(&mut self) -> Result<T> {
-        let word = self.scanner.word()?;
-        self.scanner.integer(word)
+        self.scanner.word()?;
+        self.scanner.integer(self.scanner.last_word())
     }
 
     fn little_endian<const N: usize>(&mut self) -> Result<[u8; N]> {
@@ -131,8 +132,8 @@ impl<'a> Stream<'a> {
             *coordinate = if self.scanner.binary {
                 f64::from_le_bytes(self.little_endian()?)
             } else {
-                let word = self.scanner.word()?;
-                self.scanner.real(word)?
+                self.scanner.word()?;
+                self.scanner.real(self.scanner.last_word())?
             };
         }
         Ok(point)

@@ -16,7 +16,7 @@ pub(super) fn read_nodes(
     for _ in 0..count {
         let tag = stream.integer()?;
         contents.add_node_tag(stream, tag)?;
-        contents.nodes.push(stream.point()?);
+        contents.read_position(stream)?;
         if parametric {
             let dimension = stream.dimension()?;
             stream.skip_integers(1)?;

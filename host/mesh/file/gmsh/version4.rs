@@ -75,7 +75,7 @@ pub(super) fn read_nodes(stream: &mut Stream, contents: &mut Contents) -> Result
             contents.add_node_tag(stream, tag)?;
         }
         for _ in 0..count {
-            contents.nodes.push(stream.point()?);
+            contents.read_position(stream)?;
             stream.skip_reals(if parametric { dimension } else { 0 })?;
         }
     }

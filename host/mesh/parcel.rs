@@ -1,0 +1,202 @@
+//! Sends cells to other ranks, with their nodes and marks.
+
+use bytemuck::{Pod, Zeroable};
+use eider_device::geometry::{Cell, Shape};
+use eider_device::math::Vector;
+
+use super::elements::{Elements, MAX_COUNT, Mark, NONE, find, side_number};
+use crate::error::{Error, Result};
+use crate::ranks::World;
+
+/// In the order of their discriminants.
+const SHAPES: [Shape; 7] = [
+    Shape::Line,
+    Shape::Triangle,
+    Shape::Quadrilateral,
+    Shape::Tetrahedron,
+    Shape::Hexahedron,
+    Shape::Prism,
+    Shape::Pyramid,
+];
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct PackedCell {
+    id: u64,
+    shape: u64,
+    nodes: [u32; 8],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct PackedNode {
+    pub number: u64,
+    family: u64,
+    position: Vector,
+}
+
+/// A parcel for each rank, or from each. Within one, nodes and sides are numbered from 0.
+#[derive(Default)]
+pub(super) struct Parcels {
+    cells: Vec<Vec<PackedCell>>,
+    labels: Vec<Vec<u64>>,
+    nodes: Vec<Vec<PackedNode>>,
+    marks: Vec<Vec<Mark>>,
+}
+
+impl Parcels {
+    /// `lists` has the cells for each rank.
+    pub fn pack(elements: &Elements, lists: Vec<Vec<u32>>) -> Self {
+        let mut parcels = Self::default();
+        let mut places = vec![NONE; elements.nodes.len()];
+        for list in lists {
+            let (mut nodes, mut marks) = (Vec::new(), Vec::new());
+            let pack_cell = |(index, &cell): (usize, &u32)| {
+                let cell = cell as usize;
+                let mut packed = PackedCell {
+                    id: elements.global_ids[cell],
+                    shape: elements.cells[cell].shape as u64,
+                    nodes: [0; 8],
+                };
+                for (corner, &node) in packed.nodes.iter_mut().zip(elements.cells[cell].corners()) {
+                    if places[node as usize] == NONE {
+                        places[node as usize] = nodes.len() as u32;
+                        nodes.push(node as usize);
+                    }
+                    *corner = places[node as usize];
+                }
+                let sides = side_number(cell, 0)..side_number(cell + 1, 0);
+                for mark in &elements.marks[elements.marks_of(sides.clone())] {
+                    let side = side_number(index, (mark.side - sides.start) as usize);
+                    marks.push(Mark { side, ..*mark });
+                }
+                packed
+            };
+            parcels
+                .cells
+                .push(list.iter().enumerate().map(pack_cell).collect());
+            let labels = list
+                .iter()
+                .filter_map(|&cell| elements.labels.get(cell as usize));
+            parcels.labels.push(labels.copied().collect());
+            let pack_node = |&node: &usize| {
+                places[node] = NONE;
+                PackedNode {
+                    number: elements.global_nodes[node],
+                    family: elements.families[node],
+                    position: elements.nodes[node],
+                }
+            };
+            parcels.nodes.push(nodes.iter().map(pack_node).collect());
+            parcels.marks.push(marks);
+        }
+        parcels
+    }
+
+    /// Collective: returns the parcels for this rank.
+    pub fn deliver(self, world: &World) -> Result<Self> {
+        Ok(Self {
+            cells: world.all_to_all(self.cells)?,
+            labels: world.all_to_all(self.labels)?,
+            nodes: world.all_to_all(self.nodes)?,
+            marks: world.all_to_all(self.marks)?,
+        })
+    }
+
+    /// The rank that each cell is from, in the order of [`Self::unpack`].
+    pub fn senders(&self) -> impl Iterator<Item = u32> {
+        let parcels = self.cells.iter().zip(0..);
+        parcels.flat_map(|(cells, rank)| std::iter::repeat_n(rank, cells.len()))
+    }
+
+    /// Appends the cells. `place` gives each node's number here, and adds it if it is new.
+    pub fn unpack(
+        self,
+        elements: &mut Elements,
+        mut place: impl FnMut(&mut Elements, &PackedNode) -> usize,
+    ) -> Result<()> {
+        let count = self.cells.iter().map(Vec::len).sum();
+        elements.cells.reserve(count);
+        elements.global_ids.reserve(count);
+        elements.labels.extend(self.labels.into_iter().flatten());
+        for ((cells, nodes), marks) in self.cells.into_iter().zip(self.nodes).zip(self.marks) {
+            let places: Vec<_> = nodes
+                .iter()
+                .map(|node| place(elements, node) as u32)
+                .collect();
+            if elements.nodes.len().max(elements.cells.len() + cells.len()) > MAX_COUNT {
+                let message = format!("a rank has more than {MAX_COUNT} cells or nodes");
+                return Err(Error::input(message).help("run on more ranks"));
+            }
+            let first = side_number(elements.cells.len(), 0);
+            elements.marks.extend(marks.into_iter().map(|mark| Mark {
+                side: first + mark.side,
+                ..mark
+            }));
+            for PackedCell {
+                id,
+                shape,
+                mut nodes,
+            } in cells
+            {
+                let shape = SHAPES[shape as usize];
+                for node in &mut nodes[..shape.corner_count()] {
+                    *node = places[*node as usize];
+                }
+                elements.cells.push(Cell { shape, nodes });
+                elements.global_ids.push(id);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl PackedNode {
+    /// Returns its number there.
+    pub fn append_to(&self, elements: &mut Elements) -> usize {
+        elements.nodes.push(self.position);
+        elements.global_nodes.push(self.number);
+        elements.families.push(self.family);
+        elements.nodes.len() - 1
+    }
+}
+
+/// Collective: moves each cell to the rank given for it.
+pub(super) fn migrate(world: &World, elements: &mut Elements, ranks: Vec<u32>) -> Result<()> {
+    let mut lists = vec![Vec::new(); world.size()];
+    for (rank, cell) in ranks.into_iter().zip(0..) {
+        lists[rank as usize].push(cell);
+    }
+    let parcels = Parcels::pack(elements, lists);
+    *elements = Elements {
+        dimension: elements.dimension,
+        total_cells: elements.total_cells,
+        labelling: elements.labelling,
+        names: std::mem::take(&mut elements.names),
+        ..Elements::default()
+    };
+    let parcels = parcels.deliver(world)?;
+
+    let mut numbers: Vec<_> = parcels
+        .nodes
+        .iter()
+        .flatten()
+        .map(|node| node.number)
+        .collect();
+    numbers.sort_unstable();
+    numbers.dedup();
+    elements.nodes = vec![[0.0; 3]; numbers.len()];
+    elements.families = vec![0; numbers.len()];
+    elements.global_nodes = numbers;
+    parcels.unpack(elements, |elements, node| {
+        let place = find(&elements.global_nodes, node.number).expect("it was listed");
+        (elements.nodes[place], elements.families[place]) = (node.position, node.family);
+        place
+    })?;
+    if !elements.global_ids.is_sorted() {
+        let mut order: Vec<_> = (0..elements.cells.len() as u32).collect();
+        order.sort_by_key(|&cell| elements.global_ids[cell as usize]);
+        elements.arrange_cells(0, &order);
+    }
+    Ok(())
+}
