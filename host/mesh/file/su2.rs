@@ -44,7 +44,8 @@ pub(super) fn read(world: &World, scanner: Scanner) -> Result<(Elements, Vec<Gro
         highest_point: (0, 0),
     };
     let scan = reader.scan();
-    reader.scanner.settle(world, scan, 0)?;
+    // The rank that stops at a bad last point has counted fewer than those that find the end.
+    reader.scanner.settle(world, scan, reader.point_count)?;
     let elements = &mut reader.share.elements;
     elements.dimension = reader.dimension;
     elements.total_cells = reader.cells.count;

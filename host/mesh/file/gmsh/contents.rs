@@ -8,7 +8,7 @@ use super::repeats::drop_repeats;
 use super::stream::Stream;
 use crate::error::Result;
 use crate::mesh::connect::Group;
-use crate::mesh::elements::{Elements, Labelling, cell};
+use crate::mesh::elements::{ABSENT, Elements, Labelling, cell};
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::file::share::{Dealer, Share};
 use crate::ranks::World;
@@ -24,7 +24,7 @@ pub(super) struct Contents {
     placed: u64,
     /// The tag and place of each node here; in the order of the tags once all are read.
     node_tags: Vec<(u64, u32)>,
-    /// The lowest tag here that is defined twice, or 0.
+    /// The lowest tag here that is defined twice, or `ABSENT`.
     pub repeated_tag: u64,
     /// The highest dimension so far. Its elements are the cells.
     dimension: usize,
@@ -60,7 +60,7 @@ impl Contents {
             tagged: 0,
             placed: 0,
             node_tags: Vec::new(),
-            repeated_tag: 0,
+            repeated_tag: ABSENT,
             dimension: 0,
             dealers: Default::default(),
             cell_groups: Vec::new(),
