@@ -55,7 +55,7 @@ impl<'a> Recorder<'a> {
             folder
         };
         let is_in_place = restart.is_some_and(|restart| restart.is_in_place);
-        Ok(Self {
+        let mut recorder = Self {
             case,
             mesh,
             identity,
@@ -63,7 +63,12 @@ impl<'a> Recorder<'a> {
             snapshots_until: restart.map_or(f64::NEG_INFINITY, |restart| restart.snapshots_until),
             last_checkpoint: is_in_place.then_some(clock.step),
             checkpoint_time: None,
-        })
+        };
+        if restart.is_some() {
+            // The folder must have its own, or `--restart latest` would start from the beginning.
+            recorder.checkpoint(solver)?;
+        }
+        Ok(recorder)
     }
 
     /// Adds a row to the history, unless this step has one.

@@ -119,7 +119,7 @@ fn a_checkpoint_on_its_own_starts_the_history_and_the_series() {
         assert_eq!(run.state_hash(), unbroken.state_hash());
         assert_eq!(run.history("step"), [10.0, 12.0, 15.0, 18.0, 20.0]);
         assert_eq!(run.series()[0].0, 4.0 * 0.009);
-        assert!(!run.path("previous-1").exists());
+        assert!(run.checkpoint(10).exists() && !run.path("previous-1").exists());
     }
 }
 

@@ -15,6 +15,9 @@ pub fn violent() -> Case {
             "mesh",
             "cells = [11, 9], upper = 1, shape = 'mixed', jitter = 0.15",
         )
+        .set("define.exit_speed", 9)
+        .reconstruction("teno5")
+        .set("scheme.flux", "roe")
         .set("output.history_every", 3)
         .set("output.every", 0.004)
 }
@@ -23,7 +26,7 @@ pub fn violent() -> Case {
 pub fn nonreflecting() -> Case {
     violent()
         .table("mesh", "cells = [9, 7], upper = 1")
-        .reconstruction("teno5")
+        .set("scheme.flux", "hllc")
         .set("define.exit_speed", 0.3)
         .set("boundary.0.type", "inlet")
         .set("boundary.0.nonreflecting", "{ length = 1 }")
@@ -92,5 +95,7 @@ pub fn assert_unbroken(run: &Run, unbroken: &Run) {
         }
     }
     let is_partial = |name: &PathBuf| name.extension().is_some_and(|end| end == "partial");
-    assert_eq!(files(run.folder.path()).into_keys().find(is_partial), None);
+    let is_own = |name: &PathBuf| !name.to_string_lossy().starts_with("previous-");
+    let names = files(run.folder.path()).into_keys();
+    assert_eq!(names.filter(is_own).find(is_partial), None);
 }
