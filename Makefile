@@ -8,28 +8,34 @@ TOOLS := $(CURDIR)/.tools
 CUDA_STUB := $(TOOLS)/cuda-stub
 export CUDA_LIBRARY_PATH := $(if $(CUDA_LIBRARY_PATH),$(CUDA_LIBRARY_PATH):)$(CUDA_STUB)
 
+# After `make gpu`, other targets keep the GPU support of the binary that they rebuild.
+GPU_MARK := target/release/.has-gpu
+FEATURES = mpi$(if $(wildcard $(GPU_MARK)),$(COMMA)cuda)
+COMMA := ,
+
 .PHONY: run test conformance validation gpu lint ptx no-driver host-tools cuda-tools
 .NOTPARALLEL:
 
 run: host-tools
-	cargo run --release -- run $(CASE)
+	cargo run --release --features $(FEATURES) -- run $(CASE)
 
 test: host-tools
-	cargo test
+	cargo test --features mpi
 
 conformance: export EIDER_PYTHON := $(TOOLS)/python/bin/python
 conformance: host-tools
 	scripts/install-python "$(TOOLS)/python" tests/requirements.txt
-	cargo test --lib -- --ignored vtk_reads
-	cargo test --test conformance
+	cargo test --features mpi --lib -- --ignored vtk_reads
+	cargo test --features mpi --test conformance
 
 validation: host-tools
 	scripts/install-python "$(TOOLS)/validation" validation/requirements.txt
-	cargo build --release
+	cargo build --release --features $(FEATURES)
 	"$(TOOLS)/validation/bin/python" validation/run.py $(STUDIES)
 
 gpu: cuda-tools
-	cargo build --release --features cuda
+	cargo build --release --features cuda,mpi
+	@mkdir -p $(dir $(GPU_MARK)) && touch $(GPU_MARK)
 
 # --all-targets leaves out a target with `test = false`, and overrides --test.
 lint: cuda-tools
@@ -37,8 +43,8 @@ lint: cuda-tools
 	cargo fmt --all --check
 	cargo clippy --all-targets -- -D warnings
 	cargo clippy --test conformance -- -D warnings
-	cargo clippy --all-targets --features cuda -- -D warnings
-	cargo clippy --test conformance --features cuda -- -D warnings
+	cargo clippy --all-targets --features cuda,mpi -- -D warnings
+	cargo clippy --test conformance --features cuda,mpi -- -D warnings
 
 ptx: cuda-tools
 	scripts/install-packages python3
@@ -49,7 +55,7 @@ no-driver: cuda-tools
 	.ci/check-no-driver
 
 host-tools:
-	@scripts/install-packages c-compiler pkg-config hdf5
+	@scripts/install-packages c-compiler pkg-config hdf5 mpi libclang
 
 cuda-tools: host-tools
 	@scripts/install-rust-components rust-src

@@ -10,7 +10,6 @@ mod cores;
 mod mpi;
 #[cfg(test)]
 mod tests;
-#[cfg(test)]
 mod threads;
 
 use std::cell::OnceCell;

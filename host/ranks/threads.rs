@@ -1,4 +1,4 @@
-//! Ranks as threads of one process, so that tests need no launcher.
+//! Ranks as threads of one process, so that tests and `eider verify` need no launcher.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
@@ -80,7 +80,7 @@ impl Network for Threads {
     }
 
     unsafe fn swap(&self, sends: &[Message], receives: &[Message], meanwhile: &mut dyn FnMut()) {
-        // SAFETY: the caller's contract, and tests have only host memory.
+        // SAFETY: the caller's contract, and these ranks pass only host memory.
         let bytes = |message: &Message| unsafe {
             std::slice::from_raw_parts_mut(message.address, message.bytes)
         };

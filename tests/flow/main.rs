@@ -19,6 +19,8 @@ mod output_times;
 mod pairs;
 mod restart_faults;
 mod restarts;
+#[cfg(feature = "mpi")]
+mod ranks;
 mod riemann;
 mod schemes;
 mod sedov;
