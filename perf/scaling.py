@@ -21,6 +21,8 @@ EXCHANGE_LATENCY_MS = 0.025
 REDUCTION_MS_PER_DOUBLING = 0.005
 
 BYTES_PER_HALO_CELL = 56
+# So that every block has neighbours on all sides, as most do in a large run.
+PERIODIC = ("mesh.periodic=['x', 'y', 'z']", "boundary=[]")
 STAGES = 3
 REDUCTIONS = 2
 RECONSTRUCTION = ("smooth_", "gradients_", "troubled_")
@@ -32,7 +34,7 @@ def name(block):
 
 def bench(command, block, *settings):
     # The cells stay cubes, whatever the block's shape.
-    upper = [2 * math.pi * count / min(block) for count in block]
+    upper = [math.pi * count / min(block) for count in block]
     settings = [f"mesh.cells={list(block)}", f"mesh.upper={upper}", *settings]
     options = [word for setting in settings for word in ("--set", setting)]
     command = [*command, "bench", "teno5_3d", "--json", "--device", "gpu", *options]
@@ -44,7 +46,7 @@ def measure(eider):
     figures = {}
     for block in sorted({block for _, _, block in WEAK + SMALL + LARGE}):
         launcher = ["mpirun", "--oversubscribe", "-np", "8", eider]
-        divided = bench(launcher, [2 * count for count in block], "time.steps=1")
+        divided = bench(launcher, [2 * count for count in block], "time.steps=1", *PERIODIC)
         alone = bench([eider], block)
         sizes = ("owned_cells", "reconstructed_cells", "waiting_cells", "halo_cells")
         figures[name(block)] = {

@@ -10,7 +10,7 @@ use super::{Hardware, Overrides, note, print, print_json};
 use crate::backend::Device;
 use crate::case::{self, suggestion};
 use crate::error::{Error, Result};
-use crate::flow::Solver;
+use crate::flow::{Division, Solver};
 use crate::ranks::World;
 
 const TENO5_2D: &str = include_str!("../../perf/teno5_2d.toml");
@@ -64,13 +64,16 @@ pub struct Options {
 #[derive(Serialize)]
 struct Figures {
     device: String,
-    cells: usize,
+    cells: u64,
     steps: u64,
     ms_per_step: f64,
     setup_seconds: f64,
     device_bytes_per_cell: f64,
     troubled_share: f64,
     state_hash: String,
+    #[serde(flatten)]
+    division: Option<Division>,
+    /// On the first rank, with nothing overlapped.
     kernel_ms_per_step: BTreeMap<&'static str, f64>,
 }
 
@@ -128,13 +131,15 @@ fn measure(name: &str, text: &str, overrides: &[String], device: &Device) -> Res
     let steps = solver.clock().step;
     Ok(Figures {
         device: device.name(),
-        cells: mesh.owned,
+        cells: mesh.total_cells,
         steps,
         ms_per_step: 1e3 * seconds[TIMED_RUNS / 2] / steps.max(1) as f64,
         setup_seconds,
-        device_bytes_per_cell: device.bytes() as f64 / mesh.owned as f64,
+        device_bytes_per_cell: device.world().sum(device.bytes() as u64)? as f64
+            / mesh.total_cells as f64,
         troubled_share: solver.troubled_share()?,
         state_hash: solver.state_hash()?,
+        division: (device.world().size() > 1).then(|| solver.division.clone()),
         kernel_ms_per_step: profile(&mut solver, steps)?,
     })
 }
@@ -165,6 +170,9 @@ fn describe(name: &str, figures: &Figures) -> String {
         figures.device_bytes_per_cell / 1e3,
         100.0 * figures.troubled_share,
     );
+    if let Some(division) = &figures.division {
+        text += &format!("\n{division}").replace('\n', "\n  ");
+    }
     for (kernel, time) in &figures.kernel_ms_per_step {
         text += &format!("\n  {kernel:28} {time:9.3} ms");
     }

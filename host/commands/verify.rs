@@ -1,18 +1,20 @@
 //! `eider verify`: checks that nothing but the case decides the bits of a result.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use eider_device::kernels;
 
 use super::{Hardware, print};
-use crate::backend::Device;
-use crate::case::{self, Case, Flux, Reconstruction};
+use crate::backend::{Device, DeviceChoice};
+use crate::case::{self, Flux, Reconstruction};
 use crate::error::{Error, Result};
 use crate::flow::Solver;
 use crate::ranks::World;
 use crate::tables::Sharing;
 
 const CASE: &str = include_str!("verify.toml");
+const RANKS: usize = 3;
 const RECONSTRUCTIONS: [&str; 6] = ["first-order", "muscl", "teno3", "teno4", "teno5", "teno6"];
 /// Regular meshes, whose cells share tables, and jittered ones of every shape.
 const MESHES: [(usize, &str, &str); 6] = [
@@ -121,23 +123,33 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         .build()
         .map_err(Error::run)?;
     let (mut failures, mut repeated_steps) = (0, 0);
-    for (name, overrides) in cases() {
+    let (divided, mut used) = on_several_ranks(device.is_gpu())?;
+    for ((name, overrides), divided) in cases().into_iter().zip(divided) {
         let case = case::parse(CASE, &name, Path::new(""), &overrides)?;
-        let expected = one_thread
-            .install(|| outcome(&case, &Device::cpu(&World::alone()), Sharing::Tensor))?;
+        let expected = one_thread.install(|| {
+            outcome(Solver::with_sharing(
+                &case,
+                &Device::cpu(&World::alone()),
+                Sharing::Tensor,
+            )?)
+        })?;
         let is_teno = matches!(case.scheme.reconstruction, Reconstruction::Teno { .. });
         let mut verdict = String::from("same bits");
         for &sharing in &sharings[..if is_teno { sharings.len() } else { 1 }] {
-            if outcome(&case, &device, sharing)? != expected {
+            if outcome(Solver::with_sharing(&case, &device, sharing)?)? != expected {
                 verdict = format!("DIFFERENT with table sharing {sharing:?}");
                 failures += 1;
             }
+        }
+        if divided != expected {
+            verdict = format!("DIFFERENT on {RANKS} ranks");
+            failures += 1;
         }
         repeated_steps += expected.repeated_steps;
         print(format!("{name:30} {}  {verdict}", expected.state_hash))?;
     }
 
-    let used = device.kernels_used();
+    used.extend(device.kernels_used());
     let can_run = |name: &&str| device.runs_tensor_kernels() || !name.starts_with("smooth_shared");
     let missed: Vec<_> = kernels::names()
         .filter(can_run)
@@ -164,10 +176,31 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     Ok(failures == 0)
 }
 
-fn outcome(case: &Case, device: &Device, sharing: Sharing) -> Result<Outcome> {
-    let mut solver = Solver::with_sharing(case, device, sharing)?;
-    solver.finish()?;
+/// Each case's outcome on ranks that are threads and share one device, and the kernels used.
+fn on_several_ranks(on_gpu: bool) -> Result<(Vec<Outcome>, BTreeSet<&'static str>)> {
+    let choice = if on_gpu {
+        DeviceChoice::Gpu
+    } else {
+        DeviceChoice::Cpu
+    };
+    let run_all = |world: &World| {
+        let (device, _) = Device::open(choice, world)?;
+        let run = |(name, mut overrides): (String, Vec<String>)| {
+            overrides.push("parallel.exchange=mpi-host".into());
+            let case = case::parse(CASE, &name, Path::new(""), &overrides)?;
+            outcome(Solver::new(&case, &device)?)
+        };
+        let outcomes = cases().into_iter().map(run).collect::<Result<_>>()?;
+        Ok((outcomes, device.kernels_used()))
+    };
+    let mut ranks = World::in_threads(RANKS, |world| world.agree(run_all(world))).into_iter();
+    let (outcomes, mut used) = ranks.next().expect("there is a first rank")?;
+    used.extend(ranks.flatten().flat_map(|(_, used)| used));
+    Ok((outcomes, used))
+}
 
+fn outcome(mut solver: Solver) -> Result<Outcome> {
+    solver.finish()?;
     Ok(Outcome {
         state_hash: solver.state_hash()?,
         numbers: solver

@@ -14,7 +14,7 @@ use crate::ranks::Reduction;
 /// Each count is the largest on any rank. The names are keys of `eider bench --json`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Division {
-    pub ranks: usize,
+    ranks: usize,
     partition: &'static str,
     /// How far the largest share of cells is above the mean, relative to it.
     imbalance: f64,

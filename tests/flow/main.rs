@@ -17,10 +17,10 @@ mod invariance;
 mod monitors;
 mod output_times;
 mod pairs;
-mod restart_faults;
-mod restarts;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod restart_faults;
+mod restarts;
 mod riemann;
 mod schemes;
 mod sedov;

@@ -20,7 +20,9 @@ pub fn update<const D: usize>(flow: &Flow, team: Team) {
         let troubled = flow.tallies.get(tally::TROUBLED);
         flow.tallies.set(
             tally::TROUBLED_EVER,
-            flow.tallies.get(tally::TROUBLED_EVER) + troubled,
+            flow.tallies
+                .get(tally::TROUBLED_EVER)
+                .wrapping_add(troubled),
         );
         flow.tallies.set(tally::TROUBLED, 0);
     }
