@@ -1,5 +1,8 @@
 //! Every kernel, in each dimension and order that it is compiled for.
 
+use crate::chemistry::queue::{self, QUEUE_SHAPE};
+use crate::chemistry::react::{self as integrator, REACT_SHAPE};
+use crate::chemistry::{ReactorArguments, settle};
 use crate::flow::boundary_flux as open_faces;
 use crate::flow::clock::{self, ClockArguments};
 use crate::flow::face_flux::{self, FluxArguments};
@@ -104,6 +107,9 @@ const fn tiles(dimension: usize, order: usize) -> usize {
 
 kernels! {
     once {
+        queue_reactors(ReactorArguments) = queue::queue_reactors, QUEUE_SHAPE;
+        react(ReactorArguments) = integrator::react, REACT_SHAPE;
+        settle_reactors(ReactorArguments) = settle::settle_reactors, THREADS;
         begin_step(ClockArguments) = clock::begin_step, THREADS;
         end_step(ClockArguments) = clock::end_step, THREADS;
         judge_residual(SumArguments) = steady::judge_residual, THREADS;

@@ -1,24 +1,36 @@
 //! Reaction mechanisms: read from Cantera's YAML, and turned into tables for kernels.
 //!
 //! [`Mechanism::load`] reads a phase. [`Mechanism::upload`] gives the [`Thermo`] and [`Transport`]
-//! that flow kernels take. Units are SI, with kmol.
+//! that flow kernels take, and [`Reactors`] advances the chemistry of a batch of cells.
+//! Units are SI, with kmol.
 
+mod ignition;
+mod plan;
+mod properties;
 mod reaction;
+mod reactors;
 mod reader;
+pub mod samples;
+mod shape;
 mod species;
+mod summary;
 mod thermo;
 mod transport;
 
 use std::path::Path;
 
-use eider_device::chemistry::{Thermo, Transport};
+use eider_device::chemistry::{GAS_CONSTANT, Thermo, Transport};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::backend::Store;
 use crate::error::{Error, Result};
 use crate::suggest::suggestion;
+pub use ignition::Ignition;
+pub use properties::Properties;
 use reaction::Reaction;
+pub use reactors::{Reactor, Reactors, Settings};
 use species::Species;
+pub use summary::Summary;
 
 /// One ideal-gas phase of a mechanism file.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +51,14 @@ pub struct Tables {
     pub thermo: Thermo,
     /// [`Transport::NONE`] unless the mechanism has transport data.
     pub transport: Transport,
+}
+
+/// Whether a file's name is that of a mechanism.
+pub fn is_mechanism(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["yaml", "yml", "cti"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 impl Mechanism {
@@ -107,6 +127,20 @@ impl Mechanism {
         };
         let total: f64 = masses().sum();
         masses().map(|mass| mass / total).collect()
+    }
+
+    /// The partial densities of a gas with these mass fractions.
+    pub fn densities(&self, temperature: f64, pressure: f64, fractions: &[f64]) -> Vec<f64> {
+        let moles = self
+            .species
+            .iter()
+            .zip(fractions)
+            .map(|(species, fraction)| fraction / species.molar_mass);
+        let density = pressure / (GAS_CONSTANT * temperature * moles.sum::<f64>());
+        fractions
+            .iter()
+            .map(|fraction| density * fraction)
+            .collect()
     }
 
     /// A hash of what gives a stored state its meaning: the species' names, order, masses and

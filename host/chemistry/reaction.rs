@@ -1,5 +1,7 @@
 //! A reaction, as its file describes it, in SI units with kmol.
 
+pub use eider_device::chemistry::rates::Arrhenius;
+
 /// Species' numbers, ascending, each with an amount.
 pub type Amounts = Vec<(usize, f64)>;
 
@@ -12,14 +14,6 @@ pub struct Reaction {
     pub orders: Amounts,
     pub is_reversible: bool,
     pub rate: Rate,
-}
-
-/// k = `factor` T^`exponent` exp(-`activation_temperature`/T).
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Arrhenius {
-    pub factor: f64,
-    pub exponent: f64,
-    pub activation_temperature: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +55,28 @@ pub enum Broadening {
 }
 
 impl Reaction {
+    /// The species that Cantera takes for a third body, and leaves out of creation and destruction:
+    /// the only one on both sides of a reaction with three molecules on a side.
+    pub fn named_collider(&self) -> Option<usize> {
+        let mut shared = self
+            .reactants
+            .iter()
+            .filter(|&&(species, _)| amount_of(&self.products, species).is_some());
+        let (&(species, _), None) = (shared.next()?, shared.next()) else {
+            return None;
+        };
+        let sides = [&self.reactants, &self.products];
+        let is_whole = sides
+            .iter()
+            .copied()
+            .flatten()
+            .all(|(_, amount)| amount.fract() == 0.0);
+        let has_three = sides
+            .iter()
+            .any(|side| side.iter().map(|(_, amount)| amount).sum::<f64>() == 3.0);
+        (is_whole && has_three && self.rate.collider().is_none()).then_some(species)
+    }
+
     /// Products less reactants, for each species that changes.
     pub fn changes(&self) -> Amounts {
         let consumed = self
@@ -70,15 +86,6 @@ impl Reaction {
         let mut changes = merged(self.products.iter().copied().chain(consumed));
         changes.retain(|&(_, change)| change != 0.0);
         changes
-    }
-}
-
-impl Arrhenius {
-    pub fn at(&self, temperature: f64) -> f64 {
-        self.factor
-            * libm::exp(
-                self.exponent * libm::log(temperature) - self.activation_temperature / temperature,
-            )
     }
 }
 

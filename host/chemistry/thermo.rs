@@ -86,6 +86,15 @@ impl Polynomials {
     }
 }
 
+/// The temperatures that every species was fitted for.
+pub fn common_range(species: &[Species]) -> [f64; 2] {
+    let ends = |end: usize| species.iter().map(move |species| species.thermo.range[end]);
+    [
+        ends(0).fold(0.0, f64::max),
+        ends(1).fold(f64::INFINITY, f64::min),
+    ]
+}
+
 pub fn upload(species: &[Species], store: &mut Store) -> Result<Thermo> {
     let curves: Vec<_> = species
         .iter()

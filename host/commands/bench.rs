@@ -1,12 +1,12 @@
 //! `eider bench`: times the workloads in `perf/`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use serde::Serialize;
 
-use super::{Hardware, Overrides, note, print, print_json};
+use super::{Hardware, Overrides, bench_chemistry, note, print, print_json};
 use crate::backend::Device;
 use crate::case::{self, suggestion};
 use crate::error::{Error, Result};
@@ -55,6 +55,9 @@ pub struct Options {
     /// Write the results as JSON
     #[arg(long)]
     json: bool,
+    /// A folder with Cantera's h2o2.yaml and gri30.yaml, for the chemistry workloads
+    #[arg(long, value_name = "DIR")]
+    mechanisms: Option<PathBuf>,
     #[command(flatten)]
     hardware: Hardware,
     #[command(flatten)]
@@ -78,7 +81,8 @@ struct Figures {
 }
 
 pub fn bench(options: &Options, world: &World) -> Result<()> {
-    let known = WORKLOADS.map(|(name, ..)| name);
+    let chemistry = bench_chemistry::WORKLOADS.map(|workload| workload.name);
+    let known = [&WORKLOADS.map(|(name, ..)| name)[..], &chemistry].concat();
     if let Some(name) = options
         .names
         .iter()
@@ -88,9 +92,27 @@ pub fn bench(options: &Options, world: &World) -> Result<()> {
             .at("eider bench")
             .help(suggestion(name, &known)));
     }
+    let is_wanted =
+        |name| options.names.is_empty() || options.names.iter().any(|wanted| wanted == name);
+    let mut reacting = Vec::new();
+    for workload in bench_chemistry::WORKLOADS
+        .into_iter()
+        .filter(|workload| is_wanted(workload.name))
+    {
+        let (name, remedy) = (workload.name, workload.remedy());
+        match workload.mechanism(options.mechanisms.as_deref())? {
+            Some(mechanism) => reacting.push((workload, mechanism)),
+            None if options.names.is_empty() => note(format!("skipped {name}: {remedy}")),
+            None => {
+                return Err(Error::input(format!("{name} has no mechanism"))
+                    .at("eider bench")
+                    .help(remedy));
+            }
+        }
+    }
     let (device, mut results) = (options.hardware.open(world)?, BTreeMap::new());
     for (name, text, changes) in WORKLOADS {
-        if !options.names.is_empty() && !options.names.iter().any(|wanted| wanted == name) {
+        if !is_wanted(name) {
             continue;
         }
         note(format!("running {name}"));
@@ -103,7 +125,15 @@ pub fn bench(options: &Options, world: &World) -> Result<()> {
         if !options.json {
             print(describe(name, &figures))?;
         }
-        results.insert(name, figures);
+        results.insert(name, serde_json::json!(figures));
+    }
+    for (workload, mechanism) in reacting {
+        note(format!("running {}", workload.name));
+        let figures = world.agree(workload.measure(&mechanism, &device))?;
+        if !options.json {
+            print(format!("{}: {figures}", workload.name))?;
+        }
+        results.insert(workload.name, serde_json::json!(figures));
     }
     if options.json {
         print_json(&results)

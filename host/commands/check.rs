@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{Overrides, print, print_json};
 use crate::backend::Device;
 use crate::case;
+use crate::chemistry::{self, Mechanism, Summary};
 use crate::error::{Error, Result};
 use crate::flow::Solver;
 use crate::mesh::{self, Report};
@@ -15,11 +16,14 @@ use crate::ranks::World;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A case (.toml) or a mesh
+    /// A case (.toml), a mechanism (.yaml) or a mesh
     file: PathBuf,
     /// Write the report as JSON
     #[arg(long)]
     json: bool,
+    /// The phase of a mechanism [default: its first]
+    #[arg(long, value_name = "NAME")]
+    phase: Option<String>,
     #[command(flatten)]
     overrides: Overrides,
 }
@@ -42,6 +46,12 @@ struct CaseReport {
 }
 
 pub fn check(options: &Options) -> Result<()> {
+    let is_mechanism = chemistry::is_mechanism(&options.file);
+    if options.phase.is_some() && !is_mechanism {
+        return Err(Error::input("only a mechanism has phases")
+            .at("--phase")
+            .help("name a .yaml file"));
+    }
     if options
         .file
         .extension()
@@ -53,6 +63,10 @@ pub fn check(options: &Options) -> Result<()> {
         return Err(Error::input("only a case has keys to set")
             .at(format!("--set {argument}"))
             .help("name a .toml file"));
+    }
+    if is_mechanism {
+        let mechanism = Mechanism::load(&options.file, options.phase.as_deref())?;
+        return show(&Summary::new(&mechanism)?, options.json);
     }
     show(&Report::new(&mesh::read(&options.file)?), options.json)
 }

@@ -1,14 +1,19 @@
 //! The command line. Results go to standard output; progress and errors to standard error.
 
 mod bench;
+mod bench_chemistry;
 mod check;
+mod composition;
+mod mixture;
 mod plot;
 mod progress;
+mod reactor;
 mod recorder;
 mod run;
 mod stepping;
 mod stop;
 mod verify;
+mod verify_chemistry;
 
 use std::fmt::Display;
 use std::io::Write;
@@ -30,12 +35,16 @@ use crate::ranks::World;
 enum Command {
     /// Run a case
     Run(run::Options),
-    /// Check a case or a mesh without stepping
+    /// Check a case, a mesh or a mechanism without stepping
     Check(check::Options),
     /// Compare the final states of two output folders or checkpoints; exit 0 if bit-identical
     Diff { a: PathBuf, b: PathBuf },
     /// Draw a run's last snapshot or its history as a PNG
     Plot(plot::Options),
+    /// Show the properties and reaction rates of a mixture at one state
+    Mixture(mixture::Options),
+    /// Ignite a mixture at constant volume, with the flow's own chemistry kernel
+    Reactor(reactor::Options),
     /// Run every kernel on the GPU and the CPU over small cases, and compare the bits
     Verify(Hardware),
     /// Run the benchmark set
@@ -149,6 +158,8 @@ fn execute(command: &Command, world: &World) -> Result<Ending> {
             let difference = output::diff(a, b)?;
             print(&difference).map(|()| Ending::of_comparison(difference.identical))
         }
+        Command::Mixture(options) => mixture::mixture(options).map(done),
+        Command::Reactor(options) => reactor::reactor(options).map(done),
         Command::Plot(options) => plot::plot(options).map(done),
         Command::Verify(hardware) => verify::verify(hardware).map(Ending::of_comparison),
     }

@@ -149,6 +149,8 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         print(format!("{name:30} {}  {verdict}", expected.state_hash))?;
     }
 
+    failures += super::verify_chemistry::failures(&device, &one_thread)?;
+
     used.extend(device.kernels_used());
     let can_run = |name: &&str| device.runs_tensor_kernels() || !name.starts_with("smooth_shared");
     let missed: Vec<_> = kernels::names()

@@ -113,7 +113,8 @@ pub fn plog(reaction: &Node, units: Units, order: f64) -> Result<Rate> {
         return Err(list.is_not("at least one rate constant"));
     }
     for (pressure, terms) in &levels {
-        let is_negative = |&at: &f64| terms.iter().map(|term| term.at(at)).sum::<f64>() < 0.0;
+        let is_negative =
+            |&at: &f64| terms.iter().map(|term| value_at(term, at)).sum::<f64>() < 0.0;
         if let Some(temperature) = CHECKED_TEMPERATURES.into_iter().find(is_negative) {
             return Err(list
                 .error(format!(
@@ -159,4 +160,11 @@ pub fn chebyshev(reaction: &Node, units: Units, order: f64) -> Result<Rate> {
         pressures: range("pressure-range", Units::pressure)?,
         coefficients,
     })
+}
+
+fn value_at(rate: &Arrhenius, temperature: f64) -> f64 {
+    rate.factor
+        * libm::exp(
+            rate.exponent * libm::log(temperature) - rate.activation_temperature / temperature,
+        )
 }

@@ -35,7 +35,7 @@ pub struct Fits {
 impl Fits {
     /// Every species must have transport data.
     pub fn new(species: &[Species]) -> Result<Self> {
-        let [lowest, highest] = common_range(species);
+        let [lowest, highest] = fitted_range(species);
         let temperatures: Samples =
             from_fn(|sample| lowest + (highest - lowest) * sample as f64 / (SAMPLES - 1) as f64);
         let abscissas = temperatures.map(abscissa);
@@ -131,14 +131,11 @@ fn abscissa(temperature: f64) -> f64 {
     libm::log(temperature / REFERENCE_TEMPERATURE)
 }
 
-fn common_range(species: &[Species]) -> [f64; 2] {
-    let ends = |end: usize| species.iter().map(move |species| species.thermo.range[end]);
-    let (lowest, highest) = (
-        ends(0).fold(WIDEST_RANGE[0], f64::max),
-        ends(1).fold(f64::INFINITY, f64::min),
-    );
-    if highest.is_finite() && highest.min(WIDEST_RANGE[1]) > 2.0 * lowest {
-        [lowest, highest.min(WIDEST_RANGE[1])]
+fn fitted_range(species: &[Species]) -> [f64; 2] {
+    let [lowest, highest] = super::thermo::common_range(species);
+    let bounded = [lowest.max(WIDEST_RANGE[0]), highest.min(WIDEST_RANGE[1])];
+    if highest.is_finite() && bounded[1] > 2.0 * bounded[0] {
+        bounded
     } else {
         USUAL_RANGE
     }

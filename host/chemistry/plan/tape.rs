@@ -1,0 +1,116 @@
+//! Turns a sequence of sums into a tape: levels, in each of which no sum depends on another.
+
+use eider_device::chemistry::tape::{Bundle, Tape, Task};
+
+use crate::backend::Store;
+use crate::error::Result;
+
+pub type Slot = u32;
+/// The slots of a product's two factors.
+pub type Term = [Slot; 2];
+
+/// The most terms of one task, which leaves its count of bundles within 16 bits.
+const LONGEST_SUM: usize = 1 << 16;
+
+/// Sets `target` to `source` plus the products, added in their order.
+#[derive(Clone)]
+pub struct Sum {
+    pub target: Slot,
+    pub source: Slot,
+    pub terms: Vec<Term>,
+    /// Whether to store -1 over that.
+    pub is_pivot: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Sequence(pub Vec<Sum>);
+
+impl Sequence {
+    pub fn push(&mut self, target: Slot, mut source: Slot, terms: impl IntoIterator<Item = Term>) {
+        let mut terms: Vec<_> = terms.into_iter().collect();
+        while terms.len() > LONGEST_SUM {
+            let rest = terms.split_off(LONGEST_SUM);
+            self.0.push(Sum {
+                target,
+                source,
+                terms,
+                is_pivot: false,
+            });
+            (source, terms) = (target, rest);
+        }
+        if source != target || !terms.is_empty() {
+            self.0.push(Sum {
+                target,
+                source,
+                terms,
+                is_pivot: false,
+            });
+        }
+    }
+
+    /// Each sum at the first level where it reads and overwrites what it would in sequence.
+    pub fn levels(&self, slots: u32) -> Vec<Vec<&Sum>> {
+        let (mut readable, mut writable) = (vec![0; slots as usize], vec![0; slots as usize]);
+        let mut levels: Vec<Vec<&Sum>> = Vec::new();
+        for sum in &self.0 {
+            let inputs = || {
+                sum.terms
+                    .iter()
+                    .flatten()
+                    .chain([&sum.source])
+                    .map(|&slot| slot as usize)
+            };
+            let target = sum.target as usize;
+            let level = inputs()
+                .map(|slot| readable[slot])
+                .fold(writable[target], usize::max);
+            inputs().for_each(|slot| writable[slot] = writable[slot].max(level + 1));
+            (readable[target], writable[target]) = (level + 1, level + 1);
+            levels.resize(levels.len().max(level + 1), Vec::new());
+            levels[level].push(sum);
+        }
+        // Threads that run in step then get sums of like lengths.
+        levels
+            .iter_mut()
+            .for_each(|level| level.sort_by_key(|sum| std::cmp::Reverse(sum.terms.len())));
+        levels
+    }
+
+    /// `padding` must be a product that is minus zero, which changes no sum.
+    pub fn upload(&self, slots: u32, padding: Term, store: &mut Store) -> Result<Tape> {
+        let has_short_slots = slots <= 1 << u16::BITS;
+        let (mut ends, mut tasks, mut bundles) = (Vec::new(), Vec::new(), Vec::new());
+        for level in self.levels(slots) {
+            for sum in level {
+                let first_bundle = bundles.len();
+                for terms in sum.terms.chunks(if has_short_slots { 4 } else { 2 }) {
+                    let term = |index: usize| terms.get(index).unwrap_or(&padding);
+                    let word = |index: usize| {
+                        if has_short_slots {
+                            term(index)[0] | term(index)[1] << u16::BITS
+                        } else {
+                            term(index / 2)[index % 2]
+                        }
+                    };
+                    bundles.push(Bundle(std::array::from_fn(word)));
+                }
+                tasks.push(Task {
+                    target: sum.target,
+                    source: sum.source,
+                    first_bundle: first_bundle as u32,
+                    bundles: (bundles.len() - first_bundle) as u16,
+                    is_pivot: sum.is_pivot,
+                });
+            }
+            ends.push(tasks.len() as u32);
+        }
+        tasks.push(Task::default());
+        bundles.push(Bundle::default());
+        Ok(Tape {
+            levels: store.upload(&ends)?,
+            tasks: store.upload(&tasks)?,
+            bundles: store.upload(&bundles)?,
+            has_short_slots,
+        })
+    }
+}

@@ -1,0 +1,275 @@
+//! A batch of constant-volume reactors on a device.
+//!
+//! A flow fills [`Reactors::batch`] with a kernel of its own, runs [`Reactors::launches`], and reads
+//! the batch back with another. The host takes no part in between, so all can be in one graph.
+
+use eider_device::chemistry::queue::CLASSES;
+use eider_device::chemistry::settle::MOST_ELEMENTS;
+use eider_device::chemistry::{Batch, ReactorArguments, Tolerances};
+use eider_device::kernels;
+use eider_device::parallel::View;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::Mechanism;
+use super::plan::Plan;
+use super::shape::Shape;
+use crate::backend::{Buffer, Launch, Store};
+use crate::error::{Error, Result};
+
+const PHASE: &str = "chemistry";
+/// A try may take this many steps, over the fourth root of the relative tolerance.
+const STEP_ALLOWANCE: f64 = 1000.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    pub rtol: f64,
+    /// On a mass fraction.
+    pub atol: f64,
+    /// In K. Colder cells are left as they are.
+    pub frozen_below: f64,
+    /// In kmol/m^3: the concentration below which an order under one is regularised.
+    pub c_reg: f64,
+}
+
+impl Settings {
+    pub const DEFAULT: Self = Self {
+        rtol: 1e-6,
+        atol: 1e-10,
+        frozen_below: 0.0,
+        c_reg: 1e-12,
+    };
+
+    pub fn most_steps(&self) -> u32 {
+        (STEP_ALLOWANCE / self.rtol.clamp(f64::EPSILON, 1e-4).sqrt().sqrt()) as u32
+    }
+}
+
+/// All that decides the result of one cell.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reactor {
+    /// By species.
+    pub densities: Vec<f64>,
+    pub temperature: f64,
+    pub span: f64,
+    /// Zero for none.
+    pub step: f64,
+}
+
+/// The buffers are those of [`Batch`], which says what they hold. They start as zeros.
+pub struct Reactors {
+    pub densities: Buffer<f64>,
+    pub temperatures: Buffer<f64>,
+    pub spans: Buffer<f64>,
+    pub steps: Buffer<f64>,
+    pub costs: Buffer<u32>,
+    pub failures: Buffer<u32>,
+    arguments: ReactorArguments,
+    shape: Shape,
+}
+
+impl Reactors {
+    /// Room for `capacity` cells, which is the batch's stride. The store must outlive the launches.
+    pub fn new(
+        mechanism: &Mechanism,
+        settings: &Settings,
+        capacity: usize,
+        store: &mut Store,
+    ) -> Result<Self> {
+        let (plan, device, species) = (
+            Plan::new(mechanism, settings.c_reg)?,
+            store.device.clone(),
+            mechanism.species.len(),
+        );
+        let shape = Shape::new(&plan.slots, mechanism.reactions.len(), capacity, &device);
+        let numbers = |rows: usize| Buffer::<f64>::zeroed(&device, rows * capacity);
+        let (densities, temperatures, spans, steps) =
+            (numbers(species)?, numbers(1)?, numbers(1)?, numbers(1)?);
+        let (costs, failures) = (
+            Buffer::zeroed(&device, capacity)?,
+            Buffer::zeroed(&device, capacity)?,
+        );
+        let inverse_molar_masses: Vec<_> = mechanism
+            .molar_masses()
+            .into_iter()
+            .map(f64::recip)
+            .collect();
+        let arguments = ReactorArguments {
+            batch: Batch {
+                densities: densities.view(),
+                stride: capacity,
+                temperatures: temperatures.view(),
+                spans: spans.view(),
+                steps: steps.view(),
+                costs: costs.view(),
+                failures: failures.view(),
+            },
+            cells: 0,
+            frozen_below: settings.frozen_below,
+            tolerances: Tolerances {
+                relative: settings.rtol,
+                absolute: settings.atol,
+                most_steps: settings.most_steps(),
+            },
+            system: plan.upload(mechanism, store)?,
+            inverse_molar_masses: store.upload(&inverse_molar_masses)?,
+            atoms: store.upload(&reacting_atoms(mechanism)?)?,
+            counts: store.zeroed(CLASSES + 1)?,
+            queues: store.zeroed(CLASSES * capacity)?,
+            results: store.zeroed((species + 2) * capacity)?,
+            memory: store.zeroed(shape.memory_words)?,
+            columns: shape.columns as u32,
+            parts: shape.parts as u32,
+            trace: View::empty(),
+        };
+        Ok(Self {
+            densities,
+            temperatures,
+            spans,
+            steps,
+            costs,
+            failures,
+            arguments,
+            shape,
+        })
+    }
+
+    pub fn batch(&self) -> Batch {
+        self.arguments.batch
+    }
+
+    /// Advance the first `cells` cells. They may be launched any number of times in one graph.
+    pub fn launches(&self, cells: usize) -> Vec<Launch> {
+        self.traced_launches(cells, View::empty())
+    }
+
+    /// With a trace, as [`ReactorArguments`] describes it.
+    pub fn traced_launches(&self, cells: usize, trace: View<[f64; 3]>) -> Vec<Launch> {
+        assert!(cells <= self.batch().stride);
+        let (arguments, mut react) = (
+            ReactorArguments {
+                cells,
+                trace,
+                ..self.arguments
+            },
+            kernels::react(),
+        );
+        (react.shape.lanes, react.shape.scratch_words) = (
+            self.shape.columns * self.shape.parts,
+            self.shape.scratch_words,
+        );
+        vec![
+            Launch::new(PHASE, kernels::queue_reactors(), arguments, cells),
+            Launch::new(
+                PHASE,
+                react,
+                arguments,
+                self.shape.teams.min(cells.div_ceil(self.shape.cells)),
+            ),
+            Launch::new(PHASE, kernels::settle_reactors(), arguments, cells),
+        ]
+    }
+
+    /// Sets the first cells.
+    pub fn write(&self, cells: &[Reactor]) -> Result<()> {
+        let row = |value: &dyn Fn(&Reactor) -> f64| cells.iter().map(value).collect::<Vec<_>>();
+        for species in 0..self.arguments.atoms.len() {
+            self.densities.write(
+                species * self.batch().stride,
+                &row(&|cell| cell.densities[species]),
+            )?;
+        }
+        self.temperatures.write(0, &row(&|cell| cell.temperature))?;
+        self.spans.write(0, &row(&|cell| cell.span))?;
+        self.steps.write(0, &row(&|cell| cell.step))
+    }
+
+    /// Of everything that the kernels write.
+    pub fn hash(&self) -> Result<u64> {
+        let mut hash = Xxh3::new();
+        for numbers in [&self.densities, &self.temperatures, &self.steps] {
+            hash.update(bytemuck::cast_slice(&numbers.read_all()?));
+        }
+        for counts in [&self.costs, &self.failures] {
+            hash.update(bytemuck::cast_slice(&counts.read_all()?));
+        }
+        Ok(hash.digest())
+    }
+
+    /// A cell as it is now. One that failed is as it came in.
+    pub fn read(&self, cell: usize) -> Result<Reactor> {
+        let value = |buffer: &Buffer<f64>, row: usize| {
+            Ok(buffer.read(row * self.batch().stride + cell, 1)?[0])
+        };
+        Ok(Reactor {
+            densities: (0..self.arguments.atoms.len())
+                .map(|species| value(&self.densities, species))
+                .collect::<Result<_>>()?,
+            temperature: value(&self.temperatures, 0)?,
+            span: value(&self.spans, 0)?,
+            step: value(&self.steps, 0)?,
+        })
+    }
+}
+
+impl Reactor {
+    /// The shell command that repeats this cell's integration, bit for bit.
+    pub fn command(&self, mechanism: &Mechanism, settings: &Settings) -> String {
+        let quoted = |text: &str| format!("'{}'", text.replace('\'', r"'\''"));
+        let present = mechanism
+            .species
+            .iter()
+            .zip(&self.densities)
+            .filter(|(_, density)| **density != 0.0);
+        let densities: Vec<_> = present
+            .map(|(species, density)| format!("{}:{density:e}", species.name))
+            .collect();
+        format!(
+            "eider reactor {} --phase {} --T {} --densities {} --end {:e} --first-step {:e} --rtol {:e} --atol {:e} --c-reg {:e}",
+            quoted(&mechanism.file),
+            quoted(&mechanism.phase),
+            self.temperature,
+            quoted(&densities.join(",")),
+            self.span,
+            self.step,
+            settings.rtol,
+            settings.atol,
+            settings.c_reg,
+        )
+    }
+}
+
+/// For each species, its atoms of the elements that reactions move. An inert one gets none.
+fn reacting_atoms(mechanism: &Mechanism) -> Result<Vec<[f64; MOST_ELEMENTS]>> {
+    let mut reacts = vec![false; mechanism.species.len()];
+    mechanism
+        .reactions
+        .iter()
+        .flat_map(|reaction| reaction.changes())
+        .for_each(|(species, _)| reacts[species] = true);
+    let count = |species: usize, element: usize| {
+        if reacts[species] {
+            mechanism.species[species].atoms[element]
+        } else {
+            0.0
+        }
+    };
+    let is_moved =
+        |&element: &usize| (0..reacts.len()).any(|species| count(species, element) != 0.0);
+    let elements: Vec<_> = (0..mechanism.elements.len()).filter(is_moved).collect();
+    if elements.len() > MOST_ELEMENTS {
+        return Err(Error::input(format!(
+            "the reactions involve {} elements, and the limit is {MOST_ELEMENTS}",
+            elements.len()
+        ))
+        .at(&mechanism.file)
+        .help("leave out the species of an element that the case does not hold"));
+    }
+    let atoms = |species| {
+        std::array::from_fn(|place| {
+            elements
+                .get(place)
+                .map_or(0.0, |&element| count(species, element))
+        })
+    };
+    Ok((0..reacts.len()).map(atoms).collect())
+}
