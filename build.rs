@@ -20,6 +20,7 @@ fn main() {
         return;
     }
     println!("cargo::rerun-if-changed=device");
+    println!("cargo::rerun-if-env-changed=EIDER_SKIP_KERNELS");
     let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     if let Err(error) = compile(&output).and_then(|ptx| split(&ptx, &output)) {
         // Cargo shows the nested compiler's messages only if the script fails.

@@ -20,6 +20,18 @@ use crate::parallel::{GROUPS, Kernel, Team, TeamShape, instance};
 use crate::teno::basis::coefficient_count;
 use crate::teno::{TenoArguments, smooth, troubled as troubled_pass};
 
+/// Gives a function a module of its own. Modules are compiled side by side, and an incremental
+/// build redoes only those that changed.
+macro_rules! apart {
+    ($name:ident, $function:item) => {
+        mod $name {
+            use super::*;
+            $function
+        }
+        pub use $name::$name;
+    };
+}
+
 /// Declares a function that returns each kernel's instance, and `names`, which lists them all.
 /// A row's body and shape may use the constants `D` and `ORDER`.
 macro_rules! kernels {
@@ -28,18 +40,18 @@ macro_rules! kernels {
         by_dimension { $($spatial:ident($spatial_arguments:ty) = $spatial_body:expr, $spatial_shape:expr;)* }
         by_order { $($ordered:ident($ordered_arguments:ty) = $ordered_body:expr, $ordered_shape:expr;)* }
     ) => {
-        $(pub fn $plain() -> Kernel<$plain_arguments> {
+        $(apart!($plain, pub fn $plain() -> Kernel<$plain_arguments> {
             instance!(stringify!($plain), $plain_arguments, $plain_body, $plain_shape)
-        })*
+        });)*
 
-        $(pub fn $spatial(dimension: usize) -> Kernel<$spatial_arguments> {
+        $(apart!($spatial, pub fn $spatial(dimension: usize) -> Kernel<$spatial_arguments> {
             kernels!(@dimensions dimension [1 2 3] stringify!($spatial), $spatial_arguments, $spatial_body, $spatial_shape)
-        })*
+        });)*
 
-        $(pub fn $ordered(dimension: usize, order: usize) -> Kernel<$ordered_arguments> {
+        $(apart!($ordered, pub fn $ordered(dimension: usize, order: usize) -> Kernel<$ordered_arguments> {
             kernels!(@orders (dimension, order) [1 3, 1 4, 1 5, 1 6, 2 3, 2 4, 2 5, 2 6, 3 3, 3 4, 3 5, 3 6]
                 $ordered($ordered_arguments) = $ordered_body, $ordered_shape)
-        })*
+        });)*
 
         /// The name of every instance.
         pub fn names() -> impl Iterator<Item = &'static str> {
@@ -74,7 +86,7 @@ macro_rules! kernels {
 
 macro_rules! interior_flux {
     ($($variant:ident $name:literal $solver:path,)*) => {
-        pub fn interior_flux(dimension: usize, flux: Flux) -> Kernel<FluxArguments> {
+        apart!(interior_flux, pub fn interior_flux(dimension: usize, flux: Flux) -> Kernel<FluxArguments> {
             match flux {
                 $(Flux::$variant => {
                     #[inline(always)]
@@ -85,7 +97,7 @@ macro_rules! interior_flux {
                         THREADS.with_registers(flux_registers(D, Flux::$variant)))
                 })*
             }
-        }
+        });
     };
 }
 with_fluxes!(interior_flux);

@@ -47,12 +47,43 @@ pub struct Kernel<A> {
     pub run_on_cpu: fn(&A, Range<usize>, usize, View<f64>),
 }
 
+/// Whether a kernel's name holds one of the comma-separated words in `EIDER_SKIP_KERNELS`. Work on
+/// a few kernels goes faster when the others are not compiled.
+pub(crate) const fn is_skipped(name: &str) -> bool {
+    let Some(words) = option_env!("EIDER_SKIP_KERNELS") else {
+        return false;
+    };
+    let (words, name) = (words.as_bytes(), name.as_bytes());
+    let (mut word, mut place, mut matched) = (0, 0, 0);
+    while word < words.len() {
+        let is_whole = word + matched == words.len() || words[word + matched] == b',';
+        if is_whole && matched > 0 {
+            return true;
+        } else if is_whole || place == name.len() {
+            while word < words.len() && words[word] != b',' {
+                word += 1;
+            }
+            (word, place, matched) = (word + 1, 0, 0);
+        } else if place + matched < name.len() && name[place + matched] == words[word + matched] {
+            matched += 1;
+        } else {
+            (place, matched) = (place + 1, 0);
+        }
+    }
+    false
+}
+
 /// Compiles a function, with all that it inlines, for each family of CPU vector instructions, and
 /// picks one at run time. Without them every fused multiply-add would be a library call.
+/// Debug builds leave out AVX-512, to compile sooner.
 macro_rules! vectorised {
     ($function:item) => {
         #[cfg_attr(
-            target_arch = "x86_64",
+            all(target_arch = "x86_64", debug_assertions),
+            multiversion::multiversion(targets("x86_64+avx2+fma"))
+        )]
+        #[cfg_attr(
+            all(target_arch = "x86_64", not(debug_assertions)),
             multiversion::multiversion(targets(
                 "x86_64+avx512f+avx512dq+avx512vl+fma",
                 "x86_64+avx2+fma"
@@ -69,16 +100,25 @@ macro_rules! instance {
         use $crate::parallel::{Kernel, Team, TeamShape, View};
         const SHAPE: TeamShape = $shape;
 
+        #[inline(always)]
+        fn run(arguments: &$arguments, team: Team) {
+            if const { $crate::parallel::is_skipped($name) } {
+                panic!("EIDER_SKIP_KERNELS left this kernel out of the build");
+            } else {
+                $body(arguments, team);
+            }
+        }
+
         #[cfg(target_arch = "nvptx64")]
         #[unsafe(export_name = $name)]
         extern "ptx-kernel" fn entry(arguments: $arguments) {
-            $body(&arguments, $crate::parallel::target::enter::<{ SHAPE.registers }>(SHAPE));
+            run(&arguments, $crate::parallel::target::enter::<{ SHAPE.registers }>(SHAPE));
         }
 
         $crate::parallel::vectorised! {
             fn run_on_cpu(arguments: &$arguments, teams: core::ops::Range<usize>, count: usize, scratch: View<f64>) {
                 for index in teams {
-                    $body(arguments, Team { index, count, shape: SHAPE, scratch });
+                    run(arguments, Team { index, count, shape: SHAPE, scratch });
                 }
             }
         }

@@ -14,7 +14,7 @@ mod view;
 mod warp;
 
 pub use kernel::{Kernel, TeamShape};
-pub(crate) use kernel::{instance, vectorised};
+pub(crate) use kernel::{instance, is_skipped, vectorised};
 pub use target::{HELD_LANES, VECTOR_WIDTH, rolled};
 pub use team::Team;
 pub use view::View;
