@@ -58,6 +58,7 @@ pub fn load_part(settings: &MeshSettings, spread: Spread) -> Result<Mesh> {
 }
 
 /// Reads or generates the whole mesh of a case.
+#[cfg(test)]
 pub fn load(settings: &MeshSettings) -> Result<Mesh> {
     alone(|spread| load_part(settings, spread))
 }
