@@ -34,7 +34,7 @@ pub(super) fn parse<R: Read>(
     open: impl Fn() -> io::Result<R>,
     name: &str,
 ) -> Result<(Elements, Vec<Group>)> {
-    let scan = || Ok(Scanner::new(Box::new(open().map_err(unreadable)?), name));
+    let scan = || Result::Ok(Scanner::new(Box::new(open().map_err(unreadable)?), name));
     let parse = || {
         let mut scanner: Scanner = scan()?;
         match scanner.skip_space() {
