@@ -50,6 +50,8 @@ fn compile(output: &Path) -> Result<String> {
         .arg(format!("--emit=asm={}", ptx.display()))
         // An array stays in registers only if every loop over it is unrolled.
         .arg("-Cllvm-args=-unroll-threshold=4000")
+        // This pass copies barriers into the arms of branches, which splits warps.
+        .arg("-Zmir-enable-passes=-JumpThreading")
         .env("RUSTC_BOOTSTRAP", "1")
         .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"))
         .env_remove("RUSTC_WRAPPER")

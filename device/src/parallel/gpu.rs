@@ -101,8 +101,10 @@ pub(super) fn groups() -> impl Iterator<Item = usize> {
 
 #[inline(always)]
 pub(super) fn team_barrier() {
+    // rustc may copy a barrier into both arms of a branch that lanes disagree on. `bar.sync` then
+    // hangs, whereas this form lets lanes arrive by different ways.
     // SAFETY: kernels call this from every lane of the team.
-    unsafe { nvptx::_syncthreads() }
+    unsafe { asm!("barrier.sync 0;", options(nostack)) }
 }
 
 #[inline(always)]
