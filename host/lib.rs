@@ -1,6 +1,7 @@
 //! Eider: high-order finite volumes for compressible flow on CPUs and NVIDIA GPUs.
 //!
-//! The command line is the interface, and [`main`] runs it.
+//! The command line is the interface, and [`main`] runs it. [`TenoTables`] gives other programs the
+//! reconstruction, on a mesh whose nodes may move.
 
 mod backend;
 mod case;
@@ -8,6 +9,7 @@ mod chemistry;
 mod commands;
 mod error;
 mod flow;
+mod library;
 mod mesh;
 mod output;
 mod plot;
@@ -17,3 +19,4 @@ mod suggest;
 mod tables;
 
 pub use commands::main;
+pub use library::TenoTables;

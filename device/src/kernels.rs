@@ -16,8 +16,13 @@ use crate::flow::steady::{self, RESIDUAL_SHAPE};
 use crate::flow::storage::Flow;
 use crate::flow::time_step as step_size;
 use crate::flow::update as stage;
-use crate::parallel::{GROUPS, Kernel, Team, TeamShape, instance};
+use crate::parallel::{GROUPS, Kernel, Team, TeamShape, View, instance};
 use crate::teno::basis::coefficient_count;
+use crate::teno::setup::fit::{self, FitArguments};
+use crate::teno::setup::keys::{self, KeyArguments};
+use crate::teno::setup::moments::{self, MomentArguments};
+use crate::teno::setup::pack::{self, CopyJob, FragmentJob, PickJob};
+use crate::teno::setup::stencils::{self, NumberArguments, StencilArguments};
 use crate::teno::{TenoArguments, smooth, troubled as troubled_pass};
 
 /// Gives a function a module of its own. Modules are compiled side by side, and an incremental
@@ -126,8 +131,16 @@ kernels! {
         end_step(ClockArguments) = clock::end_step, THREADS;
         judge_residual(SumArguments) = steady::judge_residual, THREADS;
         prescribe_boundaries(PrescribeArguments) = fields::prescribe_boundaries, THREADS;
+        make_keys(KeyArguments) = keys::make_keys, keys::SHAPE;
+        fit_tables(FitArguments) = fit::fit_tables, fit::SHAPE;
+        copy_tables(View<CopyJob>) = pack::copy_tables, pack::SHAPE;
+        copy_picks(View<PickJob>) = pack::copy_picks, pack::SHAPE;
+        write_fragments(View<FragmentJob>) = pack::write_fragments, pack::SHAPE;
+        write_stencils(StencilArguments) = stencils::write_stencils, pack::SHAPE;
+        number_stencils(NumberArguments) = stencils::number_stencils, stencils::NUMBERING_SHAPE;
     }
     by_dimension {
+        integrate_moments(MomentArguments) = moments::integrate_moments::<D>, moments::SHAPE;
         initial_state(InitialArguments) = fields::initial_state::<D>, THREADS;
         time_step(Flow) = step_size::time_step::<D>, THREADS;
         pack_halo(HaloArguments) = halo::pack_halo::<D>, THREADS;

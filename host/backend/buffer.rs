@@ -4,7 +4,7 @@ use std::any::Any;
 
 use eider_device::parallel::View;
 
-use super::Device;
+use super::{Device, Growing};
 use crate::error::Result;
 
 pub struct Buffer<T> {
@@ -16,12 +16,9 @@ pub struct Buffer<T> {
 impl<T: Copy> Buffer<T> {
     /// Zero bytes must be a valid `T`, unless every element is written before it is read.
     pub fn zeroed(device: &Device, length: usize) -> Result<Self> {
-        let (shared, bytes) = (&device.0, Self::bytes_for(length));
-        let address = shared.backend.allocate(bytes)?.cast();
-        shared.bytes.set(shared.bytes.get() + bytes);
-        shared
-            .peak_bytes
-            .set(shared.peak_bytes.get().max(shared.bytes.get()));
+        let bytes = Self::bytes_for(length);
+        let address = device.0.backend.allocate(bytes)?.cast();
+        device.count_allocation(bytes);
         Ok(Self {
             device: device.clone(),
             address,
@@ -55,17 +52,8 @@ impl<T: Copy> Buffer<T> {
 
     pub fn read(&self, first: usize, count: usize) -> Result<Vec<T>> {
         assert!(first + count <= self.length);
-        let mut values = Vec::<T>::with_capacity(count);
-        let from = self.address.wrapping_add(first).cast();
-        // SAFETY: the range is inside the allocation, and the copy fills the vector.
-        unsafe {
-            self.device
-                .0
-                .backend
-                .read(values.as_mut_ptr().cast(), from, count * size_of::<T>())?;
-            values.set_len(count);
-        }
-        Ok(values)
+        // SAFETY: the range is inside the allocation.
+        unsafe { self.device.read(self.view().part(first, count)) }
     }
 
     pub fn read_all(&self) -> Result<Vec<T>> {
@@ -82,10 +70,10 @@ impl<T> Buffer<T> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        let (shared, bytes) = (&self.device.0, Self::bytes_for(self.length));
-        shared.bytes.set(shared.bytes.get() - bytes);
+        let bytes = Self::bytes_for(self.length);
+        self.device.count_release(bytes);
         // SAFETY: this buffer owns the allocation.
-        unsafe { shared.backend.free(self.address.cast(), bytes) }
+        unsafe { self.device.0.backend.free(self.address.cast(), bytes) }
     }
 }
 
@@ -106,6 +94,12 @@ impl Store {
     pub fn keep<T: Copy + 'static>(&mut self, buffer: Buffer<T>) -> View<T> {
         let view = buffer.view();
         self.buffers.push(Box::new(buffer));
+        view
+    }
+
+    pub fn keep_grown<T: Copy + 'static>(&mut self, array: Growing<T>) -> View<T> {
+        let view = array.view();
+        self.buffers.push(Box::new(array));
         view
     }
 

@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 use eider_device::parallel::View;
 use rayon::prelude::*;
 
+use super::growing::Reservation;
+use super::pages::Pages;
 use super::work::TRAFFIC;
-use super::{Backend, Launch, Program, Traffic, Work};
+use super::{Backend, Launch, Memory, Program, Traffic, Work};
 use crate::case::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
@@ -19,6 +21,12 @@ const CACHE_LINE: usize = 64;
 const PIECES_PER_THREAD: usize = 8;
 
 pub struct Cpu;
+
+pub fn out_of_memory(bytes: usize) -> Error {
+    let megabytes = bytes.div_ceil(1_000_000);
+    Error::run(format!("out of memory: {megabytes} MB more were needed"))
+        .help("use fewer cells or a lower order")
+}
 
 impl Backend for Cpu {
     fn name(&self) -> String {
@@ -44,13 +52,26 @@ impl Backend for Cpu {
         address
             .ok()
             .filter(|address| !address.is_null())
-            .ok_or_else(|| {
-                Error::run(format!(
-                    "out of memory: {} MB more were needed",
-                    bytes / 1_000_000
-                ))
-                .help("use fewer cells or a lower order")
-            })
+            .ok_or_else(|| out_of_memory(bytes))
+    }
+
+    fn reserve(&self, bytes: usize) -> Result<Box<dyn Reservation>> {
+        Ok(Box::new(Pages::reserve(bytes)?))
+    }
+
+    fn memory(&self) -> Memory {
+        #[cfg(target_os = "linux")]
+        let total = {
+            let system = rustix::system::sysinfo();
+            (system.totalram + system.totalswap) as usize * system.mem_unit as usize
+        };
+        #[cfg(not(target_os = "linux"))]
+        let total = 1 << 38;
+        Memory { total, used: None }
+    }
+
+    fn most_scratch_words(&self) -> usize {
+        usize::MAX
     }
 
     unsafe fn free(&self, address: *mut u8, bytes: usize) {

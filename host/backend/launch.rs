@@ -49,4 +49,10 @@ impl Launch {
             call: Box::new((kernel, arguments)),
         }
     }
+
+    /// For a kernel whose arguments say how much scratch it takes.
+    pub fn with_scratch(mut self, words: usize) -> Self {
+        self.shape.scratch_words = words;
+        self
+    }
 }

@@ -5,7 +5,9 @@ mod connection;
 mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod growing;
 mod launch;
+mod pages;
 mod work;
 
 use std::cell::{Cell, RefCell};
@@ -13,8 +15,11 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::time::Duration;
 
+use eider_device::parallel::View;
+
 pub use buffer::{Buffer, Store};
 pub use connection::Connection;
+pub use growing::{Arena, Growing};
 pub use launch::Launch;
 pub use work::{Peer, Traffic, Transfer, Work};
 
@@ -31,6 +36,13 @@ pub enum DeviceChoice {
     Gpu,
 }
 
+/// In bytes.
+struct Memory {
+    total: usize,
+    /// By any process, if there is a driver that counts it.
+    used: Option<usize>,
+}
+
 /// Memory and launches on one processor. Work is done in the order that it is asked for.
 trait Backend {
     fn name(&self) -> String;
@@ -39,6 +51,10 @@ trait Backend {
     fn runs_tensor_kernels(&self) -> bool;
     /// Zeroed memory, aligned to a cache line.
     fn allocate(&self, bytes: usize) -> Result<*mut u8>;
+    fn reserve(&self, bytes: usize) -> Result<Box<dyn growing::Reservation>>;
+    fn memory(&self) -> Memory;
+    /// For one team.
+    fn most_scratch_words(&self) -> usize;
     /// # Safety
     /// The arguments are those of one live allocation.
     unsafe fn free(&self, address: *mut u8, bytes: usize);
@@ -127,6 +143,48 @@ impl Device {
 
     pub fn peak_bytes(&self) -> usize {
         self.0.peak_bytes.get()
+    }
+
+    /// The most bytes that buffers could hold, with those that they hold now.
+    pub fn capacity(&self) -> usize {
+        let Memory { total, used } = self.0.backend.memory();
+        used.map_or(total, |used| total - used + self.bytes())
+    }
+
+    /// What a GPU's driver counts as used, with its own needs and those of other processes.
+    pub fn driver_bytes(&self) -> Option<usize> {
+        self.0.backend.memory().used
+    }
+
+    pub fn most_scratch_words(&self) -> usize {
+        self.0.backend.most_scratch_words()
+    }
+
+    fn count_allocation(&self, bytes: usize) {
+        self.0.bytes.set(self.bytes() + bytes);
+        self.0.peak_bytes.set(self.peak_bytes().max(self.bytes()));
+    }
+
+    fn count_release(&self, bytes: usize) {
+        self.0.bytes.set(self.bytes() - bytes);
+    }
+
+    /// # Safety
+    /// The part is inside a live allocation.
+    unsafe fn read<T: Copy>(&self, part: View<T>) -> Result<Vec<T>> {
+        let mut values = Vec::<T>::with_capacity(part.len());
+        let (to, from) = (values.as_mut_ptr().cast(), part.start().cast());
+        // SAFETY: the caller's contract, and the copy fills the vector.
+        unsafe {
+            self.0.backend.read(to, from, part.len() * size_of::<T>())?;
+            values.set_len(part.len());
+        }
+        Ok(values)
+    }
+
+    /// Starts launches that are needed only once.
+    pub fn launch(&self, launches: impl IntoIterator<Item = Launch>) -> Result<()> {
+        self.prepare(launches)?.run()
     }
 
     /// The names of the kernels that have been given work.

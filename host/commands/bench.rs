@@ -72,6 +72,8 @@ struct Figures {
     ms_per_step: f64,
     setup_seconds: f64,
     device_bytes_per_cell: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    driver_bytes_per_cell: Option<f64>,
     troubled_share: f64,
     state_hash: String,
     #[serde(flatten)]
@@ -167,6 +169,9 @@ fn measure(name: &str, text: &str, overrides: &[String], device: &Device) -> Res
         setup_seconds,
         device_bytes_per_cell: device.world().sum(device.bytes() as u64)? as f64
             / mesh.total_cells as f64,
+        driver_bytes_per_cell: device
+            .driver_bytes()
+            .map(|bytes| bytes as f64 / mesh.owned as f64),
         troubled_share: solver.troubled_share()?,
         state_hash: solver.state_hash()?,
         division: (device.world().size() > 1).then(|| solver.division.clone()),

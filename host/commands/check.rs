@@ -10,7 +10,7 @@ use crate::backend::Device;
 use crate::case;
 use crate::chemistry::{self, Mechanism, Summary};
 use crate::error::{Error, Result};
-use crate::flow::Solver;
+use crate::flow::{self, Solver};
 use crate::mesh::{self, Report};
 use crate::ranks::World;
 
@@ -21,6 +21,9 @@ pub struct Options {
     /// Write the report as JSON
     #[arg(long)]
     json: bool,
+    /// Predict a case's device memory from a sample of its cells, without setting it up
+    #[arg(long)]
+    memory: bool,
     /// The phase of a mechanism [default: its first]
     #[arg(long, value_name = "NAME")]
     phase: Option<String>,
@@ -45,6 +48,12 @@ struct CaseReport {
     lowered_cells: usize,
 }
 
+#[derive(Serialize)]
+struct MemoryReport {
+    cells: u64,
+    device_bytes: usize,
+}
+
 pub fn check(options: &Options) -> Result<()> {
     let is_mechanism = chemistry::is_mechanism(&options.file);
     if options.phase.is_some() && !is_mechanism {
@@ -57,7 +66,15 @@ pub fn check(options: &Options) -> Result<()> {
         .extension()
         .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
     {
+        if options.memory {
+            return show(&predict_memory(options)?, options.json);
+        }
         return show(&check_case(options)?, options.json);
+    }
+    if options.memory {
+        return Err(Error::input("only a case needs device memory")
+            .at("--memory")
+            .help("name a .toml file"));
     }
     if let Some(argument) = options.overrides.set.first() {
         return Err(Error::input("only a case has keys to set")
@@ -79,13 +96,34 @@ fn show(report: &(impl Display + Serialize), as_json: bool) -> Result<()> {
     }
 }
 
+fn predict_memory(options: &Options) -> Result<MemoryReport> {
+    let case = case::load(&options.file, &options.overrides.set)?;
+    let mesh = mesh::load(&case.mesh)?;
+    case.check_dimension(mesh.dimension)?;
+    let device_bytes = flow::predicted_bytes(&case, &mesh, &Device::cpu(&World::alone()))?;
+    Ok(MemoryReport {
+        cells: mesh.total_cells,
+        device_bytes,
+    })
+}
+
+impl Display for MemoryReport {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let size = flow::describe_bytes(self.device_bytes as f64);
+        write!(
+            formatter,
+            "device memory: about {size} for {} cells",
+            self.cells
+        )
+    }
+}
+
 fn check_case(options: &Options) -> Result<CaseReport> {
     let case = case::load(&options.file, &options.overrides.set)?;
     let device = Device::cpu(&World::alone());
     let solver = Solver::new(&case, &device)?;
     let mesh = solver.mesh();
-    let (clock, counts, device_bytes) =
-        (*solver.clock(), solver.table_counts(), device.peak_bytes());
+    let (clock, counts, device_bytes) = (*solver.clock(), solver.table_counts(), device.bytes());
     let (stable_dt, cell) = solver.stable_step()?;
     let dt = clock.step_size(stable_dt);
     Ok(CaseReport {

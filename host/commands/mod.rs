@@ -14,6 +14,7 @@ mod stepping;
 mod stop;
 mod verify;
 mod verify_chemistry;
+mod verify_tables;
 
 use std::fmt::Display;
 use std::io::Write;

@@ -13,7 +13,7 @@ use crate::flow::Solver;
 use crate::ranks::World;
 use crate::tables::Sharing;
 
-const CASE: &str = include_str!("verify.toml");
+pub const CASE: &str = include_str!("verify.toml");
 const RANKS: usize = 3;
 const RECONSTRUCTIONS: [&str; 6] = ["first-order", "muscl", "teno3", "teno4", "teno5", "teno6"];
 /// Regular meshes, whose cells share tables, and jittered ones of every shape.
@@ -149,6 +149,7 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         print(format!("{name:30} {}  {verdict}", expected.state_hash))?;
     }
 
+    failures += super::verify_tables::failures(&device, &one_thread)?;
     failures += super::verify_chemistry::failures(&device, &one_thread)?;
 
     used.extend(device.kernels_used());

@@ -52,6 +52,12 @@ impl Conditions {
         Ok(Self(entries))
     }
 
+    /// Whether a boundary face lets waves out without reflection.
+    pub fn is_transparent(&self, case: &Case, face: u32) -> bool {
+        let condition = &case.boundaries[self.entry(face)].condition;
+        condition.nonreflecting().is_some()
+    }
+
     pub fn entry(&self, face: u32) -> usize {
         self.0[&face]
     }

@@ -25,6 +25,9 @@ fn is_skewed(span: Vector, from_middle: Vector) -> bool {
     along.abs() > 0.06 || length(add_scaled(from_middle, -along, span)) > 0.02 * length(span)
 }
 
+/// The mesh's number for each boundary face of an owned cell, and its condition.
+pub type OpenFaces = Vec<(u32, Boundary)>;
+
 pub struct Arrangement<'a> {
     pub mesh: &'a Mesh,
     pub measure: &'a Measure<'a>,
@@ -52,12 +55,11 @@ struct Link {
 }
 
 impl Arrangement<'_> {
-    /// Also gives the mesh's number for each boundary face, and its condition.
     pub fn upload(
         &self,
         sites: &mut Sites,
         store: &mut Store,
-    ) -> Result<(Faces, Cells, Vec<(u32, Boundary)>)> {
+    ) -> Result<(Faces, Cells, OpenFaces)> {
         let (mesh, numbering) = (self.mesh, self.numbering);
         let order = self.face_order();
         let first = |role| order.partition_point(|&face| self.role(face) < Some(role));

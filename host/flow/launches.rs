@@ -21,9 +21,6 @@ use crate::backend::{Launch, Work};
 use crate::ranks::Reduction;
 use crate::tables::{Zone, Zones};
 
-/// The troubled pass loops over its cells, with teams enough to fill a large GPU.
-const MOST_TROUBLED_TEAMS: usize = 1056;
-
 /// The arguments of each kernel, but for the stage and the batches.
 pub struct Launches {
     pub dimension: usize,
@@ -36,6 +33,8 @@ pub struct Launches {
     pub halo: Halo,
     pub gradients: GradientArguments,
     pub teno: Option<TenoArguments>,
+    /// The troubled pass works through its cells in rounds, with at most this many teams.
+    pub troubled_teams: usize,
     pub flux: Flux,
     pub low_mach: bool,
     /// The sum for a steady run's residual. It is empty in other runs.
@@ -43,6 +42,9 @@ pub struct Launches {
 }
 
 impl Launches {
+    /// Enough to fill a large GPU.
+    pub const TROUBLED_TEAMS: usize = 1056;
+
     /// One attempt at a step.
     pub fn step(&self, flow: Flow) -> Vec<Work> {
         let (dimension, owned) = (self.dimension, flow.cells.owned);
@@ -227,7 +229,7 @@ impl Launches {
     fn troubled(&self, flow: Flow) -> Option<Launch> {
         let arguments = TenoArguments { flow, ..self.teno? };
         let kernel = kernels::troubled(self.dimension, flow.order);
-        let at_once = MOST_TROUBLED_TEAMS * kernel.shape.items;
+        let at_once = self.troubled_teams * kernel.shape.items;
         let cells = flow.cells.reconstructed.min(at_once);
         Some(Launch::new("reconstruction", kernel, arguments, cells))
     }

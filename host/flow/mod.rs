@@ -7,11 +7,16 @@ mod fields;
 mod halo;
 mod launches;
 mod measure;
+mod memory;
 mod monitors;
 mod resume;
 mod setup;
 mod solver;
+#[cfg(test)]
+mod tests;
 mod transmissive;
 
 pub use division::Division;
+pub use memory::size as describe_bytes;
+pub use setup::predicted_bytes;
 pub use solver::{Solver, primitive};

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use eider_device::flow::boundary::Boundary;
 use eider_device::flow::clock::{Clock, Stage, tally};
 use eider_device::flow::fields::{InitialArguments, PrescribeArguments};
 use eider_device::flow::gas::Gas;
@@ -20,16 +19,17 @@ use eider_device::teno::setup::GRADIENT_ORDER;
 use eider_device::{kernels, sum};
 
 use super::conditions::Conditions;
-use super::faces::Arrangement;
+use super::faces::{Arrangement, OpenFaces};
 use super::fields::{self, Sites};
 use super::halo::Halo;
 use super::launches::Launches;
 use super::measure::Measure;
-use crate::backend::{Buffer, Device, Launch, Store};
+use super::memory;
+use crate::backend::{Buffer, Device, Launch, Store, in_range};
 use crate::case::{Case, Reconstruction, Viscosity};
 use crate::error::Result;
 use crate::mesh::Mesh;
-use crate::tables::{self, CellTables, NodeCells, Numbering, Sharing, TableCounts, Wanted};
+use crate::tables::{Build, CellTables, NodeCells, Numbering, Sharing, TableCounts, Wanted};
 
 /// A case on a device, with handles on the buffers that the host reads or writes.
 pub struct Setup {
@@ -37,8 +37,7 @@ pub struct Setup {
     pub flow: Flow,
     pub launches: Launches,
     pub numbering: Numbering,
-    /// The mesh's number for each boundary face of an owned cell, and its condition.
-    pub open_faces: Vec<(u32, Boundary)>,
+    pub open_faces: OpenFaces,
     pub counts: TableCounts,
     pub clock: Buffer<Clock>,
     pub tallies: Buffer<u64>,
@@ -60,20 +59,11 @@ impl Setup {
         let conditions = Conditions::assign(case, mesh, device.world())?;
         let (mut store, node_cells) = (Store::new(device), NodeCells::new(mesh));
         let order = order(case);
-        let wanted = Wanted {
-            order,
-            is_viscous: case.transport.is_some(),
-            is_axisymmetric: measure.is_axisymmetric,
-            is_transparent: &|face| {
-                case.boundaries[conditions.entry(face)]
-                    .condition
-                    .nonreflecting()
-                    .is_some()
-            },
-            sharing,
-            precision: case.scheme.tables,
-        };
-        let tables = tables::build(mesh, &node_cells, wanted, &mut store)?;
+        let is_transparent = |face| conditions.is_transparent(case, face);
+        let wanted = wanted(case, &is_transparent, sharing);
+        let build = in_range("sample", || Build::begin(mesh, &node_cells, wanted, device))?;
+        memory::check_fit(case, mesh, build.forecast()?, device)?;
+        let tables = in_range("tables", || build.finish(&mut store))?;
         let is_thin = device.world().any(tables.is_none())?;
         let Some(tables) = tables.filter(|_| !is_thin) else {
             return Ok(None);
@@ -89,7 +79,8 @@ impl Setup {
             order,
             is_viscous: wanted.is_viscous,
         };
-        let (faces, cells, open_faces) = arrangement.upload(&mut sites, &mut store)?;
+        let (faces, cells, open_faces) =
+            in_range("faces", || arrangement.upload(&mut sites, &mut store))?;
         let face_sites = sites.list.len();
         let (ghosts, reflections) = sites.ghosts(mesh, numbering, &tables.images);
 
@@ -170,6 +161,7 @@ impl Setup {
                 batch_count: 0,
                 troubled,
             }),
+            troubled_teams: Launches::TROUBLED_TEAMS,
             flux: case.scheme.flux,
             low_mach: case.scheme.low_mach,
             residual: store.zeroed(only_if(is_steady, sum::LIMBS))?,
@@ -242,6 +234,37 @@ impl Setup {
             arrays[index % variables / 2][index / variables].0[index % variables % 2]
         };
         Ok((0..slots.len() * variables).map(value).collect())
+    }
+}
+
+/// Collective: the device memory that a case would need, without setting it up.
+pub fn predicted_bytes(case: &Case, mesh: &Mesh, device: &Device) -> Result<usize> {
+    let (conditions, node_cells) = (
+        Conditions::assign(case, mesh, device.world())?,
+        NodeCells::new(mesh),
+    );
+    let is_transparent = |face| conditions.is_transparent(case, face);
+    let build = Build::begin(
+        mesh,
+        &node_cells,
+        wanted(case, &is_transparent, Sharing::Tensor),
+        device,
+    )?;
+    Ok(memory::needed(case, mesh, build.forecast()?))
+}
+
+fn wanted<'a>(
+    case: &Case,
+    is_transparent: &'a dyn Fn(u32) -> bool,
+    sharing: Sharing,
+) -> Wanted<'a> {
+    Wanted {
+        order: order(case),
+        is_viscous: case.transport.is_some(),
+        is_axisymmetric: case.mesh.axisymmetric,
+        is_transparent,
+        sharing,
+        precision: case.scheme.tables,
     }
 }
 

@@ -28,7 +28,7 @@ pub struct Solver<'a> {
     volumes: Vec<f64>,
     pub division: Division,
     monitors: Monitors,
-    step: Box<dyn Program>,
+    pub(super) step: Box<dyn Program>,
     observe: Box<dyn Program>,
     sums: Buffer<u64>,
     pub(super) setup: Setup,

@@ -9,6 +9,7 @@ mod file;
 mod fingerprint;
 mod generate;
 mod halo;
+mod motion;
 mod parcel;
 mod partition;
 mod periodic;
@@ -58,7 +59,6 @@ pub fn load_part(settings: &MeshSettings, spread: Spread) -> Result<Mesh> {
 }
 
 /// Reads or generates the whole mesh of a case.
-#[cfg(test)]
 pub fn load(settings: &MeshSettings) -> Result<Mesh> {
     alone(|spread| load_part(settings, spread))
 }

@@ -1,14 +1,11 @@
 //! Lists of what lies around each node.
 
-use eider_device::parallel::View;
-use eider_device::teno::setup::Lists;
-
 use crate::mesh::Mesh;
 
 /// A list for each node, in one array.
 pub struct NodeLists<T> {
-    starts: Vec<u32>,
-    items: Vec<T>,
+    pub(super) starts: Vec<u32>,
+    pub(super) items: Vec<T>,
 }
 
 /// The cells at each node, by ascending global id.
@@ -39,13 +36,6 @@ impl<T: Copy> NodeLists<T> {
     pub fn of(&self, node: u32) -> &[T] {
         &self.items[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
     }
-
-    pub(super) fn view(&self) -> Lists<T> {
-        Lists {
-            starts: read_only(&self.starts),
-            items: read_only(&self.items),
-        }
-    }
 }
 
 impl NodeCells {
@@ -60,10 +50,4 @@ impl NodeCells {
         };
         Self::from_pairs(mesh.nodes.len(), cells.iter().flat_map(corners))
     }
-}
-
-/// For setup code, which only reads the mesh and ends before it is dropped.
-pub(super) fn read_only<T: Copy>(values: &[T]) -> View<T> {
-    // SAFETY: as said above.
-    unsafe { View::new(values.as_ptr().cast_mut(), values.len()) }
 }

@@ -1,12 +1,6 @@
-//! Groups cells into the batches that one warp reconstructs.
+//! The batches of cells that one warp reconstructs, and their order.
 
 use std::ops::Range;
-use std::sync::Arc;
-
-use eider_device::parallel::GROUPS;
-use rustc_hash::FxHashMap;
-
-use super::stencils::Stencil;
 
 /// What to do with cells whose tables are the same. It changes the speed and never the bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +15,13 @@ pub enum Sharing {
 
 /// Up to `GROUPS` cells of the mesh, which have consecutive slots.
 pub struct Group {
+    /// Its place in the order that groups were made, which is that of their memory.
+    pub number: usize,
+    /// That of its first cell along the curve.
+    pub position: usize,
     pub cells: Vec<u32>,
+    /// Whether its cells were chosen for having the same table.
+    pub is_shared: bool,
     /// Whether it has one table, for the tensor-core kernel.
     pub is_tensor: bool,
 }
@@ -44,36 +44,6 @@ impl Zone {
     pub fn batches(&self) -> Range<usize> {
         self.tensor.start..self.plain.end
     }
-}
-
-/// Keeps to the order of `curve` as far as sharing allows.
-pub fn group(stencils: &[Stencil], curve: &[u32], sharing: Sharing) -> Vec<Group> {
-    let (mut shared, mut alone) = (Vec::<Vec<u32>>::new(), Vec::new());
-    let mut filling = FxHashMap::default();
-    for &cell in curve {
-        let stencil = &stencils[cell as usize];
-        if sharing == Sharing::Never || !stencil.is_shared() {
-            alone.push(cell);
-            continue;
-        }
-        let batch = filling
-            .entry(Arc::as_ptr(&stencil.table))
-            .or_insert(shared.len());
-        if shared.get(*batch).is_none_or(|cells| cells.len() == GROUPS) {
-            *batch = shared.len();
-            shared.push(Vec::with_capacity(GROUPS));
-        }
-        shared[*batch].push(cell);
-    }
-    let shared = shared.into_iter().map(|cells| Group {
-        cells,
-        is_tensor: sharing == Sharing::Tensor,
-    });
-    let alone = alone.chunks(GROUPS).map(|cells| Group {
-        cells: cells.to_vec(),
-        is_tensor: false,
-    });
-    shared.chain(alone).collect()
 }
 
 /// Sorts the groups by zone, which makes them the batches.

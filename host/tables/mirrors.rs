@@ -22,7 +22,7 @@ pub struct MirrorImage {
 pub struct Planes {
     pub at_nodes: NodeLists<NodePlane>,
     /// The normal of each mirror that a [`NodePlane`] names.
-    normals: Vec<Vector>,
+    pub normals: Vec<Vector>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,8 +53,18 @@ impl OpenFace {
     }
 }
 
+/// Equal for the normals of one mirror.
+pub fn rounded(normal: Vector) -> [i64; 3] {
+    normal.map(|component| (16.0 * component / SAME_NORMAL).round() as i64)
+}
+
 impl Planes {
-    pub fn new(mesh: &Mesh, is_transparent: &dyn Fn(u32) -> bool) -> Self {
+    /// Mirrors with the given normals keep their names.
+    pub fn new(
+        mesh: &Mesh,
+        is_transparent: &dyn Fn(u32) -> bool,
+        mut normals: Vec<Vector>,
+    ) -> Self {
         let mut sides: Vec<_> = mesh
             .faces
             .iter()
@@ -71,7 +81,8 @@ impl Planes {
         };
         let open_faces = NodeLists::from_pairs(mesh.nodes.len(), sides.iter().flat_map(corners));
 
-        let (mut planes, mut normals, mut names) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let mut names: FxHashMap<_, _> = normals.iter().copied().map(rounded).zip(0..).collect();
+        let mut planes = Vec::new();
         for node in 0..mesh.nodes.len() as u32 {
             let faces = open_faces.of(node);
             for (index, &(face, is_transparent)) in faces.iter().enumerate() {
@@ -83,10 +94,7 @@ impl Planes {
                 }
                 let mut mirror = NodePlane::NO_MIRROR;
                 if faces.iter().all(|(other, _)| face.allows(other)) {
-                    let rounded = face
-                        .normal
-                        .map(|component| (16.0 * component / SAME_NORMAL).round() as i64);
-                    mirror = *names.entry(rounded).or_insert_with(|| {
+                    mirror = *names.entry(rounded(face.normal)).or_insert_with(|| {
                         normals.push(face.normal);
                         normals.len() as u32 - 1
                     });

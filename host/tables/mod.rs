@@ -2,29 +2,47 @@
 
 mod adjacency;
 mod batches;
+mod builder;
+mod catalogue;
 mod curve;
+mod forecast;
 mod mirrors;
+mod moving;
+mod names;
 mod numbering;
-mod pack;
-mod stencils;
-mod table;
+mod shelves;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod workshop;
 
-use std::sync::Arc;
+use std::ops::Range;
 
+use eider_device::kernels;
+use eider_device::parallel::GROUPS;
 use eider_device::teno::reals::Precision;
-use eider_device::teno::setup::{Frame, GRADIENT_ORDER, most_searched};
+use eider_device::teno::setup::stencils::NumberArguments;
+use eider_device::teno::setup::{Frame, GRADIENT_ORDER, Recipe, most_searched};
 use eider_device::teno::table::Tables;
-use rustc_hash::FxHashSet;
 
 pub use adjacency::NodeCells;
 pub use batches::{Sharing, Zone, Zones};
+pub use builder::Plan;
+pub use forecast::Forecast;
 pub use mirrors::MirrorImage;
-pub use numbering::{Numbering, Ranks};
+pub use moving::MovingTables;
+pub use numbering::Numbering;
 
-use crate::backend::Store;
+use crate::backend::{Buffer, Device, Launch, Store};
 use crate::error::Result;
 use crate::mesh::Mesh;
-use stencils::{Finder, Stencil};
+use builder::Builder;
+use mirrors::Planes;
+use names::Names;
+use survey::Survey;
+
+/// How many chunks, spread over the mesh, go first and give the [`Forecast`].
+const SAMPLES: usize = 16;
 
 /// What a case needs tables for.
 #[derive(Clone, Copy)]
@@ -46,7 +64,7 @@ pub struct CellTables {
     pub gradients: Tables,
     pub teno: Option<Tables>,
     pub zones: Zones,
-    /// Whether a stencil reads the slot of each cell of the mesh, itself or in a mirror.
+    /// Whether a stencil reads the slot of each cell of the halo, itself or in a mirror.
     pub is_read: Vec<bool>,
     /// The frame of each reconstructed cell, which its coefficients are in.
     pub frames: Vec<Frame>,
@@ -72,99 +90,219 @@ pub fn reach(dimension: usize, order: usize) -> usize {
     most_searched(dimension, order.max(GRADIENT_ORDER)).max(least)
 }
 
-/// There are none if the mesh's halo turns out to be too thin.
-pub fn build(
-    mesh: &Mesh,
-    node_cells: &NodeCells,
-    wanted: Wanted,
-    store: &mut Store,
-) -> Result<Option<CellTables>> {
-    let (order, planes) = (
-        wanted.order,
-        mirrors::Planes::new(mesh, wanted.is_transparent),
-    );
-    let finder = Finder::new(mesh, node_cells, &planes, wanted.is_axisymmetric);
-    let mut gradients = finder.find(GRADIENT_ORDER, if wanted.is_viscous { 2 } else { 1 });
-    let mut teno = (order > GRADIENT_ORDER).then(|| finder.find(order, order - 1));
-
-    // Only TENO gains enough from batches of one table to leave the curve's order for them.
-    let (reconstruction, sharing) = match &teno {
-        Some(stencils) => (stencils, wanted.sharing),
-        None => (&gradients, Sharing::Never),
-    };
-    let group = |cells| batches::group(reconstruction, &curve::order(mesh, cells), sharing);
-    let kinds = [0..mesh.owned, mesh.owned..mesh.reconstructed];
-    let mut groups: Vec<_> = kinds.into_iter().flat_map(group).collect();
-    let ranks = reconstruction.iter().map(|stencil| stencil.ranks).collect();
-    let mut numbering = Numbering::new(mesh, &groups, ranks);
-    let points_per_cell = reconstruction
-        .iter()
-        .map(|stencil| stencil.table.layout.points.into())
-        .max()
-        .unwrap_or(0);
-    let counts = if order > 1 {
-        count(&reconstruction[..mesh.owned], order)
-    } else {
-        TableCounts::default()
-    };
-
-    let stencils = gradients.iter_mut().chain(teno.iter_mut().flatten());
-    let Some((frames, images)) = finder.finish(&numbering, stencils) else {
-        return Ok(None);
-    };
-    let source = |&slot: &u32| match (slot as usize).checked_sub(mesh.cells.len()) {
-        Some(image) => numbering.slots[images[image].cell as usize] as usize,
-        None => slot as usize,
-    };
-    let reads = |cell: usize| {
-        let stencils = teno.iter().chain([&gradients]);
-        stencils
-            .flat_map(move |stencils| &stencils[cell].entries)
-            .map(source)
-    };
-    let (has_halo, mut is_read) = (mesh.cells.len() > mesh.owned, vec![false; mesh.cells.len()]);
-    if has_halo {
-        (0..mesh.reconstructed)
-            .flat_map(reads)
-            .for_each(|slot| is_read[slot] = true);
+impl Wanted<'_> {
+    fn gradients(&self, mesh: &Mesh, device: &Device) -> Plan {
+        let degree = if self.is_viscous { 2 } else { 1 };
+        Plan {
+            recipe: Recipe {
+                dimension: mesh.dimension,
+                order: GRADIENT_ORDER,
+                degree,
+                is_axisymmetric: self.is_axisymmetric,
+            },
+            precision: Precision::Double,
+            // Only TENO gains enough from batches of one table to leave the curve's order for them.
+            sharing: Sharing::Never,
+            scratch_words: device.most_scratch_words(),
+        }
     }
-    let zones = batches::sort_into_zones(&mut groups, |cell| {
-        let cell = cell as usize;
-        has_halo && (cell >= mesh.owned || reads(cell).any(|slot| slot >= mesh.owned))
-    });
-    numbering.seat(&groups);
-    let teno = teno
-        .map(|stencils| pack::upload(&groups, &numbering, &stencils, wanted.precision, store))
-        .transpose()?;
-    groups.iter_mut().for_each(|group| group.is_tensor = false);
-    let gradients = pack::upload(&groups, &numbering, &gradients, Precision::Double, store)?;
-    Ok(Some(CellTables {
-        numbering,
-        gradients,
-        teno,
-        zones,
-        is_read,
-        frames,
-        points_per_cell,
-        images,
-        counts,
-    }))
+
+    fn reconstruction(&self, mesh: &Mesh, device: &Device) -> Plan {
+        let gradients = self.gradients(mesh, device);
+        if self.order <= GRADIENT_ORDER {
+            return gradients;
+        }
+        let recipe = Recipe {
+            order: self.order,
+            degree: self.order - 1,
+            ..gradients.recipe
+        };
+        Plan {
+            recipe,
+            precision: self.precision,
+            sharing: self.sharing,
+            ..gradients
+        }
+    }
 }
 
-fn count(stencils: &[Stencil], order: usize) -> TableCounts {
-    let distinct: FxHashSet<_> = stencils
-        .iter()
-        .map(|stencil| Arc::as_ptr(&stencil.table))
-        .collect();
-    TableCounts {
-        tables: distinct.len(),
-        cells_sharing: stencils
-            .iter()
-            .filter(|stencil| stencil.is_shared())
-            .count(),
-        cells_lowered: stencils
-            .iter()
-            .filter(|stencil| stencil.table.degree + 1 < order)
-            .count(),
+/// A mesh's tables in the making.
+pub struct Build<'a> {
+    wanted: Wanted<'a>,
+    device: Device,
+    survey: Survey<'a>,
+    names: Names,
+    places: usize,
+    builder: Builder,
+    /// The owned cells, and then the others.
+    curve: Vec<u32>,
+    /// The parts of the curve that have no tables yet.
+    waiting: Vec<Range<usize>>,
+}
+
+impl<'a> Build<'a> {
+    /// Makes the tables of a sample of the cells.
+    pub fn begin(
+        mesh: &'a Mesh,
+        node_cells: &'a NodeCells,
+        wanted: Wanted<'a>,
+        device: &Device,
+    ) -> Result<Self> {
+        let survey = Survey::new(
+            mesh,
+            node_cells,
+            Planes::new(mesh, wanted.is_transparent, Vec::new()),
+            device,
+        )?;
+        Self::with_places(survey, wanted, device, Names::usual_places(mesh))
     }
+
+    fn with_places(
+        survey: Survey<'a>,
+        wanted: Wanted<'a>,
+        device: &Device,
+        places: usize,
+    ) -> Result<Self> {
+        let mesh = survey.mesh;
+        let builder = Builder::new(&survey, wanted.reconstruction(mesh, device), device)?;
+        let (kinds, size) = (
+            [0..mesh.owned, mesh.owned..mesh.reconstructed],
+            builder.chunk,
+        );
+        let chunks = |kind: Range<usize>| {
+            kind.clone()
+                .step_by(size)
+                .map(move |first| first..kind.end.min(first + size))
+        };
+        let mut waiting: Vec<_> = kinds.clone().into_iter().flat_map(chunks).collect();
+        let (count, samples) = (waiting.len(), SAMPLES.min(waiting.len()));
+        let sample: Vec<_> = (0..samples)
+            .rev()
+            .map(|index| waiting.remove((2 * index + 1) * count / (2 * samples)))
+            .collect();
+        let mut build = Self {
+            wanted,
+            device: device.clone(),
+            names: Names::new(mesh, places, device)?,
+            places,
+            builder,
+            curve: kinds.map(|kind| curve::order(mesh, kind)).concat(),
+            waiting,
+            survey,
+        };
+        sample
+            .into_iter()
+            .rev()
+            .try_for_each(|chunk| build.add(chunk))?;
+        Ok(build)
+    }
+
+    fn add(&mut self, chunk: Range<usize>) -> Result<()> {
+        self.builder.add(
+            &self.survey,
+            &self.names,
+            &self.curve[chunk.clone()],
+            chunk.start,
+        )
+    }
+
+    /// There are none if the mesh's halo turns out to be too thin.
+    pub fn finish(mut self, store: &mut Store) -> Result<Option<CellTables>> {
+        std::mem::take(&mut self.waiting)
+            .into_iter()
+            .try_for_each(|chunk| self.add(chunk))?;
+        let Self {
+            wanted,
+            device,
+            survey,
+            names,
+            places,
+            builder,
+            ..
+        } = self;
+        let (mesh, counts) = (
+            survey.mesh,
+            count(&builder, survey.mesh.owned, wanted.order),
+        );
+        let points_per_cell = builder.points_per_cell();
+        let (mut groups, shelves, ranks) = builder.finish();
+        let (teno, gradients) = if wanted.order > GRADIENT_ORDER {
+            let mut gradients = Builder::new(&survey, wanted.gradients(mesh, &device), &device)?;
+            gradients.add_like(&survey, &names, &groups)?;
+            (Some(shelves), gradients.finish().1)
+        } else {
+            (None, shelves)
+        };
+        let used = names.read()?;
+        if used.has_overflowed() {
+            drop((teno, gradients, names));
+            return Self::with_places(survey, wanted, &device, 4 * places)?.finish(store);
+        }
+
+        groups.sort_by_key(|group| {
+            (
+                group.cells[0] as usize >= mesh.owned,
+                !group.is_shared,
+                group.position,
+            )
+        });
+        let mut numbering = Numbering::new(mesh, &groups, ranks);
+        let Some((slots, images)) = used.slots(&survey, &numbering) else {
+            return Ok(None);
+        };
+        let mut is_read = vec![false; mesh.cells.len()];
+        for cell in mesh.owned..mesh.cells.len() {
+            is_read[numbering.slots[cell] as usize] = used.is_read.has(cell);
+        }
+        let zones = batches::sort_into_zones(&mut groups, |cell| {
+            cell as usize >= mesh.owned || used.reads_halo.has(cell as usize)
+        });
+        numbering.seat(&groups);
+
+        let slots = Buffer::from_slice(&device, &slots)?;
+        let mut close = |shelves: shelves::Shelves| {
+            let (stencils, slots) = (shelves.stencils.view(), slots.view());
+            let arguments = NumberArguments { stencils, slots };
+            device.launch([Launch::new(
+                workshop::PHASE,
+                kernels::number_stencils(),
+                arguments,
+                stencils.len(),
+            )])?;
+            let batch = |group: &batches::Group| {
+                (
+                    group.number,
+                    numbering.slots[group.cells[0] as usize],
+                    group.cells.len() as u32,
+                )
+            };
+            shelves.close(groups.iter().map(batch), store)
+        };
+        Ok(Some(CellTables {
+            teno: teno.map(&mut close).transpose()?,
+            gradients: close(gradients)?,
+            numbering,
+            zones,
+            is_read,
+            frames: survey.frames,
+            points_per_cell,
+            images,
+            counts,
+        }))
+    }
+}
+
+fn count(builder: &Builder, owned: usize, order: usize) -> TableCounts {
+    let (tables, mut counts) = (&builder.catalogue.tables, TableCounts::default());
+    let mut is_counted = vec![false; tables.len()];
+    for record in &builder.records[..if order > 1 { owned } else { 0 }] {
+        let table = &tables[record.table as usize];
+        counts.tables += usize::from(!std::mem::replace(
+            &mut is_counted[record.table as usize],
+            true,
+        ));
+        counts.cells_sharing += usize::from(table.cells as usize >= GROUPS);
+        counts.cells_lowered += usize::from(usize::from(table.fitted.degree) + 1 < order);
+    }
+    counts
 }

@@ -1,17 +1,10 @@
 //! Where the kernels keep each cell of the mesh.
 
-use eider_device::geometry::{FaceRule, MAX_FACES};
 use eider_device::parallel::GROUPS;
+use eider_device::teno::setup::Ranks;
 
 use super::batches::Group;
 use crate::mesh::Mesh;
-
-/// The numbers that a cell's table gives to the faces of its shape, and to their points.
-#[derive(Clone, Copy)]
-pub struct Ranks {
-    pub faces: [u8; MAX_FACES],
-    pub points: [[u8; FaceRule::MAX_POINTS]; MAX_FACES],
-}
 
 pub struct Numbering {
     /// The reconstructed cells in the order of their slots, which has the owned ones first.

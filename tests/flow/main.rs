@@ -14,6 +14,7 @@ mod errors;
 mod examples;
 mod inlets_and_outlets;
 mod invariance;
+mod memory;
 mod monitors;
 mod output_times;
 mod pairs;

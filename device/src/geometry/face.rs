@@ -73,6 +73,7 @@ impl FaceGeometry {
     }
 
     /// Where a quadrature point lies, relative to the centre.
+    #[inline(always)]
     pub fn offset(&self, point: FacePoint) -> Vector {
         let along_v = add_scaled(self.by_v, point.u, self.twist);
         add_scaled(scale(point.u, self.by_u), point.v, along_v)

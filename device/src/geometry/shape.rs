@@ -52,6 +52,12 @@ impl Shape {
         }
     }
 
+    /// Whether it is a solid with corners sharper than a box's.
+    #[inline(always)]
+    pub const fn is_pointed(self) -> bool {
+        matches!(self, Self::Tetrahedron | Self::Prism | Self::Pyramid)
+    }
+
     /// The corners of each face, wound so that its area vector points out of the cell.
     pub const fn faces(self) -> &'static [&'static [u8]] {
         match self {

@@ -76,6 +76,27 @@ pub(super) unsafe fn atomic_min(address: *mut u64, value: u64) {
 }
 
 #[inline(always)]
+pub(super) unsafe fn atomic_or(address: *mut u64, bits: u64) {
+    // SAFETY: the caller passes a live, aligned word.
+    let word = unsafe { AtomicU64::from_ptr(address) };
+    if word.load(Ordering::Relaxed) & bits != bits {
+        word.fetch_or(bits, Ordering::Relaxed);
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn atomic_claim(address: *mut u64, value: u64) -> u64 {
+    // SAFETY: the caller passes a live, aligned word.
+    let word = unsafe { AtomicU64::from_ptr(address) };
+    match word.load(Ordering::Relaxed) {
+        0 => word
+            .compare_exchange(0, value, Ordering::Relaxed, Ordering::Relaxed)
+            .unwrap_or_else(|held| held),
+        held => held,
+    }
+}
+
+#[inline(always)]
 pub(super) fn from_part(values: &Lanes<f64>, part: usize) -> Lanes<f64> {
     let mut result = Lanes::all(0.0);
     for receiver in 0..PARTS {

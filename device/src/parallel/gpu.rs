@@ -30,7 +30,8 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 #[inline(always)]
 pub(crate) fn enter<const REGISTERS: usize>(shape: TeamShape) -> Team {
     let scratch: *mut f64;
-    // SAFETY: the launch reserves `shape.scratch_words` words of shared memory.
+    // SAFETY: the launch reserves `shape.scratch_words` words of shared memory, or as many as
+    // its arguments call for.
     unsafe {
         asm!("// register cap {}", const REGISTERS, options(nomem, nostack));
         asm!("cvta.shared.u64 {}, team_scratch;", out(reg64) scratch, options(pure, nomem, nostack));
@@ -136,6 +137,28 @@ pub(super) unsafe fn atomic_min(address: *mut u64, value: u64) {
         if value < address.read_volatile() {
             asm!("red.min.u64 [{}], {};", in(reg64) address, in(reg64) value, options(nostack));
         }
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn atomic_or(address: *mut u64, bits: u64) {
+    // SAFETY: the caller passes a live, aligned word. A stale read only costs an atomic.
+    unsafe {
+        if address.read_volatile() & bits != bits {
+            asm!("red.or.b64 [{}], {};", in(reg64) address, in(reg64) bits, options(nostack));
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn atomic_claim(address: *mut u64, value: u64) -> u64 {
+    // SAFETY: the caller passes a live, aligned word, which changes only from zero.
+    unsafe {
+        let mut held = address.read_volatile();
+        if held == 0 {
+            asm!("atom.cas.b64 {}, [{}], 0, {};", out(reg64) held, in(reg64) address, in(reg64) value, options(nostack));
+        }
+        held
     }
 }
 

@@ -8,6 +8,7 @@ use super::{View, WARP};
 #[derive(Clone, Copy, Debug)]
 pub struct TeamShape {
     pub lanes: usize,
+    /// A launch may raise it, for a kernel whose arguments say how much it takes.
     pub scratch_words: usize,
     pub items: usize,
     /// The most registers that a GPU thread may use. Fewer let more threads run at once.

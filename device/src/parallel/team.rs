@@ -1,6 +1,6 @@
 //! Threads that share scratch memory and a barrier: a CUDA block, or one CPU thread.
 
-use super::{TeamShape, View, WARP, Warp, target};
+use super::{TeamShape, View, WARP, Warp, rolled, target};
 
 #[derive(Clone, Copy)]
 pub struct Team {
@@ -37,6 +37,13 @@ impl Team {
         let first = self.index * self.shape.items;
         self.tasks(self.shape.items.min(count - first))
             .map(move |task| first + task)
+    }
+
+    /// This team's share of the launch's items when all its lanes work on each.
+    #[inline(always)]
+    pub fn each(self, count: usize) -> core::ops::Range<usize> {
+        let first = self.index * self.shape.items;
+        first..rolled(count.min(first + self.shape.items))
     }
 
     /// This team's share of the launch's items when each takes a whole warp.

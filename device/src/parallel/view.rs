@@ -145,6 +145,19 @@ impl View<u64> {
     }
 
     #[inline(always)]
+    pub fn atomic_or(self, index: usize, bits: u64) {
+        // SAFETY: by the contract of `new`.
+        unsafe { target::atomic_or(self.address(index), bits) }
+    }
+
+    /// Stores the value if the element is zero, and returns what was there.
+    #[inline(always)]
+    pub fn atomic_claim(self, index: usize, value: u64) -> u64 {
+        // SAFETY: by the contract of `new`.
+        unsafe { target::atomic_claim(self.address(index), value) }
+    }
+
+    #[inline(always)]
     pub fn atomic_min(self, index: usize, value: u64) {
         // SAFETY: by the contract of `new`.
         unsafe { target::atomic_min(self.address(index), value) }

@@ -5,8 +5,24 @@
 
 use super::basis::{SECTOR_DEGREE, coefficient_count};
 use super::reals::{Precision, Reals};
+use crate::geometry::FaceRule;
 use crate::math::Vector;
 use crate::parallel::{GROUPS, PARTS, View, WARP};
+
+/// The most points that a table has. In axisymmetric flow some are inside the cell.
+pub const fn most_points(dimension: usize, order: usize, is_axisymmetric: bool) -> usize {
+    let (triangle, square) = (
+        FaceRule::new(3, order).point_count(),
+        FaceRule::new(4, order).point_count(),
+    );
+    let on_sides = 2 * dimension * FaceRule::new(1 << (dimension - 1), order).point_count();
+    match dimension {
+        2 if is_axisymmetric => on_sides + square,
+        // At orders 3 and 4 a pyramid has more than a hexahedron.
+        3 if 4 * triangle + square > on_sides => 4 * triangle + square,
+        _ => on_sides,
+    }
+}
 
 /// The sizes of a table, and where each value is in its arrays of reals and of labels.
 ///
@@ -220,5 +236,37 @@ impl CellTable {
             position[axis] = self.real(self.layout.coordinate(point, axis));
         }
         position
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Shape::*;
+
+    #[test]
+    fn no_shape_has_more_than_the_most_points() {
+        for shape in [
+            Line,
+            Triangle,
+            Quadrilateral,
+            Tetrahedron,
+            Pyramid,
+            Prism,
+            Hexahedron,
+        ] {
+            for order in 1..=6 {
+                let points = |corners| FaceRule::new(corners, order).point_count();
+                let on_faces: usize = shape.faces().iter().map(|face| points(face.len())).sum();
+                assert!(
+                    on_faces <= most_points(shape.dimension(), order, false),
+                    "{shape:?} {order}"
+                );
+                if shape.dimension() == 2 {
+                    assert!(on_faces + points(shape.corner_count()) <= most_points(2, order, true));
+                }
+            }
+        }
+        assert_eq!(most_points(3, 4, false), 28);
     }
 }

@@ -6,13 +6,13 @@
 use super::basis::{MAX_SECTOR_COEFFICIENTS, Powers, SECTOR_DEGREE, coefficient_count};
 use super::positivity::allowed_share;
 use super::selection::{CENTRAL, MISSING, choose, cut_off};
-use super::table::{CellTable, Layout};
+use super::table::{CellTable, Layout, most_points};
 use super::{TenoArguments, Troubled};
 use crate::flow::characteristic::{Eigensystem, FAMILIES, Waves};
 use crate::flow::clock::{Stage, tally};
 use crate::flow::gas::Conserved;
 use crate::flow::storage::{CellFace, States};
-use crate::geometry::{FaceRule, MAX_FACES};
+use crate::geometry::MAX_FACES;
 use crate::math::{fma, min, normalised};
 use crate::parallel::{GROUPS, Team, TeamShape, View, rolled};
 
@@ -21,16 +21,6 @@ const ROWS: usize = 3;
 
 const fn cells_per_round(dimension: usize) -> usize {
     if dimension == 3 { 6 } else { 10 }
-}
-
-const fn most_points(dimension: usize, order: usize) -> usize {
-    // In axisymmetric flow a cell also has points inside it.
-    let inside = if dimension == 2 {
-        FaceRule::new(4, order).point_count()
-    } else {
-        0
-    };
-    2 * dimension * FaceRule::new(1 << (dimension - 1), order).point_count() + inside
 }
 
 /// The central coefficients and then each sector's.
@@ -45,7 +35,7 @@ pub const fn troubled_shape(dimension: usize, order: usize) -> TeamShape {
         size_of::<Eigensystem>() / size_of::<f64>() + (faces + 1) * FAMILIES + FAMILIES / 2;
     let per_cell = rows_per_cell(dimension, order) * (dimension + 2)
         + faces * per_face
-        + most_points(dimension, order)
+        + most_points(dimension, order, dimension == 2)
         + 2;
     let items = cells_per_round(dimension);
     TeamShape {
@@ -97,7 +87,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
     const FACES: usize = 2 * D;
     const CENTRAL_ROWS: usize = coefficient_count(D, ORDER - 1);
     const SECTOR_ROWS: usize = coefficient_count(D, SECTOR_DEGREE);
-    const POINTS: usize = most_points(D, ORDER);
+    const POINTS: usize = most_points(D, ORDER, D == 2);
 
     #[inline(always)]
     fn new(

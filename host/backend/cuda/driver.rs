@@ -51,6 +51,16 @@ forward! {
     cuModuleUnload(module: Handle);
     cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
     cuMemFree_v2(address: CUdeviceptr);
+    cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
+    cuMemGetAllocationGranularity(bytes: *mut usize, properties: *const c_void, option: c_uint);
+    cuMemAddressReserve(address: *mut CUdeviceptr, bytes: usize, alignment: usize, hint: CUdeviceptr, flags: u64);
+    cuMemAddressFree(address: CUdeviceptr, bytes: usize);
+    cuMemCreate(memory: *mut u64, bytes: usize, properties: *const c_void, flags: u64);
+    cuMemRelease(memory: u64);
+    cuMemMap(address: CUdeviceptr, bytes: usize, offset: usize, memory: u64, flags: u64);
+    cuMemUnmap(address: CUdeviceptr, bytes: usize);
+    cuMemSetAccess(address: CUdeviceptr, bytes: usize, access: *const c_void, count: usize);
+    cuFuncSetAttribute(function: Handle, attribute: c_uint, value: c_int);
     cuMemAllocHost_v2(address: *mut *mut c_void, bytes: usize);
     cuMemFreeHost(address: *mut c_void);
     cuMemsetD8Async(address: CUdeviceptr, value: u8, bytes: usize, stream: Handle);

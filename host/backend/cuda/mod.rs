@@ -4,6 +4,7 @@ mod driver;
 mod graph;
 mod link;
 mod nccl;
+mod pages;
 mod queue;
 
 use std::cell::Cell;
@@ -14,7 +15,8 @@ use cust::error::CudaError;
 use cust::prelude::{Context, CudaFlags};
 use cust::sys::{self, CUresult};
 
-use super::{Backend, Program, Work};
+use super::growing::Reservation;
+use super::{Backend, Memory, Program, Work};
 use crate::case::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
@@ -29,6 +31,8 @@ const TENSOR_ARCHITECTURE: i32 = 9;
 pub struct Gpu {
     name: String,
     architecture: i32,
+    handle: sys::CUdevice,
+    scratch_bytes: usize,
     /// How many GPUs this process can see.
     count: usize,
     carrier: Cell<Option<Carrier>>,
@@ -41,11 +45,15 @@ impl From<CudaError> for Error {
     }
 }
 
+fn out_of_memory() -> Error {
+    Error::run("the GPU is out of memory")
+        .help("`eider check --memory` gives what a case needs; use fewer cells, a lower order or more GPUs")
+}
+
 fn check(status: CUresult) -> Result<()> {
     match status {
         CUresult::CUDA_SUCCESS => Ok(()),
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::run("the GPU is out of memory")
-            .help("`eider check` gives the memory that a case needs; use fewer cells, a lower order or `--device cpu`")),
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(out_of_memory()),
         _ => Err(Error::run(format!("the GPU failed: {status:?}"))),
     }
 }
@@ -76,10 +84,19 @@ impl Gpu {
                 "the {name} is older than compute capability {OLDEST_ARCHITECTURE}.0"
             ));
         }
+        let (mut scratch_bytes, most) = (
+            0,
+            sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+        );
+        // SAFETY: the call writes one number.
+        check(unsafe { sys::cuDeviceGetAttribute(&mut scratch_bytes, most, device.as_raw()) })
+            .map_err(|error| error.message().to_owned())?;
         let queue = Context::new(device).and_then(Queue::new).map_err(refused)?;
         Ok(Self {
             name,
             architecture,
+            handle: device.as_raw(),
+            scratch_bytes: scratch_bytes as usize,
             count,
             carrier: Cell::new(None),
             queue: Rc::new(queue),
@@ -113,6 +130,27 @@ impl Backend for Gpu {
             ))?;
         }
         Ok(address as *mut u8)
+    }
+
+    fn reserve(&self, bytes: usize) -> Result<Box<dyn Reservation>> {
+        Ok(Box::new(pages::Pages::reserve(
+            self.queue.clone(),
+            self.handle,
+            bytes,
+        )?))
+    }
+
+    fn memory(&self) -> Memory {
+        // A GPU that cannot answer has failed, and the next allocation says so.
+        let (free, total) = cust::memory::mem_get_info().unwrap_or((usize::MAX, usize::MAX));
+        Memory {
+            total,
+            used: Some(total - free),
+        }
+    }
+
+    fn most_scratch_words(&self) -> usize {
+        self.scratch_bytes / size_of::<f64>()
     }
 
     unsafe fn free(&self, address: *mut u8, _bytes: usize) {

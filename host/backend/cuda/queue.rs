@@ -19,6 +19,8 @@ use crate::error::Result;
 const PTX: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/ptx.rs"));
 /// Lower numbers come first, and the driver clamps this to the first that it has.
 const FIRST_PRIORITY: i32 = -100;
+/// A kernel must ask for any more.
+const USUAL_SHARED_BYTES: u32 = 48 * 1024;
 
 /// What programs share with their GPU. The fields are in the order that they must be dropped.
 pub struct Queue {
@@ -89,6 +91,11 @@ impl Queue {
         let function = self.function(launch.name)?;
         let (teams, lanes) = (launch.teams as u32, launch.shape.lanes as u32);
         let shared_bytes = (launch.shape.scratch_words * size_of::<f64>()) as u32;
+        if shared_bytes > USUAL_SHARED_BYTES {
+            let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function is loaded.
+            check(unsafe { sys::cuFuncSetAttribute(function, most, shared_bytes as i32) })?;
+        }
         let mut parameters = [launch.call.arguments().cast_mut()];
         // SAFETY: `Launch::new` matched the arguments to the kernel.
         let status = in_range(launch.phase, || unsafe {

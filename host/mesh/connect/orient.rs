@@ -103,6 +103,14 @@ fn volume_and_centroid(nodes: &[Vector], cell: &Cell) -> (f64, Vector) {
     CellGeometry::new(cell, |node| nodes[node as usize]).volume_and_centroid()
 }
 
+/// The volume and centroid of a cell that is sound and has not turned inside out.
+pub(in crate::mesh) fn measure_as_wound(nodes: &[Vector], cell: &Cell) -> Option<(f64, Vector)> {
+    let mut oriented = *cell;
+    measure(nodes, &mut oriented)
+        .ok()
+        .filter(|_| oriented.nodes == cell.nodes)
+}
+
 /// Stops at the first defect. Built twice because without FMA each `fma` is a library call.
 #[multiversion(targets("x86_64+avx2+fma"))]
 fn measure_all(

@@ -1,336 +1,322 @@
-//! Chooses a key's central and sector stencils, and writes its table.
+//! The kernel that chooses a key's central and sector stencils, and drafts its table.
 
+use super::draft::Draft;
 use super::key::Key;
 use super::least_squares::LeastSquares;
-use super::{GRADIENT_ORDER, MAX_POINTS, MAX_POOL, sector_size};
+use super::moments::Moments;
+use super::request::sector_size;
+use super::room::FitRoom;
+use super::{GRADIENT_ORDER, MAX_POOL, MAX_SECTOR};
 use crate::geometry::MAX_FACES;
 use crate::math::{dot, max};
-use crate::parallel::{PARTS, Team, View};
-use crate::teno::basis::{
-    MAX_COEFFICIENTS, MAX_SECTOR_COEFFICIENTS, SECTOR_DEGREE, coefficient_count, exponents,
-};
+use crate::parallel::{PARTS, Team, TeamShape, View, rolled};
+use crate::teno::basis::{SECTOR_DEGREE, coefficient_count};
 use crate::teno::table::Layout;
 
-const MAX_SECTOR: usize = 48;
+pub const SHAPE: TeamShape = TeamShape {
+    lanes: 96,
+    scratch_words: 0,
+    items: 1,
+    registers: 168,
+};
+
 /// A cell on the edge between two sectors belongs to both.
 const SECTOR_OVERLAP: f64 = 1e-4;
 
-const LARGEST: Layout = Layout {
-    dimension: 3,
-    coefficients: MAX_COEFFICIENTS as u16,
-    width: MAX_POOL as u16,
-    faces: MAX_FACES as u16,
-    sector_width: MAX_SECTOR as u16,
-    points: MAX_POINTS as u16,
-};
-
-#[derive(Clone, Copy, Debug)]
-pub enum Outcome {
-    /// A larger pool may do better.
-    Retry,
-    /// The table is in the [`Fit`]'s `reals` and `labels`, and its stencil in `stencil`.
-    Table {
-        layout: Layout,
-        degree: usize,
-        stencil_size: usize,
-    },
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FitJob {
+    pub key: View<f64>,
+    pub moments: View<f64>,
+    pub draft: View<f64>,
 }
 
-pub struct Fit {
-    pub reals: View<f64>,
-    pub labels: View<u16>,
-    /// The pool entry of each stencil entry: the central stencil, then cells that only sectors use.
-    pub stencil: View<u16>,
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Fitted {
+    /// The smallest that holds the table.
+    pub layout: Layout,
+    pub degree: u16,
+    /// With the cells that only sectors use.
+    pub stencil_size: u16,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C, u16)]
+pub enum Outcome {
+    NeedsRoom,
+    /// A larger pool may do better.
+    Retry,
+    Table(Fitted),
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct FitArguments {
+    pub room: FitRoom,
+    pub jobs: View<FitJob>,
+    pub outcomes: View<Outcome>,
+}
+
+impl FitRoom {
+    pub fn scratch_words(self) -> usize {
+        let labels = 2 * MAX_POOL + MAX_FACES * MAX_SECTOR + Fit::SIZES;
+        LeastSquares::scratch_words(self) + labels / 4
+    }
+}
+
+#[inline(always)]
+pub fn fit_tables(arguments: &FitArguments, team: Team) {
+    let (job, mut scratch) = (arguments.jobs.get(team.index), team.scratch);
+    let key = Key::read(job.key);
+    let columns = coefficient_count(key.header.dimension as usize, key.header.highest_degree());
+    let moments = Moments::new(job.moments, &key);
+    let fit = Fit {
+        solver: LeastSquares::new(team, &mut scratch, arguments.room, &key, moments, columns),
+        key,
+        draft: Draft::new(job.draft, arguments.room.layout),
+        neighbours: scratch.take(MAX_POOL),
+        notes: scratch.take(MAX_POOL),
+        cones: scratch.take(MAX_FACES * MAX_SECTOR),
+        sizes: scratch.take(Fit::SIZES),
+    };
+    let (size, degree) = match fit.choose(team) {
+        Ok(central) => central,
+        Err(outcome) => {
+            if team.leads() {
+                arguments.outcomes.set(team.index, outcome);
+            }
+            return;
+        }
+    };
+    fit.draft.write_cell(team, &key, fit.solver.means);
+    for entry in team.tasks(key.entries.len()) {
+        let is_central = (1..size + 1).contains(&entry);
+        fit.notes.set(
+            entry,
+            if is_central {
+                entry as u16 - 1
+            } else {
+                u16::MAX
+            },
+        );
+        if is_central {
+            fit.draft.picks.set(entry - 1, entry as u16);
+        }
+    }
+    team.barrier();
+    if team.leads() {
+        arguments
+            .outcomes
+            .set(team.index, Outcome::Table(fit.finish(size, degree)));
+    }
+}
+
+struct Fit {
+    key: Key,
     solver: LeastSquares,
-    /// The pool entries within one sector, and then their number.
-    cone: View<u16>,
-    sector_members: View<u16>,
-    sector_weights: View<f64>,
+    draft: Draft,
+    /// Every entry but the cell's own.
+    neighbours: View<u16>,
+    /// For each entry: first a bit for each cone that holds it, and last its place in the stencil.
+    notes: View<u16>,
+    /// For each face, the nearest entries that the centroid sees through it.
+    cones: View<u16>,
+    /// Those of the cones, and then those of the sectors, which are the cones' first entries.
+    sizes: View<u16>,
 }
 
 impl Fit {
-    const SECTOR_WEIGHTS: usize = MAX_FACES * MAX_SECTOR * MAX_SECTOR_COEFFICIENTS;
-    pub const SCRATCH_WORDS: usize = LARGEST.real_count()
-        + LARGEST.label_count()
-        + LeastSquares::SCRATCH_WORDS
-        + Self::SECTOR_WEIGHTS
-        + MAX_POOL;
+    const SIZES: usize = 2 * MAX_FACES;
 
-    pub fn new(scratch: &mut View<f64>) -> Self {
-        Self {
-            solver: LeastSquares::new(scratch),
-            reals: scratch.take(LARGEST.real_count()),
-            labels: scratch.take(LARGEST.label_count()),
-            stencil: scratch.take(MAX_POOL),
-            cone: scratch.take(MAX_SECTOR + 1),
-            sector_members: scratch.take(MAX_FACES * MAX_SECTOR),
-            sector_weights: scratch.take(Self::SECTOR_WEIGHTS),
+    #[inline(always)]
+    fn sector_faces(&self) -> usize {
+        if self.key.header.order as usize == GRADIENT_ORDER {
+            0
+        } else {
+            self.key.header.faces as usize
         }
+    }
+
+    /// Fits each sector and then the central stencil, whose size and degree it returns.
+    #[inline(always)]
+    fn choose(&self, team: Team) -> Result<(usize, usize), Outcome> {
+        let (header, layout) = (self.key.header, self.draft.layout);
+        let (dimension, faces, is_last) = (
+            header.dimension as usize,
+            self.sector_faces(),
+            header.is_last != 0,
+        );
+        self.find_cones(team);
+        // Counting first spares the fits of a pool that cannot do.
+        if !is_last
+            && (0..faces).any(|face| usize::from(self.sizes.get(face)) < sector_size(dimension))
+        {
+            return Err(Outcome::Retry);
+        }
+        // One loop takes every kind of stencil, so that the kernel holds one copy of the solver.
+        let (mut face, mut degree) = (0, header.degree as usize);
+        while degree > 0 {
+            let is_sector = face < faces;
+            let columns =
+                coefficient_count(dimension, if is_sector { SECTOR_DEGREE } else { degree });
+            let (entries, least, most, first, length) = if is_sector {
+                let cone = self
+                    .cones
+                    .part(face * MAX_SECTOR, self.sizes.get(face).into());
+                (
+                    cone,
+                    sector_size(dimension),
+                    MAX_SECTOR,
+                    layout.sector(face, 0, 0),
+                    columns,
+                )
+            } else {
+                let entries = self.neighbours.part(0, self.key.entries.len() - 1);
+                let least = self.least_central(entries.len(), degree, columns);
+                (
+                    entries,
+                    least,
+                    layout.width.into(),
+                    0,
+                    layout.coefficients.into(),
+                )
+            };
+            let size = self.grow(team, entries, least..most, columns)?;
+            if size == 0 && !is_last {
+                return Err(Outcome::Retry);
+            }
+            self.draft
+                .write_weights(team, &self.solver, first, size, length, columns);
+            if is_sector && team.leads() {
+                self.sizes.set(MAX_FACES + face, size as u16);
+            }
+            team.barrier();
+            if is_sector {
+                face += 1;
+            } else if size > 0 {
+                return Ok((size, degree));
+            } else {
+                degree -= 1;
+            }
+        }
+        Ok((0, 0))
     }
 
     #[inline(always)]
-    pub(super) fn run(&self, team: Team, key: &Key) -> Outcome {
-        let header = key.header.get(0);
-        let (dimension, faces, is_last) = (
-            header.dimension as usize,
-            header.faces as usize,
-            header.is_last != 0,
-        );
-        let coefficients = coefficient_count(dimension, header.order as usize - 1);
-        self.solver.prepare(
-            team,
-            key,
-            coefficient_count(dimension, header.highest_degree()),
-        );
-        let is_gradient = header.order as usize == GRADIENT_ORDER;
-
-        let mut sector_sizes = [0; MAX_FACES];
-        for face in (0..faces).filter(|_| !is_gradient) {
-            sector_sizes[face] = self.fit_sector(team, key, face);
-            if sector_sizes[face] == 0 && !is_last {
-                return Outcome::Retry;
-            }
+    fn least_central(&self, neighbours: usize, degree: usize, columns: usize) -> usize {
+        let header = self.key.header;
+        if header.order as usize != GRADIENT_ORDER {
+            return header.cells_per_coefficient as usize * columns;
         }
-
-        let neighbours = self.stencil.part(0, header.entries as usize - 1);
-        for member in team.tasks(neighbours.len()) {
-            neighbours.set(member, member as u16 + 1);
-        }
-        team.barrier();
-        let (mut degree, mut size) = (header.degree as usize, 0);
-        while degree > 0 {
-            let columns = coefficient_count(dimension, degree);
-            // A gradient takes its whole pool, which must leave a quadratic a few cells to spare.
-            let spare = if degree > 1 && dimension > 1 {
-                columns / 2
-            } else {
-                0
-            };
-            let least = if is_gradient {
-                neighbours.len().max(columns + spare)
-            } else {
-                header.cells_per_coefficient as usize * columns
-            };
-            size = self.grow(team, key, neighbours, least, columns);
-            if size > 0 {
-                break;
-            }
-            if !is_last {
-                return Outcome::Retry;
-            }
-            degree -= 1;
-        }
-
-        let layout = Layout {
-            dimension: dimension as u16,
-            coefficients: coefficients as u16,
-            width: size.max(1).next_multiple_of(PARTS) as u16,
-            faces: faces as u16,
-            sector_width: sector_sizes.into_iter().fold(0, usize::max) as u16,
-            points: header.points as u16,
+        // A gradient takes its whole pool, which must leave a quadratic a few cells to spare.
+        let spare = if degree > 1 && header.dimension > 1 {
+            columns / 2
+        } else {
+            0
         };
-        self.write_reals(team, key, layout, degree, size, sector_sizes);
-        if team.leads() {
-            self.write_labels(key, layout, size, sector_sizes);
-        }
-        team.barrier();
-        let entries = (0..faces).flat_map(|face| {
-            (0..sector_sizes[face]).map(move |member| layout.sector_entry(face, member))
-        });
-        let stencil_size = entries.fold(size, |size, label| {
-            size.max(usize::from(self.labels.get(label)) + 1)
-        });
-        Outcome::Table {
-            layout,
-            degree,
-            stencil_size,
-        }
+        neighbours.max(columns + spare)
     }
 
-    /// Fits to the nearest `least` of `entries` or more, in whole shells, until the fit is sound.
-    /// Returns how many it took, or zero.
+    #[inline(always)]
+    fn find_cones(&self, team: Team) {
+        let (key, faces) = (&self.key, self.sector_faces());
+        for entry in team.tasks(key.entries.len()) {
+            let offset = self
+                .solver
+                .moments
+                .offset(key.header.dimension as usize, entry);
+            let reach = |face: usize| dot(key.planes.get(face), offset);
+            let (mut furthest, mut bits) = (0.0, 0);
+            for face in 0..rolled(faces) {
+                furthest = max(reach(face), furthest);
+            }
+            for face in 0..rolled(faces) {
+                bits |= u16::from(reach(face) >= (1.0 - SECTOR_OVERLAP) * furthest) << face;
+            }
+            self.notes.set(entry, bits);
+            self.neighbours.set(entry, entry as u16 + 1);
+        }
+        team.barrier();
+        for face in team.tasks(faces) {
+            let mut count = 0;
+            for entry in 1..key.entries.len() {
+                if count < MAX_SECTOR && self.notes.get(entry) >> face & 1 != 0 {
+                    self.cones.set(face * MAX_SECTOR + count, entry as u16);
+                    count += 1;
+                }
+            }
+            self.sizes.set(face, count as u16);
+        }
+        team.barrier();
+    }
+
+    /// Fits to the nearest of `entries`, in whole shells, until the fit is sound. Returns how many
+    /// it took, or zero. The range runs from the fewest allowed to the most that there is room for.
     #[inline(always)]
     fn grow(
         &self,
         team: Team,
-        key: &Key,
         entries: View<u16>,
-        least: usize,
+        sizes: core::ops::Range<usize>,
         columns: usize,
-    ) -> usize {
-        let dimension = key.header.get(0).dimension as usize;
-        let shell = |member: usize| key.shell(dimension, entries.get(member).into());
-        let mut size = least;
+    ) -> Result<usize, Outcome> {
+        let shell = |member: usize| self.key.entries.get(entries.get(member).into()).shell;
+        let mut size = sizes.start;
         while size <= entries.len() {
             while size < entries.len() && shell(size) == shell(size - 1) {
                 size += 1;
             }
-            if self.solver.solve(team, key, entries.part(0, size), columns) {
-                return size;
+            if size > sizes.end {
+                return Err(Outcome::NeedsRoom);
+            }
+            if self.solver.solve(team, entries.part(0, size), columns) {
+                return Ok(size);
             }
             // Each try costs a factorisation, so grow by more than one cell.
             size = (size + size / 8).min(entries.len()).max(size + 1);
         }
-        0
+        Ok(0)
     }
 
-    /// A face's sector holds the cells that the centroid sees through that face.
+    /// Adds to the stencil the cells that only sectors use, and writes the labels that say where.
     #[inline(always)]
-    fn fit_sector(&self, team: Team, key: &Key, face: usize) -> usize {
-        let header = key.header.get(0);
-        let dimension = header.dimension as usize;
-        if team.leads() {
-            let mut count = 0;
-            for entry in 1..header.entries as usize {
-                let offset = self.solver.moments.offset(dimension, entry);
-                let mut furthest = 0.0;
-                for other in 0..header.faces as usize {
-                    furthest = max(dot(key.planes.get(other), offset), furthest);
+    fn finish(&self, size: usize, degree: usize) -> Fitted {
+        let (draft, layout) = (&self.draft, self.draft.layout);
+        draft.labels.set(Layout::CENTRAL_SIZE, size as u16);
+        let (mut stencil_size, mut sector_width) = (size as u16, 0);
+        for face in 0..rolled(layout.faces.into()) {
+            let members = if face < self.sector_faces() {
+                self.sizes.get(MAX_FACES + face)
+            } else {
+                0
+            };
+            draft.labels.set(layout.sector_size(face), members);
+            sector_width = members.max(sector_width);
+            for member in 0..members.into() {
+                let entry = self.cones.get(face * MAX_SECTOR + member);
+                if self.notes.get(entry.into()) == u16::MAX {
+                    self.notes.set(entry.into(), stencil_size);
+                    draft.picks.set(stencil_size.into(), entry);
+                    stencil_size += 1;
                 }
-                if count < MAX_SECTOR
-                    && dot(key.planes.get(face), offset) >= (1.0 - SECTOR_OVERLAP) * furthest
-                {
-                    self.cone.set(count, entry as u16);
-                    count += 1;
-                }
-            }
-            self.cone.set(MAX_SECTOR, count as u16);
-        }
-        team.barrier();
-        let cone = self.cone.part(0, self.cone.get(MAX_SECTOR).into());
-        let columns = coefficient_count(dimension, SECTOR_DEGREE);
-        let size = self.grow(team, key, cone, sector_size(dimension), columns);
-        for member in team.tasks(size) {
-            let row = face * MAX_SECTOR + member;
-            self.sector_members.set(row, cone.get(member));
-            for column in 0..columns {
-                self.sector_weights.set(
-                    row * MAX_SECTOR_COEFFICIENTS + column,
-                    self.solver.weight(member, column),
+                draft.labels.set(
+                    layout.sector_entry(face, member),
+                    self.notes.get(entry.into()),
                 );
             }
         }
-        team.barrier();
-        size
-    }
-
-    #[inline(always)]
-    fn write_reals(
-        &self,
-        team: Team,
-        key: &Key,
-        layout: Layout,
-        degree: usize,
-        size: usize,
-        sector_sizes: [usize; MAX_FACES],
-    ) {
-        let (dimension, coefficients) = (
-            usize::from(layout.dimension),
-            usize::from(layout.coefficients),
-        );
-        for entry in team.tasks(layout.width.into()) {
-            for coefficient in 0..coefficients {
-                let is_fitted = entry < size && coefficient < coefficient_count(dimension, degree);
-                let weight = if is_fitted {
-                    self.solver.weight(entry, coefficient)
-                } else {
-                    0.0
-                };
-                self.reals.set(layout.central(entry, coefficient), weight);
-            }
-        }
-        for coefficient in team.tasks(coefficients) {
-            self.reals.set(
-                layout.mean(coefficient),
-                self.solver.moments.get(coefficient, 0),
-            );
-            self.reals.set(
-                layout.smoothness(coefficient),
-                self.smoothness(layout, coefficient),
-            );
-        }
-        for point in team.tasks(layout.points.into()) {
-            for axis in 0..dimension {
-                self.reals.set(
-                    layout.coordinate(point, axis),
-                    key.points.get(point).position[axis],
-                );
-            }
-        }
-        for face in 0..layout.faces.into() {
-            for member in team.tasks(layout.sector_width.into()) {
-                for column in 0..layout.sector_coefficients() {
-                    let index = (face * MAX_SECTOR + member) * MAX_SECTOR_COEFFICIENTS + column;
-                    let weight = if member < sector_sizes[face] {
-                        self.sector_weights.get(index)
-                    } else {
-                        0.0
-                    };
-                    self.reals.set(layout.sector(face, member, column), weight);
-                }
-            }
-        }
-    }
-
-    /// The mean over the cell of the squares of all of a monomial's derivatives, from the cell's
-    /// moments. This is the diagonal of the smoothness matrix of Jiang and Shu (1996). The rest of
-    /// it, and the terms in moments above the table's degree, are a few percent, whereas stencils
-    /// are told apart by factors of ten.
-    #[inline(always)]
-    fn smoothness(&self, layout: Layout, coefficient: usize) -> f64 {
-        let dimension = layout.dimension.into();
-        let powers = exponents(dimension, coefficient);
-        // The square of the factor that comes down when `powers` are differentiated to `left`.
-        let factor_squared = |left: [usize; 3]| {
-            let factor: usize = (0..3)
-                .map(|axis| (left[axis] + 1..=powers[axis]).product::<usize>())
-                .product();
-            (factor * factor) as f64
+        let layout = Layout {
+            width: size.max(1).next_multiple_of(PARTS) as u16,
+            faces: self.key.header.faces as u16,
+            sector_width,
+            points: self.key.header.points as u16,
+            ..layout
         };
-        let mut total = factor_squared([0; 3]);
-        for moment in 0..layout.coefficients.into() {
-            let doubled = exponents(dimension, moment);
-            let left = [doubled[0] / 2, doubled[1] / 2, doubled[2] / 2];
-            if left != powers
-                && (0..3).all(|axis| doubled[axis].is_multiple_of(2) && left[axis] <= powers[axis])
-            {
-                total += factor_squared(left) * self.solver.moments.get(moment, 0);
-            }
-        }
-        total
-    }
-
-    #[inline(always)]
-    fn write_labels(
-        &self,
-        key: &Key,
-        layout: Layout,
-        size: usize,
-        sector_sizes: [usize; MAX_FACES],
-    ) {
-        self.labels.set(Layout::CENTRAL_SIZE, size as u16);
-        for point in 0..layout.points.into() {
-            self.labels
-                .set(layout.point_face(point), key.points.get(point).face as u16);
-        }
-        let mut stencil_size = size;
-        for face in 0..layout.faces.into() {
-            self.labels
-                .set(layout.sector_size(face), sector_sizes[face] as u16);
-            for member in 0..layout.sector_width.into() {
-                let mut place = 0;
-                if member < sector_sizes[face] {
-                    let entry = self.sector_members.get(face * MAX_SECTOR + member);
-                    place = size.min(usize::from(entry) - 1);
-                    while place < stencil_size && self.stencil.get(place) != entry {
-                        place += 1;
-                    }
-                    self.stencil.set(place, entry);
-                    stencil_size = stencil_size.max(place + 1);
-                }
-                self.labels
-                    .set(layout.sector_entry(face, member), place as u16);
-            }
+        Fitted {
+            layout,
+            degree: degree as u16,
+            stencil_size,
         }
     }
 }

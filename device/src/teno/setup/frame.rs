@@ -10,6 +10,7 @@ const STRETCHED_RATIO: f64 = 2.47;
 
 /// A linear map that gives a cell unit volume, and evens out the spacing where it is stretched.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Frame {
     pub matrix: Matrix,
     pub is_stretched: bool,
@@ -39,11 +40,6 @@ impl Frame {
             matrix: shape.map(|row| scale(1.0 / size, row)),
             is_stretched,
         }
-    }
-
-    #[inline(always)]
-    pub fn apply(&self, offset: Vector) -> Vector {
-        apply(&self.matrix, offset)
     }
 }
 

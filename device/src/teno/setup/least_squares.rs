@@ -1,128 +1,165 @@
 //! The weighted least-squares fit of a polynomial to the means over a stencil.
 
-use super::key::{Header, Key};
+use super::RUN;
+use super::key::Key;
 use super::moments::Moments;
-use super::{MAX_POINTS, MAX_POOL};
+use super::room::FitRoom;
 use crate::math::{add_scaled, dot, max, scale, sqrt};
 use crate::parallel::{Team, VECTOR_WIDTH, View};
-use crate::teno::basis::{MAX_COEFFICIENTS, Powers};
+use crate::teno::basis::Powers;
 
 type Block = [f64; VECTOR_WIDTH];
+type Run = [f64; RUN];
 
 /// A column that keeps less than this share of its length depends on those before it.
 const RANK_TOLERANCE: f64 = 1e-6;
 /// The most that a fit may amplify its data at a face point.
 const MAX_LEBESGUE: f64 = 10.0;
 
-const COLUMNS: usize = MAX_COEFFICIENTS.next_multiple_of(VECTOR_WIDTH);
-const MEMBERS: usize = MAX_POOL + VECTOR_WIDTH;
-
 pub(super) struct LeastSquares {
     pub moments: Moments,
-    /// The basis at each face point.
+    dimension: usize,
+    nearest_squared: f64,
+    points: usize,
+    /// The length of the triangle's rows, and of the matrix's but for a gap.
+    width: usize,
+    /// Between the weights of one member.
+    weight_stride: usize,
+    /// The moments of the pool's own cell.
+    pub means: View<f64>,
+    /// By coefficient: its monomial at each face point.
     basis: View<f64>,
-    /// By rows, and overwritten as it is factored.
+    /// By rows. Once it is factored, the weights take its place.
     matrix: View<f64>,
     triangle: View<f64>,
     column_squares: View<f64>,
     products: View<f64>,
     factors: View<f64>,
-    /// The weight of each member's difference in each coefficient.
-    weights: View<f64>,
     lebesgue: View<f64>,
 }
 
-impl LeastSquares {
-    pub const SCRATCH_WORDS: usize =
-        Moments::SCRATCH_WORDS + COLUMNS * (MAX_POINTS + 2 * MEMBERS + COLUMNS + 3) + MAX_POINTS;
+/// The most rows and columns, in whole runs.
+#[inline(always)]
+fn sizes(room: FitRoom) -> (usize, usize) {
+    let rows = usize::from(room.layout.width.max(room.layout.sector_width));
+    (
+        rows.next_multiple_of(RUN),
+        (room.columns as usize).next_multiple_of(RUN),
+    )
+}
 
-    pub fn new(scratch: &mut View<f64>) -> Self {
-        Self {
-            moments: Moments::new(scratch),
-            basis: scratch.take(MAX_POINTS * COLUMNS),
-            matrix: scratch.take(MEMBERS * COLUMNS),
-            triangle: scratch.take(COLUMNS * COLUMNS),
-            column_squares: scratch.take(COLUMNS),
-            products: scratch.take(COLUMNS),
-            factors: scratch.take(COLUMNS),
-            weights: scratch.take(COLUMNS * MEMBERS),
-            lebesgue: scratch.take(MAX_POINTS),
-        }
+impl LeastSquares {
+    pub fn scratch_words(room: FitRoom) -> usize {
+        let ((rows, width), columns) = (sizes(room), room.columns as usize);
+        rows * (width + 1) + (columns + 4) * width + (columns + 1) * usize::from(room.layout.points)
     }
 
     /// Gets ready for any number of fits on one key, of up to `columns` coefficients.
     #[inline(always)]
-    pub fn prepare(&self, team: Team, key: &Key, columns: usize) {
-        self.moments.integrate(team, key);
-        let header = key.header.get(0);
-        for point in team.tasks(header.points as usize) {
-            let powers = Powers::of(key.points.get(point).position);
-            for column in 0..columns {
-                let value = powers.basis(
-                    header.dimension as usize,
-                    column,
-                    self.moments.get(column, 0),
-                );
-                self.basis.set(point * COLUMNS + column, value);
-            }
+    pub fn new(
+        team: Team,
+        scratch: &mut View<f64>,
+        room: FitRoom,
+        key: &Key,
+        moments: Moments,
+        columns: usize,
+    ) -> Self {
+        let ((rows, width), points) = (sizes(room), key.points.len());
+        let solver = Self {
+            moments,
+            dimension: key.header.dimension as usize,
+            nearest_squared: key.header.nearest_squared,
+            points,
+            width,
+            weight_stride: rows,
+            matrix: scratch.take(rows * (width + 1)),
+            triangle: scratch.take(columns * width),
+            means: scratch.take(width),
+            column_squares: scratch.take(width),
+            products: scratch.take(width),
+            factors: scratch.take(width),
+            basis: scratch.take(columns * points),
+            lebesgue: scratch.take(points),
+        };
+        for column in team.tasks(columns) {
+            solver.means.set(column, moments.get(column, 0));
         }
         team.barrier();
+        for point in team.tasks(points) {
+            let powers = Powers::of(key.points.get(point).position);
+            for column in 0..columns {
+                let value = powers.basis(solver.dimension, column, solver.means.get(column));
+                solver.basis.set(column * points + point, value);
+            }
+        }
+        solver
     }
 
-    /// A result of the last [`Self::solve`].
+    /// The weight of a member's difference in a coefficient, from the last [`Self::solve`].
     #[inline(always)]
     pub fn weight(&self, member: usize, coefficient: usize) -> f64 {
-        self.weights.get(coefficient * MEMBERS + member)
+        self.matrix.get(coefficient * self.weight_stride + member)
     }
 
     /// Fits `columns` coefficients to these entries of the pool. Says whether the fit has full
     /// rank and a small enough Lebesgue constant.
     #[inline(always)]
-    pub fn solve(&self, team: Team, key: &Key, members: View<u16>, columns: usize) -> bool {
-        let header = key.header.get(0);
+    pub fn solve(&self, team: Team, members: View<u16>, columns: usize) -> bool {
         let rows = members.len();
         for row in team.tasks(rows) {
             let entry = members.get(row).into();
-            let weight = self.row_weight(header, entry);
-            for column in 0..columns.next_multiple_of(VECTOR_WIDTH) {
-                let value = if column < columns {
-                    weight * self.design(entry, column)
-                } else {
-                    0.0
-                };
-                self.matrix.set(row * COLUMNS + column, value);
+            let weight = self.row_weight(entry);
+            for run in 0..columns.div_ceil(RUN) {
+                let values = self.design(entry, run, columns, weight);
+                self.matrix.set_many(self.at(row, run * RUN), values);
             }
         }
         team.barrier();
         let is_sound = rows >= columns && self.factor(team, rows, columns) && {
-            self.invert(team, header, members, columns);
-            self.is_tame(team, header.points as usize, rows, columns)
+            self.invert(team, members, columns);
+            self.is_tame(team, rows, columns)
         };
         team.barrier();
         is_sound
     }
 
-    /// Near cells count for more.
+    /// Where lanes take rows, an odd stride keeps them in different banks of a GPU's scratch.
     #[inline(always)]
-    fn row_weight(&self, header: Header, entry: usize) -> f64 {
-        let offset = self.moments.offset(header.dimension as usize, entry);
-        1.0 / max(dot(offset, offset), header.nearest_squared)
+    fn at(&self, row: usize, column: usize) -> usize {
+        row * (self.width + usize::from(VECTOR_WIDTH == 1)) + column
     }
 
+    /// Near cells count for more.
     #[inline(always)]
-    fn design(&self, entry: usize, column: usize) -> f64 {
-        self.moments.get(column, entry) - self.moments.get(column, 0)
+    fn row_weight(&self, entry: usize) -> f64 {
+        let offset = self.moments.offset(self.dimension, entry);
+        1.0 / max(dot(offset, offset), self.nearest_squared)
+    }
+
+    /// A run of an entry's row of the design matrix, times a weight, and zero past its end.
+    #[inline(always)]
+    fn design(&self, entry: usize, run: usize, columns: usize, weight: f64) -> Run {
+        let mut values = [0.0; RUN];
+        for item in 0..RUN {
+            let column = (run * RUN + item).min(columns - 1);
+            let value = weight * (self.moments.get(column, entry) - self.means.get(column));
+            values[item] = if run * RUN + item < columns {
+                value
+            } else {
+                0.0
+            };
+        }
+        values
     }
 
     /// Householder QR, of which only R is kept.
     #[inline(always)]
     fn factor(&self, team: Team, rows: usize, columns: usize) -> bool {
-        let blocks = columns.div_ceil(VECTOR_WIDTH);
-        let block_at = |row: usize, block: usize| row * COLUMNS + block * VECTOR_WIDTH;
-        for block in team.tasks(blocks) {
+        let padded = columns.next_multiple_of(RUN);
+        for block in team.tasks(padded / VECTOR_WIDTH) {
             let mut squares = [0.0; VECTOR_WIDTH];
             for row in 0..rows {
-                let values: Block = self.matrix.get_many(block_at(row, block));
+                let values: Block = self.matrix.get_many(self.at(row, block * VECTOR_WIDTH));
                 for item in 0..VECTOR_WIDTH {
                     squares[item] += values[item] * values[item];
                 }
@@ -130,17 +167,18 @@ impl LeastSquares {
             self.column_squares.set_many(block * VECTOR_WIDTH, squares);
         }
         for pivot in 0..columns {
-            let in_pivot = |row: usize| self.matrix.get(row * COLUMNS + pivot);
-            for task in team.tasks(blocks - pivot / VECTOR_WIDTH) {
-                let (block, mut products) = (pivot / VECTOR_WIDTH + task, [0.0; VECTOR_WIDTH]);
+            let in_pivot = |row: usize| self.matrix.get(self.at(row, pivot));
+            for task in team.tasks(padded / VECTOR_WIDTH - pivot / VECTOR_WIDTH) {
+                let first = (pivot / VECTOR_WIDTH + task) * VECTOR_WIDTH;
+                let mut products = [0.0; VECTOR_WIDTH];
                 for row in pivot..rows {
                     products = add_scaled(
                         products,
                         in_pivot(row),
-                        self.matrix.get_many(block_at(row, block)),
+                        self.matrix.get_many(self.at(row, first)),
                     );
                 }
-                self.products.set_many(block * VECTOR_WIDTH, products);
+                self.products.set_many(first, products);
             }
             team.barrier();
             let (square, head) = (self.products.get(pivot), in_pivot(pivot));
@@ -155,31 +193,27 @@ impl LeastSquares {
                 sqrt(square)
             };
             let per_length = 1.0 / (square - diagonal * head);
-            for column in team.tasks(blocks * VECTOR_WIDTH) {
-                let top = self.matrix.get(pivot * COLUMNS + column);
-                let factor = if column > pivot {
-                    (diagonal * top - self.products.get(column)) * per_length
+            for column in team.tasks(padded) {
+                let top = self.matrix.get(self.at(pivot, column));
+                let (factor, upper) = if column > pivot {
+                    let factor = (diagonal * top - self.products.get(column)) * per_length;
+                    (factor, top + factor * (head - diagonal))
                 } else {
-                    0.0
+                    (0.0, diagonal)
                 };
                 self.factors.set(column, factor);
-                self.triangle.set(
-                    pivot * COLUMNS + column,
-                    if column > pivot {
-                        top + factor * (head - diagonal)
-                    } else {
-                        diagonal
-                    },
-                );
+                self.triangle.set(pivot * self.width + column, upper);
             }
             team.barrier();
             for task in team.tasks(rows - pivot - 1) {
                 let (row, multiple) = (pivot + 1 + task, in_pivot(pivot + 1 + task));
-                for block in (pivot + 1) / VECTOR_WIDTH..blocks {
-                    let values: Block = self.matrix.get_many(block_at(row, block));
-                    let factors = self.factors.get_many(block * VECTOR_WIDTH);
-                    self.matrix
-                        .set_many(block_at(row, block), add_scaled(values, multiple, factors));
+                for run in (pivot + 1) / RUN..padded / RUN {
+                    let values: Run = self.matrix.get_many(self.at(row, run * RUN));
+                    let factors = self.factors.get_many(run * RUN);
+                    self.matrix.set_many(
+                        self.at(row, run * RUN),
+                        add_scaled(values, multiple, factors),
+                    );
                 }
             }
             team.barrier();
@@ -187,63 +221,65 @@ impl LeastSquares {
         true
     }
 
-    /// The pseudo-inverse, as two triangular solves for each member.
+    /// The pseudo-inverse, as two triangular solves for each member. Zeros fill the last run.
     #[inline(always)]
-    fn invert(&self, team: Team, header: Header, members: View<u16>, columns: usize) {
-        for block in team.tasks(members.len().div_ceil(VECTOR_WIDTH)) {
-            let values = self.weights.from(block * VECTOR_WIDTH);
+    fn invert(&self, team: Team, members: View<u16>, columns: usize) {
+        let stride = self.weight_stride;
+        for block in team.tasks(members.len().next_multiple_of(RUN) / VECTOR_WIDTH) {
+            let values = self.matrix.from(block * VECTOR_WIDTH);
             for item in 0..VECTOR_WIDTH {
                 let member = block * VECTOR_WIDTH + item;
                 let entry = members.get(member.min(members.len() - 1)).into();
                 let weight = if member < members.len() {
-                    self.row_weight(header, entry)
+                    self.row_weight(entry)
                 } else {
                     0.0
                 };
-                for column in 0..columns {
-                    values.set(
-                        column * MEMBERS + item,
-                        weight * weight * self.design(entry, column),
-                    );
+                for run in 0..columns.div_ceil(RUN) {
+                    let design = self.design(entry, run, columns, weight * weight);
+                    for column in 0..RUN {
+                        values.set((run * RUN + column) * stride + item, design[column]);
+                    }
                 }
             }
-            let get = |column: usize| values.get_many::<VECTOR_WIDTH>(column * MEMBERS);
-            let triangle = |row: usize, column: usize| self.triangle.get(row * COLUMNS + column);
-            for pivot in 0..columns {
-                let solved = scale(1.0 / triangle(pivot, pivot), get(pivot));
-                values.set_many(pivot * MEMBERS, solved);
-                for later in pivot + 1..columns {
-                    values.set_many(
-                        later * MEMBERS,
-                        add_scaled(get(later), -triangle(pivot, later), solved),
-                    );
+            let get = |column: usize| values.get_many::<VECTOR_WIDTH>(column * stride);
+            let triangle = |row: usize, column: usize| self.triangle.get(row * self.width + column);
+            for column in 0..columns {
+                let mut value = get(column);
+                for earlier in 0..column {
+                    value = add_scaled(value, -triangle(earlier, column), get(earlier));
                 }
+                values.set_many(
+                    column * stride,
+                    scale(1.0 / triangle(column, column), value),
+                );
             }
-            for pivot in (0..columns).rev() {
-                let solved = scale(1.0 / triangle(pivot, pivot), get(pivot));
-                values.set_many(pivot * MEMBERS, solved);
-                for earlier in 0..pivot {
-                    values.set_many(
-                        earlier * MEMBERS,
-                        add_scaled(get(earlier), -triangle(earlier, pivot), solved),
-                    );
+            for column in (0..columns).rev() {
+                let mut value = get(column);
+                for later in (column + 1..columns).rev() {
+                    value = add_scaled(value, -triangle(column, later), get(later));
                 }
+                values.set_many(
+                    column * stride,
+                    scale(1.0 / triangle(column, column), value),
+                );
             }
         }
         team.barrier();
     }
 
     #[inline(always)]
-    fn is_tame(&self, team: Team, points: usize, rows: usize, columns: usize) -> bool {
-        for point in team.tasks(points) {
+    fn is_tame(&self, team: Team, rows: usize, columns: usize) -> bool {
+        for point in team.tasks(self.points) {
             let (mut own_weight, mut total) = (1.0, 0.0);
-            for block in 0..rows.div_ceil(VECTOR_WIDTH) {
-                let mut weights = [0.0; VECTOR_WIDTH];
+            for run in 0..rows.div_ceil(RUN) {
+                let mut weights = [0.0; RUN];
                 for column in 0..columns {
                     let row = self
-                        .weights
-                        .get_many(column * MEMBERS + block * VECTOR_WIDTH);
-                    weights = add_scaled(weights, self.basis.get(point * COLUMNS + column), row);
+                        .matrix
+                        .get_many(column * self.weight_stride + run * RUN);
+                    weights =
+                        add_scaled(weights, self.basis.get(column * self.points + point), row);
                 }
                 for weight in weights {
                     own_weight -= weight;
@@ -253,6 +289,6 @@ impl LeastSquares {
             self.lebesgue.set(point, total + f64::abs(own_weight));
         }
         team.barrier();
-        (0..points).all(|point| self.lebesgue.get(point) <= MAX_LEBESGUE)
+        (0..self.points).all(|point| self.lebesgue.get(point) <= MAX_LEBESGUE)
     }
 }

@@ -1,54 +1,57 @@
 //! A set in scratch memory, for the nodes and cells that a search has seen.
 
-use crate::parallel::View;
+use crate::parallel::{Team, View};
 
-const SLOT_BITS: usize = 14;
-const SLOTS: usize = 1 << SLOT_BITS;
-
-/// Open addressing, with a list of the slots in use so that clearing costs only what was used.
-/// Its scratch must start as zeros.
+/// Open addressing, with zero for an empty slot.
 #[derive(Clone, Copy)]
 pub(super) struct Visited {
-    slots: View<u64>,
-    used: View<u16>,
-    count: View<u32>,
+    pub slots: View<u64>,
 }
 
 impl Visited {
-    pub const CAPACITY: usize = SLOTS / 2;
-    pub const SCRATCH_WORDS: usize = SLOTS + Self::CAPACITY / 4 + 1;
+    #[inline(always)]
+    pub fn scratch_words(capacity: usize) -> usize {
+        capacity + capacity / 4 + 1
+    }
 
-    pub fn new(scratch: &mut View<f64>) -> Self {
+    #[inline(always)]
+    pub fn new(scratch: &mut View<f64>, capacity: usize) -> Self {
         Self {
-            slots: scratch.take(SLOTS),
-            used: scratch.take(Self::CAPACITY),
-            count: scratch.take(1),
+            slots: scratch.take(Self::scratch_words(capacity)),
         }
     }
 
     #[inline(always)]
-    pub fn clear(self) {
-        for index in 0..self.count.get(0) as usize {
-            self.slots.set(self.used.get(index).into(), 0);
+    pub fn clear(self, team: Team) {
+        for slot in team.tasks(self.slots.len()) {
+            self.slots.set(slot, 0);
         }
-        self.count.set(0, 0);
     }
 
     /// Adds a value that is not zero, and says whether it is new.
     #[inline(always)]
     pub fn insert(self, value: u64) -> bool {
-        let mut slot = (value.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS)) as usize;
+        let mut slot = first_slot(value, self.slots.len());
         loop {
             match self.slots.get(slot) {
                 0 => break,
                 held if held == value => return false,
-                _ => slot = (slot + 1) % SLOTS,
+                _ => slot = next_slot(slot, self.slots.len()),
             }
         }
-        let count = self.count.get(0);
         self.slots.set(slot, value);
-        self.used.set(count as usize, slot as u16);
-        self.count.set(0, count + 1);
         true
     }
+}
+
+/// Where to look first for a value, among fewer than 2^32 slots.
+#[inline(always)]
+pub(super) fn first_slot(value: u64, slots: usize) -> usize {
+    let scrambled = value.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+    ((scrambled * u64::from(slots as u32)) >> 32) as usize
+}
+
+#[inline(always)]
+pub(super) fn next_slot(slot: usize, slots: usize) -> usize {
+    if slot + 1 == slots { 0 } else { slot + 1 }
 }

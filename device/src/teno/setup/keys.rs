@@ -1,0 +1,140 @@
+//! The kernel that searches around cells and writes their keys.
+
+use super::ATTEMPTS;
+use super::key::{Entry, Header, Key};
+use super::outline::{Outline, Ranks};
+use super::request::{Recipe, Request};
+use super::room::SearchRoom;
+use super::search::{Pool, Search};
+use super::topology::Topology;
+use crate::geometry::Shape;
+use crate::parallel::{Team, TeamShape, View};
+use crate::teno::basis::SECTOR_DEGREE;
+
+/// One lane does the walking, so the more teams a GPU holds the better.
+pub const SHAPE: TeamShape = TeamShape::warps(1, 0).with_registers(168);
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct KeyJob {
+    pub cell: u32,
+    pub key: View<f64>,
+}
+
+/// What the host needs to know of a key.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Summary {
+    pub hash: [u64; 2],
+    /// The key's length, or zero if the cell needs more room. Nothing else is then set.
+    pub words: u32,
+    pub entries: u32,
+    /// How far the search looked, in layers of vertex neighbours.
+    pub layers: u32,
+    pub ranks: Ranks,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct KeyArguments {
+    pub topology: Topology,
+    pub recipe: Recipe,
+    pub attempt: usize,
+    pub room: SearchRoom,
+    pub jobs: View<KeyJob>,
+    pub summaries: View<Summary>,
+}
+
+impl SearchRoom {
+    pub fn scratch_words(self) -> usize {
+        Search::scratch_words(self) + Outline::SCRATCH_WORDS + 2
+    }
+}
+
+#[inline(always)]
+pub fn make_keys(arguments: &KeyArguments, team: Team) {
+    let (topology, mut scratch) = (&arguments.topology, team.scratch);
+    let (outline, hash) = (Outline::new(&mut scratch), scratch.take::<u64>(2));
+    let search = Search::new(&mut scratch, arguments.room);
+    let job = arguments.jobs.get(team.index);
+    let shape = topology.cells.get(job.cell as usize).shape;
+    let request = Request {
+        recipe: arguments.recipe,
+        is_stretched: topology.frames.get(job.cell as usize).is_stretched,
+        is_pointed: shape.is_pointed(),
+        attempt: arguments.attempt,
+    };
+    let mut summary = Summary {
+        hash: [0; 2],
+        words: 0,
+        entries: 0,
+        layers: 0,
+        ranks: bytemuck::Zeroable::zeroed(),
+    };
+    if let Some(pool) = search.run(team, topology, job.cell, &request) {
+        let header = header(shape, &request, pool);
+        let words = Key::words_for(header.points as usize, pool.entries, pool.images);
+        if words <= job.key.len() {
+            let key = Key::new(job.key, header);
+            if team.leads() {
+                job.key.cast().set(0, header);
+                hash.set_many(0, [0; 2]);
+            }
+            copy_pool(team, &search, &key);
+            outline.write(team, topology, job.cell, &key);
+            team.barrier();
+            let [one, other] = key.hash(team, topology).0;
+            hash.atomic_add(0, one);
+            hash.atomic_add(1, other);
+            team.barrier();
+            (summary.hash, summary.ranks) = (hash.get_many(0), outline.ranks.get(0));
+            (summary.words, summary.entries, summary.layers) =
+                (words as u32, header.entries, pool.layers);
+        }
+    }
+    if team.leads() {
+        arguments.summaries.set(team.index, summary);
+    }
+}
+
+#[inline(always)]
+fn header(shape: Shape, request: &Request, pool: Pool) -> Header {
+    let recipe = &request.recipe;
+    // Beside a wall with no mirror, a degree above two has growing modes.
+    let degree = if pool.is_near_bend {
+        SECTOR_DEGREE.min(recipe.order - 1)
+    } else {
+        recipe.degree
+    };
+    let is_last = request.attempt + 1 == ATTEMPTS || pool.is_exhausted || recipe.is_for_gradients();
+    Header {
+        nearest_squared: request.nearest_squared(),
+        dimension: recipe.dimension as u32,
+        order: recipe.order as u32,
+        degree: degree as u32,
+        is_last: is_last.into(),
+        faces: shape.faces().len() as u32,
+        points: Outline::point_count(shape, recipe) as u32,
+        entries: pool.entries as u32,
+        cells_per_coefficient: request.cells_per_coefficient(pool.is_near_bend) as u32,
+        images: pool.images as u32,
+        is_axisymmetric: recipe.is_axisymmetric.into(),
+    }
+}
+
+#[inline(always)]
+fn copy_pool(team: Team, search: &Search, key: &Key) {
+    for index in team.tasks(key.entries.len()) {
+        let candidate = search.entry(index);
+        let entry = Entry {
+            cell: candidate.index,
+            image: candidate.image,
+            shell: search.shell(index),
+        };
+        key.entries.set(index, entry);
+    }
+    let (from, to) = (search.trail.images.cast::<u64>(), key.images.cast::<u64>());
+    for word in team.tasks(to.len()) {
+        to.set(word, from.get(word));
+    }
+}

@@ -1,0 +1,53 @@
+//! The mesh as the setup kernels see it.
+
+use super::Frame;
+use crate::geometry::Cell;
+use crate::math::Vector;
+use crate::parallel::View;
+
+/// A list for each index.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Lists<T> {
+    pub starts: View<u32>,
+    pub items: View<T>,
+}
+
+impl<T: Copy> Lists<T> {
+    #[inline(always)]
+    pub(super) fn of(self, index: u32) -> impl Iterator<Item = T> {
+        let [start, end] = self.starts.get_many(index as usize);
+        (start..end).map(move |item| self.items.get(item as usize))
+    }
+}
+
+/// A plane of the boundary through a node.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct NodePlane {
+    /// The unit normal, out of the mesh.
+    pub normal: Vector,
+    /// The caller's name for a mirror with this normal, or [`Self::NO_MIRROR`].
+    pub mirror: u32,
+    /// Whether waves leave through it. A gradient is then fitted to the real cells alone, because
+    /// an image would halve it, and the central flux would turn that error into a reflection.
+    pub is_transparent: bool,
+}
+
+impl NodePlane {
+    /// Marks a plane where the boundary curves, kinks or juts into the fluid.
+    pub const NO_MIRROR: u32 = u32::MAX;
+}
+
+/// Every list is in an order that no partition changes.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Topology {
+    pub nodes: View<Vector>,
+    pub next_twin: View<u32>,
+    pub cells: View<Cell>,
+    pub centroids: View<Vector>,
+    pub frames: View<Frame>,
+    pub node_cells: Lists<u32>,
+    pub node_planes: Lists<NodePlane>,
+}

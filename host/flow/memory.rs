@@ -1,0 +1,94 @@
+//! The device memory that a case will need, and the refusal of one that cannot fit.
+
+use eider_device::flow::ghosts::{Ghost, Reflection};
+use eider_device::flow::storage::{Diffusions, Pair, States};
+use eider_device::teno::reals::Precision;
+
+use super::setup::order;
+use crate::backend::Device;
+use crate::case::Case;
+use crate::error::{Error, Result};
+use crate::mesh::Mesh;
+use crate::tables::Forecast;
+
+/// A forecast may be this much too high, so a case is tried unless it is further over.
+const DOUBT: f64 = 0.03;
+/// A remedy leaves this much to spare.
+const MARGIN: f64 = 0.1;
+
+/// In bytes, for one rank. This mirrors what [`super::setup::Setup::new`] allocates.
+pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast) -> usize {
+    const NUMBER: usize = size_of::<f64>();
+    const INDEX: usize = size_of::<u32>();
+    let (dimension, variables) = (mesh.dimension, mesh.dimension + 2);
+    let states = 2 * States::pairs_per_slot(dimension) * size_of::<Pair>();
+    let sides = mesh
+        .cells
+        .iter()
+        .map(|cell| cell.shape.faces().len())
+        .max()
+        .unwrap_or(0);
+    // A volume, a width, a global id and a frame.
+    let geometry = (3 + dimension * (dimension + 1) / 2) * NUMBER + (sides + 1) * INDEX;
+    let cell = states + geometry + Diffusions::pairs_per_cell(dimension) * size_of::<Pair>();
+    // Faces of four corners are warped unless cells share tables, near enough.
+    let is_warped = dimension == 3
+        && sides > 4
+        && tables.weight_bytes + tables.other_bytes > 500 * mesh.reconstructed;
+    let vectors = if is_warped { 3 } else { 1 } + usize::from(case.transport.is_some());
+    let face = (variables + 2 + vectors * dimension) * NUMBER + 4 * INDEX;
+    let seat = if order(case) > 1 {
+        tables.points_per_cell * variables * NUMBER + INDEX
+    } else {
+        0
+    };
+    let image = states + size_of::<Ghost>() + size_of::<Reflection>();
+    tables.weight_bytes
+        + tables.other_bytes
+        + mesh.reconstructed * cell
+        + (mesh.cells.len() - mesh.reconstructed) * 2 * states
+        + mesh.faces.len() * face
+        + tables.seats * seat
+        + tables.images * image
+}
+
+pub fn check_fit(case: &Case, mesh: &Mesh, tables: Forecast, device: &Device) -> Result<()> {
+    let (needed, capacity) = (needed(case, mesh, tables) as f64, device.capacity() as f64);
+    if needed <= (1.0 + DOUBT) * capacity {
+        return Ok(());
+    }
+    let (usable, mut remedies) = ((1.0 - MARGIN) * capacity, Vec::new());
+    let in_single = needed - 0.5 * tables.weight_bytes as f64;
+    if case.scheme.tables == Precision::Double && in_single <= capacity {
+        remedies.push(format!(
+            "set  tables = \"f32\"  in [scheme], which needs {}",
+            size(in_single)
+        ));
+    }
+    let (ranks, each) = (
+        needed / usable * device.world().size() as f64,
+        if device.is_gpu() { "GPU" } else { "machine" },
+    );
+    remedies.push(format!("run on {} ranks with a {each} each", ranks.ceil()));
+    remedies.push(format!(
+        "use at most {} cells",
+        (mesh.total_cells as f64 * usable / needed).floor()
+    ));
+    let message = format!(
+        "the case needs about {} of memory, but the {} has room for {}",
+        size(needed),
+        device.name(),
+        size(capacity)
+    );
+    Err(Error::input(message)
+        .at(&case.place)
+        .help(remedies.join("; or ")))
+}
+
+pub fn size(bytes: f64) -> String {
+    if bytes < 1e9 {
+        format!("{:.1} MB", bytes / 1e6)
+    } else {
+        format!("{:.1} GB", bytes / 1e9)
+    }
+}

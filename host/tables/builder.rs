@@ -1,0 +1,296 @@
+//! Makes the stencils and tables of one kind, a chunk of cells at a time.
+
+use bytemuck::Zeroable;
+use eider_device::kernels;
+use eider_device::parallel::GROUPS;
+use eider_device::teno::reals::Precision;
+use eider_device::teno::setup::stencils::StencilJob;
+use eider_device::teno::setup::{Ranks, Recipe, Room};
+use rustc_hash::FxHashMap;
+
+use super::batches::{Group, Sharing};
+use super::catalogue::{Catalogue, Found, TableId};
+use super::names::Names;
+use super::shelves::{Packing, Shelves};
+use super::survey::Survey;
+use super::workshop::{PHASE, Workshop};
+use crate::backend::{Device, Growing, Launch};
+use crate::error::Result;
+
+/// How tables are to be made. Only the recipe and the precision bear on their bits.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    pub recipe: Recipe,
+    pub precision: Precision,
+    pub sharing: Sharing,
+    /// The most that a team may have.
+    pub scratch_words: usize,
+}
+
+impl Plan {
+    /// For TENO in double precision, with all the scratch that a device has.
+    pub fn teno(dimension: usize, order: usize, device: &Device) -> Self {
+        Self {
+            recipe: Recipe {
+                dimension,
+                order,
+                degree: order - 1,
+                is_axisymmetric: false,
+            },
+            precision: Precision::Double,
+            sharing: Sharing::Tensor,
+            scratch_words: device.most_scratch_words(),
+        }
+    }
+}
+
+/// What is known of a cell once it has a table.
+#[derive(Clone, Copy)]
+pub struct Record {
+    pub table: TableId,
+    /// Its group's number times `GROUPS`, plus its place there.
+    pub seat: u32,
+    /// How far its searches looked, in layers of vertex neighbours.
+    pub layers: u32,
+    pub ranks: Ranks,
+}
+
+pub struct Builder {
+    plan: Plan,
+    /// The most cells to add at once.
+    pub chunk: usize,
+    pub workshop: Workshop,
+    pub catalogue: Catalogue,
+    pub shelves: Shelves,
+    picks: Growing<u16>,
+    pub groups: Vec<Group>,
+    /// The last group of each shared table, for owned cells and for others.
+    filling: FxHashMap<(TableId, bool), usize>,
+    /// By cell.
+    pub records: Vec<Record>,
+}
+
+impl Builder {
+    /// The most seats for each cell of the mesh, with those that are empty or have been left.
+    pub const MOST_SEATS_PER_CELL: usize = 4;
+
+    pub fn new(survey: &Survey, plan: Plan, device: &Device) -> Result<Self> {
+        // A cell's keys, moments and draft take about 40 times its states and fluxes, for which
+        // they make way. A GPU needs more cells than a CPU to keep it busy.
+        let cells = survey.mesh.reconstructed;
+        let most = if device.is_gpu() { 16384 } else { 4096 };
+        let chunk = (cells / 96).clamp(512, most).next_multiple_of(GROUPS);
+        let (seats, largest) = (
+            Self::MOST_SEATS_PER_CELL * (cells + chunk),
+            Room::full(plan.recipe).fit.layout,
+        );
+        Ok(Self {
+            plan,
+            chunk,
+            workshop: Workshop::new(survey, plan.recipe, device, chunk, plan.scratch_words)?,
+            catalogue: Catalogue::default(),
+            shelves: Shelves::new(device, plan.precision, seats, largest)?,
+            picks: Growing::new(device, seats * usize::from(largest.width))?,
+            groups: Vec::new(),
+            filling: FxHashMap::default(),
+            records: vec![
+                Record {
+                    table: 0,
+                    seat: 0,
+                    layers: 0,
+                    ranks: Ranks::zeroed()
+                };
+                cells
+            ],
+        })
+    }
+
+    /// Puts cells in groups, keeping to their order as far as sharing allows. They must all be
+    /// owned or all not. `position` is that of the first along the curve.
+    pub fn add(
+        &mut self,
+        survey: &Survey,
+        names: &Names,
+        cells: &[u32],
+        position: usize,
+    ) -> Result<()> {
+        let (known, mut packing) = (self.catalogue.tables.len(), Packing::default());
+        let found = self.catalogue.find(survey, &mut self.workshop, cells)?;
+        let (mut seats, mut alone) = (vec![0; cells.len()], Vec::new());
+        for (index, (&cell, &Found { table, .. })) in cells.iter().zip(&found).enumerate() {
+            if self.plan.sharing == Sharing::Never
+                || self.catalogue.tables[table as usize].cells < GROUPS as u32
+            {
+                alone.push(index);
+                continue;
+            }
+            let kind = (table, (cell as usize) < survey.mesh.owned);
+            let group = self.filling.entry(kind).or_insert(self.groups.len());
+            if self
+                .groups
+                .get(*group)
+                .is_none_or(|group| group.cells.len() == GROUPS)
+            {
+                let is_tensor = self.plan.sharing == Sharing::Tensor;
+                let members = &[table; GROUPS][..if is_tensor { 1 } else { GROUPS }];
+                self.shelves
+                    .open(members, &self.catalogue.tables, &mut packing)?;
+                *group = self.groups.len();
+                let cells = Vec::with_capacity(GROUPS);
+                self.groups.push(Group {
+                    number: *group,
+                    position: position + index,
+                    cells,
+                    is_shared: true,
+                    is_tensor,
+                });
+            }
+            seats[index] = *group * GROUPS + self.groups[*group].cells.len();
+            self.groups[*group].cells.push(cell);
+        }
+        for indices in alone.chunks(GROUPS) {
+            let first =
+                self.open_interleaved(indices, cells, &found, position + indices[0], &mut packing)?;
+            (first..)
+                .zip(indices)
+                .for_each(|(seat, &index)| seats[index] = seat);
+        }
+        self.pack(names, packing, known, cells, &found, &seats)
+    }
+
+    /// Makes the groups of another builder, with the same numbers and interleaved tables.
+    pub fn add_like(&mut self, survey: &Survey, names: &Names, groups: &[Group]) -> Result<()> {
+        for groups in groups.chunks(self.chunk / GROUPS) {
+            let (known, mut packing, mut seats) =
+                (self.catalogue.tables.len(), Packing::default(), Vec::new());
+            let cells: Vec<_> = groups
+                .iter()
+                .flat_map(|group| &group.cells)
+                .copied()
+                .collect();
+            let found = self.catalogue.find(survey, &mut self.workshop, &cells)?;
+            for group in groups {
+                let indices: Vec<_> = (seats.len()..seats.len() + group.cells.len()).collect();
+                let first =
+                    self.open_interleaved(&indices, &cells, &found, group.position, &mut packing)?;
+                seats.extend(first..first + indices.len());
+            }
+            self.pack(names, packing, known, &cells, &found, &seats)?;
+        }
+        Ok(())
+    }
+
+    pub fn points_per_cell(&self) -> usize {
+        let points = self
+            .catalogue
+            .tables
+            .iter()
+            .map(|table| table.fitted.layout.points);
+        points.max().unwrap_or(0).into()
+    }
+
+    /// Gives back the memory that only more cells would need.
+    pub fn finish(self) -> (Vec<Group>, Shelves, Vec<Ranks>) {
+        (
+            self.groups,
+            self.shelves,
+            self.records.iter().map(|record| record.ranks).collect(),
+        )
+    }
+
+    /// Makes a group of some of a chunk's cells, and gives its first seat.
+    fn open_interleaved(
+        &mut self,
+        indices: &[usize],
+        cells: &[u32],
+        found: &[Found],
+        position: usize,
+        packing: &mut Packing,
+    ) -> Result<usize> {
+        let members: [_; GROUPS] =
+            std::array::from_fn(|place| found[indices[place.min(indices.len() - 1)]].table);
+        self.shelves
+            .open(&members, &self.catalogue.tables, packing)?;
+        let (number, cells) = (
+            self.groups.len(),
+            indices.iter().map(|&index| cells[index]).collect(),
+        );
+        self.groups.push(Group {
+            number,
+            position,
+            cells,
+            is_shared: false,
+            is_tensor: false,
+        });
+        Ok(number * GROUPS)
+    }
+
+    /// Writes a chunk's stencils, and moves the tables after the `known` ones out of the workshop.
+    fn pack(
+        &mut self,
+        names: &Names,
+        packing: Packing,
+        known: usize,
+        cells: &[u32],
+        found: &[Found],
+        seats: &[usize],
+    ) -> Result<()> {
+        let (tables, mut picks, mut stencils) =
+            (&mut self.catalogue.tables, Vec::new(), Vec::new());
+        for table in &mut tables[known..] {
+            let first = self.picks.extend(table.picks.len())?;
+            let kept = self.picks.view().from(first);
+            picks.push([std::mem::replace(&mut table.picks, kept), kept]);
+        }
+        for (&table, copy) in packing.copied.iter().zip(&packing.copies) {
+            tables[table as usize].column = copy.to;
+        }
+        for ((&cell, &Found { table, key }), &seat) in cells.iter().zip(found).zip(seats) {
+            let (layers, ranks) = (key.summary.layers, key.summary.ranks);
+            self.records[cell as usize] = Record {
+                table,
+                seat: seat as u32,
+                layers,
+                ranks,
+            };
+            // Empty places repeat the last cell.
+            let (group, place) = (seat / GROUPS, seat % GROUPS);
+            let end = if place + 1 == self.groups[group].cells.len() {
+                GROUPS
+            } else {
+                place + 1
+            };
+            let picks = tables[table as usize].picks;
+            stencils.extend((place..end).map(|place| StencilJob {
+                key: key.words,
+                picks,
+                stencil: self.shelves.stencil(group, place),
+            }));
+        }
+        let site = &mut self.workshop.site;
+        let (picks, copies) = (
+            site.arena.upload(&picks)?,
+            site.arena.upload(&packing.copies)?,
+        );
+        let (fragments, stencils) = (
+            site.arena.upload(&packing.fragments)?,
+            site.arena.upload(&stencils)?,
+        );
+        site.device.launch([
+            Launch::new(PHASE, kernels::copy_picks(), picks, picks.len()),
+            Launch::new(PHASE, kernels::copy_tables(), copies, copies.len()),
+            Launch::new(
+                PHASE,
+                kernels::write_fragments(),
+                fragments,
+                fragments.len(),
+            ),
+            Launch::new(
+                PHASE,
+                kernels::write_stencils(),
+                names.arguments(stencils),
+                stencils.len(),
+            ),
+        ])
+    }
+}

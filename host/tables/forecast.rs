@@ -1,0 +1,47 @@
+//! What a mesh's tables will come to, judged from a sample of its cells.
+
+use eider_device::parallel::GROUPS;
+use eider_device::teno::setup::GRADIENT_ORDER;
+
+use super::Build;
+use crate::error::Result;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Forecast {
+    /// Those of TENO's weights, which single precision halves.
+    pub weight_bytes: usize,
+    pub other_bytes: usize,
+    pub seats: usize,
+    pub points_per_cell: usize,
+    pub images: usize,
+}
+
+impl Build<'_> {
+    pub fn forecast(&self) -> Result<Forecast> {
+        let (mesh, groups) = (self.survey.mesh, &self.builder.groups);
+        let sampled: usize = groups.iter().map(|group| group.cells.len()).sum();
+        let growth = mesh.reconstructed as f64 / sampled as f64;
+        let (seats, points) = (
+            growth * (groups.len() * GROUPS) as f64,
+            self.builder.points_per_cell(),
+        );
+        let (mut weights, mut rest) = self.builder.shelves.projected_bytes(growth);
+        if self.wanted.order > GRADIENT_ORDER {
+            // Gradients have tables of their own where TENO has, over a layer of neighbours.
+            let alone =
+                groups.iter().filter(|group| !group.is_shared).count() as f64 / groups.len() as f64;
+            let (entries, sides) = [(4, 2), (12, 4), (32, 6)][mesh.dimension - 1];
+            let table = size_of::<f64>() * mesh.dimension * (entries + 2 + sides);
+            rest += seats * ((size_of::<u32>() * entries) as f64 + alone * table as f64);
+        } else {
+            rest += std::mem::take(&mut weights);
+        }
+        Ok(Forecast {
+            weight_bytes: weights as usize,
+            other_bytes: rest as usize,
+            seats: seats as usize,
+            points_per_cell: points,
+            images: (growth * self.names.read()?.images().count() as f64) as usize,
+        })
+    }
+}

@@ -1,0 +1,259 @@
+//! TENO's tables on a mesh whose nodes move, which are rebuilt only where a move can be seen.
+
+use eider_device::math::{Vector, add};
+use eider_device::parallel::GROUPS;
+use eider_device::teno::basis::Powers;
+use eider_device::teno::setup::Frame;
+use eider_device::teno::table::Layout;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::builder::{Builder, Plan};
+use super::mirrors::{Planes, rounded};
+use super::names::{Names, NamesUsed};
+use super::shelves::Shelved;
+use super::survey::Survey;
+use super::{NodeCells, curve};
+use crate::backend::Device;
+use crate::error::Result;
+use crate::mesh::Mesh;
+
+/// One rank holds the whole mesh.
+pub struct MovingTables {
+    pub mesh: Mesh,
+    node_cells: NodeCells,
+    plan: Plan,
+    device: Device,
+    built: Built,
+}
+
+struct Built {
+    builder: Builder,
+    names: Names,
+    used: NamesUsed,
+    /// By the names of mirrors.
+    normals: Vec<Vector>,
+    frames: Vec<Frame>,
+}
+
+impl Built {
+    fn new(mesh: &Mesh, node_cells: &NodeCells, plan: Plan, device: &Device) -> Result<Self> {
+        let survey = Survey::new(
+            mesh,
+            node_cells,
+            Planes::new(mesh, &|_| false, Vec::new()),
+            device,
+        )?;
+        let (cells, mut places) = (
+            curve::order(mesh, 0..mesh.cells.len()),
+            Names::usual_places(mesh),
+        );
+        loop {
+            let (mut builder, names) = (
+                Builder::new(&survey, plan, device)?,
+                Names::new(mesh, places, device)?,
+            );
+            let used = add_all(&mut builder, &survey, &names, &cells)?;
+            if !used.has_overflowed() {
+                return Ok(Self {
+                    builder,
+                    names,
+                    used,
+                    normals: survey.planes.normals,
+                    frames: survey.frames,
+                });
+            }
+            places *= 4;
+        }
+    }
+}
+
+fn add_all(
+    builder: &mut Builder,
+    survey: &Survey,
+    names: &Names,
+    cells: &[u32],
+) -> Result<NamesUsed> {
+    for chunk in cells.chunks(builder.chunk) {
+        builder.add(survey, names, chunk, 0)?;
+    }
+    names.read()
+}
+
+impl MovingTables {
+    pub fn new(mesh: Mesh, plan: Plan, device: &Device) -> Result<Self> {
+        let node_cells = NodeCells::new(&mesh);
+        let built = Built::new(&mesh, &node_cells, plan, device)?;
+        Ok(Self {
+            mesh,
+            node_cells,
+            plan,
+            device: device.clone(),
+            built,
+        })
+    }
+
+    /// How many searches and fits outgrew a team, and were redone on the host.
+    pub fn redone(&self) -> usize {
+        self.built.builder.workshop.redone
+    }
+
+    /// The cells, in ascending order, whose searches saw any of these nodes.
+    pub fn cells_within_reach(&self, nodes: &[u32]) -> Vec<u32> {
+        let (mesh, records) = (&self.mesh, &self.built.builder.records);
+        let (mut is_seen, mut within) = (vec![false; mesh.cells.len()], Vec::new());
+        let mut nodes = nodes.to_vec();
+        for distance in 0..=records
+            .iter()
+            .map(|record| record.layers)
+            .max()
+            .unwrap_or(0)
+        {
+            let around = nodes
+                .iter()
+                .flat_map(|&node| mesh.twins(node))
+                .flat_map(|node| self.node_cells.of(node));
+            let layer: Vec<_> = around
+                .copied()
+                .filter(|&cell| !std::mem::replace(&mut is_seen[cell as usize], true))
+                .collect();
+            within.extend(
+                layer
+                    .iter()
+                    .filter(|&&cell| records[cell as usize].layers >= distance),
+            );
+            nodes = layer
+                .iter()
+                .flat_map(|&cell| mesh.cells[cell as usize].corners())
+                .copied()
+                .collect();
+            nodes.sort_unstable();
+            nodes.dedup();
+        }
+        within.sort_unstable();
+        within
+    }
+
+    /// Gives these cells new seats, with tables for the mesh as it is now. Once the seats that have
+    /// been left outnumber those in use, every cell is built again to give back their memory.
+    pub fn rebuild_cells(&mut self, cells: &[u32]) -> Result<()> {
+        let (mesh, built) = (&self.mesh, &mut self.built);
+        let seats = built.builder.groups.len() * GROUPS + 2 * cells.len();
+        if seats < (Builder::MOST_SEATS_PER_CELL - 1) * mesh.cells.len() {
+            let planes = Planes::new(mesh, &|_| false, built.normals.clone());
+            let survey = Survey::new(mesh, &self.node_cells, planes, &self.device)?;
+            built.used = add_all(&mut built.builder, &survey, &built.names, cells)?;
+            (built.normals, built.frames) = (survey.planes.normals, survey.frames);
+            if !built.used.has_overflowed() {
+                return Ok(());
+            }
+        }
+        self.built = Built::new(mesh, &self.node_cells, self.plan, &self.device)?;
+        Ok(())
+    }
+
+    fn read(&self, cell: usize) -> Result<Shelved> {
+        let seat = self.built.builder.records[cell].seat as usize;
+        self.built
+            .builder
+            .shelves
+            .read(seat / GROUPS, seat % GROUPS)
+    }
+
+    /// The central polynomial of a cell at each of its table's points, with their positions.
+    pub fn face_values(&self, cell: usize, means: &[f64]) -> Result<Vec<(Vector, f64)>> {
+        let (
+            Shelved {
+                layout,
+                reals,
+                labels,
+                stencil,
+            },
+            built,
+        ) = (self.read(cell)?, &self.built);
+        let (dimension, mut coefficients) =
+            (self.mesh.dimension, vec![0.0; layout.coefficients.into()]);
+        for (entry, &name) in stencil[..labels[Layout::CENTRAL_SIZE].into()]
+            .iter()
+            .enumerate()
+        {
+            let difference = means[built.used.resolve(name).0 as usize] - means[cell];
+            for (index, coefficient) in coefficients.iter_mut().enumerate() {
+                *coefficient += reals[layout.central(entry, index)] * difference;
+            }
+        }
+        let value = |point: usize| {
+            let (mut local, mut offset, frame) = ([0.0; 3], [0.0; 3], built.frames[cell].matrix);
+            // A frame is lower triangular.
+            for axis in 0..dimension {
+                local[axis] = reals[layout.coordinate(point, axis)];
+                let known: f64 = (0..axis)
+                    .map(|earlier| frame[axis][earlier] * offset[earlier])
+                    .sum();
+                offset[axis] = (local[axis] - known) / frame[axis][axis];
+            }
+            let powers = Powers::of(local);
+            let term = |(index, coefficient): (usize, &f64)| {
+                coefficient * powers.basis(dimension, index, reals[layout.mean(index)])
+            };
+            (
+                add(self.mesh.centroids[cell], offset),
+                means[cell] + coefficients.iter().enumerate().map(term).sum::<f64>(),
+            )
+        };
+        let table = &built.builder.catalogue.tables[built.builder.records[cell].table as usize];
+        Ok((0..table.fitted.layout.points.into()).map(value).collect())
+    }
+
+    /// For each cell, a hash of every bit of its stencil and table, but not of where they lie.
+    pub fn hashes(&self) -> Result<Vec<u64>> {
+        (0..self.mesh.cells.len())
+            .map(|cell| self.hash(cell))
+            .collect()
+    }
+
+    fn hash(&self, cell: usize) -> Result<u64> {
+        let (
+            Shelved {
+                layout,
+                reals,
+                labels,
+                stencil,
+            },
+            built,
+        ) = (self.read(cell)?, &self.built);
+        let (record, mut hash) = (built.builder.records[cell], Xxh3::new());
+        let fitted = built.builder.catalogue.tables[record.table as usize].fitted;
+        let (faces, points) = (fitted.layout.faces.into(), fitted.layout.points.into());
+        let mut parts = vec![
+            (
+                0..layout.central(labels[Layout::CENTRAL_SIZE].into(), 0),
+                0..layout.sector_size(faces),
+            ),
+            (
+                layout.mean(0)..layout.coordinate(points, 0),
+                layout.point_face(0)..layout.point_face(points),
+            ),
+        ];
+        for face in 0..faces {
+            let members = labels[layout.sector_size(face)].into();
+            let weights = layout.sector(face, 0, 0)..layout.sector(face, members, 0);
+            parts.push((
+                weights,
+                layout.sector_entry(face, 0)..layout.sector_entry(face, members),
+            ));
+        }
+        for (of_reals, of_labels) in parts {
+            hash.update(bytemuck::cast_slice(&reals[of_reals]));
+            hash.update(bytemuck::cast_slice(&labels[of_labels]));
+        }
+        for &name in &stencil[..fitted.stencil_size.into()] {
+            let (source, mirrors) = built.used.resolve(name);
+            hash.update(&source.to_le_bytes());
+            for mirror in mirrors {
+                hash.update(bytemuck::bytes_of(&rounded(built.normals[mirror as usize])));
+            }
+        }
+        hash.update(bytemuck::bytes_of(&record.ranks));
+        Ok(hash.digest())
+    }
+}

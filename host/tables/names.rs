@@ -1,0 +1,151 @@
+//! What stencils refer to before there are slots: cells, and mirror images named as they are met.
+
+use eider_device::parallel::View;
+use eider_device::teno::setup::stencils::{Images, Marks, StencilArguments, StencilJob};
+use rayon::prelude::*;
+
+use super::Numbering;
+use super::mirrors::MirrorImage;
+use super::survey::Survey;
+use crate::backend::{Buffer, Device};
+use crate::error::Result;
+use crate::mesh::Mesh;
+
+pub struct Names {
+    cells: usize,
+    owned: usize,
+    places: Buffer<u64>,
+    is_read: Buffer<u64>,
+    reads_halo: Buffer<u64>,
+}
+
+/// A copy of a device's [`Marks`].
+pub struct Bits(Vec<u64>);
+
+impl Bits {
+    pub fn has(&self, index: usize) -> bool {
+        self.0[index / 64] >> (index % 64) & 1 != 0
+    }
+}
+
+/// A copy of [`Names`] on the host.
+pub struct NamesUsed {
+    cells: usize,
+    places: Vec<u64>,
+    /// By name, for images and for the cells of the halo.
+    pub is_read: Bits,
+    /// By cell.
+    pub reads_halo: Bits,
+}
+
+impl Names {
+    /// Room for the images of all but the thinnest meshes.
+    pub fn usual_places(mesh: &Mesh) -> usize {
+        let open_faces = mesh
+            .faces
+            .iter()
+            .filter(|face| face.right.is_none())
+            .count();
+        16 * open_faces + 4096
+    }
+
+    pub fn new(mesh: &Mesh, places: usize, device: &Device) -> Result<Self> {
+        let (cells, marks) = (mesh.cells.len(), |count: usize| {
+            Buffer::zeroed(device, count.div_ceil(64))
+        });
+        Ok(Self {
+            cells,
+            owned: mesh.owned,
+            places: Buffer::zeroed(device, places)?,
+            is_read: marks(cells + places + 1)?,
+            reads_halo: marks(cells)?,
+        })
+    }
+
+    pub fn arguments(&self, jobs: View<StencilJob>) -> StencilArguments {
+        StencilArguments {
+            jobs,
+            images: Images {
+                first_name: self.cells as u32,
+                places: self.places.view(),
+            },
+            owned: self.owned as u32,
+            is_read: Marks(self.is_read.view()),
+            reads_halo: Marks(self.reads_halo.view()),
+        }
+    }
+
+    pub fn read(&self) -> Result<NamesUsed> {
+        Ok(NamesUsed {
+            cells: self.cells,
+            places: self.places.read_all()?,
+            is_read: Bits(self.is_read.read_all()?),
+            reads_halo: Bits(self.reads_halo.read_all()?),
+        })
+    }
+}
+
+impl NamesUsed {
+    /// Whether some image found no place, so that the stencils must be made again with more.
+    pub fn has_overflowed(&self) -> bool {
+        self.is_read.has(self.cells + self.places.len())
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = u32> {
+        let names = self.cells..self.cells + self.places.len();
+        names
+            .filter(|&name| self.is_read.has(name))
+            .map(|name| name as u32)
+    }
+
+    /// The cell that a name stands for, and the mirrors that act on it in order.
+    pub fn resolve(&self, mut name: u32) -> (u32, Vec<u32>) {
+        let mut mirrors = Vec::new();
+        while let Some(place) = (name as usize).checked_sub(self.cells) {
+            let (source, mirror) = Images::decode(self.places[place]).expect("the name is in use");
+            mirrors.insert(0, mirror);
+            name = source;
+        }
+        (name, mirrors)
+    }
+
+    /// The slot of each name, and the images in the order of theirs, which follows their cells'.
+    /// There are none if the mesh's halo is too thin to find an image's faces.
+    pub fn slots(
+        &self,
+        survey: &Survey,
+        numbering: &Numbering,
+    ) -> Option<(Vec<u32>, Vec<MirrorImage>)> {
+        let mesh = survey.mesh;
+        let sort_key = |name: u32| {
+            let (cell, mirrors) = self.resolve(name);
+            (
+                cell as usize >= mesh.owned,
+                mirrors,
+                numbering.slots[cell as usize],
+                cell,
+                name,
+            )
+        };
+        let mut images: Vec<_> = self.images().map(sort_key).collect();
+        images.par_sort_unstable();
+        let mut slots = numbering.slots.clone();
+        slots.resize(self.cells + self.places.len(), 0);
+        for (place, &(.., name)) in images.iter().enumerate() {
+            slots[name as usize] = (self.cells + place) as u32;
+        }
+        let (planes, node_cells) = (&survey.planes, survey.node_cells);
+        let behind_faces = |(_, mirrors, _, cell, _): (_, Vec<u32>, _, u32, _)| {
+            let face = |mirror| planes.nearest_face(mesh, node_cells, cell, mirror);
+            let faces = mirrors.into_iter().map(face).collect::<Option<_>>()?;
+            Some(MirrorImage { cell, faces })
+        };
+        Some((
+            slots,
+            images
+                .into_par_iter()
+                .map(behind_faces)
+                .collect::<Option<_>>()?,
+        ))
+    }
+}

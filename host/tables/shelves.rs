@@ -1,0 +1,267 @@
+//! The arrays on a device that hold batches of stencils and tables, and grow as they fill.
+
+use eider_device::parallel::{GROUPS, PARTS, View, WARP};
+use eider_device::teno::reals::{Precision, Reals};
+use eider_device::teno::setup::Draft;
+use eider_device::teno::setup::pack::{Column, CopyJob, FragmentJob};
+use eider_device::teno::table::{Batch, Layout, Tables};
+use rustc_hash::FxHashMap;
+
+use super::catalogue::{Table, TableId};
+use crate::backend::{Device, Growing, Store};
+use crate::error::Result;
+
+pub struct Shelves {
+    pub stencils: Growing<u32>,
+    reals: Growing<f32>,
+    labels: Growing<u16>,
+    fragments: Growing<f64>,
+    precision: Precision,
+    /// In the order that they were opened, with their stencils' lengths. They have no cells yet.
+    batches: Vec<(Batch, usize)>,
+    /// The first batch with each list of tables, and whether later ones share its memory.
+    first_with: FxHashMap<Box<[TableId]>, (usize, bool)>,
+}
+
+/// What the kernels must do to fill the batches that have been opened.
+#[derive(Default)]
+pub struct Packing {
+    pub copies: Vec<CopyJob>,
+    /// The table of each copy.
+    pub copied: Vec<TableId>,
+    pub fragments: Vec<FragmentJob>,
+}
+
+/// A stencil and its table, padded to their batch's layout.
+pub struct Shelved {
+    pub layout: Layout,
+    pub reals: Vec<f64>,
+    pub labels: Vec<u16>,
+    pub stencil: Vec<u32>,
+}
+
+impl Shelves {
+    /// For this many seats, with tables up to this layout.
+    pub fn new(
+        device: &Device,
+        precision: Precision,
+        seats: usize,
+        largest: Layout,
+    ) -> Result<Self> {
+        Ok(Self {
+            stencils: Growing::new(device, seats * Draft::most_picks(largest))?,
+            reals: Growing::new(
+                device,
+                seats * (largest.real_count() + WARP) * precision.words(),
+            )?,
+            labels: Growing::new(device, seats * largest.label_count())?,
+            fragments: Growing::new(device, seats.div_ceil(GROUPS) * largest.fragment_count())?,
+            precision,
+            batches: Vec::new(),
+            first_with: FxHashMap::default(),
+        })
+    }
+
+    /// Adds a batch of one table for the tensor-core kernel, or of `GROUPS` interleaved ones.
+    pub fn open(
+        &mut self,
+        members: &[TableId],
+        tables: &[Table],
+        packing: &mut Packing,
+    ) -> Result<()> {
+        if let Some((first, is_reused)) = self.first_with.get_mut(members) {
+            *is_reused = true;
+            let (batch, rows) = self.batches[*first];
+            let stencils = self.stencils.extend(rows * GROUPS)?;
+            self.batches.push((Batch { stencils, ..batch }, rows));
+            return Ok(());
+        }
+        let fitted = || members.iter().map(|&table| tables[table as usize].fitted);
+        let layout = fitted()
+            .map(|fitted| fitted.layout)
+            .reduce(covering)
+            .expect("a batch has a table");
+        let rows = fitted()
+            .map(|fitted| fitted.stencil_size)
+            .fold(layout.width, u16::max);
+        let (rows, stride, words) = (
+            usize::from(rows).next_multiple_of(PARTS),
+            members.len(),
+            self.precision.words(),
+        );
+        let fragments = if stride == 1 {
+            layout.fragment_count()
+        } else {
+            0
+        };
+        let batch = Batch {
+            stencils: self.stencils.extend(rows * GROUPS)?,
+            reals: self
+                .reals
+                .extend((layout.real_count() * stride).next_multiple_of(WARP) * words)?
+                / words,
+            labels: self.labels.extend(layout.label_count() * stride)?,
+            fragments: self.fragments.extend(fragments)?,
+            first_cell: 0,
+            cells: 0,
+            layout,
+            stride: stride as u32,
+        };
+        let number = self.batches.len();
+        self.first_with.insert(members.into(), (number, false));
+        self.batches.push((batch, rows));
+        for (place, &member) in members.iter().enumerate() {
+            let table = &tables[member as usize];
+            let points = table.fitted.layout.points.into();
+            packing.copies.push(CopyJob {
+                from: table.column,
+                to: self.column(number, place),
+                points,
+            });
+            packing.copied.push(member);
+        }
+        if stride == 1 {
+            let fragments = self.fragments.view().part(batch.fragments, fragments);
+            packing.fragments.push(FragmentJob {
+                table: self.column(number, 0),
+                fragments,
+            });
+        }
+        Ok(())
+    }
+
+    pub fn column(&self, batch: usize, place: usize) -> Column {
+        let (
+            Batch {
+                reals,
+                labels,
+                layout,
+                stride,
+                ..
+            },
+            _,
+        ) = self.batches[batch];
+        let place = place % stride as usize;
+        Column {
+            reals: Reals::new(self.reals.view(), self.precision).from(reals + place),
+            labels: self.labels.view().from(labels + place),
+            stride,
+            layout,
+        }
+    }
+
+    /// Its entries are `GROUPS` apart.
+    pub fn stencil(&self, batch: usize, place: usize) -> View<u32> {
+        let (batch, rows) = self.batches[batch];
+        self.stencils
+            .view()
+            .part(batch.stencils + place, rows * GROUPS - place)
+    }
+
+    /// The bytes of the reals and of the rest, for `growth` times the cells. Tables that have
+    /// been used again are taken to serve the new cells too.
+    pub fn projected_bytes(&self, growth: f64) -> (f64, f64) {
+        let stencils =
+            size_of::<u32>() * self.stencils.view().len() + size_of::<Batch>() * self.batches.len();
+        let (mut reals, mut rest) = (0.0, growth * stencils as f64);
+        for &(first, is_reused) in self.first_with.values() {
+            let (Batch { layout, stride, .. }, _) = self.batches[first];
+            let copies = if is_reused { 1.0 } else { growth };
+            let fragments = if stride == 1 {
+                layout.fragment_count()
+            } else {
+                0
+            };
+            reals += copies
+                * f64::from(stride)
+                * (size_of::<f32>() * self.precision.words() * layout.real_count()) as f64;
+            rest += copies
+                * (size_of::<u16>() * stride as usize * layout.label_count()
+                    + size_of::<f64>() * fragments) as f64;
+        }
+        (reals, rest)
+    }
+
+    /// A copy of what one seat holds.
+    pub fn read(&self, batch: usize, place: usize) -> Result<Shelved> {
+        let (
+            Batch {
+                reals,
+                labels,
+                layout,
+                stride,
+                ..
+            },
+            _,
+        ) = self.batches[batch];
+        let (stride, words) = (stride as usize, self.precision.words());
+        let stored = self
+            .reals
+            .view()
+            .part(reals * words, layout.real_count() * stride * words);
+        let reals = match self.precision {
+            Precision::Double => self.reals.read(stored.cast())?,
+            Precision::Single => self
+                .reals
+                .read(stored)?
+                .into_iter()
+                .map(f64::from)
+                .collect(),
+        };
+        let labels = self.labels.read(
+            self.labels
+                .view()
+                .part(labels, layout.label_count() * stride),
+        )?;
+        Ok(Shelved {
+            layout,
+            reals: reals
+                .into_iter()
+                .skip(place % stride)
+                .step_by(stride)
+                .collect(),
+            labels: labels
+                .into_iter()
+                .skip(place % stride)
+                .step_by(stride)
+                .collect(),
+            stencil: self
+                .stencils
+                .read(self.stencil(batch, place))?
+                .into_iter()
+                .step_by(GROUPS)
+                .collect(),
+        })
+    }
+
+    /// Puts the batches in their last order. Each is given by its number, first slot and cells.
+    pub fn close(
+        self,
+        order: impl Iterator<Item = (usize, u32, u32)>,
+        store: &mut Store,
+    ) -> Result<Tables> {
+        let batch = |(number, first_cell, cells): (usize, _, _)| Batch {
+            first_cell,
+            cells,
+            ..self.batches[number].0
+        };
+        Ok(Tables {
+            batches: store.upload(&order.map(batch).collect::<Vec<_>>())?,
+            stencils: store.keep_grown(self.stencils),
+            reals: Reals::new(store.keep_grown(self.reals), self.precision),
+            labels: store.keep_grown(self.labels),
+            fragments: store.keep_grown(self.fragments),
+        })
+    }
+}
+
+/// The smallest layout that holds tables of both.
+fn covering(first: Layout, second: Layout) -> Layout {
+    Layout {
+        width: first.width.max(second.width),
+        faces: first.faces.max(second.faces),
+        sector_width: first.sector_width.max(second.sector_width),
+        points: first.points.max(second.points),
+        ..first
+    }
+}

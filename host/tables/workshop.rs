@@ -1,0 +1,259 @@
+//! Runs the kernels that make keys and fit tables, and redoes on the host what outgrows a team.
+
+use eider_device::kernels;
+use eider_device::parallel::View;
+use eider_device::teno::setup::fit::{FitArguments, FitJob, Fitted, Outcome};
+use eider_device::teno::setup::keys::{KeyArguments, KeyJob, Summary};
+use eider_device::teno::setup::moments::MomentArguments;
+use eider_device::teno::setup::{Draft, Recipe, Room, Topology};
+
+use super::survey::Survey;
+use crate::backend::{Arena, Device, Launch};
+use crate::error::Result;
+
+pub const PHASE: &str = "setup";
+/// Cells that the host redoes together.
+const REDONE_AT_ONCE: usize = 256;
+
+/// A processor, with the room that it gives to a cell.
+pub struct Site {
+    pub device: Device,
+    pub arena: Arena,
+    room: Room,
+}
+
+pub struct Workshop {
+    recipe: Recipe,
+    /// Keys and drafts lie in its arena, wherever they were made.
+    pub site: Site,
+    host: Site,
+    /// Drafts that came to nothing.
+    spare_drafts: Vec<View<f64>>,
+    /// How many searches and fits the host redid.
+    pub redone: usize,
+}
+
+/// A cell's key in a site's memory.
+#[derive(Clone, Copy)]
+pub struct Key {
+    pub words: View<f64>,
+    pub summary: Summary,
+}
+
+impl Site {
+    fn new(device: &Device, room: Room, most_bytes: usize) -> Result<Self> {
+        Ok(Self {
+            device: device.clone(),
+            arena: Arena::new(device, most_bytes)?,
+            room,
+        })
+    }
+
+    fn make_keys(
+        &mut self,
+        topology: Topology,
+        recipe: Recipe,
+        attempt: usize,
+        jobs: &[KeyJob],
+    ) -> Result<Vec<Key>> {
+        let (room, used) = (self.room.searches[attempt], self.arena.used);
+        let (summaries, uploaded) = (self.arena.take(jobs.len())?, self.arena.upload(jobs)?);
+        let arguments = KeyArguments {
+            topology,
+            recipe,
+            attempt,
+            room,
+            jobs: uploaded,
+            summaries,
+        };
+        let launch = Launch::new(PHASE, kernels::make_keys(), arguments, jobs.len());
+        self.device
+            .launch([launch.with_scratch(room.scratch_words())])?;
+        let summaries = self.arena.memory.read(summaries)?;
+        self.arena.used = used;
+        let key = |(job, summary): (&KeyJob, Summary)| Key {
+            words: job.key.part(0, summary.words as usize),
+            summary,
+        };
+        Ok(jobs.iter().zip(summaries).map(key).collect())
+    }
+
+    fn fit(
+        &mut self,
+        topology: Topology,
+        dimension: usize,
+        keys: &[Key],
+        drafts: &[View<f64>],
+    ) -> Result<Vec<Outcome>> {
+        let (room, used, mut jobs) = (self.room.fit, self.arena.used, Vec::new());
+        if room.scratch_words() > self.device.most_scratch_words() {
+            return Ok(vec![Outcome::NeedsRoom; keys.len()]);
+        }
+        for (key, &draft) in keys.iter().zip(drafts) {
+            let moments = self
+                .arena
+                .take(room.moment_words(key.summary.entries as usize))?;
+            jobs.push(FitJob {
+                key: key.words,
+                moments,
+                draft,
+            });
+        }
+        let (outcomes, jobs) = (self.arena.take(jobs.len())?, self.arena.upload(&jobs)?);
+        let fit = Launch::new(
+            PHASE,
+            kernels::fit_tables(),
+            FitArguments {
+                room,
+                jobs,
+                outcomes,
+            },
+            jobs.len(),
+        );
+        self.device.launch([
+            Launch::new(
+                PHASE,
+                kernels::integrate_moments(dimension),
+                MomentArguments { topology, jobs },
+                jobs.len(),
+            ),
+            fit.with_scratch(room.scratch_words()),
+        ])?;
+        self.arena.used = used;
+        self.arena.memory.read(outcomes)
+    }
+
+    fn take_draft(&mut self) -> Result<View<f64>> {
+        self.arena.take(Draft::words(self.room.fit.layout))
+    }
+
+    fn copy_to(&self, other: &mut Self, words: View<f64>) -> Result<View<f64>> {
+        other.arena.upload(&self.arena.memory.read(words)?)
+    }
+}
+
+impl Workshop {
+    /// For up to `cells` at once, on teams with at most this much scratch.
+    pub fn new(
+        survey: &Survey,
+        recipe: Recipe,
+        device: &Device,
+        cells: usize,
+        scratch_words: usize,
+    ) -> Result<Self> {
+        let (usual, full) = (
+            Room::usual(recipe, survey.cells(), scratch_words),
+            Room::full(recipe),
+        );
+        Ok(Self {
+            recipe,
+            site: Site::new(device, usual, cells * full.most_bytes())?,
+            host: Site::new(
+                &Device::cpu(device.world()),
+                full,
+                REDONE_AT_ONCE * full.most_bytes(),
+            )?,
+            spare_drafts: Vec::new(),
+            redone: 0,
+        })
+    }
+
+    /// Gives back every key and draft, and makes room for the keys of these cells.
+    pub fn begin(&mut self, cells: &[u32]) -> Result<Vec<KeyJob>> {
+        self.site.arena.used = 0;
+        self.spare_drafts.clear();
+        key_jobs(&mut self.site, cells.iter().copied())
+    }
+
+    pub fn make_keys(
+        &mut self,
+        survey: &Survey,
+        attempt: usize,
+        jobs: &[KeyJob],
+    ) -> Result<Vec<Key>> {
+        let mut keys = self
+            .site
+            .make_keys(survey.on_device, self.recipe, attempt, jobs)?;
+        let too_large: Vec<_> = (0..keys.len())
+            .filter(|&index| keys[index].words.is_empty())
+            .collect();
+        self.redone += too_large.len();
+        for indices in too_large.chunks(REDONE_AT_ONCE) {
+            self.host.arena.used = 0;
+            let jobs = key_jobs(
+                &mut self.host,
+                indices.iter().map(|&index| jobs[index].cell),
+            )?;
+            let redone = self
+                .host
+                .make_keys(survey.on_host()?, self.recipe, attempt, &jobs)?;
+            for (&index, key) in indices.iter().zip(redone) {
+                keys[index] = Key {
+                    words: self.host.copy_to(&mut self.site, key.words)?,
+                    ..key
+                };
+            }
+        }
+        Ok(keys)
+    }
+
+    /// The table of each key, or none if a larger pool may do better.
+    pub fn fit(&mut self, survey: &Survey, keys: &[Key]) -> Result<Vec<Option<(Fitted, Draft)>>> {
+        let dimension = self.recipe.dimension;
+        let draft = |_| {
+            self.spare_drafts
+                .pop()
+                .map_or_else(|| self.site.take_draft(), Ok)
+        };
+        let drafts = keys.iter().map(draft).collect::<Result<Vec<_>>>()?;
+        let (mut tables, mut too_large) = (vec![None; keys.len()], Vec::new());
+        for (index, outcome) in self
+            .site
+            .fit(survey.on_device, dimension, keys, &drafts)?
+            .into_iter()
+            .enumerate()
+        {
+            match outcome {
+                Outcome::Table(fitted) => {
+                    tables[index] =
+                        Some((fitted, Draft::new(drafts[index], self.site.room.fit.layout)))
+                }
+                Outcome::Retry => self.spare_drafts.push(drafts[index]),
+                Outcome::NeedsRoom => too_large.push(index),
+            }
+        }
+        self.redone += too_large.len();
+        for indices in too_large.chunks(REDONE_AT_ONCE) {
+            self.host.arena.used = 0;
+            let (mut copies, mut drafts) = (Vec::new(), Vec::new());
+            for key in indices.iter().map(|&index| keys[index]) {
+                copies.push(Key {
+                    words: self.site.copy_to(&mut self.host, key.words)?,
+                    ..key
+                });
+                drafts.push(self.host.take_draft()?);
+            }
+            let outcomes = self
+                .host
+                .fit(survey.on_host()?, dimension, &copies, &drafts)?;
+            for ((&index, outcome), draft) in indices.iter().zip(outcomes).zip(drafts) {
+                if let Outcome::Table(fitted) = outcome {
+                    let words = self.host.copy_to(&mut self.site, draft)?;
+                    tables[index] = Some((fitted, Draft::new(words, self.host.room.fit.layout)));
+                }
+            }
+        }
+        Ok(tables)
+    }
+}
+
+fn key_jobs(site: &mut Site, cells: impl Iterator<Item = u32>) -> Result<Vec<KeyJob>> {
+    cells
+        .map(|cell| {
+            Ok(KeyJob {
+                cell,
+                key: site.arena.take(site.room.key_words)?,
+            })
+        })
+        .collect()
+}
