@@ -1,5 +1,6 @@
 //! Every kernel, in each dimension and order that it is compiled for.
 
+use crate::chemistry::loan::{self, LoanArguments};
 use crate::chemistry::queue::{self, QUEUE_SHAPE};
 use crate::chemistry::react::{self as integrator, REACT_SHAPE};
 use crate::chemistry::{ReactorArguments, settle};
@@ -12,6 +13,7 @@ use crate::flow::ghosts::{self, GhostArguments};
 use crate::flow::gradients::{self as slopes, GradientArguments};
 use crate::flow::halo::{self, HaloArguments};
 use crate::flow::integrals::{self, INTEGRATE_SHAPE, SumArguments};
+use crate::flow::mixture::{self, split::SplitArguments};
 use crate::flow::steady::{self, RESIDUAL_SHAPE};
 use crate::flow::storage::Flow;
 use crate::flow::time_step as step_size;
@@ -127,6 +129,8 @@ kernels! {
         queue_reactors(ReactorArguments) = queue::queue_reactors, QUEUE_SHAPE;
         react(ReactorArguments) = integrator::react, REACT_SHAPE;
         settle_reactors(ReactorArguments) = settle::settle_reactors, THREADS;
+        pack_reactors(LoanArguments) = loan::pack_reactors, THREADS;
+        unpack_reactors(LoanArguments) = loan::unpack_reactors, THREADS;
         begin_step(ClockArguments) = clock::begin_step, THREADS;
         end_step(ClockArguments) = clock::end_step, THREADS;
         judge_residual(SumArguments) = steady::judge_residual, THREADS;
@@ -151,6 +155,13 @@ kernels! {
         sum_residual(SumArguments) = steady::sum_residual::<D>, RESIDUAL_SHAPE;
         boundary_flux(FluxArguments) = open_faces::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D>, THREADS;
+        species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(128);
+        species_teno(TenoArguments) = mixture::teno::species_teno::<D>, THREADS.with_registers(128);
+        mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS.with_registers(168);
+        mixture_boundary_flux(FluxArguments) = mixture::flux::mixture_boundary_flux::<D>, THREADS;
+        mixture_update(Flow) = mixture::update::mixture_update::<D>, THREADS.with_registers(128);
+        fill_reactors(SplitArguments) = mixture::split::fill_reactors::<D>, THREADS;
+        empty_reactors(SplitArguments) = mixture::split::empty_reactors::<D>, THREADS;
         integrate(SumArguments) = integrals::integrate::<D>, INTEGRATE_SHAPE;
     }
     by_order {

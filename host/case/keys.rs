@@ -13,11 +13,13 @@ const TABLES: &[(&str, &[&str])] = &[
     ("parallel", &["partition", "exchange"]),
     ("mesh", &["file", "scale", "cells", "lower", "upper", "shape", "jitter", "map", "periodic", "axisymmetric"]),
     ("gas", &["gamma", "R", "viscosity", "prandtl", "mechanism", "phase", "transport"]),
+    ("chemistry", &["enabled", "rtol", "atol", "frozen_below", "c_reg"]),
     ("initial", &["rho", "p", "T", "velocity", "X", "Y", "B", "A", "profile"]),
     ("boundary", &["on", "where", "type", "rho", "p", "T", "velocity", "X", "Y", "B", "nonreflecting"]),
     ("boundary.nonreflecting", &["length", "sigma"]),
     ("scheme", &["reconstruction", "limiter", "flux", "low_mach", "double_flux", "tables"]),
     ("les", &["model", "thickened_flame"]),
+    ("les.thickened_flame", &["thickness", "speed", "T_unburnt", "T_burnt", "cells"]),
     ("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance"]),
     ("output", &["every", "fields", "history_every", "checkpoint_every", "snapshots", "forces", "probes"]),
     // Last, so that a stray `T` is sent to [initial].
@@ -26,14 +28,9 @@ const TABLES: &[(&str, &[&str])] = &[
 
 /// What this version refuses by name: a key with these values, or with any value if none is listed.
 const NOT_AVAILABLE: &[(&str, &[&str])] = &[
-    ("chemistry", &[]),
-    ("les.thickened_flame", &[]),
     ("mhd", &[]),
-    ("gas.mechanism", &[]),
-    ("initial.profile", &[]),
     ("scheme.reconstruction", &["plm"]),
     ("scheme.flux", &["hlld", "hlle"]),
-    ("scheme.double_flux", &["true"]),
 ];
 
 /// Keys that are read in some cases only.
@@ -50,14 +47,16 @@ struct Conditional {
 const CONDITIONAL: &[Conditional] = &[
     only("mesh", &["scale"], &["cells"], "a mesh file"),
     only("mesh", &["lower", "upper", "shape", "jitter", "map"], &["file"], "a box"),
-    only("gas", &["prandtl"], &[], "a viscosity"),
+    only("", &["chemistry"], &[], "a mechanism that has reactions"),
+    only("gas", &["prandtl"], &["mechanism"], "a viscosity"),
+    only("gas", &["gamma", "R", "viscosity"], &["mechanism"], "one gas, and a mechanism gives its own"),
     only("gas", &["phase", "transport"], &[], "a mechanism"),
     only("initial", &["X", "Y"], &[], "a mechanism"),
     only("initial", &["B", "A"], &[], "[mhd]"),
     only("boundary", &["rho"], &["type"], "the types state, farfield and inlet"),
     only("boundary", &["p"], &["type"], "the types state, farfield, inlet and outlet"),
     only("boundary", &["T", "velocity"], &["type"], "the types state, farfield, inlet and wall"),
-    only("boundary", &["X", "Y"], &["type"], "a mechanism"),
+    only("boundary", &["X", "Y"], &["type"], "a mechanism, and the types state, farfield and inlet"),
     only("boundary", &["B"], &["type"], "[mhd]"),
     only("boundary", &["nonreflecting"], &["type"], "an inlet or outlet"),
     only("scheme", &["limiter"], &["reconstruction"], "reconstruction = \"muscl\""),

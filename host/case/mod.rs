@@ -5,6 +5,7 @@ mod expression;
 mod keys;
 mod overrides;
 mod pairs;
+mod profile;
 mod reader;
 mod settings;
 mod tables;
@@ -23,15 +24,21 @@ use document::Node;
 use expression::Scope;
 use pairs::Facts;
 use reader::Section;
+use tables::state::Fluid;
 use tables::{flow, gas, mesh, run};
 
-/// In bytes. It also stops a mesh that is named in place of a case from being read whole.
-const LARGEST_FILE: usize = 1 << 20;
+/// It also stops a mesh that is named in place of a case from being read whole.
+const LARGEST_FILE_MIB: usize = 1;
 
 /// Reads the case file at `path`. Each of `overrides` is a `--set` argument, such as `time.steps=10`.
 pub fn load(path: &Path, overrides: &[String]) -> Result<Case> {
     let place = path.display().to_string();
-    let text = read_text(path).map_err(|error| error.at(&place))?;
+    let text = read_text(
+        path,
+        "case file",
+        LARGEST_FILE_MIB,
+        "give the path of a .toml file",
+    )?;
     parse(
         &text,
         &place,
@@ -93,16 +100,29 @@ impl Case {
 
 fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     let mesh = mesh::mesh(root.table("mesh")?, folder)?;
-    let gas = gas::gas(root.table("gas")?)?;
-    let boundary = |table| flow::boundary(table, gas);
+    let mixture = gas::mixture(&mut root, folder)?;
+    let (gas, transport) = match mixture {
+        Some(_) => (gas::STAND_IN_GAS, None),
+        None => (
+            gas::gas(root.table("gas")?)?,
+            gas::transport(root.table("gas")?)?,
+        ),
+    };
+    let mechanism = mixture.as_ref().map(|mixture| &*mixture.mechanism);
+    let (fluid, les) = (
+        Fluid { gas, mechanism },
+        root.optional_table("les", gas::les)?,
+    );
+    let boundary = |table| flow::boundary(table, fluid);
     Ok(Case {
         name: stem(file).to_owned(),
         place: file.to_owned(),
         mesh,
         gas,
-        transport: gas::transport(root.table("gas")?)?,
-        subgrid: root.optional_table("les", gas::subgrid)?,
-        initial: flow::state(&mut root.table("initial")?, gas)?,
+        transport,
+        subgrid: les.map(|(model, _)| model),
+        thickening: les.and_then(|(_, thickening)| thickening),
+        initial: fluid.initial(root.table("initial")?, folder)?,
         boundaries: root
             .tables("boundary")?
             .into_iter()
@@ -110,9 +130,10 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
             .collect::<Result<_>>()?,
         scheme: run::scheme(root.table("scheme")?)?,
         time: run::time(root.table("time")?)?,
-        output: run::output(root.table("output")?)?,
+        output: run::output(root.table("output")?, mechanism)?,
         parallel: run::parallel(root.table("parallel")?)?,
         filled_in: String::new(),
+        mixture,
     })
 }
 
@@ -123,27 +144,28 @@ fn stem(file: &str) -> &str {
         .unwrap_or("case")
 }
 
-fn read_text(path: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
+fn read_text(path: &Path, what: &str, most_mib: usize, remedy: &str) -> Result<String> {
+    let (mut bytes, most) = (Vec::new(), most_mib << 20);
     File::open(path)
-        .and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(most as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| {
-            Error::input(format!("cannot read the case file: {error}"))
-                .help("give the path of a .toml file")
+            Error::input(format!("cannot read the {what}: {error}"))
+                .at(path.display())
+                .help(remedy)
         })?;
-    if bytes.len() > LARGEST_FILE {
-        return Err(Error::input(format!(
-            "a case file may hold at most {} MiB",
-            LARGEST_FILE >> 20
-        ))
-        .help("if this is a mesh, name it in a case:  [mesh]  file = \"...\""));
+    if bytes.len() > most {
+        return Err(
+            Error::input(format!("a {what} may hold at most {most_mib} MiB"))
+                .at(path.display())
+                .help("if this is a mesh, name it in a case:  [mesh]  file = \"...\""),
+        );
     }
     // UTF-16 without a byte-order mark can pass for UTF-8, but for its zero bytes.
     let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
     let text = valid.split('\0').next().unwrap_or_default();
     if text.len() < bytes.len() {
         let line = 1 + text.matches('\n').count();
-        return Err(Error::input("the case file is not UTF-8 text")
+        return Err(Error::input(format!("the {what} is not UTF-8 text"))
             .at(format!("{}:{line}", path.display()))
             .help("save it with the encoding UTF-8"));
     }

@@ -7,10 +7,10 @@ use crate::error::{Error, Result};
 /// Two features, and what to do about having both.
 #[rustfmt::skip]
 const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
-    (WALL, INVISCID, "use type = \"slip\" for a wall without friction, or give gas.viscosity"),
-    (LES, INVISCID, "give gas.viscosity, or remove [les]"),
-    (LES, AXISYMMETRIC, "eddies are three-dimensional: use a 3D mesh, or remove [les]"),
-    (LES, NOT_3D, "eddies are three-dimensional: use a 3D mesh, or remove [les]"),
+    (WALL, INVISCID, "use type = \"slip\" for a wall without friction, or give gas.viscosity, or gas.transport for a mixture"),
+    (LES, INVISCID, "give gas.viscosity, or gas.transport for a mixture, or remove [les]"),
+    (EDDIES, AXISYMMETRIC, "eddies are three-dimensional: use a 3D mesh, or remove [les]"),
+    (EDDIES, NOT_3D, "eddies are three-dimensional: use a 3D mesh, or remove [les]"),
     (AXISYMMETRIC, NOT_2D, "use a 2D mesh, with x along the axis and y as the radius"),
     (AXISYMMETRIC, PERIODIC_IN_Y, "y is the radius: give those boundaries conditions instead"),
     (STEADY, END, "a steady run has no time: remove end, and limit it with steps or tolerance"),
@@ -20,6 +20,9 @@ const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
     (STEADY, NONREFLECTING, "its relaxation needs true time: remove nonreflecting, or use type = \"farfield\""),
     (STEADY, UNSTEADY_BOUNDARY, "a steady run has no time: take t out of the boundary's values"),
     (STEADY, HYBRID, "it has too little dissipation to converge: choose another flux, such as \"hllc\""),
+    (STEADY, REACTIONS, "reactions need true time: set  enabled = false  in [chemistry], or remove steady"),
+    (DOUBLE_FLUX, ONE_GAS, "it is for mixtures: give gas.mechanism, or remove double_flux"),
+    (THICKENED_FLAME, ONE_GAS, "a flame needs gas.mechanism"),
     (SINGLE_TABLES, NOT_TENO, "only TENO has large tables: remove tables"),
 ];
 
@@ -43,11 +46,32 @@ const UNSTEADY_BOUNDARY: Feature = Feature {
 };
 const INVISCID: Feature = Feature {
     name: "a gas without viscosity",
-    find: |facts| facts.key("gas", facts.case.transport.is_none()),
+    find: |facts| facts.key("gas", !facts.case.is_viscous()),
 };
 const LES: Feature = Feature {
     name: "[les]",
     find: |facts| facts.key("les", facts.case.subgrid.is_some()),
+};
+/// A thickened flame is of use in any dimension. The sub-grid model then acts in 3D alone.
+const EDDIES: Feature = Feature {
+    name: LES.name,
+    find: |facts| (LES.find)(facts).filter(|_| facts.case.thickening.is_none()),
+};
+const THICKENED_FLAME: Feature = Feature {
+    name: "[les.thickened_flame]",
+    find: |facts| facts.key("les.thickened_flame", facts.case.thickening.is_some()),
+};
+const ONE_GAS: Feature = Feature {
+    name: "a gas without a mechanism",
+    find: |facts| facts.key("gas", facts.case.mixture.is_none()),
+};
+const REACTIONS: Feature = Feature {
+    name: "a mechanism that reacts",
+    find: |facts| facts.key("gas.mechanism", facts.case.chemistry().is_some()),
+};
+const DOUBLE_FLUX: Feature = Feature {
+    name: "scheme.double_flux",
+    find: |facts| facts.key("scheme.double_flux", facts.case.scheme.double_flux),
 };
 const AXISYMMETRIC: Feature = Feature {
     name: "mesh.axisymmetric",

@@ -1,10 +1,15 @@
 //! The checked settings of a case.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+pub use eider_device::flow::fields::Temperature;
+pub use eider_device::flow::mixture::Thickening;
 pub use eider_device::flow::{flux::Flux, limiter::Limiter, subgrid::SubgridModel};
 pub use eider_device::teno::reals::Precision;
 use eider_device::{expression::Instruction, math::Vector};
+
+use crate::chemistry::{self, Mechanism};
 
 /// A case with every default filled in and every value checked.
 #[derive(Clone, Debug)]
@@ -14,10 +19,13 @@ pub struct Case {
     /// The file as the user named it, for messages.
     pub place: String,
     pub mesh: MeshSettings,
+    /// For a mixture it is the stand-in, with a gas constant of 1.
     pub gas: Gas,
-    /// Without it, the flow is inviscid.
+    pub mixture: Option<Mixture>,
+    /// That of one gas, if it is viscous.
     pub transport: Option<Transport>,
     pub subgrid: Option<SubgridModel>,
+    pub thickening: Option<Thickening>,
     pub initial: StateFields,
     pub boundaries: Vec<BoundaryEntry>,
     pub scheme: Scheme,
@@ -28,14 +36,54 @@ pub struct Case {
     pub filled_in: String,
 }
 
-/// A compiled expression of `x`, `y`, `z` and `t`.
+impl Case {
+    pub fn is_viscous(&self) -> bool {
+        self.transport.is_some()
+            || self
+                .mixture
+                .as_ref()
+                .is_some_and(|mixture| mixture.diffusion.is_some())
+    }
+
+    /// None for one gas.
+    pub fn species(&self) -> Vec<&str> {
+        self.mixture
+            .as_ref()
+            .map_or(Vec::new(), |mixture| mixture.mechanism.species_names())
+    }
+
+    /// The mechanism and the settings of its integrator, if the flow reacts.
+    pub fn chemistry(&self) -> Option<(&Mechanism, &chemistry::Settings)> {
+        let mixture = self.mixture.as_ref()?;
+        Some((&mixture.mechanism, mixture.chemistry.as_ref()?))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Mixture {
+    pub mechanism: Arc<Mechanism>,
+    /// Without it, the flow is inviscid.
+    pub diffusion: Option<Diffusion>,
+    pub chemistry: Option<chemistry::Settings>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Diffusion {
+    MixtureAveraged,
+    UnityLewis,
+}
+
+/// A compiled expression of `x`, `y`, `z` and `t`, or a profile along `x`.
 #[derive(Clone, Debug)]
 pub struct Expression {
     pub instructions: Vec<Instruction>,
+    /// A profile has these in place of instructions: x and a value, by ascending x.
+    pub knots: Vec<[f64; 2]>,
     pub depends_on_time: bool,
 }
 
 impl Expression {
+    /// It must not be a profile.
     pub fn evaluate(&self, position: Vector, time: f64) -> f64 {
         let program = &self.instructions;
         eider_device::expression::evaluate(program.len(), |index| program[index], position, time)
@@ -119,11 +167,15 @@ pub enum Viscosity {
     },
 }
 
-/// A state as fields. Whichever two of `rho`, `p` and `T` were given, these hold `rho` and `p`.
+/// A state as fields.
 #[derive(Clone, Debug)]
 pub struct StateFields {
     pub density: Expression,
     pub pressure: Expression,
+    /// Which of those two holds the temperature instead.
+    pub temperature: Temperature,
+    /// Each species' mass, in any unit.
+    pub masses: Vec<Expression>,
     /// Missing components are zero.
     pub velocity: [Expression; 3],
     /// Where the table stands, as `file:line`.
@@ -185,6 +237,7 @@ impl Condition {
                 .velocity
                 .iter()
                 .chain([&state.density, &state.pressure])
+                .chain(&state.masses)
                 .any(varies),
             Self::Wall {
                 velocity,
@@ -208,6 +261,7 @@ pub struct Scheme {
     pub reconstruction: Reconstruction,
     pub flux: Flux,
     pub low_mach: bool,
+    pub double_flux: bool,
     /// How TENO's tables are stored.
     pub tables: Precision,
 }
@@ -300,4 +354,7 @@ pub enum Field {
     Pressure,
     Temperature,
     Volume,
+    /// The mass fraction of every species, or of one.
+    Fractions,
+    Fraction(usize),
 }

@@ -129,7 +129,7 @@ fn edits_of_the_file() {
         ("R = 2", "R = 2020-01-01", &["no key takes a date", "tube.toml:7"]),
         ("R = 2", &nested, &["nest more than 16 deep", "tube.toml:7"]),
         ("R = 2", "prandtl = 1", &["gas.prandtl is unused", "tube.toml:7", "a viscosity"]),
-        ("R = 2", "phase = 'a'\nmechanism = 'b'", &["gas.mechanism is not available", "tube.toml:8"]),
+        ("R = 2", "phase = 'a'\nmechanism = 'b'", &["cannot read", "/b"]),
         ("\"state\"", "\"outlet\"", &["needs the key \"p\"", "tube.toml:11"]),
         ("\"slip\"", "\"inlet\"", &["needs the key \"velocity\"", "tube.toml:17"]),
         ("\"state\"", "\"wall\"", &["boundary.rho is unused", "tube.toml:14"]),
@@ -229,7 +229,7 @@ fn refused_overrides() {
         ),
         ("gas.viscosity.refrence=1", "mean \"reference\"?"),
         ("les.model=smagorinsky", "use one of: sigma, wale, vreman"),
-        ("les.thickened_flame.cells=5", "is not available"),
+        ("les.thickened_flame.cells=5", "needs the key \"T_unburnt\""),
         ("define.lfet=1", "mean \"left\"?"),
         ("gas.gamma=1", "above 1"),
         ("gas.R=1-2", "\"1-2\" = -1.0"),
@@ -397,7 +397,10 @@ fn files_as_people_save_them() {
             TUBE.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             &["not UTF-8"],
         ),
-        (vec![b'\n'; LARGEST_FILE + 1], &["at most 1 MiB"]),
+        (
+            vec![b'\n'; (LARGEST_FILE_MIB << 20) + 1],
+            &["at most 1 MiB"],
+        ),
     ];
     for (bytes, parts) in table {
         std::fs::write(&path, bytes).unwrap();

@@ -14,6 +14,8 @@ pub mod samples;
 mod shape;
 mod species;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod thermo;
 mod transport;
 
@@ -64,7 +66,13 @@ pub fn is_mechanism(path: &Path) -> bool {
 impl Mechanism {
     /// Reads the named phase, or the file's first.
     pub fn load(path: &Path, phase: Option<&str>) -> Result<Self> {
-        reader::load(path, phase)
+        match path
+            .to_str()
+            .and_then(|text| text.strip_prefix(samples::PREFIX))
+        {
+            Some(name) => samples::named(name, phase),
+            None => reader::load(path, phase),
+        }
     }
 
     /// The same, for the text of the file at `path`.

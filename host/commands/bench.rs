@@ -17,7 +17,7 @@ const TENO5_2D: &str = include_str!("../../perf/teno5_2d.toml");
 const TENO5_3D: &str = include_str!("../../perf/teno5_3d.toml");
 
 /// Each workload's name, its case, and the keys that it changes.
-const WORKLOADS: [(&str, &str, &[&str]); 8] = [
+const WORKLOADS: [(&str, &str, &[&str]); 9] = [
     ("teno5_3d", TENO5_3D, &[]),
     ("teno5_3d_jittered", TENO5_3D, &["mesh.jitter=0.15"]),
     (
@@ -41,6 +41,7 @@ const WORKLOADS: [(&str, &str, &[&str]); 8] = [
         ],
     ),
     ("air_3d", include_str!("../../perf/air_3d.toml"), &[]),
+    ("flame_3d", include_str!("../../perf/flame_3d.toml"), &[]),
 ];
 
 const WARM_UP_STEPS: u64 = 5;

@@ -3,12 +3,10 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use eider_device::flow::gas::{Gas, Primitive};
-
 use crate::backend::in_range;
 use crate::case::{Case, Field};
 use crate::error::Result;
-use crate::flow::{Solver, primitive};
+use crate::flow::{Readout, Solver};
 use crate::mesh::Mesh;
 use crate::output::{CellData, Folder, Identity, Restart};
 use crate::ranks::World;
@@ -91,39 +89,42 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    pub fn snapshot(&mut self, solver: &Solver, time: f64, conserved: &[f64]) -> Result<()> {
-        let (gas, dimension) = (Gas::new(self.case.gas.gamma), self.mesh.dimension);
-        let states: Vec<_> = conserved
-            .chunks(dimension + 2)
-            .map(|state| primitive(gas, state))
-            .collect();
-        let fields: Vec<_> = self
-            .case
-            .output
-            .fields
-            .iter()
-            .map(|&field| self.cell_data(field, &states, solver.volumes()))
+    pub fn snapshot(&mut self, solver: &Solver, time: f64, readout: &Readout) -> Result<()> {
+        let (wanted, species) = (&self.case.output.fields, self.case.species());
+        let is_in_all = |field: &&Field| {
+            matches!(field, Field::Fraction(_)) && wanted.contains(&Field::Fractions)
+        };
+        let fields = wanted.iter().filter(|field| !is_in_all(field));
+        let fields: Vec<_> = fields
+            .flat_map(|&field| cell_data(field, &species, readout, solver.volumes()))
             .collect();
         in_range("snapshot", || {
             self.folder.write_snapshot(self.mesh, time, &fields)
         })
     }
+}
 
-    fn cell_data(&self, field: Field, states: &[Primitive<3>], volumes: &[f64]) -> CellData {
-        let (states, gas_constant) = (states.iter(), self.case.gas.gas_constant);
-        let values: Vec<_> = match field {
-            Field::Density => states.map(|state| state.density).collect(),
-            Field::Velocity => states.flat_map(|state| state.velocity).collect(),
-            Field::Pressure => states.map(|state| state.pressure).collect(),
-            Field::Temperature => states.map(|state| state.warmth() / gas_constant).collect(),
-            Field::Volume => volumes.to_vec(),
-        };
-        CellData {
-            name: field.name().into(),
-            components: if field == Field::Velocity { 3 } else { 1 },
-            values,
+fn cell_data(field: Field, species: &[&str], readout: &Readout, volumes: &[f64]) -> Vec<CellData> {
+    let states = readout.states.iter();
+    let values: Vec<_> = match field {
+        Field::Density => states.map(|state| state.density).collect(),
+        Field::Velocity => states.flat_map(|state| state.velocity).collect(),
+        Field::Pressure => states.map(|state| state.pressure).collect(),
+        Field::Temperature => readout.temperatures.clone(),
+        Field::Volume => volumes.to_vec(),
+        Field::Fraction(index) => readout.fractions[index].clone(),
+        Field::Fractions => {
+            let one = |index| cell_data(Field::Fraction(index), species, readout, volumes);
+            return (0..species.len()).flat_map(one).collect();
         }
-    }
+    };
+    // A slash would make a group in the file.
+    let name = field.name(species).replace('/', "_");
+    vec![CellData {
+        name,
+        components: if field == Field::Velocity { 3 } else { 1 },
+        values,
+    }]
 }
 
 fn borrowed(columns: &[(String, f64)]) -> Vec<(&str, f64)> {

@@ -10,7 +10,7 @@ use super::{Ending, Hardware, Overrides, note, print};
 use crate::backend::Device;
 use crate::case;
 use crate::error::Result;
-use crate::flow::Solver;
+use crate::flow::{Readout, Solver};
 use crate::output::{Identity, Restart, Status, Summary};
 use crate::ranks::{Reduction, World};
 
@@ -218,8 +218,8 @@ fn save_last_state(
     }
     saved = saved.and(world.agree(recorder.history(solver)));
     if with_snapshot {
-        let snapshot = |state: Vec<_>| recorder.snapshot(solver, solver.clock().time, &state);
-        saved = saved.and(world.agree(solver.conserved().and_then(snapshot)));
+        let snapshot = |state: Readout| recorder.snapshot(solver, solver.clock().time, &state);
+        saved = saved.and(world.agree(solver.read_out().and_then(snapshot)));
     }
     let mut measure = || {
         summary.state_hash = solver.state_hash()?;

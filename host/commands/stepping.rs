@@ -70,7 +70,7 @@ impl Stepper<'_> {
             }
             if clock.status == Status::Paused {
                 last_snapshot = clock.pause_time;
-                if let Some(state) = self.solver.conserved_at_pause()? {
+                if let Some(state) = self.solver.read_out_at_pause()? {
                     self.recorder
                         .snapshot(&self.solver, last_snapshot, &state)?;
                 }

@@ -14,6 +14,7 @@ use crate::ranks::World;
 use crate::tables::Sharing;
 
 pub const CASE: &str = include_str!("verify.toml");
+const MIXTURE: &str = include_str!("verify_mixture.toml");
 const RANKS: usize = 3;
 const RECONSTRUCTIONS: [&str; 6] = ["first-order", "muscl", "teno3", "teno4", "teno5", "teno6"];
 /// Regular meshes, whose cells share tables, and jittered ones of every shape.
@@ -56,17 +57,29 @@ const FEATURES: [(&str, &[usize], &[&str]); 9] = [
     ("vreman", &[3], &[VISCOUS, "les.model=vreman", "scheme.low_mach=false"]),
 ];
 
-/// The name and the `--set` arguments of every case.
-fn cases() -> Vec<(String, Vec<String>)> {
+#[rustfmt::skip]
+const MIXTURES: [(&str, &[&str]); 4] = [
+    ("mixture", &[]),
+    ("mixture teno", &["scheme.reconstruction=teno4", "gas.transport=none", "boundary.3.type=slip"]),
+    ("double flux", &["scheme.double_flux=true", "scheme.flux=roe", "gas.transport=unity-lewis", "chemistry.enabled=false"]),
+    ("thickened flame", &[
+        "les.thickened_flame={ thickness = 0.02, speed = 2, T_unburnt = 400, T_burnt = 2000 }", "scheme.flux=hybrid",
+        "boundary.0.type=inlet", "boundary.0.nonreflecting={ length = 1 }", "boundary.1.type=outlet", "boundary.1.p=1e3",
+    ]),
+];
+
+/// The name, the text and the `--set` arguments of every case.
+fn cases() -> Vec<(String, &'static str, Vec<String>)> {
     let mut cases = Vec::new();
     for (dimension, kind, mesh) in MESHES {
-        let mut add = |name: &str, keys: &[&str]| {
+        let mut add = |text, name: &str, keys: &[&str]| {
             let common = [
                 format!("mesh={mesh}"),
                 format!("define.dimension={dimension}"),
             ];
             cases.push((
                 format!("{dimension}D {kind:9}{name}"),
+                text,
                 common
                     .into_iter()
                     .chain(keys.iter().map(ToString::to_string))
@@ -75,9 +88,10 @@ fn cases() -> Vec<(String, Vec<String>)> {
         };
         for name in RECONSTRUCTIONS {
             let reconstruction = format!("scheme.reconstruction={name}");
-            add(name, &[&reconstruction]);
+            add(CASE, name, &[&reconstruction]);
             if name.starts_with("teno") && kind == "regular" {
                 add(
+                    CASE,
                     &format!("{name} f32"),
                     &[&reconstruction, "scheme.tables=f32"],
                 );
@@ -86,6 +100,7 @@ fn cases() -> Vec<(String, Vec<String>)> {
         if kind != "regular" {
             for (name, _) in Flux::BY_NAME {
                 add(
+                    CASE,
                     name,
                     &[&format!("scheme.flux={name}"), "gas.viscosity=0.001"],
                 );
@@ -94,7 +109,10 @@ fn cases() -> Vec<(String, Vec<String>)> {
                 .iter()
                 .filter(|(_, dimensions, _)| dimensions.contains(&dimension))
             {
-                add(name, keys);
+                add(CASE, name, keys);
+            }
+            for (name, keys) in MIXTURES {
+                add(MIXTURE, name, keys);
             }
         }
     }
@@ -124,8 +142,8 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         .map_err(Error::run)?;
     let (mut failures, mut repeated_steps) = (0, 0);
     let (divided, mut used) = on_several_ranks(device.is_gpu())?;
-    for ((name, overrides), divided) in cases().into_iter().zip(divided) {
-        let case = case::parse(CASE, &name, Path::new(""), &overrides)?;
+    for ((name, text, overrides), divided) in cases().into_iter().zip(divided) {
+        let case = case::parse(text, &name, Path::new(""), &overrides)?;
         let expected = one_thread.install(|| {
             outcome(Solver::with_sharing(
                 &case,
@@ -188,9 +206,9 @@ fn on_several_ranks(on_gpu: bool) -> Result<(Vec<Outcome>, BTreeSet<&'static str
     };
     let run_all = |world: &World| {
         let (device, _) = Device::open(choice, world)?;
-        let run = |(name, mut overrides): (String, Vec<String>)| {
+        let run = |(name, text, mut overrides): (String, _, Vec<String>)| {
             overrides.push("parallel.exchange=mpi-host".into());
-            let case = case::parse(CASE, &name, Path::new(""), &overrides)?;
+            let case = case::parse(text, &name, Path::new(""), &overrides)?;
             outcome(Solver::new(&case, &device)?)
         };
         let outcomes = cases().into_iter().map(run).collect::<Result<_>>()?;

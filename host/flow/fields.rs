@@ -1,7 +1,7 @@
 //! Gathers a case's expressions, and the places on boundaries where they are needed.
 
 use eider_device::flow::boundary::{Boundary, BoundaryKind};
-use eider_device::flow::fields::{FIELDS_PER_STATE, Fields, Site};
+use eider_device::flow::fields::{Fields, Site, Temperature};
 use eider_device::flow::gas::Primitive;
 use eider_device::flow::ghosts::{Ghost, Reflection};
 use eider_device::math::{Vector, add_scaled, dot, normalised, subtract};
@@ -13,42 +13,45 @@ use crate::error::{Error, Result};
 use crate::mesh::Mesh;
 use crate::tables::{MirrorImage, Numbering};
 
-fn of_state(state: &StateFields) -> [Expression; FIELDS_PER_STATE] {
-    let [x, y, z] = state.velocity.clone();
-    [state.density.clone(), x, y, z, state.pressure.clone()]
+/// A state's fields in the order that the device takes them.
+type Listed = (Vec<Expression>, Temperature);
+
+fn of_state(state: &StateFields) -> Listed {
+    let flow = [&state.density]
+        .into_iter()
+        .chain(&state.velocity)
+        .chain([&state.pressure]);
+    (
+        flow.chain(&state.masses).cloned().collect(),
+        state.temperature,
+    )
 }
 
 /// A whole state that holds what a condition prescribes, and harmless values for the rest.
-fn of_condition(case: &Case, condition: &Condition) -> [Expression; FIELDS_PER_STATE] {
+fn of_condition(case: &Case, condition: &Condition) -> Listed {
     let constant = Expression::constant;
-    let at_rest = |pressure| {
-        [
-            constant(1.0),
-            constant(0.0),
-            constant(0.0),
-            constant(0.0),
-            pressure,
-        ]
+    let whole = |density: f64, [x, y, z]: [Expression; 3], pressure| {
+        let masses = vec![constant(1.0); case.species().len()];
+        (
+            [vec![constant(density), x, y, z, pressure], masses].concat(),
+            Temperature::InNeither,
+        )
     };
+    let at_rest = |pressure| whole(1.0, [0.0; 3].map(constant), pressure);
     match condition {
         Condition::State(state) | Condition::Farfield(state) | Condition::Inlet { state, .. } => {
             of_state(state)
         }
+        // At a density of 1 / R, the pressure is the temperature.
         Condition::Wall {
             velocity,
             temperature,
             ..
-        } => {
-            // At a density of 1 / R, the pressure is the temperature.
-            let [x, y, z] = velocity.clone();
-            [
-                constant(1.0 / case.gas.gas_constant),
-                x,
-                y,
-                z,
-                temperature.clone().unwrap_or(constant(1.0)),
-            ]
-        }
+        } => whole(
+            1.0 / case.gas.gas_constant,
+            velocity.clone(),
+            temperature.clone().unwrap_or(constant(1.0)),
+        ),
         Condition::Outlet { pressure, .. } => at_rest(pressure.clone()),
         Condition::Symmetry | Condition::Transmissive => at_rest(constant(1.0)),
     }
@@ -59,21 +62,30 @@ pub fn upload(case: &Case, store: &mut Store) -> Result<Fields> {
     let of_entries = case
         .boundaries
         .iter()
-        .flat_map(|entry| of_condition(case, &entry.condition));
-    let (mut starts, mut instructions) = (vec![0], Vec::new());
-    for expression in of_state(&case.initial).into_iter().chain(of_entries) {
-        instructions.extend(expression.instructions);
-        starts.push(instructions.len() as u32);
+        .map(|entry| of_condition(case, &entry.condition));
+    let (mut starts, mut instructions, mut knots, mut temperatures) =
+        (vec![[0; 2]], Vec::new(), Vec::new(), Vec::new());
+    for (fields, temperature) in [of_state(&case.initial)].into_iter().chain(of_entries) {
+        temperatures.push(temperature);
+        for field in fields {
+            instructions.extend(field.instructions);
+            knots.extend(field.knots);
+            starts.push([instructions.len() as u32, knots.len() as u32]);
+        }
     }
     Ok(Fields {
         starts: store.upload(&starts)?,
         instructions: store.upload(&instructions)?,
+        knots: store.upload(&knots)?,
+        temperatures: store.upload(&temperatures)?,
+        species: case.species().len(),
+        gas_constant: case.gas.gas_constant,
     })
 }
 
 pub fn non_physical(whereabouts: String) -> Error {
     Error::input(format!("the state is not physical {whereabouts}"))
-        .help("density, pressure and temperature must be positive, and every value finite")
+        .help("density, pressure and temperature must be positive, no species' amount negative, and every value finite")
 }
 
 /// The sites of a case's prescribed states: face points first, then mirror images.

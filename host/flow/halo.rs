@@ -25,7 +25,12 @@ struct Parcel {
 
 impl Halo {
     /// Collective: asks each rank for those of its cells that kernels here read.
-    pub fn new(mesh: &Mesh, tables: &CellTables, store: &mut Store) -> Result<Self> {
+    pub fn new(
+        mesh: &Mesh,
+        tables: &CellTables,
+        species: usize,
+        store: &mut Store,
+    ) -> Result<Self> {
         let (world, slots) = (store.device.world().clone(), &tables.numbering.slots);
         let mut is_read = tables.is_read.clone();
         // A troubled cell takes its waves from the states on both sides of each face.
@@ -44,7 +49,7 @@ impl Halo {
         let ids = |cells: &Vec<usize>| cells.iter().map(|&cell| mesh.global_ids[cell]).collect();
         let asked: Vec<Vec<u64>> = world.all_to_all(wanted.iter().map(ids).collect())?;
 
-        let words = words_per_cell(mesh.dimension);
+        let words = words_per_cell(mesh.dimension, species);
         let peers = (0..world.size()).map(|rank| Peer {
             rank,
             sent: words * asked[rank].len(),

@@ -16,6 +16,7 @@ use eider_device::teno::TenoArguments;
 use eider_device::teno::reals::Precision;
 use eider_device::teno::setup::GRADIENT_ORDER;
 
+use super::chemistry::Chemistry;
 use super::halo::Halo;
 use crate::backend::{Launch, Work};
 use crate::ranks::Reduction;
@@ -31,6 +32,7 @@ pub struct Launches {
     pub inner_ghosts: usize,
     pub zones: Zones,
     pub halo: Halo,
+    pub chemistry: Option<Chemistry>,
     pub gradients: GradientArguments,
     pub teno: Option<TenoArguments>,
     /// The troubled pass works through its cells in rounds, with at most this many teams.
@@ -52,7 +54,7 @@ impl Launches {
             clock: flow.clock,
             tallies: flow.tallies,
         };
-        let mut work = Vec::new();
+        let mut work = self.react(flow);
         for stage in Stage::ALL {
             let flow = Flow { stage, ..flow };
             work.extend(self.prepare(flow, self.smooth(flow, &self.zones.inner)));
@@ -66,15 +68,25 @@ impl Launches {
                 outer
             };
             launches.extend(self.troubled(flow));
-            let interior = kernels::interior_flux(dimension, self.flux);
+            let (interior, update) = if flow.is_mixture() {
+                (
+                    kernels::mixture_flux(dimension),
+                    kernels::mixture_update(dimension),
+                )
+            } else {
+                (
+                    kernels::interior_flux(dimension, self.flux),
+                    kernels::update(dimension),
+                )
+            };
             launches.extend([
                 Launch::new("fluxes", interior, self.fluxes(flow), flow.faces.with_flux),
                 self.boundary_flux(flow),
-                Launch::new("update", kernels::update(dimension), flow, owned),
+                Launch::new("update", update, flow, owned),
             ]);
             work.extend(launches.into_iter().map(Work::from));
         }
-        let failures = flow.tallies.part(tally::FAILED_CELL, 2);
+        let failures = flow.tallies.part(tally::FAILED_CELL, 3);
         work.push(Work::reduce(failures, Reduction::Min, Vec::new()));
         if !self.residual.is_empty() {
             let sums = self.residual;
@@ -91,7 +103,8 @@ impl Launches {
 
     /// The start of a step, up to where this rank's stable size is known.
     pub fn stable_step(&self, flow: Flow) -> Vec<Work> {
-        let mut work = self.prepare(flow, Vec::new());
+        let mut work = self.react(flow);
+        work.extend(self.prepare(flow, Vec::new()));
         work.push(self.time_step(flow).into());
         work
     }
@@ -131,9 +144,18 @@ impl Launches {
             SumArguments { flow, sums },
             flow.cells.owned,
         ));
-        let mut work = self.prepare(flow, Vec::new());
+        let mut work = self.react(flow);
+        work.extend(self.prepare(flow, Vec::new()));
         work.extend(launches.into_iter().map(Work::from));
         work
+    }
+
+    /// Writes the level that the flow's stage starts from, if that takes reactions.
+    pub fn react(&self, flow: Flow) -> Vec<Work> {
+        self.chemistry
+            .iter()
+            .flat_map(|chemistry| chemistry.work(flow))
+            .collect()
     }
 
     pub fn prescribe(&self, flow: Flow) -> Launch {
@@ -191,6 +213,10 @@ impl Launches {
             };
             let seats = arguments.batch_count * GROUPS;
             launches.push(Launch::new("reconstruction", kernel, arguments, seats));
+            if flow.is_mixture() && (is_muscl || flow.transport.is_viscous) {
+                let kernel = kernels::species_slopes(self.dimension);
+                launches.push(Launch::new("reconstruction", kernel, arguments, seats));
+            }
         }
         launches
     }
@@ -226,12 +252,33 @@ impl Launches {
         ]
     }
 
-    fn troubled(&self, flow: Flow) -> Option<Launch> {
-        let arguments = TenoArguments { flow, ..self.teno? };
-        let kernel = kernels::troubled(self.dimension, flow.order);
-        let at_once = self.troubled_teams * kernel.shape.items;
-        let cells = flow.cells.reconstructed.min(at_once);
-        Some(Launch::new("reconstruction", kernel, arguments, cells))
+    /// Finishes TENO's face states, and then those of the species.
+    fn troubled(&self, flow: Flow) -> Vec<Launch> {
+        let Some(teno) = self.teno else {
+            return Vec::new();
+        };
+        let (arguments, kernel) = (
+            TenoArguments { flow, ..teno },
+            kernels::troubled(self.dimension, flow.order),
+        );
+        let cells = flow
+            .cells
+            .reconstructed
+            .min(self.troubled_teams * kernel.shape.items);
+        let seats = if flow.is_mixture() {
+            teno.tables.batches.len() * GROUPS
+        } else {
+            0
+        };
+        vec![
+            Launch::new("reconstruction", kernel, arguments, cells),
+            Launch::new(
+                "reconstruction",
+                kernels::species_teno(self.dimension),
+                arguments,
+                seats,
+            ),
+        ]
     }
 
     fn fluxes(&self, flow: Flow) -> FluxArguments {
@@ -243,9 +290,14 @@ impl Launches {
     }
 
     fn boundary_flux(&self, flow: Flow) -> Launch {
+        let kernel = if flow.is_mixture() {
+            kernels::mixture_boundary_flux
+        } else {
+            kernels::boundary_flux
+        };
         Launch::new(
             "fluxes",
-            kernels::boundary_flux(self.dimension),
+            kernel(self.dimension),
             self.fluxes(flow),
             flow.faces.boundaries.len(),
         )

@@ -1,9 +1,13 @@
 //! The device memory that a case will need, and the refusal of one that cannot fit.
 
+use eider_device::chemistry::queue::CLASSES;
 use eider_device::flow::ghosts::{Ghost, Reflection};
+use eider_device::flow::mixture::{Mixture, row};
 use eider_device::flow::storage::{Diffusions, Pair, States};
 use eider_device::teno::reals::Precision;
 
+use super::chemistry::Chemistry;
+use super::mixture;
 use super::setup::order;
 use crate::backend::Device;
 use crate::case::Case;
@@ -21,7 +25,23 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast) -> usize {
     const NUMBER: usize = size_of::<f64>();
     const INDEX: usize = size_of::<u32>();
     let (dimension, variables) = (mesh.dimension, mesh.dimension + 2);
-    let states = 2 * States::pairs_per_slot(dimension) * size_of::<Pair>();
+    let species = case.species().len();
+    let makeup = if species > 0 {
+        row::FRACTIONS + species
+    } else {
+        0
+    };
+    let states = mixture::levels(case)
+        * (States::pairs_per_slot(dimension) * size_of::<Pair>() + makeup * NUMBER);
+    let coefficients = if species > 0 && case.is_viscous() {
+        Mixture::coefficient_rows(dimension, species)
+    } else {
+        0
+    };
+    // A reactor comes in, goes out and waits in a queue.
+    let reactor = case
+        .chemistry()
+        .map_or(0, |_| (2 * species + 6) * NUMBER + CLASSES * INDEX);
     let sides = mesh
         .cells
         .iter()
@@ -30,15 +50,18 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast) -> usize {
         .unwrap_or(0);
     // A volume, a width, a global id and a frame.
     let geometry = (3 + dimension * (dimension + 1) / 2) * NUMBER + (sides + 1) * INDEX;
-    let cell = states + geometry + Diffusions::pairs_per_cell(dimension) * size_of::<Pair>();
+    let cell = states
+        + coefficients * NUMBER
+        + geometry
+        + Diffusions::pairs_per_cell(dimension) * size_of::<Pair>();
     // Faces of four corners are warped unless cells share tables, near enough.
     let is_warped = dimension == 3
         && sides > 4
         && tables.weight_bytes + tables.other_bytes > 500 * mesh.reconstructed;
-    let vectors = if is_warped { 3 } else { 1 } + usize::from(case.transport.is_some());
-    let face = (variables + 2 + vectors * dimension) * NUMBER + 4 * INDEX;
+    let vectors = if is_warped { 3 } else { 1 } + usize::from(case.is_viscous());
+    let face = (mixture::flux_rows(case, dimension) + 2 + vectors * dimension) * NUMBER + 4 * INDEX;
     let seat = if order(case) > 1 {
-        tables.points_per_cell * variables * NUMBER + INDEX
+        tables.points_per_cell * (variables + species) * NUMBER + INDEX
     } else {
         0
     };
@@ -47,6 +70,7 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast) -> usize {
         + tables.other_bytes
         + mesh.reconstructed * cell
         + (mesh.cells.len() - mesh.reconstructed) * 2 * states
+        + (mesh.owned + Chemistry::room(mesh, mesh.total_cells as usize / mesh.owned)) * reactor
         + mesh.faces.len() * face
         + tables.seats * seat
         + tables.images * image

@@ -1,14 +1,18 @@
 //! Compressible flow on a device: from a case and its mesh to steps, states and integrals.
 
+mod chemistry;
 mod conditions;
 mod division;
 mod faces;
+mod failure;
 mod fields;
 mod halo;
 mod launches;
 mod measure;
 mod memory;
+mod mixture;
 mod monitors;
+mod readout;
 mod resume;
 mod setup;
 mod solver;
@@ -18,5 +22,6 @@ mod transmissive;
 
 pub use division::Division;
 pub use memory::size as describe_bytes;
+pub use readout::Readout;
 pub use setup::predicted_bytes;
-pub use solver::{Solver, primitive};
+pub use solver::Solver;

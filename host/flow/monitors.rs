@@ -1,13 +1,13 @@
 //! Forces on boundaries and values at probes, as columns of the history.
 
-use eider_device::flow::gas::Gas;
+use eider_device::flow::gas::Primitive;
 use eider_device::math::{Vector, dot, subtract};
 use eider_device::sum;
 use rustc_hash::FxHashSet;
 
+use super::Readout;
 use super::conditions::find_boundary;
 use super::setup::Setup;
-use super::solver::primitive;
 use crate::case::Case;
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, Mesh, Side};
@@ -97,29 +97,48 @@ impl Monitors {
         level: usize,
         columns: &mut Vec<(String, f64)>,
     ) -> Result<()> {
-        let variables = setup.dimension + 2;
-        let mut states = vec![0.0; self.probe_cells.len() * variables];
-        for (state, cell) in states.chunks_mut(variables).zip(&self.probe_cells) {
+        let species = case.species();
+        let fractions = species.iter().map(|name| format!("Y_{name}"));
+        let names: Vec<_> = ["rho", "u", "v", "w", "p", "T"]
+            .map(String::from)
+            .into_iter()
+            .chain(fractions)
+            .collect();
+        let mut values = vec![0.0; self.probe_cells.len() * names.len()];
+        for (values, cell) in values.chunks_mut(names.len()).zip(&self.probe_cells) {
             if let Some(slot) = cell.map(|cell| setup.numbering.slots[cell] as usize) {
-                state.copy_from_slice(&setup.read_states(level, slot..slot + 1)?);
+                let Readout {
+                    states,
+                    temperatures,
+                    fractions,
+                } = setup.read_out(case, level, slot..slot + 1)?;
+                let Primitive {
+                    density,
+                    velocity,
+                    pressure,
+                } = states[0];
+                values.copy_from_slice(
+                    &[
+                        &[density][..],
+                        &velocity,
+                        &[pressure],
+                        &temperatures,
+                        &fractions.concat(),
+                    ]
+                    .concat(),
+                );
             }
         }
         // Only one rank has any bits set for each probe.
         let world = setup.store.device.world();
-        world.reduce(bytemuck::cast_slice_mut(&mut states), Reduction::Sum)?;
-        for (number, state) in states.chunks(variables).enumerate() {
-            let state = primitive(Gas::new(case.gas.gamma), state);
-            let [u, v, w] = state.velocity;
-            let temperature = state.warmth() / case.gas.gas_constant;
-            let values = [
-                ("rho", state.density),
-                ("u", u),
-                ("v", v),
-                ("w", w),
-                ("p", state.pressure),
-                ("T", temperature),
-            ];
-            columns.extend(values.map(|(name, value)| (format!("probe{number}_{name}"), value)));
+        world.reduce(bytemuck::cast_slice_mut(&mut values), Reduction::Sum)?;
+        for (number, values) in values.chunks(names.len()).enumerate() {
+            columns.extend(
+                names
+                    .iter()
+                    .zip(values)
+                    .map(|(name, &value)| (format!("probe{number}_{name}"), value)),
+            );
         }
         Ok(())
     }

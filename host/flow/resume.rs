@@ -1,14 +1,24 @@
 //! Takes from a solver all that a run needs to go on, and puts it back.
 
 use eider_device::flow::clock::{Clock, Status, tally};
-use eider_device::flow::gas::Gas;
+use eider_device::flow::mixture::{row, stand_in};
 use eider_device::flow::nonreflecting::Acoustic;
 use eider_device::flow::storage::{Pair, States};
 use eider_device::geometry::FaceRule;
 
-use super::solver::{Solver, primitive};
+use super::readout::conserved;
+use super::solver::Solver;
 use crate::error::Result;
 use crate::solution::{NO_RESIDUAL, Solution, Standing, Table, flow_variables, point_key};
+
+/// What a mixture's cell holds besides its pressure. Checkpoints fix the names for good.
+const AUXILIARY_ROWS: [(&str, usize); 5] = [
+    ("T", row::TEMPERATURE),
+    ("gamma", row::GAMMA),
+    ("owed_time", row::OWED_TIME),
+    ("lead_time", row::LEAD_TIME),
+    ("chemistry_step", row::CHEMISTRY_STEP),
+];
 
 impl Solver<'_> {
     /// This rank's part. Between attempts at one step, it lacks the cells that have failed.
@@ -22,7 +32,7 @@ impl Solver<'_> {
         };
         Ok(Solution {
             conserved: self.conserved_table()?,
-            auxiliary: Table::default(),
+            auxiliary: self.auxiliary_table()?,
             boundary: self.boundary_table()?,
             standing: Standing {
                 step: clock.step,
@@ -65,34 +75,99 @@ impl Solver<'_> {
             self.setup.tallies.write(tally::TROUBLED_EVER, &troubled)?;
         }
         self.write_boundary(&solution.boundary)?;
-        self.write_conserved(&solution.conserved)
+        self.write_cells(&solution.conserved, &solution.auxiliary)
+    }
+
+    fn table(&self, names: Vec<String>, columns: &[Vec<f64>]) -> Table {
+        let mesh = self.mesh();
+        let row = |&slot: &u32| columns.iter().map(move |column| column[slot as usize]);
+        let values = self.setup.numbering.slots[..mesh.owned]
+            .iter()
+            .flat_map(row)
+            .collect();
+        Table {
+            names,
+            keys: mesh.global_ids[..mesh.owned].to_vec(),
+            values,
+        }
     }
 
     fn conserved_table(&self) -> Result<Table> {
-        let mesh = self.mesh();
-        Ok(Table {
-            names: flow_variables(mesh.dimension),
-            keys: mesh.global_ids[..mesh.owned].to_vec(),
-            values: self.conserved()?,
-        })
+        let (setup, level, owned) = (&self.setup, self.clock().level, self.mesh().owned);
+        let (mut names, mut columns) = (
+            flow_variables(setup.dimension),
+            setup.read_records(level, 0..owned)?,
+        );
+        columns.truncate(names.len());
+        if setup.flow.is_mixture() {
+            columns[setup.dimension + 1] = setup.read_makeup(level, row::ENERGY, 0..owned)?;
+        }
+        for (row, species) in (row::FRACTIONS..).zip(self.case.species()) {
+            names.push(format!("Y_{species}"));
+            columns.push(setup.read_makeup(level, row, 0..owned)?);
+        }
+        Ok(self.table(names, &columns))
     }
 
-    fn write_conserved(&self, table: &Table) -> Result<()> {
-        let (setup, gas) = (&self.setup, Gas::new(self.case.gas.gamma));
-        let pairs = States::pairs_per_slot(setup.dimension);
+    fn auxiliary_table(&self) -> Result<Table> {
+        let (setup, level, owned) = (&self.setup, self.clock().level, self.mesh().owned);
+        if !setup.flow.is_mixture() {
+            return Ok(Table::default());
+        }
+        let (mut names, mut columns) = (
+            vec!["p".to_owned()],
+            setup
+                .read_records(level, 0..owned)?
+                .split_off(setup.dimension + 2),
+        );
+        for (name, row) in AUXILIARY_ROWS {
+            names.push(name.into());
+            columns.push(setup.read_makeup(level, row, 0..owned)?);
+        }
+        Ok(self.table(names, &columns))
+    }
+
+    fn write_cells(&self, table: &Table, auxiliary: &Table) -> Result<()> {
+        let (setup, level) = (&self.setup, self.clock().level);
+        let (dimension, owned) = (setup.dimension, &setup.numbering.cells[..table.keys.len()]);
+        let energy_and_pressure = |cell: usize| {
+            let state = conserved(dimension, |variable| table.row(cell)[variable]);
+            if setup.flow.is_mixture() {
+                let pressure = auxiliary.row(cell)[0];
+                [stand_in(state, pressure).energy, pressure]
+            } else {
+                [state.energy, setup.flow.gas.primitive(state).pressure]
+            }
+        };
+        let pairs = States::pairs_per_slot(dimension);
         for pair in 0..pairs {
             let of_cell = |&cell: &u32| {
-                let state = table.row(cell as usize);
-                let value = |index| state.get(index).copied();
-                let pressure = || primitive(gas, state).pressure;
-                Pair([0, 1].map(|half| value(2 * pair + half).unwrap_or_else(pressure)))
+                let value = |index: usize| match index.checked_sub(dimension + 1) {
+                    None => table.row(cell as usize)[index],
+                    Some(last) => energy_and_pressure(cell as usize)[last.min(1)],
+                };
+                Pair([value(2 * pair), value(2 * pair + 1)])
             };
-            let owned = &setup.numbering.cells[..table.keys.len()];
             let values: Vec<_> = owned.iter().map(of_cell).collect();
-            let first = (self.clock().level * pairs + pair) * setup.flow.slots;
-            setup.levels.write(first, &values)?;
+            setup
+                .levels
+                .write((level * pairs + pair) * setup.flow.slots, &values)?;
         }
-        Ok(())
+        let write = |row: usize, table: &Table, column: usize| {
+            let values: Vec<_> = owned
+                .iter()
+                .map(|&cell| table.row(cell as usize)[column])
+                .collect();
+            setup.makeups.write(setup.makeup_place(level, row), &values)
+        };
+        if setup.flow.is_mixture() {
+            write(row::ENERGY, table, dimension + 1)?;
+            (1..)
+                .zip(AUXILIARY_ROWS)
+                .try_for_each(|(column, (_, row))| write(row, auxiliary, column))?;
+        }
+        (0..setup.flow.mixture.species())
+            .try_for_each(|species| write(row::FRACTIONS + species, table, dimension + 2 + species))
     }
 
     /// The key of each non-reflecting point, in order, and where its present memory is.

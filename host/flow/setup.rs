@@ -1,13 +1,12 @@
 //! Puts a case in a device's memory.
 
-use std::ops::Range;
-
 use eider_device::flow::clock::{Clock, Stage, tally};
 use eider_device::flow::fields::{InitialArguments, PrescribeArguments};
 use eider_device::flow::gas::Gas;
 use eider_device::flow::ghosts::GhostArguments;
 use eider_device::flow::gradients::GradientArguments;
 use eider_device::flow::limiter::Limiter;
+use eider_device::flow::mixture::Mixture;
 use eider_device::flow::nonreflecting::Acoustic;
 use eider_device::flow::storage::{Diffusions, FaceStates, Flow, Pair, States};
 use eider_device::flow::subgrid::SubgridModel;
@@ -18,13 +17,14 @@ use eider_device::teno::TenoArguments;
 use eider_device::teno::setup::GRADIENT_ORDER;
 use eider_device::{kernels, sum};
 
+use super::chemistry::Chemistry;
 use super::conditions::Conditions;
 use super::faces::{Arrangement, OpenFaces};
 use super::fields::{self, Sites};
 use super::halo::Halo;
 use super::launches::Launches;
 use super::measure::Measure;
-use super::memory;
+use super::{memory, mixture};
 use crate::backend::{Buffer, Device, Launch, Store, in_range};
 use crate::case::{Case, Reconstruction, Viscosity};
 use crate::error::Result;
@@ -44,6 +44,7 @@ pub struct Setup {
     pub fluxes: Buffer<f64>,
     pub acoustics: Buffer<Acoustic>,
     pub levels: Buffer<Pair>,
+    pub makeups: Buffer<f64>,
     pub store: Store,
 }
 
@@ -92,8 +93,11 @@ impl Setup {
             Buffer::zeroed(device, 1)?,
             Buffer::from_slice(device, &tally::AT_START)?,
         );
-        let levels = Buffer::zeroed(device, 2 * States::pairs_per_slot(dimension) * slots)?;
-        let fluxes = Buffer::zeroed(device, (dimension + 2) * faces.count)?;
+        let levels = Buffer::zeroed(
+            device,
+            mixture::levels(case) * States::pairs_per_slot(dimension) * slots,
+        )?;
+        let fluxes = Buffer::zeroed(device, mixture::flux_rows(case, dimension) * faces.count)?;
         let prescribed = Buffer::zeroed(device, sites.list.len())?;
         let only_if = |is_needed: bool, length: usize| if is_needed { length } else { 0 };
         let (is_steady, points_per_cell) = (
@@ -101,7 +105,7 @@ impl Setup {
             only_if(order > 1, tables.points_per_cell),
         );
         let acoustics = Buffer::zeroed(device, only_if(is_nonreflecting(case), 2 * face_sites))?;
-        let flow = Flow {
+        let mut flow = Flow {
             stage: Stage::First,
             gas: Gas::new(case.gas.gamma),
             transport: transport(case),
@@ -129,7 +133,13 @@ impl Setup {
             ))?,
             local_steps: store.zeroed(only_if(is_steady, mesh.owned))?,
             sections: store.upload(&measure.sections(numbering, order))?,
+            mixture: Mixture::NONE,
         };
+        let makeups;
+        (flow.mixture, makeups) = mixture::upload(case, &flow, dimension, &mut store)?;
+        let chemistry =
+            |(mechanism, settings)| Chemistry::new(mechanism, settings, mesh, &mut store);
+        let chemistry = case.chemistry().map(chemistry).transpose()?;
         let troubled = store.zeroed(only_if(tables.teno.is_some(), seats))?;
         let launches = Launches {
             dimension,
@@ -152,7 +162,8 @@ impl Setup {
                 .images
                 .partition_point(|image| (image.cell as usize) < mesh.owned),
             zones: tables.zones.clone(),
-            halo: Halo::new(mesh, &tables, &mut store)?,
+            halo: Halo::new(mesh, &tables, flow.mixture.species(), &mut store)?,
+            chemistry,
             gradients: gradient_arguments(case, mesh, measure, &tables, flow, &mut store)?,
             teno: tables.teno.map(|tables| TenoArguments {
                 flow,
@@ -188,6 +199,7 @@ impl Setup {
             fluxes,
             acoustics,
             levels,
+            makeups,
             store,
         }))
     }
@@ -217,24 +229,6 @@ impl Setup {
             )])?
             .run()
     }
-
-    /// The conserved variables of each of these slots in turn.
-    pub fn read_states(&self, level: usize, slots: Range<usize>) -> Result<Vec<f64>> {
-        let (variables, pairs) = (self.dimension + 2, States::pairs_per_slot(self.dimension));
-        let read = |pair: usize| {
-            self.levels.read(
-                (level * pairs + pair) * self.flow.slots + slots.start,
-                slots.len(),
-            )
-        };
-        let arrays = (0..variables.div_ceil(2))
-            .map(read)
-            .collect::<Result<Vec<_>>>()?;
-        let value = |index: usize| {
-            arrays[index % variables / 2][index / variables].0[index % variables % 2]
-        };
-        Ok((0..slots.len() * variables).map(value).collect())
-    }
 }
 
 /// Collective: the device memory that a case would need, without setting it up.
@@ -260,7 +254,7 @@ fn wanted<'a>(
 ) -> Wanted<'a> {
     Wanted {
         order: order(case),
-        is_viscous: case.transport.is_some(),
+        is_viscous: case.is_viscous(),
         is_axisymmetric: case.mesh.axisymmetric,
         is_transparent,
         sharing,
@@ -303,6 +297,7 @@ fn transport(case: &Case) -> Transport {
         .transport
         .map_or(0.0, |transport| 1.0 / transport.prandtl);
     Transport {
+        is_viscous: case.is_viscous(),
         coefficient,
         sutherland,
         per_prandtl,
@@ -343,7 +338,7 @@ fn gradient_arguments(
             Limiter::None
         },
         flux: case.scheme.flux,
-        keeps_gradients: case.transport.is_some()
+        keeps_gradients: case.is_viscous()
             || case.scheme.flux.senses_shocks()
             || is_nonreflecting(case),
     })

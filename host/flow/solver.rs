@@ -3,20 +3,19 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use eider_device::flow::clock::{Clock, Status, tally};
-use eider_device::flow::gas::{Conserved, Gas, Primitive};
+use eider_device::flow::clock::{Clock, Stage, Status, tally};
 use eider_device::flow::integrals::INTEGRALS;
 use eider_device::flow::storage::Flow;
 use eider_device::sum;
 
-use super::Division;
 use super::fields::non_physical;
 use super::measure::Measure;
 use super::monitors::Monitors;
 use super::setup::{Setup, order};
+use super::{Division, Readout};
 use crate::backend::{Buffer, Device, Program, in_range};
 use crate::case::{Case, StepSize};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::mesh::{self, Mesh, Spread};
 use crate::ranks::{Reduction, World};
 use crate::tables::{self, Sharing, TableCounts};
@@ -28,12 +27,45 @@ pub struct Solver<'a> {
     volumes: Vec<f64>,
     pub division: Division,
     monitors: Monitors,
-    pub(super) step: Box<dyn Program>,
-    observe: Box<dyn Program>,
+    programs: Programs,
+    /// Attempts since the reactions were last balanced among the ranks.
+    unbalanced: u64,
     sums: Buffer<u64>,
     pub(super) setup: Setup,
     /// The device's clock, as last read.
     clock: Clock,
+}
+
+/// How often the reactions are balanced among ranks, in attempts. The first time is after two,
+/// as nothing reacts before the first.
+const BALANCE_EVERY: u64 = 100;
+
+struct Programs {
+    step: Box<dyn Program>,
+    observe: Box<dyn Program>,
+    /// Does the reactions that the solution owes, on a copy.
+    catch_up: Box<dyn Program>,
+}
+
+impl Programs {
+    /// Collective, because NCCL makes its connections while a graph is captured.
+    fn new(setup: &Setup, sums: &Buffer<u64>, monitors: &Monitors) -> Result<Self> {
+        let (device, launches, flow) = (&setup.store.device, &setup.launches, setup.flow);
+        device.world().in_lockstep(|| {
+            Ok(Self {
+                step: device.prepare(launches.step(flow))?,
+                observe: device.prepare(launches.observe(
+                    flow,
+                    sums.view(),
+                    monitors.need_fluxes(),
+                ))?,
+                catch_up: device.prepare(launches.react(Flow {
+                    stage: Stage::Observe,
+                    ..flow
+                }))?,
+            })
+        })
+    }
 }
 
 impl<'a> Solver<'a> {
@@ -72,33 +104,30 @@ impl<'a> Solver<'a> {
             depth *= 3;
         };
         let division = Division::new(case, &mesh, &setup, connection)?;
-        let sums = Buffer::zeroed(device, INTEGRALS.len() * sum::LIMBS)?;
-        // NCCL makes its connections while a graph is captured.
-        let (step, observe) = world.in_lockstep(|| {
-            let (launches, flow) = (&setup.launches, setup.flow);
-            let observe = launches.observe(flow, sums.view(), monitors.need_fluxes());
-            Ok((
-                device.prepare(launches.step(flow))?,
-                device.prepare(observe)?,
-            ))
-        })?;
+        let sums = Buffer::zeroed(
+            device,
+            (INTEGRALS.len() + case.species().len()) * sum::LIMBS,
+        )?;
+        let programs = Programs::new(&setup, &sums, &monitors)?;
         let mut solver = Self {
             case,
             mesh: mesh.clone(),
             volumes,
             division,
             monitors,
-            step,
-            observe,
+            programs,
+            unbalanced: BALANCE_EVERY - 2,
             sums,
             setup,
             clock: start(case, 1),
         };
         solver.reset()?;
-        let values = solver.conserved()?;
-        if let Some(cell) = values
-            .chunks(mesh.dimension + 2)
-            .position(|state| state[0] == 0.0)
+        let densities = solver.setup.read_records(0, 0..mesh.owned)?.swap_remove(0);
+        if let Some(cell) = solver
+            .setup
+            .by_cell(&densities)
+            .iter()
+            .position(|&density| density == 0.0)
         {
             return Err(
                 non_physical(format!("in {}", mesh.describe_cell(cell))).at(&case.initial.place)
@@ -132,11 +161,36 @@ impl<'a> Solver<'a> {
     }
 
     /// Makes this many attempts at a step, and waits for them. Those after a stop do nothing.
-    pub fn advance(&mut self, attempts: u64) -> Result<()> {
-        self.world().in_lockstep(|| {
-            in_range("steps", || (0..attempts).try_for_each(|_| self.step.run()))?;
-            self.read_clock()
-        })
+    pub fn advance(&mut self, mut attempts: u64) -> Result<()> {
+        let lends = self.setup.launches.chemistry.is_some() && self.world().size() > 1;
+        while attempts > 0 {
+            let count = if lends {
+                attempts.min(BALANCE_EVERY - self.unbalanced)
+            } else {
+                attempts
+            };
+            self.world().in_lockstep(|| {
+                in_range("steps", || {
+                    (0..count).try_for_each(|_| self.programs.step.run())
+                })?;
+                self.read_clock()
+            })?;
+            (attempts, self.unbalanced) =
+                (attempts - count, (self.unbalanced + count) % BALANCE_EVERY);
+            if let (true, 0, Some(chemistry)) =
+                (lends, self.unbalanced, &mut self.setup.launches.chemistry)
+                && chemistry.balance(&self.setup.store.device)?
+            {
+                self.prepare_again()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// After a change to the launches.
+    pub(super) fn prepare_again(&mut self) -> Result<()> {
+        self.programs = Programs::new(&self.setup, &self.sums, &self.monitors)?;
+        Ok(())
     }
 
     fn read_clock(&mut self) -> Result<()> {
@@ -156,7 +210,7 @@ impl<'a> Solver<'a> {
     /// Makes one attempt at a step, and times each kernel.
     pub fn profile(&mut self) -> Result<Vec<(&'static str, Duration)>> {
         self.world().in_lockstep(|| {
-            let times = self.step.profile()?;
+            let times = self.programs.step.profile()?;
             self.read_clock().map(|()| times)
         })
     }
@@ -177,10 +231,10 @@ impl<'a> Solver<'a> {
 
     /// The state at the time of the pause, from a short step that the run itself does not take.
     /// There is none if that step fails.
-    pub fn conserved_at_pause(&mut self) -> Result<Option<Vec<f64>>> {
+    pub fn read_out_at_pause(&mut self) -> Result<Option<Readout>> {
         let (paused, tallies) = (self.clock, self.setup.tallies.read_all()?);
         if paused.pause_time <= paused.time {
-            return self.conserved().map(Some);
+            return self.read_out().map(Some);
         }
         self.set_clock(Clock {
             status: Status::Running,
@@ -192,7 +246,7 @@ impl<'a> Solver<'a> {
             self.advance(1)?;
         }
         let values = if self.clock.step > paused.step {
-            Some(self.conserved()?)
+            Some(self.read_out()?)
         } else {
             None
         };
@@ -205,46 +259,24 @@ impl<'a> Solver<'a> {
         Ok(values)
     }
 
-    /// Why the run cannot go on, if it cannot. The state is then that before the failed step.
-    pub fn check_for_failure(&self) -> Result<()> {
-        let Clock {
-            step,
-            time,
-            failed_cell,
-            ..
-        } = self.clock;
-        let world = self.world();
-        let when = format!("step {} (from t = {time:e})", step + 1);
-        let error = match self.clock.status {
-            Status::NonPhysical => {
-                let owned = &self.mesh.global_ids[..self.mesh.owned];
-                let Ok(cell) = owned.binary_search(&failed_cell) else {
-                    return world.agree(Ok(()));
-                };
-                Error::run(format!(
-                    "the flow went non-physical in {when}: {} lost its positive density or pressure, even with first-order fluxes",
-                    self.mesh.describe_cell(cell)
-                ))
-                .help("lower `cfl` or `dt` in [time], and check the boundary conditions near that cell")
-            }
-            Status::Stalled => Error::run(format!("{when} is too small to advance the time"))
-                .help("look in the last state for a near-vacuum, and check the boundary values at that time"),
-            Status::Running | Status::Arrived | Status::Paused => return Ok(()),
-        };
-        world.agree(Err(error.at(&self.case.place)))
-    }
-
-    /// The conserved variables of each owned cell in turn, in the mesh's order. Not collective.
-    pub fn conserved(&self) -> Result<Vec<f64>> {
-        let variables = self.mesh.dimension + 2;
-        let by_slot = self
-            .setup
-            .read_states(self.clock.level, 0..self.mesh.owned)?;
-        let slots = self.setup.numbering.slots[..self.mesh.owned].iter();
-        Ok(slots
-            .flat_map(|&slot| &by_slot[slot as usize * variables..][..variables])
-            .copied()
-            .collect())
+    /// The present state of the owned cells, in the mesh's order, with their reactions up to date.
+    pub fn read_out(&self) -> Result<Readout> {
+        let setup = &self.setup;
+        self.world().in_lockstep(|| self.programs.catch_up.run())?;
+        let by_slot = setup.read_out(
+            self.case,
+            setup.flow.start_level(&self.clock),
+            0..self.mesh.owned,
+        )?;
+        Ok(Readout {
+            states: setup.by_cell(&by_slot.states),
+            temperatures: setup.by_cell(&by_slot.temperatures),
+            fractions: by_slot
+                .fractions
+                .iter()
+                .map(|column| setup.by_cell(column))
+                .collect(),
+        })
     }
 
     /// The volume that each cell's means are over.
@@ -254,30 +286,36 @@ impl<'a> Solver<'a> {
 
     /// The history's columns after `step`, for the present state.
     pub fn observe(&self) -> Result<Vec<(String, f64)>> {
-        self.sums.write(0, &[0; INTEGRALS.len() * sum::LIMBS])?;
+        self.sums.write(0, &vec![0; self.sums.view().len()])?;
         let mut sums = self.world().in_lockstep(|| {
-            self.observe.run()?;
+            self.programs.observe.run()?;
             self.sums.read_all()
         })?;
         self.world().reduce(&mut sums, Reduction::Sum)?;
         self.setup.tallies.write(tally::TROUBLED, &[0])?;
         let clock = &self.clock;
-        let integrals = INTEGRALS
+        let masses = self
+            .case
+            .species()
             .into_iter()
+            .map(|species| format!("mass_{species}"));
+        let integrals = INTEGRALS
+            .map(String::from)
+            .into_iter()
+            .chain(masses)
             .zip(sums.chunks(sum::LIMBS).map(sum::value));
         let residual = clock
             .is_steady()
-            .then(|| ("residual", clock.relative_residual()));
-        let named = [("time", clock.time), ("dt", clock.dt)]
-            .into_iter()
-            .chain(integrals)
-            .chain(residual);
-        let mut columns = named
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect();
+            .then(|| ("residual".into(), clock.relative_residual()));
+        let times = [("time".into(), clock.time), ("dt".into(), clock.dt)];
+        let mut columns = times.into_iter().chain(integrals).chain(residual).collect();
         self.monitors.forces(&self.setup, &mut columns)?;
-        self.monitors
-            .probes(self.case, &self.setup, clock.level, &mut columns)?;
+        self.monitors.probes(
+            self.case,
+            &self.setup,
+            self.setup.flow.start_level(clock),
+            &mut columns,
+        )?;
         Ok(columns)
     }
 
@@ -318,23 +356,6 @@ impl<'a> Solver<'a> {
     pub fn table_counts(&self) -> TableCounts {
         self.setup.counts
     }
-}
-
-/// The state of one cell's conserved variables, in any dimension.
-pub fn primitive(gas: Gas, state: &[f64]) -> Primitive<3> {
-    let dimension = state.len() - 2;
-    let momentum = [0, 1, 2].map(|axis| {
-        if axis < dimension {
-            state[1 + axis]
-        } else {
-            0.0
-        }
-    });
-    gas.primitive(Conserved {
-        density: state[0],
-        momentum,
-        energy: state[dimension + 1],
-    })
 }
 
 /// Attempts go on counting after a reset, so that no cell's old failure is taken for a new one.

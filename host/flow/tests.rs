@@ -32,9 +32,7 @@ fn the_number_of_troubled_rounds_does_not_change_the_bits() {
     let hashes = [1000, 3, 1].map(|teams| {
         let mut solver = Solver::new(&case, &device).unwrap();
         solver.setup.launches.troubled_teams = teams;
-        solver.step = device
-            .prepare(solver.setup.launches.step(solver.setup.flow))
-            .unwrap();
+        solver.prepare_again().unwrap();
         solver.finish().unwrap();
         assert!(solver.troubled_share().unwrap() > 0.1);
         solver.state_hash().unwrap()

@@ -1,5 +1,6 @@
 //! Checks against the shared test material, in `$EIDER_SHARED` or `../shared`.
 
+mod chemistry;
 mod double_mach;
 mod meshes;
 mod naca0012;

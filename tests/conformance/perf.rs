@@ -18,13 +18,25 @@ fn settings(file: &Path) -> Vec<String> {
 #[test]
 fn benchmark_cases_equal_the_shared_ones() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("perf");
-    let entries: Vec<_> = fs::read_dir(folder).unwrap().map(Result::unwrap).collect();
-    assert!(!entries.is_empty());
-    for entry in entries {
-        let name = entry.file_name().into_string().unwrap();
+    for name in ["air_3d", "blast_3d", "teno5_2d", "teno5_3d"].map(|name| format!("{name}.toml")) {
         let expected = settings(&shared(&format!("cases/{name}")));
-        assert_eq!(settings(&entry.path()), expected, "{name}");
+        assert_eq!(settings(&folder.join(&name)), expected, "{name}");
     }
+}
+
+#[test]
+fn the_flame_benchmark_has_the_bits_of_the_shared_case() {
+    let [own, expected] = [
+        Case::file("perf/flame_3d.toml"),
+        Case::file(shared("cases/flame_3d.toml")),
+    ]
+    .map(|case| {
+        case.set("mesh.cells", "[24, 8, 8]")
+            .set("time.steps", 30)
+            .run()
+    });
+    assert_eq!(own.state_hash(), expected.state_hash());
+    assert!(own.solution().is_positive() && own.history("mass_CO")[3] > 0.0);
 }
 
 #[test]

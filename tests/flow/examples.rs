@@ -28,9 +28,13 @@ const EXAMPLES: &[(&str, Check)] = &[
 
 /// Examples with tests of their own, most because they are too large or need a mesh file.
 const TESTED_ELSEWHERE: &[&str] = &[
+    "cellular_detonation",
     "cylinder",
+    "detonation",
     "double_mach",
+    "flame",
     "naca0012",
+    "reactive_shock_tube",
     "sedov",
     "taylor_green",
 ];

@@ -15,11 +15,13 @@ mod examples;
 mod inlets_and_outlets;
 mod invariance;
 mod memory;
+mod mixtures;
 mod monitors;
 mod output_times;
 mod pairs;
 #[cfg(feature = "mpi")]
 mod ranks;
+mod reacting;
 mod restart_faults;
 mod restarts;
 mod riemann;

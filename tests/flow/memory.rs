@@ -19,7 +19,7 @@ fn device_bytes(file: &str, settings: &[&str], options: &[&str]) -> f64 {
 fn memory_is_predicted_within_a_tenth() {
     const JITTER: &str = "mesh.jitter=0.15";
     const THIRD_ORDER: &str = "scheme.reconstruction=teno3";
-    let rows: [(_, &[_]); 7] = [
+    let rows: [(_, &[_]); 8] = [
         ("perf/teno5_3d.toml", &["mesh.cells=[24, 24, 24]"]),
         (
             "perf/teno5_3d.toml",
@@ -39,6 +39,7 @@ fn memory_is_predicted_within_a_tenth() {
             &["mesh.cells=[90, 90]", JITTER, "mesh.shape=mixed"],
         ),
         ("perf/air_3d.toml", &["mesh.cells=[48, 16, 16]"]),
+        ("perf/flame_3d.toml", &["mesh.cells=[48, 16, 16]"]),
         ("cases/wedge.toml", &["mesh.cells=[150, 100]"]),
         ("cases/sod.toml", &["mesh.cells=[20000]"]),
     ];

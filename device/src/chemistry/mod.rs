@@ -8,6 +8,7 @@
 
 mod batch;
 mod control;
+pub mod loan;
 mod mass_action;
 pub mod pressure;
 pub mod queue;

@@ -26,6 +26,12 @@ impl BoundaryKind {
         !matches!(self, Self::Symmetry | Self::Transmissive)
     }
 
+    /// Whether what flows in is the prescribed gas.
+    #[inline(always)]
+    pub fn brings_gas(self) -> bool {
+        matches!(self, Self::State | Self::Farfield | Self::Inlet)
+    }
+
     /// Whether gas can cross it.
     #[inline(always)]
     pub fn is_open(self) -> bool {
@@ -88,11 +94,13 @@ impl Boundary {
         }
     }
 
-    /// The state of a cell's mirror image, for the stencils that reach it.
+    /// The state of a cell's mirror image, for the stencils that reach it. `wall_constant` turns a
+    /// wall's prescribed warmth into that of the gas inside.
     #[inline(always)]
     pub fn image<const D: usize>(
         self,
         gas: Gas,
+        wall_constant: f64,
         inside: Primitive<D>,
         normal: [f64; D],
         prescribed: View<Primitive<3>>,
@@ -108,7 +116,7 @@ impl Boundary {
                 );
                 // Mirroring the logarithm of the temperature keeps it positive.
                 let ratio = if self.kind == BoundaryKind::IsothermalWall {
-                    inside.warmth() / wall.warmth()
+                    inside.warmth() / (wall_constant * wall.warmth())
                 } else {
                     1.0
                 };

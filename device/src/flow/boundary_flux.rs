@@ -3,7 +3,8 @@
 use super::boundary::{Boundary, BoundaryKind, along};
 use super::clock::{Clock, Stage};
 use super::face_flux::{Face, FluxArguments};
-use super::gas::{Conserved, Primitive};
+use super::gas::{Conserved, Gas, Primitive};
+use super::mixture::row;
 use super::nonreflecting::Inside;
 use super::storage::Flow;
 use super::transport::Diffusion;
@@ -26,21 +27,41 @@ pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, is_closed);
         let mut total = Conserved::<D>::ZERO;
         for point in 0..rolled(face.rule.point_count()) {
-            let ([inside, source], here) = (face.visit(point), boundary.at_point(point));
-            let outside = if boundary.is_nonreflecting() {
-                let_sound_out(flow, &clock, here, index, inside, face.normal)
-            } else {
-                here.exterior(flow.gas, source, face.normal, flow.prescribed)
-            };
+            let states = face.visit(point);
+            let beyond = outside(
+                flow,
+                flow.gas,
+                &clock,
+                boundary.at_point(point),
+                &face,
+                states,
+            );
             total = total.add_scaled(
                 face.point_area,
-                face.convection(inside, outside, arguments.low_mach && is_closed),
+                face.convection(flow.gas, states[0], beyond, arguments.low_mach && is_closed),
             );
         }
-        if flow.transport.is_viscous() {
-            total = total.add_scaled(1.0, diffusion(flow, boundary, index, &face));
+        if flow.transport.is_viscous {
+            total = total.add_scaled(1.0, diffusion(flow, boundary, &face));
         }
         face.store(total);
+    }
+}
+
+/// The state beyond the point that was last visited, given those of the face's two sides.
+#[inline(always)]
+pub(super) fn outside<const D: usize>(
+    flow: &Flow,
+    gas: Gas,
+    clock: &Clock,
+    here: Boundary,
+    face: &Face<D>,
+    [inside, source]: [Primitive<D>; 2],
+) -> Primitive<D> {
+    if here.is_nonreflecting() {
+        let_sound_out(flow, gas, clock, here, face.index, inside, face.normal)
+    } else {
+        here.exterior(gas, source, face.normal, flow.prescribed)
     }
 }
 
@@ -49,6 +70,7 @@ pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
 #[inline(always)]
 fn let_sound_out<const D: usize>(
     flow: &Flow,
+    gas: Gas,
     clock: &Clock,
     boundary: Boundary,
     face: usize,
@@ -56,7 +78,7 @@ fn let_sound_out<const D: usize>(
     normal: [f64; D],
 ) -> Primitive<D> {
     let (inside, target) = (
-        Inside::new(flow.gas, state, normal),
+        Inside::new(gas, state, normal),
         boundary.prescribed::<D>(flow.prescribed),
     );
     let memory = |level: usize| 2 * boundary.site as usize + level;
@@ -80,19 +102,19 @@ fn let_sound_out<const D: usize>(
         flow.acoustics
             .set(memory(clock.level ^ 1), inside.add_incoming(now, wave));
     }
-    if is_inlet && flow.gas.is_supersonic(target, scale(-1.0, normal)) {
+    if is_inlet && gas.is_supersonic(target, scale(-1.0, normal)) {
         return target;
     }
     inside.carrying(if is_inlet { target } else { state }, now)
 }
 
 #[inline(always)]
-fn diffusion<const D: usize>(
+pub(super) fn diffusion<const D: usize>(
     flow: &Flow,
     boundary: Boundary,
-    index: usize,
     face: &Face<D>,
 ) -> Conserved<D> {
+    let index = face.index;
     let cell = flow
         .diffusions
         .get::<D>(flow.faces.cells.get(index)[0] as usize);
@@ -104,9 +126,17 @@ fn diffusion<const D: usize>(
                 face.rule.point(point).weight,
                 boundary.at_point(point).prescribed::<D>(flow.prescribed),
             );
+            // A mixture conducts by its temperature, which is what its walls are given.
+            let held = if flow.is_mixture() && boundary.kind.brings_gas() {
+                flow.mixture
+                    .at_site(boundary.at_point(point).site)
+                    .get(row::TEMPERATURE)
+            } else {
+                given.warmth()
+            };
             (velocity, warmth) = (
                 add_scaled(velocity, weight, given.velocity),
-                fma(weight, given.warmth(), warmth),
+                fma(weight, held, warmth),
             );
         }
     }

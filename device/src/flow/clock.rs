@@ -23,6 +23,8 @@ pub enum Status {
     NonPhysical,
     /// The step is too small to advance the time.
     Stalled,
+    /// The reactions of `failed_cell` could not be integrated.
+    Unreacted,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,11 +64,13 @@ pub mod tally {
     pub const FAILED_CELL: usize = 1;
     /// The same among cells that had not yet failed in this step.
     pub const NEW_FAILURE: usize = 2;
+    /// The lowest global id of a cell whose reactions could not be integrated.
+    pub const UNREACTED_CELL: usize = 3;
     /// Cells that this stage's smooth pass handed on.
-    pub const TROUBLED: usize = 3;
+    pub const TROUBLED: usize = 4;
     /// Troubled owned cells summed over every stage of the run.
-    pub const TROUBLED_EVER: usize = 4;
-    pub const AT_START: [u64; 5] = [u64::MAX, u64::MAX, u64::MAX, 0, 0];
+    pub const TROUBLED_EVER: usize = 5;
+    pub const AT_START: [u64; 6] = [u64::MAX, u64::MAX, u64::MAX, u64::MAX, 0, 0];
 }
 
 /// The stages of SSPRK3 (Shu and Osher 1988).
@@ -118,12 +122,6 @@ impl Clock {
     #[inline(always)]
     pub fn has_converged(&self) -> bool {
         self.relative_residual() <= self.tolerance
-    }
-
-    /// The level that a stage takes its fluxes from.
-    #[inline(always)]
-    pub fn input_level(&self, stage: Stage) -> usize {
-        self.level ^ usize::from(matches!(stage, Stage::Second | Stage::Third))
     }
 
     #[inline(always)]
@@ -182,8 +180,9 @@ pub fn begin_step(arguments: &ClockArguments, team: Team) {
         clock.dt = dt;
     }
     if !clock.is_running() {
-        // The smooth pass did not wait for this verdict.
+        // The smooth pass and the chemistry did not wait for this verdict.
         arguments.tallies.set(tally::TROUBLED, 0);
+        arguments.tallies.set(tally::UNREACTED_CELL, u64::MAX);
     }
     arguments.clock.set(0, clock);
 }
@@ -196,7 +195,9 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
     }
     clock.attempt += 1;
     clock.failed_cell = tallies.get(tally::FAILED_CELL);
-    if clock.failed_cell == u64::MAX {
+    if tallies.get(tally::UNREACTED_CELL) != u64::MAX {
+        (clock.status, clock.failed_cell) = (Status::Unreacted, tallies.get(tally::UNREACTED_CELL));
+    } else if clock.failed_cell == u64::MAX {
         let lands = clock.dt == clock.end - clock.time;
         if !clock.is_steady() {
             clock.time = if lands {
@@ -220,5 +221,6 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
     }
     tallies.set(tally::FAILED_CELL, u64::MAX);
     tallies.set(tally::NEW_FAILURE, u64::MAX);
+    tallies.set(tally::UNREACTED_CELL, u64::MAX);
     arguments.clock.set(0, clock);
 }

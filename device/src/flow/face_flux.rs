@@ -2,7 +2,7 @@
 
 use super::clock::Clock;
 use super::flux::{Flux, hll, keep, low_mach};
-use super::gas::{Conserved, Primitive};
+use super::gas::{Conserved, Gas, Primitive};
 use super::storage::{Flow, PointMap, Quirk, States};
 use crate::geometry::FaceRule;
 use crate::math::{add_scaled, normalised};
@@ -30,19 +30,11 @@ pub fn interior_flux<const D: usize>(arguments: &FluxArguments, flux: Flux, team
             let [left, right] = face.visit(point);
             total = total.add_scaled(
                 face.point_area,
-                face.convection(left, right, arguments.low_mach),
+                face.convection(flow.gas, left, right, arguments.low_mach),
             );
         }
-        if flow.transport.is_viscous() {
-            let [left, right] = flow.faces.cells.get(index);
-            let (left, right) = (
-                flow.diffusions.get::<D>(left as usize),
-                flow.diffusions.get::<D>(right as usize),
-            );
-            let on_face =
-                left.midway_to(&right)
-                    .corrected(&left, &right, flow.faces.span(index), face.area);
-            total = total.add_scaled(1.0, on_face.flux(face.area));
+        if flow.transport.is_viscous {
+            total = total.add_scaled(1.0, face.diffusion());
         }
         face.store(total);
     }
@@ -65,7 +57,7 @@ enum Method {
 pub(super) struct Face<'a, const D: usize> {
     flow: &'a Flow,
     means: States,
-    index: usize,
+    pub index: usize,
     method: Method,
     flux: Flux,
     seats: [u32; 2],
@@ -158,11 +150,11 @@ impl<'a, const D: usize> Face<'a, D> {
     #[inline(always)]
     pub fn convection(
         &self,
+        gas: Gas,
         left: Primitive<D>,
         right: Primitive<D>,
         at_low_mach: bool,
     ) -> Conserved<D> {
-        let gas = self.flow.gas;
         match self.method {
             Method::Central => keep(gas, left, right, self.normal),
             Method::Damped | Method::Fallback => hll(gas, left, right, self.normal),
@@ -176,6 +168,41 @@ impl<'a, const D: usize> Face<'a, D> {
                 self.flux.solve(gas, left, right, self.normal)
             }
         }
+    }
+
+    /// What viscosity and conduction carry through an interior face.
+    #[inline(always)]
+    pub fn diffusion(&self) -> Conserved<D> {
+        let (flow, [left, right]) = (self.flow, self.flow.faces.cells.get(self.index));
+        let (left, right) = (
+            flow.diffusions.get::<D>(left as usize),
+            flow.diffusions.get::<D>(right as usize),
+        );
+        let on_face =
+            left.midway_to(&right)
+                .corrected(&left, &right, flow.faces.span(self.index), self.area);
+        on_face.flux(self.area)
+    }
+
+    #[inline(always)]
+    pub fn is_central(&self) -> bool {
+        self.method == Method::Central
+    }
+
+    #[inline(always)]
+    pub fn falls_back(&self) -> bool {
+        self.method == Method::Fallback
+    }
+
+    /// The seat of one side's cell, and its number for a point of the face.
+    #[inline(always)]
+    pub fn place(&self, is_left: bool, index: usize) -> (usize, usize) {
+        let (seat, points) = if is_left {
+            (self.seats[0], self.points[0])
+        } else {
+            (self.seats[1], self.points[1])
+        };
+        (seat as usize, points.point(index))
     }
 
     #[inline(always)]

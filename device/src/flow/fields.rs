@@ -1,43 +1,120 @@
 //! Kernels that evaluate a case's expressions: the initial state, and states at boundaries.
 
 use super::gas::{Conserved, Primitive};
+use super::mixture::{Makeup, row};
 use super::storage::Flow;
+use crate::chemistry::Thermo;
 use crate::expression::{Instruction, evaluate};
 use crate::geometry::{Cell, CellGeometry};
 use crate::math::{Vector, add};
 use crate::parallel::{Team, View, rolled};
 
-/// Expressions for one state: density, three velocity components and pressure.
-pub const FIELDS_PER_STATE: usize = 5;
+/// A state has fields for its density, three velocity components and pressure, and then for the
+/// mass of each species, in any unit.
+pub const FLOW_FIELDS: usize = 5;
 
-/// The compiled expressions of several states.
+/// Which of a state's fields holds the temperature in place of what it is named for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Temperature {
+    InNeither,
+    InDensity,
+    InPressure,
+}
+
+/// The fields of several states. Each is an expression, or a profile along x if it has knots.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Fields {
-    /// Where each expression starts, and where the last one ends.
-    pub starts: View<u32>,
+    /// Where each field's instructions and knots start, and where the last one's end.
+    pub starts: View<[u32; 2]>,
     pub instructions: View<Instruction>,
+    /// Pairs of x and a value, by ascending x.
+    pub knots: View<[f64; 2]>,
+    /// By state.
+    pub temperatures: View<Temperature>,
+    pub species: usize,
+    /// That of one gas.
+    pub gas_constant: f64,
 }
 
 impl Fields {
     #[cfg_attr(target_arch = "nvptx64", inline(never))]
     #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
-    fn state(self, state: usize, position: Vector, time: f64) -> Primitive<3> {
-        let mut values = [0.0; FIELDS_PER_STATE];
-        // Left to unroll, this loop would hold five copies of the interpreter.
-        for field in 0..rolled(FIELDS_PER_STATE) {
-            let [start, end] = self.starts.get_many(state * FIELDS_PER_STATE + field);
-            let program = self
-                .instructions
-                .part(start as usize, (end - start) as usize);
-            values[field] = evaluate(program.len(), |index| program.get(index), position, time);
+    fn value(self, field: usize, position: Vector, time: f64) -> f64 {
+        let [start, end] = self.starts.get_many(field);
+        if end[1] > start[1] {
+            return interpolate(
+                self.knots
+                    .part(start[1] as usize, (end[1] - start[1]) as usize),
+                position[0],
+            );
         }
-        let [density, x, y, z, pressure] = values;
+        let program = self
+            .instructions
+            .part(start[0] as usize, (end[0] - start[0]) as usize);
+        evaluate(program.len(), |index| program.get(index), position, time)
+    }
+
+    /// A mixture's fractions go to `makeup`. With a negative one, the state has no density.
+    #[inline(always)]
+    fn state(
+        self,
+        state: usize,
+        position: Vector,
+        time: f64,
+        thermo: &Thermo,
+        makeup: Option<Makeup>,
+    ) -> Primitive<3> {
+        let (mut values, mut sum, count) = ([0.0; FLOW_FIELDS], 0.0, FLOW_FIELDS + self.species);
+        // Left to unroll, this loop would hold five copies of the interpreter.
+        for field in 0..rolled(count) {
+            let value = self.value(state * count + field, position, time);
+            if field < FLOW_FIELDS {
+                values[field] = value;
+            } else if let Some(makeup) = makeup {
+                makeup.set_fraction(field - FLOW_FIELDS, value);
+                sum += if value >= 0.0 { value } else { f64::NAN };
+            }
+        }
+        let ([mut density, x, y, z, mut pressure], mut gas_constant) = (values, self.gas_constant);
+        if let Some(makeup) = makeup {
+            makeup.normalise(self.species, sum);
+            gas_constant = thermo.gas_constant(|species| makeup.fraction(species));
+        }
+        match self.temperatures.get(state) {
+            _ if gas_constant.is_nan() => density = 0.0,
+            Temperature::InNeither => {}
+            Temperature::InDensity => density = pressure / (gas_constant * density),
+            Temperature::InPressure => pressure *= density * gas_constant,
+        }
         Primitive {
             density,
             velocity: [x, y, z],
             pressure,
         }
+    }
+}
+
+/// Linear between knots, and constant beyond the ends.
+#[inline(always)]
+fn interpolate(knots: View<[f64; 2]>, x: f64) -> f64 {
+    let (mut below, mut above) = (0, knots.len() - 1);
+    while above - below > 1 {
+        let middle = below.midpoint(above);
+        if knots.get(middle)[0] <= x {
+            below = middle
+        } else {
+            above = middle
+        }
+    }
+    let ([from_x, from], [to_x, to]) = (knots.get(below), knots.get(above));
+    if x >= to_x {
+        to
+    } else if x <= from_x {
+        from
+    } else {
+        from + (to - from) * ((x - from_x) / (to_x - from_x))
     }
 }
 
@@ -64,10 +141,23 @@ pub fn prescribe_boundaries(arguments: &PrescribeArguments, team: Team) {
     let time = flow.clock.get(0).stage_time(flow.stage);
     for index in team.items(arguments.sites.len()) {
         let site = arguments.sites.get(index);
-        flow.prescribed.set(
-            index,
-            arguments.fields.state(site.state, site.position, time),
+        let makeup = flow
+            .is_mixture()
+            .then(|| flow.mixture.at_site(index as u32));
+        let state = arguments.fields.state(
+            site.state,
+            site.position,
+            time,
+            &flow.mixture.thermo,
+            makeup,
         );
+        flow.prescribed.set(index, state);
+        if let Some(makeup) = makeup {
+            makeup.set_caloric(
+                flow.mixture
+                    .at_pressure(makeup, state.density, state.pressure),
+            );
+        }
     }
 }
 
@@ -81,8 +171,9 @@ pub struct InitialArguments {
     pub nodes: View<Vector>,
 }
 
-/// Averages the conserved variables over each cell. A cell gets no pressure, and so is refused,
-/// if the state is not physical at one of its points.
+/// Averages the conserved variables over each cell. For a mixture the energy is the stand-in's, so
+/// that a uniform pressure stays uniform. A cell gets no density, and so is refused, if the state is
+/// not physical at one of its points.
 #[inline(always)]
 pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
     let flow = &arguments.flow;
@@ -95,6 +186,11 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
         let (mut first, mut departure, mut volume) =
             (Conserved::<D>::ZERO, Conserved::<D>::ZERO, 0.0);
         let mut physical = true;
+        // The second level is free to hold the fractions at a point.
+        let (species, at_point) = (
+            flow.mixture.species(),
+            flow.is_mixture().then(|| flow.makeup(1, cell)),
+        );
         for index in 0..geometry.point_count(per_direction) {
             let point = geometry.point(per_direction, index);
             let position = add(geometry.origin, point.offset);
@@ -104,7 +200,10 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
                 } else {
                     1.0
                 };
-            let primitive = arguments.fields.state(0, position, 0.0).leading();
+            let primitive = arguments
+                .fields
+                .state(0, position, 0.0, &flow.mixture.thermo, at_point)
+                .leading();
             physical &= primitive.is_physical();
             let state = flow.gas.conserved(primitive);
             if index == 0 {
@@ -112,13 +211,41 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
             }
             departure = departure.add_scaled(share, state.minus(first));
             volume += share;
+            for species in 0..species {
+                let (masses, mass) = (
+                    flow.makeup(0, cell),
+                    share * state.density * flow.makeup(1, cell).fraction(species),
+                );
+                masses.set_fraction(
+                    species,
+                    if index == 0 {
+                        mass
+                    } else {
+                        masses.fraction(species) + mass
+                    },
+                );
+            }
         }
         let mean = if physical {
             first.add_scaled(1.0 / volume, departure)
         } else {
             Conserved::ZERO
         };
-        flow.level::<D>(0)
-            .set(cell, mean, flow.gas.primitive(mean).pressure);
+        let pressure = flow.gas.primitive(mean).pressure;
+        if flow.is_mixture() {
+            let makeup = flow.makeup(0, cell);
+            makeup.normalise(
+                species,
+                (0..species).map(|species| makeup.fraction(species)).sum(),
+            );
+            for row in [row::OWED_TIME, row::LEAD_TIME, row::CHEMISTRY_STEP] {
+                makeup.set(row, 0.0);
+            }
+            if !flow.set_mixed_at_pressure(0, cell, mean, pressure) {
+                flow.level::<D>(0).set(cell, Conserved::<D>::ZERO, 0.0);
+            }
+        } else {
+            flow.level::<D>(0).set(cell, mean, pressure);
+        }
     }
 }

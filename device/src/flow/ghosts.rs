@@ -1,8 +1,9 @@
 //! The kernel that gives states to the mirror images that stencils reach.
 
-use super::boundary::Boundary;
+use super::boundary::{Boundary, BoundaryKind};
+use super::mixture::row;
 use super::storage::Flow;
-use crate::math::{Vector, leading};
+use crate::math::{Vector, dot, leading};
 use crate::parallel::{Team, View};
 
 /// A cell seen through one or more boundaries.
@@ -34,19 +35,40 @@ pub struct GhostArguments {
 #[inline(always)]
 pub fn fill_ghosts<const D: usize>(arguments: &GhostArguments, team: Team) {
     let flow = &arguments.flow;
-    let Some((_, states)) = flow.stage_input::<D>() else {
+    let Some((clock, states)) = flow.stage_input::<D>() else {
         return;
     };
     for index in team.items(arguments.ghosts.len()) {
         let ghost = arguments.ghosts.get(index);
-        let mut state = flow.gas.primitive(states.get::<D>(ghost.source as usize));
+        let (level, source) = (flow.input_level(&clock), ghost.source as usize);
+        let (mut state, gas) = (
+            flow.gas.primitive(states.get::<D>(source)),
+            flow.gas_in(level, source),
+        );
+        let mut makeup = flow.is_mixture().then(|| flow.makeup(level, source));
         for step in ghost.first_reflection..ghost.first_reflection + ghost.reflections {
             let Reflection { normal, boundary } = arguments.reflections.get(step as usize);
-            let image = boundary.image(flow.gas, state, leading(normal), flow.prescribed);
+            let wall_constant = makeup.map_or(1.0, |makeup| {
+                flow.mixture
+                    .thermo
+                    .gas_constant(|species| makeup.fraction(species))
+            });
+            let image = boundary.image(gas, wall_constant, state, leading(normal), flow.prescribed);
             // A boundary's expressions need not make sense outside the mesh.
-            if image.is_physical() {
-                state = image;
+            if !image.is_physical() {
+                continue;
             }
+            state = image;
+            let keeps_own = boundary.is_nonreflecting()
+                || boundary.kind == BoundaryKind::Farfield
+                    && dot(image.velocity, leading(normal)) > 0.0;
+            if flow.is_mixture() && boundary.kind.brings_gas() && !keeps_own {
+                makeup = Some(flow.mixture.at_site(boundary.site));
+            }
+        }
+        if let Some(makeup) = makeup {
+            flow.makeup(level, arguments.first_slot + index)
+                .copy_rows(makeup, row::FRACTIONS..flow.mixture.rows());
         }
         states.set(
             arguments.first_slot + index,

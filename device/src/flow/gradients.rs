@@ -40,6 +40,21 @@ pub struct GradientArguments {
     pub keeps_gradients: bool,
 }
 
+impl GradientArguments {
+    #[inline(always)]
+    pub(super) fn frame<const D: usize>(&self, cell: usize) -> [[f64; D]; D] {
+        let mut frame = [[0.0; D]; D];
+        for row in 0..D {
+            for column in 0..row + 1 {
+                frame[row][column] = self
+                    .frames
+                    .get((row * (row + 1) / 2 + column) * self.flow.cells.reconstructed + cell);
+            }
+        }
+        frame
+    }
+}
+
 /// Density, velocity, pressure and warmth, with room to spare below 3D.
 type Variables = [f64; MAX_VARIABLES + 1];
 
@@ -140,14 +155,7 @@ fn fit<const D: usize>(states: States, cell: usize, table: &CellTable) -> Slopes
 #[inline(always)]
 fn keep_gradients<const D: usize>(arguments: &GradientArguments, cell: usize, slopes: &Slopes<D>) {
     let (flow, values) = (&arguments.flow, slopes.values);
-    let mut frame = [[0.0; D]; D];
-    for row in 0..D {
-        for column in 0..row + 1 {
-            frame[row][column] = arguments
-                .frames
-                .get((row * (row + 1) / 2 + column) * flow.cells.reconstructed + cell);
-        }
-    }
+    let frame = arguments.frame::<D>(cell);
     let gradient = |variable: usize| {
         let mut gradient = [0.0; D];
         for row in 0..D {

@@ -1,5 +1,6 @@
 //! Kernels that copy cells' states to and from the messages between ranks.
 
+use super::mixture::row;
 use super::storage::{Flow, Pair, States};
 use crate::parallel::{Team, View};
 
@@ -13,37 +14,56 @@ pub struct HaloArguments {
     pub words: View<u64>,
 }
 
-/// A cell's record, and then the attempt in which it last failed.
-pub const fn words_per_cell(dimension: usize) -> usize {
-    2 * States::pairs_per_slot(dimension) + 1
+/// A cell's record, the attempt in which it last failed, and what others read of its makeup.
+#[inline(always)]
+pub const fn words_per_cell(dimension: usize, species: usize) -> usize {
+    let makeup = if species > 0 {
+        row::FRACTIONS - row::GAMMA + species
+    } else {
+        0
+    };
+    2 * States::pairs_per_slot(dimension) + 1 + makeup
 }
 
 #[inline(always)]
 pub fn pack_halo<const D: usize>(arguments: &HaloArguments, team: Team) {
     let flow = &arguments.flow;
-    let Some((_, states)) = flow.stage_input::<D>() else {
+    let Some((clock, states)) = flow.stage_input::<D>() else {
         return;
     };
     for index in team.items(arguments.slots.len()) {
         let slot = arguments.slots.get(index) as usize;
-        let words = arguments.words.from(index * words_per_cell(D));
+        let words = arguments
+            .words
+            .from(index * words_per_cell(D, flow.mixture.species()));
         for pair in 0..States::pairs_per_slot(D) {
             let Pair([first, second]) = states.pair(pair, slot);
             words.set_many(2 * pair, [first.to_bits(), second.to_bits()]);
         }
-        words.set(words_per_cell(D) - 1, flow.cells.failed_in.get(slot));
+        words.set(words_per_cell(D, 0) - 1, flow.cells.failed_in.get(slot));
+        for word in words_per_cell(D, 0)..words_per_cell(D, flow.mixture.species()) {
+            let makeup = flow.makeup(flow.input_level(&clock), slot);
+            words.set(
+                word,
+                makeup
+                    .get(row::GAMMA + word - words_per_cell(D, 0))
+                    .to_bits(),
+            );
+        }
     }
 }
 
 #[inline(always)]
 pub fn unpack_halo<const D: usize>(arguments: &HaloArguments, team: Team) {
     let flow = &arguments.flow;
-    let Some((_, states)) = flow.stage_input::<D>() else {
+    let Some((clock, states)) = flow.stage_input::<D>() else {
         return;
     };
     for index in team.items(arguments.slots.len()) {
         let slot = arguments.slots.get(index) as usize;
-        let words = arguments.words.from(index * words_per_cell(D));
+        let words = arguments
+            .words
+            .from(index * words_per_cell(D, flow.mixture.species()));
         for pair in 0..States::pairs_per_slot(D) {
             let [first, second] = words.get_many(2 * pair);
             states.set_pair(
@@ -54,6 +74,13 @@ pub fn unpack_halo<const D: usize>(arguments: &HaloArguments, team: Team) {
         }
         flow.cells
             .failed_in
-            .set(slot, words.get(words_per_cell(D) - 1));
+            .set(slot, words.get(words_per_cell(D, 0) - 1));
+        for word in words_per_cell(D, 0)..words_per_cell(D, flow.mixture.species()) {
+            let makeup = flow.makeup(flow.input_level(&clock), slot);
+            makeup.set(
+                row::GAMMA + word - words_per_cell(D, 0),
+                f64::from_bits(words.get(word)),
+            );
+        }
     }
 }

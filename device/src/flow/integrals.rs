@@ -1,10 +1,11 @@
 //! The kernel that integrates the history's quantities over the mesh.
 
+use super::mixture::row;
 use super::storage::Flow;
 use crate::parallel::{Team, TeamShape, View};
 use crate::sum::{LIMBS, PartialSum};
 
-/// The names of the integrals, in the order of their sums.
+/// The names of the integrals, in the order of their sums. The mass of each species follows.
 pub const INTEGRALS: [&str; 4] = ["mass", "energy", "kinetic_energy", "enstrophy"];
 /// Many cells to a lane keep most additions out of shared words.
 pub const INTEGRATE_SHAPE: TeamShape = TeamShape {
@@ -23,7 +24,8 @@ pub struct SumArguments {
 #[inline(always)]
 pub fn integrate<const D: usize>(arguments: &SumArguments, team: Team) {
     let flow = &arguments.flow;
-    let states = flow.level::<D>(flow.clock.get(0).level);
+    let level = flow.start_level(&flow.clock.get(0));
+    let states = flow.level::<D>(level);
     let mut sums: [_; INTEGRALS.len()] =
         core::array::from_fn(|index| PartialSum::new(arguments.sums.part(index * LIMBS, LIMBS)));
     for cell in team.share(flow.cells.owned) {
@@ -31,7 +33,11 @@ pub fn integrate<const D: usize>(arguments: &SumArguments, team: Team) {
         let enstrophy = 0.5 * flow.diffusions.get::<D>(cell).vorticity_squared();
         for (sum, density) in sums.iter_mut().zip([
             state.density,
-            state.energy,
+            if flow.is_mixture() {
+                flow.makeup(level, cell).get(row::ENERGY)
+            } else {
+                state.energy
+            },
             state.kinetic_energy(),
             enstrophy,
         ]) {
@@ -39,4 +45,16 @@ pub fn integrate<const D: usize>(arguments: &SumArguments, team: Team) {
         }
     }
     sums.iter_mut().for_each(PartialSum::flush);
+    for species in 0..flow.mixture.species() {
+        let mut sum = PartialSum::new(
+            arguments
+                .sums
+                .part((INTEGRALS.len() + species) * LIMBS, LIMBS),
+        );
+        for cell in team.share(flow.cells.owned) {
+            let mass = states.pair(0, cell).0[0] * flow.cells.volumes.get(cell);
+            sum.add(mass * flow.makeup(level, cell).fraction(species));
+        }
+        sum.flush();
+    }
 }

@@ -13,6 +13,7 @@ pub mod gradients;
 pub mod halo;
 pub mod integrals;
 pub mod limiter;
+pub mod mixture;
 pub mod nonreflecting;
 pub mod steady;
 pub mod storage;

@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use super::boundary::Boundary;
 use super::clock::{Clock, Stage};
 use super::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
+use super::mixture::Mixture;
 use super::nonreflecting::Acoustic;
 use super::transport::{Diffusion, Transport};
 use crate::geometry::FaceRule;
@@ -69,6 +70,13 @@ impl States {
         };
         for pair in 0..Self::pairs_per_slot(D) {
             self.set_pair(pair, slot, Pair([value(2 * pair), value(2 * pair + 1)]));
+        }
+    }
+
+    #[inline(always)]
+    pub fn copy<const D: usize>(self, from: Self, slot: usize) {
+        for pair in 0..Self::pairs_per_slot(D) {
+            self.set_pair(pair, slot, from.pair(pair, slot));
         }
     }
 }
@@ -328,7 +336,7 @@ pub struct Flow {
     pub order: usize,
     pub clock: View<Clock>,
     pub tallies: View<u64>,
-    /// Both levels of [`States`].
+    /// Two levels of [`States`], and a third if the flow reacts.
     pub levels: View<Pair>,
     pub slots: usize,
     pub cells: Cells,
@@ -347,6 +355,7 @@ pub struct Flow {
     pub local_steps: View<f64>,
     /// The cells' points that carry the radial source of axisymmetric flow. It is empty otherwise.
     pub sections: View<Section>,
+    pub mixture: Mixture,
 }
 
 impl Flow {
@@ -364,11 +373,30 @@ impl Flow {
         }
     }
 
+    /// The level that a step starts from, and that a look at the solution sees.
+    #[inline(always)]
+    pub fn start_level(&self, clock: &Clock) -> usize {
+        if self.mixture.reacts {
+            Self::REACTED_LEVEL
+        } else {
+            clock.level
+        }
+    }
+
+    /// The level that this stage takes its fluxes from.
+    #[inline(always)]
+    pub fn input_level(&self, clock: &Clock) -> usize {
+        match self.stage {
+            Stage::First | Stage::Observe => self.start_level(clock),
+            Stage::Second | Stage::Third => clock.level ^ 1,
+        }
+    }
+
     /// The clock and the states that this stage starts from, unless the run has stopped.
     #[inline(always)]
     pub fn stage_input<const D: usize>(&self) -> Option<(Clock, States)> {
         let clock = self.clock.get(0);
         (clock.is_running() || self.stage == Stage::Observe)
-            .then(|| (clock, self.level::<D>(clock.input_level(self.stage))))
+            .then(|| (clock, self.level::<D>(self.input_level(&clock))))
     }
 }

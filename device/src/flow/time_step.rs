@@ -1,6 +1,5 @@
 //! The largest stable time step.
 
-use super::boundary::BoundaryKind;
 use super::clock::tally;
 use super::gas::{Gas, Primitive};
 use super::storage::{CellFace, Flow, States};
@@ -13,7 +12,13 @@ pub fn time_step<const D: usize>(flow: &Flow, team: Team) {
         return;
     };
     for cell in team.items(flow.cells.owned) {
-        let dt = stable_step::<D>(flow, states, cell, clock.is_steady());
+        let dt = stable_step::<D>(
+            flow,
+            flow.gas_in(flow.input_level(&clock), cell),
+            states,
+            cell,
+            clock.is_steady(),
+        );
         // Positive numbers are ordered as their bits are.
         flow.tallies.atomic_min(tally::STABLE_DT, dt.to_bits());
         if !flow.local_steps.is_empty() {
@@ -33,9 +38,17 @@ fn sweep<const D: usize>(gas: Gas, state: Primitive<D>, area: [f64; D]) -> f64 {
 }
 
 #[inline(always)]
-fn stable_step<const D: usize>(flow: &Flow, states: States, cell: usize, is_local: bool) -> f64 {
+fn stable_step<const D: usize>(
+    flow: &Flow,
+    gas: Gas,
+    states: States,
+    cell: usize,
+    is_local: bool,
+) -> f64 {
     let (faces, state) = (&flow.faces, flow.gas.primitive(states.get::<D>(cell)));
-    let diffusivity = if flow.transport.is_viscous() {
+    let diffusivity = if flow.transport.is_viscous && flow.is_mixture() {
+        flow.fastest_mixed_diffusivity(cell)
+    } else if flow.transport.is_viscous {
         flow.diffusions
             .get::<D>(cell)
             .diffusivity(flow.gas, state.density)
@@ -49,28 +62,22 @@ fn stable_step<const D: usize>(flow: &Flow, states: States, cell: usize, is_loca
             continue;
         }
         let area = faces.area::<D>(face.face(), 0);
-        let mut fastest = sweep(flow.gas, state, area);
+        let mut fastest = sweep(gas, state, area);
         if let Some(index) = face.face().checked_sub(faces.interior) {
             let boundary = faces.boundaries.get(index);
-            if matches!(
-                boundary.kind,
-                BoundaryKind::State | BoundaryKind::Farfield | BoundaryKind::Inlet
-            ) {
+            if boundary.kind.brings_gas() {
                 for point in 0..faces.points.get(face.face())[0]
                     .rule::<D>(flow.order)
                     .point_count()
                 {
                     let outside = boundary.at_point(point).prescribed(flow.prescribed);
-                    fastest = max(sweep(flow.gas, outside, area), fastest);
+                    fastest = max(sweep(gas, outside, area), fastest);
                 }
             }
         } else if is_local {
             // No smaller step elsewhere protects this cell from a faster neighbour.
             let neighbour = states.get::<D>(faces.cells.get(face.face())[1 - face.side()] as usize);
-            fastest = max(
-                sweep(flow.gas, flow.gas.primitive(neighbour), area),
-                fastest,
-            );
+            fastest = max(sweep(gas, flow.gas.primitive(neighbour), area), fastest);
         }
         swept += fastest;
         squared_areas += dot(area, area);

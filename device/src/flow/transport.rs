@@ -9,7 +9,8 @@ use crate::math::{add, add_scaled, dot, fma, max, scale, sqrt, subtract};
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Transport {
-    /// The viscosity, or the factor of Sutherland's law. It is zero in inviscid flow.
+    pub is_viscous: bool,
+    /// The viscosity, or the factor of Sutherland's law. It is zero for a mixture, which has its own.
     pub coefficient: f64,
     /// R times Sutherland's constant. It is negative if the viscosity is constant.
     pub sutherland: f64,
@@ -18,11 +19,6 @@ pub struct Transport {
 }
 
 impl Transport {
-    #[inline(always)]
-    pub fn is_viscous(self) -> bool {
-        self.coefficient > 0.0
-    }
-
     /// The viscosity and the conductivity for warmth, with their sub-grid parts.
     #[inline(always)]
     pub fn coefficients(self, gas: Gas, warmth: f64, eddy_viscosity: f64) -> (f64, f64) {

@@ -16,43 +16,70 @@ pub fn update<const D: usize>(flow: &Flow, team: Team) {
         flow.level::<D>(clock.level),
         flow.level::<D>(clock.level ^ 1),
     );
-    if team.index == 0 && team.leads() {
-        let troubled = flow.tallies.get(tally::TROUBLED);
-        flow.tallies.set(
-            tally::TROUBLED_EVER,
-            flow.tallies
-                .get(tally::TROUBLED_EVER)
-                .wrapping_add(troubled),
-        );
-        flow.tallies.set(tally::TROUBLED, 0);
-    }
+    count_troubled(flow, team);
     for cell in team.items(flow.cells.owned) {
         let (before, first) = (input.get::<D>(cell), start.get::<D>(cell));
-        let dt = if clock.is_steady() {
-            clock.cfl * flow.local_steps.get(cell)
-        } else {
-            clock.dt
-        };
-        let mut gain = inflow::<D>(flow, cell);
-        if flow.is_axisymmetric::<D>() {
-            gain[2] += radial_force::<D>(flow, &clock, cell, before);
-        }
-        let change = before
-            .minus(first)
-            .add_scaled(dt / flow.cells.volumes.get(cell), gain);
+        let change = before.minus(first).add_scaled(
+            step_per_volume(flow, &clock, cell),
+            gain(flow, &clock, cell, before),
+        );
         let mut after = first.add_scaled(flow.stage.share(), change);
         let mut primitive = flow.gas.primitive(after);
         if !primitive.is_physical() {
             // The attempt is lost, but it goes on from a sound state to find every other failure.
             (after, primitive) = (before, flow.gas.primitive(before));
-            let id = flow.cells.global_ids.get(cell);
-            flow.tallies.atomic_min(tally::FAILED_CELL, id);
-            if flow.cells.failed_in.get(cell) < clock.first_attempt {
-                flow.cells.failed_in.set(cell, clock.attempt);
-                flow.tallies.atomic_min(tally::NEW_FAILURE, id);
-            }
+            note_failure(flow, &clock, cell);
         }
         output.set(cell, after, primitive.pressure);
+    }
+}
+
+/// Adds this stage's troubled cells to those of the run.
+#[inline(always)]
+pub(super) fn count_troubled(flow: &Flow, team: Team) {
+    if team.index == 0 && team.leads() {
+        let (troubled, before) = (
+            flow.tallies.get(tally::TROUBLED),
+            flow.tallies.get(tally::TROUBLED_EVER),
+        );
+        flow.tallies
+            .set(tally::TROUBLED_EVER, before.wrapping_add(troubled));
+        flow.tallies.set(tally::TROUBLED, 0);
+    }
+}
+
+#[inline(always)]
+pub(super) fn step_per_volume(flow: &Flow, clock: &Clock, cell: usize) -> f64 {
+    let dt = if clock.is_steady() {
+        clock.cfl * flow.local_steps.get(cell)
+    } else {
+        clock.dt
+    };
+    dt / flow.cells.volumes.get(cell)
+}
+
+/// What a cell with this mean state gains in unit time.
+#[inline(always)]
+pub(super) fn gain<const D: usize>(
+    flow: &Flow,
+    clock: &Clock,
+    cell: usize,
+    mean: Conserved<D>,
+) -> Conserved<D> {
+    let mut gain = inflow::<D>(flow, cell);
+    if flow.is_axisymmetric::<D>() {
+        gain[2] += radial_force::<D>(flow, clock, cell, mean);
+    }
+    gain
+}
+
+#[inline(always)]
+pub(super) fn note_failure(flow: &Flow, clock: &Clock, cell: usize) {
+    let id = flow.cells.global_ids.get(cell);
+    flow.tallies.atomic_min(tally::FAILED_CELL, id);
+    if flow.cells.failed_in.get(cell) < clock.first_attempt {
+        flow.cells.failed_in.set(cell, clock.attempt);
+        flow.tallies.atomic_min(tally::NEW_FAILURE, id);
     }
 }
 
@@ -81,7 +108,7 @@ fn radial_force<const D: usize>(
 ) -> f64 {
     let section = flow.sections.get(cell);
     let takes_mean = flow.order == 1 || clock.falls_back(flow.cells.failed_in.get(cell));
-    let stress = if flow.transport.is_viscous() {
+    let stress = if flow.transport.is_viscous {
         flow.diffusions.get::<D>(cell).hoop_stress()
     } else {
         0.0

@@ -6,7 +6,7 @@
 pub mod basis;
 pub mod positivity;
 pub mod reals;
-mod selection;
+pub(crate) mod selection;
 pub mod setup;
 pub mod smooth;
 pub mod table;
@@ -37,4 +37,4 @@ pub struct TenoArguments {
 }
 
 /// A cell is troubled above this variance of relative differences in density or pressure.
-const TROUBLED_VARIANCE: f64 = 1e-3;
+pub(crate) const TROUBLED_VARIANCE: f64 = 1e-3;

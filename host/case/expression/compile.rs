@@ -17,6 +17,7 @@ pub fn compile(term: &Term) -> Result<Expression> {
     compiler.emit(term)?;
     Ok(Expression {
         instructions: compiler.instructions,
+        knots: Vec::new(),
         depends_on_time: term.depends_on_time,
     })
 }

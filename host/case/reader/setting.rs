@@ -91,9 +91,12 @@ impl Setting<'_> {
     /// One of `choices`, by its name in any letter case.
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
         let given = self.text().unwrap_or_default();
-        let chosen = choices
-            .iter()
-            .find(|(name, _)| name.eq_ignore_ascii_case(&given));
+        let exact = choices.iter().find(|(name, _)| *name == given);
+        let chosen = exact.or_else(|| {
+            choices
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(&given))
+        });
         chosen.map(|(_, choice)| *choice).ok_or_else(|| {
             let names: Vec<&str> = choices.iter().map(|(name, _)| *name).collect();
             let problem = format!("{} cannot be {}", self.name, self.node.value);

@@ -1,52 +1,36 @@
-//! Reads `[initial]` and `[[boundary]]`.
-
-use std::rc::Rc;
-
-use eider_device::expression::Operation;
+//! Reads `[[boundary]]`.
 
 use super::mesh::AXES;
-use crate::case::expression::{Term, compile};
+use super::state::{Fluid, velocity};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
-use crate::case::{BoundaryEntry, Case, Condition, Expression, Gas, Nonreflecting, StateFields};
+use crate::case::{BoundaryEntry, Case, Condition, Expression, Nonreflecting, StateFields};
 use crate::error::{Error, Result};
 
-type ReadCondition = fn(&mut Section, Gas) -> Result<Condition>;
+type ReadCondition = fn(&mut Section, Fluid) -> Result<Condition>;
 
 const CONDITIONS: &[(&str, ReadCondition)] = &[
     ("symmetry", |_, _| Ok(Condition::Symmetry)),
     ("slip", |_, _| Ok(Condition::Symmetry)),
     ("transmissive", |_, _| Ok(Condition::Transmissive)),
-    ("state", |table, gas| {
-        state(table, gas).map(Condition::State)
+    ("state", |table, fluid| {
+        fluid.state(table, None).map(Condition::State)
     }),
-    ("farfield", |table, gas| {
-        state(table, gas).map(Condition::Farfield)
+    ("farfield", |table, fluid| {
+        fluid.state(table, None).map(Condition::Farfield)
     }),
     ("wall", |table, _| wall(table)),
     ("inlet", inlet),
     ("outlet", |table, _| outlet(table)),
 ];
 
-pub fn boundary(mut table: Section, gas: Gas) -> Result<BoundaryEntry> {
+pub fn boundary(mut table: Section, fluid: Fluid) -> Result<BoundaryEntry> {
     Ok(BoundaryEntry {
         on: table
             .require("on", "\"*\"")?
             .list(1..=usize::MAX, Setting::text)?,
         only_where: table.optional("where", |test| test.fixed_field())?,
-        condition: table.require("type", "\"slip\"")?.choice(CONDITIONS)?(&mut table, gas)?,
+        condition: table.require("type", "\"slip\"")?.choice(CONDITIONS)?(&mut table, fluid)?,
         place: table.place(),
-    })
-}
-
-pub fn state(table: &mut Section, gas: Gas) -> Result<StateFields> {
-    let [density, pressure] = density_and_pressure(table, gas)?;
-    let (velocity, velocity_place) = velocity(table)?;
-    Ok(StateFields {
-        density,
-        pressure,
-        velocity,
-        place: table.place(),
-        velocity_place,
     })
 }
 
@@ -91,11 +75,11 @@ fn wall(table: &mut Section) -> Result<Condition> {
     })
 }
 
-fn inlet(table: &mut Section, gas: Gas) -> Result<Condition> {
+fn inlet(table: &mut Section, fluid: Fluid) -> Result<Condition> {
     // At the default of zero, nothing would come in.
     table.require("velocity", "[10, 0]")?;
     Ok(Condition::Inlet {
-        state: state(table, gas)?,
+        state: fluid.state(table, None)?,
         nonreflecting: table.optional_table("nonreflecting", nonreflecting)?,
     })
 }
@@ -112,66 +96,4 @@ fn nonreflecting(mut table: Section) -> Result<Nonreflecting> {
         length: table.require("length", "1")?.number(POSITIVE)?,
         sigma: table.or("sigma", 0.25).number(Range::AtLeast(0.0))?,
     })
-}
-
-/// The components, and where they stand.
-fn velocity(table: &mut Section) -> Result<([Expression; 3], String)> {
-    let given = table.or_list("velocity", [0.0]);
-    let components = given.list(1..=3, |item| item.expression(Range::Any))?;
-    let zero = compile(&Term::constant(0.0))?;
-    Ok((
-        [0, 1, 2].map(|axis| components.get(axis).unwrap_or(&zero).clone()),
-        given.node.origin.place.to_string(),
-    ))
-}
-
-fn density_and_pressure(table: &mut Section, gas: Gas) -> Result<[Expression; 2]> {
-    const KEYS: [&str; 3] = ["rho", "p", "T"];
-    table.at_most(2, &KEYS)?;
-    let given = |setting: &Setting| setting.expression(POSITIVE);
-    match KEYS.map(|key| table.get(key)) {
-        [Some(density), Some(pressure), _] => Ok([given(&density)?, given(&pressure)?]),
-        [Some(density), _, Some(temperature)] => Ok([
-            given(&density)?,
-            by_gas_law(&density, Operation::Multiply, &temperature, gas)?,
-        ]),
-        [_, Some(pressure), Some(temperature)] => Ok([
-            by_gas_law(&pressure, Operation::Divide, &temperature, gas)?,
-            given(&pressure)?,
-        ]),
-        _ => Err(table
-            .needs("two of rho, p and T")
-            .help("give, for example,  p = \"atm\"  and  T = 300")),
-    }
-}
-
-/// `known` multiplied or divided by `R T`.
-fn by_gas_law(
-    known: &Setting,
-    operation: Operation,
-    temperature: &Setting,
-    gas: Gas,
-) -> Result<Expression> {
-    let apply = |operation, operands: [Rc<Term>; 2]| {
-        Term::apply(operation, operands.into()).map_err(|error| temperature.node.locate(error))
-    };
-    let factors = [
-        Term::constant(gas.gas_constant),
-        temperature.field(POSITIVE)?,
-    ];
-    let term = apply(
-        operation,
-        [known.field(POSITIVE)?, apply(Operation::Multiply, factors)?],
-    )?;
-    if let Some(value) = term.constant.filter(|&value| !POSITIVE.contains(value)) {
-        let problem = format!(
-            "the gas law gives {value:?} from {} and {}",
-            known.name, temperature.name
-        );
-        return Err(temperature
-            .node
-            .error(problem)
-            .help("check them and gas.R, which are in SI units"));
-    }
-    temperature.compile(&term)
 }

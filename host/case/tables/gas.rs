@@ -1,8 +1,25 @@
-//! Reads `[gas]` and `[les]`.
+//! Reads `[gas]`, `[chemistry]` and `[les]`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use eider_device::flow::mixture::STAND_IN;
 
 use crate::case::reader::{POSITIVE, Range, Section};
-use crate::case::{Gas, SubgridModel, Transport, Viscosity};
+use crate::case::{Diffusion, Gas, Mixture, SubgridModel, Thickening, Transport, Viscosity};
+use crate::chemistry::{Mechanism, Settings, samples};
 use crate::error::Result;
+
+pub const STAND_IN_GAS: Gas = Gas {
+    gamma: STAND_IN.gamma,
+    gas_constant: 1.0,
+};
+
+const DIFFUSIONS: &[(&str, Option<Diffusion>)] = &[
+    ("mixture-averaged", Some(Diffusion::MixtureAveraged)),
+    ("unity-lewis", Some(Diffusion::UnityLewis)),
+    ("none", None),
+];
 
 const SUBGRID_MODELS: &[(&str, SubgridModel)] = &[
     ("sigma", SubgridModel::Sigma),
@@ -29,8 +46,76 @@ pub fn transport(mut table: Section) -> Result<Option<Transport>> {
     }))
 }
 
-pub fn subgrid(mut table: Section) -> Result<SubgridModel> {
-    table.or("model", "sigma").choice(SUBGRID_MODELS)
+pub fn mixture(root: &mut Section, folder: &Path) -> Result<Option<Mixture>> {
+    let mut table = root.table("gas")?;
+    let Some(file) = table.get("mechanism") else {
+        return Ok(None);
+    };
+    let phase = table.optional("phase", |phase| phase.text())?;
+    let path = if file.text()?.starts_with(samples::PREFIX) {
+        file.text()?.into()
+    } else {
+        file.path(folder)?
+    };
+    table.rewrite("mechanism", (&*path.to_string_lossy()).into());
+    let mechanism =
+        Mechanism::load(&path, phase.as_deref()).map_err(|error| file.node.locate(error))?;
+    let transport = table.or("transport", "mixture-averaged");
+    let diffusion = transport.choice(DIFFUSIONS)?;
+    if let (Some(_), Some(species)) = (diffusion, mechanism.without_transport()) {
+        let problem = format!("{} has no transport data for {species}", mechanism.file);
+        return Err(transport
+            .node
+            .error(problem)
+            .help("add it there, or set  transport = \"none\"  in [gas]"));
+    }
+    let chemistry = if mechanism.has_reactions() {
+        chemistry(root.table("chemistry")?)?
+    } else {
+        None
+    };
+    Ok(Some(Mixture {
+        mechanism: Arc::new(mechanism),
+        diffusion,
+        chemistry,
+    }))
+}
+
+fn chemistry(mut table: Section) -> Result<Option<Settings>> {
+    let (usual, is_enabled) = (Settings::DEFAULT, table.or("enabled", true).flag()?);
+    let settings = Settings {
+        rtol: table
+            .or("rtol", usual.rtol)
+            .number(Range::Within(1e-14, 1.0))?,
+        atol: table
+            .or("atol", usual.atol)
+            .number(Range::Within(1e-100, 1.0))?,
+        frozen_below: table
+            .or("frozen_below", usual.frozen_below)
+            .number(Range::AtLeast(0.0))?,
+        c_reg: table
+            .or("c_reg", usual.c_reg)
+            .number(Range::Within(0.0, 1e3))?,
+    };
+    Ok(is_enabled.then_some(settings))
+}
+
+pub fn les(mut table: Section) -> Result<(SubgridModel, Option<Thickening>)> {
+    let model = table.or("model", "sigma").choice(SUBGRID_MODELS)?;
+    Ok((model, table.optional_table("thickened_flame", thickening)?))
+}
+
+fn thickening(mut table: Section) -> Result<Thickening> {
+    let unburnt_temperature = table.require("T_unburnt", "300")?.number(POSITIVE)?;
+    Ok(Thickening {
+        cells_per_thickness: table.or("cells", 5.0).number(POSITIVE)?
+            / table.require("thickness", "4e-4")?.number(POSITIVE)?,
+        speed: table.require("speed", "0.4")?.number(POSITIVE)?,
+        unburnt_temperature,
+        burnt_temperature: table
+            .require("T_burnt", "2200")?
+            .number(Range::Above(unburnt_temperature))?,
+    })
 }
 
 fn sutherland(mut table: Section) -> Result<Viscosity> {

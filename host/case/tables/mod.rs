@@ -4,3 +4,4 @@ pub mod flow;
 pub mod gas;
 pub mod mesh;
 pub mod run;
+pub mod state;

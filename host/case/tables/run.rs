@@ -8,6 +8,7 @@ use crate::case::{
     Carrier, Field, Flux, Limiter, Output, Parallel, Partitioner, Precision, Reconstruction,
     Scheme, Steady, StepSize, Time,
 };
+use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
 
 type ReadReconstruction = fn(&mut Section) -> Result<Reconstruction>;
@@ -68,23 +69,26 @@ impl Carrier {
 }
 
 impl Field {
-    /// Its name in case files and snapshots.
-    pub fn name(self) -> &'static str {
-        name_in(FIELDS, self)
+    /// Its name in case files, given the names of the species.
+    pub fn name(self, species: &[&str]) -> String {
+        match self {
+            Self::Fractions => "Y".into(),
+            Self::Fraction(index) => format!("Y_{}", species[index]),
+            _ => name_in(FIELDS, self).into(),
+        }
     }
 }
 
 pub fn scheme(mut table: Section) -> Result<Scheme> {
-    let scheme = Scheme {
+    Ok(Scheme {
         reconstruction: table
             .or("reconstruction", "teno5")
             .choice(RECONSTRUCTIONS)?(&mut table)?,
         flux: table.or("flux", "hllc").choice(Flux::BY_NAME)?,
         low_mach: table.or("low_mach", true).flag()?,
         tables: table.or("tables", "f64").choice(PRECISIONS)?,
-    };
-    table.or("double_flux", false).flag()?;
-    Ok(scheme)
+        double_flux: table.or("double_flux", false).flag()?,
+    })
 }
 
 fn muscl(table: &mut Section) -> Result<Reconstruction> {
@@ -135,12 +139,25 @@ fn steady(table: &mut Section) -> Result<Option<Steady>> {
     Ok(Some(Steady { tolerance }))
 }
 
-pub fn output(mut table: Section) -> Result<Output> {
+pub fn output(mut table: Section, mechanism: Option<&Mechanism>) -> Result<Output> {
+    let species = mechanism.map_or(Vec::new(), Mechanism::species_names);
+    let usual: Vec<_> = FIELDS
+        .iter()
+        .map(|&(_, field)| field)
+        .chain(mechanism.map(|_| Field::Fractions))
+        .collect();
+    let fields: Vec<_> = usual
+        .iter()
+        .copied()
+        .chain((0..species.len()).map(Field::Fraction))
+        .collect();
+    let names: Vec<_> = fields.iter().map(|field| field.name(&species)).collect();
+    let choices: Vec<_> = names.iter().map(String::as_str).zip(fields).collect();
     let probes = table.or_list::<f64>("probes", []).items();
     let mut output = Output {
         snapshots: table.or("snapshots", true).flag()?,
         every: None,
-        fields: FIELDS.iter().map(|(_, field)| *field).collect(),
+        fields: usual.clone(),
         history_every: table.or("history_every", 10).count(1)?,
         checkpoint_every: table.optional("checkpoint_every", |steps| steps.count(1))?,
         forces: table
@@ -153,8 +170,11 @@ pub fn output(mut table: Section) -> Result<Output> {
     if output.snapshots {
         output.every = table.optional("every", |time| time.number(POSITIVE))?;
         output.fields = table
-            .or_list("fields", FIELDS.iter().map(|(name, _)| *name))
-            .distinct_list(1..=usize::MAX, |item| item.choice(FIELDS))?;
+            .or_list(
+                "fields",
+                choices[..usual.len()].iter().map(|&(name, _)| name),
+            )
+            .distinct_list(1..=usize::MAX, |item| item.choice(&choices))?;
     }
     Ok(output)
 }

@@ -1,13 +1,32 @@
-//! Built-in mechanisms, for benchmarks, `eider verify` and tests.
+//! Built-in mechanisms, for cases, benchmarks, `eider verify` and tests.
 
 use std::fmt::Write;
 use std::path::Path;
 
 use super::Mechanism;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::suggest::suggestion;
 
 pub const HYDROGEN: &str = include_str!("../../../cases/hydrogen.yaml");
 pub const FORMS: &str = include_str!("forms.yaml");
+
+/// What a case puts before the name of a built-in mechanism.
+pub const PREFIX: &str = "built-in:";
+const BY_NAME: [(&str, &str); 2] = [
+    ("hydrogen", HYDROGEN),
+    ("propane", include_str!("../../../perf/propane.yaml")),
+];
+
+pub(super) fn named(name: &str, phase: Option<&str>) -> Result<Mechanism> {
+    let (_, text) = BY_NAME
+        .iter()
+        .find(|(known, _)| *known == name)
+        .ok_or_else(|| {
+            Error::input(format!("no mechanism \"{name}\" is built in"))
+                .help(suggestion(name, &BY_NAME.map(|(name, _)| name)))
+        })?;
+    Mechanism::parse(text, Path::new(&format!("{PREFIX}{name}")), phase)
+}
 
 pub fn hydrogen() -> Result<Mechanism> {
     Mechanism::parse(HYDROGEN, Path::new("hydrogen.yaml"), None)

@@ -61,9 +61,15 @@ impl Identity {
                 open_fingerprint: world.sum(open_fingerprint)?,
                 is_axisymmetric: case.mesh.axisymmetric,
             }),
-            gas: Substance::Perfect {
-                gamma: case.gas.gamma,
-                gas_constant: case.gas.gas_constant,
+            gas: match &case.mixture {
+                Some(mixture) => Substance::Mixture {
+                    species: case.species().into_iter().map(String::from).collect(),
+                    data_hash: mixture.mechanism.fingerprint(),
+                },
+                None => Substance::Perfect {
+                    gamma: case.gas.gamma,
+                    gas_constant: case.gas.gas_constant,
+                },
             },
         })
     }

@@ -5,6 +5,7 @@ pub mod case;
 pub mod front;
 pub mod job;
 pub mod mach_stem;
+pub mod mixture;
 pub mod oblique_shock;
 pub mod process;
 pub mod restart;

@@ -1,0 +1,221 @@
+//! Reads a state: `[initial]`, or that of a boundary.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use eider_device::expression::Operation;
+
+use crate::case::expression::{Term, compile};
+use crate::case::profile::Profile;
+use crate::case::reader::{POSITIVE, Range, Section, Setting};
+use crate::case::{Expression, Gas, StateFields, Temperature};
+use crate::chemistry::Mechanism;
+use crate::error::Result;
+
+#[derive(Clone, Copy)]
+pub struct Fluid<'a> {
+    pub gas: Gas,
+    pub mechanism: Option<&'a Mechanism>,
+}
+
+impl Fluid<'_> {
+    pub fn initial(self, mut table: Section, folder: &Path) -> Result<StateFields> {
+        let profile = table.optional("profile", |file| {
+            let path = file.path(folder)?;
+            Ok((
+                Profile::read(&path).map_err(|error| file.node.locate(error))?,
+                path,
+            ))
+        })?;
+        if let Some((_, path)) = &profile {
+            table.rewrite("profile", (&*path.to_string_lossy()).into());
+        }
+        self.state(&mut table, profile.as_ref().map(|(profile, _)| profile))
+    }
+
+    /// The profile's columns give what the table's keys do not.
+    pub fn state(self, table: &mut Section, profile: Option<&Profile>) -> Result<StateFields> {
+        let (density, pressure, temperature) = self.density_and_pressure(table, profile)?;
+        let (velocity, velocity_place) = match profile {
+            Some(profile) if table.get("velocity").is_none() => {
+                let component = |name| {
+                    Ok(profile
+                        .column(name, Range::Any)?
+                        .unwrap_or(Expression::constant(0.0)))
+                };
+                let [u, v, w]: [Result<_>; 3] = ["u", "v", "w"].map(component);
+                ([u?, v?, w?], profile.place.clone())
+            }
+            _ => velocity(table)?,
+        };
+        let masses = self.mechanism.map_or(Ok(Vec::new()), |mechanism| {
+            masses(table, mechanism, profile)
+        })?;
+        Ok(StateFields {
+            density,
+            pressure,
+            temperature,
+            masses,
+            velocity,
+            place: table.place(),
+            velocity_place,
+        })
+    }
+
+    fn density_and_pressure(
+        self,
+        table: &mut Section,
+        profile: Option<&Profile>,
+    ) -> Result<(Expression, Expression, Temperature)> {
+        const KEYS: [&str; 3] = ["rho", "p", "T"];
+        table.at_most(2, &KEYS)?;
+        let settings = KEYS.map(|key| table.get(key));
+        let given = |setting: &Setting| setting.expression(POSITIVE);
+        // For one gas the law folds into the expressions, which checks constants at once.
+        match (&settings, self.mechanism) {
+            ([Some(density), _, Some(temperature)], None) => {
+                let pressure = by_gas_law(density, Operation::Multiply, temperature, self.gas)?;
+                return Ok((given(density)?, pressure, Temperature::InNeither));
+            }
+            ([_, Some(pressure), Some(temperature)], None) => {
+                let density = by_gas_law(pressure, Operation::Divide, temperature, self.gas)?;
+                return Ok((density, given(pressure)?, Temperature::InNeither));
+            }
+            _ => {}
+        }
+        let [density, pressure, temperature] = settings
+            .each_ref()
+            .map(|setting| setting.as_ref().map(given).transpose());
+        let mut fields = [density?, pressure?, temperature?];
+        for index in (0..KEYS.len()).rev() {
+            if let (Some(profile), None, 0..2) =
+                (profile, &fields[index], fields.iter().flatten().count())
+            {
+                fields[index] = profile.column(KEYS[index], POSITIVE)?;
+            }
+        }
+        match fields {
+            [Some(density), Some(pressure), _] => Ok((density, pressure, Temperature::InNeither)),
+            [Some(density), _, Some(temperature)] => {
+                Ok((density, temperature, Temperature::InPressure))
+            }
+            [_, Some(pressure), Some(temperature)] => {
+                Ok((temperature, pressure, Temperature::InDensity))
+            }
+            _ => Err(table
+                .needs("two of rho, p and T")
+                .help("give, for example,  p = \"atm\"  and  T = 300")),
+        }
+    }
+}
+
+fn masses(
+    table: &mut Section,
+    mechanism: &Mechanism,
+    profile: Option<&Profile>,
+) -> Result<Vec<Expression>> {
+    table.at_most(1, &["X", "Y"])?;
+    let (given, molar_masses) = match (table.get("X"), table.get("Y")) {
+        (Some(moles), _) => (moles, mechanism.molar_masses()),
+        (_, Some(masses)) => (masses, vec![1.0; mechanism.species_count()]),
+        _ => {
+            let example = format!(
+                "add, for example,  X = {{ \"{}\" = 1 }}",
+                mechanism.species_names()[0]
+            );
+            let masses = profile
+                .map(|profile| profile.masses(mechanism))
+                .transpose()?
+                .flatten();
+            return masses.ok_or_else(|| {
+                table
+                    .needs("X or Y, the amounts of the species")
+                    .help(example)
+            });
+        }
+    };
+    if !given.is_table() {
+        return Err(given
+            .must_be("a table of species")
+            .help("write, for example,  { H2 = 2, O2 = 1 }"));
+    }
+    let mut masses = vec![None; molar_masses.len()];
+    for entry in given.node.entries() {
+        let amount = Setting {
+            name: format!("{}.{}", given.name, entry.key),
+            node: entry.node.clone(),
+            scope: given.scope,
+        };
+        let species = mechanism
+            .species_index(&entry.key)
+            .map_err(|error| amount.node.locate(error))?;
+        let factors = vec![
+            amount.field(Range::AtLeast(0.0))?,
+            Term::constant(molar_masses[species]),
+        ];
+        let mass =
+            Term::apply(Operation::Multiply, factors).map_err(|error| amount.node.locate(error))?;
+        if masses[species].replace(amount.compile(&mass)?).is_some() {
+            return Err(amount
+                .node
+                .error(format!("{} names {} twice", given.name, entry.key))
+                .help("name each species once"));
+        }
+    }
+    if masses
+        .iter()
+        .flatten()
+        .all(|mass| mass.as_constant() == Some(0.0))
+    {
+        return Err(given
+            .node
+            .error(format!("{} holds no gas", given.name))
+            .help("give some species an amount above 0"));
+    }
+    Ok(masses
+        .into_iter()
+        .map(|mass| mass.unwrap_or(Expression::constant(0.0)))
+        .collect())
+}
+
+/// The components, and where they stand.
+pub fn velocity(table: &mut Section) -> Result<([Expression; 3], String)> {
+    let given = table.or_list("velocity", [0.0]);
+    let components = given.list(1..=3, |item| item.expression(Range::Any))?;
+    let zero = compile(&Term::constant(0.0))?;
+    Ok((
+        [0, 1, 2].map(|axis| components.get(axis).unwrap_or(&zero).clone()),
+        given.node.origin.place.to_string(),
+    ))
+}
+
+/// `known` multiplied or divided by `R T`.
+fn by_gas_law(
+    known: &Setting,
+    operation: Operation,
+    temperature: &Setting,
+    gas: Gas,
+) -> Result<Expression> {
+    let apply = |operation, operands: [Rc<Term>; 2]| {
+        Term::apply(operation, operands.into()).map_err(|error| temperature.node.locate(error))
+    };
+    let factors = [
+        Term::constant(gas.gas_constant),
+        temperature.field(POSITIVE)?,
+    ];
+    let term = apply(
+        operation,
+        [known.field(POSITIVE)?, apply(Operation::Multiply, factors)?],
+    )?;
+    if let Some(value) = term.constant.filter(|&value| !POSITIVE.contains(value)) {
+        let problem = format!(
+            "the gas law gives {value:?} from {} and {}",
+            known.name, temperature.name
+        );
+        return Err(temperature
+            .node
+            .error(problem)
+            .help("check them and gas.R, which are in SI units"));
+    }
+    temperature.compile(&term)
+}

@@ -1,0 +1,182 @@
+//! The Jacobian, and mechanisms that are damaged or ask for too much.
+
+use std::path::Path;
+
+use eider_device::chemistry::system::Inspection;
+use eider_device::parallel::VECTOR_WIDTH;
+use proptest::prelude::*;
+
+use super::plan::Plan;
+use super::*;
+use crate::backend::Device;
+use crate::ranks::World;
+
+/// Compares every entry with central differences, at concentrations and then a temperature.
+fn check_jacobian(mechanism: &Mechanism, state: &[f64], regular_below: f64) {
+    let (plan, species) = (
+        Plan::new(mechanism, regular_below).unwrap(),
+        state.len() - 1,
+    );
+    let mut store = Store::new(&Device::cpu(&World::alone()));
+    let (system, assembly) = (
+        plan.upload(mechanism, &mut store).unwrap(),
+        plan.upload_tape(&plan.assembly, &mut store).unwrap(),
+    );
+    let mut inspect = |state: &[f64]| {
+        let memory = store
+            .zeroed(plan.slots.count as usize * VECTOR_WIDTH)
+            .unwrap();
+        Inspection::new(&system, memory, &state[..species], state[species])
+    };
+    let here = inspect(state);
+    let row_scale = here.get(plan.slots.row_scale);
+    here.run(&assembly);
+    let entry = |row: usize, column: usize| {
+        plan.jacobian
+            .get(row, column)
+            .map_or(0.0, |slot| here.get(slot))
+    };
+    // By the logarithm of each variable, so that a row's entries are comparable.
+    let analytic = |row: usize, column: usize| {
+        let (row, scale) = if row == species {
+            (row + 1, row_scale)
+        } else {
+            (row, 1.0)
+        };
+        let slope = if column == species {
+            entry(row, species + 1)
+        } else {
+            entry(row, column) + entry(row, species)
+        };
+        state[column] * slope / scale
+    };
+    for column in 0..=species {
+        const STEP: f64 = 1e-6;
+        let [above, below] = [STEP, -STEP].map(|step| {
+            let mut moved = state.to_vec();
+            moved[column] *= 1.0 + step;
+            let there = inspect(&moved);
+            (0..species as u32)
+                .map(|row| there.get(plan.slots.production + row))
+                .chain([there.heating])
+                .collect::<Vec<_>>()
+        });
+        for row in 0..=species {
+            let size = (0..=species)
+                .map(|column| analytic(row, column).abs())
+                .fold(0.0, f64::max);
+            let (found, expected) = (
+                analytic(row, column),
+                (above[row] - below[row]) / (2.0 * STEP),
+            );
+            let equation = &mechanism.reactions[0].equation;
+            assert!(
+                (found - expected).abs() <= 1e-7 * size,
+                "{equation}: entry {row}, {column} is {found}, not {expected}, at {state:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_jacobian_matches_differences_for_every_form_of_rate() {
+    let all = samples::forms().unwrap();
+    let alone = all.reactions.iter().map(|reaction| Mechanism {
+        reactions: vec![reaction.clone()],
+        ..all.clone()
+    });
+    for mechanism in alone.chain([all.clone(), samples::hydrogen().unwrap()]) {
+        for (temperature, total, regular_below) in [
+            (830.0, 2e-4, 1e-12),
+            (1450.0, 9e-3, 1e-12),
+            (2600.0, 0.7, 1e-12),
+            (1200.0, 0.01, 1.0),
+        ] {
+            let amounts = (0..mechanism.species_count())
+                .map(|species| total * (1 + species * 7 % 5) as f64 / 30.0);
+            check_jacobian(
+                &mechanism,
+                &amounts.chain([temperature]).collect::<Vec<_>>(),
+                regular_below,
+            );
+        }
+    }
+}
+
+fn parse(text: &str) -> Result<Mechanism> {
+    Mechanism::parse(text, Path::new("hydrogen.yaml"), None)
+}
+
+#[test]
+fn what_is_not_supported_is_refused_by_name_with_its_line() {
+    const RATE: &str = "  rate-constant: {A: 38700, b: 2.7, Ea: 6260}";
+    for (old, new, name) in [
+        (
+            "thermo: ideal-gas",
+            "thermo: Redlich-Kwong",
+            "Redlich-Kwong",
+        ),
+        ("model: NASA7", "model: Shomate", "Shomate"),
+        (RATE, "  type: Blowers-Masel", "Blowers-Masel"),
+        (
+            RATE,
+            &format!("  sticking-species: H\n{RATE}"),
+            "sticking-species",
+        ),
+        ("O + H2 <=> H + OH", "O + H3 <=> H + OH", "H3"),
+        ("O + H2 <=> H + OH", "O + H2 <=> OH", "balance"),
+        ("length: cm", "length: furlong", "furlong"),
+    ] {
+        let line = 1 + samples::HYDROGEN[..samples::HYDROGEN.find(old).unwrap()]
+            .matches('\n')
+            .count();
+        let message = parse(&samples::HYDROGEN.replacen(old, new, 1))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains(name) && message.contains(&format!("hydrogen.yaml:{line}")),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn a_mechanism_as_people_save_it_reads_alike() {
+    let saved = format!(
+        "\u{feff}{}",
+        samples::HYDROGEN
+            .replace("e+16", "D16")
+            .replace('\n', "\r\n\r\n")
+    );
+    assert_eq!(
+        parse(&saved).unwrap().fingerprint(),
+        samples::hydrogen().unwrap().fingerprint()
+    );
+    let rates = |mechanism| {
+        Properties::new(&mechanism, 1500.0, 1e5, &[0.1; 10])
+            .unwrap()
+            .rates
+            .net_production_rates
+    };
+    assert_eq!(
+        rates(parse(&saved).unwrap()),
+        rates(samples::hydrogen().unwrap())
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_damaged_mechanism_is_planned_or_refused_with_a_place(
+        place in 0..samples::FORMS.len(),
+        length in prop_oneof![0..6_usize, Just(usize::MAX / 2)],
+        insert in "[-+:,\\[\\]{}\n &*0-9eM(]{0,3}",
+    ) {
+        let (bytes, end) = (samples::FORMS.as_bytes(), samples::FORMS.len().min(place + length));
+        let text = [&bytes[..place], insert.as_bytes(), &bytes[end..]].concat();
+        if let Err(error) = parse(&String::from_utf8_lossy(&text)).and_then(|mechanism| Plan::new(&mechanism, 1e-12)) {
+            prop_assert!(error.to_string().contains("--> "), "{error}");
+        }
+    }
+}
