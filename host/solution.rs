@@ -1,10 +1,12 @@
 //! All that a run needs to go on, as plain numbers, and the hash of its state.
 
+use eider_device::flow::gas::Primitive;
+use eider_device::math::Vector;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::Result;
-use crate::ranks::World;
+use crate::ranks::{Reduction, World};
 
 /// One rank's part of a flow between two steps.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,6 +20,16 @@ pub struct Solution {
     pub boundary: Table,
 }
 
+/// What output shows of some cells.
+pub struct Readout {
+    pub states: Vec<Primitive<3>>,
+    pub temperatures: Vec<f64>,
+    /// That of MHD.
+    pub magnetic_fields: Vec<Vector>,
+    /// By species.
+    pub fractions: Vec<Vec<f64>>,
+}
+
 /// How far a whole run has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -27,7 +39,7 @@ pub struct Standing {
     /// The size of the last step.
     pub dt: f64,
     pub repeated_steps: u64,
-    /// Summed over every stage so far.
+    /// Summed over every stage so far. For MHD it counts the uses of floors.
     pub troubled_cells: u64,
     /// The two residuals are [`NO_RESIDUAL`] unless the run is steady.
     pub residual: f64,
@@ -44,6 +56,54 @@ pub struct Table {
     pub keys: Vec<u64>,
     /// Each row in turn.
     pub values: Vec<f64>,
+}
+
+impl Readout {
+    /// The names of a probe's values.
+    pub fn probe_names(species: &[&str], is_magnetised: bool) -> Vec<String> {
+        let names = ["rho", "u", "v", "w", "p", "T", "Bx", "By", "Bz"];
+        let names = names[..if is_magnetised { 9 } else { 6 }]
+            .iter()
+            .map(ToString::to_string);
+        names
+            .chain(species.iter().map(|name| format!("Y_{name}")))
+            .collect()
+    }
+
+    /// Collective: the history's columns for probes, given the cell of each that this rank owns.
+    pub fn probe_columns(
+        names: &[String],
+        probes: &[Option<Self>],
+        world: &World,
+    ) -> Result<Vec<(String, f64)>> {
+        let values = |probe: &Option<Self>| {
+            probe.as_ref().map_or(vec![0.0; names.len()], |cell| {
+                let Primitive {
+                    density,
+                    velocity,
+                    pressure,
+                } = cell.states[0];
+                [
+                    &[density][..],
+                    &velocity,
+                    &[pressure],
+                    &cell.temperatures,
+                    cell.magnetic_fields.as_flattened(),
+                    &cell.fractions.concat(),
+                ]
+                .concat()
+            })
+        };
+        let mut values: Vec<_> = probes.iter().flat_map(values).collect();
+        // Only one rank has any bits set for each probe.
+        world.reduce(bytemuck::cast_slice_mut(&mut values), Reduction::Sum)?;
+        let names = (0..probes.len()).flat_map(|number| {
+            names
+                .iter()
+                .map(move |name| format!("probe{number}_{name}"))
+        });
+        Ok(names.zip(values).collect())
+    }
 }
 
 impl Table {

@@ -18,6 +18,10 @@ use crate::flow::steady::{self, RESIDUAL_SHAPE};
 use crate::flow::storage::Flow;
 use crate::flow::time_step as step_size;
 use crate::flow::update as stage;
+use crate::hpcg::{matrix, problem, smoother, surface, vectors};
+use crate::limits;
+use crate::mhd::riemann::Solver;
+use crate::mhd::{cells, ghosts as rim, stage as march, storage::Block};
 use crate::parallel::{GROUPS, Kernel, Team, TeamShape, View, instance};
 use crate::teno::basis::coefficient_count;
 use crate::teno::setup::fit::{self, FitArguments};
@@ -118,6 +122,12 @@ const fn flux_registers(dimension: usize, flux: Flux) -> usize {
     }
 }
 
+/// The solver is given by its place in [`Solver::BY_NAME`].
+#[inline(always)]
+fn mhd_stage<const SOLVER: usize>(arguments: &march::StageArguments, team: Team) {
+    march::stage(arguments, const { Solver::BY_NAME[SOLVER].1 }, team);
+}
+
 const THREADS: TeamShape = TeamShape::THREADS;
 
 const fn tiles(dimension: usize, order: usize) -> usize {
@@ -135,6 +145,36 @@ kernels! {
         end_step(ClockArguments) = clock::end_step, THREADS;
         judge_residual(SumArguments) = steady::judge_residual, THREADS;
         prescribe_boundaries(PrescribeArguments) = fields::prescribe_boundaries, THREADS;
+        stream([View<f64>; 2]) = limits::stream, THREADS;
+        multiply_add(View<f64>) = limits::multiply_add, THREADS;
+        mhd_hlld(march::StageArguments) = mhd_stage::<0>, march::SHAPE;
+        mhd_hlle(march::StageArguments) = mhd_stage::<1>, march::SHAPE;
+        mhd_roe(march::StageArguments) = mhd_stage::<2>, march::SHAPE;
+        mhd_copy_ghosts(rim::CopyArguments) = rim::copy_ghosts, THREADS;
+        mhd_pack_ghosts(rim::CopyArguments) = rim::pack_ghosts, THREADS;
+        mhd_prescribe_ghosts(rim::PrescribeArguments) = rim::prescribe_ghosts, THREADS;
+        mhd_initial_state(cells::InitialArguments) = cells::initial_state, THREADS;
+        mhd_restore(Block) = cells::restore, THREADS;
+        mhd_time_step(Block) = cells::time_step, THREADS;
+        mhd_integrate(cells::SumArguments) = cells::integrate, INTEGRATE_SHAPE;
+        hpcg_prepare_rows(problem::ProblemArguments) = problem::prepare_rows, THREADS;
+        hpcg_multiply_dia(matrix::ProductArguments) = matrix::multiply::<false>, matrix::SHAPE;
+        hpcg_multiply_ell(matrix::ProductArguments) = matrix::multiply::<true>, matrix::SHAPE;
+        hpcg_restrict_dia(matrix::TransferArguments) = matrix::restrict::<false>, matrix::SHAPE;
+        hpcg_restrict_ell(matrix::TransferArguments) = matrix::restrict::<true>, matrix::SHAPE;
+        hpcg_prolong(matrix::TransferArguments) = matrix::prolong, THREADS;
+        hpcg_sweep_dia(smoother::SweepArguments) = smoother::sweep_colour::<false>, matrix::SHAPE;
+        hpcg_sweep_ell(smoother::SweepArguments) = smoother::sweep_colour::<true>, matrix::SHAPE;
+        hpcg_wavefront_dia(smoother::SweepArguments) = smoother::sweep_wavefront::<false>, THREADS;
+        hpcg_wavefront_ell(smoother::SweepArguments) = smoother::sweep_wavefront::<true>, THREADS;
+        hpcg_pack(surface::PackArguments) = surface::pack, THREADS;
+        hpcg_surface(surface::SurfaceArguments) = surface::multiply_surface, THREADS;
+        hpcg_dot(vectors::VectorArguments) = vectors::dot, vectors::SUM_SHAPE;
+        hpcg_advance(vectors::VectorArguments) = vectors::advance, vectors::SUM_SHAPE;
+        hpcg_turn(vectors::VectorArguments) = vectors::turn, THREADS;
+        hpcg_start(vectors::VectorArguments) = vectors::start, THREADS;
+        hpcg_gather(vectors::VectorArguments) = vectors::gather, THREADS;
+        hpcg_conclude(vectors::VectorArguments) = vectors::conclude, THREADS;
         make_keys(KeyArguments) = keys::make_keys, keys::SHAPE;
         fit_tables(FitArguments) = fit::fit_tables, fit::SHAPE;
         copy_tables(View<CopyJob>) = pack::copy_tables, pack::SHAPE;

@@ -8,6 +8,8 @@ use crate::parallel::View;
 const LIMB_BITS: usize = 32;
 /// The words of one sum.
 pub const LIMBS: usize = 68;
+/// The limbs that a thread holds. A term takes three, so it may lie a limb either side of the last.
+const WINDOW: usize = 5;
 /// The lowest limb counts units of 2^-1074.
 const LOWEST_EXPONENT: i32 = -1074;
 
@@ -16,7 +18,7 @@ const LOWEST_EXPONENT: i32 = -1074;
 pub struct PartialSum {
     total: View<u64>,
     lowest_limb: usize,
-    limbs: [i64; 3],
+    limbs: [i64; WINDOW],
 }
 
 impl PartialSum {
@@ -26,7 +28,7 @@ impl PartialSum {
         Self {
             total,
             lowest_limb: 0,
-            limbs: [0; 3],
+            limbs: [0; WINDOW],
         }
     }
 
@@ -39,27 +41,43 @@ impl PartialSum {
         let exponent = (bits >> 52) as usize & 0x7ff;
         let mantissa = (bits & ((1 << 52) - 1)) | (u64::from(exponent != 0) << 52);
         let position = exponent.saturating_sub(1);
-        if position / LIMB_BITS != self.lowest_limb {
+        let limb = position / LIMB_BITS;
+        if limb.wrapping_sub(self.lowest_limb) > WINDOW - 3 {
             self.flush();
-            self.lowest_limb = position / LIMB_BITS;
+            self.lowest_limb = limb.saturating_sub(1);
         }
-        let shifted = u128::from(mantissa) << (position % LIMB_BITS);
-        for limb in 0..3 {
-            let digits = i64::from((shifted >> (limb * LIMB_BITS)) as u32);
-            self.limbs[limb] += if term < 0.0 { -digits } else { digits };
+        let (shifted, offset) = (
+            u128::from(mantissa) << (position % LIMB_BITS),
+            limb - self.lowest_limb,
+        );
+        let digits = [
+            shifted as u32,
+            (shifted >> LIMB_BITS) as u32,
+            (shifted >> (2 * LIMB_BITS)) as u32,
+        ];
+        for limb in 0..WINDOW {
+            let mut digit = 0;
+            for index in 0..3 {
+                digit = if limb == offset + index {
+                    i64::from(digits[index])
+                } else {
+                    digit
+                };
+            }
+            self.limbs[limb] += if term < 0.0 { -digit } else { digit };
         }
     }
 
     /// Moves what has gathered into the total. Call it after the last term.
     #[inline(always)]
     pub fn flush(&mut self) {
-        for limb in 0..3 {
+        for limb in 0..WINDOW {
             if self.limbs[limb] != 0 {
                 self.total
                     .atomic_add(self.lowest_limb + limb, self.limbs[limb] as u64);
             }
         }
-        self.limbs = [0; 3];
+        self.limbs = [0; WINDOW];
     }
 }
 

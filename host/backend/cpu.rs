@@ -3,15 +3,14 @@
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::cell::RefCell;
 use std::ptr::copy_nonoverlapping;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use eider_device::parallel::View;
 use rayon::prelude::*;
 
 use super::growing::Reservation;
 use super::pages::Pages;
-use super::work::TRAFFIC;
-use super::{Backend, Launch, Memory, Program, Traffic, Work};
+use super::{Backend, Launch, Memory, Program, Timing, Traffic, Work};
 use crate::case::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
@@ -140,12 +139,12 @@ impl Program for Sequence {
         Ok(())
     }
 
-    fn profile(&self) -> Result<Vec<(&'static str, Duration)>> {
+    fn profile(&self) -> Result<Vec<Timing>> {
         let timed = |launch: &Launch| {
             rayon::scope(|_| {
                 let start = Instant::now();
                 run(launch);
-                (launch.name, start.elapsed())
+                launch.took(start.elapsed())
             })
         };
         let mut times = Vec::new();
@@ -156,7 +155,7 @@ impl Program for Sequence {
                     times.extend(transfer.before.iter().map(timed));
                     let start = Instant::now();
                     self.pass(&transfer.traffic, &mut || ());
-                    times.push((TRAFFIC, start.elapsed()));
+                    times.push(Timing::of_traffic(start.elapsed()));
                     times.extend(meanwhile.iter().chain(&transfer.after).map(timed));
                 }
             }

@@ -1,6 +1,7 @@
 //! A kernel bound to its arguments.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use eider_device::parallel::{Kernel, TeamShape, View};
 
@@ -12,6 +13,33 @@ pub struct Launch {
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     pub(super) phase: &'static str,
     pub(super) call: Box<dyn Call>,
+    cost: Cost,
+}
+
+/// The least that a launch must do: the bytes to and from memory, and the operations of its formulas.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub bytes: f64,
+    pub flops: f64,
+}
+
+/// How long a launch or a transfer took.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    pub name: &'static str,
+    pub time: Duration,
+    /// It is zero where it has not been counted.
+    pub cost: Cost,
+}
+
+impl Timing {
+    pub(super) fn of_traffic(time: Duration) -> Self {
+        Self {
+            name: "exchange",
+            time,
+            cost: Cost::default(),
+        }
+    }
 }
 
 /// Hides the type of the arguments, once the compiler has matched them to the kernel.
@@ -47,6 +75,27 @@ impl Launch {
             teams: items.div_ceil(shape.items),
             phase,
             call: Box::new((kernel, arguments)),
+            cost: Cost::default(),
+        }
+    }
+
+    pub fn costing(self, bytes: f64, flops: f64) -> Self {
+        Self {
+            cost: Cost { bytes, flops },
+            ..self
+        }
+    }
+
+    /// The same from the bytes and flops of each of this many things.
+    pub fn costing_each(self, count: usize, [bytes, flops]: [f64; 2]) -> Self {
+        self.costing(count as f64 * bytes, count as f64 * flops)
+    }
+
+    pub(super) fn took(&self, time: Duration) -> Timing {
+        Timing {
+            name: self.name,
+            time,
+            cost: self.cost,
         }
     }
 

@@ -13,14 +13,13 @@ mod work;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::time::Duration;
 
 use eider_device::parallel::View;
 
 pub use buffer::{Buffer, Store};
 pub use connection::Connection;
 pub use growing::{Arena, Growing};
-pub use launch::Launch;
+pub use launch::{Launch, Timing};
 pub use work::{Peer, Traffic, Transfer, Work};
 
 use crate::case::Carrier;
@@ -74,7 +73,7 @@ pub trait Program {
     /// Starts the launches. Reading a buffer waits for them.
     fn run(&self) -> Result<()>;
     /// Runs the launches and transfers one by one, and times each.
-    fn profile(&self) -> Result<Vec<(&'static str, Duration)>>;
+    fn profile(&self) -> Result<Vec<Timing>>;
 }
 
 /// A handle on one processor, which keeps count of what it was used for.
@@ -110,7 +109,7 @@ impl Device {
         if choice == DeviceChoice::Cpu {
             return Ok((Self::cpu(world), None));
         }
-        match open_gpu(world) {
+        match open_gpu(world.place_on_node().rank) {
             Ok(backend) => Ok((Self::new(backend, world), None)),
             Err(reason) if choice == DeviceChoice::Auto => Ok((Self::cpu(world), Some(reason))),
             Err(reason) => Err(Error::input(format!("no GPU can be used: {reason}"))
@@ -206,13 +205,25 @@ impl Device {
 }
 
 #[cfg(feature = "cuda")]
-fn open_gpu(world: &World) -> std::result::Result<Box<dyn Backend>, String> {
-    Ok(Box::new(cuda::Gpu::open(world.place_on_node().rank)?))
+fn open_gpu(place: usize) -> std::result::Result<Box<dyn Backend>, String> {
+    Ok(Box::new(cuda::Gpu::open(place)?))
 }
 
 #[cfg(not(feature = "cuda"))]
-fn open_gpu(_: &World) -> std::result::Result<Box<dyn Backend>, String> {
+fn open_gpu(_: usize) -> std::result::Result<Box<dyn Backend>, String> {
     Err("this binary was built without GPU support, which `make gpu` adds".into())
+}
+
+/// Does `work` while another thread starts the GPU's driver, which takes a good part of a second.
+pub fn while_gpu_wakes<T>(choice: DeviceChoice, world: &World, work: impl FnOnce() -> T) -> T {
+    let place = world.place_on_node().rank;
+    std::thread::scope(|scope| {
+        if choice != DeviceChoice::Cpu {
+            // The driver keeps a context only while someone holds it.
+            scope.spawn(move || std::mem::forget(open_gpu(place)));
+        }
+        work()
+    })
 }
 
 /// Runs `work` inside a named range that NVIDIA's profilers show.
@@ -225,4 +236,12 @@ pub fn in_range<T>(name: &str, work: impl FnOnce() -> T) -> T {
     #[cfg(feature = "cuda")]
     nvtx::range_pop!();
     result
+}
+
+pub fn describe_bytes(bytes: f64) -> String {
+    if bytes < 1e9 {
+        format!("{:.1} MB", bytes / 1e6)
+    } else {
+        format!("{:.1} GB", bytes / 1e9)
+    }
 }

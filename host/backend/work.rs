@@ -5,9 +5,6 @@ use eider_device::parallel::View;
 use super::Launch;
 use crate::ranks::{Message, Reduction, World};
 
-/// The name that a profile gives to time spent on messages.
-pub(super) const TRAFFIC: &str = "exchange";
-
 pub enum Work {
     Launch(Launch),
     /// The launches run while the transfer is in flight, and must not touch what it does.

@@ -13,6 +13,7 @@ const TABLES: &[(&str, &[&str])] = &[
     ("parallel", &["partition", "exchange"]),
     ("mesh", &["file", "scale", "cells", "lower", "upper", "shape", "jitter", "map", "periodic", "axisymmetric"]),
     ("gas", &["gamma", "R", "viscosity", "prandtl", "mechanism", "phase", "transport"]),
+    ("mhd", &["gamma"]),
     ("chemistry", &["enabled", "rtol", "atol", "frozen_below", "c_reg"]),
     ("initial", &["rho", "p", "T", "velocity", "X", "Y", "B", "A", "profile"]),
     ("boundary", &["on", "where", "type", "rho", "p", "T", "velocity", "X", "Y", "B", "nonreflecting"]),
@@ -24,13 +25,6 @@ const TABLES: &[(&str, &[&str])] = &[
     ("output", &["every", "fields", "history_every", "checkpoint_every", "snapshots", "forces", "probes"]),
     // Last, so that a stray `T` is sent to [initial].
     ("gas.viscosity", &["reference", "T", "sutherland"]),
-];
-
-/// What this version refuses by name: a key with these values, or with any value if none is listed.
-const NOT_AVAILABLE: &[(&str, &[&str])] = &[
-    ("mhd", &[]),
-    ("scheme.reconstruction", &["plm"]),
-    ("scheme.flux", &["hlld", "hlle"]),
 ];
 
 /// Keys that are read in some cases only.
@@ -48,6 +42,8 @@ const CONDITIONAL: &[Conditional] = &[
     only("mesh", &["scale"], &["cells"], "a mesh file"),
     only("mesh", &["lower", "upper", "shape", "jitter", "map"], &["file"], "a box"),
     only("", &["chemistry"], &[], "a mechanism that has reactions"),
+    only("", &["gas"], &[], "a case that has no [mhd]"),
+    only("scheme", &["low_mach", "double_flux", "tables"], &[], "a case that has no [mhd]"),
     only("gas", &["prandtl"], &["mechanism"], "a viscosity"),
     only("gas", &["gamma", "R", "viscosity"], &["mechanism"], "one gas, and a mechanism gives its own"),
     only("gas", &["phase", "transport"], &[], "a mechanism"),
@@ -57,7 +53,7 @@ const CONDITIONAL: &[Conditional] = &[
     only("boundary", &["p"], &["type"], "the types state, farfield, inlet and outlet"),
     only("boundary", &["T", "velocity"], &["type"], "the types state, farfield, inlet and wall"),
     only("boundary", &["X", "Y"], &["type"], "a mechanism, and the types state, farfield and inlet"),
-    only("boundary", &["B"], &["type"], "[mhd]"),
+    only("boundary", &["B"], &["type"], "[mhd] and the type state"),
     only("boundary", &["nonreflecting"], &["type"], "an inlet or outlet"),
     only("scheme", &["limiter"], &["reconstruction"], "reconstruction = \"muscl\""),
     only("time", &["tolerance"], &["steady"], "steady = true"),
@@ -78,10 +74,9 @@ const fn only(
     }
 }
 
-/// Refuses unknown keys and what is not available, in `node` and below it. This comes before any
+/// Refuses unknown keys, in `node` and below it. This comes before any
 /// reading, so that a misspelt key is never reported as a missing one.
 pub fn check_known(name: &str, node: &Node) -> Result<()> {
-    check_available(name, node)?;
     if let Value::List(items) = &node.value {
         return items.iter().try_for_each(|item| check_known(name, item));
     }
@@ -119,36 +114,6 @@ fn keys_of(table: &str) -> Option<&'static [&'static str]> {
         .iter()
         .find(|(name, _)| *name == table)
         .map(|(_, keys)| *keys)
-}
-
-fn check_available(name: &str, node: &Node) -> Result<()> {
-    let Some((_, values)) = NOT_AVAILABLE.iter().find(|(key, _)| *key == name) else {
-        return Ok(());
-    };
-    let given = node.value.to_string();
-    let (what, remedy) = if values.is_empty() {
-        let is_table = !name.contains('.');
-        (
-            if is_table {
-                format!("[{name}]")
-            } else {
-                name.to_owned()
-            },
-            "remove it",
-        )
-    } else if values
-        .iter()
-        .any(|value| value.eq_ignore_ascii_case(given.trim_matches('"')))
-    {
-        (format!("{name} = {given}"), "choose another value")
-    } else {
-        return Ok(());
-    };
-    Err(node
-        .error(format!("{what} is not available in this version"))
-        .help(format!(
-            "{remedy}; docs/case-files.md lists what is available"
-        )))
 }
 
 fn unknown_key(table: &str, Entry { key, node, .. }: &Entry, valid: &[&str]) -> Error {

@@ -16,7 +16,6 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub use crate::suggest::{nearest, suggestion};
 pub use settings::*;
 
 use crate::error::{Error, Result};
@@ -93,26 +92,43 @@ impl Case {
             return Ok(());
         };
         mesh::check_dimension(&self.mesh, dimension)?;
-        flow::check_dimension(self, dimension)?;
+        // A plasma's velocity has three components in any dimension.
+        if self.mhd.is_none() {
+            flow::check_dimension(self, dimension)?;
+        }
         run::check_dimension(&self.output, dimension)
     }
 }
 
 fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     let mesh = mesh::mesh(root.table("mesh")?, folder)?;
-    let mixture = gas::mixture(&mut root, folder)?;
-    let (gas, transport) = match mixture {
-        Some(_) => (gas::STAND_IN_GAS, None),
-        None => (
+    let magnetised = root.optional_table("mhd", gas::magnetised_gas)?;
+    let mixture = if magnetised.is_some() {
+        None
+    } else {
+        gas::mixture(&mut root, folder)?
+    };
+    let (gas, transport) = match (magnetised, &mixture) {
+        (Some(gas), _) => (gas, None),
+        (_, Some(_)) => (gas::STAND_IN_GAS, None),
+        _ => (
             gas::gas(root.table("gas")?)?,
             gas::transport(root.table("gas")?)?,
         ),
     };
+    let (scheme, mhd, usual_cfl) = if magnetised.is_some() {
+        let (scheme, solver) = run::mhd_scheme(root.table("scheme")?)?;
+        (scheme, Some(solver), 0.3)
+    } else {
+        (run::scheme(root.table("scheme")?)?, None, 0.8)
+    };
     let mechanism = mixture.as_ref().map(|mixture| &*mixture.mechanism);
-    let (fluid, les) = (
-        Fluid { gas, mechanism },
-        root.optional_table("les", gas::les)?,
-    );
+    let fluid = Fluid {
+        gas,
+        mechanism,
+        is_magnetised: mhd.is_some(),
+    };
+    let les = root.optional_table("les", gas::les)?;
     let boundary = |table| flow::boundary(table, fluid);
     Ok(Case {
         name: stem(file).to_owned(),
@@ -128,9 +144,10 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
             .into_iter()
             .map(boundary)
             .collect::<Result<_>>()?,
-        scheme: run::scheme(root.table("scheme")?)?,
-        time: run::time(root.table("time")?)?,
-        output: run::output(root.table("output")?, mechanism)?,
+        scheme,
+        mhd,
+        time: run::time(root.table("time")?, usual_cfl)?,
+        output: run::output(root.table("output")?, fluid)?,
         parallel: run::parallel(root.table("parallel")?)?,
         filled_in: String::new(),
         mixture,

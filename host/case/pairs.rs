@@ -1,12 +1,21 @@
 //! The pairs of features that do not run together. Every other pair does.
 
 use super::document::Node;
-use super::{BoundaryEntry, Case, Condition, Flux, Periodic, Precision, Reconstruction, StepSize};
+use super::{
+    BoundaryEntry, BoxSettings, BoxShape, Case, Condition, Flux, MeshSource, Precision,
+    Reconstruction, StepSize,
+};
 use crate::error::{Error, Result};
 
 /// Two features, and what to do about having both.
 #[rustfmt::skip]
 const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
+    (MHD, UNEVEN_MESH, "MHD runs on a box of lines, quads or hexes: give only cells, lower, upper and periodic axes"),
+    (MHD, FLOW_BOUNDARY, "give each whole side the type slip, transmissive or state, or make it periodic"),
+    (MHD, LES, "MHD is ideal: remove [les]"),
+    (MHD, STEADY, "MHD runs in true time: remove steady"),
+    (MHD, FORCES, "remove forces"),
+    (MHD, PROFILE, "give the initial state as expressions"),
     (WALL, INVISCID, "use type = \"slip\" for a wall without friction, or give gas.viscosity, or gas.transport for a mixture"),
     (LES, INVISCID, "give gas.viscosity, or gas.transport for a mixture, or remove [les]"),
     (EDDIES, AXISYMMETRIC, "eddies are three-dimensional: use a 3D mesh, or remove [les]"),
@@ -73,6 +82,71 @@ const DOUBLE_FLUX: Feature = Feature {
     name: "scheme.double_flux",
     find: |facts| facts.key("scheme.double_flux", facts.case.scheme.double_flux),
 };
+const MHD: Feature = Feature {
+    name: "[mhd]",
+    find: |facts| facts.key("mhd", facts.case.mhd.is_some()),
+};
+const UNEVEN_MESH: Feature = Feature {
+    name: "a mesh that is not a plain box",
+    find: |facts| {
+        let mesh = &facts.case.mesh;
+        let is_plain = |lattice: &BoxSettings| {
+            matches!(
+                lattice.shape,
+                BoxShape::Line | BoxShape::Quad | BoxShape::Hex
+            ) && lattice.jitter == 0.0
+                && lattice.map.is_none()
+        };
+        let joins_axes = mesh
+            .periodic
+            .iter()
+            .all(|periodic| (0..3).any(|axis| periodic.joins(axis)));
+        facts.key(
+            "mesh",
+            !(matches!(&mesh.source, MeshSource::Box(lattice) if is_plain(lattice)) && joins_axes)
+                || mesh.axisymmetric,
+        )
+    },
+};
+const FLOW_BOUNDARY: Feature = Feature {
+    name: "a boundary with `where`, or of the type wall, farfield, inlet or outlet",
+    find: |facts| {
+        let is_plain = |entry: &&BoundaryEntry| {
+            entry.only_where.is_none()
+                && matches!(
+                    entry.condition,
+                    Condition::Symmetry | Condition::Transmissive | Condition::State(_)
+                )
+        };
+        Some(
+            facts
+                .case
+                .boundaries
+                .iter()
+                .find(|entry| !is_plain(entry))?
+                .place
+                .clone(),
+        )
+    },
+};
+const FORCES: Feature = Feature {
+    name: "output.forces",
+    find: |facts| facts.key("output.forces", !facts.case.output.forces.is_empty()),
+};
+const PROFILE: Feature = Feature {
+    name: "initial.profile",
+    find: |facts| {
+        Some(
+            facts
+                .document?
+                .member("initial")?
+                .member("profile")?
+                .origin
+                .place
+                .to_string(),
+        )
+    },
+};
 const AXISYMMETRIC: Feature = Feature {
     name: "mesh.axisymmetric",
     find: |facts| facts.key("mesh.axisymmetric", facts.case.mesh.axisymmetric),
@@ -82,7 +156,12 @@ const PERIODIC_IN_Y: Feature = Feature {
     find: |facts| {
         facts.key(
             "mesh.periodic",
-            facts.case.mesh.periodic.iter().any(joins_y),
+            facts
+                .case
+                .mesh
+                .periodic
+                .iter()
+                .any(|periodic| periodic.joins(1)),
         )
     },
 };
@@ -176,14 +255,5 @@ impl Facts<'_> {
 
     fn dimension_other_than(&self, wanted: usize) -> Option<String> {
         (self.dimension? != wanted).then(|| self.case.mesh.place.clone())
-    }
-}
-
-fn joins_y(periodic: &Periodic) -> bool {
-    match periodic {
-        Periodic::Axis(axis) => *axis == 1,
-        Periodic::Pair(one, other) => {
-            matches!((&**one, &**other), ("y_min", "y_max") | ("y_max", "y_min"))
-        }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 pub use eider_device::flow::fields::Temperature;
 pub use eider_device::flow::mixture::Thickening;
 pub use eider_device::flow::{flux::Flux, limiter::Limiter, subgrid::SubgridModel};
+pub use eider_device::mhd::riemann::Solver as MhdSolver;
 pub use eider_device::teno::reals::Precision;
 use eider_device::{expression::Instruction, math::Vector};
 
@@ -22,6 +23,8 @@ pub struct Case {
     /// For a mixture it is the stand-in, with a gas constant of 1.
     pub gas: Gas,
     pub mixture: Option<Mixture>,
+    /// With it the gas has a constant of 1, and of `scheme` nothing counts.
+    pub mhd: Option<MhdSolver>,
     /// That of one gas, if it is viscous.
     pub transport: Option<Transport>,
     pub subgrid: Option<SubgridModel>,
@@ -143,6 +146,23 @@ pub enum Periodic {
     Pair(String, String),
 }
 
+impl Periodic {
+    /// Whether it joins the two sides of a box along this axis.
+    pub fn joins(&self, axis: usize) -> bool {
+        match self {
+            Self::Axis(own) => *own == axis,
+            Self::Pair(one, other) => side_names(axis)
+                .iter()
+                .all(|name| name == one || name == other),
+        }
+    }
+}
+
+/// Those of a box.
+pub fn side_names(axis: usize) -> [String; 2] {
+    ["min", "max"].map(|end| format!("{}_{end}", ["x", "y", "z"][axis]))
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Gas {
     pub gamma: f64,
@@ -176,6 +196,8 @@ pub struct StateFields {
     pub temperature: Temperature,
     /// Each species' mass, in any unit.
     pub masses: Vec<Expression>,
+    /// For MHD, the three components of B and then those of A.
+    pub magnetism: Vec<Expression>,
     /// Missing components are zero.
     pub velocity: [Expression; 3],
     /// Where the table stands, as `file:line`.
@@ -354,6 +376,7 @@ pub enum Field {
     Pressure,
     Temperature,
     Volume,
+    Magnetic,
     /// The mass fraction of every species, or of one.
     Fractions,
     Fraction(usize),

@@ -11,7 +11,8 @@ use super::*;
 use crate::backend::Device;
 use crate::ranks::World;
 
-/// Compares every entry with central differences, at concentrations and then a temperature.
+/// Compares with central differences along each reaction and the temperature, which are the ways
+/// that a state can move. `state` holds concentrations and then a temperature.
 fn check_jacobian(mechanism: &Mechanism, state: &[f64], regular_below: f64) {
     let (plan, species) = (
         Plan::new(mechanism, regular_below).unwrap(),
@@ -29,32 +30,37 @@ fn check_jacobian(mechanism: &Mechanism, state: &[f64], regular_below: f64) {
         Inspection::new(&system, memory, &state[..species], state[species])
     };
     let here = inspect(state);
-    let row_scale = here.get(plan.slots.row_scale);
+    let (row_scale, corner) = (here.get(plan.slots.row_scale), here.get(plan.slots.corner));
     here.run(&assembly);
     let entry = |row: usize, column: usize| {
         plan.jacobian
             .get(row, column)
             .map_or(0.0, |slot| here.get(slot))
     };
-    // By the logarithm of each variable, so that a row's entries are comparable.
-    let analytic = |row: usize, column: usize| {
-        let (row, scale) = if row == species {
-            (row + 1, row_scale)
-        } else {
-            (row, 1.0)
-        };
-        let slope = if column == species {
-            entry(row, species + 1)
-        } else {
-            entry(row, column) + entry(row, species)
-        };
-        state[column] * slope / scale
+    // The integrator carries the total concentration between the species and the temperature.
+    let slope = |row: usize, column: usize| match (row == species, column == species) {
+        (false, false) => entry(row, column) + entry(row, species),
+        (false, true) => entry(row, species + 1),
+        (true, false) => (entry(species + 1, column) + entry(species + 1, species)) / row_scale,
+        (true, true) => (entry(species + 1, species + 1) + corner) / row_scale,
     };
-    for column in 0..=species {
+    let changes = mechanism
+        .reactions
+        .iter()
+        .map(|reaction| reaction.changes());
+    let by_reaction = changes.map(|changes| {
+        changes
+            .into_iter()
+            .map(|(species, change)| (species, change * state[0]))
+            .collect()
+    });
+    for direction in by_reaction.chain([vec![(species, state[species])]]) {
         const STEP: f64 = 1e-6;
         let [above, below] = [STEP, -STEP].map(|step| {
             let mut moved = state.to_vec();
-            moved[column] *= 1.0 + step;
+            direction
+                .iter()
+                .for_each(|&(column, change)| moved[column] += step * change);
             let there = inspect(&moved);
             (0..species as u32)
                 .map(|row| there.get(plan.slots.production + row))
@@ -63,16 +69,19 @@ fn check_jacobian(mechanism: &Mechanism, state: &[f64], regular_below: f64) {
         });
         for row in 0..=species {
             let size = (0..=species)
-                .map(|column| analytic(row, column).abs())
+                .map(|column| (state[column] * slope(row, column)).abs())
                 .fold(0.0, f64::max);
-            let (found, expected) = (
-                analytic(row, column),
+            let found: f64 = direction
+                .iter()
+                .map(|&(column, change)| change * slope(row, column))
+                .sum();
+            let (expected, equation) = (
                 (above[row] - below[row]) / (2.0 * STEP),
+                &mechanism.reactions[0].equation,
             );
-            let equation = &mechanism.reactions[0].equation;
             assert!(
                 (found - expected).abs() <= 1e-7 * size,
-                "{equation}: entry {row}, {column} is {found}, not {expected}, at {state:?}"
+                "{equation}: row {row} along {direction:?} is {found}, not {expected}, at {state:?}"
             );
         }
     }

@@ -2,17 +2,20 @@
 
 use std::fmt::{self, Display};
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::{Overrides, print, print_json};
-use crate::backend::Device;
+use crate::backend::{Device, describe_bytes};
 use crate::case;
 use crate::chemistry::{self, Mechanism, Summary};
 use crate::error::{Error, Result};
-use crate::flow::{self, Solver};
 use crate::mesh::{self, Report};
 use crate::ranks::World;
+use crate::simulation::Simulation;
+use crate::tables::TableCounts;
+use crate::{flow, mhd};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -98,6 +101,13 @@ fn show(report: &(impl Display + Serialize), as_json: bool) -> Result<()> {
 
 fn predict_memory(options: &Options) -> Result<MemoryReport> {
     let case = case::load(&options.file, &options.overrides.set)?;
+    if case.mhd.is_some() {
+        let (cells, device_bytes) = mhd::Solver::predict(&case)?;
+        return Ok(MemoryReport {
+            cells,
+            device_bytes,
+        });
+    }
     let mesh = mesh::load(&case.mesh)?;
     case.check_dimension(mesh.dimension)?;
     let device_bytes = flow::predicted_bytes(&case, &mesh, &Device::cpu(&World::alone()))?;
@@ -109,7 +119,7 @@ fn predict_memory(options: &Options) -> Result<MemoryReport> {
 
 impl Display for MemoryReport {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let size = flow::describe_bytes(self.device_bytes as f64);
+        let size = describe_bytes(self.device_bytes as f64);
         write!(
             formatter,
             "device memory: about {size} for {} cells",
@@ -121,10 +131,26 @@ impl Display for MemoryReport {
 fn check_case(options: &Options) -> Result<CaseReport> {
     let case = case::load(&options.file, &options.overrides.set)?;
     let device = Device::cpu(&World::alone());
-    let solver = Solver::new(&case, &device)?;
-    let mesh = solver.mesh();
-    let (clock, counts, device_bytes) = (*solver.clock(), solver.table_counts(), device.bytes());
-    let (stable_dt, cell) = solver.stable_step()?;
+    let (mesh, clock, counts, device_bytes, (stable_dt, cell)) = if case.mhd.is_some() {
+        let solver = mhd::Solver::new(&case, &device)?;
+        let (stable_dt, cell) = solver.stable_step()?;
+        (
+            Rc::new(mesh::load(&case.mesh)?),
+            *solver.clock(),
+            TableCounts::default(),
+            device.bytes(),
+            (stable_dt, cell as usize),
+        )
+    } else {
+        let solver = flow::Solver::new(&case, &device, None)?;
+        (
+            solver.mesh(),
+            *solver.clock(),
+            solver.table_counts(),
+            device.bytes(),
+            solver.stable_step()?,
+        )
+    };
     let dt = clock.step_size(stable_dt);
     Ok(CaseReport {
         mesh: Report::new(&mesh),

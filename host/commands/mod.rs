@@ -1,9 +1,10 @@
 //! The command line. Results go to standard output; progress and errors to standard error.
 
 mod bench;
-mod bench_chemistry;
 mod check;
 mod composition;
+mod hpcg;
+mod hpcg_report;
 mod mixture;
 mod plot;
 mod progress;
@@ -13,8 +14,6 @@ mod run;
 mod stepping;
 mod stop;
 mod verify;
-mod verify_chemistry;
-mod verify_tables;
 
 use std::fmt::Display;
 use std::io::Write;
@@ -25,10 +24,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, Parser};
 
-use crate::backend::{Device, DeviceChoice};
+use crate::backend::{self, Device, DeviceChoice};
+use crate::case::Case;
 use crate::error::{Error, Fault, Result};
-use crate::output;
+use crate::mesh::Mesh;
 use crate::ranks::World;
+use crate::simulation::Simulation;
+use crate::{flow, mhd, output};
 
 /// High-order finite volumes for compressible flow, with the same bits on CPUs and NVIDIA GPUs
 #[derive(Parser)]
@@ -46,6 +48,8 @@ enum Command {
     Mixture(mixture::Options),
     /// Ignite a mixture at constant volume, with the flow's own chemistry kernel
     Reactor(reactor::Options),
+    /// Rate the device, or a cluster, with the HPCG benchmark
+    Hpcg(hpcg::Options),
     /// Run every kernel on the GPU and the CPU over small cases, and compare the bits
     Verify(Hardware),
     /// Run the benchmark set
@@ -65,6 +69,15 @@ struct Hardware {
 impl Hardware {
     /// Starts the threads, opens the device and says which it is.
     fn open(&self, world: &World) -> Result<Device> {
+        self.open_while(world, || Ok(())).map(|(device, ())| device)
+    }
+
+    /// The same, and does `work` with the threads while a GPU wakes.
+    fn open_while<T>(
+        &self,
+        world: &World,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<(Device, T)> {
         let share = world.share_of_cores()?;
         let threads = self.threads.map(|threads| threads.get().into());
         if let Some(threads) = threads.or((world.size() > 1).then_some(share)) {
@@ -77,14 +90,27 @@ impl Hardware {
                         .help("ask for fewer")
                 })?;
         }
+        let done = backend::while_gpu_wakes(self.device, world, work)?;
         let (device, why_no_gpu) = Device::open(self.device, world)?;
         note(format!(
             "device: {}{}",
             device.name(),
             why_no_gpu.map_or(String::new(), |reason| format!(", because {reason}"))
         ));
-        Ok(device)
+        Ok((device, done))
     }
+}
+
+/// Collective: the solver that a case asks for, at its initial state. A flow's mesh may be at hand.
+fn simulate<'a>(
+    case: &'a Case,
+    device: &Device,
+    mesh: Option<Mesh>,
+) -> Result<Box<dyn Simulation + 'a>> {
+    Ok(match case.mhd {
+        Some(_) => Box::new(mhd::Solver::new(case, device)?),
+        None => Box::new(flow::Solver::new(case, device, mesh)?),
+    })
 }
 
 #[derive(Args)]
@@ -152,7 +178,8 @@ fn execute(command: &Command, world: &World) -> Result<Ending> {
     let done = |()| Ending::Done;
     match command {
         Command::Run(options) => run::run(options, world),
-        Command::Bench(options) => bench::bench(options, world).map(done),
+        Command::Bench(options) => bench::bench(options, world),
+        Command::Hpcg(options) => hpcg::hpcg(options, world),
         _ if !world.leads() => Ok(Ending::Done),
         Command::Check(options) => check::check(options).map(done),
         Command::Diff { a, b } => {

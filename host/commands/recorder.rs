@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use crate::backend::in_range;
 use crate::case::{Case, Field};
 use crate::error::Result;
-use crate::flow::{Readout, Solver};
 use crate::mesh::Mesh;
 use crate::output::{CellData, Folder, Identity, Restart};
 use crate::ranks::World;
+use crate::simulation::Simulation;
+use crate::solution::Readout;
 
 /// Its methods that return a `Result` are collective.
 pub struct Recorder<'a> {
@@ -37,7 +38,7 @@ impl<'a> Recorder<'a> {
         case: &'a Case,
         mesh: &'a Mesh,
         identity: Identity,
-        solver: &Solver,
+        solver: &dyn Simulation,
         to: &Destination,
         restart: Option<&Restart>,
     ) -> Result<Self> {
@@ -70,13 +71,13 @@ impl<'a> Recorder<'a> {
     }
 
     /// Adds a row to the history, unless this step has one.
-    pub fn history(&mut self, solver: &Solver) -> Result<()> {
+    pub fn history(&mut self, solver: &dyn Simulation) -> Result<()> {
         let (step, columns) = (solver.clock().step, solver.observe()?);
         self.folder.append_history(step, &borrowed(&columns))
     }
 
     /// Writes a checkpoint, unless this step has one.
-    pub fn checkpoint(&mut self, solver: &Solver) -> Result<()> {
+    pub fn checkpoint(&mut self, solver: &dyn Simulation) -> Result<()> {
         let (step, start) = (solver.clock().step, Instant::now());
         if self.last_checkpoint != Some(step) {
             in_range("checkpoint", || {
@@ -89,14 +90,20 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    pub fn snapshot(&mut self, solver: &Solver, time: f64, readout: &Readout) -> Result<()> {
+    pub fn snapshot(
+        &mut self,
+        solver: &dyn Simulation,
+        time: f64,
+        readout: &Readout,
+    ) -> Result<()> {
         let (wanted, species) = (&self.case.output.fields, self.case.species());
+        let volumes = solver.volumes();
         let is_in_all = |field: &&Field| {
             matches!(field, Field::Fraction(_)) && wanted.contains(&Field::Fractions)
         };
         let fields = wanted.iter().filter(|field| !is_in_all(field));
         let fields: Vec<_> = fields
-            .flat_map(|&field| cell_data(field, &species, readout, solver.volumes()))
+            .flat_map(|&field| cell_data(field, &species, readout, &volumes))
             .collect();
         in_range("snapshot", || {
             self.folder.write_snapshot(self.mesh, time, &fields)
@@ -111,6 +118,7 @@ fn cell_data(field: Field, species: &[&str], readout: &Readout, volumes: &[f64])
         Field::Velocity => states.flat_map(|state| state.velocity).collect(),
         Field::Pressure => states.map(|state| state.pressure).collect(),
         Field::Temperature => readout.temperatures.clone(),
+        Field::Magnetic => readout.magnetic_fields.concat(),
         Field::Volume => volumes.to_vec(),
         Field::Fraction(index) => readout.fractions[index].clone(),
         Field::Fractions => {
@@ -118,11 +126,14 @@ fn cell_data(field: Field, species: &[&str], readout: &Readout, volumes: &[f64])
             return (0..species.len()).flat_map(one).collect();
         }
     };
-    // A slash would make a group in the file.
-    let name = field.name(species).replace('/', "_");
+    let name = field.name(species);
     vec![CellData {
         name,
-        components: if field == Field::Velocity { 3 } else { 1 },
+        components: if matches!(field, Field::Velocity | Field::Magnetic) {
+            3
+        } else {
+            1
+        },
         values,
     }]
 }

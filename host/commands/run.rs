@@ -6,13 +6,15 @@ use std::time::Duration;
 use super::recorder::{Destination, Recorder};
 use super::stepping::Stepper;
 use super::stop::{self, Stop};
-use super::{Ending, Hardware, Overrides, note, print};
+use super::{Ending, Hardware, Overrides, note, print, simulate};
 use crate::backend::Device;
 use crate::case;
 use crate::error::Result;
-use crate::flow::{Readout, Solver};
+use crate::flow::Solver;
 use crate::output::{Identity, Restart, Status, Summary};
 use crate::ranks::{Reduction, World};
+use crate::simulation::Simulation;
+use crate::solution::Readout;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -42,29 +44,35 @@ pub fn run(options: &Options, world: &World) -> Result<Ending> {
         overwrite: options.overwrite,
     };
     let path = destination.path;
-    let device = options.hardware.open(world)?;
+    let load = || {
+        case.mhd
+            .is_none()
+            .then(|| Solver::load_mesh(&case, world, 1))
+            .transpose()
+    };
+    let (device, mesh) = options.hardware.open_while(world, load)?;
     let restart = find_restart(options.restart.as_deref(), &mut destination)?;
-    let mut solver = Solver::new(&case, &device)?;
+    let mut solver = simulate(&case, &device, mesh)?;
     if world.size() > 1 {
-        note(&solver.division);
+        note(solver.division());
     }
     let mesh = solver.mesh();
     let identity = Identity::new(&case, &mesh, world)?;
     if let Some(restart) = &restart {
-        resume(&mut solver, restart, &identity)?;
+        resume(&mut *solver, restart, &identity)?;
         if !solver.clock().is_running() && restart.is_end_of(path, &case)? {
             note("the run was already done, so its folder is left as it is");
-            return report("done", &solver, None, &solver.state_hash()?, path)
+            return report("done", &*solver, None, &solver.state_hash()?, path)
                 .map(|()| Ending::Done);
         }
     }
 
-    let mut summary = first_summary(&solver, &device)?;
+    let mut summary = first_summary(&*solver, &device)?;
     let recorder = Recorder::new(
         &case,
         &mesh,
         identity,
-        &solver,
+        &*solver,
         &destination,
         restart.as_ref(),
     )?;
@@ -88,7 +96,12 @@ pub fn run(options: &Options, world: &World) -> Result<Ending> {
     let stepped = world.agree(started.and_then(|()| stepper.step_to_end()));
     let stop = conclude(&mut stepper, &mut summary, stepped, path)?;
 
-    let (solver, pace) = (&stepper.solver, Some(summary.ms_per_step));
+    let (solver, pace) = (&*stepper.solver, Some(summary.ms_per_step));
+    if let Some(uses @ 1..) = summary.floor_uses {
+        note(format!(
+            "warning: a density or pressure was raised to its floor {uses} times, which adds mass or energy"
+        ));
+    }
     if let Some(stop) = stop {
         report("stopped", solver, pace, &summary.state_hash, path)?;
         note(format!(
@@ -129,7 +142,7 @@ fn find_restart(choice: Option<&Path>, to: &mut Destination) -> Result<Option<Re
     Ok(restart)
 }
 
-fn resume(solver: &mut Solver, restart: &Restart, identity: &Identity) -> Result<()> {
+fn resume(solver: &mut dyn Simulation, restart: &Restart, identity: &Identity) -> Result<()> {
     let mut solution = solver.solution()?;
     restart.fill(identity, &mut solution)?;
     solver.resume(&solution)?;
@@ -146,11 +159,8 @@ fn resume(solver: &mut Solver, restart: &Restart, identity: &Identity) -> Result
     Ok(())
 }
 
-fn first_summary(solver: &Solver, device: &Device) -> Result<Summary> {
-    let (cells, lowered) = (
-        solver.mesh().total_cells,
-        solver.table_counts().cells_lowered,
-    );
+fn first_summary(solver: &dyn Simulation, device: &Device) -> Result<Summary> {
+    let (cells, lowered) = (solver.mesh().total_cells, solver.counts()?.lowered_cells);
     if lowered > 0 {
         note(format!(
             "{lowered} of {cells} cells use a lower degree, because their stencils allow no higher"
@@ -166,7 +176,7 @@ fn first_summary(solver: &Solver, device: &Device) -> Result<Summary> {
         ranks: world.size(),
         peak_device_bytes: world.combine(device.peak_bytes() as u64, Reduction::Max)?,
         setup_seconds: stop::elapsed().as_secs_f64(),
-        lowered_cells: lowered as u64,
+        lowered_cells: lowered,
         ..Summary::default()
     })
 }
@@ -210,7 +220,7 @@ fn save_last_state(
     summary: &mut Summary,
     stepped: &Result<Option<Stop>>,
 ) -> Result<()> {
-    let (world, solver, recorder) = (stepper.world, &stepper.solver, &mut stepper.recorder);
+    let (world, solver, recorder) = (stepper.world, &*stepper.solver, &mut stepper.recorder);
     let with_snapshot = stepper.case.output.snapshots || stepped.is_err();
     let mut saved = Ok(());
     if with_snapshot || matches!(stepped, Ok(Some(_))) {
@@ -223,7 +233,8 @@ fn save_last_state(
     }
     let mut measure = || {
         summary.state_hash = solver.state_hash()?;
-        summary.troubled_share = solver.troubled_share()?;
+        let counts = solver.counts()?;
+        (summary.troubled_share, summary.floor_uses) = (counts.troubled_share, counts.floor_uses);
         Ok(())
     };
     saved.and(world.agree(measure()))
@@ -231,7 +242,7 @@ fn save_last_state(
 
 fn report(
     status: &str,
-    solver: &Solver,
+    solver: &dyn Simulation,
     ms_per_step: Option<f64>,
     hash: &str,
     path: &Path,

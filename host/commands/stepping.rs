@@ -9,8 +9,8 @@ use super::recorder::Recorder;
 use super::stop::{self, Stop};
 use crate::case::Case;
 use crate::error::Result;
-use crate::flow::Solver;
 use crate::ranks::{Reduction, World};
+use crate::simulation::Simulation;
 
 /// The host looks at the device's clock about this often, and whenever output is due.
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
@@ -24,7 +24,7 @@ const ENDING_SECONDS_PER_CELL: f64 = 2e-6;
 pub struct Stepper<'a> {
     pub case: &'a Case,
     pub world: &'a World,
-    pub solver: Solver<'a>,
+    pub solver: Box<dyn Simulation + 'a>,
     pub recorder: Recorder<'a>,
     /// The time spent in steps, without output.
     pub stepping: Duration,
@@ -72,7 +72,7 @@ impl Stepper<'_> {
                 last_snapshot = clock.pause_time;
                 if let Some(state) = self.solver.read_out_at_pause()? {
                     self.recorder
-                        .snapshot(&self.solver, last_snapshot, &state)?;
+                        .snapshot(&*self.solver, last_snapshot, &state)?;
                 }
                 self.pause_after(last_snapshot)?;
             }
@@ -104,10 +104,10 @@ impl Stepper<'_> {
     fn record_step(&mut self) -> Result<()> {
         let (output, step) = (&self.case.output, self.solver.clock().step);
         if step.is_multiple_of(output.history_every) {
-            self.recorder.history(&self.solver)?;
+            self.recorder.history(&*self.solver)?;
         }
         if (output.checkpoint_every).is_some_and(|every| step.is_multiple_of(every)) {
-            self.recorder.checkpoint(&self.solver)?;
+            self.recorder.checkpoint(&*self.solver)?;
         }
         Ok(())
     }

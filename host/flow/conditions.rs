@@ -3,10 +3,11 @@
 use eider_device::flow::boundary::BoundaryKind;
 use rustc_hash::FxHashMap;
 
-use crate::case::{BoundaryEntry, Case, Condition, nearest};
+use crate::case::{BoundaryEntry, Case, Condition};
 use crate::error::{Error, Result};
 use crate::mesh::{Boundary, Mesh};
 use crate::ranks::{Reduction, World};
+use crate::suggest::nearest;
 
 const EVERY_BOUNDARY: &str = "*";
 

@@ -1,14 +1,16 @@
 //! Lays a mesh's faces out for the flux kernels, with the points of their two sides matched.
 
+use arrayvec::ArrayVec;
 use eider_device::flow::boundary::{Boundary, BoundaryKind};
 use eider_device::flow::storage::{CellFace, Cells, Faces, PointMap, Quirk};
 use eider_device::geometry::{FaceGeometry, FaceRule, width};
 use eider_device::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
 use eider_device::parallel::GROUPS;
+use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::fields::Sites;
 use super::measure::Measure;
+use super::sites::Sites;
 use super::transmissive::donor;
 use crate::backend::Store;
 use crate::error::Result;
@@ -54,6 +56,12 @@ struct Link {
     span: Vector,
 }
 
+/// Built twice because without FMA each `fma` is a library call.
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn link(arrangement: &Arrangement, face: u32, is_transmissive: bool) -> Link {
+    arrangement.link(face, is_transmissive)
+}
+
 impl Arrangement<'_> {
     pub fn upload(
         &self,
@@ -76,14 +84,15 @@ impl Arrangement<'_> {
                 )
             })
             .collect();
-        let link = |(index, &face): (usize, &u32)| {
-            self.link(
+        let at = |(index, &face): (usize, &u32)| {
+            link(
+                self,
                 face,
                 index >= interior
                     && boundaries[index - interior].kind == BoundaryKind::Transmissive,
             )
         };
-        let links: Vec<_> = order.par_iter().enumerate().map(link).collect();
+        let links: Vec<_> = order.par_iter().enumerate().map(at).collect();
 
         let of_sides = |numbers: &[u32]| -> Vec<_> {
             links
@@ -95,16 +104,17 @@ impl Arrangement<'_> {
                 .collect()
         };
         let by_component = |vectors: usize, vector: fn(&Link, usize) -> Vector| -> Vec<_> {
-            let value = |index: usize| {
-                let (link, component) = (&links[index % links.len()], index / links.len());
-                vector(link, component / mesh.dimension)[component % mesh.dimension]
-            };
-            (0..vectors * mesh.dimension * links.len())
-                .into_par_iter()
-                .map(value)
-                .collect()
+            let mut values = Vec::with_capacity(vectors * mesh.dimension * links.len());
+            for component in 0..vectors * mesh.dimension {
+                let (number, axis) = (component / mesh.dimension, component % mesh.dimension);
+                values.par_extend(links.par_iter().map(|link| vector(link, number)[axis]));
+            }
+            values
         };
-        let area_vectors = if links.iter().any(|link| link.points[0].is(Quirk::Warped)) {
+        let area_vectors = if links
+            .par_iter()
+            .any(|link| link.points[0].is(Quirk::Warped))
+        {
             mesh.dimension
         } else {
             1
@@ -115,13 +125,15 @@ impl Arrangement<'_> {
             interior,
             cells: store.upload(&of_sides(&numbering.slots))?,
             seats: store.upload(&of_sides(&numbering.seats))?,
-            points: store.upload(&links.iter().map(|link| link.points).collect::<Vec<_>>())?,
+            points: store.upload(&links.par_iter().map(|link| link.points).collect::<Vec<_>>())?,
             areas: store.upload(&by_component(area_vectors, |link, vector| {
                 link.areas[vector]
             }))?,
             spans: store.upload(&by_component(self.is_viscous.into(), |link, _| link.span))?,
             boundaries: store.upload(&boundaries)?,
         };
+        // Giving back this many pages takes long, and nothing need wait for it.
+        rayon::spawn(move || drop(links));
         Ok((
             faces,
             self.upload_cells(&order, store)?,
@@ -151,7 +163,10 @@ impl Arrangement<'_> {
     /// By role. Neighbouring threads get the same face of neighbouring cells.
     fn face_order(&self) -> Vec<u32> {
         let faces = 0..self.mesh.faces.len() as u32;
-        let mut order: Vec<_> = faces.filter(|&face| self.role(face).is_some()).collect();
+        let mut order: Vec<_> = faces
+            .into_par_iter()
+            .filter(|&face| self.role(face).is_some())
+            .collect();
         order.par_sort_by_cached_key(|&face| {
             let side = self.nearest_side(face);
             let (cell, numbering) = (side.cell as usize, self.numbering);
@@ -201,13 +216,19 @@ impl Arrangement<'_> {
     }
 
     /// Where a face's points lie, relative to its centre.
-    fn offsets(&self, geometry: &FaceGeometry) -> Vec<Vector> {
-        let rule = FaceRule::new(geometry.corner_count, self.order);
-        (0..rule.point_count())
-            .map(|point| geometry.offset(rule.point(point)))
-            .collect()
+    #[inline(always)]
+    fn offsets(&self, geometry: &FaceGeometry) -> ArrayVec<Vector, { FaceRule::MAX_POINTS }> {
+        let (rule, mut offsets) = (
+            FaceRule::new(geometry.corner_count, self.order),
+            ArrayVec::new(),
+        );
+        for point in 0..rule.point_count() {
+            offsets.push(geometry.offset(rule.point(point)));
+        }
+        offsets
     }
 
+    #[inline(always)]
     fn link(&self, face: u32, is_transmissive: bool) -> Link {
         let face = self.mesh.faces[face as usize];
         let left = self.mesh.face_geometry(face.left);

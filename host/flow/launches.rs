@@ -17,6 +17,7 @@ use eider_device::teno::reals::Precision;
 use eider_device::teno::setup::GRADIENT_ORDER;
 
 use super::chemistry::Chemistry;
+use super::costs::Costs;
 use super::halo::Halo;
 use crate::backend::{Launch, Work};
 use crate::ranks::Reduction;
@@ -32,6 +33,7 @@ pub struct Launches {
     pub inner_ghosts: usize,
     pub zones: Zones,
     pub halo: Halo,
+    pub costs: Costs,
     pub chemistry: Option<Chemistry>,
     pub gradients: GradientArguments,
     pub teno: Option<TenoArguments>,
@@ -68,6 +70,8 @@ impl Launches {
                 outer
             };
             launches.extend(self.troubled(flow));
+            // A mixture's kernels have no count of their cost.
+            let counted = |items: usize| if flow.is_mixture() { 0 } else { items };
             let (interior, update) = if flow.is_mixture() {
                 (
                     kernels::mixture_flux(dimension),
@@ -80,9 +84,11 @@ impl Launches {
                 )
             };
             launches.extend([
-                Launch::new("fluxes", interior, self.fluxes(flow), flow.faces.with_flux),
+                Launch::new("fluxes", interior, self.fluxes(flow), flow.faces.with_flux)
+                    .costing_each(counted(flow.faces.with_flux), self.costs.flux),
                 self.boundary_flux(flow),
-                Launch::new("update", update, flow, owned),
+                Launch::new("update", update, flow, owned)
+                    .costing_each(counted(owned), self.costs.update),
             ]);
             work.extend(launches.into_iter().map(Work::from));
         }
@@ -212,7 +218,14 @@ impl Launches {
                 ..self.gradients
             };
             let seats = arguments.batch_count * GROUPS;
-            launches.push(Launch::new("reconstruction", kernel, arguments, seats));
+            let cost = if is_muscl {
+                self.costs.muscl
+            } else {
+                self.costs.gradients
+            };
+            launches.push(
+                Launch::new("reconstruction", kernel, arguments, seats).costing_each(seats, cost),
+            );
             if flow.is_mixture() && (is_muscl || flow.transport.is_viscous) {
                 let kernel = kernels::species_slopes(self.dimension);
                 launches.push(Launch::new("reconstruction", kernel, arguments, seats));
@@ -224,6 +237,7 @@ impl Launches {
     fn time_step(&self, flow: Flow) -> Launch {
         let kernel = kernels::time_step(self.dimension);
         Launch::new("time step", kernel, flow, flow.cells.owned)
+            .costing_each(flow.cells.owned, self.costs.time_step)
     }
 
     fn smooth(&self, flow: Flow, zone: &Zone) -> Vec<Launch> {
@@ -238,6 +252,7 @@ impl Launches {
                 ..teno
             };
             Launch::new("reconstruction", kernel, arguments, batches.len())
+                .costing_each(batches.len() * GROUPS, self.costs.smooth)
         };
         let smooth_own = match teno.tables.reals.precision {
             Precision::Double => kernels::smooth_own,

@@ -9,7 +9,7 @@ use eider_device::teno::reals::Precision;
 use super::chemistry::Chemistry;
 use super::mixture;
 use super::setup::order;
-use crate::backend::Device;
+use crate::backend::{Device, describe_bytes};
 use crate::case::Case;
 use crate::error::{Error, Result};
 use crate::mesh::Mesh;
@@ -86,7 +86,7 @@ pub fn check_fit(case: &Case, mesh: &Mesh, tables: Forecast, device: &Device) ->
     if case.scheme.tables == Precision::Double && in_single <= capacity {
         remedies.push(format!(
             "set  tables = \"f32\"  in [scheme], which needs {}",
-            size(in_single)
+            describe_bytes(in_single)
         ));
     }
     let (ranks, each) = (
@@ -100,19 +100,11 @@ pub fn check_fit(case: &Case, mesh: &Mesh, tables: Forecast, device: &Device) ->
     ));
     let message = format!(
         "the case needs about {} of memory, but the {} has room for {}",
-        size(needed),
+        describe_bytes(needed),
         device.name(),
-        size(capacity)
+        describe_bytes(capacity)
     );
     Err(Error::input(message)
         .at(&case.place)
         .help(remedies.join("; or ")))
-}
-
-pub fn size(bytes: f64) -> String {
-    if bytes < 1e9 {
-        format!("{:.1} MB", bytes / 1e6)
-    } else {
-        format!("{:.1} GB", bytes / 1e9)
-    }
 }

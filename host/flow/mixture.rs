@@ -41,7 +41,7 @@ pub fn upload(
         in_cells: makeups.view(),
         at_sites: store.zeroed(rows * flow.prescribed.len())?,
         departures: store.zeroed(species * points.next_multiple_of(GROUPS))?,
-        shares: store.zeroed(if flow.order == GRADIENT_ORDER {
+        shares: store.zeroed(if flow.order >= GRADIENT_ORDER {
             cells
         } else {
             0

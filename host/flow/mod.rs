@@ -2,10 +2,9 @@
 
 mod chemistry;
 mod conditions;
-mod division;
+mod costs;
 mod faces;
 mod failure;
-mod fields;
 mod halo;
 mod launches;
 mod measure;
@@ -15,13 +14,11 @@ mod monitors;
 mod readout;
 mod resume;
 mod setup;
+mod sites;
 mod solver;
 #[cfg(test)]
 mod tests;
 mod transmissive;
 
-pub use division::Division;
-pub use memory::size as describe_bytes;
-pub use readout::Readout;
 pub use setup::predicted_bytes;
 pub use solver::Solver;

@@ -1,17 +1,16 @@
 //! Forces on boundaries and values at probes, as columns of the history.
 
-use eider_device::flow::gas::Primitive;
 use eider_device::math::{Vector, dot, subtract};
 use eider_device::sum;
 use rustc_hash::FxHashSet;
 
-use super::Readout;
 use super::conditions::find_boundary;
 use super::setup::Setup;
 use crate::case::Case;
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, Mesh, Side};
 use crate::ranks::{Reduction, World};
+use crate::solution::Readout;
 
 /// A probe may be this far outside the boundary, relative to the face's distance from the centroid.
 const PROBE_TOLERANCE: f64 = 1e-6;
@@ -97,49 +96,21 @@ impl Monitors {
         level: usize,
         columns: &mut Vec<(String, f64)>,
     ) -> Result<()> {
-        let species = case.species();
-        let fractions = species.iter().map(|name| format!("Y_{name}"));
-        let names: Vec<_> = ["rho", "u", "v", "w", "p", "T"]
-            .map(String::from)
-            .into_iter()
-            .chain(fractions)
-            .collect();
-        let mut values = vec![0.0; self.probe_cells.len() * names.len()];
-        for (values, cell) in values.chunks_mut(names.len()).zip(&self.probe_cells) {
-            if let Some(slot) = cell.map(|cell| setup.numbering.slots[cell] as usize) {
-                let Readout {
-                    states,
-                    temperatures,
-                    fractions,
-                } = setup.read_out(case, level, slot..slot + 1)?;
-                let Primitive {
-                    density,
-                    velocity,
-                    pressure,
-                } = states[0];
-                values.copy_from_slice(
-                    &[
-                        &[density][..],
-                        &velocity,
-                        &[pressure],
-                        &temperatures,
-                        &fractions.concat(),
-                    ]
-                    .concat(),
-                );
-            }
-        }
-        // Only one rank has any bits set for each probe.
-        let world = setup.store.device.world();
-        world.reduce(bytemuck::cast_slice_mut(&mut values), Reduction::Sum)?;
-        for (number, values) in values.chunks(names.len()).enumerate() {
-            columns.extend(
-                names
-                    .iter()
-                    .zip(values)
-                    .map(|(name, &value)| (format!("probe{number}_{name}"), value)),
-            );
-        }
+        let read = |cell: usize| {
+            let slot = setup.numbering.slots[cell] as usize;
+            setup.read_out(case, level, slot..slot + 1)
+        };
+        let probes = self
+            .probe_cells
+            .iter()
+            .map(|cell| cell.map(read).transpose())
+            .collect::<Result<Vec<_>>>()?;
+        let names = Readout::probe_names(&case.species(), false);
+        columns.extend(Readout::probe_columns(
+            &names,
+            &probes,
+            setup.store.device.world(),
+        )?);
         Ok(())
     }
 }

@@ -9,14 +9,7 @@ use eider_device::flow::storage::States;
 use super::setup::Setup;
 use crate::case::Case;
 use crate::error::Result;
-
-/// What output shows of some cells.
-pub struct Readout {
-    pub states: Vec<Primitive<3>>,
-    pub temperatures: Vec<f64>,
-    /// By species.
-    pub fractions: Vec<Vec<f64>>,
-}
+use crate::solution::Readout;
 
 impl Setup {
     /// Each cell's conserved variables and then its pressure, as columns.
@@ -74,6 +67,7 @@ impl Setup {
             fractions: (row::FRACTIONS..self.flow.mixture.rows())
                 .map(read)
                 .collect::<Result<_>>()?,
+            magnetic_fields: Vec::new(),
             states,
         })
     }

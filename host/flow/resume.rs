@@ -1,6 +1,5 @@
 //! Takes from a solver all that a run needs to go on, and puts it back.
 
-use eider_device::flow::clock::{Clock, Status, tally};
 use eider_device::flow::mixture::{row, stand_in};
 use eider_device::flow::nonreflecting::Acoustic;
 use eider_device::flow::storage::{Pair, States};
@@ -9,7 +8,8 @@ use eider_device::geometry::FaceRule;
 use super::readout::conserved;
 use super::solver::Solver;
 use crate::error::Result;
-use crate::solution::{NO_RESIDUAL, Solution, Standing, Table, flow_variables, point_key};
+use crate::simulation::Simulation;
+use crate::solution::{Solution, Table, flow_variables, point_key};
 
 /// What a mixture's cell holds besides its pressure. Checkpoints fix the names for good.
 const AUXILIARY_ROWS: [(&str, usize); 5] = [
@@ -21,59 +21,17 @@ const AUXILIARY_ROWS: [(&str, usize); 5] = [
 ];
 
 impl Solver<'_> {
-    /// This rank's part. Between attempts at one step, it lacks the cells that have failed.
-    pub fn solution(&self) -> Result<Solution> {
-        let clock = self.clock();
-        let troubled = self.setup.tallies.read_all()?[tally::TROUBLED_EVER];
-        let [residual, largest_residual] = if clock.is_steady() {
-            [clock.residual, clock.largest_residual]
-        } else {
-            [NO_RESIDUAL; 2]
-        };
+    pub(super) fn gather(&self) -> Result<Solution> {
         Ok(Solution {
             conserved: self.conserved_table()?,
             auxiliary: self.auxiliary_table()?,
             boundary: self.boundary_table()?,
-            standing: Standing {
-                step: clock.step,
-                time: clock.time,
-                dt: clock.dt,
-                repeated_steps: clock.repeated_steps,
-                troubled_cells: self.world().sum(troubled)?,
-                residual,
-                largest_residual,
-            },
+            standing: self.setup.time.standing()?,
         })
     }
 
-    pub fn state_hash(&self) -> Result<String> {
-        self.conserved_table()?.hash(&self.world())
-    }
-
-    /// Goes on from a solution that has the rows and columns of [`Self::solution`].
-    pub fn resume(&mut self, solution: &Solution) -> Result<()> {
-        let standing = solution.standing;
-        let mut clock = Clock {
-            step: standing.step,
-            time: standing.time,
-            dt: standing.dt,
-            repeated_steps: standing.repeated_steps,
-            residual: standing.residual,
-            largest_residual: standing.largest_residual,
-            ..*self.clock()
-        };
-        if standing.residual == NO_RESIDUAL {
-            // These give a relative residual of one, until the next step replaces both.
-            (clock.residual, clock.largest_residual) = (f64::MIN_POSITIVE, f64::MIN_POSITIVE);
-        }
-        if clock.step >= clock.last_step || clock.time >= clock.end || clock.has_converged() {
-            clock.status = Status::Arrived;
-        }
-        self.set_clock(clock)?;
-        if self.world().leads() {
-            let troubled = [standing.troubled_cells];
-            self.setup.tallies.write(tally::TROUBLED_EVER, &troubled)?;
-        }
+    pub(super) fn scatter(&mut self, solution: &Solution) -> Result<()> {
+        self.setup.time.resume(solution.standing)?;
         self.write_boundary(&solution.boundary)?;
         self.write_cells(&solution.conserved, &solution.auxiliary)
     }
@@ -92,7 +50,7 @@ impl Solver<'_> {
         }
     }
 
-    fn conserved_table(&self) -> Result<Table> {
+    pub(super) fn conserved_table(&self) -> Result<Table> {
         let (setup, level, owned) = (&self.setup, self.clock().level, self.mesh().owned);
         let (mut names, mut columns) = (
             flow_variables(setup.dimension),

@@ -1,6 +1,6 @@
 //! Puts a case in a device's memory.
 
-use eider_device::flow::clock::{Clock, Stage, tally};
+use eider_device::flow::clock::Stage;
 use eider_device::flow::fields::{InitialArguments, PrescribeArguments};
 use eider_device::flow::gas::Gas;
 use eider_device::flow::ghosts::GhostArguments;
@@ -19,16 +19,19 @@ use eider_device::{kernels, sum};
 
 use super::chemistry::Chemistry;
 use super::conditions::Conditions;
+use super::costs::Costs;
 use super::faces::{Arrangement, OpenFaces};
-use super::fields::{self, Sites};
 use super::halo::Halo;
 use super::launches::Launches;
 use super::measure::Measure;
+use super::sites::{self, Sites};
 use super::{memory, mixture};
 use crate::backend::{Buffer, Device, Launch, Store, in_range};
 use crate::case::{Case, Reconstruction, Viscosity};
+use crate::division::Share;
 use crate::error::Result;
 use crate::mesh::Mesh;
+use crate::simulation::Timekeeper;
 use crate::tables::{Build, CellTables, NodeCells, Numbering, Sharing, TableCounts, Wanted};
 
 /// A case on a device, with handles on the buffers that the host reads or writes.
@@ -39,8 +42,7 @@ pub struct Setup {
     pub numbering: Numbering,
     pub open_faces: OpenFaces,
     pub counts: TableCounts,
-    pub clock: Buffer<Clock>,
-    pub tallies: Buffer<u64>,
+    pub time: Timekeeper,
     pub fluxes: Buffer<f64>,
     pub acoustics: Buffer<Acoustic>,
     pub levels: Buffer<Pair>,
@@ -89,10 +91,7 @@ impl Setup {
         // Whole cache lines keep every array aligned like the first.
         let slots = (mesh.cells.len() + ghosts.len()).next_multiple_of(GROUPS);
         let diffusion_cells = mesh.reconstructed.next_multiple_of(GROUPS);
-        let (clock, tallies) = (
-            Buffer::zeroed(device, 1)?,
-            Buffer::from_slice(device, &tally::AT_START)?,
-        );
+        let time = Timekeeper::new(case, device)?;
         let levels = Buffer::zeroed(
             device,
             mixture::levels(case) * States::pairs_per_slot(dimension) * slots,
@@ -110,8 +109,8 @@ impl Setup {
             gas: Gas::new(case.gas.gamma),
             transport: transport(case),
             order,
-            clock: clock.view(),
-            tallies: tallies.view(),
+            clock: time.clock.view(),
+            tallies: time.tallies.view(),
             levels: levels.view(),
             slots,
             cells,
@@ -145,7 +144,7 @@ impl Setup {
             dimension,
             prescribe: PrescribeArguments {
                 flow,
-                fields: fields::upload(case, &mut store)?,
+                fields: sites::upload_fields(case, &mut store)?,
                 sites: store.upload(&sites.list)?,
             },
             boundaries_vary: case
@@ -164,6 +163,7 @@ impl Setup {
             zones: tables.zones.clone(),
             halo: Halo::new(mesh, &tables, flow.mixture.species(), &mut store)?,
             chemistry,
+            costs: Costs::new(&flow, dimension, tables.sizes),
             gradients: gradient_arguments(case, mesh, measure, &tables, flow, &mut store)?,
             teno: tables.teno.map(|tables| TenoArguments {
                 flow,
@@ -194,14 +194,33 @@ impl Setup {
             numbering,
             open_faces,
             counts,
-            clock,
-            tallies,
+            time,
             fluxes,
             acoustics,
             levels,
             makeups,
             store,
         }))
+    }
+
+    pub fn share(&self, mesh: &Mesh) -> Share {
+        let (halo, first_outer) = (
+            &self.launches.halo,
+            self.launches.zones.outer.batches().start * GROUPS,
+        );
+        let waiting = self
+            .numbering
+            .seats
+            .iter()
+            .filter(|&&seat| seat as usize >= first_outer)
+            .count();
+        Share {
+            owned: mesh.owned,
+            reconstructed: mesh.reconstructed,
+            waiting,
+            halo: halo.cells(),
+            neighbours: halo.peers(),
+        }
     }
 
     /// Writes the initial state to level 0.

@@ -7,6 +7,7 @@ use crate::backend::Device;
 use crate::case::{self, Case};
 use crate::mesh;
 use crate::ranks::World;
+use crate::simulation::Simulation;
 use crate::tables::Forecast;
 
 fn quadrants() -> Case {
@@ -30,11 +31,11 @@ fn quadrants() -> Case {
 fn the_number_of_troubled_rounds_does_not_change_the_bits() {
     let (case, device) = (quadrants(), Device::cpu(&World::alone()));
     let hashes = [1000, 3, 1].map(|teams| {
-        let mut solver = Solver::new(&case, &device).unwrap();
+        let mut solver = Solver::new(&case, &device, None).unwrap();
         solver.setup.launches.troubled_teams = teams;
         solver.prepare_again().unwrap();
         solver.finish().unwrap();
-        assert!(solver.troubled_share().unwrap() > 0.1);
+        assert!(solver.counts().unwrap().troubled_share > 0.1);
         solver.state_hash().unwrap()
     });
     assert!(

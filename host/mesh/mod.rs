@@ -27,7 +27,7 @@ use eider_device::math::Vector;
 use crate::case::{MeshSettings, MeshSource, Partitioner, Periodic};
 use crate::error::Result;
 use crate::ranks::World;
-pub use points::{AXES, Bounds, number};
+pub use points::{AXES, Bounds, describe, number};
 pub use report::Report;
 
 /// The name of the boundary that holds the open faces in no other.
@@ -93,7 +93,7 @@ fn alone(load: impl FnOnce(Spread) -> Result<Mesh>) -> Result<Mesh> {
 }
 
 /// One rank's part of a connected, checked mesh: its own cells first, then its halo.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Mesh {
     pub dimension: usize,
     /// Corner nodes that some cell uses. Coordinates beyond the dimension are zero.
@@ -161,6 +161,7 @@ impl Mesh {
     }
 
     /// The face where this side's cell has it, with its area vector pointing out of that cell.
+    #[inline(always)]
     pub fn face_geometry(&self, side: Side) -> FaceGeometry {
         let cell = &self.cells[side.cell as usize];
         FaceGeometry::new(cell, side.face.into(), |node| self.nodes[node as usize])

@@ -16,7 +16,7 @@ pub fn number(value: f64) -> String {
 }
 
 /// A position, for messages.
-pub(super) fn describe(coordinates: &[f64]) -> String {
+pub fn describe(coordinates: &[f64]) -> String {
     let numbers: Vec<_> = coordinates.iter().copied().map(number).collect();
     format!("({})", numbers.join(", "))
 }

@@ -18,6 +18,7 @@ mod summary;
 mod tests;
 mod vtkhdf;
 
+pub use atomic::write_text;
 pub use atomic::write_with;
 pub use checkpoint::Identity;
 pub use diff::diff;

@@ -36,6 +36,9 @@ pub struct Summary {
     pub troubled_share: f64,
     pub lowered_cells: u64,
     pub repeated_steps: u64,
+    /// Only MHD has floors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub floor_uses: Option<u64>,
     /// Whether a steady run reached its tolerance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub converged: Option<bool>,

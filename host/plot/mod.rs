@@ -7,6 +7,7 @@ mod field;
 mod palette;
 mod quantity;
 mod raster;
+mod roofline;
 mod section;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,8 @@ mod tests;
 pub use axis::Interval;
 pub use canvas::Picture;
 pub use section::Plane;
+
+pub use roofline::{Roofline, roofline};
 
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, number};

@@ -1,6 +1,6 @@
 //! Finds what the user asks to see by its name.
 
-use crate::case::nearest;
+use crate::suggest::nearest;
 use crate::error::{Error, Result};
 use crate::mesh::AXES;
 use crate::output::Snapshot;

@@ -6,6 +6,7 @@
 
 mod alone;
 mod cores;
+mod grid;
 #[cfg(feature = "mpi")]
 mod mpi;
 #[cfg(test)]
@@ -17,6 +18,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
+
+pub use grid::RankGrid;
 
 use crate::error::{Error, Result};
 

@@ -6,6 +6,7 @@ use eider_device::parallel::GROUPS;
 use eider_device::teno::reals::Precision;
 use eider_device::teno::setup::stencils::StencilJob;
 use eider_device::teno::setup::{Ranks, Recipe, Room};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::batches::{Group, Sharing};
@@ -93,15 +94,16 @@ impl Builder {
             picks: Growing::new(device, seats * usize::from(largest.width))?,
             groups: Vec::new(),
             filling: FxHashMap::default(),
-            records: vec![
+            records: rayon::iter::repeat_n(
                 Record {
                     table: 0,
                     seat: 0,
                     layers: 0,
-                    ranks: Ranks::zeroed()
-                };
-                cells
-            ],
+                    ranks: Ranks::zeroed(),
+                },
+                cells,
+            )
+            .collect(),
         })
     }
 
@@ -194,7 +196,7 @@ impl Builder {
         (
             self.groups,
             self.shelves,
-            self.records.iter().map(|record| record.ranks).collect(),
+            self.records.par_iter().map(|record| record.ranks).collect(),
         )
     }
 

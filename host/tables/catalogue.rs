@@ -74,7 +74,10 @@ impl Catalogue {
 
     fn add(&mut self, survey: &Survey, workshop: &mut Workshop, keys: &[Key]) -> Result<()> {
         let mut new = Vec::new();
-        for key in keys {
+        for key in keys
+            .chunk_by(|one, other| one.summary.hash == other.summary.hash)
+            .map(|run| &run[0])
+        {
             if let Entry::Vacant(entry) = self.by_hash.entry(key.summary.hash) {
                 entry.insert(None);
                 new.push(*key);

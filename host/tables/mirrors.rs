@@ -2,6 +2,7 @@
 
 use eider_device::math::{Vector, dot, length, normalised, subtract};
 use eider_device::teno::setup::NodePlane;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::adjacency::{NodeCells, NodeLists};
@@ -67,7 +68,7 @@ impl Planes {
     ) -> Self {
         let mut sides: Vec<_> = mesh
             .faces
-            .iter()
+            .par_iter()
             .filter(|face| face.right.is_none())
             .map(|face| face.left)
             .collect();

@@ -32,6 +32,7 @@ pub use forecast::Forecast;
 pub use mirrors::MirrorImage;
 pub use moving::MovingTables;
 pub use numbering::Numbering;
+pub use shelves::MeanSizes;
 
 use crate::backend::{Buffer, Device, Launch, Store};
 use crate::error::Result;
@@ -72,6 +73,8 @@ pub struct CellTables {
     /// They take the slots after the mesh's cells, with the images of owned cells first.
     pub images: Vec<MirrorImage>,
     pub counts: TableCounts,
+    /// Those of the gradients, and of the reconstruction.
+    pub sizes: [MeanSizes; 2],
 }
 
 /// These count the reconstruction's tables for owned cells.
@@ -279,6 +282,8 @@ impl<'a> Build<'a> {
             shelves.close(groups.iter().map(batch), store)
         };
         Ok(Some(CellTables {
+            sizes: [&gradients, teno.as_ref().unwrap_or(&gradients)]
+                .map(shelves::Shelves::mean_sizes),
             teno: teno.map(&mut close).transpose()?,
             gradients: close(gradients)?,
             numbering,

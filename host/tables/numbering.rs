@@ -2,6 +2,7 @@
 
 use eider_device::parallel::GROUPS;
 use eider_device::teno::setup::Ranks;
+use rayon::prelude::*;
 
 use super::batches::Group;
 use crate::mesh::Mesh;
@@ -45,9 +46,9 @@ impl Numbering {
     }
 
     /// A value for each reconstructed cell, in the order of their slots.
-    pub fn by_slot<T>(&self, of_cell: impl Fn(usize) -> T) -> Vec<T> {
+    pub fn by_slot<T: Send>(&self, of_cell: impl Fn(usize) -> T + Sync) -> Vec<T> {
         self.cells
-            .iter()
+            .par_iter()
             .map(|&cell| of_cell(cell as usize))
             .collect()
     }

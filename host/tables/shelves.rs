@@ -32,6 +32,15 @@ pub struct Packing {
     pub fragments: Vec<FragmentJob>,
 }
 
+/// For each seat, without the sectors.
+#[derive(Clone, Copy)]
+pub struct MeanSizes {
+    pub entries: f64,
+    pub points: f64,
+    /// Those of tables that no other batch uses, and so no cache holds.
+    pub own_bytes: f64,
+}
+
 /// A stencil and its table, padded to their batch's layout.
 pub struct Shelved {
     pub layout: Layout,
@@ -180,6 +189,30 @@ impl Shelves {
                     + size_of::<f64>() * fragments) as f64;
         }
         (reals, rest)
+    }
+
+    pub fn mean_sizes(&self) -> MeanSizes {
+        let mean = |size: &dyn Fn(&Batch) -> usize| {
+            self.batches
+                .iter()
+                .map(|(batch, _)| size(batch))
+                .sum::<usize>() as f64
+                / self.batches.len() as f64
+        };
+        let unshared = self
+            .first_with
+            .values()
+            .filter(|(_, is_reused)| !is_reused)
+            .map(|&(first, _)| self.batches[first].0);
+        let reals: usize = unshared
+            .map(|batch| batch.stride as usize * batch.layout.sector(0, 0, 0))
+            .sum();
+        MeanSizes {
+            entries: mean(&|batch| batch.layout.width.into()),
+            points: mean(&|batch| batch.layout.points.into()),
+            own_bytes: (reals * self.precision.words() * size_of::<f32>()) as f64
+                / (self.batches.len() * GROUPS) as f64,
+        }
     }
 
     /// A copy of what one seat holds.

@@ -13,7 +13,7 @@ use crate::support::{assert_near, check_all};
 
 /// Twelve steps in which one side burns.
 fn burning(reconstruction: &str) -> Case {
-    let case = Case::file("host/commands/verify_mixture.toml").set("define.dimension", 2);
+    let case = Case::file("host/commands/verify/mixture.toml").set("define.dimension", 2);
     let case = case
         .table(
             "mesh",
@@ -124,10 +124,10 @@ fn a_detonation_runs_at_the_chapman_jouguet_speed() {
     let place = |index: usize| {
         (
             series[index].0,
-            front(&series[index].1.field("p"), 5e4) / 500.0,
+            front(&series[index].1.field("p"), 5e4) / 50.0,
         )
     };
-    let (from, to) = (place(3), place(series.len() - 1));
+    let (from, to) = (place(4), place(series.len() - 1));
     assert_near(
         "the speed",
         (to.1 - from.1) / (to.0 - from.0) / 1616.93,
@@ -156,7 +156,7 @@ fn a_thickened_flame_burns_at_the_laminar_speed() {
 #[test]
 fn a_wrinkled_detonation_makes_transverse_waves() {
     let run = Case::example("cellular_detonation")
-        .set("mesh.cells", "[60, 15]")
+        .set("mesh.cells", "[70, 15]")
         .set("time.end", 4e-5)
         .set("chemistry.rtol", 1e-4)
         .run();
@@ -171,8 +171,8 @@ fn a_wrinkled_detonation_makes_transverse_waves() {
     assert!(across > 50.0, "{across}");
     assert_near(
         "the front",
-        front(&run.solution().field("p")[..60], 5e4) * 0.002,
-        0.09,
+        front(&run.solution().field("p")[..70], 5e4) * 0.002,
+        0.1,
         0.01,
     );
 }
@@ -232,7 +232,7 @@ fn a_checkpoint_of_other_species_is_refused() {
         burning("muscl").set("time.steps", 1),
         "{ mechanism = 'built-in:propane' }",
     );
-    let state = "T = 300, p = 1e5, X = { N2 = 1 }";
+    let state = "T = '300 + dimension', p = 1e5, X = { N2 = 1 }";
     let propane = case
         .clone()
         .set("gas", other)

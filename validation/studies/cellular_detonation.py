@@ -7,7 +7,7 @@ from report import Report, new_picture
 from runner import Job
 from series import over_time
 
-FRAME_SPEED, LENGTH = 1616.9, 0.12
+FRAME_SPEED, LENGTH = 1616.9, 0.14
 TOLERANCE, LEAST_TRANSVERSE_SPEED = 0.02, 100
 
 

@@ -70,6 +70,8 @@ pub mod tally {
     pub const TROUBLED: usize = 4;
     /// Troubled owned cells summed over every stage of the run.
     pub const TROUBLED_EVER: usize = 5;
+    /// MHD has no troubled cells, and counts its uses of floors in their place.
+    pub const FLOORS_EVER: usize = TROUBLED_EVER;
     pub const AT_START: [u64; 6] = [u64::MAX, u64::MAX, u64::MAX, u64::MAX, 0, 0];
 }
 

@@ -41,7 +41,7 @@ pub struct Fields {
 impl Fields {
     #[cfg_attr(target_arch = "nvptx64", inline(never))]
     #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
-    fn value(self, field: usize, position: Vector, time: f64) -> f64 {
+    pub fn value(self, field: usize, position: Vector, time: f64) -> f64 {
         let [start, end] = self.starts.get_many(field);
         if end[1] > start[1] {
             return interpolate(

@@ -5,6 +5,7 @@
 
 use super::basis::{MAX_SECTOR_COEFFICIENTS, Powers, SECTOR_DEGREE, coefficient_count};
 use super::positivity::allowed_share;
+use super::reals::Precision;
 use super::selection::{CENTRAL, MISSING, choose, cut_off};
 use super::table::{CellTable, Layout, most_points};
 use super::{TenoArguments, Troubled};
@@ -14,7 +15,7 @@ use crate::flow::gas::Conserved;
 use crate::flow::storage::{CellFace, States};
 use crate::geometry::MAX_FACES;
 use crate::math::{fma, min, normalised};
-use crate::parallel::{GROUPS, Team, TeamShape, View, rolled};
+use crate::parallel::{GROUPS, Team, TeamShape, VECTOR_WIDTH, View, rolled};
 
 /// Coefficients that one task fits.
 const ROWS: usize = 3;
@@ -48,6 +49,23 @@ pub const fn troubled_shape(dimension: usize, order: usize) -> TeamShape {
 
 #[inline(always)]
 pub fn troubled<const D: usize, const ORDER: usize>(arguments: &TenoArguments, team: Team) {
+    // A GPU cannot keep loads in flight past a test of the precision, so it gets a copy without.
+    if VECTOR_WIDTH == 1 && arguments.tables.reals.precision == Precision::Double {
+        let tables = arguments.tables.known_to_be(Precision::Double);
+        work_in_rounds::<D, ORDER>(
+            &TenoArguments {
+                tables,
+                ..*arguments
+            },
+            team,
+        );
+    } else {
+        work_in_rounds::<D, ORDER>(arguments, team);
+    }
+}
+
+#[inline(always)]
+fn work_in_rounds<const D: usize, const ORDER: usize>(arguments: &TenoArguments, team: Team) {
     let Some((_, states)) = arguments.flow.stage_input::<D>() else {
         return;
     };

@@ -10,8 +10,7 @@ use cust::sys;
 use super::check;
 use super::link::Link;
 use super::queue::Queue;
-use crate::backend::work::TRAFFIC;
-use crate::backend::{Launch, Program, Work};
+use crate::backend::{Launch, Program, Timing, Work};
 use crate::error::Result;
 
 /// `CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY`: kernels keep the priority of their streams.
@@ -82,35 +81,43 @@ impl Program for Graph {
         }
     }
 
-    fn profile(&self) -> Result<Vec<(&'static str, Duration)>> {
+    fn profile(&self) -> Result<Vec<Timing>> {
         let (queue, stream) = (&self.queue, &self.queue.stream);
-        let mark = |name: &'static str| -> Result<_> {
+        let mark = |launch: Option<&Launch>| -> Result<_> {
             let event = Event::new(EventFlags::DEFAULT)?;
             event.record(stream)?;
-            Ok((name, event))
+            Ok((
+                launch.map_or(Timing::of_traffic(Duration::ZERO), |launch| {
+                    launch.took(Duration::ZERO)
+                }),
+                event,
+            ))
         };
         let timed = |launch: &Launch| {
             queue
                 .launch(launch, stream)
-                .and_then(|()| mark(launch.name))
+                .and_then(|()| mark(Some(launch)))
         };
-        let mut marks = vec![mark("start")];
+        let mut marks = vec![mark(None)];
         for work in &self.work {
             match work {
                 Work::Launch(launch) => marks.push(timed(launch)),
                 Work::Overlap(transfer, meanwhile) => {
                     marks.extend(transfer.before.iter().map(timed));
                     queue.pass(&transfer.traffic, stream, || Ok(()))?;
-                    marks.push(mark(TRAFFIC));
+                    marks.push(mark(None));
                     marks.extend(meanwhile.iter().chain(&transfer.after).map(timed));
                 }
             }
         }
         let marks = marks.into_iter().collect::<Result<Vec<_>>>()?;
         stream.synchronize()?;
-        let between = |[(_, start), (name, end)]: &[(&'static str, Event); 2]| {
+        let between = |[(_, start), (timing, end)]: &[(Timing, Event); 2]| {
             let milliseconds = end.elapsed_time_f32(start)?.max(0.0);
-            Ok((*name, Duration::from_secs_f32(milliseconds / 1e3)))
+            Ok(Timing {
+                time: Duration::from_secs_f32(milliseconds / 1e3),
+                ..*timing
+            })
         };
         marks.array_windows().map(between).collect()
     }

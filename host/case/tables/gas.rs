@@ -1,4 +1,4 @@
-//! Reads `[gas]`, `[chemistry]` and `[les]`.
+//! Reads `[gas]`, `[chemistry]`, `[mhd]` and `[les]`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -31,6 +31,13 @@ pub fn gas(mut table: Section) -> Result<Gas> {
     Ok(Gas {
         gamma: table.or("gamma", 1.4).number(Range::Above(1.0))?,
         gas_constant: table.or("R", 287.05).number(POSITIVE)?,
+    })
+}
+
+pub fn magnetised_gas(mut table: Section) -> Result<Gas> {
+    Ok(Gas {
+        gamma: table.or("gamma", "5/3").number(Range::Above(1.0))?,
+        gas_constant: 1.0,
     })
 }
 

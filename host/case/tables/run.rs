@@ -3,10 +3,11 @@
 use eider_device::math::Vector;
 
 use super::mesh::AXES;
+use super::state::Fluid;
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{
-    Carrier, Field, Flux, Limiter, Output, Parallel, Partitioner, Precision, Reconstruction,
-    Scheme, Steady, StepSize, Time,
+    Carrier, Field, Flux, Limiter, MhdSolver, Output, Parallel, Partitioner, Precision,
+    Reconstruction, Scheme, Steady, StepSize, Time,
 };
 use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
@@ -63,6 +64,9 @@ impl Partitioner {
 }
 
 impl Carrier {
+    /// `auto` stands for none.
+    pub const BY_NAME: &[(&str, Option<Self>)] = CARRIERS;
+
     pub fn name(self) -> &'static str {
         name_in(CARRIERS, Some(self))
     }
@@ -72,6 +76,7 @@ impl Field {
     /// Its name in case files, given the names of the species.
     pub fn name(self, species: &[&str]) -> String {
         match self {
+            Self::Magnetic => "B".into(),
             Self::Fractions => "Y".into(),
             Self::Fraction(index) => format!("Y_{}", species[index]),
             _ => name_in(FIELDS, self).into(),
@@ -91,6 +96,18 @@ pub fn scheme(mut table: Section) -> Result<Scheme> {
     })
 }
 
+pub fn mhd_scheme(mut table: Section) -> Result<(Scheme, MhdSolver)> {
+    table.or("reconstruction", "plm").choice(&[("plm", ())])?;
+    let unused = Scheme {
+        reconstruction: Reconstruction::FirstOrder,
+        flux: Flux::Hll,
+        low_mach: false,
+        double_flux: false,
+        tables: Precision::Double,
+    };
+    Ok((unused, table.or("flux", "hlld").choice(MhdSolver::BY_NAME)?))
+}
+
 fn muscl(table: &mut Section) -> Result<Reconstruction> {
     let limiter = table.or("limiter", "venkatakrishnan").choice(LIMITERS)?;
     Ok(Reconstruction::Muscl { limiter })
@@ -103,7 +120,7 @@ pub fn parallel(mut table: Section) -> Result<Parallel> {
     })
 }
 
-pub fn time(mut table: Section) -> Result<Time> {
+pub fn time(mut table: Section, usual_cfl: f64) -> Result<Time> {
     let steady = steady(&mut table)?;
     let end = table.optional("end", |end| end.number(POSITIVE))?;
     let steps = match steady {
@@ -118,7 +135,7 @@ pub fn time(mut table: Section) -> Result<Time> {
     table.at_most(1, &["cfl", "dt"])?;
     let step_size = match table.get("dt") {
         Some(step) => StepSize::Fixed(step.number(POSITIVE)?),
-        None => StepSize::Cfl(table.or("cfl", 0.8).number(POSITIVE)?),
+        None => StepSize::Cfl(table.or("cfl", usual_cfl).number(POSITIVE)?),
     };
     Ok(Time {
         wall_limit: table.optional("wall_limit", |limit| limit.number(POSITIVE))?,
@@ -139,12 +156,14 @@ fn steady(table: &mut Section) -> Result<Option<Steady>> {
     Ok(Some(Steady { tolerance }))
 }
 
-pub fn output(mut table: Section, mechanism: Option<&Mechanism>) -> Result<Output> {
+pub fn output(mut table: Section, fluid: Fluid) -> Result<Output> {
+    let mechanism = fluid.mechanism;
     let species = mechanism.map_or(Vec::new(), Mechanism::species_names);
     let usual: Vec<_> = FIELDS
         .iter()
         .map(|&(_, field)| field)
         .chain(mechanism.map(|_| Field::Fractions))
+        .chain(fluid.is_magnetised.then_some(Field::Magnetic))
         .collect();
     let fields: Vec<_> = usual
         .iter()

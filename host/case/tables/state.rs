@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use eider_device::expression::Operation;
 
-use crate::case::expression::{Term, compile};
+use crate::case::expression::Term;
 use crate::case::profile::Profile;
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{Expression, Gas, StateFields, Temperature};
@@ -16,6 +16,7 @@ use crate::error::Result;
 pub struct Fluid<'a> {
     pub gas: Gas,
     pub mechanism: Option<&'a Mechanism>,
+    pub is_magnetised: bool,
 }
 
 impl Fluid<'_> {
@@ -51,7 +52,14 @@ impl Fluid<'_> {
         let masses = self.mechanism.map_or(Ok(Vec::new()), |mechanism| {
             masses(table, mechanism, profile)
         })?;
+        let mut magnetism = Vec::new();
+        for key in ["B", "A"].into_iter().filter(|_| self.is_magnetised) {
+            // A boundary may not name A, which there is zero.
+            let given = table.optional(key, |given| components(&given))?;
+            magnetism.extend(given.unwrap_or_else(|| [0.0; 3].map(Expression::constant)));
+        }
         Ok(StateFields {
+            magnetism,
             density,
             pressure,
             temperature,
@@ -181,12 +189,18 @@ fn masses(
 /// The components, and where they stand.
 pub fn velocity(table: &mut Section) -> Result<([Expression; 3], String)> {
     let given = table.or_list("velocity", [0.0]);
+    Ok((components(&given)?, given.node.origin.place.to_string()))
+}
+
+/// Missing ones are zero.
+fn components(given: &Setting) -> Result<[Expression; 3]> {
     let components = given.list(1..=3, |item| item.expression(Range::Any))?;
-    let zero = compile(&Term::constant(0.0))?;
-    Ok((
-        [0, 1, 2].map(|axis| components.get(axis).unwrap_or(&zero).clone()),
-        given.node.origin.place.to_string(),
-    ))
+    Ok([0, 1, 2].map(|axis| {
+        components
+            .get(axis)
+            .cloned()
+            .unwrap_or(Expression::constant(0.0))
+    }))
 }
 
 /// `known` multiplied or divided by `R T`.

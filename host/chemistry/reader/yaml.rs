@@ -259,7 +259,10 @@ impl Node {
 }
 
 pub fn number(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite())
+    text.replace(['d', 'D'], "e")
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
 }
 
 impl Display for Node {

@@ -1,5 +1,6 @@
 //! Generates boxes: a lattice of blocks, each split into cells.
 
+mod block;
 mod split;
 
 use std::ops::Range;
@@ -11,9 +12,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::UNTAGGED;
 use super::elements::{Elements, MAX_COUNT, Mark, side_number};
-use super::points::{AXES, describe, mean};
+use super::points::{describe, mean};
 use super::together::{count_before, first_fault};
-use crate::case::{BoxSettings, Expression, Periodic};
+use crate::case::{BoxSettings, Expression, Periodic, side_names};
 use crate::error::{Error, Result};
 use crate::ranks::World;
 use split::{CENTRE, Piece, pieces};
@@ -130,10 +131,6 @@ pub(super) fn name_periodic_sides(settings: &BoxSettings, pairs: &[Periodic]) ->
         _ => pair.clone(),
     };
     pairs.iter().map(by_name).collect()
-}
-
-fn side_names(axis: usize) -> [String; 2] {
-    ["min", "max"].map(|end| format!("{}_{end}", AXES[axis]))
 }
 
 /// Counts the cells, and refuses a box that cannot be numbered or held.

@@ -9,7 +9,7 @@ use super::run::Run;
 
 /// Eight steps of a blast beside a near-vacuum, which has troubled cells and repeats steps.
 pub fn violent() -> Case {
-    Case::file("host/commands/verify.toml")
+    Case::file("host/commands/verify/gas.toml")
         .set("define.dimension", 2)
         .table(
             "mesh",

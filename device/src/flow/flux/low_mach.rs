@@ -5,6 +5,8 @@ use crate::math::{add_scaled, dot, max, min, sqrt, subtract};
 
 /// Keeps some damping of sound in gas at rest, where the published form has none.
 const LOWEST_MACH: f64 = 0.1;
+/// Beyond this, giving the heavy side some of the light side's velocity makes sound grow at a contact.
+const MOST_DENSITY_RATIO: f64 = 10.0;
 
 /// Scales the velocity jump by the Mach number, so that slow flow is not damped at the speed of sound.
 #[inline(always)]
@@ -28,7 +30,12 @@ pub fn low_mach<const D: usize>(
     };
     // Clamped before the division and the root, which are slow at zero on a GPU.
     let mach = sqrt(min(sound, max(speed, LOWEST_MACH * LOWEST_MACH * sound)) / sound);
-    let (closing, jump) = (0.5 * (1.0 - mach), subtract(right.velocity, left.velocity));
+    let is_even =
+        max(left.density, right.density) < MOST_DENSITY_RATIO * min(left.density, right.density);
+    let (closing, jump) = (
+        if is_even { 0.5 * (1.0 - mach) } else { 0.0 },
+        subtract(right.velocity, left.velocity),
+    );
     (
         Primitive {
             velocity: add_scaled(left.velocity, closing, jump),

@@ -4,7 +4,7 @@ use super::{Makeup, Mixture, row};
 use crate::flow::storage::Flow;
 use crate::flow::subgrid;
 use crate::flow::transport::Diffusion;
-use crate::math::{add, add_scaled, dot, fma, max, scale};
+use crate::math::{add, add_scaled, dot, fma, max, min, scale};
 use crate::parallel::View;
 
 /// One cell's: its fastest diffusivity, the pace of its reactions, each species' rho D, and the
@@ -179,7 +179,12 @@ pub(super) fn diffuse_species<const D: usize>(
             0.5,
             add(left.gradient::<D>(species), right.gradient(species)),
         );
-        let slope = fma(to - from - dot(gradient, span), reach, dot(gradient, area));
+        // Bounding what a skewed face adds keeps it from drawing on a cell that has none to give.
+        let (aside, most) = (
+            fma(-dot(gradient, span), reach, dot(gradient, area)),
+            reach * min(from, to),
+        );
+        let slope = fma(to - from, reach, min(max(aside, -most), most));
         (
             0.5 * (from + to),
             0.5 * (left.get(row) + right.get(row)),

@@ -147,6 +147,11 @@ impl<'a, const D: usize> Crossing<'a, D> {
             self.makeups[0].get(row::GAMMA),
             given.unwrap_or(self.makeups[1]).get(row::GAMMA),
         ];
+        // Between unlike gases, high orders need the full damping of sound.
+        let is_smooth = |cell: u32| {
+            self.flow.order <= GRADIENT_ORDER || mixture.shares.get(cell as usize) > 0.0
+        };
+        let low_mach = low_mach && is_smooth(self.cells[0]) && is_smooth(self.cells[1]);
         // The stiffer gas has the faster waves. With double flux, each side's own follows.
         let stiffer = Gas::new(max(gammas[0], gammas[1]));
         let (mut flux, mut right_energy) = (Conserved::<D>::ZERO, 0.0);

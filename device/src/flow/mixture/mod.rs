@@ -54,7 +54,8 @@ pub struct Mixture {
     pub at_sites: View<f64>,
     /// The fractions at face points less those of their cell, laid out as face states are.
     pub departures: View<f64>,
-    /// By cell: the share of the departures that MUSCL's limiter keeps.
+    /// By cell: the share of the departures that MUSCL's limiter keeps. With TENO it is 1 where the
+    /// fractions are smooth, and 0 elsewhere.
     pub shares: View<f64>,
     /// By row, then reconstructed cell: what [`diffusion::Coefficients`] holds.
     pub coefficients: View<f64>,

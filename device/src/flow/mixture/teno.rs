@@ -72,6 +72,10 @@ impl<const D: usize> Cell<'_, D> {
         } else {
             CENTRAL
         };
+        self.flow
+            .mixture
+            .shares
+            .set(self.cell, f64::from(variance <= TROUBLED_VARIANCE));
         let rows = self.rows(if choice == CENTRAL { MAX_FACES } else { 0 });
         for (first, own) in self.runs() {
             polynomial[..rows].fill([0.0; RUN]);

@@ -17,7 +17,7 @@ pub const SHAPE: TeamShape = TeamShape {
     lanes: 96,
     scratch_words: 0,
     items: 1,
-    registers: 168,
+    registers: 224,
 };
 
 /// A cell on the edge between two sectors belongs to both.

@@ -8,9 +8,9 @@ use std::time::Instant;
 use eider_device::chemistry::ATMOSPHERE;
 use serde::Serialize;
 
-use super::composition::amounts;
 use crate::backend::{Device, Store};
 use crate::chemistry::{Mechanism, Reactor, Reactors, Settings, samples};
+use crate::commands::composition::amounts;
 use crate::error::{Error, Result};
 
 const STATES: usize = 64;
@@ -165,7 +165,7 @@ impl Workload {
             kernel_ms: program
                 .profile()?
                 .into_iter()
-                .map(|(kernel, time)| (kernel, 1e3 * time.as_secs_f64()))
+                .map(|timing| (timing.name, 1e3 * timing.time.as_secs_f64()))
                 .collect(),
         })
     }

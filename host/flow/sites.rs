@@ -8,24 +8,11 @@ use eider_device::math::{Vector, add_scaled, dot, normalised, subtract};
 
 use super::conditions::{Conditions, kind};
 use crate::backend::Store;
-use crate::case::{Case, Condition, Expression, StateFields};
-use crate::error::{Error, Result};
+use crate::case::{Case, Condition, Expression};
+use crate::error::Result;
+use crate::fields::{self, Listed, non_physical};
 use crate::mesh::Mesh;
 use crate::tables::{MirrorImage, Numbering};
-
-/// A state's fields in the order that the device takes them.
-type Listed = (Vec<Expression>, Temperature);
-
-fn of_state(state: &StateFields) -> Listed {
-    let flow = [&state.density]
-        .into_iter()
-        .chain(&state.velocity)
-        .chain([&state.pressure]);
-    (
-        flow.chain(&state.masses).cloned().collect(),
-        state.temperature,
-    )
-}
 
 /// A whole state that holds what a condition prescribes, and harmless values for the rest.
 fn of_condition(case: &Case, condition: &Condition) -> Listed {
@@ -40,7 +27,7 @@ fn of_condition(case: &Case, condition: &Condition) -> Listed {
     let at_rest = |pressure| whole(1.0, [0.0; 3].map(constant), pressure);
     match condition {
         Condition::State(state) | Condition::Farfield(state) | Condition::Inlet { state, .. } => {
-            of_state(state)
+            fields::of_state(state)
         }
         // At a density of 1 / R, the pressure is the temperature.
         Condition::Wall {
@@ -58,34 +45,18 @@ fn of_condition(case: &Case, condition: &Condition) -> Listed {
 }
 
 /// The initial state, then one for each boundary entry.
-pub fn upload(case: &Case, store: &mut Store) -> Result<Fields> {
+pub fn upload_fields(case: &Case, store: &mut Store) -> Result<Fields> {
     let of_entries = case
         .boundaries
         .iter()
         .map(|entry| of_condition(case, &entry.condition));
-    let (mut starts, mut instructions, mut knots, mut temperatures) =
-        (vec![[0; 2]], Vec::new(), Vec::new(), Vec::new());
-    for (fields, temperature) in [of_state(&case.initial)].into_iter().chain(of_entries) {
-        temperatures.push(temperature);
-        for field in fields {
-            instructions.extend(field.instructions);
-            knots.extend(field.knots);
-            starts.push([instructions.len() as u32, knots.len() as u32]);
-        }
-    }
-    Ok(Fields {
-        starts: store.upload(&starts)?,
-        instructions: store.upload(&instructions)?,
-        knots: store.upload(&knots)?,
-        temperatures: store.upload(&temperatures)?,
-        species: case.species().len(),
-        gas_constant: case.gas.gas_constant,
-    })
-}
-
-pub fn non_physical(whereabouts: String) -> Error {
-    Error::input(format!("the state is not physical {whereabouts}"))
-        .help("density, pressure and temperature must be positive, no species' amount negative, and every value finite")
+    fields::upload(
+        case,
+        [fields::of_state(&case.initial)]
+            .into_iter()
+            .chain(of_entries),
+        store,
+    )
 }
 
 /// The sites of a case's prescribed states: face points first, then mirror images.

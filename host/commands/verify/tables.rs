@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::print;
+use crate::commands::print;
 use crate::backend::Device;
 use crate::case;
 use crate::error::Result;
@@ -38,8 +38,15 @@ pub fn failures(device: &Device, one_thread: &rayon::ThreadPool) -> Result<usize
     let mut failures = 0;
     for (shape, keys) in MESHES {
         let settings = format!("mesh={{ shape = '{shape}', jitter = 0.15, {keys} }}");
-        let mesh =
-            mesh::load(&case::parse(super::verify::CASE, shape, Path::new(""), &[settings, "define.dimension=1".into()])?.mesh)?;
+        let mesh = mesh::load(
+            &case::parse(
+                super::CASE,
+                shape,
+                Path::new(""),
+                &[settings, "define.dimension=1".into()],
+            )?
+            .mesh,
+        )?;
         let (mut is_same, mut redone, mut sum) = (true, 0, 0u64);
         for order in 3..=6 {
             let (expected, _) = one_thread

@@ -1,6 +1,6 @@
 //! The chemistry cases of `eider verify`: batches of unlike reactors.
 
-use super::print;
+use crate::commands::print;
 use crate::backend::{Device, Store};
 use crate::chemistry::{Mechanism, Reactor, Reactors, Settings, samples};
 use crate::error::Result;

@@ -4,17 +4,16 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use super::setup::Setup;
 use crate::backend::Connection;
-use crate::case::Case;
 use crate::error::Result;
-use crate::mesh::Mesh;
-use crate::ranks::Reduction;
+use crate::ranks::{Reduction, World};
 
 /// Each count is the largest on any rank. The names are keys of `eider bench --json`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Division {
     ranks: usize,
+    #[serde(skip)]
+    pub total_cells: u64,
     partition: &'static str,
     /// How far the largest share of cells is above the mean, relative to it.
     imbalance: f64,
@@ -29,27 +28,32 @@ pub struct Division {
     passed_over: Vec<String>,
 }
 
+/// One rank's counts for a [`Division`].
+pub struct Share {
+    pub owned: usize,
+    pub reconstructed: usize,
+    pub waiting: usize,
+    pub halo: usize,
+    pub neighbours: usize,
+}
+
 impl Division {
     /// Collective.
-    pub(super) fn new(
-        case: &Case,
-        mesh: &Mesh,
-        setup: &Setup,
+    pub fn new(
+        world: &World,
+        partition: &'static str,
+        share: Share,
         connection: Connection,
     ) -> Result<Self> {
-        let (world, halo) = (setup.store.device.world(), &setup.launches.halo);
-        let first_outer =
-            setup.launches.zones.outer.batches().start * eider_device::parallel::GROUPS;
-        let seats = setup.numbering.seats.iter();
-        let waiting = seats.filter(|&&seat| seat as usize >= first_outer).count();
         let mut most = [
-            mesh.owned,
-            mesh.reconstructed,
-            waiting,
-            halo.cells(),
-            halo.peers(),
+            share.owned,
+            share.reconstructed,
+            share.waiting,
+            share.halo,
+            share.neighbours,
         ]
         .map(|count| count as u64);
+        let total_cells = world.sum(most[0])?;
         world.reduce(&mut most, Reduction::Max)?;
         let [
             owned_cells,
@@ -60,8 +64,9 @@ impl Division {
         ] = most;
         Ok(Self {
             ranks: world.size(),
-            partition: case.parallel.partitioner.name(),
-            imbalance: owned_cells as f64 * world.size() as f64 / mesh.total_cells as f64 - 1.0,
+            total_cells,
+            partition,
+            imbalance: owned_cells as f64 * world.size() as f64 / total_cells as f64 - 1.0,
             owned_cells,
             reconstructed_cells,
             waiting_cells,

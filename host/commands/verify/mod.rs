@@ -1,20 +1,26 @@
 //! `eider verify`: checks that nothing but the case decides the bits of a result.
 
+mod chemistry;
+mod hpcg;
+mod tables;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use eider_device::kernels;
 
-use super::{Hardware, print};
+use super::{Hardware, print, simulate};
 use crate::backend::{Device, DeviceChoice};
-use crate::case::{self, Flux, Reconstruction};
+use crate::case::{self, Flux, MhdSolver, Reconstruction};
 use crate::error::{Error, Result};
 use crate::flow::Solver;
 use crate::ranks::World;
+use crate::simulation::Simulation;
 use crate::tables::Sharing;
 
-pub const CASE: &str = include_str!("verify.toml");
-const MIXTURE: &str = include_str!("verify_mixture.toml");
+const CASE: &str = include_str!("gas.toml");
+const MIXTURE: &str = include_str!("mixture.toml");
+const PLASMA: &str = include_str!("plasma.toml");
 const RANKS: usize = 3;
 const RECONSTRUCTIONS: [&str; 6] = ["first-order", "muscl", "teno3", "teno4", "teno5", "teno6"];
 /// Regular meshes, whose cells share tables, and jittered ones of every shape.
@@ -37,6 +43,13 @@ const MESHES: [(usize, &str, &str); 6] = [
         "mixed",
         "{ cells = [4, 3, 2], upper = [1, 1, 0.6], shape = 'mixed', jitter = 0.15 }",
     ),
+];
+
+/// Enough for several tiles along each axis.
+const PLASMA_CELLS: [&str; 3] = [
+    "mesh.cells=[700]",
+    "mesh.cells=[45, 37]",
+    "mesh.cells=[37, 19, 11]",
 ];
 
 const VISCOUS: &str = "gas.viscosity={ reference = 0.004, T = 1, sutherland = 0.4 }";
@@ -97,6 +110,13 @@ fn cases() -> Vec<(String, &'static str, Vec<String>)> {
                 );
             }
         }
+        for (name, _) in MhdSolver::BY_NAME.iter().filter(|_| kind == "regular") {
+            add(
+                PLASMA,
+                &format!("mhd {name}"),
+                &[&format!("scheme.flux={name}"), PLASMA_CELLS[dimension - 1]],
+            );
+        }
         if kind != "regular" {
             for (name, _) in Flux::BY_NAME {
                 add(
@@ -144,17 +164,16 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     let (divided, mut used) = on_several_ranks(device.is_gpu())?;
     for ((name, text, overrides), divided) in cases().into_iter().zip(divided) {
         let case = case::parse(text, &name, Path::new(""), &overrides)?;
-        let expected = one_thread.install(|| {
-            outcome(Solver::with_sharing(
-                &case,
-                &Device::cpu(&World::alone()),
-                Sharing::Tensor,
-            )?)
-        })?;
+        let expected = one_thread
+            .install(|| outcome(&mut *simulate(&case, &Device::cpu(&World::alone()), None)?))?;
         let is_teno = matches!(case.scheme.reconstruction, Reconstruction::Teno { .. });
         let mut verdict = String::from("same bits");
         for &sharing in &sharings[..if is_teno { sharings.len() } else { 1 }] {
-            if outcome(Solver::with_sharing(&case, &device, sharing)?)? != expected {
+            let found = match case.mhd {
+                Some(_) => outcome(&mut *simulate(&case, &device, None)?)?,
+                None => outcome(&mut Solver::with_sharing(&case, &device, sharing, None)?)?,
+            };
+            if found != expected {
                 verdict = format!("DIFFERENT with table sharing {sharing:?}");
                 failures += 1;
             }
@@ -167,9 +186,12 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         print(format!("{name:30} {}  {verdict}", expected.state_hash))?;
     }
 
-    failures += super::verify_tables::failures(&device, &one_thread)?;
-    failures += super::verify_chemistry::failures(&device, &one_thread)?;
+    failures += tables::failures(&device, &one_thread)?;
+    failures += chemistry::failures(&device, &one_thread)?;
 
+    let (different, kernels) = hpcg::failures(&device, &one_thread)?;
+    failures += different;
+    used.extend(kernels);
     used.extend(device.kernels_used());
     let can_run = |name: &&str| device.runs_tensor_kernels() || !name.starts_with("smooth_shared");
     let missed: Vec<_> = kernels::names()
@@ -209,7 +231,7 @@ fn on_several_ranks(on_gpu: bool) -> Result<(Vec<Outcome>, BTreeSet<&'static str
         let run = |(name, text, mut overrides): (String, _, Vec<String>)| {
             overrides.push("parallel.exchange=mpi-host".into());
             let case = case::parse(text, &name, Path::new(""), &overrides)?;
-            outcome(Solver::new(&case, &device)?)
+            outcome(&mut *simulate(&case, &device, None)?)
         };
         let outcomes = cases().into_iter().map(run).collect::<Result<_>>()?;
         Ok((outcomes, device.kernels_used()))
@@ -220,7 +242,9 @@ fn on_several_ranks(on_gpu: bool) -> Result<(Vec<Outcome>, BTreeSet<&'static str
     Ok((outcomes, used))
 }
 
-fn outcome(mut solver: Solver) -> Result<Outcome> {
+/// The run goes through a checkpoint's tables at the start.
+fn outcome(solver: &mut dyn Simulation) -> Result<Outcome> {
+    solver.resume(&solver.solution()?)?;
     solver.finish()?;
     Ok(Outcome {
         state_hash: solver.state_hash()?,
@@ -230,6 +254,6 @@ fn outcome(mut solver: Solver) -> Result<Outcome> {
             .map(|(_, value)| value.to_bits())
             .collect(),
         repeated_steps: solver.clock().repeated_steps,
-        troubled_share: solver.troubled_share()?,
+        troubled_share: solver.counts()?.troubled_share,
     })
 }

@@ -1,0 +1,102 @@
+//! The kernels of a symmetric Gauss-Seidel sweep.
+//!
+//! The way forward keeps each row's right side less its earlier entries, which the way back needs
+//! again. So a sweep reads the matrix one and a half times, or once if it starts from zero.
+
+use super::DIAGONAL;
+use super::matrix::{ALL_SLOTS, Matrix, less_remote};
+use crate::parallel::{Team, View};
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SweepArguments {
+    pub matrix: Matrix,
+    pub right_side: View<f64>,
+    /// By row: the sum over other ranks' columns, or nothing where that is zero.
+    pub remote: View<f64>,
+    pub solution: View<f64>,
+    /// By row: the right side less the entries that come earlier.
+    pub rest: View<f64>,
+    pub is_forward: bool,
+    /// Whether the solution is taken to be zero at the start, whatever it holds.
+    pub is_from_zero: bool,
+    /// A colour, or a wavefront of the natural order.
+    pub part: usize,
+    /// A bit for each slot whose point comes before the row's.
+    pub earlier: u32,
+}
+
+impl SweepArguments {
+    /// The slots that come earlier in the natural order.
+    pub const NATURAL: u32 = (1 << DIAGONAL) - 1;
+
+    /// The slots that the launch reads besides the diagonal: earlier ones, and later ones.
+    #[inline(always)]
+    pub fn slots(&self) -> [u32; 2] {
+        let later = ALL_SLOTS ^ self.earlier ^ 1 << DIAGONAL;
+        [
+            if self.is_forward { self.earlier } else { 0 },
+            if self.is_forward && self.is_from_zero {
+                0
+            } else {
+                later
+            },
+        ]
+    }
+
+    #[inline(always)]
+    fn relax<const IS_INDEXED: bool>(&self, colour: usize, row: usize) {
+        let (matrix, [earlier, later]) = (&self.matrix, self.slots());
+        let (diagonal, mut rest) = (
+            matrix.diagonal(row),
+            if self.is_forward {
+                less_remote(self.right_side, self.remote, row)
+            } else {
+                self.rest.get(row)
+            },
+        );
+        if earlier != 0 {
+            rest -= matrix.product::<IS_INDEXED>(colour, row, earlier, self.solution);
+        }
+        let sum = if later != 0 {
+            matrix.product::<IS_INDEXED>(colour, row, later, self.solution)
+        } else {
+            0.0
+        };
+        if self.is_forward {
+            self.rest.set(row, rest);
+        }
+        self.solution.set(row, (rest - sum) / diagonal);
+    }
+}
+
+#[inline(always)]
+pub fn sweep_colour<const IS_INDEXED: bool>(arguments: &SweepArguments, team: Team) {
+    let (grid, colour) = (&arguments.matrix.grid, arguments.part);
+    for index in team.items(grid.rows_per_colour()) {
+        arguments.relax::<IS_INDEXED>(colour, grid.first_row(colour) + index);
+    }
+}
+
+/// The points with one value of x + 2y + 4z are not neighbours, and each one's earlier neighbours
+/// have a lower value. So wavefronts in turn give the bits of a sweep in the natural order.
+#[inline(always)]
+pub fn sweep_wavefront<const IS_INDEXED: bool>(arguments: &SweepArguments, team: Team) {
+    let (grid, front) = (&arguments.matrix.grid, arguments.part as i32);
+    let across = wavefront_width(grid.size);
+    for index in team.items((across * grid.size[2]) as usize) {
+        let z = index as i32 / across;
+        let y = ((front - 4 * z - grid.size[0] + 2) / 2).max(0) + index as i32 % across;
+        let point = [front - 2 * y - 4 * z, y, z];
+        if grid.holds(point) {
+            let row = grid.row(point);
+            arguments.relax::<IS_INDEXED>(grid.colour_of(row), row);
+        }
+    }
+}
+
+/// The most points that a wavefront has in one plane.
+#[inline(always)]
+pub fn wavefront_width(size: [i32; 3]) -> i32 {
+    size[1].min((size[0] + 1) / 2)
+}

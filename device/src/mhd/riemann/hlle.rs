@@ -1,0 +1,31 @@
+//! The HLL flux with the wave speeds of Einfeldt and others (1991).
+
+use super::roe::Average;
+use super::{Amounts, Face, Side};
+use crate::math::{add_scaled, max, min, scale, sqrt, subtract};
+
+#[inline(always)]
+pub fn hlle(face: Face, left: Side, right: Side) -> Amounts {
+    let mean = Average::new(face, left, right);
+    let fast = sqrt(mean.fast_squared);
+    let slowest = min(
+        min(mean.speed - fast, left.speed - face.fast_speed(left)),
+        0.0,
+    );
+    let fastest = max(
+        max(mean.speed + fast, right.speed + face.fast_speed(right)),
+        0.0,
+    );
+    between(face, left, right, slowest, fastest)
+}
+
+/// The flux of one state between two waves, which run opposite ways.
+#[inline(always)]
+pub(super) fn between(face: Face, left: Side, right: Side, slowest: f64, fastest: f64) -> Amounts {
+    let jump = subtract(face.amounts(right), face.amounts(left));
+    let weighted = add_scaled(scale(fastest, face.flux(left)), -slowest, face.flux(right));
+    scale(
+        1.0 / (fastest - slowest),
+        add_scaled(weighted, slowest * fastest, jump),
+    )
+}

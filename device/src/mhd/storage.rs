@@ -1,0 +1,228 @@
+//! How one rank's block of cells lies in memory.
+
+use crate::flow::clock::{Clock, Stage};
+use crate::flow::gas::Gas;
+use crate::math::{Vector, add, dot, fma, max, scale};
+use crate::parallel::View;
+
+/// The layers of ghost cells along each axis of the mesh.
+pub const GHOSTS: usize = 2;
+
+/// The numbers of a cell, each an array of its own.
+///
+/// A cell holds the field on all its faces, so a ghost is a plain copy. Two cells work out the face
+/// between them from the same numbers, and so agree on it to the bit.
+pub mod row {
+    pub const DENSITY: usize = 0;
+    pub const VELOCITY: usize = 1;
+    pub const PRESSURE: usize = 4;
+    pub const LOWER_FIELD: usize = 5;
+    pub const UPPER_FIELD: usize = 8;
+    /// Fluxes need only the rows before this, and ghosts and the half step have no others.
+    pub const MOMENTUM: usize = 11;
+    pub const ENERGY: usize = 14;
+    pub const COUNT: usize = 15;
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Block {
+    /// `First` is the predictor, and `Second` the corrector.
+    pub stage: Stage,
+    pub gas: Gas,
+    pub dimension: usize,
+    pub size: [usize; 3],
+    /// The place of the first cell in the whole box, and the size of that.
+    pub origin: [usize; 3],
+    pub whole: [usize; 3],
+    /// Between neighbouring cells. Beyond the dimension it is zero, as `per_spacing` is.
+    pub strides: [usize; 3],
+    /// The cells of one array, with the ghosts.
+    pub length: usize,
+    pub lower: Vector,
+    pub spacing: Vector,
+    pub per_spacing: Vector,
+    /// The least density and pressure.
+    pub floors: [f64; 2],
+    pub clock: View<Clock>,
+    pub tallies: View<u64>,
+    /// The two levels that the clock knows, and then the half step.
+    pub levels: View<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Level {
+    values: View<f64>,
+    length: usize,
+}
+
+/// What a step advances in one cell.
+#[derive(Clone, Copy)]
+pub struct Contents {
+    pub density: f64,
+    pub momentum: Vector,
+    pub energy: f64,
+    pub lower_field: Vector,
+    pub upper_field: Vector,
+}
+
+impl Contents {
+    #[inline(always)]
+    pub fn field(&self) -> Vector {
+        scale(0.5, add(self.lower_field, self.upper_field))
+    }
+}
+
+impl Level {
+    #[inline(always)]
+    pub fn get(self, row: usize, cell: usize) -> f64 {
+        self.values.get(row * self.length + cell)
+    }
+
+    #[inline(always)]
+    pub fn set(self, row: usize, cell: usize, value: f64) {
+        self.values.set(row * self.length + cell, value);
+    }
+
+    #[inline(always)]
+    pub fn vector(self, row: usize, cell: usize) -> Vector {
+        [
+            self.get(row, cell),
+            self.get(row + 1, cell),
+            self.get(row + 2, cell),
+        ]
+    }
+
+    #[inline(always)]
+    pub fn set_vector(self, row: usize, cell: usize, vector: Vector) {
+        for axis in 0..3 {
+            self.set(row + axis, cell, vector[axis]);
+        }
+    }
+
+    /// One component at the cell's centre.
+    #[inline(always)]
+    pub fn field(self, axis: usize, cell: usize) -> f64 {
+        0.5 * (self.get(row::LOWER_FIELD + axis, cell) + self.get(row::UPPER_FIELD + axis, cell))
+    }
+
+    #[inline(always)]
+    pub fn contents(self, cell: usize) -> Contents {
+        Contents {
+            density: self.get(row::DENSITY, cell),
+            momentum: self.vector(row::MOMENTUM, cell),
+            energy: self.get(row::ENERGY, cell),
+            lower_field: self.vector(row::LOWER_FIELD, cell),
+            upper_field: self.vector(row::UPPER_FIELD, cell),
+        }
+    }
+}
+
+impl Block {
+    pub const HALF_LEVEL: usize = 2;
+    /// The arrays of all three levels.
+    pub const ROWS: usize = Self::HALF_LEVEL * row::COUNT + row::MOMENTUM;
+
+    #[inline(always)]
+    pub fn level(&self, level: usize) -> Level {
+        Level {
+            values: self.levels.from(level * row::COUNT * self.length),
+            length: self.length,
+        }
+    }
+
+    /// The clock and the level that this stage takes its fluxes from, unless the run has stopped.
+    #[inline(always)]
+    pub fn stage_input(&self) -> Option<(Clock, Level)> {
+        let clock = self.clock.get(0);
+        let level = if self.stage == Stage::Second {
+            Self::HALF_LEVEL
+        } else {
+            clock.level
+        };
+        (clock.is_running() || self.stage == Stage::Observe).then(|| (clock, self.level(level)))
+    }
+
+    #[inline(always)]
+    pub fn cells(&self) -> usize {
+        self.size[0] * self.size[1] * self.size[2]
+    }
+
+    /// The place in the block of an owned cell, counted with x fastest.
+    #[inline(always)]
+    pub fn place(&self, number: usize) -> [usize; 3] {
+        let (number, [x, y, _]) = (number as u32, self.size.map(|count| count as u32));
+        [number % x, number / x % y, number / x / y].map(|index| index as usize)
+    }
+
+    /// Where a cell is in the arrays. A ghost's place wraps round below zero.
+    #[inline(always)]
+    pub fn cell(&self, place: [usize; 3]) -> usize {
+        let mut cell = 0;
+        for axis in 0..3 {
+            cell += place[axis].wrapping_add(GHOSTS) * self.strides[axis];
+        }
+        cell
+    }
+
+    #[inline(always)]
+    pub fn global_id(&self, [x, y, z]: [usize; 3]) -> u64 {
+        let ([first_x, first_y, first_z], whole) = (self.origin, self.whole);
+        (first_x + x + whole[0] * (first_y + y + whole[1] * (first_z + z))) as u64
+    }
+
+    /// The position that is this many cells from the box's lower corner.
+    #[inline(always)]
+    pub fn position(&self, steps: Vector) -> Vector {
+        core::array::from_fn(|axis| fma(steps[axis], self.spacing[axis], self.lower[axis]))
+    }
+
+    /// Raises the density and the pressure to their floors, and says whether it had to.
+    #[inline(always)]
+    pub fn apply_floors(&self, contents: &mut Contents) -> bool {
+        let is_thin = contents.density < self.floors[0];
+        contents.density = if is_thin {
+            self.floors[0]
+        } else {
+            contents.density
+        };
+        let (_, ordered) = ordered_energy(contents);
+        let is_cold = (self.gas.gamma - 1.0) * (contents.energy - ordered) < self.floors[1];
+        contents.energy = if is_cold {
+            fma(self.gas.energy_per_pressure, self.floors[1], ordered)
+        } else {
+            contents.energy
+        };
+        is_thin | is_cold
+    }
+
+    /// Writes a cell, with the velocity and pressure that follow. Says whether they are finite.
+    #[inline(always)]
+    pub fn store(&self, level: usize, cell: usize, contents: &Contents) -> bool {
+        let (to, (velocity, ordered)) = (self.level(level), ordered_energy(contents));
+        let pressure = (self.gas.gamma - 1.0) * (contents.energy - ordered);
+        to.set(row::DENSITY, cell, contents.density);
+        to.set_vector(row::VELOCITY, cell, velocity);
+        to.set(row::PRESSURE, cell, max(pressure, self.floors[1]));
+        to.set_vector(row::LOWER_FIELD, cell, contents.lower_field);
+        to.set_vector(row::UPPER_FIELD, cell, contents.upper_field);
+        if level != Self::HALF_LEVEL {
+            to.set_vector(row::MOMENTUM, cell, contents.momentum);
+            to.set(row::ENERGY, cell, contents.energy);
+        }
+        (pressure + contents.density).is_finite()
+    }
+}
+
+/// The velocity, and the energy of the motion and the field.
+#[inline(always)]
+fn ordered_energy(contents: &Contents) -> (Vector, f64) {
+    let (velocity, field) = (
+        scale(1.0 / contents.density, contents.momentum),
+        contents.field(),
+    );
+    (
+        velocity,
+        0.5 * (dot(velocity, contents.momentum) + dot(field, field)),
+    )
+}

@@ -1,0 +1,201 @@
+//! `eider bench`: times the benchmark set.
+
+mod chemistry;
+mod results;
+mod steps;
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::hpcg_report::describe;
+use super::{Ending, Hardware, Overrides, note, print, print_json};
+use crate::error::{Error, Result};
+use crate::hpcg::{self, Format, Ordering, Plan, Settings};
+use crate::limits::Limits;
+use crate::ranks::World;
+use crate::suggest::suggestion;
+use crate::{output, plot};
+use results::Results;
+
+const HPCG: [(&str, Format); 2] = [("hpcg_dia", Format::Dia), ("hpcg_ell", Format::Ell)];
+const HPCG_SIZE: usize = 256;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The workloads to run [default: all]
+    names: Vec<String>,
+    /// Write the results as JSON
+    #[arg(long)]
+    json: bool,
+    /// A folder with Cantera's h2o2.yaml and gri30.yaml, for the chemistry workloads
+    #[arg(long, value_name = "DIR")]
+    mechanisms: Option<PathBuf>,
+    /// Compare with the output of an earlier --json; exit 1 if a workload is over 5% slower
+    #[arg(long, value_name = "OLD.json")]
+    compare: Option<PathBuf>,
+    /// Draw the kernels against the device's limits
+    #[arg(long, value_name = "FILE.svg")]
+    roofline: Option<PathBuf>,
+    /// Time each flow and MHD workload on meshes from 4,096 cells to twice its own in each direction
+    #[arg(long, conflicts_with_all = ["compare", "roofline"])]
+    sweep: bool,
+    /// Run nothing, but give the performance portability over the outputs of --json on several devices
+    #[arg(long, value_name = "FILE.json", num_args = 1.., conflicts_with_all = ["names", "compare", "roofline", "sweep"])]
+    portability: Vec<PathBuf>,
+    #[command(flatten)]
+    hardware: Hardware,
+    #[command(flatten)]
+    overrides: Overrides,
+}
+
+impl Options {
+    fn wants(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|wanted| wanted == name)
+    }
+
+    fn check_names(&self) -> Result<()> {
+        let mut known = steps::WORKLOADS.map(|workload| workload.name).to_vec();
+        if !self.sweep {
+            known.extend(
+                chemistry::WORKLOADS
+                    .map(|workload| workload.name)
+                    .into_iter()
+                    .chain(HPCG.map(|(name, _)| name)),
+            );
+        }
+        self.names
+            .iter()
+            .find(|name| !known.contains(&name.as_str()))
+            .map_or(Ok(()), |name| {
+                let which = if self.sweep { " to sweep" } else { "" };
+                Err(
+                    Error::input(format!("there is no workload \"{name}\"{which}"))
+                        .at("eider bench")
+                        .help(suggestion(name, &known)),
+                )
+            })
+    }
+
+    /// Shows a workload's figures at once, unless they are to be JSON, and keeps them.
+    fn record(
+        &self,
+        results: &mut Results,
+        name: &str,
+        figures: &impl Serialize,
+        text: impl Display,
+    ) -> Result<()> {
+        results.0.insert(name.into(), serde_json::json!(figures));
+        if self.json {
+            Ok(())
+        } else {
+            print(format!("{name}: {text}"))
+        }
+    }
+}
+
+pub fn bench(options: &Options, world: &World) -> Result<Ending> {
+    if !options.portability.is_empty() {
+        let saved = options
+            .portability
+            .iter()
+            .map(|path| Results::read(path))
+            .collect::<Result<Vec<_>>>()?;
+        let table = results::portability(&saved);
+        return if options.json {
+            print_json(&table)
+        } else {
+            print(results::describe_portability(&table))
+        }
+        .map(|()| Ending::Done);
+    }
+    options.check_names()?;
+    let old = options.compare.as_deref().map(Results::read).transpose()?;
+    let results = if options.sweep {
+        sweep(options, world)?
+    } else {
+        measure(options, world)?
+    };
+    if options.json {
+        print_json(&results.0)?;
+    }
+    if let Some(path) = &options.roofline {
+        world.on_leader(|| output::write_text(path, &plot::roofline(&results.rooflines())))?;
+    }
+    let comparisons = old.map_or(Vec::new(), |old| results.compare(&old));
+    comparisons.iter().for_each(note);
+    Ok(Ending::of_comparison(
+        !comparisons.iter().any(results::Comparison::is_slower),
+    ))
+}
+
+fn sweep(options: &Options, world: &World) -> Result<Results> {
+    let (device, mut results) = (options.hardware.open(world)?, Results::default());
+    for workload in steps::WORKLOADS
+        .iter()
+        .filter(|workload| options.wants(workload.name))
+    {
+        note(format!("running {}", workload.name));
+        let rows = workload.sweep(&options.overrides.set, &device)?;
+        let text = rows
+            .iter()
+            .fold(device.name(), |text, row| format!("{text}\n{row}"));
+        options.record(&mut results, workload.name, &rows, text)?;
+    }
+    Ok(results)
+}
+
+fn measure(options: &Options, world: &World) -> Result<Results> {
+    let mut reacting = Vec::new();
+    for workload in chemistry::WORKLOADS
+        .into_iter()
+        .filter(|workload| options.wants(workload.name))
+    {
+        let (name, remedy) = (workload.name, workload.remedy());
+        match workload.mechanism(options.mechanisms.as_deref())? {
+            Some(mechanism) => reacting.push((workload, mechanism)),
+            None if options.names.is_empty() => note(format!("skipped {name}: {remedy}")),
+            None => {
+                return Err(Error::input(format!("{name} has no mechanism"))
+                    .at("eider bench")
+                    .help(remedy));
+            }
+        }
+    }
+    let (device, mut results) = (options.hardware.open(world)?, Results::default());
+    let limits = Limits::measure(&device)?;
+    for workload in steps::WORKLOADS
+        .iter()
+        .filter(|workload| options.wants(workload.name))
+    {
+        note(format!("running {}", workload.name));
+        let figures = workload.measure(&options.overrides.set, &device, limits)?;
+        options.record(&mut results, workload.name, &figures, &figures)?;
+    }
+    for (workload, mechanism) in reacting {
+        note(format!("running {}", workload.name));
+        let figures = world.agree(workload.measure(&mechanism, &device))?;
+        options.record(&mut results, workload.name, &figures, &figures)?;
+    }
+    for (name, format) in HPCG.into_iter().filter(|(name, _)| options.wants(name)) {
+        note(format!("running {name}"));
+        let settings = Settings {
+            size: [HPCG_SIZE; 3],
+            format,
+            colours: 8,
+            carrier: None,
+        };
+        let rating = hpcg::rate(
+            settings,
+            Plan {
+                ordering: Ordering::Colored,
+                iterations: None,
+                seconds: 0.0,
+            },
+            &device,
+        )?;
+        options.record(&mut results, name, &rating, describe(&rating))?;
+    }
+    Ok(results)
+}

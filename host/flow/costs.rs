@@ -1,0 +1,81 @@
+//! The least that each main kernel must move and compute, for the roofline.
+//!
+//! Bytes count each array once, as if caches were perfect. Flops count a multiply-add as two.
+
+use eider_device::flow::storage::{Diffusions, Flow, Pair, States};
+use eider_device::teno::basis::coefficient_count;
+use eider_device::teno::setup::GRADIENT_ORDER;
+
+use crate::tables::MeanSizes;
+
+const NUMBER: f64 = size_of::<f64>() as f64;
+const INDEX: f64 = size_of::<u32>() as f64;
+/// By dimension, for HLLC with the low-Mach correction at one point, and for diffusion at one face.
+const RIEMANN_FLOPS: [f64; 3] = [230.0, 270.0, 310.0];
+const VISCOUS_FLOPS: [f64; 3] = [45.0, 100.0, 170.0];
+
+/// Bytes and flops for each item of a launch.
+#[derive(Clone, Copy)]
+pub struct Costs {
+    pub gradients: [f64; 2],
+    pub muscl: [f64; 2],
+    pub smooth: [f64; 2],
+    pub flux: [f64; 2],
+    pub update: [f64; 2],
+    pub time_step: [f64; 2],
+}
+
+impl Costs {
+    /// The sizes are those of the gradients' tables, and of the reconstruction's.
+    pub fn new(flow: &Flow, dimension: usize, [slopes, fit]: [MeanSizes; 2]) -> Self {
+        let (axes, variables, is_viscous) = (
+            dimension as f64,
+            dimension as f64 + 2.0,
+            f64::from(flow.transport.is_viscous),
+        );
+        let state = (States::pairs_per_slot(dimension) * size_of::<Pair>()) as f64;
+        let diffusion =
+            is_viscous * (Diffusions::pairs_per_cell(dimension) * size_of::<Pair>()) as f64;
+        let (sides, faces) = (
+            flow.cells.faces_each as f64,
+            flow.faces.count as f64 / flow.cells.reconstructed as f64,
+        );
+        let face_states = NUMBER * variables * fit.points;
+        let gradients = [
+            state
+                + INDEX * slopes.entries
+                + slopes.own_bytes
+                + diffusion
+                + is_viscous * NUMBER * (1.0 + axes * (axes + 1.0) / 2.0),
+            slopes.entries * ((variables + 1.0) * (2.0 * axes + 1.0) + 15.0),
+        ];
+        let coefficients = coefficient_count(dimension, flow.order.max(GRADIENT_ORDER) - 1) as f64;
+        let areas = NUMBER * flow.faces.areas.len() as f64 / flow.faces.count as f64;
+        Self {
+            gradients,
+            muscl: [
+                gradients[0] + face_states,
+                gradients[1] + variables * (fit.points * (2.0 * axes + 3.0) + 30.0),
+            ],
+            smooth: [
+                state + INDEX * fit.entries + fit.own_bytes + face_states,
+                2.0 * variables * coefficients * (fit.entries + fit.points),
+            ],
+            flux: [
+                (face_states + diffusion) / faces
+                    + areas
+                    + NUMBER * (variables + 3.0 + is_viscous * (axes + 1.0)),
+                RIEMANN_FLOPS[dimension - 1] * fit.points / sides
+                    + is_viscous * VISCOUS_FLOPS[dimension - 1],
+            ],
+            update: [
+                8.0 / 3.0 * state + NUMBER * (1.0 + variables * faces) + INDEX * sides,
+                variables * (2.0 * sides + 6.0) + 30.0,
+            ],
+            time_step: [
+                state + NUMBER * (1.0 + axes * faces) + INDEX * sides,
+                sides * (4.0 * axes + 20.0) + 40.0,
+            ],
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! HPCG's problem on a device.
+
+use eider_device::hpcg::grid::Grid;
+use eider_device::hpcg::problem::Task;
+use eider_device::hpcg::vectors::{COPIES, Purpose, Scalars, VectorArguments};
+use eider_device::parallel::{Kernel, View};
+use eider_device::{kernels, sum};
+
+use super::level::{Level, PHASE};
+use super::{Ordering, Settings};
+use crate::backend::{Buffer, Device, Launch, Store, Work, describe_bytes};
+use crate::error::{Error, Result};
+use crate::ranks::{RankGrid, Reduction};
+
+pub const LEVELS: usize = 4;
+/// Each level halves every size.
+const MULTIPLE: usize = 1 << (LEVELS - 1);
+pub const MOST_ITERATIONS: usize = 500;
+/// Rows are numbered in 31 bits, with room for their gaps.
+const MOST_POINTS: f64 = 1e9;
+
+pub struct Problem {
+    pub ranks: RankGrid,
+    pub exchange: &'static str,
+    pub(super) levels: Vec<Level>,
+    /// The finest level's right side is the residual, and its solution the preconditioned one.
+    pub(super) right_side: View<f64>,
+    pub(super) solution: View<f64>,
+    pub(super) direction: View<f64>,
+    pub(super) product: View<f64>,
+    pub(super) scalars: Buffer<Scalars>,
+    pub(super) residuals: Buffer<f64>,
+    sums: View<u64>,
+    pub store: Store,
+}
+
+impl Settings {
+    /// Refuses a size that multigrid cannot halve or the device cannot hold.
+    pub fn check(&self, device: &Device) -> Result<()> {
+        let words = |size: [usize; 3]| size.map(|count| count.to_string()).join(" ");
+        let nearest = self
+            .size
+            .map(|count| (count.saturating_add(MULTIPLE / 2) / MULTIPLE).max(1) * MULTIPLE);
+        let (room, mut fitting) = (
+            0.97 * device.capacity() as f64,
+            nearest.map(|count| count.min(1 << 16)),
+        );
+        while self.bytes(fitting) > room && fitting != [MULTIPLE; 3] {
+            *fitting.iter_mut().max().expect("there are three sizes") -= MULTIPLE;
+        }
+        let problem = if nearest != self.size {
+            format!(
+                "each size must be a multiple of {MULTIPLE}, which {} is not",
+                words(self.size)
+            )
+        } else if fitting != self.size {
+            format!(
+                "{} points do not fit in the {} of the {}",
+                words(self.size),
+                describe_bytes(room),
+                device.name()
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::input(problem).help(format!(
+            "the nearest that works is  --size {}",
+            words(fitting)
+        )))
+    }
+
+    fn bytes(&self, size: [usize; 3]) -> f64 {
+        if size.iter().map(|&count| count as f64).product::<f64>() > MOST_POINTS {
+            return f64::INFINITY;
+        }
+        let grid = |level| Self { size, ..*self }.grid(level, RankGrid([1; 3]), 0);
+        (0..LEVELS)
+            .map(|level| Level::bytes(&grid(level), self.format))
+            .sum::<f64>()
+            + (4 * size_of::<f64>() * grid(0).length()) as f64
+    }
+
+    fn grid(&self, level: usize, ranks: RankGrid, rank: usize) -> Grid {
+        let size = self.size.map(|count| (count >> level) as i32);
+        let times = |counts: [usize; 3]| [0, 1, 2].map(|axis| size[axis] * counts[axis] as i32);
+        Grid::new(
+            size,
+            times(ranks.place(rank)),
+            times(ranks.0),
+            if self.colours == 8 { 2 } else { 3 },
+        )
+    }
+}
+
+impl Problem {
+    /// Collective. The ranks form the grid that is nearest to a cube.
+    pub fn new(settings: Settings, device: &Device) -> Result<Self> {
+        let (world, mut store) = (device.world(), Store::new(device));
+        let ranks =
+            RankGrid::cheapest(world.size(), |grid| Some(grid.iter().sum::<usize>() as f64))
+                .expect("a row of ranks is a grid");
+        let (exchange, grid) = (device.connect(settings.carrier)?.carrier.name(), |level| {
+            settings.grid(level, ranks, world.rank())
+        });
+        let level = |level: usize| {
+            Level::new(
+                grid(level),
+                (level + 1 < LEVELS).then(|| grid(level + 1)),
+                settings.format,
+                ranks,
+                &mut store,
+            )
+        };
+        let (levels, length): (Vec<_>, _) = (
+            (0..LEVELS).map(level).collect::<Result<_>>()?,
+            grid(0).length(),
+        );
+        let right_side = store.zeroed(length)?;
+        device.launch([levels[0].prepare(Task::Generate, right_side)])?;
+        Ok(Self {
+            ranks,
+            exchange,
+            levels,
+            right_side,
+            solution: store.zeroed(length)?,
+            direction: store.zeroed(length)?,
+            product: store.zeroed(length)?,
+            scalars: Buffer::zeroed(device, 1)?,
+            residuals: Buffer::zeroed(device, MOST_ITERATIONS + 1)?,
+            sums: store.zeroed((1 + COPIES) * sum::LIMBS)?,
+            store,
+        })
+    }
+
+    /// Over all ranks, the rows and the entries of a level's matrix.
+    pub fn extent(&self, level: usize) -> (f64, f64) {
+        let whole = self.levels[level].matrix.grid.whole.map(f64::from);
+        (
+            whole.iter().product(),
+            whole.iter().map(|count| 3.0 * count - 2.0).product(),
+        )
+    }
+
+    /// One V-cycle from this level down, from its right side to its solution.
+    pub(super) fn precondition(&self, level: usize, ordering: Ordering) -> Vec<Work> {
+        let fine = &self.levels[level];
+        let mut work = fine.smooth(ordering, true);
+        if let Some(coarse) = self.levels.get(level + 1) {
+            work.extend(fine.restrict(coarse));
+            work.extend(self.precondition(level + 1, ordering));
+            work.push(fine.prolong(coarse));
+            work.extend(fine.smooth(ordering, false));
+        }
+        work
+    }
+
+    /// A launch over every row, which moves this many vectors through memory.
+    pub(super) fn on_vectors(
+        &self,
+        kernel: Kernel<VectorArguments>,
+        given: &[View<f64>],
+        moved: usize,
+    ) -> Work {
+        let rows = given[0].len();
+        let launch = Launch::new(
+            PHASE,
+            kernel,
+            self.arguments(given, Purpose::Residual),
+            rows,
+        );
+        launch
+            .costing(
+                (moved * rows * size_of::<f64>()) as f64,
+                (moved * rows) as f64,
+            )
+            .into()
+    }
+
+    pub(super) fn dot(&self, first: View<f64>, second: View<f64>, purpose: Purpose) -> Vec<Work> {
+        [self.on_vectors(kernels::hpcg_dot(), &[first, second], 2)]
+            .into_iter()
+            .chain(self.conclude(purpose))
+            .collect()
+    }
+
+    /// Finishes the sum in hand over every rank, and puts it to its purpose.
+    pub(super) fn conclude(&self, purpose: Purpose) -> [Work; 3] {
+        let arguments = self.arguments(&[], purpose);
+        [
+            Launch::new(
+                PHASE,
+                kernels::hpcg_gather(),
+                arguments,
+                COPIES * sum::LIMBS,
+            )
+            .into(),
+            Work::reduce(self.sums.part(0, sum::LIMBS), Reduction::Sum, Vec::new()),
+            Launch::new(PHASE, kernels::hpcg_conclude(), arguments, 1).into(),
+        ]
+    }
+
+    fn arguments(&self, given: &[View<f64>], purpose: Purpose) -> VectorArguments {
+        let vectors =
+            std::array::from_fn(|index| given.get(index).copied().unwrap_or(View::empty()));
+        VectorArguments {
+            vectors,
+            scalars: self.scalars.view(),
+            sums: self.sums,
+            residuals: self.residuals.view(),
+            purpose,
+        }
+    }
+
+    /// Collective: does some work, and then gives the product of two vectors.
+    pub(super) fn product_after(
+        &self,
+        mut work: Vec<Work>,
+        first: View<f64>,
+        second: View<f64>,
+    ) -> Result<f64> {
+        work.extend(self.dot(first, second, Purpose::Beta));
+        self.store.device.world().in_lockstep(|| {
+            let program = self.store.device.prepare(work)?;
+            program.run()?;
+            Ok(self.scalars.read_all()?[0].product)
+        })
+    }
+}

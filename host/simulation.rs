@@ -1,0 +1,291 @@
+//! What commands need of anything that steps through time, and the clock that it keeps.
+
+use std::rc::Rc;
+
+use eider_device::flow::clock::{Clock, Status, tally};
+
+use crate::backend::{Buffer, Device, Program, Timing, in_range};
+use crate::case::{Case, StepSize};
+use crate::division::Division;
+use crate::error::{Error, Result};
+use crate::mesh::Mesh;
+use crate::ranks::World;
+use crate::solution::{NO_RESIDUAL, Readout, Solution, Standing, Table};
+
+/// Its methods that return a `Result` are collective.
+pub trait Simulation {
+    fn timekeeper(&self) -> &Timekeeper;
+    fn timekeeper_mut(&mut self) -> &mut Timekeeper;
+    /// One attempt at a step.
+    fn step(&self) -> &dyn Program;
+    fn division(&self) -> &Division;
+    fn mesh(&self) -> Rc<Mesh>;
+    /// The volume that each owned cell's means are over.
+    fn volumes(&self) -> Vec<f64>;
+    /// Goes back to the initial state.
+    fn reset(&mut self) -> Result<()>;
+    /// The present state of the owned cells, in the mesh's order.
+    fn read_out(&self) -> Result<Readout>;
+    /// The history's columns after `step`, for the present state.
+    fn observe(&self) -> Result<Vec<(String, f64)>>;
+    fn conserved(&self) -> Result<Table>;
+    /// This rank's part. Between attempts at one step, it lacks the cells that have failed.
+    fn solution(&self) -> Result<Solution>;
+    /// Goes on from a solution that has the rows and columns of [`Self::solution`].
+    fn resume(&mut self, solution: &Solution) -> Result<()>;
+    /// Says why the run cannot go on, if it cannot. The state is then that before the failed step.
+    fn check_for_failure(&self) -> Result<()>;
+    fn counts(&self) -> Result<Counts>;
+
+    fn clock(&self) -> &Clock {
+        &self.timekeeper().now
+    }
+
+    fn world(&self) -> World {
+        self.timekeeper().world.clone()
+    }
+
+    fn state_hash(&self) -> Result<String> {
+        self.conserved()?.hash(&self.world())
+    }
+
+    /// Makes this many attempts at a step, and waits for them. Those after a stop do nothing.
+    fn advance(&mut self, attempts: u64) -> Result<()> {
+        attempt(self, attempts)
+    }
+
+    /// Runs until the clock stops.
+    fn finish(&mut self) -> Result<()> {
+        const ATTEMPTS_PER_LOOK: u64 = 100;
+        while self.clock().is_running() {
+            self.advance((self.clock().last_step - self.clock().step).min(ATTEMPTS_PER_LOOK))?;
+        }
+        self.check_for_failure()
+    }
+
+    /// Makes one attempt at a step, and times each kernel.
+    fn profile(&mut self) -> Result<Vec<Timing>> {
+        self.world().in_lockstep(|| {
+            let times = self.step().profile()?;
+            self.timekeeper_mut().read().map(|()| times)
+        })
+    }
+
+    /// Has the clock pause before a step that would pass this time.
+    fn pause_at(&mut self, time: f64) -> Result<()> {
+        let clock = *self.clock();
+        let status = if clock.status == Status::Paused {
+            Status::Running
+        } else {
+            clock.status
+        };
+        self.timekeeper_mut().set(Clock {
+            status,
+            pause_time: time,
+            ..clock
+        })
+    }
+
+    /// The state at the time of the pause, from a short step that the run itself does not take.
+    /// There is none if that step fails.
+    fn read_out_at_pause(&mut self) -> Result<Option<Readout>> {
+        let (paused, tallies) = (*self.clock(), self.timekeeper().tallies.read_all()?);
+        if paused.pause_time <= paused.time {
+            return self.read_out().map(Some);
+        }
+        self.timekeeper_mut().set(Clock {
+            status: Status::Running,
+            end: paused.pause_time,
+            pause_time: f64::INFINITY,
+            ..paused
+        })?;
+        while self.clock().is_running() && self.clock().step == paused.step {
+            self.advance(1)?;
+        }
+        let (values, attempt) = (
+            (self.clock().step > paused.step)
+                .then(|| self.read_out())
+                .transpose()?,
+            self.clock().attempt,
+        );
+        self.timekeeper().tallies.write(0, &tallies)?;
+        self.timekeeper_mut().set(Clock {
+            attempt,
+            first_attempt: attempt,
+            ..paused
+        })?;
+        Ok(values)
+    }
+}
+
+/// [`Simulation::advance`] with nothing done in between.
+pub fn attempt(simulation: &mut (impl Simulation + ?Sized), attempts: u64) -> Result<()> {
+    simulation.world().in_lockstep(|| {
+        in_range("steps", || {
+            (0..attempts).try_for_each(|_| simulation.step().run())
+        })?;
+        simulation.timekeeper_mut().read()
+    })
+}
+
+/// What a whole run has had to give up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    /// The share of cells that were troubled, over every stage so far.
+    pub troubled_share: f64,
+    pub lowered_cells: u64,
+    /// Only MHD has floors.
+    pub floor_uses: Option<u64>,
+}
+
+/// A device's clock and tallies.
+pub struct Timekeeper {
+    /// The clock, as last read.
+    pub now: Clock,
+    pub clock: Buffer<Clock>,
+    pub tallies: Buffer<u64>,
+    world: World,
+}
+
+impl Timekeeper {
+    pub fn new(case: &Case, device: &Device) -> Result<Self> {
+        let now = start(case, 1);
+        let (clock, tallies) = (
+            Buffer::from_slice(device, &[now])?,
+            Buffer::from_slice(device, &tally::AT_START)?,
+        );
+        Ok(Self {
+            now,
+            clock,
+            tallies,
+            world: device.world().clone(),
+        })
+    }
+
+    pub fn reset(&mut self, case: &Case) -> Result<()> {
+        self.tallies.write(0, &tally::AT_START)?;
+        self.set(start(case, self.now.attempt))
+    }
+
+    pub fn set(&mut self, clock: Clock) -> Result<()> {
+        self.now = clock;
+        self.clock.write(0, &[clock])
+    }
+
+    fn read(&mut self) -> Result<()> {
+        self.now = self.clock.read_all()?[0];
+        Ok(())
+    }
+
+    /// Collective.
+    pub fn standing(&self) -> Result<Standing> {
+        let Clock {
+            step,
+            time,
+            dt,
+            repeated_steps,
+            residual,
+            largest_residual,
+            ..
+        } = self.now;
+        let [residual, largest_residual] = if self.now.is_steady() {
+            [residual, largest_residual]
+        } else {
+            [NO_RESIDUAL; 2]
+        };
+        let troubled_cells = self
+            .world
+            .sum(self.tallies.read_all()?[tally::TROUBLED_EVER])?;
+        Ok(Standing {
+            step,
+            time,
+            dt,
+            repeated_steps,
+            troubled_cells,
+            residual,
+            largest_residual,
+        })
+    }
+
+    pub fn resume(&mut self, standing: Standing) -> Result<()> {
+        let Standing {
+            step,
+            time,
+            dt,
+            repeated_steps,
+            troubled_cells,
+            residual,
+            largest_residual,
+        } = standing;
+        let mut clock = Clock {
+            step,
+            time,
+            dt,
+            repeated_steps,
+            residual,
+            largest_residual,
+            ..self.now
+        };
+        if residual == NO_RESIDUAL {
+            // These give a relative residual of one, until the next step replaces both.
+            (clock.residual, clock.largest_residual) = (f64::MIN_POSITIVE, f64::MIN_POSITIVE);
+        }
+        if clock.step >= clock.last_step || clock.time >= clock.end || clock.has_converged() {
+            clock.status = Status::Arrived;
+        }
+        if self.world.leads() {
+            self.tallies
+                .write(tally::TROUBLED_EVER, &[troubled_cells])?;
+        }
+        self.set(clock)
+    }
+
+    /// Collective: gives the reason if the clock has stopped for a failure. `of_cell` is given the
+    /// failed cell's global id and words for when, and speaks if this rank owns the cell.
+    pub fn check(&self, case: &Case, of_cell: impl FnOnce(u64, &str) -> Result<()>) -> Result<()> {
+        let when = format!("step {} (from t = {:e})", self.now.step + 1, self.now.time);
+        let verdict = match self.now.status {
+            Status::Running | Status::Arrived | Status::Paused => return Ok(()),
+            Status::Stalled => Err(Error::run(format!("{when} is too small to advance the time"))
+                .help("look in the last state for a near-vacuum, and check the boundary values at that time")),
+            Status::NonPhysical | Status::Unreacted => of_cell(self.now.failed_cell, &when),
+        };
+        self.world
+            .agree(verdict.map_err(|error| error.at(&case.place)))
+    }
+}
+
+/// Attempts go on counting after a reset, so that no cell's old failure is taken for a new one.
+fn start(case: &Case, attempt: u64) -> Clock {
+    let (cfl, fixed_dt) = match case.time.step_size {
+        StepSize::Cfl(cfl) => (cfl, 0.0),
+        StepSize::Fixed(dt) => (0.0, dt),
+    };
+    let (end, last_step) = (
+        case.time.end.unwrap_or(f64::INFINITY),
+        case.time.steps.unwrap_or(u64::MAX),
+    );
+    Clock {
+        status: if last_step == 0 || end <= 0.0 {
+            Status::Arrived
+        } else {
+            Status::Running
+        },
+        level: 0,
+        step: 0,
+        time: 0.0,
+        dt: 0.0,
+        cfl,
+        fixed_dt,
+        end,
+        last_step,
+        pause_time: f64::INFINITY,
+        tolerance: case.time.steady.map_or(-1.0, |steady| steady.tolerance),
+        residual: 0.0,
+        largest_residual: 0.0,
+        attempt,
+        first_attempt: attempt,
+        repeated_steps: 0,
+        failed_cell: u64::MAX,
+    }
+}
