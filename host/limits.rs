@@ -33,7 +33,7 @@ impl Limits {
         // A host gives every page that was never written the same zeros, which stay in its cache.
         let ones = vec![1.0; if device.is_gpu() { 0 } else { length }];
         (0..STREAM_WORDS).try_for_each(|part| from.write(part * length, &ones))?;
-        let values = Buffer::zeroed(device, items)?;
+        let values = Buffer::zeroed(device, 8 * items)?;
         let program = device.prepare(launches(&from, &to, &values))?;
         let mut least = [f64::INFINITY; 2];
         for _ in 0..TRIES {
@@ -60,7 +60,7 @@ fn launches(from: &Buffer<f64>, to: &Buffer<f64>, values: &Buffer<f64>) -> [Laun
             "limits",
             kernels::multiply_add(),
             values.view(),
-            values.view().len(),
+            values.view().len() / 8,
         ),
     ]
 }

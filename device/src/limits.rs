@@ -1,6 +1,6 @@
 //! Kernels that measure what a device can do at best.
 
-use crate::math::fma;
+use crate::math::{add, add_scaled};
 use crate::parallel::{Team, View, rolled};
 
 /// Independent chains of operations, enough to hide their latency on either processor.
@@ -24,18 +24,24 @@ pub fn stream(&[from, to]: &[View<f64>; 2], team: Team) {
     }
 }
 
+/// An item has 8 of the values, so that a CPU fills its vectors.
 #[inline(always)]
 pub fn multiply_add(values: &View<f64>, team: Team) {
-    for index in team.items(values.len()) {
-        let factor = values.get(index);
-        let mut chains: [f64; CHAINS] = core::array::from_fn(|chain| chain as f64);
-        for _ in 0..rolled(ROUNDS / 8) {
-            for _ in 0..8 {
-                for chain in 0..CHAINS {
-                    chains[chain] = fma(chains[chain], factor, factor);
-                }
+    for index in team.items(values.len() / 8) {
+        let factor = values.get(8 * index);
+        let mut chains = [[0.0; 8]; CHAINS / 8];
+        for chain in 0..CHAINS {
+            chains[chain / 8][chain % 8] = chain as f64;
+        }
+        for _ in 0..rolled(ROUNDS) {
+            for chain in &mut chains {
+                *chain = add_scaled([factor; 8], factor, *chain);
             }
         }
-        values.set(index, chains.iter().sum());
+        let mut sums = [0.0; 8];
+        for chain in chains {
+            sums = add(sums, chain);
+        }
+        values.set_many(8 * index, sums);
     }
 }

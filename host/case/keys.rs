@@ -109,7 +109,7 @@ pub fn check_used(name: &str, node: &mut Node) -> Result<()> {
     }
 }
 
-fn keys_of(table: &str) -> Option<&'static [&'static str]> {
+pub fn keys_of(table: &str) -> Option<&'static [&'static str]> {
     TABLES
         .iter()
         .find(|(name, _)| *name == table)

@@ -7,6 +7,7 @@ mod overrides;
 mod pairs;
 mod profile;
 mod reader;
+mod schema;
 mod settings;
 mod tables;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use schema::schema;
 pub use settings::*;
 
 use crate::error::{Error, Result};

@@ -45,9 +45,6 @@ impl Shape {
         } else {
             4
         };
-        let parts = std::env::var("EIDER_P").map_or(parts, |text| text.parse().unwrap()); //HACK
-        let columns = std::env::var("EIDER_C").map_or(columns, |text| text.parse().unwrap()); //HACK
-        eprintln!("words {words} parts {parts} columns {columns}"); //HACK
         let teams = MOST_TEAMS.min(capacity.div_ceil(columns));
         if fits {
             return Self {

@@ -6,6 +6,7 @@ mod composition;
 mod hpcg;
 mod hpcg_report;
 mod mixture;
+mod new;
 mod plot;
 mod progress;
 mod reactor;
@@ -22,10 +23,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::{Args, Parser};
+use clap::{Args, CommandFactory, Parser};
 
 use crate::backend::{self, Device, DeviceChoice};
-use crate::case::Case;
+use crate::case::{self, Case};
 use crate::error::{Error, Fault, Result};
 use crate::mesh::Mesh;
 use crate::ranks::World;
@@ -36,24 +37,48 @@ use crate::{flow, mhd, output};
 #[derive(Parser)]
 #[command(name = "eider", version)]
 enum Command {
+    /// Write a built-in example as a case file, or list them
+    #[command(after_help = "Example: eider new sod")]
+    New(new::Options),
     /// Run a case
+    #[command(after_help = "Example: eider run sod.toml --set time.end=0.1")]
     Run(run::Options),
     /// Check a case, a mesh or a mechanism without stepping
+    #[command(after_help = "Example: eider check sod.toml")]
     Check(check::Options),
     /// Compare the final states of two output folders or checkpoints; exit 0 if bit-identical
+    #[command(after_help = "Example: eider diff out/on-cpu out/on-gpu")]
     Diff { a: PathBuf, b: PathBuf },
     /// Draw a run's last snapshot or its history as a PNG
+    #[command(after_help = "Example: eider plot out/sod --field p")]
     Plot(plot::Options),
     /// Show the properties and reaction rates of a mixture at one state
+    #[command(
+        after_help = "Example: eider mixture built-in:hydrogen --T 1200 --p 101325 --X H2:2,O2:1"
+    )]
     Mixture(mixture::Options),
     /// Ignite a mixture at constant volume, with the flow's own chemistry kernel
+    #[command(
+        after_help = "Example: eider reactor built-in:hydrogen --T 1200 --p 101325 --X H2:2,O2:1 --end 1e-3"
+    )]
     Reactor(reactor::Options),
     /// Rate the device, or a cluster, with the HPCG benchmark
+    #[command(after_help = "Example: mpirun -np 8 eider hpcg --size 256 256 256 --seconds 60")]
     Hpcg(hpcg::Options),
     /// Run every kernel on the GPU and the CPU over small cases, and compare the bits
+    #[command(after_help = "Example: eider verify --device gpu")]
     Verify(Hardware),
     /// Run the benchmark set
+    #[command(after_help = "Example: eider bench teno5_3d --json")]
     Bench(bench::Options),
+    /// Write completions for a shell
+    #[command(
+        after_help = "Example: eider completions bash > ~/.local/share/bash-completion/completions/eider"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Write a JSON Schema of case files, for editors
+    #[command(after_help = "Example: eider schema > case.schema.json")]
+    Schema,
 }
 
 #[derive(Args)]
@@ -181,6 +206,13 @@ fn execute(command: &Command, world: &World) -> Result<Ending> {
         Command::Bench(options) => bench::bench(options, world),
         Command::Hpcg(options) => hpcg::hpcg(options, world),
         _ if !world.leads() => Ok(Ending::Done),
+        Command::New(options) => new::new(options).map(done),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Command::command(), "eider", &mut script);
+            print(String::from_utf8_lossy(&script).trim_end()).map(done)
+        }
+        Command::Schema => print_json(&case::schema()).map(done),
         Command::Check(options) => check::check(options).map(done),
         Command::Diff { a, b } => {
             let difference = output::diff(a, b)?;

@@ -20,7 +20,10 @@ const NUMBER: f64 = size_of::<f64>() as f64;
 
 pub struct Level {
     pub matrix: Matrix,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only tests write to it, to break the operator"))]
+    #[cfg_attr(
+        not(test),
+        expect(dead_code, reason = "only tests write to it, to break the operator")
+    )]
     pub values: Buffer<f64>,
     /// Of the system that the preconditioner solves here.
     pub right_side: View<f64>,
@@ -48,6 +51,7 @@ impl Level {
             .collect();
         let matrix = Matrix {
             grid,
+            length,
             values: values.view(),
             columns: store.zeroed(if format == Format::Ell {
                 SLOTS * length

@@ -126,7 +126,6 @@ pub fn check_fit(block: &Block, device: &Device) -> Result<()> {
 /// The tiles, and the most columns that any has. Their shape never changes the bits.
 pub fn tiles(block: &Block, device: &Device) -> (Vec<Tile>, usize) {
     let most = SHAPE.lanes.min(device.most_scratch_words() / COLUMN_WORDS);
-    let most = std::env::var("EIDER_X").map_or(most, |text| text.parse().unwrap()); //HACK
     let rim = 2 * usize::from(block.dimension > 1);
     // Equal parts of an axis, none longer than `longest`.
     let part =

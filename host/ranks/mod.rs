@@ -123,7 +123,6 @@ impl World {
     }
 
     /// This rank among those that share its machine.
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     pub fn place_on_node(&self) -> Place {
         self.network.place_on_node()
     }

@@ -2,7 +2,9 @@
 
 mod chemistry;
 mod double_mach;
+mod hpcg;
 mod meshes;
+mod mhd;
 mod naca0012;
 mod perf;
 #[expect(dead_code, reason = "the flow tests use the rest")]

@@ -28,12 +28,17 @@ const EXAMPLES: &[(&str, Check)] = &[
 
 /// Examples with tests of their own, most because they are too large or need a mesh file.
 const TESTED_ELSEWHERE: &[&str] = &[
+    "brio_wu",
     "cellular_detonation",
     "cylinder",
     "detonation",
     "double_mach",
+    "field_loop",
     "flame",
+    "linear_wave",
+    "magnetised_blast",
     "naca0012",
+    "orszag_tang",
     "reactive_shock_tube",
     "sedov",
     "taylor_green",

@@ -46,12 +46,13 @@ impl Grid {
 
     #[inline(always)]
     pub fn rows_per_colour(&self) -> usize {
-        self.extent[0] as usize * self.extent[1] as usize * self.extent[2] as usize
+        (self.extent[0] as usize * self.extent[1] as usize * self.extent[2] as usize)
+            .next_multiple_of(Self::ALIGNMENT)
     }
 
     #[inline(always)]
     fn stride(&self) -> usize {
-        self.gap + self.rows_per_colour().next_multiple_of(Self::ALIGNMENT)
+        self.gap + self.rows_per_colour()
     }
 
     #[inline(always)]
@@ -99,8 +100,13 @@ impl Grid {
     pub fn point(&self, colour: usize, index: usize) -> [i32; 3] {
         let (mut colour, mut index, mut point) = (colour as i32, index as i32, [0; 3]);
         for axis in 0..3 {
-            point[axis] = index % self.extent[axis] * self.period + colour % self.period
-                - self.origin[axis] % self.period;
+            let steps = if axis < 2 {
+                index % self.extent[axis]
+            } else {
+                index
+            };
+            point[axis] =
+                steps * self.period + colour % self.period - self.origin[axis] % self.period;
             (colour, index) = (colour / self.period, index / self.extent[axis]);
         }
         point

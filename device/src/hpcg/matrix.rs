@@ -1,21 +1,23 @@
 //! A level's matrix, and the kernels that multiply by it.
 
+use super::SLOTS;
 use super::grid::Grid;
-use super::{DIAGONAL, SLOTS};
-use crate::math::fma;
-use crate::parallel::{Team, TeamShape, View};
+use crate::math::{fma, subtract};
+use crate::parallel::{Team, TeamShape, VECTOR_WIDTH, View};
 
 pub const SHAPE: TeamShape = TeamShape::THREADS.with_registers(64);
 /// A bit for each slot.
 pub const ALL_SLOTS: u32 = (1 << SLOTS) - 1;
 /// Entries that are loaded together.
-const RUN: usize = 9;
+const RUN: usize = if VECTOR_WIDTH == 1 { 9 } else { 1 };
 
 /// The entries whose columns are this rank's. The others hold zero.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Matrix {
     pub grid: Grid,
+    /// That of the grid's vectors.
+    pub length: usize,
     /// By slot, then row.
     pub values: View<f64>,
     /// The same, in the format `ell`. The format `dia` has none.
@@ -27,12 +29,7 @@ pub struct Matrix {
 impl Matrix {
     #[inline(always)]
     pub fn place(&self, slot: usize, row: usize) -> usize {
-        slot * (self.values.len() / SLOTS) + row
-    }
-
-    #[inline(always)]
-    pub fn diagonal(&self, row: usize) -> f64 {
-        self.values.get(self.place(DIAGONAL, row))
+        slot * self.length + row
     }
 
     #[inline(always)]
@@ -44,36 +41,56 @@ impl Matrix {
         }
     }
 
-    /// The sum of some of a row's entries times a vector, in the order of their slots.
+    /// For `N` rows in a run, the sums of some of their entries times a vector, in the order of the slots.
     #[inline(always)]
-    pub fn product<const IS_INDEXED: bool>(
+    pub fn product<const IS_INDEXED: bool, const N: usize>(
         &self,
         colour: usize,
         row: usize,
         slots: u32,
         vector: View<f64>,
-    ) -> f64 {
-        let mut sum = 0.0;
-        for first in [0, RUN, 2 * RUN] {
-            let is_wanted = |item: usize| slots >> (first + item) & 1 != 0;
-            let (mut columns, mut values) = ([row; RUN], [0.0; RUN]);
+    ) -> [f64; N] {
+        let mut sums = [0.0; N];
+        for run in 0..SLOTS / RUN {
+            let (mut columns, mut values, mut factors) =
+                ([[0; N]; RUN], [[0.0; N]; RUN], [[0.0; N]; RUN]);
+            let is_wanted = |item: usize| slots >> (run * RUN + item) & 1 != 0;
             for item in 0..RUN {
+                let place = self.place(run * RUN + item, row);
                 if is_wanted(item) {
-                    columns[item] = self.column(IS_INDEXED, colour, first + item, row);
-                    values[item] = self.values.get(self.place(first + item, row));
+                    values[item] = self.values.get_many(place);
+                    if IS_INDEXED {
+                        columns[item] = self.columns.get_many(place);
+                    } else {
+                        columns[item][0] = self.column(false, colour, run * RUN + item, row) as u32;
+                    }
                 }
             }
-            let mut factors = [0.0; RUN];
             for item in 0..RUN {
-                if is_wanted(item) {
-                    factors[item] = vector.get(columns[item]);
+                if is_wanted(item) && IS_INDEXED {
+                    for lane in 0..N {
+                        factors[item][lane] = vector.get(columns[item][lane] as usize);
+                    }
+                } else if is_wanted(item) {
+                    factors[item] = vector.get_many(columns[item][0] as usize);
                 }
             }
             for item in 0..RUN {
-                sum = fma(values[item], factors[item], sum);
+                for lane in 0..N {
+                    sums[lane] = fma(values[item][lane], factors[item][lane], sums[lane]);
+                }
             }
         }
-        sum
+        sums
+    }
+
+    /// The first row of each run that falls to a team, whose share of its colour is the one with this number.
+    #[inline(always)]
+    pub fn runs(&self, team: Team, colour: usize, share: usize) -> impl Iterator<Item = usize> {
+        let (first, before) = (self.grid.first_row(colour), share * SHAPE.items);
+        let rows = SHAPE.items.min(self.grid.rows_per_colour() - before);
+        team.tasks(rows / VECTOR_WIDTH)
+            .map(move |task| first + before + task * VECTOR_WIDTH)
     }
 }
 
@@ -96,20 +113,29 @@ impl ProductArguments {
     }
 }
 
-/// Teams take the colours in turn, so that each part of the vector is read from memory once.
+/// A GPU's teams take the colours in turn, so that each part of the vector is read from memory once.
+/// A CPU prefetches only along long runs, so it takes a colour at a time.
 #[inline(always)]
 pub fn multiply<const IS_INDEXED: bool>(arguments: &ProductArguments, team: Team) {
-    let (matrix, colours) = (&arguments.matrix, arguments.matrix.grid.colours() as u32);
-    let (colour, index) = (
-        (team.index as u32 % colours) as usize,
-        (team.index as u32 / colours) as usize,
+    let (matrix, index, colours) = (
+        &arguments.matrix,
+        team.index as u32,
+        arguments.matrix.grid.colours() as u32,
     );
-    for index in (Team { index, ..team }).items(matrix.grid.rows_per_colour()) {
-        let row = matrix.grid.first_row(colour) + index;
-        arguments.product.set(
+    let shares = team.count as u32 / colours;
+    let (colour, share) = if VECTOR_WIDTH == 1 {
+        (index % colours, index / colours)
+    } else {
+        (index / shares, index % shares)
+    };
+    for row in matrix.runs(team, colour as usize, share as usize) {
+        let sums = matrix.product::<IS_INDEXED, VECTOR_WIDTH>(
+            colour as usize,
             row,
-            matrix.product::<IS_INDEXED>(colour, row, ALL_SLOTS, arguments.vector),
+            ALL_SLOTS,
+            arguments.vector,
         );
+        arguments.product.set_many(row, sums);
     }
 }
 
@@ -133,7 +159,7 @@ pub fn restrict<const IS_INDEXED: bool>(arguments: &TransferArguments, team: Tea
     let matrix = &arguments.matrix;
     for index in team.items(arguments.pairs.len()) {
         let [row, coarse] = arguments.pairs.get(index).map(|row| row as usize);
-        let product = matrix.product::<IS_INDEXED>(
+        let [product] = matrix.product::<IS_INDEXED, 1>(
             matrix.grid.colour_of(row),
             row,
             ALL_SLOTS,
@@ -141,7 +167,7 @@ pub fn restrict<const IS_INDEXED: bool>(arguments: &TransferArguments, team: Tea
         );
         arguments.coarse.set(
             coarse,
-            less_remote(arguments.right_side, arguments.remote, row) - product,
+            less_remote::<1>(arguments.right_side, arguments.remote, row)[0] - product,
         );
     }
 }
@@ -158,11 +184,17 @@ pub fn prolong(arguments: &TransferArguments, team: Team) {
 }
 
 #[inline(always)]
-pub(super) fn less_remote(right_side: View<f64>, remote: View<f64>, row: usize) -> f64 {
-    right_side.get(row)
-        - if remote.is_empty() {
-            0.0
+pub(super) fn less_remote<const N: usize>(
+    right_side: View<f64>,
+    remote: View<f64>,
+    row: usize,
+) -> [f64; N] {
+    subtract(
+        right_side.get_many(row),
+        if remote.is_empty() {
+            [0.0; N]
         } else {
-            remote.get(row)
-        }
+            remote.get_many(row)
+        },
+    )
 }

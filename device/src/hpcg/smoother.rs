@@ -5,7 +5,8 @@
 
 use super::DIAGONAL;
 use super::matrix::{ALL_SLOTS, Matrix, less_remote};
-use crate::parallel::{Team, View};
+use crate::math::subtract;
+use crate::parallel::{Team, VECTOR_WIDTH, View};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -45,36 +46,41 @@ impl SweepArguments {
     }
 
     #[inline(always)]
-    fn relax<const IS_INDEXED: bool>(&self, colour: usize, row: usize) {
+    fn relax<const IS_INDEXED: bool, const N: usize>(&self, colour: usize, row: usize) {
         let (matrix, [earlier, later]) = (&self.matrix, self.slots());
-        let (diagonal, mut rest) = (
-            matrix.diagonal(row),
-            if self.is_forward {
-                less_remote(self.right_side, self.remote, row)
-            } else {
-                self.rest.get(row)
-            },
-        );
-        if earlier != 0 {
-            rest -= matrix.product::<IS_INDEXED>(colour, row, earlier, self.solution);
-        }
-        let sum = if later != 0 {
-            matrix.product::<IS_INDEXED>(colour, row, later, self.solution)
+        let diagonal: [f64; N] = matrix.values.get_many(matrix.place(DIAGONAL, row));
+        let mut rest = if self.is_forward {
+            less_remote(self.right_side, self.remote, row)
         } else {
-            0.0
+            self.rest.get_many(row)
         };
-        if self.is_forward {
-            self.rest.set(row, rest);
+        if earlier != 0 {
+            rest = subtract(
+                rest,
+                matrix.product::<IS_INDEXED, N>(colour, row, earlier, self.solution),
+            );
         }
-        self.solution.set(row, (rest - sum) / diagonal);
+        let mut solution = rest;
+        if later != 0 {
+            solution = subtract(
+                rest,
+                matrix.product::<IS_INDEXED, N>(colour, row, later, self.solution),
+            );
+        }
+        for lane in 0..N {
+            solution[lane] /= diagonal[lane];
+        }
+        if self.is_forward {
+            self.rest.set_many(row, rest);
+        }
+        self.solution.set_many(row, solution);
     }
 }
 
 #[inline(always)]
 pub fn sweep_colour<const IS_INDEXED: bool>(arguments: &SweepArguments, team: Team) {
-    let (grid, colour) = (&arguments.matrix.grid, arguments.part);
-    for index in team.items(grid.rows_per_colour()) {
-        arguments.relax::<IS_INDEXED>(colour, grid.first_row(colour) + index);
+    for row in arguments.matrix.runs(team, arguments.part, team.index) {
+        arguments.relax::<IS_INDEXED, VECTOR_WIDTH>(arguments.part, row);
     }
 }
 
@@ -90,7 +96,7 @@ pub fn sweep_wavefront<const IS_INDEXED: bool>(arguments: &SweepArguments, team:
         let point = [front - 2 * y - 4 * z, y, z];
         if grid.holds(point) {
             let row = grid.row(point);
-            arguments.relax::<IS_INDEXED>(grid.colour_of(row), row);
+            arguments.relax::<IS_INDEXED, 1>(grid.colour_of(row), row);
         }
     }
 }

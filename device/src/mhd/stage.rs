@@ -157,10 +157,14 @@ impl Column<'_> {
         }
         // One loop takes every axis, so that the kernel holds one copy of the solver.
         for axis in 0..rolled(block.dimension) {
-            if !pick(self.is_begun, axis) {
+            let [x, y, z] = self.is_begun;
+            if pick([x.into(), y.into(), z.into()], axis) == 0 {
                 continue;
             }
-            let (stride, per_spacing) = (pick(block.strides, axis), pick(block.per_spacing, axis));
+            let (stride, per_spacing) = (
+                pick(block.strides, axis),
+                f64::from_bits(pick(bytemuck::cast(block.per_spacing), axis) as u64),
+            );
             let is_past_end = pick(self.place, axis) == pick(block.size, axis);
             let normal_field = if is_past_end {
                 input.get(row::UPPER_FIELD + axis, cell - stride)
@@ -200,43 +204,53 @@ impl Column<'_> {
         }
     }
 
-    /// The upwind edge fields of Gardiner and Stone (2005), and what the plane's own faces bring.
+    /// The upwind field of Gardiner and Stone (2005) along one axis, from the faces across the others.
     #[inline(always)]
-    fn find_edges(&self) {
-        let [turn, last_turn] = self.turns;
+    fn find_edge<const AXIS: usize, const FIRST: usize, const SECOND: usize>(&self) {
+        if !(self.is_begun[FIRST] && self.is_begun[SECOND]) {
+            return;
+        }
+        let here = (self.index, self.turns[0]);
         let behind = |axis: usize, (column, turn): (usize, usize)| match axis {
             0 => (column - 1, turn),
             1 => (column - self.step_y, turn),
-            _ => (column, last_turn),
+            _ => (column, self.turns[1]),
         };
-        for axis in 0..3 {
-            let (first, second, here) = ((axis + 1) % 3, (axis + 2) % 3, (self.index, turn));
-            if !(self.is_begun[first] && self.is_begun[second]) {
-                continue;
-            }
-            let centre =
-                |(column, turn): (usize, usize)| self.get(word::CENTRES + 3 * turn + axis, column);
-            let face = |across: usize, item: usize, (column, turn): (usize, usize)| {
-                self.get(Self::face_word(across, turn) + item, column)
+        let centre =
+            |(column, turn): (usize, usize)| self.get(word::CENTRES + 3 * turn + AXIS, column);
+        let face = |across: usize, item: usize, (column, turn): (usize, usize)| {
+            self.get(Self::face_word(across, turn) + item, column)
+        };
+        let mut sum = 0.0;
+        // Each of the four faces at the edge adds its own field, and the slope of the field towards
+        // the edge in the cell that its mass comes from.
+        for number in 0..4 {
+            let (across, item, along) = if number < 2 {
+                (FIRST, 1, SECOND)
+            } else {
+                (SECOND, 0, FIRST)
             };
-            let mut sum = 0.0;
-            // Each of the four faces at the edge adds its own field, and the slope of the field
-            // towards the edge in the cell that its mass comes from.
-            for (across, item, along, other_item) in [(first, 1, second, 0), (second, 0, first, 1)]
-            {
-                let (back, ahead) = (
-                    face(along, other_item, behind(across, here)),
-                    face(along, other_item, here),
-                );
-                for cell in [behind(along, here), here] {
-                    let (from_back, from_ahead) =
-                        (back - centre(behind(across, cell)), ahead - centre(cell));
-                    sum += face(across, item, cell)
-                        + fma(face(across, 2, cell), from_back - from_ahead, from_ahead);
-                }
-            }
-            self.set(word::EDGES + 3 * turn + axis, 0.25 * sum);
+            let cell = if number % 2 == 0 {
+                behind(along, here)
+            } else {
+                here
+            };
+            let from_back =
+                face(along, 1 - item, behind(across, here)) - centre(behind(across, cell));
+            let from_ahead = face(along, 1 - item, here) - centre(cell);
+            sum += face(across, item, cell)
+                + fma(face(across, 2, cell), from_back - from_ahead, from_ahead);
         }
+        self.set(word::EDGES + 3 * here.1 + AXIS, 0.25 * sum);
+    }
+
+    /// Also adds what the plane's own faces bring.
+    #[inline(always)]
+    fn find_edges(&self) {
+        let turn = self.turns[0];
+        self.find_edge::<0, 1, 2>();
+        self.find_edge::<1, 2, 0>();
+        self.find_edge::<2, 0, 1>();
         for amount in 0..if self.is_inside { 5 } else { 0 } {
             let through = |axis: usize, step: usize| {
                 let word = word::FLUXES + 5 * axis + amount;
@@ -313,14 +327,11 @@ impl Column<'_> {
     }
 }
 
-/// Indexing with a variable would move the array out of a GPU's registers.
+/// Indexing with a variable, or even a `match`, would move the array out of a GPU's registers.
 #[inline(always)]
-fn pick<T>([x, y, z]: [T; 3], axis: usize) -> T {
-    match axis {
-        0 => x,
-        1 => y,
-        _ => z,
-    }
+fn pick([x, y, z]: [usize; 3], axis: usize) -> usize {
+    let mask = |own: usize| usize::from(axis == own).wrapping_neg();
+    x & mask(0) | y & mask(1) | z & mask(2)
 }
 
 /// The axis that comes this many after another.

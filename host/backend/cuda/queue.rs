@@ -51,15 +51,6 @@ impl Queue {
                 .iter()
                 .find(|(known, _)| *known == name)
                 .expect("every kernel has PTX");
-            let ptx = &if std::env::var_os("EIDER_A").is_some() {
-                ptx.replace("barrier.sync", "bar.sync")
-            } else {
-                ptx.to_string()
-            }; //HACK
-            let ptx = &std::env::var("EIDER_R").map_or(ptx.clone(), |text| {
-                ptx.replace(".maxnreg 128", &format!(".maxnreg {text}"))
-                    .replace(".maxnreg 64", &format!(".maxnreg {text}"))
-            }); //HACK
             modules.insert(name, Module::from_ptx(ptx, &[])?);
         }
         Ok(modules[name].get_function(name)?.to_raw())

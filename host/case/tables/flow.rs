@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 
 type ReadCondition = fn(&mut Section, Fluid) -> Result<Condition>;
 
-const CONDITIONS: &[(&str, ReadCondition)] = &[
+pub(super) const CONDITIONS: &[(&str, ReadCondition)] = &[
     ("symmetry", |_, _| Ok(Condition::Symmetry)),
     ("slip", |_, _| Ok(Condition::Symmetry)),
     ("transmissive", |_, _| Ok(Condition::Transmissive)),

@@ -15,13 +15,13 @@ pub const STAND_IN_GAS: Gas = Gas {
     gas_constant: 1.0,
 };
 
-const DIFFUSIONS: &[(&str, Option<Diffusion>)] = &[
+pub(super) const DIFFUSIONS: &[(&str, Option<Diffusion>)] = &[
     ("mixture-averaged", Some(Diffusion::MixtureAveraged)),
     ("unity-lewis", Some(Diffusion::UnityLewis)),
     ("none", None),
 ];
 
-const SUBGRID_MODELS: &[(&str, SubgridModel)] = &[
+pub(super) const SUBGRID_MODELS: &[(&str, SubgridModel)] = &[
     ("sigma", SubgridModel::Sigma),
     ("wale", SubgridModel::Wale),
     ("vreman", SubgridModel::Vreman),

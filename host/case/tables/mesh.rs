@@ -14,7 +14,7 @@ pub const AXES: [&str; 3] = ["x", "y", "z"];
 const MOST_BOX_CELLS: u64 = u32::MAX as u64;
 
 /// The shapes of each dimension, the default first.
-const SHAPES: [&[(&str, BoxShape)]; 3] = [
+pub(super) const SHAPES: [&[(&str, BoxShape)]; 3] = [
     &[("line", BoxShape::Line)],
     &[
         ("quad", BoxShape::Quad),

@@ -5,3 +5,28 @@ pub mod gas;
 pub mod mesh;
 pub mod run;
 pub mod state;
+
+use super::{Carrier, Flux, MhdSolver};
+
+/// The names that a key may take, if it is a choice.
+pub fn choices(key: &str) -> Vec<&'static str> {
+    fn names<T>(choices: &[(&'static str, T)]) -> Vec<&'static str> {
+        choices.iter().map(|&(name, _)| name).collect()
+    }
+    let mut names = match key {
+        "mesh.shape" => names(&mesh::SHAPES.concat()),
+        "gas.transport" => names(gas::DIFFUSIONS),
+        "boundary.type" => names(flow::CONDITIONS),
+        "scheme.reconstruction" => [names(run::RECONSTRUCTIONS), vec!["plm"]].concat(),
+        "scheme.limiter" => names(run::LIMITERS),
+        "scheme.flux" => [names(Flux::BY_NAME), names(MhdSolver::BY_NAME)].concat(),
+        "scheme.tables" => names(run::PRECISIONS),
+        "les.model" => names(gas::SUBGRID_MODELS),
+        "parallel.partition" => names(run::PARTITIONERS),
+        "parallel.exchange" => names(Carrier::BY_NAME),
+        _ => Vec::new(),
+    };
+    names.sort_unstable();
+    names.dedup();
+    names
+}

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 
 type ReadReconstruction = fn(&mut Section) -> Result<Reconstruction>;
 
-const RECONSTRUCTIONS: &[(&str, ReadReconstruction)] = &[
+pub(super) const RECONSTRUCTIONS: &[(&str, ReadReconstruction)] = &[
     ("first-order", |_| Ok(Reconstruction::FirstOrder)),
     ("muscl", muscl),
     ("teno3", |_| Ok(Reconstruction::Teno { order: 3 })),
@@ -23,13 +23,14 @@ const RECONSTRUCTIONS: &[(&str, ReadReconstruction)] = &[
     ("teno6", |_| Ok(Reconstruction::Teno { order: 6 })),
 ];
 
-const LIMITERS: &[(&str, Limiter)] = &[
+pub(super) const LIMITERS: &[(&str, Limiter)] = &[
     ("venkatakrishnan", Limiter::Venkatakrishnan),
     ("barth-jespersen", Limiter::BarthJespersen),
     ("none", Limiter::None),
 ];
 
-const PRECISIONS: &[(&str, Precision)] = &[("f64", Precision::Double), ("f32", Precision::Single)];
+pub(super) const PRECISIONS: &[(&str, Precision)] =
+    &[("f64", Precision::Double), ("f32", Precision::Single)];
 
 const FIELDS: &[(&str, Field)] = &[
     ("rho", Field::Density),
@@ -39,7 +40,7 @@ const FIELDS: &[(&str, Field)] = &[
     ("volume", Field::Volume),
 ];
 
-const PARTITIONERS: &[(&str, Partitioner)] = &[
+pub(super) const PARTITIONERS: &[(&str, Partitioner)] = &[
     ("multi-jagged", Partitioner::MultiJagged),
     ("hilbert", Partitioner::Hilbert),
     ("graph", Partitioner::Graph),

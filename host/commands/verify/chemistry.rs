@@ -1,8 +1,8 @@
 //! The chemistry cases of `eider verify`: batches of unlike reactors.
 
-use crate::commands::print;
 use crate::backend::{Device, Store};
 use crate::chemistry::{Mechanism, Reactor, Reactors, Settings, samples};
+use crate::commands::print;
 use crate::error::Result;
 use crate::ranks::World;
 

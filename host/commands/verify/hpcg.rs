@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::commands::print;
 use crate::backend::{Device, DeviceChoice};
 use crate::case::Carrier;
+use crate::commands::print;
 use crate::error::Result;
 use crate::hpcg::{Format, Ordering, Problem, Settings, validity};
 use crate::limits;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::commands::print;
 use crate::backend::Device;
 use crate::case;
+use crate::commands::print;
 use crate::error::Result;
 use crate::mesh::{self, Mesh};
 use crate::ranks::World;

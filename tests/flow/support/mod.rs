@@ -7,6 +7,7 @@ pub mod job;
 pub mod mach_stem;
 pub mod mixture;
 pub mod oblique_shock;
+pub mod plasma;
 pub mod process;
 pub mod restart;
 pub mod run;

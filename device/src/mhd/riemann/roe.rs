@@ -137,13 +137,12 @@ pub(super) fn waves(
     // A slow wave is a fast one with the parts swapped, and one of them turned round.
     let (mut mass, mut momentum, mut sideways, mut field, mut densities) =
         (0.0, 0.0, 0.0, 0.0, [[0.0; 2]; 2]);
-    for (family, (speed, own, other_speed, other)) in [
-        (fast, fast_part, slow, slow_part),
-        (slow, slow_part, fast, -fast_part),
-    ]
-    .into_iter()
-    .enumerate()
-    {
+    for family in 0..2 {
+        let (speed, own, other_speed, other) = if family == 0 {
+            (fast, fast_part, slow, slow_part)
+        } else {
+            (slow, slow_part, fast, -fast_part)
+        };
         let (even, odd) = (
             fma(own, squeeze, other * bend),
             fma(own * speed, push, -other * other_speed * drag),

@@ -1,0 +1,37 @@
+//! A JSON Schema of case files, from which editors complete keys and choices.
+
+use serde_json::{Map, Value, json};
+
+use super::document::qualified;
+use super::keys::keys_of;
+use super::tables::choices;
+
+/// Values are left open, because nearly any of them may be an expression in quotes.
+pub fn schema() -> Value {
+    let mut root = of_key("");
+    root["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+    root["title"] = "Eider case".into();
+    root
+}
+
+fn of_key(name: &str) -> Value {
+    let Some(keys) = keys_of(name) else {
+        // Other letter case is allowed too.
+        let listed = choices(name);
+        return if listed.is_empty() {
+            json!({})
+        } else {
+            json!({ "anyOf": [{ "enum": listed }, { "type": "string" }] })
+        };
+    };
+    let properties: Map<_, _> = keys
+        .iter()
+        .map(|&key| (key.to_owned(), of_key(&qualified(name, key))))
+        .collect();
+    let table = json!({ "properties": properties, "additionalProperties": false });
+    if name == "boundary" {
+        json!({ "type": "array", "items": table })
+    } else {
+        table
+    }
+}
