@@ -1,12 +1,20 @@
 //! Compiles `device/` to PTX, one file for each kernel, when the `cuda` feature is on.
 //!
-//! This file and `device/src/parallel/gpu.rs` are all that know which compiler makes the PTX.
+//! This file, `ptx/` and `device/src/parallel/gpu.rs` are all that know which compiler makes the PTX.
+
+mod ptx {
+    pub mod items;
+    pub mod spaces;
+}
 
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+
+use ptx::items::{Item, needed_by, parse};
+use ptx::spaces::name_spaces;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -63,70 +71,6 @@ fn compile(output: &Path) -> Result<String> {
     Ok(fs::read_to_string(ptx)?)
 }
 
-/// A declaration or definition at the top level of the PTX.
-struct Item<'a> {
-    name: &'a str,
-    text: &'a str,
-}
-
-/// The header, and the items after it. Each begins with a directive at the start of a line.
-fn parse(ptx: &str) -> (&str, Vec<Item<'_>>) {
-    let directives = [
-        "\n.visible ",
-        "\n.func ",
-        "\n.global ",
-        "\n.const ",
-        "\n.extern ",
-        "\n.weak ",
-    ];
-    let mut starts: Vec<_> = directives
-        .iter()
-        .flat_map(|directive| ptx.match_indices(directive))
-        .map(|(start, _)| start)
-        .collect();
-    starts.push(ptx.len());
-    starts.sort_unstable();
-    let item = |ends: &[usize]| {
-        let text = &ptx[ends[0]..ends[1]];
-        let first_line = text.trim_start().lines().next().unwrap_or_default();
-        let up_to_name = first_line
-            .trim_end_matches('(')
-            .split(['[', '='])
-            .next()
-            .unwrap_or_default();
-        // A function's result is declared before its name, and may hold a bracket.
-        let is_function = first_line.contains(".func ");
-        let name = if is_function { first_line } else { up_to_name }
-            .split_whitespace()
-            .last()
-            .unwrap_or_default();
-        Item {
-            name: name.trim_end_matches(['(', ')', ';']),
-            text,
-        }
-    };
-    (&ptx[..starts[0]], starts.windows(2).map(item).collect())
-}
-
-/// The items that an entry needs, in their first order.
-fn needed_by<'a>(entry: &str, items: &[Item<'a>]) -> String {
-    let (mut needed, mut unread) = (vec![false; items.len()], vec![entry]);
-    while let Some(text) = unread.pop() {
-        for (item, needed) in items.iter().zip(&mut needed) {
-            if !*needed && text.contains(item.name) {
-                *needed = true;
-                unread.push(item.text);
-            }
-        }
-    }
-    items
-        .iter()
-        .zip(needed)
-        .filter(|(_, needed)| *needed)
-        .map(|(item, _)| item.text)
-        .collect()
-}
-
 /// Writes a file for each entry, so that a run loads only what it uses, and a list of the files
 /// for the host to include.
 fn split(ptx: &str, output: &Path) -> Result<()> {
@@ -145,7 +89,7 @@ fn split(ptx: &str, output: &Path) -> Result<()> {
             .split_once(REGISTER_CAP)
             .and_then(|(_, rest)| rest.lines().next())
             .ok_or("a kernel has no register cap")?;
-        let entry = text.replacen("\n{", &format!("\n.maxnreg {cap}\n{{"), 1);
+        let entry = name_spaces(text).replacen("\n{", &format!("\n.maxnreg {cap}\n{{"), 1);
         let target = if entry.contains("mma.sync") {
             ".target sm_90"
         } else {

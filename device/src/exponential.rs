@@ -3,6 +3,7 @@
 use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use crate::math::fma;
+use crate::parallel::target::inverse_in_range;
 
 /// What `LN_2` lacks of the true value.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
@@ -70,7 +71,7 @@ pub fn ln(x: f64) -> f64 {
     let twos = f64::from_bits(ROUNDER.to_bits() | bits >> FRACTION_BITS) - (ROUNDER + BIAS as f64);
     let excess = f64::from_bits((bits & ((1 << FRACTION_BITS) - 1)) + least) - 1.0;
     // ln(1 + excess) = 2 atanh(ratio), and 2 ratio = excess - ratio * excess.
-    let ratio = excess / (2.0 + excess);
+    let ratio = excess * inverse_in_range(2.0 + excess);
     let square = ratio * ratio;
     let of_mantissa = fma(
         ratio,

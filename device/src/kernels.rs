@@ -137,7 +137,8 @@ const fn tiles(dimension: usize, order: usize) -> usize {
 kernels! {
     once {
         queue_reactors(ReactorArguments) = queue::queue_reactors, QUEUE_SHAPE;
-        react(ReactorArguments) = integrator::react, REACT_SHAPE;
+        react(ReactorArguments) = integrator::react::<true>, REACT_SHAPE;
+        react_in_memory(ReactorArguments) = integrator::react::<false>, REACT_SHAPE;
         settle_reactors(ReactorArguments) = settle::settle_reactors, THREADS;
         pack_reactors(LoanArguments) = loan::pack_reactors, THREADS;
         unpack_reactors(LoanArguments) = loan::unpack_reactors, THREADS;

@@ -1,5 +1,7 @@
 //! Arithmetic that gives the same bits on every processor.
 
+use crate::parallel::target;
+
 /// A point or direction. Components beyond the mesh's dimension are zero.
 pub type Vector = [f64; 3];
 
@@ -19,6 +21,36 @@ pub fn sqrt(value: f64) -> f64 {
     return core::f64::math::sqrt(value);
     #[cfg(not(target_arch = "nvptx64"))]
     return value.sqrt();
+}
+
+/// The sign, the exponent and the first 20 bits of the fraction.
+#[inline(always)]
+pub(crate) fn high_word(value: f64) -> u32 {
+    (value.to_bits() >> 32) as u32
+}
+
+/// `1.0 / value`, but not a number unless its size is from 2^-1022 to 2^1021.
+///
+/// On a GPU, division and [`sqrt`] branch to deal with the ends of the range, so that no two overlap.
+#[inline(always)]
+pub fn quick_inverse(value: f64) -> f64 {
+    let is_in_range = (high_word(value) << 1).wrapping_sub(1 << 21) < 2043 << 21;
+    let inverse = target::inverse_in_range(value);
+    if is_in_range { inverse } else { f64::NAN }
+}
+
+/// [`sqrt`], but zero for a size below 2^-970, and not a number for infinity.
+#[inline(always)]
+pub fn quick_sqrt(value: f64) -> f64 {
+    let root = target::sqrt_in_range(value);
+    let is_infinite = cfg!(not(target_arch = "nvptx64")) && value == f64::INFINITY;
+    if high_word(value) << 1 < 53 << 21 {
+        0.0
+    } else if is_infinite {
+        f64::NAN
+    } else {
+        root
+    }
 }
 
 /// Compare-and-select, because the built-in `min` may return either signed zero.

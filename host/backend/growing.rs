@@ -33,13 +33,16 @@ impl<T: Copy> Growing<T> {
         })
     }
 
-    /// Adds zeros, and gives the index of the first.
-    pub fn extend(&mut self, count: usize) -> Result<usize> {
-        let first = self.length;
-        self.reservation.map((first + count) * size_of::<T>())?;
+    /// Adds zeros, and gives the index of the first. They have no memory until [`Self::back`].
+    pub fn promise(&mut self, count: usize) -> usize {
         self.length += count;
         self.device.count_allocation(count * size_of::<T>());
-        Ok(first)
+        self.length - count
+    }
+
+    /// Gives memory to all that was promised. A call costs a GPU's driver about a millisecond.
+    pub fn back(&mut self) -> Result<()> {
+        self.reservation.map(self.length * size_of::<T>())
     }
 
     /// For kernel arguments only: the address may be a GPU's. It stays valid as the array grows.
@@ -92,14 +95,22 @@ impl Arena {
         Ok(Self { memory, used: 0 })
     }
 
+    /// Grows once for this many arrays of one length, where taking them would grow it often.
+    pub fn expect<T>(&mut self, arrays: usize, length: usize) -> Result<()> {
+        let end = self.used + arrays * Self::bytes_for::<T>(length);
+        self.memory.promise(end.saturating_sub(self.memory.length));
+        self.memory.back()
+    }
+
+    fn bytes_for<T>(length: usize) -> usize {
+        (length * size_of::<T>()).next_multiple_of(Self::ALIGNMENT)
+    }
+
     /// The array holds anything at first.
     pub fn take<T: Copy>(&mut self, length: usize) -> Result<View<T>> {
+        self.expect::<T>(1, length)?;
         let first = self.used;
-        self.used += (length * size_of::<T>()).next_multiple_of(Self::ALIGNMENT);
-        let held = self.memory.length;
-        if self.used > held {
-            self.memory.extend(self.used - held)?;
-        }
+        self.used += Self::bytes_for::<T>(length);
         // SAFETY: the range is inside the allocation, and aligned for any type.
         Ok(unsafe { View::new(self.memory.view().from(first).start().cast(), length) })
     }

@@ -13,6 +13,8 @@ pub struct Launch {
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     pub(super) phase: &'static str,
     pub(super) call: Box<dyn Call>,
+    /// The row of a profile that it counts towards.
+    pub(super) label: &'static str,
     cost: Cost,
 }
 
@@ -33,6 +35,19 @@ pub struct Timing {
 }
 
 impl Timing {
+    /// Of launches with one label, with no time yet.
+    #[cfg(feature = "cuda")]
+    pub(super) fn of_run(run: &[&Launch]) -> Self {
+        let cost = Cost {
+            bytes: run.iter().map(|launch| launch.cost.bytes).sum(),
+            flops: run.iter().map(|launch| launch.cost.flops).sum(),
+        };
+        Self {
+            cost,
+            ..run[0].took(Duration::ZERO)
+        }
+    }
+
     pub(super) fn of_traffic(time: Duration) -> Self {
         Self {
             name: "exchange",
@@ -74,9 +89,14 @@ impl Launch {
             shape,
             teams: items.div_ceil(shape.items),
             phase,
+            label: name,
             call: Box::new((kernel, arguments)),
             cost: Cost::default(),
         }
+    }
+
+    pub fn labelled(self, label: &'static str) -> Self {
+        Self { label, ..self }
     }
 
     pub fn costing(self, bytes: f64, flops: f64) -> Self {
@@ -93,7 +113,7 @@ impl Launch {
 
     pub(super) fn took(&self, time: Duration) -> Timing {
         Timing {
-            name: self.name,
+            name: self.label,
             time,
             cost: self.cost,
         }

@@ -151,7 +151,11 @@ impl Reactors {
                 trace,
                 ..self.arguments
             },
-            kernels::react(),
+            if self.shape.memory_words == 0 {
+                kernels::react()
+            } else {
+                kernels::react_in_memory()
+            },
         );
         (react.shape.lanes, react.shape.scratch_words) = (
             self.shape.columns * self.shape.parts,

@@ -29,13 +29,18 @@ impl Shape {
         let words = slots.count as usize;
         if !device.is_gpu() {
             let teams = rayon::current_num_threads().min(capacity.div_ceil(VECTOR_WIDTH));
+            let fits = words <= MOST_SCRATCH_WORDS;
             return Self {
                 columns: 1,
                 parts: 1,
                 cells: VECTOR_WIDTH,
                 teams,
-                scratch_words: 0,
-                memory_words: teams * words * VECTOR_WIDTH,
+                scratch_words: if fits { words * VECTOR_WIDTH } else { 0 },
+                memory_words: if fits {
+                    0
+                } else {
+                    teams * words * VECTOR_WIDTH
+                },
             };
         }
         let parts = (reactions / 4).next_power_of_two().clamp(4, 2 * WARP);

@@ -99,7 +99,7 @@ fn the_jacobian_matches_differences_for_every_form_of_rate() {
             (830.0, 2e-4, 1e-12),
             (1450.0, 9e-3, 1e-12),
             (2600.0, 0.7, 1e-12),
-            (1200.0, 0.01, 1.0),
+            (1100.0, 0.01, 1.0),
         ] {
             let amounts = (0..mechanism.species_count())
                 .map(|species| total * (1 + species * 7 % 5) as f64 / 30.0);

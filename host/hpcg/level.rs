@@ -33,6 +33,7 @@ pub struct Level {
     /// Those of [`TransferArguments`]. The coarsest level has none.
     pairs: View<[u32; 2]>,
     exchange: Exchange,
+    is_finest: bool,
 }
 
 impl Level {
@@ -40,6 +41,7 @@ impl Level {
     pub fn new(
         grid: Grid,
         coarse: Option<Grid>,
+        is_finest: bool,
         format: Format,
         ranks: RankGrid,
         store: &mut Store,
@@ -69,6 +71,7 @@ impl Level {
             remote: store.zeroed(if device.world().size() > 1 { length } else { 0 })?,
             pairs: store.upload(&coarse.map_or(Vec::new(), |coarse| pairs(&grid, &coarse)))?,
             exchange: Exchange::new(matrix, ranks, store)?,
+            is_finest,
         };
         device.launch([level.prepare(Task::Generate, level.right_side)])?;
         Ok(level)
@@ -231,7 +234,10 @@ impl Level {
         } else {
             kernels::hpcg_sweep_dia()
         };
-        let launch = Launch::new(PHASE, kernel, arguments, grid.rows_per_colour());
+        let mut launch = Launch::new(PHASE, kernel, arguments, grid.rows_per_colour());
+        if !self.is_finest {
+            launch = launch.labelled("hpcg_coarser_sweeps");
+        }
         launch.costing(
             rows * (entries * Self::entry_bytes(self.is_indexed()) + vectors * NUMBER),
             rows * (2.0 * entries + 2.0),

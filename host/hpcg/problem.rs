@@ -106,6 +106,7 @@ impl Problem {
             Level::new(
                 grid(level),
                 (level + 1 < LEVELS).then(|| grid(level + 1)),
+                level == 0,
                 settings.format,
                 ranks,
                 &mut store,

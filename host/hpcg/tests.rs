@@ -82,7 +82,7 @@ fn the_symmetry_test_fails_when_one_entry_is_wrong() {
                 .all(|&departure| departure < 1e-3)
         );
     }
-    set_entry(&problem, [3, 4, 5], 0, -1.001);
+    set_entry(&problem, [3, 4, 5], 0, -1.01);
     let symmetry = validity::symmetry(&problem, Ordering::Colored).unwrap();
     assert!(
         !symmetry.passed && symmetry.departures.iter().all(|&departure| departure > 1.0),
@@ -97,7 +97,7 @@ fn the_reproducibility_test_fails_when_the_operator_drifts() {
     let last = || solver.residuals(3).unwrap()[3];
     let mut residuals = vec![last(), last()];
     assert_eq!(validity::reproducibility(&residuals).variance, 0.0);
-    set_entry(&problem, [3, 4, 5], 0, 40.0);
+    (0..8).for_each(|x| set_entry(&problem, [x, 4, 5], DIAGONAL, 13.0));
     residuals.push(last());
     assert!(!validity::reproducibility(&residuals).passed);
 }

@@ -13,7 +13,8 @@ use crate::error::{Error, Result};
 pub fn write_with(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
     let mut partial = PathBuf::from(path);
     partial.as_mut_os_string().push(PARTIAL);
-    let folder = path.parent().expect("an output file lies in a folder");
+    // The parent of a bare name is empty, which names no folder.
+    let folder = &Path::new(".").join(path.parent().unwrap_or(path));
     let attempt = || {
         if !folder.is_dir() {
             fs::create_dir(folder)?;

@@ -136,7 +136,7 @@ impl Builder {
                 let is_tensor = self.plan.sharing == Sharing::Tensor;
                 let members = &[table; GROUPS][..if is_tensor { 1 } else { GROUPS }];
                 self.shelves
-                    .open(members, &self.catalogue.tables, &mut packing)?;
+                    .open(members, &self.catalogue.tables, &mut packing);
                 *group = self.groups.len();
                 let cells = Vec::with_capacity(GROUPS);
                 self.groups.push(Group {
@@ -152,7 +152,7 @@ impl Builder {
         }
         for indices in alone.chunks(GROUPS) {
             let first =
-                self.open_interleaved(indices, cells, &found, position + indices[0], &mut packing)?;
+                self.open_interleaved(indices, cells, &found, position + indices[0], &mut packing);
             (first..)
                 .zip(indices)
                 .for_each(|(seat, &index)| seats[index] = seat);
@@ -174,7 +174,7 @@ impl Builder {
             for group in groups {
                 let indices: Vec<_> = (seats.len()..seats.len() + group.cells.len()).collect();
                 let first =
-                    self.open_interleaved(&indices, &cells, &found, group.position, &mut packing)?;
+                    self.open_interleaved(&indices, &cells, &found, group.position, &mut packing);
                 seats.extend(first..first + indices.len());
             }
             self.pack(names, packing, known, &cells, &found, &seats)?;
@@ -208,11 +208,10 @@ impl Builder {
         found: &[Found],
         position: usize,
         packing: &mut Packing,
-    ) -> Result<usize> {
+    ) -> usize {
         let members: [_; GROUPS] =
             std::array::from_fn(|place| found[indices[place.min(indices.len() - 1)]].table);
-        self.shelves
-            .open(&members, &self.catalogue.tables, packing)?;
+        self.shelves.open(&members, &self.catalogue.tables, packing);
         let (number, cells) = (
             self.groups.len(),
             indices.iter().map(|&index| cells[index]).collect(),
@@ -224,7 +223,7 @@ impl Builder {
             is_shared: false,
             is_tensor: false,
         });
-        Ok(number * GROUPS)
+        number * GROUPS
     }
 
     /// Writes a chunk's stencils, and moves the tables after the `known` ones out of the workshop.
@@ -240,7 +239,7 @@ impl Builder {
         let (tables, mut picks, mut stencils) =
             (&mut self.catalogue.tables, Vec::new(), Vec::new());
         for table in &mut tables[known..] {
-            let first = self.picks.extend(table.picks.len())?;
+            let first = self.picks.promise(table.picks.len());
             let kept = self.picks.view().from(first);
             picks.push([std::mem::replace(&mut table.picks, kept), kept]);
         }
@@ -269,6 +268,8 @@ impl Builder {
                 stencil: self.shelves.stencil(group, place),
             }));
         }
+        self.picks.back()?;
+        self.shelves.back()?;
         let site = &mut self.workshop.site;
         let (picks, copies) = (
             site.arena.upload(&picks)?,

@@ -57,7 +57,10 @@ impl Catalogue {
             for (&index, mut key) in waiting.iter().zip(keys) {
                 layers[index] = key.summary.layers.max(layers[index]);
                 key.summary.layers = layers[index];
-                found[index] = self.by_hash[&key.summary.hash].map(|table| Found { table, key });
+                if !key.summary.is_lopsided {
+                    found[index] =
+                        self.by_hash[&key.summary.hash].map(|table| Found { table, key });
+                }
             }
             waiting.retain(|&index| found[index].is_none());
             if waiting.is_empty() {
@@ -73,11 +76,12 @@ impl Catalogue {
     }
 
     fn add(&mut self, survey: &Survey, workshop: &mut Workshop, keys: &[Key]) -> Result<()> {
-        let mut new = Vec::new();
-        for key in keys
-            .chunk_by(|one, other| one.summary.hash == other.summary.hash)
-            .map(|run| &run[0])
-        {
+        let (mut new, mut last) = (Vec::new(), None);
+        for key in keys.iter().filter(|key| !key.summary.is_lopsided) {
+            // On a lattice most cells are like the one before.
+            if last.replace(key.summary.hash) == Some(key.summary.hash) {
+                continue;
+            }
             if let Entry::Vacant(entry) = self.by_hash.entry(key.summary.hash) {
                 entry.insert(None);
                 new.push(*key);

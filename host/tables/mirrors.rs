@@ -127,6 +127,7 @@ impl Planes {
     ) -> Option<u32> {
         let (normal, centroid) = (self.normals[mirror as usize], mesh.centroids[cell as usize]);
         let (mut layer, mut seen) = (vec![cell], FxHashSet::from_iter([cell]));
+        let mut seen_nodes = FxHashSet::default();
         loop {
             let faces = layer.iter().flat_map(|&cell| mesh.faces_of(cell as usize));
             let candidates = faces.filter_map(|index| {
@@ -146,7 +147,7 @@ impl Planes {
                 .iter()
                 .flat_map(|&cell| mesh.cells[cell as usize].corners())
                 .flat_map(|&node| mesh.twins(node));
-            let nodes: Vec<_> = nodes.collect();
+            let nodes: Vec<_> = nodes.filter(|&node| seen_nodes.insert(node)).collect();
             if nodes.iter().any(|&node| node as usize >= mesh.whole_nodes) {
                 return None;
             }

@@ -72,18 +72,13 @@ impl Shelves {
     }
 
     /// Adds a batch of one table for the tensor-core kernel, or of `GROUPS` interleaved ones.
-    pub fn open(
-        &mut self,
-        members: &[TableId],
-        tables: &[Table],
-        packing: &mut Packing,
-    ) -> Result<()> {
+    pub fn open(&mut self, members: &[TableId], tables: &[Table], packing: &mut Packing) {
         if let Some((first, is_reused)) = self.first_with.get_mut(members) {
             *is_reused = true;
             let (batch, rows) = self.batches[*first];
-            let stencils = self.stencils.extend(rows * GROUPS)?;
+            let stencils = self.stencils.promise(rows * GROUPS);
             self.batches.push((Batch { stencils, ..batch }, rows));
-            return Ok(());
+            return;
         }
         let fitted = || members.iter().map(|&table| tables[table as usize].fitted);
         let layout = fitted()
@@ -104,13 +99,13 @@ impl Shelves {
             0
         };
         let batch = Batch {
-            stencils: self.stencils.extend(rows * GROUPS)?,
+            stencils: self.stencils.promise(rows * GROUPS),
             reals: self
                 .reals
-                .extend((layout.real_count() * stride).next_multiple_of(WARP) * words)?
+                .promise((layout.real_count() * stride).next_multiple_of(WARP) * words)
                 / words,
-            labels: self.labels.extend(layout.label_count() * stride)?,
-            fragments: self.fragments.extend(fragments)?,
+            labels: self.labels.promise(layout.label_count() * stride),
+            fragments: self.fragments.promise(fragments),
             first_cell: 0,
             cells: 0,
             layout,
@@ -136,7 +131,14 @@ impl Shelves {
                 fragments,
             });
         }
-        Ok(())
+    }
+
+    /// Gives memory to the batches that have been opened.
+    pub fn back(&mut self) -> Result<()> {
+        self.stencils.back()?;
+        self.reals.back()?;
+        self.labels.back()?;
+        self.fragments.back()
     }
 
     pub fn column(&self, batch: usize, place: usize) -> Column {

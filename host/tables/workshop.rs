@@ -5,7 +5,7 @@ use eider_device::parallel::View;
 use eider_device::teno::setup::fit::{FitArguments, FitJob, Fitted, Outcome};
 use eider_device::teno::setup::keys::{KeyArguments, KeyJob, Summary};
 use eider_device::teno::setup::moments::MomentArguments;
-use eider_device::teno::setup::{Draft, Recipe, Room, Topology};
+use eider_device::teno::setup::{Draft, FitRoom, Recipe, Room, Topology};
 
 use super::survey::Survey;
 use crate::backend::{Arena, Device, Launch};
@@ -86,9 +86,17 @@ impl Site {
         drafts: &[View<f64>],
     ) -> Result<Vec<Outcome>> {
         let (room, used, mut jobs) = (self.room.fit, self.arena.used, Vec::new());
+        let undecided = vec![Outcome::NeedsRoom; keys.len()];
         if room.scratch_words() > self.device.most_scratch_words() {
-            return Ok(vec![Outcome::NeedsRoom; keys.len()]);
+            return Ok(undecided);
         }
+        let longest = keys
+            .iter()
+            .map(|key| key.summary.entries)
+            .max()
+            .unwrap_or(0);
+        self.arena
+            .expect::<f64>(keys.len(), room.moment_words(longest as usize))?;
         for (key, &draft) in keys.iter().zip(drafts) {
             let moments = self
                 .arena
@@ -99,26 +107,27 @@ impl Site {
                 draft,
             });
         }
-        let (outcomes, jobs) = (self.arena.take(jobs.len())?, self.arena.upload(&jobs)?);
-        let fit = Launch::new(
-            PHASE,
-            kernels::fit_tables(),
-            FitArguments {
+        let (outcomes, jobs) = (self.arena.upload(&undecided)?, self.arena.upload(&jobs)?);
+        let fit = |room: FitRoom| {
+            let arguments = FitArguments {
                 room,
                 jobs,
                 outcomes,
-            },
+            };
+            Launch::new(PHASE, kernels::fit_tables(), arguments, jobs.len())
+                .with_scratch(room.scratch_words())
+        };
+        let moments = Launch::new(
+            PHASE,
+            kernels::integrate_moments(dimension),
+            MomentArguments { topology, jobs },
             jobs.len(),
         );
-        self.device.launch([
-            Launch::new(
-                PHASE,
-                kernels::integrate_moments(dimension),
-                MomentArguments { topology, jobs },
-                jobs.len(),
-            ),
-            fit.with_scratch(room.scratch_words()),
-        ])?;
+        self.device.launch(
+            [Some(moments), self.room.tight_fit.map(fit), Some(fit(room))]
+                .into_iter()
+                .flatten(),
+        )?;
         self.arena.used = used;
         self.arena.memory.read(outcomes)
     }
@@ -200,6 +209,11 @@ impl Workshop {
     /// The table of each key, or none if a larger pool may do better.
     pub fn fit(&mut self, survey: &Survey, keys: &[Key]) -> Result<Vec<Option<(Fitted, Draft)>>> {
         let dimension = self.recipe.dimension;
+        let (new, layout) = (
+            keys.len().saturating_sub(self.spare_drafts.len()),
+            self.site.room.fit.layout,
+        );
+        self.site.arena.expect::<f64>(new, Draft::words(layout))?;
         let draft = |_| {
             self.spare_drafts
                 .pop()
@@ -247,7 +261,8 @@ impl Workshop {
     }
 }
 
-fn key_jobs(site: &mut Site, cells: impl Iterator<Item = u32>) -> Result<Vec<KeyJob>> {
+fn key_jobs(site: &mut Site, cells: impl ExactSizeIterator<Item = u32>) -> Result<Vec<KeyJob>> {
+    site.arena.expect::<f64>(cells.len(), site.room.key_words)?;
     cells
         .map(|cell| {
             Ok(KeyJob {

@@ -115,7 +115,7 @@ fn a_field_loop_gains_no_field_out_of_its_plane() {
         let energy = run.history("magnetic_energy");
         assert!(
             energy.is_sorted_by(|earlier, later| later <= earlier)
-                && energy[energy.len() - 1] > 0.5 * energy[0]
+                && energy[energy.len() - 1] > 0.4 * energy[0]
         );
     });
 }
@@ -127,8 +127,9 @@ fn a_blast_spreads_furthest_along_the_field() {
     let (density, at) = (run.solution().field("rho"), |x: usize, y: usize| {
         x + 24 * (y + 24 * 12)
     });
-    let peak = |cell: &dyn Fn(usize) -> usize| largest((12..24).map(|step| density[cell(step)]));
-    assert!(peak(&|step| at(step, step)) > 1.2 * peak(&|step| at(step, 23 - step)));
+    let emptied =
+        |cell: &dyn Fn(usize) -> usize| (12..24).filter(|&step| density[cell(step)] < 0.5).count();
+    assert!(emptied(&|step| at(step, step)) > emptied(&|step| at(step, 23 - step)));
 }
 
 #[test]

@@ -16,11 +16,12 @@ pub const REACT_SHAPE: TeamShape = TeamShape {
     ..TeamShape::THREADS.with_registers(128)
 };
 
+/// The slots are in the team's scratch if they fit, and otherwise in the device's memory.
 #[inline(always)]
-pub fn react(arguments: &ReactorArguments, team: Team) {
+pub fn react<const IS_IN_SCRATCH: bool>(arguments: &ReactorArguments, team: Team) {
     let slots = &arguments.system.slots;
     let words = slots.count as usize * arguments.columns as usize * VECTOR_WIDTH;
-    let memory = if arguments.memory.is_empty() {
+    let memory = if IS_IN_SCRATCH {
         team.scratch
     } else {
         arguments.memory.part(team.index * words, words)

@@ -117,4 +117,24 @@ macro_rules! operators {
         }
     )*};
 }
-operators!(Add add, Sub sub, Mul mul, Div div,);
+operators!(Add add, Sub sub, Mul mul,);
+
+/// It is not a number where [`math::quick_inverse`] is none.
+impl<Other: Into<Wide>> Div<Other> for Wide {
+    type Output = Wide;
+
+    #[inline(always)]
+    fn div(self, other: Other) -> Wide {
+        let other = other.into();
+        each!(|lane| self.0[lane] * math::quick_inverse(other.0[lane]))
+    }
+}
+
+impl Div<Wide> for f64 {
+    type Output = Wide;
+
+    #[inline(always)]
+    fn div(self, other: Wide) -> Wide {
+        Wide::all(self) / other
+    }
+}

@@ -40,7 +40,7 @@ impl Work {
 
     #[inline(always)]
     fn place(self, slot: u32) -> usize {
-        slot as usize * self.columns as usize * VECTOR_WIDTH
+        (slot * self.columns) as usize * VECTOR_WIDTH
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use core::ops::{Index, IndexMut};
 
-use crate::math::{add_scaled, dot, fma, leading, scale, sqrt};
+use crate::math::{add_scaled, dot, fma, leading, quick_inverse, quick_sqrt, scale};
 
 /// Conserved variables in three dimensions.
 pub const MAX_VARIABLES: usize = 5;
@@ -145,7 +145,7 @@ impl Gas {
 
     #[inline(always)]
     pub fn primitive<const D: usize>(self, state: Conserved<D>) -> Primitive<D> {
-        let velocity = scale(1.0 / state.density, state.momentum);
+        let velocity = scale(quick_inverse(state.density), state.momentum);
         let internal_energy = fma(-0.5, dot(velocity, state.momentum), state.energy);
         Primitive {
             density: state.density,
@@ -172,12 +172,12 @@ impl Gas {
     #[inline(always)]
     pub fn sound_speed_squared<const D: usize>(self, state: Primitive<D>) -> f64 {
         // The reciprocal is the one that `primitive` takes, so the compiler divides once.
-        self.gamma * state.pressure * (1.0 / state.density)
+        self.gamma * state.pressure * quick_inverse(state.density)
     }
 
     #[inline(always)]
     pub fn sound_speed<const D: usize>(self, state: Primitive<D>) -> f64 {
-        sqrt(self.sound_speed_squared(state))
+        quick_sqrt(self.sound_speed_squared(state))
     }
 
     /// Whether the gas outruns sound in the direction of a unit vector.

@@ -6,8 +6,8 @@ use super::limiter::Limiter;
 use super::storage::{Flow, States};
 use super::subgrid::SubgridModel;
 use super::transport::Diffusion;
-use crate::math::{add_scaled, dot, leading, max, min, padded, subtract};
-use crate::parallel::{GROUPS, Team, View};
+use crate::math::{add_scaled, dot, leading, max, min, padded, quick_inverse, subtract};
+use crate::parallel::{GROUPS, PARTS, Team, View};
 use crate::teno::positivity::FLOOR;
 use crate::teno::reals::Precision;
 use crate::teno::table::{CellTable, Layout, Tables};
@@ -112,7 +112,7 @@ fn fit_each<const D: usize>(arguments: &GradientArguments, team: Team, reconstru
 #[inline(always)]
 fn variables<const D: usize>(states: States, slot: usize) -> Variables {
     let mut values = states.record::<D>(slot);
-    let (per_density, pressure) = (1.0 / values[0], values[D + 2]);
+    let (per_density, pressure) = (quick_inverse(values[0]), values[D + 2]);
     for axis in 0..D {
         values[1 + axis] *= per_density;
     }
@@ -128,20 +128,21 @@ fn fit<const D: usize>(states: States, cell: usize, table: &CellTable) -> Slopes
         in_frame: [[0.0; D]; MAX_VARIABLES + 1],
         room: [[0.0; 2]; MAX_VARIABLES + 1],
     };
-    // Two entries at a time, to have more loads in flight. A stencil is padded with its own cell.
-    for pair in 0..table.label(Layout::CENTRAL_SIZE).div_ceil(2) {
-        let neighbours = [
-            variables::<D>(states, table.slot(2 * pair)),
-            variables::<D>(states, table.slot(2 * pair + 1)),
-        ];
-        for half in 0..2 {
+    // Several entries at a time, to have more loads in flight. A stencil is padded with its own cell.
+    let together = if D == 3 { PARTS / 2 } else { PARTS };
+    for run in 0..table.label(Layout::CENTRAL_SIZE).div_ceil(together) {
+        let mut neighbours = [values; PARTS];
+        for item in 0..together {
+            neighbours[item] = variables::<D>(states, table.slot(together * run + item));
+        }
+        for item in 0..together {
             let mut weights = [0.0; D];
             for axis in 0..D {
-                weights[axis] = table.real(table.layout.central(2 * pair + half, axis));
+                weights[axis] = table.real(table.layout.central(together * run + item, axis));
             }
             for variable in 0..D + 3 {
                 let (change, [rise, fall]) = (
-                    neighbours[half][variable] - values[variable],
+                    neighbours[item][variable] - values[variable],
                     slopes.room[variable],
                 );
                 slopes.in_frame[variable] = add_scaled(slopes.in_frame[variable], change, weights);

@@ -75,7 +75,12 @@ impl CellGeometry {
     /// Point `index` of the product rule with one to four points per direction.
     #[inline(always)]
     pub fn point(&self, per_direction: usize, index: usize) -> CellPoint {
-        let (at, weight) = Self::reference_point(self.dimension, per_direction, index);
+        let steps = [
+            index % per_direction,
+            index / per_direction % per_direction,
+            index / per_direction / per_direction,
+        ];
+        let (at, weight) = Self::reference_point(self.dimension, per_direction, steps);
         self.map(at, weight)
     }
 
@@ -84,15 +89,14 @@ impl CellGeometry {
     pub(crate) fn reference_point(
         dimension: usize,
         per_direction: usize,
-        mut index: usize,
+        steps: [usize; 3],
     ) -> (Vector, f64) {
         let (mut at, mut weight) = ([0.0; 3], 1.0);
         for axis in 0..3 {
             if axis < dimension {
-                let (position, share) = gauss(per_direction, index % per_direction);
+                let (position, share) = gauss(per_direction, steps[axis]);
                 at[axis] = position;
                 weight *= share;
-                index /= per_direction;
             }
         }
         (at, weight)

@@ -8,8 +8,6 @@ use crate::parallel::{Team, TeamShape, VECTOR_WIDTH, View};
 pub const SHAPE: TeamShape = TeamShape::THREADS.with_registers(64);
 /// A bit for each slot.
 pub const ALL_SLOTS: u32 = (1 << SLOTS) - 1;
-/// Entries that are loaded together.
-const RUN: usize = if VECTOR_WIDTH == 1 { 9 } else { 1 };
 
 /// The entries whose columns are this rank's. The others hold zero.
 #[derive(Clone, Copy)]
@@ -42,42 +40,52 @@ impl Matrix {
     }
 
     /// For `N` rows in a run, the sums of some of their entries times a vector, in the order of the slots.
+    /// A GPU loads `TOGETHER` entries at a time.
     #[inline(always)]
-    pub fn product<const IS_INDEXED: bool, const N: usize>(
+    pub fn product<const IS_INDEXED: bool, const N: usize, const TOGETHER: usize>(
         &self,
         colour: usize,
         row: usize,
-        slots: u32,
+        mut slots: u32,
         vector: View<f64>,
     ) -> [f64; N] {
-        let mut sums = [0.0; N];
-        for run in 0..SLOTS / RUN {
-            let (mut columns, mut values, mut factors) =
-                ([[0; N]; RUN], [[0.0; N]; RUN], [[0.0; N]; RUN]);
-            let is_wanted = |item: usize| slots >> (run * RUN + item) & 1 != 0;
-            for item in 0..RUN {
-                let place = self.place(run * RUN + item, row);
-                if is_wanted(item) {
-                    values[item] = self.values.get_many(place);
-                    if IS_INDEXED {
-                        columns[item] = self.columns.get_many(place);
-                    } else {
-                        columns[item][0] = self.column(false, colour, run * RUN + item, row) as u32;
-                    }
+        let (mut sums, together) = ([0.0; N], if VECTOR_WIDTH == 1 { TOGETHER } else { 1 });
+        for _ in 0..SLOTS.div_ceil(together) {
+            if slots == 0 {
+                break;
+            }
+            let (mut values, mut factors, mut slot) =
+                ([[0.0; N]; TOGETHER], [[0.0; N]; TOGETHER], 0);
+            let (mut columns, left) = ([[0; N]; TOGETHER], slots.count_ones() as usize);
+            // Past the last slot the same one is read again, which costs less than a branch.
+            for item in 0..together {
+                if slots != 0 {
+                    (slot, slots) = (slots.trailing_zeros() as usize, slots & (slots - 1));
+                }
+                values[item] = self.values.get_many(self.place(slot, row));
+                if IS_INDEXED {
+                    columns[item] = self.columns.get_many(self.place(slot, row));
+                } else {
+                    columns[item][0] = self.column(false, colour, slot, row) as u32;
                 }
             }
-            for item in 0..RUN {
-                if is_wanted(item) && IS_INDEXED {
+            for item in 0..together {
+                if IS_INDEXED {
                     for lane in 0..N {
                         factors[item][lane] = vector.get(columns[item][lane] as usize);
                     }
-                } else if is_wanted(item) {
+                } else {
                     factors[item] = vector.get_many(columns[item][0] as usize);
                 }
             }
-            for item in 0..RUN {
+            for item in 0..together {
                 for lane in 0..N {
-                    sums[lane] = fma(values[item][lane], factors[item][lane], sums[lane]);
+                    let factor = if item == 0 || item < left {
+                        factors[item][lane]
+                    } else {
+                        0.0
+                    };
+                    sums[lane] = fma(values[item][lane], factor, sums[lane]);
                 }
             }
         }
@@ -129,7 +137,7 @@ pub fn multiply<const IS_INDEXED: bool>(arguments: &ProductArguments, team: Team
         (index / shares, index % shares)
     };
     for row in matrix.runs(team, colour as usize, share as usize) {
-        let sums = matrix.product::<IS_INDEXED, VECTOR_WIDTH>(
+        let sums = matrix.product::<IS_INDEXED, VECTOR_WIDTH, 9>(
             colour as usize,
             row,
             ALL_SLOTS,
@@ -159,7 +167,7 @@ pub fn restrict<const IS_INDEXED: bool>(arguments: &TransferArguments, team: Tea
     let matrix = &arguments.matrix;
     for index in team.items(arguments.pairs.len()) {
         let [row, coarse] = arguments.pairs.get(index).map(|row| row as usize);
-        let [product] = matrix.product::<IS_INDEXED, 1>(
+        let [product] = matrix.product::<IS_INDEXED, 1, 9>(
             matrix.grid.colour_of(row),
             row,
             ALL_SLOTS,

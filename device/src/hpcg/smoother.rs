@@ -8,6 +8,9 @@ use super::matrix::{ALL_SLOTS, Matrix, less_remote};
 use crate::math::subtract;
 use crate::parallel::{Team, VECTOR_WIDTH, View};
 
+/// The entries of a row that a GPU loads at once.
+const TOGETHER: usize = 4;
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct SweepArguments {
@@ -57,14 +60,14 @@ impl SweepArguments {
         if earlier != 0 {
             rest = subtract(
                 rest,
-                matrix.product::<IS_INDEXED, N>(colour, row, earlier, self.solution),
+                matrix.product::<IS_INDEXED, N, TOGETHER>(colour, row, earlier, self.solution),
             );
         }
         let mut solution = rest;
         if later != 0 {
             solution = subtract(
                 rest,
-                matrix.product::<IS_INDEXED, N>(colour, row, later, self.solution),
+                matrix.product::<IS_INDEXED, N, TOGETHER>(colour, row, later, self.solution),
             );
         }
         for lane in 0..N {

@@ -6,16 +6,17 @@
 use super::riemann::{Face, Side, Solver};
 use super::storage::{Block, Contents, Level, row};
 use crate::flow::clock::{Clock, Stage, tally};
-use crate::math::{Vector, add_scaled, cross, fma, max, min};
-use crate::parallel::{Team, TeamShape, View, rolled};
+use crate::math::{Vector, add_scaled, cross, fma, max, min, quick_inverse};
+use crate::parallel::{Team, TeamShape, View, afresh, rolled};
 
 /// The launch gives each column a lane, up to this many, and [`COLUMN_WORDS`] of scratch.
 pub const SHAPE: TeamShape = TeamShape {
-    lanes: 512,
+    lanes: 192,
     scratch_words: 0,
     items: 1,
-    registers: 128,
+    registers: 168,
 };
+/// An odd number, which keeps neighbouring lanes in different banks of a GPU's scratch.
 pub const COLUMN_WORDS: usize = word::EDGES + 6;
 /// How sharply the edge field's upwinding turns with the mass flux's Courant number.
 const UPWIND_SHARPNESS: f64 = 1024.0;
@@ -67,13 +68,16 @@ pub fn stage(arguments: &StageArguments, solver: Solver, team: Team) {
     );
     let (width, depth) = (tile.size[0] + 2, tile.size[1] + 2 * rim[1]);
     let columns = (width * depth) as usize;
+    // A product takes the place of each column's division by the width.
+    let per_width = ((1 << 20) - 1) / width;
     for plane in 0..tile.size[2] + 2 * rim[2] {
         let column = |index: usize| {
-            let within = [index as u32 % width, index as u32 / width, plane];
+            let index = afresh(index);
+            let row = ((index as u32 + 1) * per_width) >> 20;
+            let within = [index as u32 - row * width, row, plane];
             Column {
                 block,
                 words: team.scratch,
-                columns,
                 index,
                 step_y: (width * rim[1]) as usize,
                 turns: [plane as usize % 2, (plane + rim[2]) as usize % 2],
@@ -103,7 +107,6 @@ pub fn stage(arguments: &StageArguments, solver: Solver, team: Team) {
 struct Column<'a> {
     block: &'a Block,
     words: View<f64>,
-    columns: usize,
     index: usize,
     /// To the next column along y, or zero in 1D.
     step_y: usize,
@@ -118,12 +121,12 @@ struct Column<'a> {
 impl Column<'_> {
     #[inline(always)]
     fn get(&self, word: usize, column: usize) -> f64 {
-        self.words.get(word * self.columns + column)
+        self.words.get(column * COLUMN_WORDS + word)
     }
 
     #[inline(always)]
     fn set(&self, word: usize, value: f64) {
-        self.words.set(word * self.columns + self.index, value);
+        self.words.set(self.index * COLUMN_WORDS + word, value);
     }
 
     /// The words of the face across an axis.
@@ -180,8 +183,11 @@ impl Column<'_> {
                 left,
                 right,
             );
-            let courant =
-                UPWIND_SHARPNESS * dt * per_spacing * flux[0] / (left.density + right.density);
+            let courant = UPWIND_SHARPNESS
+                * dt
+                * per_spacing
+                * flux[0]
+                * quick_inverse(left.density + right.density);
             let values = [flux[6], -flux[5], 0.5 + min(max(courant, -0.5), 0.5)];
             (0..3).for_each(|item| self.set(Self::face_word(axis, turn) + item, values[item]));
             for item in 0..5 {
@@ -365,12 +371,9 @@ fn sides(input: Level, axis: usize, cell: usize, stride: usize, is_linear: bool)
         let (before, after) = (variables(cell - 2 * stride), variables(cell + stride));
         for item in 0..7 {
             let middle = right[item] - left[item];
-            // Half the slope. A divisor of one spares a GPU its slow path for tiny numbers.
             let half_slope = |outer: f64| {
-                let (product, is_monotone) = (outer * middle, outer * middle > 0.0);
-                let quotient = if is_monotone { product } else { 1.0 }
-                    / if is_monotone { outer + middle } else { 1.0 };
-                if is_monotone { quotient } else { 0.0 }
+                let quotient = outer * middle * quick_inverse(outer + middle);
+                if outer * middle > 0.0 { quotient } else { 0.0 }
             };
             (left[item], right[item]) = (
                 left[item] + half_slope(left[item] - before[item]),

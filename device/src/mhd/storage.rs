@@ -2,7 +2,7 @@
 
 use crate::flow::clock::{Clock, Stage};
 use crate::flow::gas::Gas;
-use crate::math::{Vector, add, dot, fma, max, scale};
+use crate::math::{Vector, add, dot, fma, max, quick_inverse, scale};
 use crate::parallel::View;
 
 /// The layers of ghost cells along each axis of the mesh.
@@ -218,7 +218,7 @@ impl Block {
 #[inline(always)]
 fn ordered_energy(contents: &Contents) -> (Vector, f64) {
     let (velocity, field) = (
-        scale(1.0 / contents.density, contents.momentum),
+        scale(quick_inverse(contents.density), contents.momentum),
         contents.field(),
     );
     (

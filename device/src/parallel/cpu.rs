@@ -16,6 +16,22 @@ pub fn rolled(count: usize) -> usize {
     count
 }
 
+/// The value, hidden from the GPU's compiler so that it keeps no register for what follows from it.
+#[inline(always)]
+pub fn afresh(value: usize) -> usize {
+    value
+}
+
+#[inline(always)]
+pub(crate) fn inverse_in_range(value: f64) -> f64 {
+    1.0 / value
+}
+
+#[inline(always)]
+pub(crate) fn sqrt_in_range(value: f64) -> f64 {
+    value.sqrt()
+}
+
 #[inline(always)]
 pub(super) fn tasks(count: usize, _lanes: usize) -> impl Iterator<Item = usize> {
     0..count

@@ -3,6 +3,7 @@
 use core::arch::{asm, global_asm, nvptx};
 
 use super::{Lane, Lanes, PARTS, Team, TeamShape, View, WARP};
+use crate::math::{fma, high_word};
 
 /// How many independent values one task should carry, to fill the processor's vectors.
 pub const VECTOR_WIDTH: usize = 1;
@@ -16,6 +17,53 @@ pub fn rolled(count: usize) -> usize {
     // SAFETY: reads a special register, which is 1 in every launch.
     unsafe { asm!("mov.u32 {}, %nctaid.z;", out(reg32) one, options(pure, nomem, nostack)) };
     (count as u32 * one) as usize
+}
+
+/// The value, hidden from the compiler so that it keeps no register for what follows from it.
+#[inline(always)]
+pub fn afresh(value: usize) -> usize {
+    let mut value = value as u32;
+    // SAFETY: does nothing.
+    unsafe { asm!("/* {} */", inout(reg32) value, options(nomem, nostack)) };
+    value as usize
+}
+
+/// A guess at 1/x or 1/sqrt(x), good to 20 bits, whose low word the caller chooses.
+macro_rules! guess {
+    ($instruction:literal, $value:expr, $low:expr) => {{
+        let guess: f64;
+        // SAFETY: arithmetic.
+        unsafe { asm!(concat!($instruction, " {}, {};"), out(reg64) guess, in(reg64) $value, options(pure, nomem, nostack)) };
+        f64::from_bits(guess.to_bits() & !0xffff_ffff | u64::from($low))
+    }};
+}
+
+/// `1.0 / value` from 2^-1022 to 2^1021. With the same guess and steps as `rcp.rn.f64` takes in
+/// that range, it is as exact.
+#[inline(always)]
+pub(crate) fn inverse_in_range(value: f64) -> f64 {
+    let guess = guess!(
+        "rcp.approx.ftz.f64",
+        value,
+        high_word(value).wrapping_add(0x30_0402)
+    );
+    let error = fma(-value, guess, 1.0);
+    let better = fma(guess, fma(error, error, error), guess);
+    fma(better, fma(-value, better, 1.0), better)
+}
+
+/// The square root of a finite value from 2^-970 up, by the guess and steps of `sqrt.rn.f64`.
+#[inline(always)]
+pub(crate) fn sqrt_in_range(value: f64) -> f64 {
+    let guess = guess!(
+        "rsqrt.approx.ftz.f64",
+        value,
+        high_word(value).wrapping_sub(0x350_0000)
+    );
+    let error = fma(value, -(guess * guess), 1.0);
+    let inverse = fma(fma(error, 0.375, 0.5), guess * error, guess);
+    let root = value * inverse;
+    fma(fma(root, -root, value), 0.5 * inverse, root)
 }
 
 global_asm!(".extern .shared .align 16 .b8 team_scratch[];");

@@ -67,6 +67,13 @@ impl<T: Copy> View<T> {
         unsafe { self.address(index).read() }
     }
 
+    /// Reads a part of an element. An index into a copy of it would go through a GPU's stack.
+    #[inline(always)]
+    pub fn get_with<U>(self, index: usize, read: impl FnOnce(&T) -> U) -> U {
+        // SAFETY: by the contract of `new`.
+        read(unsafe { &*self.address(index) })
+    }
+
     #[inline(always)]
     pub fn set(self, index: usize, value: T) {
         // SAFETY: by the contract of `new`.

@@ -83,32 +83,39 @@ impl Program for Graph {
 
     fn profile(&self) -> Result<Vec<Timing>> {
         let (queue, stream) = (&self.queue, &self.queue.stream);
-        let mark = |launch: Option<&Launch>| -> Result<_> {
+        let mark = |timing: Timing| -> Result<_> {
             let event = Event::new(EventFlags::DEFAULT)?;
             event.record(stream)?;
-            Ok((
-                launch.map_or(Timing::of_traffic(Duration::ZERO), |launch| {
-                    launch.took(Duration::ZERO)
-                }),
-                event,
-            ))
+            Ok((timing, event))
         };
-        let timed = |launch: &Launch| {
-            queue
-                .launch(launch, stream)
-                .and_then(|()| mark(Some(launch)))
+        // An event costs microseconds, so a run of like launches has only one.
+        let timed = |run: &[&Launch]| {
+            run.iter()
+                .try_for_each(|launch| queue.launch(launch, stream))?;
+            mark(Timing::of_run(run))
         };
-        let mut marks = vec![mark(None)];
-        for work in &self.work {
-            match work {
-                Work::Launch(launch) => marks.push(timed(launch)),
-                Work::Overlap(transfer, meanwhile) => {
-                    marks.extend(transfer.before.iter().map(timed));
-                    queue.pass(&transfer.traffic, stream, || Ok(()))?;
-                    marks.push(mark(None));
-                    marks.extend(meanwhile.iter().chain(&transfer.after).map(timed));
-                }
-            }
+        let mark_traffic = || mark(Timing::of_traffic(Duration::ZERO));
+        let mut marks = vec![mark_traffic()];
+        let is_run = |first: &Work, second: &Work| match (first, second) {
+            (Work::Launch(first), Work::Launch(second)) => first.label == second.label,
+            _ => false,
+        };
+        for run in self.work.chunk_by(is_run) {
+            let Work::Overlap(transfer, meanwhile) = &run[0] else {
+                marks.push(timed(
+                    &run.iter().flat_map(Work::launches).collect::<Vec<_>>(),
+                ));
+                continue;
+            };
+            marks.extend(transfer.before.iter().map(|launch| timed(&[launch])));
+            queue.pass(&transfer.traffic, stream, || Ok(()))?;
+            marks.push(mark_traffic());
+            marks.extend(
+                meanwhile
+                    .iter()
+                    .chain(&transfer.after)
+                    .map(|launch| timed(&[launch])),
+            );
         }
         let marks = marks.into_iter().collect::<Result<Vec<_>>>()?;
         stream.synchronize()?;

@@ -21,9 +21,10 @@ pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
     magnitudes.max_by(f64::total_cmp).expect("no values")
 }
 
+/// Their magnitudes.
 pub fn differences(first: &[f64], second: &[f64]) -> impl Iterator<Item = f64> {
     assert_eq!(first.len(), second.len());
-    first.iter().zip(second).map(|(a, b)| a - b)
+    first.iter().zip(second).map(|(a, b)| (a - b).abs())
 }
 
 #[track_caller]

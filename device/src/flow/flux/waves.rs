@@ -1,7 +1,7 @@
 //! The Roe average of two states, and the wave speeds that follow from it.
 
 use crate::flow::gas::{Gas, Primitive};
-use crate::math::{add_scaled, dot, fma, max, min, sqrt, subtract};
+use crate::math::{add_scaled, dot, fma, max, min, quick_inverse, quick_sqrt, subtract};
 
 pub(super) struct RoeAverage<const D: usize> {
     pub velocity: [f64; D],
@@ -12,8 +12,8 @@ impl<const D: usize> RoeAverage<D> {
     /// Roe (1981), with the sound speed in a form that cannot cancel to a negative square.
     #[inline(always)]
     pub fn new(gas: Gas, left: Primitive<D>, right: Primitive<D>) -> Self {
-        let ratio = sqrt(right.density * (1.0 / left.density));
-        let left_share = 1.0 / (1.0 + ratio);
+        let ratio = quick_sqrt(right.density * quick_inverse(left.density));
+        let left_share = quick_inverse(1.0 + ratio);
         let right_share = ratio * left_share;
         let jump = subtract(right.velocity, left.velocity);
         let mean_square = fma(
@@ -24,7 +24,7 @@ impl<const D: usize> RoeAverage<D> {
         let spread = 0.5 * (gas.gamma - 1.0) * left_share * right_share;
         Self {
             velocity: add_scaled(left.velocity, right_share, jump),
-            sound_speed: sqrt(fma(spread, dot(jump, jump), mean_square)),
+            sound_speed: quick_sqrt(fma(spread, dot(jump, jump), mean_square)),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The HLLD flux (Miyoshi and Kusano 2005).
 
 use super::{Amounts, Face, Side};
-use crate::math::{add_scaled, dot, fma, max, min, scale, sqrt, subtract};
+use crate::math::{add_scaled, dot, fma, max, min, quick_inverse, quick_sqrt, scale, subtract};
 
 /// A fast wave is degenerate if its jump's denominator is below this share of the total pressure.
 const DEGENERATE: f64 = 1e-4;
@@ -32,7 +32,7 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
     let (left_pressure, right_pressure) = (face.total_pressure(left), face.total_pressure(right));
     let contact = (fma(right_sweep, right.speed, -left_sweep * left.speed)
         + (left_pressure - right_pressure))
-        / (right_sweep - left_sweep);
+        * quick_inverse(right_sweep - left_sweep);
     let pressure = 0.5
         * (fma(left_sweep, contact - left.speed, left_pressure)
             + fma(right_sweep, contact - right.speed, right_pressure));
@@ -41,7 +41,7 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
     let right_star = star(normal, right, [fastest, right_sweep], [contact, pressure]);
     let (sign, per_sum) = (
         1.0_f64.copysign(normal),
-        1.0 / (left_star.root_density + right_star.root_density),
+        quick_inverse(left_star.root_density + right_star.root_density),
     );
     let (left_share, right_share) = (
         per_sum * left_star.root_density,
@@ -68,7 +68,11 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
     } else {
         (right, right_star, fastest, 1.0)
     };
-    let alfven = fma(direction, normal.abs() / star.root_density, contact);
+    let alfven = fma(
+        direction,
+        normal.abs() * quick_inverse(star.root_density),
+        contact,
+    );
     let passed = |speed: f64| if speed * direction > 0.0 { speed } else { 0.0 };
     let work = fma(pressure, contact, -face.total_pressure(outer) * outer.speed)
         + normal * (face.alignment(outer) - face.alignment(star.side));
@@ -96,11 +100,16 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
 #[inline(always)]
 fn star(normal: f64, outer: Side, [wave, sweep]: [f64; 2], [contact, pressure]: [f64; 2]) -> Star {
     let (per_gap, below) = (
-        1.0 / (wave - contact),
+        quick_inverse(wave - contact),
         fma(sweep, wave - contact, -normal * normal),
     );
     let is_degenerate = below.abs() < DEGENERATE * pressure;
-    let compression = (contact - outer.speed) * if is_degenerate { 0.0 } else { 1.0 / below };
+    let compression = (contact - outer.speed)
+        * if is_degenerate {
+            0.0
+        } else {
+            quick_inverse(below)
+        };
     let side = Side {
         density: sweep * per_gap,
         speed: contact,
@@ -110,7 +119,7 @@ fn star(normal: f64, outer: Side, [wave, sweep]: [f64; 2], [contact, pressure]: 
     };
     Star {
         side,
-        root_density: sqrt(side.density),
+        root_density: quick_sqrt(side.density),
         per_gap,
     }
 }

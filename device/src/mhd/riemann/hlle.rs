@@ -2,12 +2,12 @@
 
 use super::roe::Average;
 use super::{Amounts, Face, Side};
-use crate::math::{add_scaled, max, min, scale, sqrt, subtract};
+use crate::math::{add_scaled, max, min, quick_inverse, quick_sqrt, scale, subtract};
 
 #[inline(always)]
 pub fn hlle(face: Face, left: Side, right: Side) -> Amounts {
     let mean = Average::new(face, left, right);
-    let fast = sqrt(mean.fast_squared);
+    let fast = quick_sqrt(mean.fast_squared);
     let slowest = min(
         min(mean.speed - fast, left.speed - face.fast_speed(left)),
         0.0,
@@ -25,7 +25,7 @@ pub(super) fn between(face: Face, left: Side, right: Side, slowest: f64, fastest
     let jump = subtract(face.amounts(right), face.amounts(left));
     let weighted = add_scaled(scale(fastest, face.flux(left)), -slowest, face.flux(right));
     scale(
-        1.0 / (fastest - slowest),
+        quick_inverse(fastest - slowest),
         add_scaled(weighted, slowest * fastest, jump),
     )
 }

@@ -7,7 +7,7 @@ mod roe;
 mod tests;
 
 use crate::flow::gas::Gas;
-use crate::math::{add_scaled, dot, fma, scale, sqrt};
+use crate::math::{add_scaled, dot, fma, quick_inverse, quick_sqrt, scale};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Solver {
@@ -126,12 +126,12 @@ impl Face {
             self.gas.gamma * side.pressure,
             2.0 * self.magnetic_pressure(side),
         );
-        let root = sqrt(fma(
+        let root = quick_sqrt(fma(
             whole - stiffness,
             whole - stiffness,
             4.0 * stiffness * dot(side.field, side.field),
         ));
-        sqrt(0.5 * (stiffness + whole + root) / side.density)
+        quick_sqrt(0.5 * (stiffness + whole + root) * quick_inverse(side.density))
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::hlle::between;
 use super::{Amounts, Face, Side};
-use crate::math::{add, add_scaled, dot, fma, max, min, scale, sqrt, subtract};
+use crate::math::{
+    add, add_scaled, dot, fma, max, min, quick_inverse, quick_sqrt, scale, subtract,
+};
 
 pub(super) struct Average {
     density: f64,
@@ -23,11 +25,20 @@ pub(super) struct Average {
 impl Average {
     #[inline(always)]
     pub fn new(face: Face, left: Side, right: Side) -> Self {
-        let (left_root, right_root, gamma) =
-            (sqrt(left.density), sqrt(right.density), face.gas.gamma);
-        let (density, per_sum) = (left_root * right_root, 1.0 / (left_root + right_root));
-        let (per_density, left_share, right_share) =
-            (1.0 / density, left_root * per_sum, right_root * per_sum);
+        let (left_root, right_root, gamma) = (
+            quick_sqrt(left.density),
+            quick_sqrt(right.density),
+            face.gas.gamma,
+        );
+        let (density, per_sum) = (
+            left_root * right_root,
+            quick_inverse(left_root + right_root),
+        );
+        let (per_density, left_share, right_share) = (
+            quick_inverse(density),
+            left_root * per_sum,
+            right_root * per_sum,
+        );
         let (slip, shear) = (
             subtract(right.sideways, left.sideways),
             subtract(right.field, left.field),
@@ -58,7 +69,7 @@ impl Average {
             face.normal_field * face.normal_field * per_density,
         );
         let excess = across + along - sound_squared;
-        let split = sqrt(fma(excess, excess, 4.0 * sound_squared * across));
+        let split = quick_sqrt(fma(excess, excess, 4.0 * sound_squared * across));
         let motion = 0.5 * fma(speed, speed, dot(sideways, sideways));
         Self {
             density,
@@ -90,32 +101,35 @@ pub(super) fn waves(
 ) -> (Amounts, f64) {
     let mean = Average::new(face, left, right);
     let (root, sound, fast) = (
-        sqrt(mean.density),
-        sqrt(mean.sound_squared),
-        sqrt(mean.fast_squared),
+        quick_sqrt(mean.density),
+        quick_sqrt(mean.sound_squared),
+        quick_sqrt(mean.fast_squared),
     );
     let (per_root, per_sound_squared, sign) = (
         root * mean.per_density,
-        1.0 / mean.sound_squared,
+        quick_inverse(mean.sound_squared),
         1.0_f64.copysign(face.normal_field),
     );
     let alfven = face.normal_field.abs() * per_root;
-    let slow = sound * alfven / fast;
+    let slow = sound * alfven * quick_inverse(fast);
     let slow_share = if mean.split > 0.0 {
         min(
-            max((mean.fast_squared - mean.sound_squared) / mean.split, 0.0),
+            max(
+                (mean.fast_squared - mean.sound_squared) * quick_inverse(mean.split),
+                0.0,
+            ),
             1.0,
         )
     } else {
         0.0
     };
     let (fast_part, slow_part, strength) = (
-        sqrt(1.0 - slow_share),
-        sqrt(slow_share),
-        sqrt(dot(mean.field, mean.field)),
+        quick_sqrt(1.0 - slow_share),
+        quick_sqrt(slow_share),
+        quick_sqrt(dot(mean.field, mean.field)),
     );
     let along = if strength > 0.0 {
-        scale(1.0 / strength, mean.field)
+        scale(quick_inverse(strength), mean.field)
     } else {
         [1.0, 0.0]
     };

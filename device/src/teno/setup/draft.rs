@@ -3,7 +3,7 @@
 use super::key::Key;
 use super::least_squares::LeastSquares;
 use super::pack::Column;
-use crate::parallel::{Team, View, rolled};
+use crate::parallel::{Team, View, afresh};
 use crate::teno::basis::exponents;
 use crate::teno::reals::Reals;
 use crate::teno::table::Layout;
@@ -111,8 +111,8 @@ fn smoothness(layout: Layout, means: View<f64>, coefficient: usize) -> f64 {
     // The square of the factor that comes down when `powers` are differentiated to `left`.
     let factor_squared = |left: [usize; 3]| f64::from((factorial(powers) / factorial(left)).pow(2));
     let mut total = factor_squared([0; 3]);
-    for moment in 0..rolled(layout.coefficients.into()) {
-        let doubled = exponents(dimension, moment);
+    for moment in 0..layout.coefficients.into() {
+        let doubled = exponents(dimension, afresh(moment));
         let left = [doubled[0] / 2, doubled[1] / 2, doubled[2] / 2];
         let is_derivative =
             (0..3).all(|axis| doubled[axis].is_multiple_of(2) && left[axis] <= powers[axis]);

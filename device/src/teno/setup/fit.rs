@@ -6,9 +6,8 @@ use super::least_squares::LeastSquares;
 use super::moments::Moments;
 use super::request::sector_size;
 use super::room::FitRoom;
-use super::{GRADIENT_ORDER, MAX_POOL, MAX_SECTOR};
+use super::{GRADIENT_ORDER, MAX_POOL, MAX_SECTOR, SECTOR_OVERLAP};
 use crate::geometry::MAX_FACES;
-use crate::math::{dot, max};
 use crate::parallel::{PARTS, Team, TeamShape, View, rolled};
 use crate::teno::basis::{SECTOR_DEGREE, coefficient_count};
 use crate::teno::table::Layout;
@@ -17,11 +16,8 @@ pub const SHAPE: TeamShape = TeamShape {
     lanes: 96,
     scratch_words: 0,
     items: 1,
-    registers: 224,
+    registers: 168,
 };
-
-/// A cell on the edge between two sectors belongs to both.
-const SECTOR_OVERLAP: f64 = 1e-4;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -55,6 +51,7 @@ pub enum Outcome {
 pub struct FitArguments {
     pub room: FitRoom,
     pub jobs: View<FitJob>,
+    /// Only the jobs that need room are done.
     pub outcomes: View<Outcome>,
 }
 
@@ -67,6 +64,9 @@ impl FitRoom {
 
 #[inline(always)]
 pub fn fit_tables(arguments: &FitArguments, team: Team) {
+    if !matches!(arguments.outcomes.get(team.index), Outcome::NeedsRoom) {
+        return;
+    }
     let (job, mut scratch) = (arguments.jobs.get(team.index), team.scratch);
     let key = Key::read(job.key);
     let columns = coefficient_count(key.header.dimension as usize, key.header.highest_degree());
@@ -74,6 +74,7 @@ pub fn fit_tables(arguments: &FitArguments, team: Team) {
     let fit = Fit {
         solver: LeastSquares::new(team, &mut scratch, arguments.room, &key, moments, columns),
         key,
+        most_rows: arguments.room.rows as usize,
         draft: Draft::new(job.draft, arguments.room.layout),
         neighbours: scratch.take(MAX_POOL),
         notes: scratch.take(MAX_POOL),
@@ -114,6 +115,7 @@ pub fn fit_tables(arguments: &FitArguments, team: Team) {
 
 struct Fit {
     key: Key,
+    most_rows: usize,
     solver: LeastSquares,
     draft: Draft,
     /// Every entry but the cell's own.
@@ -177,7 +179,7 @@ impl Fit {
                 (
                     entries,
                     least,
-                    layout.width.into(),
+                    self.most_rows,
                     0,
                     layout.coefficients.into(),
                 )
@@ -226,15 +228,7 @@ impl Fit {
                 .solver
                 .moments
                 .offset(key.header.dimension as usize, entry);
-            let reach = |face: usize| dot(key.planes.get(face), offset);
-            let (mut furthest, mut bits) = (0.0, 0);
-            for face in 0..rolled(faces) {
-                furthest = max(reach(face), furthest);
-            }
-            for face in 0..rolled(faces) {
-                bits |= u16::from(reach(face) >= (1.0 - SECTOR_OVERLAP) * furthest) << face;
-            }
-            self.notes.set(entry, bits);
+            self.notes.set(entry, key.cones(offset, SECTOR_OVERLAP));
             self.neighbours.set(entry, entry as u16 + 1);
         }
         team.barrier();

@@ -9,8 +9,8 @@ use super::hash::Hash;
 use super::topology::{NodePlane, Topology};
 use super::walk::Image;
 use crate::geometry::MAX_FACES;
-use crate::math::{Vector, add, dot, subtract};
-use crate::parallel::{Team, View};
+use crate::math::{Vector, add, dot, max, subtract};
+use crate::parallel::{Team, View, rolled};
 
 /// Adding and then subtracting this rounds to 2^-26 of the cell. That is a hundred times the
 /// noise in a transfinite Gmsh block, and fine enough that sixth order can still be measured.
@@ -126,21 +126,33 @@ impl Key {
         steps.filter(|&mirror| mirror != NodePlane::NO_MIRROR)
     }
 
+    /// A bit for each face that the centroid sees a position through, or nearly.
+    #[inline(always)]
+    pub fn cones(&self, position: Vector, overlap: f64) -> u16 {
+        let reach = |face: usize| dot(self.planes.get(face), position);
+        let (faces, mut furthest, mut bits) = (rolled(self.header.faces as usize), 0.0, 0);
+        for face in 0..faces {
+            furthest = max(reach(face), furthest);
+        }
+        for face in 0..faces {
+            bits |= u16::from(reach(face) >= (1.0 - overlap) * furthest) << face;
+        }
+        bits
+    }
+
     /// The first `2^D` vertices of an entry's cell, seen as a cube.
     #[inline(always)]
     pub fn cube<const D: usize>(&self, topology: &Topology, entry: usize) -> [Vector; 8] {
         let origin = topology.centroids.get(self.entries.get(0).cell as usize);
         let entry = self.entries.get(entry);
-        let (cell, image) = (
-            topology.cells.get(entry.cell as usize),
-            self.images.get(entry.image as usize),
-        );
-        let corners = cell.shape.collapsed_cube();
+        let (cell, image) = (entry.cell as usize, self.images.get(entry.image as usize));
+        let corners = topology.cells.get(cell).shape.collapsed_cube();
         let (mut cube, mut leanings) = ([[0.0; 3]; 8], [0.0; D]);
         for vertex in 0..1 << D {
             let node = topology
-                .nodes
-                .get(cell.nodes[usize::from(corners[vertex] % 8)] as usize);
+                .cells
+                .get_with(cell, |cell| cell.nodes[usize::from(corners[vertex] % 8)]);
+            let node = topology.nodes.get(node as usize);
             let mut position = image.place(subtract(node, origin));
             let height = dot(position, GENERIC_DIRECTION);
             if D == 2 {

@@ -1,18 +1,20 @@
 //! The kernel that searches around cells and writes their keys.
 
-use super::ATTEMPTS;
 use super::key::{Entry, Header, Key};
 use super::outline::{Outline, Ranks};
-use super::request::{Recipe, Request};
+use super::request::{Recipe, Request, sector_size};
 use super::room::SearchRoom;
 use super::search::{Pool, Search};
 use super::topology::Topology;
-use crate::geometry::Shape;
+use super::{ATTEMPTS, MAX_POOL, SECTOR_OVERLAP};
+use crate::geometry::{MAX_FACES, Shape};
 use crate::parallel::{Team, TeamShape, View};
 use crate::teno::basis::SECTOR_DEGREE;
 
-/// One lane does the walking, so the more teams a GPU holds the better.
-pub const SHAPE: TeamShape = TeamShape::warps(1, 0).with_registers(168);
+/// Much of a walk falls to one lane, so the more teams a GPU holds the better.
+pub const SHAPE: TeamShape = TeamShape::warps(1, 0).with_registers(128);
+
+const COUNT_BITS: u32 = MAX_POOL.ilog2() + 1;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -32,6 +34,8 @@ pub struct Summary {
     /// How far the search looked, in layers of vertex neighbours.
     pub layers: u32,
     pub ranks: Ranks,
+    /// Whether some sector is so short of cells that a fit would only ask for a larger pool.
+    pub is_lopsided: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -47,14 +51,18 @@ pub struct KeyArguments {
 
 impl SearchRoom {
     pub fn scratch_words(self) -> usize {
-        Search::scratch_words(self) + Outline::SCRATCH_WORDS + 2
+        Search::scratch_words(self) + Outline::SCRATCH_WORDS + 3
     }
 }
 
 #[inline(always)]
 pub fn make_keys(arguments: &KeyArguments, team: Team) {
     let (topology, mut scratch) = (&arguments.topology, team.scratch);
-    let (outline, hash) = (Outline::new(&mut scratch), scratch.take::<u64>(2));
+    let (outline, hash, cones) = (
+        Outline::new(&mut scratch),
+        scratch.take::<u64>(2),
+        scratch.take::<u64>(1),
+    );
     let search = Search::new(&mut scratch, arguments.room);
     let job = arguments.jobs.get(team.index);
     let shape = topology.cells.get(job.cell as usize).shape;
@@ -70,6 +78,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
         entries: 0,
         layers: 0,
         ranks: bytemuck::Zeroable::zeroed(),
+        is_lopsided: false,
     };
     if let Some(pool) = search.run(team, topology, job.cell, &request) {
         let header = header(shape, &request, pool);
@@ -79,6 +88,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
             if team.leads() {
                 job.key.cast().set(0, header);
                 hash.set_many(0, [0; 2]);
+                cones.set(0, 0);
             }
             copy_pool(team, &search, &key);
             outline.write(team, topology, job.cell, &key);
@@ -86,7 +96,17 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
             let [one, other] = key.hash(team, topology).0;
             hash.atomic_add(0, one);
             hash.atomic_add(1, other);
+            // The means of an axisymmetric mesh are not at its centroids.
+            let may_retry = header.is_last == 0 && header.is_axisymmetric == 0;
+            if may_retry {
+                cones.atomic_add(0, count_cones(team, topology, &search, &key));
+            }
             team.barrier();
+            let is_short = |face: u32| {
+                (cones.get(0) >> (COUNT_BITS * face)) % (1 << COUNT_BITS)
+                    < sector_size(header.dimension as usize) as u64
+            };
+            summary.is_lopsided = may_retry && (0..header.faces).any(is_short);
             (summary.hash, summary.ranks) = (hash.get_many(0), outline.ranks.get(0));
             (summary.words, summary.entries, summary.layers) =
                 (words as u32, header.entries, pool.layers);
@@ -95,6 +115,20 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
     if team.leads() {
         arguments.summaries.set(team.index, summary);
     }
+}
+
+/// This lane's share of the entries in each face's cone, a little widened, with [`COUNT_BITS`] for each.
+#[inline(always)]
+fn count_cones(team: Team, topology: &Topology, search: &Search, key: &Key) -> u64 {
+    let (origin, mut counts) = (topology.centroids.get(search.entry(0).index as usize), 0);
+    for neighbour in team.tasks(key.entries.len() - 1) {
+        let position = search.position(topology, origin, search.entry(neighbour + 1));
+        let cones = key.cones(position, 10.0 * SECTOR_OVERLAP);
+        for face in 0..MAX_FACES as u32 {
+            counts += u64::from(cones >> face & 1) << (COUNT_BITS * face);
+        }
+    }
+    counts
 }
 
 #[inline(always)]

@@ -5,7 +5,7 @@ use super::key::Key;
 use super::moments::Moments;
 use super::room::FitRoom;
 use crate::math::{add_scaled, dot, max, scale, sqrt};
-use crate::parallel::{Team, VECTOR_WIDTH, View};
+use crate::parallel::{Team, VECTOR_WIDTH, View, afresh};
 use crate::teno::basis::Powers;
 
 type Block = [f64; VECTOR_WIDTH];
@@ -21,8 +21,9 @@ pub(super) struct LeastSquares {
     dimension: usize,
     nearest_squared: f64,
     points: usize,
-    /// The length of the triangle's rows, and of the matrix's but for a gap.
+    /// The length of the matrix's rows but for a gap, and that of the triangle's.
     width: usize,
+    columns: usize,
     /// Between the weights of one member.
     weight_stride: usize,
     /// The moments of the pool's own cell.
@@ -35,13 +36,14 @@ pub(super) struct LeastSquares {
     column_squares: View<f64>,
     products: View<f64>,
     factors: View<f64>,
-    lebesgue: View<f64>,
+    /// Not zero once some point has too large a Lebesgue constant.
+    is_wild: View<u64>,
 }
 
 /// The most rows and columns, in whole runs.
 #[inline(always)]
 fn sizes(room: FitRoom) -> (usize, usize) {
-    let rows = usize::from(room.layout.width.max(room.layout.sector_width));
+    let rows = (room.rows as usize).max(room.layout.sector_width.into());
     (
         rows.next_multiple_of(RUN),
         (room.columns as usize).next_multiple_of(RUN),
@@ -51,7 +53,7 @@ fn sizes(room: FitRoom) -> (usize, usize) {
 impl LeastSquares {
     pub fn scratch_words(room: FitRoom) -> usize {
         let ((rows, width), columns) = (sizes(room), room.columns as usize);
-        rows * (width + 1) + (columns + 4) * width + (columns + 1) * usize::from(room.layout.points)
+        rows * (width + 1) + 4 * width + columns * (columns + usize::from(room.layout.points)) + 1
     }
 
     /// Gets ready for any number of fits on one key, of up to `columns` coefficients.
@@ -71,15 +73,16 @@ impl LeastSquares {
             nearest_squared: key.header.nearest_squared,
             points,
             width,
+            columns,
             weight_stride: rows,
             matrix: scratch.take(rows * (width + 1)),
-            triangle: scratch.take(columns * width),
+            triangle: scratch.take(columns * columns),
             means: scratch.take(width),
             column_squares: scratch.take(width),
             products: scratch.take(width),
             factors: scratch.take(width),
             basis: scratch.take(columns * points),
-            lebesgue: scratch.take(points),
+            is_wild: scratch.take(1),
         };
         for column in team.tasks(columns) {
             solver.means.set(column, moments.get(column, 0));
@@ -88,7 +91,8 @@ impl LeastSquares {
         for point in team.tasks(points) {
             let powers = Powers::of(key.points.get(point).position);
             for column in 0..columns {
-                let value = powers.basis(solver.dimension, column, solver.means.get(column));
+                let value =
+                    powers.basis(solver.dimension, afresh(column), solver.means.get(column));
                 solver.basis.set(column * points + point, value);
             }
         }
@@ -106,6 +110,9 @@ impl LeastSquares {
     #[inline(always)]
     pub fn solve(&self, team: Team, members: View<u16>, columns: usize) -> bool {
         let rows = members.len();
+        if team.leads() {
+            self.is_wild.set(0, 0);
+        }
         for row in team.tasks(rows) {
             let entry = members.get(row).into();
             let weight = self.row_weight(entry);
@@ -126,7 +133,7 @@ impl LeastSquares {
     /// Where lanes take rows, an odd stride keeps them in different banks of a GPU's scratch.
     #[inline(always)]
     fn at(&self, row: usize, column: usize) -> usize {
-        row * (self.width + usize::from(VECTOR_WIDTH == 1)) + column
+        (row as u32 * (self.width as u32 + u32::from(VECTOR_WIDTH == 1))) as usize + column
     }
 
     /// Near cells count for more.
@@ -170,14 +177,18 @@ impl LeastSquares {
             let in_pivot = |row: usize| self.matrix.get(self.at(row, pivot));
             for task in team.tasks(padded / VECTOR_WIDTH - pivot / VECTOR_WIDTH) {
                 let first = (pivot / VECTOR_WIDTH + task) * VECTOR_WIDTH;
-                let mut products = [0.0; VECTOR_WIDTH];
-                for row in pivot..rows {
+                let (mut products, whole) = ([0.0; VECTOR_WIDTH], (rows - pivot) / RUN);
+                let mut add_row = |row: usize| {
                     products = add_scaled(
                         products,
                         in_pivot(row),
                         self.matrix.get_many(self.at(row, first)),
                     );
+                };
+                for run in 0..whole {
+                    (0..RUN).for_each(|item| add_row(pivot + run * RUN + item));
                 }
+                (pivot + whole * RUN..rows).for_each(add_row);
                 self.products.set_many(first, products);
             }
             team.barrier();
@@ -202,7 +213,9 @@ impl LeastSquares {
                     (0.0, diagonal)
                 };
                 self.factors.set(column, factor);
-                self.triangle.set(pivot * self.width + column, upper);
+                if column < columns {
+                    self.triangle.set(pivot * self.columns + column, upper);
+                }
             }
             team.barrier();
             for task in team.tasks(rows - pivot - 1) {
@@ -243,7 +256,8 @@ impl LeastSquares {
                 }
             }
             let get = |column: usize| values.get_many::<VECTOR_WIDTH>(column * stride);
-            let triangle = |row: usize, column: usize| self.triangle.get(row * self.width + column);
+            let triangle =
+                |row: usize, column: usize| self.triangle.get(row * self.columns + column);
             for column in 0..columns {
                 let mut value = get(column);
                 for earlier in 0..column {
@@ -286,9 +300,10 @@ impl LeastSquares {
                     total += weight.abs();
                 }
             }
-            self.lebesgue.set(point, total + f64::abs(own_weight));
+            let is_tame = total + f64::abs(own_weight) <= MAX_LEBESGUE;
+            self.is_wild.atomic_or(0, u64::from(!is_tame));
         }
         team.barrier();
-        (0..self.points).all(|point| self.lebesgue.get(point) <= MAX_LEBESGUE)
+        self.is_wild.get(0) == 0
     }
 }

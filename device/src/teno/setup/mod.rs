@@ -41,6 +41,8 @@ pub const GRADIENT_ORDER: usize = 2;
 
 const MAX_POOL: usize = 512;
 const MAX_SECTOR: usize = 48;
+/// A cell on the edge between two sectors belongs to both.
+const SECTOR_OVERLAP: f64 = 1e-4;
 /// The most face points that a cell has.
 const MAX_POINTS: usize = MAX_FACES * FaceRule::MAX_POINTS;
 /// Values that a task loads together, to hide a GPU's latency and fill a CPU's vectors.

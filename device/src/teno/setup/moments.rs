@@ -79,14 +79,33 @@ pub fn integrate_moments<const D: usize>(arguments: &MomentArguments, team: Team
                 }
             }
         }
-        let mut sums = [[[ZERO; MAX_DEGREE + 1]; MAX_DEGREE + 1]; MAX_DEGREE + 1];
         let per_direction = CellGeometry::points_for_degree(degree);
-        for index in 0..rolled(per_direction.pow(D as u32)) {
-            let (at, weight) = CellGeometry::reference_point(D, per_direction, index);
-            add_point::<D>(&mut sums, &cubes, at, weight, degree);
-        }
+        // A test of the degree among the sums would keep a GPU from overlapping them.
+        let sums = match degree {
+            ..=2 => integrate::<D, 2>(&cubes, per_direction),
+            3 | 4 => integrate::<D, 4>(&cubes, per_direction),
+            _ => integrate::<D, MAX_DEGREE>(&cubes, per_direction),
+        };
         write_means::<D>(&sums, degree, moments, first);
     }
+}
+
+#[inline(always)]
+fn integrate<const D: usize, const DEGREE: usize>(
+    cubes: &[[Block; 3]; 8],
+    per_direction: usize,
+) -> Sums {
+    let mut sums = [[[ZERO; MAX_DEGREE + 1]; MAX_DEGREE + 1]; MAX_DEGREE + 1];
+    let count = |axis: usize| if axis < D { rolled(per_direction) } else { 1 };
+    for z in 0..count(2) {
+        for y in 0..count(1) {
+            for x in 0..count(0) {
+                let (at, weight) = CellGeometry::reference_point(D, per_direction, [x, y, z]);
+                add_point::<D, DEGREE>(&mut sums, cubes, at, weight);
+            }
+        }
+    }
+    sums
 }
 
 /// Whether a monomial is wanted. The bound that the compiler can see lets it drop the others.
@@ -96,12 +115,11 @@ fn is_wanted<const D: usize>([x, y, z]: [usize; 3], degree: usize) -> bool {
 }
 
 #[inline(always)]
-fn add_point<const D: usize>(
+fn add_point<const D: usize, const DEGREE: usize>(
     sums: &mut Sums,
     cubes: &[[Block; 3]; 8],
     at: Vector,
     weight: f64,
-    degree: usize,
 ) {
     let (mut shares, mut offsets) = (ZERO, [ZERO; 3]);
     for item in 0..VECTOR_WIDTH {
@@ -121,12 +139,12 @@ fn add_point<const D: usize>(
     let powers = Powers::new(offsets);
     for z in 0..MAX_DEGREE + 1 {
         for y in 0..MAX_DEGREE + 1 {
-            if !is_wanted::<D>([0, y, z], degree) {
+            if !is_wanted::<D>([0, y, z], DEGREE) {
                 break;
             }
             let factors = multiply(multiply(powers.power(1, y), powers.power(2, z)), shares);
             for x in 0..MAX_DEGREE + 1 {
-                if !is_wanted::<D>([x, y, z], degree) {
+                if !is_wanted::<D>([x, y, z], DEGREE) {
                     break;
                 }
                 let (values, sum) = (powers.power(0, x), &mut sums[z][y][x]);

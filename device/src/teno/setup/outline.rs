@@ -34,19 +34,19 @@ pub(super) struct Outline {
 }
 
 /// A cell, and the way to its frame.
-struct Placed<'a> {
-    topology: &'a Topology,
+struct Placed {
+    nodes: View<Vector>,
     cell: Cell,
     origin: Vector,
     frame: Matrix,
 }
 
-impl Placed<'_> {
+impl Placed {
     #[inline(always)]
     fn node(&self, node: u32) -> Vector {
         apply(
             &self.frame,
-            subtract(self.topology.nodes.get(node as usize), self.origin),
+            subtract(self.nodes.get(node as usize), self.origin),
         )
     }
 }
@@ -79,7 +79,7 @@ impl Outline {
     #[inline(always)]
     pub fn write(&self, team: Team, topology: &Topology, cell: u32, key: &Key) {
         let placed = Placed {
-            topology,
+            nodes: topology.nodes,
             cell: topology.cells.get(cell as usize),
             origin: topology.centroids.get(cell as usize),
             frame: topology.frames.get(cell as usize).matrix,

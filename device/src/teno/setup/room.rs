@@ -2,7 +2,7 @@
 
 use super::key::Key;
 use super::request::{Recipe, Request};
-use super::{ATTEMPTS, Draft, MAX_POOL, MAX_SECTOR};
+use super::{ATTEMPTS, Draft, MAX_POOL, MAX_SECTOR, RUN};
 use crate::parallel::PARTS;
 use crate::teno::basis::coefficient_count;
 use crate::teno::table::{self, Layout};
@@ -44,6 +44,8 @@ pub struct FitRoom {
     pub layout: Layout,
     /// The coefficients that a fit solves for, of which a gradient keeps only the slopes.
     pub columns: u32,
+    /// The largest central stencil that a team has scratch for.
+    pub rows: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +54,8 @@ pub struct Room {
     pub searches: [SearchRoom; ATTEMPTS],
     pub key_words: usize,
     pub fit: FitRoom,
+    /// What most cells need, so that a GPU can hold more teams at once.
+    pub tight_fit: Option<FitRoom>,
 }
 
 impl Room {
@@ -61,6 +65,7 @@ impl Room {
             searches: [SearchRoom::FULL; ATTEMPTS],
             key_words: Key::words_for(most_points(recipe), MAX_POOL, SearchRoom::FULL.images),
             fit: fit_room(recipe, MAX_POOL),
+            tight_fit: None,
         }
     }
 
@@ -84,7 +89,7 @@ impl Room {
         };
         let search = |attempt: usize| {
             // The last layer overshoots, and by most where many cells meet at a node.
-            let (candidates, nodes) = if cells.are_pointed { (6, 3) } else { (3, 4) };
+            let (candidates, nodes) = if cells.are_pointed { (6, 3) } else { (3, 3) };
             let mut room = SearchRoom {
                 candidates: (candidates * pool(attempt)).min(SearchRoom::FULL.candidates),
                 nodes: (nodes * pool(attempt)).min(SearchRoom::FULL.nodes),
@@ -99,11 +104,19 @@ impl Room {
         let mut fit = fit_room(recipe, entries(0));
         while fit.scratch_words() > scratch_words && usize::from(fit.layout.width) > PARTS {
             fit.layout.width -= PARTS as u16;
+            fit.rows = fit.layout.width.into();
         }
+        // The least stencil, and one step of growth.
+        let rows = (2 * fit.columns * 9 / 8).next_multiple_of(RUN as u32);
+        let is_tight = recipe.dimension == 3
+            && !cells.are_pointed
+            && !cells.are_stretched
+            && !recipe.is_for_gradients();
         Self {
             searches: core::array::from_fn(search),
             key_words: Key::words_for(most_points(recipe), entries(ATTEMPTS - 1), USUAL_IMAGES),
             fit,
+            tight_fit: (is_tight && rows < fit.rows).then_some(FitRoom { rows, ..fit }),
         }
     }
 }
@@ -133,5 +146,6 @@ fn fit_room(recipe: Recipe, rows: usize) -> FitRoom {
             points: most_points(recipe) as u16,
         },
         columns: coefficient_count(dimension, degree.max(order - 1)) as u32,
+        rows: rows.next_multiple_of(PARTS) as u32,
     }
 }

@@ -4,7 +4,7 @@ use super::MAX_POOL;
 use super::request::Request;
 use super::room::SearchRoom;
 use super::topology::Topology;
-use super::walk::{Candidate, Found, Trail, Walk};
+use super::walk::{Candidate, Start, Trail};
 use crate::math::{Matrix, Vector, dot, max, min, subtract};
 use crate::parallel::{Team, View};
 
@@ -31,14 +31,11 @@ pub(super) struct Search {
     sort_keys: View<u64>,
     /// The nearest candidates in order, the cell itself first.
     ranked: View<u16>,
-    found: View<Found>,
 }
 
 impl Search {
     pub fn scratch_words(room: SearchRoom) -> usize {
-        Trail::scratch_words(room)
-            + room.candidates.div_ceil(4)
-            + size_of::<Found>() / size_of::<f64>()
+        Trail::scratch_words(room) + room.candidates.div_ceil(4)
     }
 
     #[inline(always)]
@@ -49,7 +46,6 @@ impl Search {
             trail,
             sort_keys: trail.visited.slots,
             ranked: scratch.take(room.candidates),
-            found: scratch.take(1),
         }
     }
 
@@ -79,25 +75,24 @@ impl Search {
         // meets bends is made again, knowing of them.
         let (mut known_bends, mut layers) = (NO_BENDS, 0);
         let found = loop {
-            self.trail.visited.clear(team);
-            team.barrier();
-            if team.leads() {
-                let is_for_gradient = request.recipe.is_for_gradients();
-                let walk = Walk::new(self.trail, topology, cell, is_for_gradient, known_bends);
-                self.found.set(0, walk.grow(least));
-            }
-            team.barrier();
-            let found = self.found.get(0);
-            if found.is_cut_short != 0 && self.room != SearchRoom::FULL {
+            let is_for_gradient = request.recipe.is_for_gradients();
+            let start = Start {
+                topology,
+                cell,
+                is_for_gradient,
+                known_bends,
+            };
+            let found = self.trail.walk(team, &start, least);
+            if found.is_cut_short && self.room != SearchRoom::FULL {
                 return None;
             }
             layers = found.layers.max(layers);
-            if found.bends == NO_BENDS || known_bends != NO_BENDS {
+            if !has_bends(found.bends) || has_bends(known_bends) {
                 break found;
             }
             known_bends = found.bends;
         };
-        let count = found.candidates as usize;
+        let count = found.candidates;
         self.rank(team, topology, cell, count);
         let limit = count.min(MAX_POOL);
         let mut entries = limit.min(size + 1);
@@ -106,44 +101,46 @@ impl Search {
         }
         Some(Pool {
             entries,
-            images: found.images as usize,
+            images: found.images,
             layers,
             is_exhausted: count <= least,
-            is_near_bend: known_bends != NO_BENDS,
+            is_near_bend: has_bends(known_bends),
         })
+    }
+
+    /// A candidate's centroid in the frame of the searching cell, whose own is `origin`.
+    #[inline(always)]
+    pub fn position(&self, topology: &Topology, origin: Vector, candidate: Candidate) -> Vector {
+        let offset = subtract(topology.centroids.get(candidate.index as usize), origin);
+        self.trail
+            .images
+            .get(candidate.image as usize)
+            .place(offset)
     }
 
     #[inline(always)]
     fn rank(&self, team: Team, topology: &Topology, cell: u32, count: usize) {
         let origin = topology.centroids.get(cell as usize);
         for index in team.tasks(count) {
-            let Candidate { index: cell, image } = self.trail.candidates.get(index);
-            let offset = subtract(topology.centroids.get(cell as usize), origin);
-            let position = self.trail.images.get(image as usize).place(offset);
+            let position = self.position(topology, origin, self.trail.candidates.get(index));
             self.sort_keys
                 .set(index, if index == 0 { 0 } else { sort_key(position) });
         }
         team.barrier();
-        let (earlier, later) = (
-            |index| self.sort_keys.part(0, index),
-            |index| self.sort_keys.part(index, count - index),
-        );
         for index in team.tasks(count) {
-            let key = self.sort_keys.get(index);
-            let rank = count_below(earlier(index), key + 1) + count_below(later(index), key);
-            self.ranked.set(rank, index as u16);
+            let (key, mut rank) = (self.sort_keys.get(index), 0_u32);
+            for other in 0..count {
+                rank += u32::from(self.sort_keys.get(other) < key + u64::from(other < index));
+            }
+            self.ranked.set(rank as usize, index as u16);
         }
         team.barrier();
     }
 }
 
 #[inline(always)]
-fn count_below(keys: View<u64>, bound: u64) -> usize {
-    let mut count = 0;
-    for index in 0..keys.len() {
-        count += usize::from(keys.get(index) < bound);
-    }
-    count
+fn has_bends(bends: Matrix) -> bool {
+    bends[0][0] + bends[1][1] + bends[2][2] > 0.0
 }
 
 /// Orders by distance and then by z, y and x, all coarse enough that round-off cannot reorder.

@@ -15,8 +15,13 @@ pub struct Lists<T> {
 
 impl<T: Copy> Lists<T> {
     #[inline(always)]
+    pub(super) fn ends(self, index: u32) -> [u32; 2] {
+        self.starts.get_many(index as usize)
+    }
+
+    #[inline(always)]
     pub(super) fn of(self, index: u32) -> impl Iterator<Item = T> {
-        let [start, end] = self.starts.get_many(index as usize);
+        let [start, end] = self.ends(index);
         (start..end).map(move |item| self.items.get(item as usize))
     }
 }

@@ -28,19 +28,30 @@ impl Visited {
         }
     }
 
-    /// Adds a value that is not zero, and says whether it is new.
+    /// The slot that holds a value, or else the empty one where it belongs, and whether it is there.
     #[inline(always)]
-    pub fn insert(self, value: u64) -> bool {
+    fn find(self, value: u64) -> (usize, bool) {
         let mut slot = first_slot(value, self.slots.len());
         loop {
             match self.slots.get(slot) {
-                0 => break,
-                held if held == value => return false,
+                0 => return (slot, false),
+                held if held == value => return (slot, true),
                 _ => slot = next_slot(slot, self.slots.len()),
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn holds(self, value: u64) -> bool {
+        self.find(value).1
+    }
+
+    /// Adds a value that is not zero, and says whether it is new.
+    #[inline(always)]
+    pub fn insert(self, value: u64) -> bool {
+        let (slot, is_held) = self.find(value);
         self.slots.set(slot, value);
-        true
+        !is_held
     }
 }
 

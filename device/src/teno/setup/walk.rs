@@ -1,17 +1,19 @@
-//! One lane's breadth-first walk from a cell, by layers of vertex neighbours.
+//! A breadth-first walk from a cell, by layers of vertex neighbours.
 //!
 //! At a node with a periodic twin or on a flat boundary it steps into an image of the mesh, so it
-//! sees what it would in an endless one.
+//! sees what it would in an endless one. All lanes look for what is new, and one adds it, so its
+//! order is that of a walk by one lane.
 
 use bytemuck::{Pod, Zeroable};
 
+use super::RUN;
 use super::room::SearchRoom;
 use super::topology::{NodePlane, Topology};
 use super::visited::Visited;
 use crate::math::{
     IDENTITY, Matrix, Vector, add, add_outer, add_scaled, apply, dot, reflect, subtract,
 };
-use crate::parallel::{View, rolled};
+use crate::parallel::{Team, View, WARP, rolled};
 
 /// Directions, and places in units of the cell, closer than this are the same.
 const SAME: f64 = 1e-5;
@@ -44,21 +46,91 @@ impl Image {
     pub fn place(&self, offset: Vector) -> Vector {
         add(apply(&self.linear, offset), self.shift)
     }
+
+    #[inline(always)]
+    fn is_same(&self, other: &Self) -> bool {
+        let mut is_same = true;
+        for axis in 0..3 {
+            is_same &= (self.shift[axis] - other.shift[axis]).abs() < SAME;
+            for row in 0..3 {
+                is_same &= (self.rotation[row][axis] - other.rotation[row][axis]).abs() < SAME;
+            }
+        }
+        is_same
+    }
 }
 
-/// What a walk leaves in scratch memory.
+/// Places in a list of cells or of nodes that the lanes look at together.
+const BATCH: usize = WARP;
+const MOST_CORNERS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Cell = 1,
+    Node = 2,
+    Image = 3,
+}
+
+/// The tally that is not the length of a [`Kind`]'s list.
+const IS_CUT_SHORT: usize = 0;
+const TALLIES: usize = 4;
+
+impl Candidate {
+    /// What stands for it in the set of those visited.
+    #[inline(always)]
+    fn mark(self, kind: Kind) -> u64 {
+        (kind as u64) << 62 | u64::from(self.image) << 32 | u64::from(self.index)
+    }
+}
+
+pub(super) struct Found {
+    /// The sum of `n transpose(n)` over the normals of the bends that were met.
+    pub bends: Matrix,
+    pub candidates: usize,
+    pub images: usize,
+    pub layers: u32,
+    /// Whether something was left out for want of room.
+    pub is_cut_short: bool,
+}
+
+/// What holds throughout one walk.
+pub(super) struct Start<'a> {
+    pub topology: &'a Topology,
+    pub cell: u32,
+    pub is_for_gradient: bool,
+    /// As [`Found::bends`], from an earlier walk.
+    pub known_bends: Matrix,
+}
+
+/// A node whose cells are to be added.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Junction {
+    first_cell: u32,
+    cells: u16,
+    is_on_boundary: u16,
+}
+
+/// A walk's scratch memory.
 #[derive(Clone, Copy)]
 pub(super) struct Trail {
     pub visited: Visited,
     nodes: View<Candidate>,
     pub candidates: View<Candidate>,
     pub images: View<Image>,
+    tallies: View<u32>,
+    bends: View<Matrix>,
+    /// The marks of a batch, with zeros for what is not new.
+    offers: View<u64>,
+    junctions: View<Junction>,
 }
 
 impl Trail {
     pub fn scratch_words(room: SearchRoom) -> usize {
-        let images = room.images * size_of::<Image>() / size_of::<f64>();
-        Visited::scratch_words(room.nodes + room.candidates) + room.nodes + room.candidates + images
+        let bytes =
+            room.images * size_of::<Image>() + size_of::<Matrix>() + size_of::<[u32; TALLIES]>();
+        let lists = room.nodes + room.candidates;
+        Visited::scratch_words(lists) + lists + 2 * BATCH + bytes / size_of::<f64>()
     }
 
     #[inline(always)]
@@ -68,138 +140,212 @@ impl Trail {
             nodes: scratch.take(room.nodes),
             candidates: scratch.take(room.candidates),
             images: scratch.take(room.images),
+            tallies: scratch.take(TALLIES),
+            bends: scratch.take(1),
+            offers: scratch.take(BATCH),
+            junctions: scratch.take(BATCH),
         }
-    }
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Found {
-    /// The sum of `n transpose(n)` over the normals of the bends that were met.
-    pub bends: Matrix,
-    pub candidates: u32,
-    pub images: u32,
-    pub layers: u32,
-    /// Whether something was left out for want of room.
-    pub is_cut_short: u32,
-}
-
-pub(super) struct Walk<'a> {
-    trail: Trail,
-    topology: &'a Topology,
-    origin: Vector,
-    is_for_gradient: bool,
-    /// As [`Found::bends`], from an earlier walk.
-    known_bends: Matrix,
-    bends: Matrix,
-    nodes: usize,
-    candidates: usize,
-    images: usize,
-    is_cut_short: bool,
-}
-
-impl<'a> Walk<'a> {
-    /// The trail's set must be empty.
-    #[inline(always)]
-    pub fn new(
-        trail: Trail,
-        topology: &'a Topology,
-        cell: u32,
-        is_for_gradient: bool,
-        known_bends: Matrix,
-    ) -> Self {
-        let mesh_itself = Image {
-            shift: [0.0; 3],
-            rotation: IDENTITY,
-            linear: topology.frames.get(cell as usize).matrix,
-            parent: 0,
-            mirror: NodePlane::NO_MIRROR,
-        };
-        trail.images.set(0, mesh_itself);
-        let mut walk = Self {
-            trail,
-            topology,
-            origin: topology.centroids.get(cell as usize),
-            is_for_gradient,
-            known_bends,
-            bends: [[0.0; 3]; 3],
-            nodes: 0,
-            candidates: 0,
-            images: 1,
-            is_cut_short: false,
-        };
-        walk.add_cell(cell, 0);
-        walk
     }
 
     /// Adds layers until there are more than `size` cells, or no more to add.
     #[inline(always)]
-    pub fn grow(mut self, size: usize) -> Found {
+    pub fn walk(&self, team: Team, start: &Start, size: usize) -> Found {
+        self.begin(team, start);
         let (mut cells_done, mut nodes_done, mut layers) = (0, 0, 0);
-        while self.candidates <= size && cells_done < self.candidates {
-            for candidate in cells_done..self.candidates {
-                let Candidate { index, image } = self.trail.candidates.get(candidate);
-                let cell = self.topology.cells.get(index as usize);
-                for corner in 0..rolled(cell.shape.corner_count()) {
-                    self.add_node(cell.nodes[corner % cell.nodes.len()], image);
+        loop {
+            let cells = self.count(Kind::Cell);
+            if cells > size || cells == cells_done {
+                return Found {
+                    bends: self.bends.get(0),
+                    candidates: cells,
+                    images: self.count(Kind::Image),
+                    layers,
+                    is_cut_short: self.tallies.get(IS_CUT_SHORT) != 0,
+                };
+            }
+            self.add_corners(
+                team,
+                start.topology,
+                self.candidates.part(cells_done, cells - cells_done),
+            );
+            while nodes_done < self.count(Kind::Node) {
+                let count = BATCH.min(self.count(Kind::Node) - nodes_done);
+                self.visit(team, start, self.nodes.part(nodes_done, count));
+                nodes_done += count;
+            }
+            (cells_done, layers) = (cells, layers + 1);
+        }
+    }
+
+    #[inline(always)]
+    fn begin(&self, team: Team, start: &Start) {
+        self.visited.clear(team);
+        team.barrier();
+        if team.leads() {
+            let mesh_itself = Image {
+                shift: [0.0; 3],
+                rotation: IDENTITY,
+                linear: start.topology.frames.get(start.cell as usize).matrix,
+                parent: 0,
+                mirror: NodePlane::NO_MIRROR,
+            };
+            self.images.set(0, mesh_itself);
+            self.tallies.set_many(0, [0, 0, 0, 1]);
+            self.bends.set(0, [[0.0; 3]; 3]);
+            self.add(
+                Kind::Cell,
+                Candidate {
+                    index: start.cell,
+                    image: 0,
+                }
+                .mark(Kind::Cell),
+            );
+        }
+        team.barrier();
+    }
+
+    #[inline(always)]
+    fn add_corners(&self, team: Team, topology: &Topology, cells: View<Candidate>) {
+        for first in (0..rolled(cells.len() * MOST_CORNERS)).step_by(BATCH) {
+            for lane in team.tasks(BATCH) {
+                let (member, corner) = ((first + lane) / MOST_CORNERS, lane % MOST_CORNERS);
+                let Candidate { index, image } = cells.get(member.min(cells.len() - 1));
+                let (shape, index) = topology
+                    .cells
+                    .get_with(index as usize, |cell| (cell.shape, cell.nodes[corner]));
+                let exists = member < cells.len() && corner < shape.corner_count();
+                self.offer(lane, exists, Candidate { index, image }.mark(Kind::Node));
+            }
+            self.take_offers(team, Kind::Node);
+        }
+    }
+
+    /// Adds the cells at these nodes, and the nodes' own images.
+    #[inline(always)]
+    fn visit(&self, team: Team, start: &Start, nodes: View<Candidate>) {
+        let topology = start.topology;
+        for member in team.tasks(nodes.len()) {
+            let node = nodes.get(member).index;
+            let ([first_cell, end], [first_plane, last_plane]) = (
+                topology.node_cells.ends(node),
+                topology.node_planes.ends(node),
+            );
+            let is_on_boundary =
+                (topology.next_twin.get(node as usize) != node) | (first_plane < last_plane);
+            let cells = (end - first_cell).min(u16::MAX.into()) as u16;
+            self.junctions.set(
+                member,
+                Junction {
+                    first_cell,
+                    cells,
+                    is_on_boundary: is_on_boundary.into(),
+                },
+            );
+        }
+        team.barrier();
+        let mut most_cells = 1;
+        for member in 0..rolled(nodes.len()) {
+            let junction = self.junctions.get(member);
+            most_cells = u32::from(junction.cells).max(most_cells);
+            if junction.is_on_boundary != 0 && team.leads() {
+                self.cross_boundary(start, nodes.get(member));
+            }
+        }
+        team.barrier();
+        let shift = most_cells.next_power_of_two().ilog2();
+        for first in (0..rolled(nodes.len() << shift)).step_by(BATCH) {
+            for lane in team.tasks(BATCH) {
+                let (member, place) = ((first + lane) >> shift, (first + lane) % (1 << shift));
+                let exists =
+                    member < nodes.len() && place < self.junctions.get(member).cells.into();
+                let mut cell = Candidate::zeroed();
+                if exists {
+                    let item = self.junctions.get(member).first_cell as usize + place;
+                    cell = Candidate {
+                        index: topology.node_cells.items.get(item),
+                        image: nodes.get(member).image,
+                    };
+                }
+                self.offer(lane, exists, cell.mark(Kind::Cell));
+            }
+            self.take_offers(team, Kind::Cell);
+        }
+    }
+
+    #[inline(always)]
+    fn offer(&self, lane: usize, exists: bool, mark: u64) {
+        let is_new = exists && !self.visited.holds(mark);
+        self.offers.set(lane, if is_new { mark } else { 0 });
+    }
+
+    #[inline(always)]
+    fn take_offers(&self, team: Team, kind: Kind) {
+        team.barrier();
+        if team.leads() {
+            let mut waiting = 0_u32;
+            for run in 0..BATCH / RUN {
+                let marks: [u64; RUN] = self.offers.get_many(run * RUN);
+                for item in 0..RUN {
+                    waiting |= u32::from(marks[item] != 0) << (run * RUN + item);
                 }
             }
-            cells_done = self.candidates;
-            while nodes_done < self.nodes {
-                self.visit(self.trail.nodes.get(nodes_done));
-                nodes_done += 1;
+            while waiting != 0 {
+                self.add(kind, self.offers.get(waiting.trailing_zeros() as usize));
+                waiting &= waiting - 1;
             }
-            layers += 1;
         }
-        Found {
-            bends: self.bends,
-            candidates: self.candidates as u32,
-            images: self.images as u32,
-            layers,
-            is_cut_short: self.is_cut_short.into(),
+        team.barrier();
+    }
+
+    #[inline(always)]
+    fn count(&self, kind: Kind) -> usize {
+        self.tallies.get(kind as usize) as usize
+    }
+
+    #[inline(always)]
+    fn add(&self, kind: Kind, mark: u64) {
+        let (list, count) = (
+            if kind == Kind::Cell {
+                self.candidates
+            } else {
+                self.nodes
+            },
+            self.count(kind),
+        );
+        if count == list.len() {
+            self.tallies.set(IS_CUT_SHORT, 1);
+        } else if self.visited.insert(mark) {
+            list.set(
+                count,
+                Candidate {
+                    index: mark as u32,
+                    image: (mark << 2 >> 34) as u32,
+                },
+            );
+            self.tallies.set(kind as usize, count as u32 + 1);
         }
     }
 
     #[inline(always)]
-    fn add_cell(&mut self, index: u32, image: u32) {
-        let value = 1 << 62 | u64::from(image) << 32 | u64::from(index);
-        if self.candidates == self.trail.candidates.len() {
-            self.is_cut_short = true;
-        } else if self.trail.visited.insert(value) {
-            self.trail
-                .candidates
-                .set(self.candidates, Candidate { index, image });
-            self.candidates += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn add_node(&mut self, index: u32, image: u32) {
-        let value = 1 << 63 | u64::from(image) << 32 | u64::from(index);
-        if self.nodes == self.trail.nodes.len() {
-            self.is_cut_short = true;
-        } else if self.trail.visited.insert(value) {
-            self.trail.nodes.set(self.nodes, Candidate { index, image });
-            self.nodes += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn visit(
-        &mut self,
+    fn cross_boundary(
+        &self,
+        start: &Start,
         Candidate {
             index: node,
             image: parent,
         }: Candidate,
     ) {
-        let topology = self.topology;
-        for cell in topology.node_cells.of(node) {
-            self.add_cell(cell, parent);
-        }
+        let Start {
+            topology,
+            cell,
+            is_for_gradient,
+            known_bends,
+        } = *start;
+        let origin = topology.centroids.get(cell as usize);
         let position = || topology.nodes.get(node as usize);
         let twin = topology.next_twin.get(node as usize);
         if twin != node {
-            let image = self.trail.images.get(parent as usize);
+            let image = self.images.get(parent as usize);
             let shift = image.place(subtract(position(), topology.nodes.get(twin as usize)));
             self.add_node_in(
                 twin,
@@ -217,18 +363,18 @@ impl<'a> Walk<'a> {
             is_transparent,
         } in topology.node_planes.of(node)
         {
-            if is_transparent && self.is_for_gradient {
+            if is_transparent && is_for_gradient {
                 continue;
             }
             if mirror == NodePlane::NO_MIRROR {
-                self.bends = add_outer(self.bends, 1.0, normal);
+                self.bends.set(0, add_outer(self.bends.get(0), 1.0, normal));
                 continue;
             }
-            let image = self.trail.images.get(parent as usize);
+            let image = self.images.get(parent as usize);
             // Mirrors that are neither parallel nor at right angles would make images without end.
             let commutes = dot(apply(&image.rotation, normal), normal).abs() > 1.0 - SAME;
-            if commutes && dot(apply(&self.known_bends, normal), normal) < SAME {
-                let distance = dot(subtract(position(), self.origin), normal);
+            if commutes && dot(apply(&known_bends, normal), normal) < SAME {
+                let distance = dot(subtract(position(), origin), normal);
                 let mirrored = Image {
                     shift: add_scaled(image.shift, 2.0 * distance, apply(&image.linear, normal)),
                     rotation: reflect_rows(image.rotation, normal),
@@ -243,27 +389,27 @@ impl<'a> Walk<'a> {
 
     /// Adds a node in an image that the walk may or may not have reached before.
     #[inline(always)]
-    fn add_node_in(&mut self, node: u32, image: Image) {
-        let is_near = |a: Vector, b: Vector| (0..3).all(|axis| (a[axis] - b[axis]).abs() < SAME);
-        let mut index = 0;
-        while index < self.images {
-            let known = self.trail.images.get(index);
-            if is_near(known.shift, image.shift)
-                && (0..3).all(|row| is_near(known.rotation[row], image.rotation[row]))
-            {
-                break;
-            }
+    fn add_node_in(&self, node: u32, image: Image) {
+        let (mut index, known) = (0, self.count(Kind::Image));
+        while index < known && !self.images.get(index).is_same(&image) {
             index += 1;
         }
-        if index == self.trail.images.len() {
-            self.is_cut_short = true;
+        if index == self.images.len() {
+            self.tallies.set(IS_CUT_SHORT, 1);
             return;
         }
-        if index == self.images {
-            self.trail.images.set(index, image);
-            self.images += 1;
+        if index == known {
+            self.images.set(index, image);
+            self.tallies.set(Kind::Image as usize, known as u32 + 1);
         }
-        self.add_node(node, index as u32);
+        self.add(
+            Kind::Node,
+            Candidate {
+                index: node,
+                image: index as u32,
+            }
+            .mark(Kind::Node),
+        );
     }
 }
 
