@@ -118,6 +118,7 @@ const fn flux_registers(dimension: usize, flux: Flux) -> usize {
     match (dimension, flux) {
         (3, Flux::RotatedHll) => 255,
         (3, _) | (_, Flux::RotatedHll) => 168,
+        (2, Flux::Hllc) => 96,
         _ => 128,
     }
 }
@@ -198,7 +199,7 @@ kernels! {
         update(Flow) = stage::update::<D>, THREADS;
         species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(128);
         species_teno(TenoArguments) = mixture::teno::species_teno::<D>, THREADS.with_registers(128);
-        mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS.with_registers(168);
+        mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS;
         mixture_boundary_flux(FluxArguments) = mixture::flux::mixture_boundary_flux::<D>, THREADS;
         mixture_update(Flow) = mixture::update::mixture_update::<D>, THREADS.with_registers(128);
         fill_reactors(SplitArguments) = mixture::split::fill_reactors::<D>, THREADS;

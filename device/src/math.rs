@@ -39,6 +39,15 @@ pub fn quick_inverse(value: f64) -> f64 {
     if is_in_range { inverse } else { f64::NAN }
 }
 
+/// `above / below` by [`quick_inverse`] and one correction, which rounds as division does unless it
+/// underflows (Markstein 1990).
+#[inline(always)]
+pub fn quick_quotient(above: f64, below: f64) -> f64 {
+    let inverse = quick_inverse(below);
+    let quotient = above * inverse;
+    fma(fma(-below, quotient, above), inverse, quotient)
+}
+
 /// [`sqrt`], but zero for a size below 2^-970, and not a number for infinity.
 #[inline(always)]
 pub fn quick_sqrt(value: f64) -> f64 {
@@ -184,4 +193,45 @@ pub fn add_outer(mut matrix: Matrix, factor: f64, vector: Vector) -> Matrix {
         matrix[row] = add_scaled(matrix[row], factor * vector[row], vector);
     }
     matrix
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn the_quick_functions_end_where_they_say() {
+        let power = |exponent: i32| libm::scalbn(1.0, exponent);
+        assert_eq!(quick_inverse(-power(-1022)), -power(1022));
+        assert_eq!(
+            quick_inverse(power(1021).next_down()),
+            1.0 / power(1021).next_down()
+        );
+        for outside in [
+            0.0,
+            power(-1022).next_down(),
+            -power(1021),
+            f64::INFINITY,
+            f64::NAN,
+        ] {
+            assert!(quick_inverse(outside).is_nan(), "{outside}");
+        }
+        assert_eq!(
+            [0.0, power(-970).next_down(), power(-970)].map(quick_sqrt),
+            [0.0, 0.0, power(-485)]
+        );
+        assert!(quick_sqrt(f64::INFINITY).is_nan() && quick_sqrt(-1.0).is_nan());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 10_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_quick_quotient_is_the_true_one(above in -1e9..1e9, below in 1e-9..1e3) {
+            prop_assert_eq!(quick_quotient(above, below), above / below);
+        }
+    }
 }

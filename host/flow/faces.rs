@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use eider_device::flow::boundary::{Boundary, BoundaryKind};
 use eider_device::flow::storage::{CellFace, Cells, Faces, PointMap, Quirk};
-use eider_device::geometry::{FaceGeometry, FaceRule, width};
+use eider_device::geometry::{FaceGeometry, FaceRule, MAX_FACES, width};
 use eider_device::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
 use eider_device::parallel::GROUPS;
 use multiversion::multiversion;
@@ -188,22 +188,26 @@ impl Arrangement<'_> {
             .map(|cell| cell.shape.faces().len())
             .max()
             .unwrap_or(0);
-        let mut faces = vec![CellFace::NONE; faces_each * mesh.reconstructed];
-        for (index, face) in order
-            .iter()
-            .map(|&face| mesh.faces[face as usize])
-            .enumerate()
-        {
-            for (number, side) in face.sides().enumerate() {
-                let cell = side.cell as usize;
-                if cell < mesh.reconstructed {
-                    let rank = usize::from(numbering.ranks[cell].faces[usize::from(side.face)]);
-                    faces[rank * mesh.reconstructed + numbering.slots[cell] as usize] =
-                        CellFace::new(index, number);
-                }
+        let mut places = vec![0; mesh.faces.len()];
+        (0..)
+            .zip(order)
+            .for_each(|(place, &face)| places[face as usize] = place as u32);
+        let by_rank = numbering.by_slot(|cell| {
+            let mut faces = [CellFace::NONE; MAX_FACES];
+            for (own, face) in mesh.faces_of(cell).enumerate() {
+                let is_left = mesh.faces[face as usize].left
+                    == Side {
+                        cell: cell as u32,
+                        face: own as u8,
+                    };
+                faces[usize::from(numbering.ranks[cell].faces[own])] =
+                    CellFace::new(places[face as usize] as usize, usize::from(!is_left));
             }
-        }
-
+            faces
+        });
+        let mut faces = Vec::with_capacity(faces_each * mesh.reconstructed);
+        (0..faces_each)
+            .for_each(|rank| faces.par_extend(by_rank.par_iter().map(|faces| faces[rank])));
         Ok(Cells {
             owned: mesh.owned,
             reconstructed: mesh.reconstructed,

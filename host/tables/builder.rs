@@ -116,7 +116,7 @@ impl Builder {
         cells: &[u32],
         position: usize,
     ) -> Result<()> {
-        let (known, mut packing) = (self.catalogue.tables.len(), Packing::default());
+        let (known, mut packing) = (self.catalogue.tables.len(), Packing::with_room(self.chunk));
         let found = self.catalogue.find(survey, &mut self.workshop, cells)?;
         let (mut seats, mut alone) = (vec![0; cells.len()], Vec::new());
         for (index, (&cell, &Found { table, .. })) in cells.iter().zip(&found).enumerate() {
@@ -163,8 +163,11 @@ impl Builder {
     /// Makes the groups of another builder, with the same numbers and interleaved tables.
     pub fn add_like(&mut self, survey: &Survey, names: &Names, groups: &[Group]) -> Result<()> {
         for groups in groups.chunks(self.chunk / GROUPS) {
-            let (known, mut packing, mut seats) =
-                (self.catalogue.tables.len(), Packing::default(), Vec::new());
+            let (known, mut packing, mut seats) = (
+                self.catalogue.tables.len(),
+                Packing::with_room(self.chunk),
+                Vec::new(),
+            );
             let cells: Vec<_> = groups
                 .iter()
                 .flat_map(|group| &group.cells)
@@ -236,8 +239,11 @@ impl Builder {
         found: &[Found],
         seats: &[usize],
     ) -> Result<()> {
-        let (tables, mut picks, mut stencils) =
-            (&mut self.catalogue.tables, Vec::new(), Vec::new());
+        let (tables, mut picks, mut stencils) = (
+            &mut self.catalogue.tables,
+            Vec::with_capacity(cells.len()),
+            Vec::with_capacity(cells.len()),
+        );
         for table in &mut tables[known..] {
             let first = self.picks.promise(table.picks.len());
             let kept = self.picks.view().from(first);

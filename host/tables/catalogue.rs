@@ -1,7 +1,5 @@
 //! The distinct tables, each fitted once and known by the hash of its key.
 
-use std::collections::hash_map::Entry;
-
 use eider_device::parallel::View;
 use eider_device::teno::setup::ATTEMPTS;
 use eider_device::teno::setup::fit::Fitted;
@@ -35,8 +33,10 @@ pub struct Found {
 #[derive(Default)]
 pub struct Catalogue {
     pub tables: Vec<Table>,
-    /// A key that asks for a larger pool has none.
-    by_hash: FxHashMap<[u64; 2], Option<TableId>>,
+    /// A number for each distinct key.
+    by_hash: FxHashMap<[u64; 2], u32>,
+    /// By that number. A key that asks for a larger pool has none.
+    fits: Vec<Option<TableId>>,
 }
 
 impl Catalogue {
@@ -53,14 +53,11 @@ impl Catalogue {
         for attempt in 0..ATTEMPTS {
             let jobs: Vec<_> = waiting.iter().map(|&index| jobs[index]).collect();
             let keys = workshop.make_keys(survey, attempt, &jobs)?;
-            self.add(survey, workshop, &keys)?;
-            for (&index, mut key) in waiting.iter().zip(keys) {
+            let tables = self.add(survey, workshop, &keys)?;
+            for ((&index, mut key), table) in waiting.iter().zip(keys).zip(tables) {
                 layers[index] = key.summary.layers.max(layers[index]);
                 key.summary.layers = layers[index];
-                if !key.summary.is_lopsided {
-                    found[index] =
-                        self.by_hash[&key.summary.hash].map(|table| Found { table, key });
-                }
+                found[index] = table.map(|table| Found { table, key });
             }
             waiting.retain(|&index| found[index].is_none());
             if waiting.is_empty() {
@@ -75,34 +72,42 @@ impl Catalogue {
         Ok(found.into_iter().map(count).collect())
     }
 
-    fn add(&mut self, survey: &Survey, workshop: &mut Workshop, keys: &[Key]) -> Result<()> {
-        let (mut new, mut last) = (Vec::new(), None);
-        for key in keys.iter().filter(|key| !key.summary.is_lopsided) {
-            // On a lattice most cells are like the one before.
-            if last.replace(key.summary.hash) == Some(key.summary.hash) {
-                continue;
-            }
-            if let Entry::Vacant(entry) = self.by_hash.entry(key.summary.hash) {
-                entry.insert(None);
+    /// Fits the keys that are new, and gives every key's table.
+    fn add(
+        &mut self,
+        survey: &Survey,
+        workshop: &mut Workshop,
+        keys: &[Key],
+    ) -> Result<Vec<Option<TableId>>> {
+        let mut new = Vec::with_capacity(keys.len());
+        let mut number = |key: &Key| {
+            *self.by_hash.entry(key.summary.hash).or_insert_with(|| {
                 new.push(*key);
-            }
+                (self.fits.len() + new.len() - 1) as u32
+            })
+        };
+        let numbers: Vec<_> = keys
+            .iter()
+            .map(|key| (!key.summary.is_lopsided).then(|| number(key)))
+            .collect();
+        let fitted = if new.is_empty() {
+            Vec::new()
+        } else {
+            workshop.fit(survey, &new)?
+        };
+        for table in fitted {
+            self.fits
+                .push(table.is_some().then_some(self.tables.len() as TableId));
+            self.tables.extend(table.map(|(fitted, draft)| Table {
+                fitted,
+                column: draft.column(),
+                picks: draft.picks.part(0, fitted.stencil_size.into()),
+                cells: 0,
+            }));
         }
-        if new.is_empty() {
-            return Ok(());
-        }
-        for (key, table) in new.iter().zip(workshop.fit(survey, &new)?) {
-            if let Some((fitted, draft)) = table {
-                self.by_hash
-                    .insert(key.summary.hash, Some(self.tables.len() as TableId));
-                let picks = draft.picks.part(0, fitted.stencil_size.into());
-                self.tables.push(Table {
-                    fitted,
-                    column: draft.column(),
-                    picks,
-                    cells: 0,
-                });
-            }
-        }
-        Ok(())
+        Ok(numbers
+            .into_iter()
+            .map(|number| self.fits[number? as usize])
+            .collect())
     }
 }

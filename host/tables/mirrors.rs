@@ -26,6 +26,14 @@ pub struct Planes {
     pub normals: Vec<Vector>,
 }
 
+/// What a search for a face has met. Searches take turns with one, because allocating costs more than they do.
+#[derive(Default)]
+pub struct Met {
+    cells: FxHashSet<u32>,
+    nodes: FxHashSet<u32>,
+    layers: Vec<u32>,
+}
+
 #[derive(Clone, Copy)]
 struct OpenFace {
     normal: Vector,
@@ -124,12 +132,22 @@ impl Planes {
         node_cells: &NodeCells,
         cell: u32,
         mirror: u32,
+        met: &mut Met,
     ) -> Option<u32> {
         let (normal, centroid) = (self.normals[mirror as usize], mesh.centroids[cell as usize]);
-        let (mut layer, mut seen) = (vec![cell], FxHashSet::from_iter([cell]));
-        let mut seen_nodes = FxHashSet::default();
+        met.cells.clear();
+        met.nodes.clear();
+        met.layers.clear();
+        met.cells.insert(cell);
+        met.layers.push(cell);
+        let mut layer = 0..1;
         loop {
-            let faces = layer.iter().flat_map(|&cell| mesh.faces_of(cell as usize));
+            let is_on_plane = |node: &u32| !self.at_nodes.of(*node).is_empty();
+            let is_at_boundary = |cell: &usize| mesh.cells[*cell].corners().iter().any(is_on_plane);
+            let cells = met.layers[layer.clone()].iter().map(|&cell| cell as usize);
+            let faces = cells
+                .filter(is_at_boundary)
+                .flat_map(|cell| mesh.faces_of(cell));
             let candidates = faces.filter_map(|index| {
                 let face = mesh.faces[index as usize];
                 let open = face
@@ -143,20 +161,25 @@ impl Planes {
             {
                 return Some(face);
             }
-            let nodes = layer
-                .iter()
-                .flat_map(|&cell| mesh.cells[cell as usize].corners())
-                .flat_map(|&node| mesh.twins(node));
-            let nodes: Vec<_> = nodes.filter(|&node| seen_nodes.insert(node)).collect();
-            if nodes.iter().any(|&node| node as usize >= mesh.whole_nodes) {
-                return None;
+            for place in layer.clone() {
+                let corners = mesh.cells[met.layers[place] as usize].corners();
+                for node in corners
+                    .iter()
+                    .flat_map(|&node| mesh.twins(node))
+                    .filter(|&node| met.nodes.insert(node))
+                {
+                    if node as usize >= mesh.whole_nodes {
+                        return None;
+                    }
+                    met.layers.extend(
+                        node_cells
+                            .of(node)
+                            .iter()
+                            .filter(|&&cell| met.cells.insert(cell)),
+                    );
+                }
             }
-            layer = nodes
-                .into_iter()
-                .flat_map(|node| node_cells.of(node))
-                .copied()
-                .filter(|&cell| seen.insert(cell))
-                .collect();
+            layer = layer.end..met.layers.len();
             assert!(
                 !layer.is_empty(),
                 "a search reached this mirror from the cell's side"

@@ -5,7 +5,7 @@ use eider_device::teno::setup::stencils::{Images, Marks, StencilArguments, Stenc
 use rayon::prelude::*;
 
 use super::Numbering;
-use super::mirrors::MirrorImage;
+use super::mirrors::{Met, MirrorImage};
 use super::survey::Survey;
 use crate::backend::{Buffer, Device};
 use crate::error::Result;
@@ -127,7 +127,8 @@ impl NamesUsed {
                 name,
             )
         };
-        let mut images: Vec<_> = self.images().map(sort_key).collect();
+        let names: Vec<_> = self.images().collect();
+        let mut images: Vec<_> = names.into_par_iter().map(sort_key).collect();
         images.par_sort_unstable();
         let mut slots = numbering.slots.clone();
         slots.resize(self.cells + self.places.len(), 0);
@@ -135,8 +136,8 @@ impl NamesUsed {
             slots[name as usize] = (self.cells + place) as u32;
         }
         let (planes, node_cells) = (&survey.planes, survey.node_cells);
-        let behind_faces = |(_, mirrors, _, cell, _): (_, Vec<u32>, _, u32, _)| {
-            let face = |mirror| planes.nearest_face(mesh, node_cells, cell, mirror);
+        let behind_faces = |met: &mut Met, (_, mirrors, _, cell, _): (_, Vec<u32>, _, u32, _)| {
+            let face = |mirror| planes.nearest_face(mesh, node_cells, cell, mirror, met);
             let faces = mirrors.into_iter().map(face).collect::<Option<_>>()?;
             Some(MirrorImage { cell, faces })
         };
@@ -144,7 +145,7 @@ impl NamesUsed {
             slots,
             images
                 .into_par_iter()
-                .map(behind_faces)
+                .map_init(Met::default, behind_faces)
                 .collect::<Option<_>>()?,
         ))
     }

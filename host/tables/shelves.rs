@@ -24,12 +24,21 @@ pub struct Shelves {
 }
 
 /// What the kernels must do to fill the batches that have been opened.
-#[derive(Default)]
 pub struct Packing {
     pub copies: Vec<CopyJob>,
     /// The table of each copy.
     pub copied: Vec<TableId>,
     pub fragments: Vec<FragmentJob>,
+}
+
+impl Packing {
+    pub fn with_room(cells: usize) -> Self {
+        Self {
+            copies: Vec::with_capacity(cells),
+            copied: Vec::with_capacity(cells),
+            fragments: Vec::new(),
+        }
+    }
 }
 
 /// For each seat, without the sectors.

@@ -60,10 +60,13 @@ impl Tape {
             .part(task.first_bundle as usize, task.bundles as usize + 1);
         let (mut sum, mut bundle) = (work.get(task.source), bundles.get(0));
         for index in 1..bundles.len() {
-            let Bundle(slots) = core::mem::replace(&mut bundle, bundles.get(index));
+            let Bundle(slots) = bundle;
+            bundle = bundles.get(index);
             if self.has_short_slots {
-                for pair in slots {
-                    sum = work.get(pair & 0xffff).fma(work.get(pair >> 16), sum);
+                for term in 0..4 {
+                    sum = work
+                        .get(slots[term] & 0xffff)
+                        .fma(work.get(slots[term] >> 16), sum);
                 }
             } else {
                 sum = work.get(slots[0]).fma(work.get(slots[1]), sum);

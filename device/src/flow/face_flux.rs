@@ -23,7 +23,7 @@ pub fn interior_flux<const D: usize>(arguments: &FluxArguments, flux: Flux, team
     let Some((clock, means)) = flow.stage_input::<D>() else {
         return;
     };
-    for index in team.items(flow.faces.with_flux) {
+    for index in team.backwards().items(flow.faces.with_flux) {
         let mut face = Face::<D>::new(flow, &clock, means, index, flux, true);
         let mut total = Conserved::<D>::ZERO;
         for point in 0..rolled(face.rule.point_count()) {

@@ -1,6 +1,6 @@
 //! Slope limiters for MUSCL.
 
-use crate::math::{fma, min};
+use crate::math::{fma, min, quick_quotient};
 
 /// Venkatakrishnan's limiter leaves alone changes well below this share of the variable's scale.
 /// His own threshold is a power of the cell's size, and so depends on the units.
@@ -41,6 +41,6 @@ impl Limiter {
                 (above, below) = (top, bottom);
             }
         }
-        min(above / below, 1.0)
+        min(quick_quotient(above, below), 1.0)
     }
 }

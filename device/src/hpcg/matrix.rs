@@ -92,6 +92,32 @@ impl Matrix {
         sums
     }
 
+    /// The same for all the entries, whose places the compiler then knows.
+    #[inline(always)]
+    fn whole_product<const IS_INDEXED: bool, const N: usize>(
+        &self,
+        colour: usize,
+        row: usize,
+        vector: View<f64>,
+    ) -> [f64; N] {
+        let mut sums = [0.0; N];
+        for slot in 0..SLOTS {
+            let values: [f64; N] = self.values.get_many(self.place(slot, row));
+            let mut factors = [0.0; N];
+            if IS_INDEXED {
+                for lane in 0..N {
+                    factors[lane] = vector.get(self.column(true, colour, slot, row + lane));
+                }
+            } else {
+                factors = vector.get_many(self.column(false, colour, slot, row));
+            }
+            for lane in 0..N {
+                sums[lane] = fma(values[lane], factors[lane], sums[lane]);
+            }
+        }
+        sums
+    }
+
     /// The first row of each run that falls to a team, whose share of its colour is the one with this number.
     #[inline(always)]
     pub fn runs(&self, team: Team, colour: usize, share: usize) -> impl Iterator<Item = usize> {
@@ -137,10 +163,9 @@ pub fn multiply<const IS_INDEXED: bool>(arguments: &ProductArguments, team: Team
         (index / shares, index % shares)
     };
     for row in matrix.runs(team, colour as usize, share as usize) {
-        let sums = matrix.product::<IS_INDEXED, VECTOR_WIDTH, 9>(
+        let sums = matrix.whole_product::<IS_INDEXED, VECTOR_WIDTH>(
             colour as usize,
             row,
-            ALL_SLOTS,
             arguments.vector,
         );
         arguments.product.set_many(row, sums);
@@ -167,10 +192,9 @@ pub fn restrict<const IS_INDEXED: bool>(arguments: &TransferArguments, team: Tea
     let matrix = &arguments.matrix;
     for index in team.items(arguments.pairs.len()) {
         let [row, coarse] = arguments.pairs.get(index).map(|row| row as usize);
-        let [product] = matrix.product::<IS_INDEXED, 1, 9>(
+        let [product] = matrix.whole_product::<IS_INDEXED, 1>(
             matrix.grid.colour_of(row),
             row,
-            ALL_SLOTS,
             arguments.solution,
         );
         arguments.coarse.set(

@@ -9,7 +9,7 @@ use crate::math::subtract;
 use crate::parallel::{Team, VECTOR_WIDTH, View};
 
 /// The entries of a row that a GPU loads at once.
-const TOGETHER: usize = 4;
+const TOGETHER: usize = 2;
 
 #[derive(Clone, Copy)]
 #[repr(C)]

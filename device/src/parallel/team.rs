@@ -1,6 +1,6 @@
 //! Threads that share scratch memory and a barrier: a CUDA block, or one CPU thread.
 
-use super::{TeamShape, View, WARP, Warp, rolled, target};
+use super::{TeamShape, VECTOR_WIDTH, View, WARP, Warp, rolled, target};
 
 #[derive(Clone, Copy)]
 pub struct Team {
@@ -13,6 +13,18 @@ pub struct Team {
 }
 
 impl Team {
+    /// The same team, counted from the other end on a GPU. A kernel that begins where the one before
+    /// it ended finds its input still in the cache.
+    #[inline(always)]
+    pub fn backwards(self) -> Self {
+        let index = if VECTOR_WIDTH == 1 {
+            self.count - 1 - self.index
+        } else {
+            self.index
+        };
+        Self { index, ..self }
+    }
+
     /// Shares tasks among the lanes. A lane gets the same tasks each time it asks.
     #[inline(always)]
     pub fn tasks(self, count: usize) -> impl Iterator<Item = usize> {

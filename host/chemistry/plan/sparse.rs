@@ -241,11 +241,9 @@ impl Factors {
         }
         for block in self.blocks().rev() {
             for row in block.clone().rev() {
-                sums.push(
-                    spare[row],
-                    spare[row],
-                    times(&self.factors, row, block.end..self.order.len(), &right),
-                );
+                // In the order that they become known.
+                let later = times(&self.factors, row, block.end..self.order.len(), &right);
+                sums.push(spare[row], spare[row], later.into_iter().rev());
                 sums.push(
                     right[row],
                     self.zero,

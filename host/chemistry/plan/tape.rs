@@ -12,6 +12,9 @@ pub type Term = [Slot; 2];
 /// The most terms of one task, which leaves its count of bundles within 16 bits.
 const LONGEST_SUM: usize = 1 << 16;
 
+/// The fewest terms that are worth a task of their own on a GPU.
+const LEAST_PART: usize = 7;
+
 /// Sets `target` to `source` plus the products, added in their order.
 #[derive(Clone)]
 pub struct Sum {
@@ -49,25 +52,47 @@ impl Sequence {
     }
 
     /// Each sum at the first level where it reads and overwrites what it would in sequence.
-    pub fn levels(&self, slots: u32) -> Vec<Vec<&Sum>> {
+    ///
+    /// At least `least_part` terms that are ready early are added then, which keeps their order and
+    /// leaves less for the threads of a later level to wait on.
+    fn levels(&self, slots: u32, least_part: usize) -> Vec<Vec<Sum>> {
         let (mut readable, mut writable) = (vec![0; slots as usize], vec![0; slots as usize]);
-        let mut levels: Vec<Vec<&Sum>> = Vec::new();
+        let mut levels: Vec<Vec<Sum>> = Vec::new();
         for sum in &self.0 {
-            let inputs = || {
-                sum.terms
-                    .iter()
-                    .flatten()
-                    .chain([&sum.source])
-                    .map(|&slot| slot as usize)
+            let (target, mut source) = (sum.target as usize, sum.source);
+            let first = writable[target].max(readable[source as usize]);
+            let ready = |term: &Term| {
+                term.map(|slot| readable[slot as usize])
+                    .into_iter()
+                    .fold(first, usize::max)
             };
-            let target = sum.target as usize;
-            let level = inputs()
-                .map(|slot| readable[slot])
-                .fold(writable[target], usize::max);
-            inputs().for_each(|slot| writable[slot] = writable[slot].max(level + 1));
-            (readable[target], writable[target]) = (level + 1, level + 1);
-            levels.resize(levels.len().max(level + 1), Vec::new());
-            levels[level].push(sum);
+            let ready: Vec<_> = sum.terms.iter().map(ready).collect();
+            let last = ready.iter().copied().fold(first, usize::max);
+            let reads_target = sum.terms.iter().flatten().any(|&slot| slot == sum.target);
+            let (mut parts, mut start, mut level) = (Vec::new(), 0, first);
+            for end in 1..if reads_target { 0 } else { ready.len() } {
+                level = level.max(ready[end - 1]);
+                if end - start >= least_part && ready[end] > level {
+                    parts.push((level, start..end));
+                    start = end;
+                }
+            }
+            parts.push((last, start..ready.len()));
+            levels.resize(levels.len().max(last + 1), Vec::new());
+            for (level, terms) in parts {
+                let terms = sum.terms[terms].to_vec();
+                for &slot in terms.iter().flatten().chain([&source]) {
+                    writable[slot as usize] = writable[slot as usize].max(level + 1);
+                }
+                levels[level].push(Sum {
+                    source,
+                    terms,
+                    is_pivot: sum.is_pivot && level == last,
+                    ..*sum
+                });
+                source = sum.target;
+            }
+            (readable[target], writable[target]) = (last + 1, last + 1);
         }
         // Threads that run in step then get sums of like lengths.
         levels
@@ -80,7 +105,12 @@ impl Sequence {
     pub fn upload(&self, slots: u32, padding: Term, store: &mut Store) -> Result<Tape> {
         let has_short_slots = slots <= 1 << u16::BITS;
         let (mut ends, mut tasks, mut bundles) = (Vec::new(), Vec::new(), Vec::new());
-        for level in self.levels(slots) {
+        let least_part = if store.device.is_gpu() {
+            LEAST_PART
+        } else {
+            usize::MAX
+        };
+        for level in self.levels(slots, least_part) {
             for sum in level {
                 let first_bundle = bundles.len();
                 for terms in sum.terms.chunks(if has_short_slots { 4 } else { 2 }) {

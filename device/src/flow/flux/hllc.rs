@@ -2,7 +2,7 @@
 
 use super::waves::RoeAverage;
 use crate::flow::gas::{Conserved, Gas, Primitive};
-use crate::math::{add_scaled, dot, fma, max, min};
+use crate::math::{add_scaled, dot, fma, max, min, quick_quotient};
 
 #[inline(always)]
 pub fn hllc<const D: usize>(
@@ -17,9 +17,10 @@ pub fn hllc<const D: usize>(
     // The mass that each outer wave sweeps up.
     let left_sweep = left.density * (slowest - left_speed);
     let right_sweep = right.density * (fastest - right_speed);
-    let contact = ((right.pressure - left.pressure)
-        + (left_sweep * left_speed - right_sweep * right_speed))
-        / (left_sweep - right_sweep);
+    let contact = quick_quotient(
+        (right.pressure - left.pressure) + (left_sweep * left_speed - right_sweep * right_speed),
+        left_sweep - right_sweep,
+    );
 
     let (state, speed, sweep, wave, wave_if_upwind) = if contact >= 0.0 {
         (left, left_speed, left_sweep, slowest, min(slowest, 0.0))
@@ -27,7 +28,7 @@ pub fn hllc<const D: usize>(
         (right, right_speed, right_sweep, fastest, max(fastest, 0.0))
     };
     // The star state less the outer state is `compression` times `direction`.
-    let compression = (contact - speed) / (wave - contact);
+    let compression = quick_quotient(contact - speed, wave - contact);
     let outer = gas.conserved(state);
     let direction = Conserved {
         density: outer.density,

@@ -1,7 +1,7 @@
 //! The low-Mach correction of Thornber and others (2008).
 
 use crate::flow::gas::{Gas, Primitive};
-use crate::math::{add_scaled, dot, max, min, quick_sqrt, subtract};
+use crate::math::{add_scaled, dot, max, min, quick_quotient, quick_sqrt, subtract};
 
 /// Keeps some damping of sound in gas at rest, where the published form has none.
 const LOWEST_MACH: f64 = 0.1;
@@ -28,8 +28,10 @@ pub fn low_mach<const D: usize>(
     } else {
         (right_speed, right_sound)
     };
-    // Clamped before the division, which is slow at zero on a GPU.
-    let mach = quick_sqrt(min(sound, max(speed, LOWEST_MACH * LOWEST_MACH * sound)) / sound);
+    let mach = quick_sqrt(quick_quotient(
+        min(sound, max(speed, LOWEST_MACH * LOWEST_MACH * sound)),
+        sound,
+    ));
     let is_even =
         max(left.density, right.density) < MOST_DENSITY_RATIO * min(left.density, right.density);
     let (closing, jump) = (
