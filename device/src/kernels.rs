@@ -197,7 +197,7 @@ kernels! {
         sum_residual(SumArguments) = steady::sum_residual::<D>, RESIDUAL_SHAPE;
         boundary_flux(FluxArguments) = open_faces::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D>, THREADS;
-        species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(128);
+        species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });
         species_teno(TenoArguments) = mixture::teno::species_teno::<D>, THREADS.with_registers(128);
         mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS;
         mixture_boundary_flux(FluxArguments) = mixture::flux::mixture_boundary_flux::<D>, THREADS;

@@ -98,7 +98,10 @@ impl Arena {
     /// Grows once for this many arrays of one length, where taking them would grow it often.
     pub fn expect<T>(&mut self, arrays: usize, length: usize) -> Result<()> {
         let end = self.used + arrays * Self::bytes_for::<T>(length);
-        self.memory.promise(end.saturating_sub(self.memory.length));
+        if end <= self.memory.length {
+            return Ok(());
+        }
+        self.memory.promise(end - self.memory.length);
         self.memory.back()
     }
 

@@ -7,6 +7,9 @@ use crate::backend::Device;
 
 /// The shared memory that any GPU gives a team.
 const MOST_SCRATCH_WORDS: usize = 48 * 1024 / size_of::<f64>();
+/// The least teams that one multiprocessor should hold, and the most lanes of each.
+const TEAMS_TOGETHER: usize = 2;
+const MOST_LANES: usize = 256;
 /// Enough to fill any GPU. Teams take cells until none is left, and late ones end at once.
 const MOST_TEAMS: usize = 4096;
 /// For the slots of a mechanism that is too large for shared memory.
@@ -46,7 +49,13 @@ impl Shape {
         let parts = (reactions / 4).next_power_of_two().clamp(4, 2 * WARP);
         let fits = words <= MOST_SCRATCH_WORDS;
         let columns = if fits {
-            (2 * WARP / parts).min(1 << (MOST_SCRATCH_WORDS / words).ilog2())
+            // Where a whole warp has one part, none of its lanes waits for another's task.
+            let room = device.most_scratch_words() / TEAMS_TOGETHER / words;
+            if parts < WARP {
+                (MOST_LANES / parts).min(WARP).min(1 << room.max(1).ilog2())
+            } else {
+                1
+            }
         } else {
             4
         };

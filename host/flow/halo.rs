@@ -7,7 +7,7 @@ use eider_device::parallel::View;
 
 use crate::backend::{Launch, Peer, Store, Traffic, Transfer};
 use crate::error::Result;
-use crate::mesh::Mesh;
+use crate::mesh::{Face, Mesh};
 use crate::tables::CellTables;
 
 pub struct Halo {
@@ -34,8 +34,16 @@ impl Halo {
         let (world, slots) = (store.device.world().clone(), &tables.numbering.slots);
         let mut is_read = tables.is_read.clone();
         // A troubled cell takes its waves from the states on both sides of each face.
-        let faces = (0..mesh.reconstructed).flat_map(|cell| mesh.faces_of(cell));
-        for face in faces.map(|face| mesh.faces[face as usize]) {
+        let is_reconstructed = |face: &&Face| {
+            face.sides()
+                .any(|side| (side.cell as usize) < mesh.reconstructed)
+        };
+        for face in mesh
+            .faces
+            .iter()
+            .filter(|_| world.size() > 1)
+            .filter(is_reconstructed)
+        {
             for side in face.sides() {
                 is_read[slots[side.cell as usize] as usize] = true;
             }

@@ -1,7 +1,7 @@
 //! One level of the multigrid hierarchy, and the launches that work on it.
 
 use eider_device::hpcg::grid::{Grid, beside};
-use eider_device::hpcg::matrix::{Matrix, ProductArguments, TransferArguments};
+use eider_device::hpcg::matrix::{Matrix, ProductArguments, SHAPE, TransferArguments};
 use eider_device::hpcg::problem::{ProblemArguments, Task};
 use eider_device::hpcg::smoother::{SweepArguments, wavefront_width};
 use eider_device::hpcg::{DIAGONAL, SLOTS};
@@ -16,6 +16,8 @@ use crate::error::Result;
 use crate::ranks::RankGrid;
 
 pub const PHASE: &str = "hpcg";
+/// Those that a CPU's thread multiplies at a time. Their sums stay in its second-level cache.
+const ROWS_PER_THREAD: usize = 16384;
 const NUMBER: f64 = size_of::<f64>() as f64;
 
 pub struct Level {
@@ -34,6 +36,7 @@ pub struct Level {
     pairs: View<[u32; 2]>,
     exchange: Exchange,
     is_finest: bool,
+    rows_per_team: usize,
 }
 
 impl Level {
@@ -72,6 +75,7 @@ impl Level {
             pairs: store.upload(&coarse.map_or(Vec::new(), |coarse| pairs(&grid, &coarse)))?,
             exchange: Exchange::new(matrix, ranks, store)?,
             is_finest,
+            rows_per_team: if device.is_gpu() { SHAPE.items } else { ROWS_PER_THREAD },
         };
         device.launch([level.prepare(Task::Generate, level.right_side)])?;
         Ok(level)
@@ -115,6 +119,7 @@ impl Level {
             matrix: self.matrix,
             vector,
             product,
+            rows_per_team: self.rows_per_team,
         };
         let kernel = if self.is_indexed() {
             kernels::hpcg_multiply_ell()

@@ -7,7 +7,7 @@
 //! -(rho D_k) (W_k / W) grad X_k, less Y_k times the sum of those fluxes.
 
 use crate::exponential::{ln, polynomial};
-use crate::math::{add_scaled, fma, max, min, sqrt};
+use crate::math::{add_scaled, fma, max, min, quick_inverse, sqrt};
 use crate::parallel::View;
 
 pub const TERMS: usize = 5;
@@ -99,14 +99,15 @@ impl Transport {
                 sums = add_scaled(sums, weight, row.get(other).at(log));
                 others += weight;
             }
-            diffusivity(own, root * others / sums[1]);
+            diffusivity(own, root * others * quick_inverse(sums[1]));
 
             let own_moles = fraction * fit.inverse_molar_mass;
             let conductivity = polynomial(fit.conductivity, log);
-            viscosity += fraction * polynomial(fit.viscosity, log) / (sums[0] + own_moles);
+            viscosity +=
+                fraction * polynomial(fit.viscosity, log) * quick_inverse(sums[0] + own_moles);
             moles += own_moles;
             parallel = fma(own_moles, conductivity, parallel);
-            series += own_moles / conductivity;
+            series += own_moles * quick_inverse(conductivity);
         }
         Conduction {
             viscosity: root * viscosity,

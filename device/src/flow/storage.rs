@@ -164,6 +164,15 @@ impl FaceStates {
         Conserved::from_fn(|variable| self.values.get(first + variable * GROUPS))
     }
 
+    /// Brings some points of a whole batch into a CPU's cache, which must hold what it writes.
+    #[inline(always)]
+    pub fn prefetch<const D: usize>(self, seat: usize, points: core::ops::Range<usize>) {
+        for line in points.start * (D + 2)..points.end * (D + 2) {
+            self.values
+                .prefetch(self.first::<D>(seat, 0) + line * GROUPS);
+        }
+    }
+
     #[inline(always)]
     pub fn set<const D: usize>(self, seat: usize, point: usize, state: Conserved<D>) {
         let first = self.first::<D>(seat, point);

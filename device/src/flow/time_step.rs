@@ -3,7 +3,7 @@
 use super::clock::tally;
 use super::gas::{Gas, Primitive};
 use super::storage::{CellFace, Flow, States};
-use crate::math::{dot, fma, length, max};
+use crate::math::{dot, fma, max, quick_sqrt};
 use crate::parallel::Team;
 
 #[inline(always)]
@@ -32,7 +32,7 @@ pub fn time_step<const D: usize>(flow: &Flow, team: Team) {
 fn sweep<const D: usize>(gas: Gas, state: Primitive<D>, area: [f64; D]) -> f64 {
     fma(
         gas.sound_speed(state),
-        length(area),
+        quick_sqrt(dot(area, area)),
         dot(state.velocity, area).abs(),
     )
 }

@@ -9,6 +9,9 @@ pub const SHAPE: TeamShape = TeamShape::THREADS.with_registers(64);
 /// A bit for each slot.
 pub const ALL_SLOTS: u32 = (1 << SLOTS) - 1;
 
+/// The slots that a product takes in one pass over a team's rows. A CPU follows only so many streams.
+const PASS: usize = if VECTOR_WIDTH == 1 { SLOTS } else { 9 };
+
 /// The entries whose columns are this rank's. The others hold zero.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -40,91 +43,61 @@ impl Matrix {
     }
 
     /// For `N` rows in a run, the sums of some of their entries times a vector, in the order of the slots.
-    /// A GPU loads `TOGETHER` entries at a time.
+    /// More warps hide a GPU's latency better than more loads in each, so it takes a slot at a time.
     #[inline(always)]
-    pub fn product<const IS_INDEXED: bool, const N: usize, const TOGETHER: usize>(
+    pub fn product<const IS_INDEXED: bool, const N: usize>(
         &self,
         colour: usize,
         row: usize,
         mut slots: u32,
         vector: View<f64>,
     ) -> [f64; N] {
-        let (mut sums, together) = ([0.0; N], if VECTOR_WIDTH == 1 { TOGETHER } else { 1 });
-        for _ in 0..SLOTS.div_ceil(together) {
-            if slots == 0 {
-                break;
-            }
-            let (mut values, mut factors, mut slot) =
-                ([[0.0; N]; TOGETHER], [[0.0; N]; TOGETHER], 0);
-            let (mut columns, left) = ([[0; N]; TOGETHER], slots.count_ones() as usize);
-            // Past the last slot the same one is read again, which costs less than a branch.
-            for item in 0..together {
-                if slots != 0 {
-                    (slot, slots) = (slots.trailing_zeros() as usize, slots & (slots - 1));
-                }
-                values[item] = self.values.get_many(self.place(slot, row));
-                if IS_INDEXED {
-                    columns[item] = self.columns.get_many(self.place(slot, row));
-                } else {
-                    columns[item][0] = self.column(false, colour, slot, row) as u32;
-                }
-            }
-            for item in 0..together {
-                if IS_INDEXED {
-                    for lane in 0..N {
-                        factors[item][lane] = vector.get(columns[item][lane] as usize);
-                    }
-                } else {
-                    factors[item] = vector.get_many(columns[item][0] as usize);
-                }
-            }
-            for item in 0..together {
-                for lane in 0..N {
-                    let factor = if item == 0 || item < left {
-                        factors[item][lane]
-                    } else {
-                        0.0
-                    };
-                    sums[lane] = fma(values[item][lane], factor, sums[lane]);
-                }
-            }
+        let mut sums = [0.0; N];
+        while slots != 0 {
+            let slot = slots.trailing_zeros() as usize;
+            sums = self.add_entries::<IS_INDEXED, N>(sums, [colour, slot, row], vector);
+            slots &= slots - 1;
         }
         sums
     }
 
-    /// The same for all the entries, whose places the compiler then knows.
+    /// Adds `COUNT` slots in a row, whose loads the compiler can then overlap.
     #[inline(always)]
-    fn whole_product<const IS_INDEXED: bool, const N: usize>(
+    fn add_run<const IS_INDEXED: bool, const N: usize, const COUNT: usize>(&self, mut sums: [f64; N], [colour, first, row]: [usize; 3], vector: View<f64>) -> [f64; N] {
+        for slot in 0..COUNT {
+            sums = self.add_entries::<IS_INDEXED, N>(sums, [colour, first + slot, row], vector);
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn add_entries<const IS_INDEXED: bool, const N: usize>(
         &self,
-        colour: usize,
-        row: usize,
+        mut sums: [f64; N],
+        [colour, slot, row]: [usize; 3],
         vector: View<f64>,
     ) -> [f64; N] {
-        let mut sums = [0.0; N];
-        for slot in 0..SLOTS {
-            let values: [f64; N] = self.values.get_many(self.place(slot, row));
-            let mut factors = [0.0; N];
-            if IS_INDEXED {
-                for lane in 0..N {
-                    factors[lane] = vector.get(self.column(true, colour, slot, row + lane));
-                }
-            } else {
-                factors = vector.get_many(self.column(false, colour, slot, row));
-            }
+        let values: [f64; N] = self.values.get_many(self.place(slot, row));
+        let mut factors = [0.0; N];
+        if IS_INDEXED {
             for lane in 0..N {
-                sums[lane] = fma(values[lane], factors[lane], sums[lane]);
+                factors[lane] = vector.get(self.column(true, colour, slot, row + lane));
             }
+        } else {
+            factors = vector.get_many(self.column(false, colour, slot, row));
+        }
+        for lane in 0..N {
+            sums[lane] = fma(values[lane], factors[lane], sums[lane]);
         }
         sums
     }
 
-    /// The first row of each run that falls to a team, whose share of its colour is the one with this number.
+    /// The first row of each run that falls to a team, whose share of its colour has this number and size.
     #[inline(always)]
-    pub fn runs(&self, team: Team, colour: usize, share: usize) -> impl Iterator<Item = usize> {
-        let (first, before) = (self.grid.first_row(colour), share * SHAPE.items);
-        let rows = SHAPE.items.min(self.grid.rows_per_colour() - before);
-        team.tasks(rows / VECTOR_WIDTH)
-            .map(move |task| first + before + task * VECTOR_WIDTH)
+    pub fn runs(&self, team: Team, colour: usize, share: usize, rows: usize) -> impl Iterator<Item = usize> {
+        let (first, before) = (self.grid.first_row(colour), share * rows);
+        let rows = rows.min(self.grid.rows_per_colour() - before);
+        team.tasks(rows / VECTOR_WIDTH).map(move |task| first + before + task * VECTOR_WIDTH)
     }
 }
 
@@ -134,41 +107,28 @@ pub struct ProductArguments {
     pub matrix: Matrix,
     pub vector: View<f64>,
     pub product: View<f64>,
+    /// A CPU streams only long runs well.
+    pub rows_per_team: usize,
 }
 
 impl ProductArguments {
     pub fn items(&self) -> usize {
-        self.matrix.grid.colours()
-            * self
-                .matrix
-                .grid
-                .rows_per_colour()
-                .next_multiple_of(SHAPE.items)
+        let grid = &self.matrix.grid;
+        grid.colours() * grid.rows_per_colour().div_ceil(self.rows_per_team) * SHAPE.items
     }
 }
 
-/// A GPU's teams take the colours in turn, so that each part of the vector is read from memory once.
-/// A CPU prefetches only along long runs, so it takes a colour at a time.
+/// Teams take the colours in turn, so that each part of the vector is read from memory once.
 #[inline(always)]
 pub fn multiply<const IS_INDEXED: bool>(arguments: &ProductArguments, team: Team) {
-    let (matrix, index, colours) = (
-        &arguments.matrix,
-        team.index as u32,
-        arguments.matrix.grid.colours() as u32,
-    );
-    let shares = team.count as u32 / colours;
-    let (colour, share) = if VECTOR_WIDTH == 1 {
-        (index % colours, index / colours)
-    } else {
-        (index / shares, index % shares)
-    };
-    for row in matrix.runs(team, colour as usize, share as usize) {
-        let sums = matrix.whole_product::<IS_INDEXED, VECTOR_WIDTH>(
-            colour as usize,
-            row,
-            arguments.vector,
-        );
-        arguments.product.set_many(row, sums);
+    let ProductArguments { matrix, vector, product, rows_per_team } = arguments;
+    let (index, colours) = (team.index as u32, matrix.grid.colours() as u32);
+    let (colour, share) = ((index % colours) as usize, (index / colours) as usize);
+    for pass in 0..SLOTS / PASS {
+        for row in matrix.runs(team, colour, share, *rows_per_team) {
+            let sums = if pass == 0 { [0.0; VECTOR_WIDTH] } else { product.get_many(row) };
+            product.set_many(row, matrix.add_run::<IS_INDEXED, VECTOR_WIDTH, PASS>(sums, [colour, pass * PASS, row], *vector));
+        }
     }
 }
 
@@ -192,11 +152,7 @@ pub fn restrict<const IS_INDEXED: bool>(arguments: &TransferArguments, team: Tea
     let matrix = &arguments.matrix;
     for index in team.items(arguments.pairs.len()) {
         let [row, coarse] = arguments.pairs.get(index).map(|row| row as usize);
-        let [product] = matrix.whole_product::<IS_INDEXED, 1>(
-            matrix.grid.colour_of(row),
-            row,
-            arguments.solution,
-        );
+        let [product] = matrix.add_run::<IS_INDEXED, 1, SLOTS>([0.0], [matrix.grid.colour_of(row), 0, row], arguments.solution);
         arguments.coarse.set(
             coarse,
             less_remote::<1>(arguments.right_side, arguments.remote, row)[0] - product,

@@ -8,9 +8,6 @@ use super::matrix::{ALL_SLOTS, Matrix, less_remote};
 use crate::math::subtract;
 use crate::parallel::{Team, VECTOR_WIDTH, View};
 
-/// The entries of a row that a GPU loads at once.
-const TOGETHER: usize = 2;
-
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct SweepArguments {
@@ -60,14 +57,14 @@ impl SweepArguments {
         if earlier != 0 {
             rest = subtract(
                 rest,
-                matrix.product::<IS_INDEXED, N, TOGETHER>(colour, row, earlier, self.solution),
+                matrix.product::<IS_INDEXED, N>(colour, row, earlier, self.solution),
             );
         }
         let mut solution = rest;
         if later != 0 {
             solution = subtract(
                 rest,
-                matrix.product::<IS_INDEXED, N, TOGETHER>(colour, row, later, self.solution),
+                matrix.product::<IS_INDEXED, N>(colour, row, later, self.solution),
             );
         }
         for lane in 0..N {
@@ -82,7 +79,7 @@ impl SweepArguments {
 
 #[inline(always)]
 pub fn sweep_colour<const IS_INDEXED: bool>(arguments: &SweepArguments, team: Team) {
-    for row in arguments.matrix.runs(team, arguments.part, team.index) {
+    for row in arguments.matrix.runs(team, arguments.part, team.index, team.shape.items) {
         arguments.relax::<IS_INDEXED, VECTOR_WIDTH>(arguments.part, row);
     }
 }

@@ -74,7 +74,14 @@ pub(super) fn team_barrier() {}
 pub(super) fn warp_barrier() {}
 
 #[inline(always)]
-pub(super) fn prefetch(_address: *const u8) {}
+pub(super) fn prefetch(_address: *const u8) {
+    // SAFETY: a hint with no visible effect, which every such processor has.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+    }
+}
 
 #[inline(always)]
 pub(super) unsafe fn atomic_add(address: *mut u64, value: u64) -> u64 {

@@ -220,6 +220,11 @@ impl CellTable {
     }
 
     #[inline(always)]
+    pub fn prefetch_slot(&self, entry: usize) {
+        self.stencil.prefetch(entry * GROUPS);
+    }
+
+    #[inline(always)]
     pub fn real(&self, index: usize) -> f64 {
         self.reals.get(index * self.stride)
     }

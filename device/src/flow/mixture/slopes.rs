@@ -4,8 +4,8 @@ use super::Makeup;
 use super::diffusion::{Coefficients, find_coefficients};
 use crate::flow::gradients::GradientArguments;
 use crate::flow::storage::Flow;
-use crate::math::{add_scaled, dot, leading, length, max, min, subtract};
-use crate::parallel::{GROUPS, Team};
+use crate::math::{add_scaled, dot, leading, length, max, min, quick_inverse, subtract};
+use crate::parallel::{GROUPS, PARTS, Team};
 use crate::teno::reals::Precision;
 use crate::teno::setup::GRADIENT_ORDER;
 use crate::teno::table::{CellTable, Layout};
@@ -35,7 +35,7 @@ pub(super) fn most_rise<const D: usize>(flow: &Flow, level: usize, cell: usize) 
 /// The share of a species' departures that keeps it within bounds. Neither change is negative.
 #[inline(always)]
 pub(super) fn bounded_share(fraction: f64, [rise, fall]: [f64; 2], most_rise: f64) -> f64 {
-    let excess = max(rise / most_rise, fall);
+    let excess = max(rise * quick_inverse(most_rise), fall);
     if excess > fraction {
         fraction / excess
     } else {
@@ -115,18 +115,22 @@ fn fit<const D: usize>(
     own: [f64; RUN],
 ) -> ([[f64; D]; RUN], [[f64; 2]; RUN]) {
     let (mut slopes, mut room) = ([[0.0; D]; RUN], [[SLACK; 2]; RUN]);
-    for entry in 0..table.label(Layout::CENTRAL_SIZE) {
-        let changes = subtract(
-            run_of(flow, flow.makeup(level, table.slot(entry)), first),
-            own,
-        );
-        let weights = core::array::from_fn(|axis| table.real(table.layout.central(entry, axis)));
-        for item in 0..RUN {
-            slopes[item] = add_scaled(slopes[item], changes[item], weights);
-            room[item] = [
-                max(changes[item], room[item][0]),
-                max(-changes[item], room[item][1]),
-            ];
+    // Several entries at a time, to have more loads in flight. A stencil is padded with its own cell.
+    for run in 0..table.label(Layout::CENTRAL_SIZE).div_ceil(PARTS) {
+        let mut changes = [own; PARTS];
+        for part in 0..PARTS {
+            let neighbour = flow.makeup(level, table.slot(run * PARTS + part));
+            changes[part] = subtract(run_of(flow, neighbour, first), own);
+        }
+        for part in 0..PARTS {
+            let weights = core::array::from_fn(|axis| {
+                table.real(table.layout.central(run * PARTS + part, axis))
+            });
+            for item in 0..RUN {
+                let change = changes[part][item];
+                slopes[item] = add_scaled(slopes[item], change, weights);
+                room[item] = [max(change, room[item][0]), max(-change, room[item][1])];
+            }
         }
     }
     (slopes, room)

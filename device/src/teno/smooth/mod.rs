@@ -4,6 +4,7 @@
 //! then the points. Two matrix products do the work, and a [`Product`] says how. Each sums in
 //! ascending order with fused multiply-adds, so all give the same bits.
 
+mod blocks;
 mod chunks;
 mod tensor;
 
@@ -15,7 +16,7 @@ use crate::flow::clock::tally;
 use crate::flow::gas::{Conserved, MAX_VARIABLES};
 use crate::flow::storage::States;
 use crate::math::{fma, max};
-use crate::parallel::{GROUPS, Lanes, PARTS, Team, WARP, Warp};
+use crate::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp};
 
 /// A [`crate::flow::storage::Record`] for each lane.
 type Records = [Lanes<f64>; MAX_VARIABLES + 1];
@@ -45,13 +46,17 @@ pub fn smooth_own<R: Real, const D: usize, const ORDER: usize, const TILES: usiz
     smooth::<D, ORDER, chunks::Chunks<R, D, ORDER, TILES>>(arguments, team);
 }
 
-/// For batches with one table, on FP64 tensor cores.
+/// For batches with one table, on FP64 tensor cores. A CPU imitates them, but for the large products of 3D.
 #[inline(always)]
 pub fn smooth_shared<const D: usize, const ORDER: usize, const TILES: usize>(
     arguments: &TenoArguments,
     team: Team,
 ) {
-    smooth::<D, ORDER, tensor::Tensor<D, ORDER, TILES>>(arguments, team);
+    if const { VECTOR_WIDTH > 1 && D == 3 } {
+        smooth::<D, ORDER, blocks::Blocks<D, ORDER, TILES>>(arguments, team);
+    } else {
+        smooth::<D, ORDER, tensor::Tensor<D, ORDER, TILES>>(arguments, team);
+    }
 }
 
 #[inline(always)]
@@ -92,10 +97,9 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
 #[inline(always)]
 fn gather<const D: usize>(warp: Warp, states: States, slots: &Lanes<u32>) -> Records {
     let mut records = [Lanes::all(0.0); MAX_VARIABLES + 1];
-    for lane in warp.lanes() {
-        let record = states.record::<D>(slots[lane] as usize);
-        for variable in 0..D + 3 {
-            records[variable][lane] = record[variable];
+    for pair in 0..States::pairs_per_slot(D) {
+        for lane in warp.lanes() {
+            [records[2 * pair][lane], records[2 * pair + 1][lane]] = states.pair(pair, slots[lane] as usize).0;
         }
     }
     records
@@ -179,6 +183,10 @@ fn evaluate<const D: usize>(
     let flow = &arguments.flow;
     let mut violations = Lanes::all(0.0);
     for tile in 0..batch.layout.point_tiles() {
+        if VECTOR_WIDTH > 1 {
+            flow.face_states
+                .prefetch::<D>(index * GROUPS, GROUPS * tile..GROUPS * (tile + 1));
+        }
         let mut values = product.evaluate(tile);
         for half in 0..2 {
             for variable in 0..D + 2 {
