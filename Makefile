@@ -13,7 +13,7 @@ GPU_MARK := target/release/.has-gpu
 FEATURES = mpi$(if $(wildcard $(GPU_MARK)),$(COMMA)cuda)
 COMMA := ,
 
-.PHONY: run test conformance validation gpu lint ptx no-driver host-tools cuda-tools
+.PHONY: run test conformance validation gpu install lint ptx no-driver installs host-tools cuda-tools
 .NOTPARALLEL:
 
 run: host-tools
@@ -24,6 +24,7 @@ test: host-tools
 
 conformance: export EIDER_PYTHON := $(TOOLS)/python/bin/python
 conformance: host-tools
+	scripts/install-packages gmsh
 	scripts/install-python "$(TOOLS)/python" tests/requirements.txt
 	cargo test --features mpi --lib -- --ignored vtk_reads
 	cargo test --features mpi --test conformance
@@ -37,10 +38,14 @@ gpu: cuda-tools
 	cargo build --release --features cuda,mpi
 	@mkdir -p $(dir $(GPU_MARK)) && touch $(GPU_MARK)
 
+install: cuda-tools
+	cargo install --locked --path . --features cuda,mpi
+
 # --all-targets leaves out a target with `test = false`, and overrides --test.
 lint: cuda-tools
 	scripts/install-rust-components rustfmt clippy
 	cargo fmt --all --check
+	rustfmt --edition 2024 --check device/src/flow/flux/*.rs
 	cargo clippy --all-targets -- -D warnings
 	cargo clippy --test conformance -- -D warnings
 	cargo clippy --all-targets --features cuda,mpi -- -D warnings
@@ -53,6 +58,10 @@ ptx: cuda-tools
 
 no-driver: cuda-tools
 	.ci/check-no-driver
+
+# It builds everything four times, so `.ci/run` leaves it out.
+installs: cuda-tools
+	.ci/check-install
 
 host-tools:
 	@scripts/install-packages c-compiler pkg-config hdf5 mpi libclang

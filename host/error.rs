@@ -60,6 +60,12 @@ impl Error {
         self
     }
 
+    /// For one that comes from a world of this rank alone, inside a larger one.
+    pub fn known_here_alone(mut self) -> Self {
+        self.is_known_to_all = false;
+        self
+    }
+
     /// Says what to do about the error.
     pub fn help(mut self, remedy: impl Display) -> Self {
         self.help = Some(remedy.to_string());

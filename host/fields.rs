@@ -1,6 +1,6 @@
 //! Puts the expressions and profiles of a case's states on a device.
 
-use eider_device::flow::fields::{Fields, Temperature};
+use eider_device::fields::{Fields, Temperature};
 
 use crate::backend::Store;
 use crate::case::{Case, Expression, StateFields};

@@ -18,6 +18,7 @@ mod mesh;
 mod mhd;
 mod output;
 mod plot;
+mod profile;
 mod ranks;
 mod simulation;
 mod solution;

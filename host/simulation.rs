@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use eider_device::flow::clock::{Clock, Status, tally};
+use eider_device::clock::{Clock, Status, tally};
 
 use crate::backend::{Buffer, Device, Program, Timing, in_range};
 use crate::case::{Case, StepSize};

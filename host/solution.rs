@@ -1,6 +1,6 @@
 //! All that a run needs to go on, as plain numbers, and the hash of its state.
 
-use eider_device::flow::gas::Primitive;
+use eider_device::gas::Primitive;
 use eider_device::math::Vector;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_128;

@@ -5,9 +5,9 @@ use crate::chemistry::queue::{self, QUEUE_SHAPE};
 use crate::chemistry::react::{self as integrator, REACT_SHAPE};
 use crate::chemistry::{ReactorArguments, settle};
 use crate::flow::boundary_flux as open_faces;
-use crate::flow::clock::{self, ClockArguments};
+use crate::clock::{self, ClockArguments};
 use crate::flow::face_flux::{self, FluxArguments};
-use crate::flow::fields::{self, InitialArguments, PrescribeArguments};
+use crate::flow::initial::{self, InitialArguments, PrescribeArguments};
 use crate::flow::flux::{Flux, with_fluxes};
 use crate::flow::ghosts::{self, GhostArguments};
 use crate::flow::gradients::{self as slopes, GradientArguments};
@@ -96,7 +96,7 @@ macro_rules! kernels {
 }
 
 macro_rules! interior_flux {
-    ($($variant:ident $name:literal $solver:path,)*) => {
+    ($($variant:ident $name:literal $file:ident,)*) => {
         apart!(interior_flux, pub fn interior_flux(dimension: usize, flux: Flux) -> Kernel<FluxArguments> {
             match flux {
                 $(Flux::$variant => {
@@ -146,7 +146,7 @@ kernels! {
         begin_step(ClockArguments) = clock::begin_step, THREADS;
         end_step(ClockArguments) = clock::end_step, THREADS;
         judge_residual(SumArguments) = steady::judge_residual, THREADS;
-        prescribe_boundaries(PrescribeArguments) = fields::prescribe_boundaries, THREADS;
+        prescribe_boundaries(PrescribeArguments) = initial::prescribe_boundaries, THREADS;
         stream([View<f64>; 2]) = limits::stream, THREADS;
         multiply_add(View<f64>) = limits::multiply_add, THREADS;
         mhd_hlld(march::StageArguments) = mhd_stage::<0>, march::SHAPE;
@@ -187,7 +187,7 @@ kernels! {
     }
     by_dimension {
         integrate_moments(MomentArguments) = moments::integrate_moments::<D>, moments::SHAPE;
-        initial_state(InitialArguments) = fields::initial_state::<D>, THREADS;
+        initial_state(InitialArguments) = initial::initial_state::<D>, THREADS;
         time_step(Flow) = step_size::time_step::<D>, THREADS;
         pack_halo(HaloArguments) = halo::pack_halo::<D>, THREADS;
         unpack_halo(HaloArguments) = halo::unpack_halo::<D>, THREADS;

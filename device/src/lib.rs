@@ -12,7 +12,10 @@
 extern crate std;
 
 pub mod chemistry;
+pub mod clock;
 pub mod exponential;
+pub mod fields;
+pub mod gas;
 pub mod expression;
 pub mod flow;
 pub mod geometry;

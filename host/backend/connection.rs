@@ -1,8 +1,27 @@
 //! Chooses what carries transfers between the ranks' devices.
 
 use super::Device;
-use crate::case::Carrier;
 use crate::error::{Error, Result};
+
+/// What carries the halo between ranks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Carrier {
+    Nccl,
+    /// MPI, straight from a GPU's memory.
+    MpiDevice,
+    /// MPI, through the host's memory.
+    MpiHost,
+}
+
+impl Carrier {
+    /// `auto` stands for none.
+    pub const BY_NAME: &[(&str, Option<Self>)] = &[("auto", None), ("nccl", Some(Self::Nccl)), ("mpi-device", Some(Self::MpiDevice)), ("mpi-host", Some(Self::MpiHost))];
+
+    pub fn name(self) -> &'static str {
+        let row = Self::BY_NAME.iter().find(|row| row.1 == Some(self));
+        row.expect("every carrier has a name").0
+    }
+}
 
 const BEST_FIRST: [Carrier; 3] = [Carrier::Nccl, Carrier::MpiDevice, Carrier::MpiHost];
 

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::growing::Reservation;
 use super::pages::Pages;
 use super::{Backend, Launch, Memory, Program, Timing, Traffic, Work};
-use crate::case::Carrier;
+use crate::backend::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 

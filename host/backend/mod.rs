@@ -17,12 +17,11 @@ use std::rc::Rc;
 use eider_device::parallel::View;
 
 pub use buffer::{Buffer, Store};
-pub use connection::Connection;
+pub use connection::{Carrier, Connection};
 pub use growing::{Arena, Growing};
 pub use launch::{Launch, Timing};
 pub use work::{Peer, Traffic, Transfer, Work};
 
-use crate::case::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 

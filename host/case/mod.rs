@@ -17,6 +17,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use tables::AXES;
 pub use schema::schema;
 pub use settings::*;
 

@@ -15,9 +15,9 @@ pub struct Profile {
     pub place: String,
     names: Vec<String>,
     header_line: usize,
-    /// By ascending x: each row's line, its x and its items. Only columns in use need hold numbers.
-    rows: Vec<(usize, f64, Vec<String>)>,
-    has_decimal_commas: bool,
+    /// By ascending x: each row's line, its x and its text. Only columns in use need hold numbers.
+    rows: Vec<(usize, f64, String)>,
+    separator: Option<char>,
 }
 
 impl Profile {
@@ -51,7 +51,7 @@ impl Profile {
             names: split(header, separator),
             header_line,
             rows: Vec::new(),
-            has_decimal_commas: separator != Some(','),
+            separator,
         };
         let unnamed = || {
             profile
@@ -71,7 +71,7 @@ impl Profile {
                     .at(line, problem)
                     .help("give each column a value, with the separator of the first line"));
             }
-            rows.push((line, profile.number(line, x, &items, Range::Any)?, items));
+            rows.push((line, profile.number(line, x, &items, Range::Any)?, text.to_owned()));
         }
         if rows.first().ok_or_else(empty)?.1 > rows[rows.len() - 1].1 {
             rows.reverse();
@@ -113,7 +113,7 @@ impl Profile {
 
     fn number(&self, line: usize, column: usize, items: &[String], range: Range) -> Result<f64> {
         let text = items[column].replace(['d', 'D'], "e");
-        let text = if self.has_decimal_commas {
+        let text = if self.separator != Some(',') {
             text.replace(',', ".")
         } else {
             text
@@ -136,8 +136,8 @@ impl Profile {
         range: Range,
         change: impl Fn(f64) -> f64,
     ) -> Result<Expression> {
-        let knot = |(line, x, items): &(usize, f64, Vec<String>)| {
-            Ok([*x, change(self.number(*line, column, items, range)?)])
+        let knot = |(line, x, text): &(usize, f64, String)| {
+            Ok([*x, change(self.number(*line, column, &split(text, self.separator), range)?)])
         };
         let knots: Vec<_> = self.rows.iter().map(knot).collect::<Result<_>>()?;
         if knots.iter().all(|knot| knot[1] == knots[0][1]) {

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use eider_device::flow::fields::Temperature;
+pub use eider_device::fields::Temperature;
 pub use eider_device::flow::mixture::Thickening;
 pub use eider_device::flow::{flux::Flux, limiter::Limiter, subgrid::SubgridModel};
 pub use eider_device::mhd::riemann::Solver as MhdSolver;
 pub use eider_device::teno::reals::Precision;
 use eider_device::{expression::Instruction, math::Vector};
 
+use crate::backend::Carrier;
 use crate::chemistry::{self, Mechanism};
 
 /// A case with every default filled in and every value checked.
@@ -324,16 +325,6 @@ pub enum Partitioner {
     MultiJagged,
     Hilbert,
     Graph,
-}
-
-/// What carries the halo between ranks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Carrier {
-    Nccl,
-    /// MPI, straight from a GPU's memory.
-    MpiDevice,
-    /// MPI, through the host's memory.
-    MpiHost,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use eider_device::chemistry::thermo::{COLDEST, HOTTEST};
 
 use super::note;
+use super::numbers::{Parsed, finite, within};
 use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
 
@@ -92,22 +93,6 @@ pub fn amounts(list: &str, mechanism: &Mechanism) -> Result<Vec<f64>> {
         return Err(malformed(format!("the amounts sum to {}", total + 0.0)));
     }
     Ok(amounts.into_iter().map(Option::unwrap_or_default).collect())
-}
-
-type Parsed = std::result::Result<f64, String>;
-
-fn finite(text: &str) -> Parsed {
-    text.trim()
-        .parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite())
-        .ok_or_else(|| "give a plain number, in SI units".into())
-}
-
-pub fn within(text: &str, lowest: f64, highest: f64) -> Parsed {
-    Some(finite(text)?)
-        .filter(|value| (lowest..=highest).contains(value))
-        .ok_or_else(|| format!("give a number from {lowest:e} to {highest:e}"))
 }
 
 fn temperature(text: &str) -> Parsed {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::composition::within;
+use super::numbers::within;
 use super::hpcg_report::{describe, file_name, key_values};
 use super::{Ending, Hardware, note, print, print_json};
-use crate::case::Carrier;
+use crate::backend::Carrier;
 use crate::error::{Error, Result};
 use crate::hpcg::{self, Format, MOST_ITERATIONS, Ordering, Plan, Settings};
 use crate::output;

@@ -7,6 +7,7 @@ mod hpcg;
 mod hpcg_report;
 mod mixture;
 mod new;
+mod numbers;
 mod plot;
 mod progress;
 mod reactor;
@@ -200,12 +201,20 @@ pub fn main() -> ExitCode {
 }
 
 fn execute(command: &Command, world: &World) -> Result<Ending> {
-    let done = |()| Ending::Done;
     match command {
         Command::Run(options) => run::run(options, world),
         Command::Bench(options) => bench::bench(options, world),
         Command::Hpcg(options) => hpcg::hpcg(options, world),
-        _ if !world.leads() => Ok(Ending::Done),
+        _ if world.leads() => execute_alone(command).map_err(Error::known_here_alone),
+        _ => Ok(Ending::Done),
+    }
+}
+
+/// Runs a command that only the leader takes part in.
+fn execute_alone(command: &Command) -> Result<Ending> {
+    let done = |()| Ending::Done;
+    match command {
+        Command::Run(_) | Command::Bench(_) | Command::Hpcg(_) => unreachable!("every rank runs these"),
         Command::New(options) => new::new(options).map(done),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use eider_device::flow::clock::Clock;
+use eider_device::clock::Clock;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::{is_silent, note};

@@ -3,7 +3,8 @@
 use eider_device::chemistry::GAS_CONSTANT;
 use serde::Serialize;
 
-use super::composition::{self, Gas, within};
+use super::composition::{self, Gas};
+use super::numbers::within;
 use super::{Hardware, print, print_json};
 use crate::chemistry::{Ignition, Mechanism, Reactor, Settings};
 use crate::error::Result;

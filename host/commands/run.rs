@@ -231,6 +231,7 @@ fn save_last_state(
         let snapshot = |state: Readout| recorder.snapshot(solver, solver.clock().time, &state);
         saved = saved.and(world.agree(solver.read_out().and_then(snapshot)));
     }
+    saved = saved.and(recorder.folder.finish_snapshots());
     let mut measure = || {
         summary.state_hash = solver.state_hash()?;
         let counts = solver.counts()?;

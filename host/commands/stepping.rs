@@ -2,22 +2,25 @@
 
 use std::time::{Duration, Instant};
 
-use eider_device::flow::clock::{Clock, LANDING_SLACK, Status};
+use eider_device::clock::{Clock, LANDING_SLACK, Status};
 
 use super::progress::Progress;
 use super::recorder::Recorder;
 use super::stop::{self, Stop};
 use crate::case::Case;
-use crate::error::Result;
+use super::note;
+use crate::error::{Error, Result};
 use crate::ranks::{Reduction, World};
 use crate::simulation::Simulation;
 
 /// The host looks at the device's clock about this often, and whenever output is due.
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 const MOST_ATTEMPTS_PER_LOOK: u64 = 200;
+/// A run cannot stop among them.
+const MOST_SNAPSHOTS_PER_STEP: f64 = 1000.0;
 /// The last checkpoint, snapshot and mesh together have about this many checkpoints' bytes.
 const CHECKPOINTS_PER_ENDING: f64 = 5.0;
-/// What they take until a checkpoint has been timed: 200 bytes at 100 MB/s.
+/// What compressing them takes: 200 bytes at 100 MB/s.
 const ENDING_SECONDS_PER_CELL: f64 = 2e-6;
 
 /// Its methods that return a `Result` are collective.
@@ -73,6 +76,8 @@ impl Stepper<'_> {
                 if let Some(state) = self.solver.read_out_at_pause()? {
                     self.recorder
                         .snapshot(&*self.solver, last_snapshot, &state)?;
+                } else {
+                    note(format!("warning: there is no snapshot at t = {last_snapshot:?}, because the step to that time was not physical"));
                 }
                 self.pause_after(last_snapshot)?;
             }
@@ -86,10 +91,8 @@ impl Stepper<'_> {
             return false;
         };
         let guess = ENDING_SECONDS_PER_CELL * self.solver.mesh().total_cells as f64;
-        let ending = match self.recorder.checkpoint_time {
-            Some(time) => CHECKPOINTS_PER_ENDING * time.as_secs_f64(),
-            None => guess.min(0.25 * limit),
-        };
+        let writing = self.recorder.checkpoint_time.unwrap_or_default().as_secs_f64();
+        let ending = CHECKPOINTS_PER_ENDING * writing + guess.min(0.25 * limit);
         (stop::elapsed() + last_look.max(LOOK_INTERVAL)).as_secs_f64() + ending >= limit
     }
 
@@ -116,6 +119,12 @@ impl Stepper<'_> {
         let Some(every) = self.case.output.every else {
             return Ok(());
         };
+        let dt = self.solver.clock().dt;
+        if dt > MOST_SNAPSHOTS_PER_STEP * every {
+            return Err(Error::input(format!("`every` in [output] is {every:e}, but one step takes {dt:.2e}"))
+                .at(&self.case.place)
+                .help(format!("raise it, to ask for at most {MOST_SNAPSHOTS_PER_STEP} snapshots in a step")));
+        }
         let time = next_snapshot(self.solver.clock(), every, last_snapshot);
         self.solver.pause_at(time)
     }

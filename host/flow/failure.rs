@@ -1,6 +1,6 @@
 //! Says why a run cannot go on.
 
-use eider_device::flow::clock::{Stage, Status};
+use eider_device::clock::{Stage, Status};
 use eider_device::flow::mixture::row;
 use eider_device::flow::mixture::split::reaction_span;
 

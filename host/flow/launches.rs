@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use eider_device::flow::clock::{ClockArguments, Stage, tally};
+use eider_device::clock::{ClockArguments, Stage, tally};
 use eider_device::flow::face_flux::FluxArguments;
-use eider_device::flow::fields::PrescribeArguments;
+use eider_device::flow::initial::PrescribeArguments;
 use eider_device::flow::flux::Flux;
 use eider_device::flow::ghosts::GhostArguments;
 use eider_device::flow::gradients::GradientArguments;

@@ -21,7 +21,7 @@ const DOUBT: f64 = 0.03;
 const MARGIN: f64 = 0.1;
 
 /// In bytes, for one rank. This mirrors what [`super::setup::Setup::new`] allocates.
-pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast) -> usize {
+pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize {
     const NUMBER: usize = size_of::<f64>();
     const INDEX: usize = size_of::<u32>();
     let (dimension, variables) = (mesh.dimension, mesh.dimension + 2);
@@ -70,14 +70,14 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast) -> usize {
         + tables.other_bytes
         + mesh.reconstructed * cell
         + (mesh.cells.len() - mesh.reconstructed) * 2 * states
-        + (mesh.owned + Chemistry::room(mesh, mesh.total_cells as usize / mesh.owned)) * reactor
+        + (mesh.owned + Chemistry::room(mesh, ranks)) * reactor
         + mesh.faces.len() * face
         + tables.seats * seat
         + tables.images * image
 }
 
 pub fn check_fit(case: &Case, mesh: &Mesh, tables: Forecast, device: &Device) -> Result<()> {
-    let (needed, capacity) = (needed(case, mesh, tables) as f64, device.capacity() as f64);
+    let (needed, capacity) = (needed(case, mesh, tables, device.world().size()) as f64, device.capacity() as f64);
     if needed <= (1.0 + DOUBT) * capacity {
         return Ok(());
     }

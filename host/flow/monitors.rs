@@ -8,7 +8,7 @@ use super::conditions::find_boundary;
 use super::setup::Setup;
 use crate::case::Case;
 use crate::error::{Error, Result};
-use crate::mesh::{AXES, Mesh, Side};
+use crate::mesh::{AXES, Mesh, Side, ordered};
 use crate::ranks::{Reduction, World};
 use crate::solution::Readout;
 
@@ -153,14 +153,4 @@ fn cell_at(mesh: &Mesh, point: Vector, world: &World) -> Result<Option<usize>> {
             ))
             .help("move it inside; `eider check` gives the mesh's bounds")
         })
-}
-
-/// A word that is ordered as the number is.
-fn ordered(value: f64) -> u64 {
-    let bits = value.to_bits();
-    if value.is_sign_negative() {
-        !bits
-    } else {
-        bits | 1 << 63
-    }
 }

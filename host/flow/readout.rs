@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use eider_device::flow::gas::{Conserved, Primitive};
+use eider_device::gas::{Conserved, Primitive};
 use eider_device::flow::mixture::row;
 use eider_device::flow::storage::States;
 

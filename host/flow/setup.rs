@@ -1,8 +1,8 @@
 //! Puts a case in a device's memory.
 
-use eider_device::flow::clock::Stage;
-use eider_device::flow::fields::{InitialArguments, PrescribeArguments};
-use eider_device::flow::gas::Gas;
+use eider_device::clock::Stage;
+use eider_device::flow::initial::{InitialArguments, PrescribeArguments};
+use eider_device::gas::Gas;
 use eider_device::flow::ghosts::GhostArguments;
 use eider_device::flow::gradients::GradientArguments;
 use eider_device::flow::limiter::Limiter;
@@ -263,7 +263,7 @@ pub fn predicted_bytes(case: &Case, mesh: &Mesh, device: &Device) -> Result<usiz
         wanted(case, &is_transparent, Sharing::Tensor),
         device,
     )?;
-    Ok(memory::needed(case, mesh, build.forecast()?))
+    Ok(memory::needed(case, mesh, build.forecast()?, device.world().size()))
 }
 
 fn wanted<'a>(

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use eider_device::flow::clock::{Clock, Stage, Status, tally};
+use eider_device::clock::{Clock, Stage, Status, tally};
 use eider_device::flow::integrals::INTEGRALS;
 use eider_device::flow::storage::Flow;
 use eider_device::sum;

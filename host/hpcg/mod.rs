@@ -14,7 +14,7 @@ use serde::Serialize;
 pub use problem::{MOST_ITERATIONS, Problem};
 pub use rating::{Plan, REFERENCE_ITERATIONS, Rating, rate};
 
-use crate::case::Carrier;
+use crate::backend::Carrier;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

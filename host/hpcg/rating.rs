@@ -10,7 +10,8 @@ use super::validity::{self, Reproducibility, Spectral, Symmetry};
 use super::{Format, Ordering, Problem, Settings};
 use crate::backend::Device;
 use crate::error::Result;
-use crate::limits::{KernelFigures, Limits, Profile};
+use crate::limits::{Limits};
+use crate::profile::{KernelFigures, Profile};
 use crate::ranks::Reduction;
 
 pub const REFERENCE_ITERATIONS: usize = 50;

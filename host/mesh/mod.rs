@@ -1,6 +1,7 @@
 //! Meshes: read or generated, checked, and connected.
 
 mod assemble;
+mod buckets;
 mod build;
 mod connect;
 mod elements;
@@ -27,6 +28,7 @@ use eider_device::math::Vector;
 use crate::case::{MeshSettings, MeshSource, Partitioner, Periodic};
 use crate::error::Result;
 use crate::ranks::World;
+pub use together::ordered;
 pub use points::{AXES, Bounds, describe, number};
 pub use report::Report;
 
@@ -85,11 +87,7 @@ fn alone(load: impl FnOnce(Spread) -> Result<Mesh>) -> Result<Mesh> {
         partitioner: Partitioner::MultiJagged,
         reach: &|_| 0,
     };
-    // The run may have other ranks, which have not heard of the error.
-    load(spread).map_err(|mut error| {
-        error.is_known_to_all = false;
-        error
-    })
+    load(spread)
 }
 
 /// One rank's part of a connected, checked mesh: its own cells first, then its halo.

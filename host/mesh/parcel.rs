@@ -8,17 +8,6 @@ use super::elements::{Elements, MAX_COUNT, Mark, NONE, find, side_number};
 use crate::error::{Error, Result};
 use crate::ranks::World;
 
-/// In the order of their discriminants.
-const SHAPES: [Shape; 7] = [
-    Shape::Line,
-    Shape::Triangle,
-    Shape::Quadrilateral,
-    Shape::Tetrahedron,
-    Shape::Hexahedron,
-    Shape::Prism,
-    Shape::Pyramid,
-];
-
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct PackedCell {
@@ -139,7 +128,7 @@ impl Parcels {
                 mut nodes,
             } in cells
             {
-                let shape = SHAPES[shape as usize];
+                let shape = Shape::ALL[shape as usize];
                 for node in &mut nodes[..shape.corner_count()] {
                     *node = places[*node as usize];
                 }

@@ -2,7 +2,7 @@
 
 use eider_device::math::{Vector, add, length, max, min, scale, subtract};
 
-pub const AXES: [&str; 3] = ["x", "y", "z"];
+pub use crate::case::AXES;
 
 /// A number as the user would write it, to seven decimals or seven digits, whichever is more.
 pub fn number(value: f64) -> String {

@@ -1,7 +1,7 @@
 //! Divides a box into a block for each rank, and a block into a tile for each team.
 
-use eider_device::flow::clock::Stage;
-use eider_device::flow::gas::Gas;
+use eider_device::clock::Stage;
+use eider_device::gas::Gas;
 use eider_device::mhd::stage::{COLUMN_WORDS, SHAPE, Tile};
 use eider_device::mhd::storage::{Block, GHOSTS};
 use eider_device::parallel::View;

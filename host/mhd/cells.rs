@@ -1,6 +1,6 @@
 //! Copies a block's cells between a device and the host.
 
-use eider_device::flow::gas::Primitive;
+use eider_device::gas::Primitive;
 use eider_device::mhd::storage::{Block, row};
 use rayon::prelude::*;
 

@@ -1,7 +1,7 @@
 //! Which kernels make up a step and a look at the solution, and in what order.
 
-use eider_device::flow::clock::{ClockArguments, Stage, tally};
-use eider_device::flow::fields::Fields;
+use eider_device::clock::{ClockArguments, Stage, tally};
+use eider_device::fields::Fields;
 use eider_device::kernels;
 use eider_device::mhd::cells::SumArguments;
 use eider_device::mhd::ghosts::{CopyArguments, PrescribeArguments};

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use eider_device::flow::clock::tally;
+use eider_device::clock::tally;
 use eider_device::mhd::cells::{INTEGRALS, InitialArguments, crossing_time, largest};
 use eider_device::mhd::storage::Block;
 use eider_device::{kernels, sum};

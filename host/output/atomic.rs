@@ -11,8 +11,7 @@ use crate::error::{Error, Result};
 
 /// Has `fill` write a temporary file, which then replaces `path`, also across a power cut.
 pub fn write_with(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
-    let mut partial = PathBuf::from(path);
-    partial.as_mut_os_string().push(PARTIAL);
+    let partial = partial(path);
     // The parent of a bare name is empty, which names no folder.
     let folder = &Path::new(".").join(path.parent().unwrap_or(path));
     let attempt = || {
@@ -30,6 +29,13 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&Path) -> io::Result<()>) -> Re
         fs::remove_file(&partial).ok();
         write_error(path, cause)
     })
+}
+
+/// A file's name until it is whole.
+pub fn partial(path: &Path) -> PathBuf {
+    let mut partial = PathBuf::from(path);
+    partial.as_mut_os_string().push(PARTIAL);
+    partial
 }
 
 pub fn write_text(path: &Path, text: &str) -> Result<()> {

@@ -100,11 +100,7 @@ impl Claim {
             .open(root.join(MARKER));
         let marker = marker.map_err(|cause| write_error(root, cause))?;
         match marker.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                Err(Error::input("another run is writing to this folder")
-                    .at(root.display())
-                    .help("wait for it to end, or name another folder with --output"))
-            }
+            Err(TryLockError::WouldBlock) => Err(busy(root)),
             // Many cluster file systems have no locks, and runs must work there.
             Ok(()) | Err(TryLockError::Error(_)) => Ok(Self {
                 marker,
@@ -128,17 +124,26 @@ impl Drop for Claim {
     }
 }
 
-/// Gives a run that holds the folder a little time to end. It changes nothing there.
-pub fn wait_until_free(root: &Path) {
+/// Gives a run that holds the folder a little time to end, and refuses the folder if it does not:
+/// that run's checkpoints are yet to come. It changes nothing there.
+pub fn wait_until_free(root: &Path) -> Result<()> {
     let (Ok(marker), start) = (File::open(root.join(MARKER)), Instant::now()) else {
-        return;
+        return Ok(());
     };
-    while matches!(marker.try_lock_shared(), Err(TryLockError::WouldBlock))
-        && start.elapsed() < LONGEST_WAIT
-    {
+    while matches!(marker.try_lock_shared(), Err(TryLockError::WouldBlock)) {
+        if start.elapsed() >= LONGEST_WAIT {
+            return Err(busy(root));
+        }
         std::thread::sleep(Duration::from_millis(50));
     }
     marker.unlock().ok();
+    Ok(())
+}
+
+fn busy(root: &Path) -> Error {
+    Error::input("another run is writing to this folder")
+        .at(root.display())
+        .help("wait for it to end, or name another folder with --output")
 }
 
 fn stamp(case_text: &[u8]) -> String {

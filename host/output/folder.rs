@@ -6,7 +6,7 @@ use super::claim::Claim;
 use super::history::{History, Rows};
 use super::layout::{CASE, CHECKPOINTS, HISTORY, SUMMARY};
 use super::rewind::{self, Earlier};
-use super::snapshot::Series;
+use super::snapshot::Writer;
 use super::{CellData, Identity, Restart, Summary, atomic, checkpoint};
 use crate::case::Case;
 use crate::error::Result;
@@ -19,10 +19,11 @@ use crate::solution::Solution;
 pub struct Folder {
     world: World,
     root: PathBuf,
-    /// Only the leader has a claim, a history and a series.
+    /// It comes first, so that it has finished before the claim is given up.
+    snapshots: Writer,
+    /// Only the leader has a claim and a history.
     claim: Option<Claim>,
     history: Option<History>,
-    series: Series,
 }
 
 impl Folder {
@@ -51,7 +52,7 @@ impl Folder {
             Ok(claim)
         })?;
         let mut folder = Self::new(world, path, claim, case)?;
-        folder.series = earlier.series;
+        folder.snapshots.series = earlier.series;
         folder.history = world.on_leader(|| {
             let mut history = History::create(path.join(HISTORY), columns, &earlier.rows)?;
             if keeps_row || earlier.rows.last_step().is_none() {
@@ -69,7 +70,7 @@ impl Folder {
             root: path.to_owned(),
             claim,
             history: None,
-            series: Series::default(),
+            snapshots: Writer::default(),
         })
     }
 
@@ -88,14 +89,21 @@ impl Folder {
                     empty.insert(History::create(path, columns, &Rows::default())?)
                 }
             };
-            history.append(step, columns)
+            history.append(step, columns)?;
+            self.snapshots.check()
         };
         self.world.on_leader(append).map(drop)
     }
 
     /// Adds a snapshot to the series, or replaces the last if the time is the same.
     pub fn write_snapshot(&mut self, mesh: &Mesh, time: f64, fields: &[CellData]) -> Result<()> {
-        self.series.add(&self.world, &self.root, mesh, time, fields)
+        self.snapshots.add(&self.world, &self.root, mesh, time, fields)
+    }
+
+    /// Waits for a snapshot that is being written in the background.
+    pub fn finish_snapshots(&mut self) -> Result<()> {
+        self.snapshots.wait();
+        self.world.agree(self.snapshots.check())
     }
 
     /// A restart from it keeps the snapshots up to `snapshots_until`.
@@ -105,6 +113,7 @@ impl Folder {
         solution: &Solution,
         snapshots_until: f64,
     ) -> Result<()> {
+        self.snapshots.wait();
         self.world.on_leader(|| self.sync_history())?;
         let path = self.root.join(CHECKPOINTS.name(solution.standing.step));
         checkpoint::write(&self.world, &path, identity, solution, snapshots_until)
@@ -114,7 +123,7 @@ impl Folder {
     pub fn write_summary(&mut self, summary: &Summary) -> Result<()> {
         let write = || {
             self.sync_history()?;
-            summary.write(&self.root.join(SUMMARY), self.series.last())
+            summary.write(&self.root.join(SUMMARY), self.snapshots.series.last())
         };
         self.world.on_leader(write).map(drop)
     }

@@ -12,6 +12,10 @@ use super::atomic;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 
+pub const CHUNK_ROWS: usize = 1 << 15;
+/// With fewer, the index of the chunks takes more than is saved.
+const LEAST_COMPRESSED_ROWS: u64 = 1024;
+
 /// Why the filling of a file was given up.
 pub enum Failure {
     File(hdf5::Error),
@@ -52,11 +56,12 @@ pub fn write(world: &World, path: &Path, fill: impl FnOnce(&Node) -> Written) ->
 fn create(path: &Path, fill: impl FnOnce(Option<Group>) -> hdf5::Result<()>) -> hdf5::Result<()> {
     let file = File::with_options()
         .with_fapl(|access| {
-            // The 1.8 format is the oldest that checksums its metadata. A sieve buffer
-            // would put off small writes until a dataset is dropped, where errors are lost.
+            // The 1.8 format is the oldest that checksums its metadata. A sieve buffer or a cache
+            // of chunks would put off writes until a dataset is dropped, where errors are lost.
             access
                 .libver_bounds(LibraryVersion::V18, LibraryVersion::V18)
                 .sieve_buf_size(0)
+                .chunk_cache(0, 0, 0.0)
         })
         .create(path)?;
     fill(Some(file.group("/")?))?;
@@ -85,10 +90,26 @@ impl Node<'_> {
 
     /// A dataset to be filled in order. With one column, it has one dimension.
     pub fn array<T: H5Type>(&self, name: &str, rows: u64, columns: usize) -> Written<Array<T>> {
-        let shape = [rows as usize, columns];
-        let shape = &shape[..columns.min(2)];
+        self.dataset(name, rows, columns, false)
+    }
+
+    /// The same, with its bytes shuffled and deflated.
+    pub fn compressed<T: H5Type>(&self, name: &str, rows: u64, columns: usize) -> Written<Array<T>> {
+        self.dataset(name, rows, columns, rows >= LEAST_COMPRESSED_ROWS)
+    }
+
+    fn dataset<T: H5Type>(&self, name: &str, rows: u64, columns: usize, is_compressed: bool) -> Written<Array<T>> {
+        let (shape, chunk) = ([rows as usize, columns], [CHUNK_ROWS.min(rows as usize), columns]);
+        let create = |group: &Group| {
+            let dataset = group.new_dataset::<T>().shape(&shape[..columns.min(2)]);
+            if is_compressed {
+                dataset.chunk(&chunk[..columns.min(2)]).shuffle().deflate(1).create(name)
+            } else {
+                dataset.create(name)
+            }
+        };
         Ok(Array {
-            dataset: self.lead(|group| group.new_dataset::<T>().shape(shape).create(name))?,
+            dataset: self.lead(create)?,
             columns,
             filled_rows: 0,
             element: PhantomData,

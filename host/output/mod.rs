@@ -12,6 +12,7 @@ mod reader;
 mod restart;
 mod rewind;
 mod snapshot;
+mod spool;
 mod stream;
 mod summary;
 #[cfg(test)]

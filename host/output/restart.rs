@@ -29,7 +29,7 @@ impl Restart {
     pub fn from_file(world: &World, path: &Path, root: &Path) -> Result<Self> {
         let mut is_in_place = false;
         let checkpoint = world.on_leader(|| {
-            claim::wait_until_free(root);
+            claim::wait_until_free(root)?;
             if path.is_dir() {
                 return Err(Error::input("a folder is not a checkpoint")
                     .at(format!("--restart {}", path.display()))
@@ -119,7 +119,7 @@ fn latest(root: &Path, mut pass_over: impl FnMut(&Path, &str)) -> Result<Option<
     if !root.is_dir() {
         return Ok(None);
     }
-    claim::wait_until_free(root);
+    claim::wait_until_free(root)?;
     let names = layout::reserved_entries(root).map_err(|cause| {
         Error::input(format!("cannot look for checkpoints: {cause}")).at(root.display())
     })?;

@@ -2,14 +2,16 @@
 
 use std::fs;
 use std::path::Path;
+use std::thread::{self, JoinHandle};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::layout::{self, LINKED_MESH, SERIES, SNAPSHOTS};
+use super::layout::{self, SERIES, SNAPSHOTS};
+use super::spool::Spool;
 use super::vtkhdf::{self, CellData, Grid};
 use super::{atomic, hdf};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::mesh::Mesh;
 use crate::ranks::World;
 
@@ -17,12 +19,12 @@ use crate::ranks::World;
 pub const MOST_EMBEDDED_CELLS: usize = 50_000;
 
 /// Only the leader's has entries.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub struct Series {
     files: Vec<Entry>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Entry {
     name: String,
     time: f64,
@@ -36,43 +38,15 @@ impl Series {
         numbers?.is_sorted_by(|a, b| a < b).then_some(series)
     }
 
-    /// Collective: adds a snapshot, or replaces the last if the time is the same.
-    pub fn add(
-        &mut self,
-        world: &World,
-        root: &Path,
-        mesh: &Mesh,
-        time: f64,
-        fields: &[CellData],
-    ) -> Result<()> {
-        for field in fields {
-            let length = mesh.owned * field.components;
-            assert_eq!(field.values.len(), length, "length of `{}`", field.name);
+    /// With a snapshot at this time as its last. An index cannot hold one time twice, so that
+    /// replaces any other at the same time.
+    fn with_snapshot(mut self, time: f64) -> Self {
+        if self.files.last().is_none_or(|last| last.time != time) {
+            let last = self.last().and_then(|name| SNAPSHOTS.number(name));
+            let name = SNAPSHOTS.name(last.map_or(0, |last| last.saturating_add(1)));
+            self.files.push(Entry { name, time });
         }
-        let grid = if mesh.total_cells <= MOST_EMBEDDED_CELLS as u64 {
-            Grid::Embedded
-        } else {
-            let path = root.join(layout::linked_mesh());
-            if world.any(world.leads() && !path.exists())? {
-                hdf::write(world, &path, |file| vtkhdf::write_grid(file, mesh))?;
-            }
-            Grid::Linked(LINKED_MESH)
-        };
-
-        // An index cannot hold one time twice, so the newer snapshot replaces the older.
-        let repeats = self.files.last().is_some_and(|last| last.time == time);
-        let last = self.last().and_then(|name| SNAPSHOTS.number(name));
-        let name = SNAPSHOTS.name(last.map_or(0, |last| last.saturating_add((!repeats).into())));
-        hdf::write(world, &root.join(&name), |file| {
-            vtkhdf::write(file, mesh, grid, time, fields)
-        })?;
-        let list = || {
-            if !repeats {
-                self.files.push(Entry { name, time });
-            }
-            self.write_index(root)
-        };
-        world.on_leader(list).map(drop)
+        self
     }
 
     /// A series with no snapshots has no index.
@@ -100,5 +74,77 @@ impl Series {
 
     pub fn last(&self) -> Option<&str> {
         self.names().next_back()
+    }
+}
+
+/// Adds snapshots to a series. Those of a large mesh are finished in the background, one at a time.
+#[derive(Default)]
+pub struct Writer {
+    /// Those that are whole.
+    pub series: Series,
+    working: Option<JoinHandle<Result<Series>>>,
+    /// From the background, until it has been reported.
+    failure: Option<Error>,
+}
+
+impl Writer {
+    /// Collective.
+    pub fn add(&mut self, world: &World, root: &Path, mesh: &Mesh, time: f64, fields: &[CellData]) -> Result<()> {
+        for field in fields {
+            let length = mesh.owned * field.components;
+            assert_eq!(field.values.len(), length, "length of `{}`", field.name);
+        }
+        self.wait();
+        world.agree(self.check())?;
+        let series = self.series.clone().with_snapshot(time);
+        let path = root.join(series.last().expect("a snapshot was just added"));
+        if mesh.total_cells <= MOST_EMBEDDED_CELLS as u64 {
+            hdf::write(world, &path, |file| {
+                let group = vtkhdf::begin(file, Grid::Embedded(mesh), time)?;
+                fields.iter().try_for_each(|field| {
+                    let mut array = vtkhdf::field(&group, &field.name, mesh.total_cells, field.components)?;
+                    field.gather(world, mesh, |values| array.append(values))
+                })
+            })?;
+            let listed = world.on_leader(|| series.write_index(root).map(|()| series))?;
+            self.series = listed.unwrap_or_default();
+            return Ok(());
+        }
+        let grid = root.join(layout::linked_mesh());
+        if world.any(world.leads() && !grid.exists())? {
+            hdf::write(world, &grid, |file| vtkhdf::write_grid(file, mesh))?;
+        }
+        let (spool, root) = (Spool::fill(world, &path, mesh, fields)?, root.to_owned());
+        self.working = spool.map(|spool| {
+            thread::spawn(move || {
+                spool.write(&path, time)?;
+                series.write_index(&root).map(|()| series)
+            })
+        });
+        Ok(())
+    }
+
+    /// Returns once no snapshot is being written.
+    pub fn wait(&mut self) {
+        match self.working.take().map(JoinHandle::join) {
+            Some(Ok(Ok(series))) => self.series = series,
+            Some(Ok(Err(error))) => self.failure = Some(error),
+            Some(Err(panic)) => std::panic::resume_unwind(panic),
+            None => {}
+        }
+    }
+
+    /// Reports a failure in the background, once, without waiting for one.
+    pub fn check(&mut self) -> Result<()> {
+        if self.working.as_ref().is_some_and(JoinHandle::is_finished) {
+            self.wait();
+        }
+        self.failure.take().map_or(Ok(()), Err)
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        self.wait();
     }
 }

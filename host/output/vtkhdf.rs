@@ -6,9 +6,10 @@ use eider_device::math::Vector;
 use hdf5::Group;
 use hdf5::types::FixedAscii;
 
-use super::hdf::{Node, Written, write_attribute, write_single};
+use super::hdf::{Array, Node, Written, write_attribute, write_single};
 use super::stream::{Rows, numbers};
 use crate::mesh::Mesh;
+use crate::ranks::World;
 
 /// A field of a snapshot.
 #[derive(Clone, Debug)]
@@ -19,9 +20,23 @@ pub struct CellData {
     pub values: Vec<f64>,
 }
 
+impl CellData {
+    /// Collective: gives the leader the values of the whole mesh in order, a slab at a time.
+    pub(super) fn gather(&self, world: &World, mesh: &Mesh, mut take: impl FnMut(&[f64]) -> hdf5::Result<()>) -> Written {
+        let width = self.components;
+        let rows = Rows {
+            keys: &mesh.global_ids[..mesh.owned],
+            spacing: 1,
+            width,
+            write: &|cell, words| words.extend(cast_slice(&self.values[cell * width..][..width])),
+        };
+        rows.gather(world, |rows| take(&numbers(rows, 0..width)))
+    }
+}
+
 /// Where a snapshot's points and cells are kept.
 pub enum Grid<'a> {
-    Embedded,
+    Embedded(&'a Mesh),
     /// In a file that [`write_grid`] filled, named relative to the snapshot.
     Linked(&'a str),
 }
@@ -36,19 +51,8 @@ const GRID_DATASETS: [&str; 7] = [
     "Connectivity",
 ];
 
-/// In the order of their numbers.
-const SHAPES: [Shape; 7] = [
-    Shape::Line,
-    Shape::Triangle,
-    Shape::Quadrilateral,
-    Shape::Tetrahedron,
-    Shape::Hexahedron,
-    Shape::Prism,
-    Shape::Pyramid,
-];
-
-/// Collective.
-pub fn write(file: &Node, mesh: &Mesh, grid: Grid, time: f64, fields: &[CellData]) -> Written {
+/// Collective: writes all but the fields, and gives the group that takes them.
+pub fn begin<'a>(file: &Node<'a>, grid: Grid, time: f64) -> Written<Node<'a>> {
     let root = file.group("VTKHDF")?;
     root.lead(|root| {
         const TYPE: &str = "UnstructuredGrid";
@@ -59,7 +63,7 @@ pub fn write(file: &Node, mesh: &Mesh, grid: Grid, time: f64, fields: &[CellData
         write_single(&root.create_group("FieldData")?, "TimeValue", time)
     })?;
     match grid {
-        Grid::Embedded => write_grid(&root, mesh)?,
+        Grid::Embedded(mesh) => write_grid(&root, mesh)?,
         Grid::Linked(target) => {
             for name in GRID_DATASETS {
                 root.lead(|root| root.link_external(target, name, name))?;
@@ -67,20 +71,13 @@ pub fn write(file: &Node, mesh: &Mesh, grid: Grid, time: f64, fields: &[CellData
         }
     }
 
-    let cell_data = root.group("CellData")?;
-    for field in fields {
-        let width = field.components;
-        // HDF5 would take a slash for a path.
-        let mut array = cell_data.array(&field.name.replace('/', "_"), mesh.total_cells, width)?;
-        let rows = Rows {
-            keys: &mesh.global_ids[..mesh.owned],
-            spacing: 1,
-            width,
-            write: &|cell, words| words.extend(cast_slice(&field.values[cell * width..][..width])),
-        };
-        rows.gather(file.world, |rows| array.append(&numbers(rows, 0..width)))?;
-    }
-    Ok(())
+    root.group("CellData")
+}
+
+/// A field's dataset in the group that [`begin`] gave.
+pub fn field(group: &Node, name: &str, cells: u64, components: usize) -> Written<Array<f64>> {
+    // HDF5 would take a slash for a path.
+    group.compressed(&name.replace('/', "_"), cells, components)
 }
 
 /// Collective.
@@ -95,9 +92,9 @@ pub fn write_grid(group: &Node, mesh: &Mesh) -> Written {
     }
     write_points(group, points, mesh)?;
 
-    let mut types = group.array(types, mesh.total_cells, 1)?;
-    let mut offsets = group.array(offsets, mesh.total_cells + 1, 1)?;
-    let mut connectivity = group.array(connectivity, corners, 1)?;
+    let mut types = group.compressed(types, mesh.total_cells, 1)?;
+    let mut offsets = group.compressed(offsets, mesh.total_cells + 1, 1)?;
+    let mut connectivity = group.compressed(connectivity, corners, 1)?;
     let rows = Rows {
         keys: &mesh.global_ids[..mesh.owned],
         spacing: 1,
@@ -116,7 +113,7 @@ pub fn write_grid(group: &Node, mesh: &Mesh) -> Written {
     rows.gather(group.world, |rows| {
         let (mut kinds, mut ends, mut nodes) = (Vec::new(), Vec::new(), Vec::new());
         for row in rows {
-            let (kind, corners) = vtk_cell(SHAPES[row.words[0] as usize]);
+            let (kind, corners) = vtk_cell(Shape::ALL[row.words[0] as usize]);
             offset += corners.len() as i64;
             kinds.push(kind);
             ends.push(offset);
@@ -142,7 +139,7 @@ fn write_points(group: &Node, name: &str, mesh: &Mesh) -> Written {
         width: 3,
         write: &|index, words| words.extend(mesh.nodes[nodes[index]].map(f64::to_bits)),
     };
-    let mut points = group.array(name, mesh.total_nodes, 3)?;
+    let mut points = group.compressed(name, mesh.total_nodes, 3)?;
     rows.gather(group.world, |rows| points.append(&numbers(rows, 0..3)))
 }
 
@@ -156,7 +153,7 @@ pub fn read_grid(group: &Group) -> hdf5::Result<(Vec<Vector>, Vec<Cell>)> {
 
     let mut numbers = connectivity.into_iter();
     let cell = |cell_type: u8| {
-        let shape = SHAPES
+        let shape = Shape::ALL
             .into_iter()
             .find(|&shape| vtk_cell(shape).0 == cell_type)?;
         let mut cell = Cell {

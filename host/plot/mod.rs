@@ -7,7 +7,6 @@ mod field;
 mod palette;
 mod quantity;
 mod raster;
-mod roofline;
 mod section;
 #[cfg(test)]
 mod tests;
@@ -16,7 +15,6 @@ pub use axis::Interval;
 pub use canvas::Picture;
 pub use section::Plane;
 
-pub use roofline::{Roofline, roofline};
 
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, number};

@@ -3,6 +3,7 @@
 mod chemistry;
 mod double_mach;
 mod hpcg;
+mod manual;
 mod meshes;
 mod mhd;
 mod naca0012;

@@ -126,7 +126,7 @@ impl<Other: Into<Wide>> Div<Other> for Wide {
     #[inline(always)]
     fn div(self, other: Other) -> Wide {
         let other = other.into();
-        each!(|lane| self.0[lane] * math::quick_inverse(other.0[lane]))
+        self.mul(each!(|lane| math::quick_inverse(other.0[lane])))
     }
 }
 

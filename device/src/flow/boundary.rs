@@ -1,6 +1,6 @@
 //! Boundary conditions, each of which gives the state outside a face.
 
-use super::gas::{Gas, Primitive};
+use crate::gas::{Gas, Primitive};
 use crate::math::{add_scaled, dot, max, reflect, scale};
 use crate::parallel::View;
 

@@ -1,9 +1,9 @@
 //! The kernel that integrates the flux over boundary faces.
 
 use super::boundary::{Boundary, BoundaryKind, along};
-use super::clock::{Clock, Stage};
+use crate::clock::{Clock, Stage};
 use super::face_flux::{Face, FluxArguments};
-use super::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use super::mixture::row;
 use super::nonreflecting::Inside;
 use super::storage::Flow;

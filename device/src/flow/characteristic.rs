@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{Vector, add_scaled, dot, fma, leading, padded, scale};
 
 /// The families of waves: sound against the normal, sound along it, entropy, and shear.

@@ -1,8 +1,8 @@
 //! The kernel that integrates the flux over interior faces, and what boundary faces share with it.
 
-use super::clock::Clock;
+use crate::clock::Clock;
 use super::flux::{Flux, hll, keep, low_mach};
-use super::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use super::storage::{Flow, PointMap, Quirk, States};
 use crate::geometry::FaceRule;
 use crate::math::{add_scaled, normalised};

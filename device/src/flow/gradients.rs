@@ -1,7 +1,7 @@
 //! Kernels that fit each cell's gradients, for diffusion and for MUSCL's face states.
 
 use super::flux::Flux;
-use super::gas::{MAX_VARIABLES, Primitive};
+use crate::gas::{MAX_VARIABLES, Primitive};
 use super::limiter::Limiter;
 use super::storage::{Flow, States};
 use super::subgrid::SubgridModel;

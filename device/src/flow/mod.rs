@@ -3,11 +3,9 @@
 pub mod boundary;
 pub mod boundary_flux;
 pub mod characteristic;
-pub mod clock;
 pub mod face_flux;
-pub mod fields;
+pub mod initial;
 pub mod flux;
-pub mod gas;
 pub mod ghosts;
 pub mod gradients;
 pub mod halo;

@@ -3,7 +3,7 @@
 //! Each point remembers a pressure and a normal velocity. They follow the outgoing wave freely,
 //! while the incoming wave, p - rho a u, relaxes towards the prescribed value.
 
-use super::gas::{Gas, Primitive};
+use crate::gas::{Gas, Primitive};
 use super::transport::Diffusion;
 use crate::math::{add_scaled, dot, fma, max, min};
 

@@ -1,6 +1,6 @@
 //! Kernels that measure a steady run's residual, and stop the run when it is small.
 
-use super::clock::{Clock, Status, tally};
+use crate::clock::{Clock, Status, tally};
 use super::integrals::SumArguments;
 use crate::math::{dot, max, sqrt};
 use crate::parallel::{Team, TeamShape};
@@ -30,11 +30,13 @@ pub fn sum_residual<const D: usize>(arguments: &SumArguments, team: Team) {
             change.density / before.density,
             change.energy / before.energy,
         );
-        total.add(
-            density * density
-                + energy * energy
-                + dot(change.momentum, change.momentum) / (before.density * before.energy),
-        );
+        let mut square = density * density + energy * energy + dot(change.momentum, change.momentum) / (before.density * before.energy);
+        for species in 0..flow.mixture.species() {
+            let fraction = |level: usize| flow.makeup(level, cell).fraction(species);
+            let change = fraction(clock.level ^ 1) - fraction(clock.level);
+            square += change * change;
+        }
+        total.add(square);
     }
     total.flush();
 }

@@ -5,8 +5,8 @@ use core::array::from_fn;
 use bytemuck::{Pod, Zeroable};
 
 use super::boundary::Boundary;
-use super::clock::{Clock, Stage};
-use super::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
+use crate::clock::{Clock, Stage};
+use crate::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
 use super::mixture::Mixture;
 use super::nonreflecting::Acoustic;
 use super::transport::{Diffusion, Transport};

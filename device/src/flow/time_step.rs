@@ -1,7 +1,7 @@
 //! The largest stable time step.
 
-use super::clock::tally;
-use super::gas::{Gas, Primitive};
+use crate::clock::tally;
+use crate::gas::{Gas, Primitive};
 use super::storage::{CellFace, Flow, States};
 use crate::math::{dot, fma, max, quick_sqrt};
 use crate::parallel::Team;

@@ -2,7 +2,7 @@
 //!
 //! Temperature appears throughout as `warmth`, which is R T and so also p / rho.
 
-use super::gas::{Conserved, Gas};
+use crate::gas::{Conserved, Gas};
 use super::subgrid::{self, SubgridModel};
 use crate::math::{add, add_scaled, dot, fma, max, scale, sqrt, subtract};
 

@@ -1,7 +1,7 @@
 //! The kernel that gathers each cell's fluxes and takes one Runge-Kutta stage.
 
-use super::clock::{Clock, tally};
-use super::gas::Conserved;
+use crate::clock::{Clock, tally};
+use crate::gas::Conserved;
 use super::storage::{CellFace, Flow};
 use crate::geometry::FaceRule;
 use crate::math::fma;

@@ -2,8 +2,8 @@
 
 use super::riemann::{Face, Side};
 use super::storage::{Block, Contents, row};
-use crate::flow::clock::tally;
-use crate::flow::fields::{FLOW_FIELDS, Fields};
+use crate::clock::tally;
+use crate::fields::{FLOW_FIELDS, Fields};
 use crate::math::{Vector, dot, fma, length, max, scale, subtract};
 use crate::parallel::{Team, View, rolled};
 use crate::sum::{LIMBS, PartialSum};

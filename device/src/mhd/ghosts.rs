@@ -2,8 +2,8 @@
 
 use super::cells::Prescription;
 use super::storage::{Block, row};
-use crate::flow::clock::Stage;
-use crate::flow::fields::Fields;
+use crate::clock::Stage;
+use crate::fields::Fields;
 use crate::parallel::{Team, View};
 
 pub const WORDS_PER_CELL: usize = row::MOMENTUM;

@@ -5,7 +5,7 @@
 
 use super::riemann::{Face, Side, Solver};
 use super::storage::{Block, Contents, Level, row};
-use crate::flow::clock::{Clock, Stage, tally};
+use crate::clock::{Clock, Stage, tally};
 use crate::math::{Vector, add_scaled, cross, fma, max, min, quick_inverse};
 use crate::parallel::{Team, TeamShape, View, afresh, rolled};
 

@@ -1,7 +1,7 @@
 //! How one rank's block of cells lies in memory.
 
-use crate::flow::clock::{Clock, Stage};
-use crate::flow::gas::Gas;
+use crate::clock::{Clock, Stage};
+use crate::gas::Gas;
 use crate::math::{Vector, add, dot, fma, max, quick_inverse, scale};
 use crate::parallel::View;
 

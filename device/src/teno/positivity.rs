@@ -1,6 +1,6 @@
 //! Keeps density and pressure positive at face points (Zhang and Shu 2010).
 
-use crate::flow::gas::{Conserved, Gas};
+use crate::gas::{Conserved, Gas};
 use crate::math::{dot, min};
 
 /// A point keeps at least this share of its cell's density and pressure. A floor near zero, as

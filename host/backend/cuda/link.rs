@@ -11,7 +11,7 @@ use eider_device::parallel::View;
 use super::check;
 use super::nccl::Nccl;
 use crate::backend::Traffic;
-use crate::case::Carrier;
+use crate::backend::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 

@@ -17,7 +17,7 @@ use cust::sys::{self, CUresult};
 
 use super::growing::Reservation;
 use super::{Backend, Memory, Program, Work};
-use crate::case::Carrier;
+use crate::backend::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 use link::Link;

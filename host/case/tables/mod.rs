@@ -6,7 +6,10 @@ pub mod mesh;
 pub mod run;
 pub mod state;
 
-use super::{Carrier, Flux, MhdSolver};
+pub use mesh::AXES;
+
+use super::{Flux, MhdSolver};
+use crate::backend::Carrier;
 
 /// The names that a key may take, if it is a choice.
 pub fn choices(key: &str) -> Vec<&'static str> {

@@ -4,9 +4,10 @@ use eider_device::math::Vector;
 
 use super::mesh::AXES;
 use super::state::Fluid;
+use crate::backend::Carrier;
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{
-    Carrier, Field, Flux, Limiter, MhdSolver, Output, Parallel, Partitioner, Precision,
+    Field, Flux, Limiter, MhdSolver, Output, Parallel, Partitioner, Precision,
     Reconstruction, Scheme, Steady, StepSize, Time,
 };
 use crate::chemistry::Mechanism;
@@ -46,12 +47,6 @@ pub(super) const PARTITIONERS: &[(&str, Partitioner)] = &[
     ("graph", Partitioner::Graph),
 ];
 
-const CARRIERS: &[(&str, Option<Carrier>)] = &[
-    ("auto", None),
-    ("nccl", Some(Carrier::Nccl)),
-    ("mpi-device", Some(Carrier::MpiDevice)),
-    ("mpi-host", Some(Carrier::MpiHost)),
-];
 
 fn name_in<T: PartialEq>(choices: &[(&'static str, T)], value: T) -> &'static str {
     let choice = choices.iter().find(|(_, choice)| *choice == value);
@@ -61,15 +56,6 @@ fn name_in<T: PartialEq>(choices: &[(&'static str, T)], value: T) -> &'static st
 impl Partitioner {
     pub fn name(self) -> &'static str {
         name_in(PARTITIONERS, self)
-    }
-}
-
-impl Carrier {
-    /// `auto` stands for none.
-    pub const BY_NAME: &[(&str, Option<Self>)] = CARRIERS;
-
-    pub fn name(self) -> &'static str {
-        name_in(CARRIERS, Some(self))
     }
 }
 
@@ -117,7 +103,7 @@ fn muscl(table: &mut Section) -> Result<Reconstruction> {
 pub fn parallel(mut table: Section) -> Result<Parallel> {
     Ok(Parallel {
         partitioner: table.or("partition", "multi-jagged").choice(PARTITIONERS)?,
-        carrier: table.or("exchange", "auto").choice(CARRIERS)?,
+        carrier: table.or("exchange", "auto").choice(Carrier::BY_NAME)?,
     })
 }
 

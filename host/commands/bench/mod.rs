@@ -2,6 +2,7 @@
 
 mod chemistry;
 mod results;
+mod roofline;
 mod steps;
 
 use std::fmt::Display;
@@ -16,7 +17,7 @@ use crate::hpcg::{self, Format, Ordering, Plan, Settings};
 use crate::limits::Limits;
 use crate::ranks::World;
 use crate::suggest::suggestion;
-use crate::{output, plot};
+use crate::output;
 use results::Results;
 
 const HPCG: [(&str, Format); 2] = [("hpcg_dia", Format::Dia), ("hpcg_ell", Format::Ell)];
@@ -112,26 +113,28 @@ pub fn bench(options: &Options, world: &World) -> Result<Ending> {
     }
     options.check_names()?;
     let old = options.compare.as_deref().map(Results::read).transpose()?;
-    let results = if options.sweep {
-        sweep(options, world)?
-    } else {
-        measure(options, world)?
-    };
-    if options.json {
+    let mut results = Results::default();
+    let outcome = if options.sweep { sweep(options, world, &mut results) } else { measure(options, world, &mut results) };
+    // A workload that fails does not cost those before it.
+    if options.json && (outcome.is_ok() || !results.0.is_empty()) {
         print_json(&results.0)?;
     }
+    outcome?;
     if let Some(path) = &options.roofline {
-        world.on_leader(|| output::write_text(path, &plot::roofline(&results.rooflines())))?;
+        world.on_leader(|| output::write_text(path, &roofline::roofline(&results.rooflines())))?;
     }
     let comparisons = old.map_or(Vec::new(), |old| results.compare(&old));
+    if let (Some(path), true) = (&options.compare, comparisons.is_empty()) {
+        return Err(Error::input("the file has none of the workloads that ran").at(path.display()).help("name workloads that it has"));
+    }
     comparisons.iter().for_each(note);
     Ok(Ending::of_comparison(
         !comparisons.iter().any(results::Comparison::is_slower),
     ))
 }
 
-fn sweep(options: &Options, world: &World) -> Result<Results> {
-    let (device, mut results) = (options.hardware.open(world)?, Results::default());
+fn sweep(options: &Options, world: &World, results: &mut Results) -> Result<()> {
+    let device = options.hardware.open(world)?;
     for workload in steps::WORKLOADS
         .iter()
         .filter(|workload| options.wants(workload.name))
@@ -141,12 +144,12 @@ fn sweep(options: &Options, world: &World) -> Result<Results> {
         let text = rows
             .iter()
             .fold(device.name(), |text, row| format!("{text}\n{row}"));
-        options.record(&mut results, workload.name, &rows, text)?;
+        options.record(results, workload.name, &rows, text)?;
     }
-    Ok(results)
+    Ok(())
 }
 
-fn measure(options: &Options, world: &World) -> Result<Results> {
+fn measure(options: &Options, world: &World, results: &mut Results) -> Result<()> {
     let mut reacting = Vec::new();
     for workload in chemistry::WORKLOADS
         .into_iter()
@@ -163,7 +166,7 @@ fn measure(options: &Options, world: &World) -> Result<Results> {
             }
         }
     }
-    let (device, mut results) = (options.hardware.open(world)?, Results::default());
+    let device = options.hardware.open(world)?;
     let limits = Limits::measure(&device)?;
     for workload in steps::WORKLOADS
         .iter()
@@ -171,12 +174,12 @@ fn measure(options: &Options, world: &World) -> Result<Results> {
     {
         note(format!("running {}", workload.name));
         let figures = workload.measure(&options.overrides.set, &device, limits)?;
-        options.record(&mut results, workload.name, &figures, &figures)?;
+        options.record(results, workload.name, &figures, &figures)?;
     }
     for (workload, mechanism) in reacting {
         note(format!("running {}", workload.name));
         let figures = world.agree(workload.measure(&mechanism, &device))?;
-        options.record(&mut results, workload.name, &figures, &figures)?;
+        options.record(results, workload.name, &figures, &figures)?;
     }
     for (name, format) in HPCG.into_iter().filter(|(name, _)| options.wants(name)) {
         note(format!("running {name}"));
@@ -195,7 +198,7 @@ fn measure(options: &Options, world: &World) -> Result<Results> {
             },
             &device,
         )?;
-        options.record(&mut results, name, &rating, describe(&rating))?;
+        options.record(results, name, &rating, describe(&rating))?;
     }
-    Ok(results)
+    Ok(())
 }

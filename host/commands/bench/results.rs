@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::limits::{KernelFigures, Limits};
-use crate::plot::Roofline;
+use crate::limits::{Limits};
+use crate::profile::{KernelFigures};
+use super::roofline::Roofline;
 
 /// Runs of one build differ by a percent or two.
 const LEAST_SPEED: f64 = 0.95;

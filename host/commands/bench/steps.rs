@@ -12,7 +12,8 @@ use crate::case::{self, Case, MeshSource};
 use crate::commands::{note, simulate};
 use crate::division::Division;
 use crate::error::{Fault, Result};
-use crate::limits::{KernelFigures, Limits, Profile, describe_kernels};
+use crate::limits::{Limits};
+use crate::profile::{KernelFigures, Profile, describe_kernels};
 use crate::simulation::Simulation;
 
 const TENO5_2D: &str = include_str!("../../../perf/teno5_2d.toml");
@@ -170,7 +171,8 @@ impl Workload {
             match device.world().agree(simulate(&case, device, None)) {
                 Ok(mut solver) => rows.push(time(&mut *solver)?),
                 Err(error) if error.fault == Fault::Input && !rows.is_empty() => {
-                    note(format!("the sweep ends: {}", error.message()))
+                    note(format!("the sweep ends: {}", error.message()));
+                    break;
                 }
                 Err(error) => return Err(error),
             }

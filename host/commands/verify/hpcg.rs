@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::backend::{Device, DeviceChoice};
-use crate::case::Carrier;
+use crate::backend::Carrier;
 use crate::commands::print;
 use crate::error::Result;
 use crate::hpcg::{Format, Ordering, Problem, Settings, validity};

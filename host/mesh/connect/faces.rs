@@ -3,6 +3,7 @@
 use eider_device::geometry::{Cell, MAX_FACES};
 
 use crate::error::Error;
+use crate::mesh::buckets::sort_into_buckets;
 use crate::mesh::Side;
 use crate::mesh::elements::{Elements, NONE, side_number};
 use crate::mesh::face_key::FaceKey;
@@ -35,19 +36,7 @@ impl<'a> SortedSides<'a> {
     /// The cells must have positive volumes.
     pub fn new(elements: &'a Elements, overlaps: &mut FirstFault<5>) -> Self {
         let cells = &elements.cells;
-        let mut starts = vec![0; elements.nodes.len() + 1];
-        for_each_side(cells, |_, node| starts[node] += 1);
-        let mut total = 0;
-        for start in &mut starts {
-            total += *start;
-            *start = total;
-        }
-        // Filling each bucket from its end leaves `starts` at the beginnings.
-        let mut sides = vec![0; total as usize];
-        for_each_side(cells, |number, node| {
-            starts[node] -= 1;
-            sides[starts[node] as usize] = number;
-        });
+        let (starts, mut sides) = sort_into_buckets(elements.nodes.len(), |visit| for_each_side(cells, visit));
 
         let mut partners = vec![[NONE; MAX_FACES]; cells.len()];
         let partner_of = partners.as_flattened_mut();

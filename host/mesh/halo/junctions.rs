@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::mesh::buckets::sort_into_buckets;
 use crate::mesh::elements::{ABSENT, Elements, find};
 
 const CELLS_PER_TASK: usize = 1024;
@@ -28,24 +29,11 @@ impl Junctions {
             _ => *of_family.entry(family).or_insert(node),
         };
         let of_node: Vec<_> = elements.families.iter().zip(0..).map(junction).collect();
-        let mut starts = vec![0; of_node.len() + 1];
-        for &node in elements.cells.iter().flat_map(|cell| cell.corners()) {
-            starts[of_node[node as usize] as usize] += 1;
-        }
-        let mut total = 0;
-        for start in &mut starts {
-            total += *start;
-            *start = total;
-        }
-        // Filling each list from its end leaves `starts` at the beginnings.
-        let mut cells = vec![0; total as usize];
-        for (index, cell) in elements.cells.iter().enumerate() {
-            for &node in cell.corners() {
-                let start = &mut starts[of_node[node as usize] as usize];
-                *start -= 1;
-                cells[*start as usize] = index as u32;
+        let (starts, cells) = sort_into_buckets(of_node.len(), |visit| {
+            for (index, cell) in (0..).zip(&elements.cells) {
+                cell.corners().iter().for_each(|&node| visit(index, of_node[node as usize] as usize));
             }
-        }
+        });
         Self {
             of_node,
             of_family,

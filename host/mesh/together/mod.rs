@@ -35,7 +35,7 @@ pub(super) fn count_before(world: &World, count: usize) -> Result<(u64, u64)> {
 }
 
 /// A word that sorts as the number does.
-pub(super) fn ordered(value: f64) -> u64 {
+pub fn ordered(value: f64) -> u64 {
     // Adding zero makes the two signed zeros one.
     let bits = (value + 0.0).to_bits();
     if bits >> 63 == 0 {

@@ -70,6 +70,7 @@ fn write_series(root: &Path, count: usize, times: &[f64]) {
         ];
         folder.write_snapshot(&mesh, time, &fields).unwrap();
     }
+    folder.finish_snapshots().unwrap();
     folder.write_summary(&Summary::default()).unwrap();
 }
 
@@ -144,4 +145,26 @@ fn vtk_reads_every_shape_from_a_moved_folder() {
             format!("0.0 {count}\n0.25 {count}\n")
         );
     }
+}
+
+#[test]
+fn a_large_snapshot_is_compressed() {
+    let (root, count) = (tempdir().unwrap(), MOST_EMBEDDED_CELLS + 1);
+    write_series(root.path(), count, &[0.0]);
+    let path = root.path().join("snapshots/solution-000000.vtkhdf");
+    assert!(fs::metadata(&path).unwrap().len() < count as u64);
+    let velocity = hdf5::File::open(path).unwrap().dataset("VTKHDF/CellData/velocity").unwrap();
+    assert_eq!(velocity.read_raw::<f64>().unwrap(), [0.0, 2.0, 3.0].repeat(count));
+}
+
+#[test]
+fn a_failure_in_the_background_is_reported_and_left_out_of_the_index() {
+    let (root, mesh) = (tempdir().unwrap(), mesh(MOST_EMBEDDED_CELLS + 1));
+    let mut folder = open(root.path());
+    folder.write_snapshot(&mesh, 0.0, &[]).unwrap();
+    fs::create_dir(root.path().join("snapshots/solution-000001.vtkhdf")).unwrap();
+    folder.write_snapshot(&mesh, 1.0, &[]).unwrap();
+    assert!(folder.finish_snapshots().unwrap_err().to_string().contains("solution-000001"));
+    let index = read_json(&root.path().join("solution.vtkhdf.series"));
+    assert_eq!(index["files"].as_array().unwrap().len(), 1);
 }

@@ -1,11 +1,11 @@
 //! The HLL flux (Harten, Lax and van Leer 1983) with Einfeldt's speeds, which keep it positive.
 
 use super::waves::RoeAverage;
-use crate::flow::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{max, min};
 
 #[inline(always)]
-pub fn hll<const D: usize>(
+pub fn solve<const D: usize>(
     gas: Gas,
     left: Primitive<D>,
     right: Primitive<D>,

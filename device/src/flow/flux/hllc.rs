@@ -1,11 +1,11 @@
 //! The HLLC flux (Toro, Spruce and Speares 1994) with Einfeldt's wave speeds.
 
 use super::waves::RoeAverage;
-use crate::flow::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{add_scaled, dot, fma, max, min, quick_quotient};
 
 #[inline(always)]
-pub fn hllc<const D: usize>(
+pub fn solve<const D: usize>(
     gas: Gas,
     left: Primitive<D>,
     right: Primitive<D>,

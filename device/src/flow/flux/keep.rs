@@ -3,7 +3,7 @@
 //! Internal energy is carried as in Shima and others (2021), so that a contact at uniform pressure
 //! and velocity keeps both.
 
-use crate::flow::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{add, add_scaled, dot, fma, scale};
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! The low-Mach correction of Thornber and others (2008).
 
-use crate::flow::gas::{Gas, Primitive};
+use crate::gas::{Gas, Primitive};
 use crate::math::{add_scaled, dot, max, min, quick_quotient, quick_sqrt, subtract};
 
 /// Keeps some damping of sound in gas at rest, where the published form has none.

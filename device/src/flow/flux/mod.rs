@@ -1,39 +1,36 @@
 //! Numerical fluxes: pure functions of two states and a unit normal.
 
-mod hll;
-mod hllc;
 mod keep;
 mod low_mach;
-mod roe;
-mod rotated;
-mod rusanov;
 mod waves;
 
-pub use hll::hll;
+pub use hll::solve as hll;
 pub use keep::keep;
 pub use low_mach::low_mach;
 
-use super::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 
-/// Passes every flux to a macro: its variant, its name in case files, and its Riemann solver.
+/// Passes every flux to a macro: its variant, its name in case files, and the file that has its
+/// `solve`. `make lint` names those files to rustfmt, which does not look inside macros.
 macro_rules! with_fluxes {
     ($receiver:ident) => {
         $receiver! {
-            Hllc "hllc" hllc::hllc,
-            Hll "hll" hll::hll,
-            Roe "roe" roe::roe,
+            Hllc "hllc" hllc,
+            Hll "hll" hll,
+            Roe "roe" roe,
             // `face_flux` gives the faces in strong shocks to `hll`.
-            RotatedHll "rhll" rotated::rotated_hll_roe,
-            Rusanov "rusanov" rusanov::rusanov,
-            // `face_flux` gives the faces away from shocks to `keep`.
-            Hybrid "hybrid" hllc::hllc,
+            RotatedHll "rhll" rotated,
+            Rusanov "rusanov" rusanov,
+            Hybrid "hybrid" hybrid,
         }
     };
 }
 pub(crate) use with_fluxes;
 
 macro_rules! declare {
-    ($($variant:ident $name:literal $solver:path,)*) => {
+    ($($variant:ident $name:literal $file:ident,)*) => {
+        $(mod $file;)*
+
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[repr(u32)]
         pub enum Flux {
@@ -46,7 +43,7 @@ macro_rules! declare {
             #[inline(always)]
             pub fn solve<const D: usize>(self, gas: Gas, left: Primitive<D>, right: Primitive<D>, normal: [f64; D]) -> Conserved<D> {
                 match self {
-                    $(Self::$variant => $solver(gas, left, right, normal)),*
+                    $(Self::$variant => $file::solve(gas, left, right, normal)),*
                 }
             }
         }

@@ -2,14 +2,14 @@
 
 use super::waves::RoeAverage;
 use crate::flow::characteristic::{Eigensystem, Waves};
-use crate::flow::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{dot, fma};
 
 /// Sound waves slower than this share of the sound speed are damped as if they were faster.
 const ENTROPY_FIX: f64 = 0.2;
 
 #[inline(always)]
-pub fn roe<const D: usize>(
+pub fn solve<const D: usize>(
     gas: Gas,
     left: Primitive<D>,
     right: Primitive<D>,

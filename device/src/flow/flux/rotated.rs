@@ -1,7 +1,7 @@
 //! The rotated HLL-Roe flux of Nishikawa and Kitamura (2008), which grows no carbuncles.
 
-use super::{hll::hll, roe::roe};
-use crate::flow::gas::{Conserved, Gas, Primitive};
+use super::{hll::solve as hll, roe::solve as roe};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{add_scaled, dot, normalised, scale, subtract};
 
 /// A jump in velocity below this Mach number has no direction to speak of.
@@ -12,7 +12,7 @@ const SMALLEST_PART: f64 = 1e-12;
 /// Splits the normal into a part along the jump in velocity, which crosses shocks and goes to
 /// HLL, and the rest, which crosses shear layers and goes to Roe.
 #[inline(always)]
-pub fn rotated_hll_roe<const D: usize>(
+pub fn solve<const D: usize>(
     gas: Gas,
     left: Primitive<D>,
     right: Primitive<D>,

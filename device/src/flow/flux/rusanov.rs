@@ -1,10 +1,10 @@
 //! The local Lax-Friedrichs flux (Rusanov 1961).
 
-use crate::flow::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{dot, max};
 
 #[inline(always)]
-pub fn rusanov<const D: usize>(
+pub fn solve<const D: usize>(
     gas: Gas,
     left: Primitive<D>,
     right: Primitive<D>,

@@ -1,6 +1,6 @@
 //! The Roe average of two states, and the wave speeds that follow from it.
 
-use crate::flow::gas::{Gas, Primitive};
+use crate::gas::{Gas, Primitive};
 use crate::math::{add_scaled, dot, fma, max, min, quick_inverse, quick_sqrt, subtract};
 
 pub(super) struct RoeAverage<const D: usize> {

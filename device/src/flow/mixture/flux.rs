@@ -7,7 +7,7 @@ use super::diffusion::diffuse_species;
 use super::{Makeup, Mixture, row};
 use crate::flow::boundary_flux::{diffusion, outside};
 use crate::flow::face_flux::{Face, FluxArguments};
-use crate::flow::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::flow::storage::Flow;
 use crate::math::{add, dot, fma, max, min};
 use crate::parallel::{GROUPS, Team, View, rolled};

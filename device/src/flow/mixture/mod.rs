@@ -13,7 +13,7 @@ pub mod update;
 
 pub use thickening::Thickening;
 
-use super::gas::{Conserved, Gas, Primitive};
+use crate::gas::{Conserved, Gas, Primitive};
 use super::storage::Flow;
 use crate::chemistry::thermo::Caloric;
 use crate::chemistry::{Thermo, Transport};

@@ -6,8 +6,8 @@
 
 use super::row;
 use crate::chemistry::Batch;
-use crate::flow::clock::{Clock, Stage, tally};
-use crate::flow::gas::Conserved;
+use crate::clock::{Clock, Stage, tally};
+use crate::gas::Conserved;
 use crate::flow::storage::Flow;
 use crate::math::{max, min};
 use crate::parallel::Team;

@@ -2,8 +2,8 @@
 
 use super::diffusion::Coefficients;
 use super::{Mixture, row};
-use crate::flow::clock::{Clock, Stage};
-use crate::flow::gas::Conserved;
+use crate::clock::{Clock, Stage};
+use crate::gas::Conserved;
 use crate::flow::storage::{CellFace, Flow};
 use crate::flow::update::{count_troubled, gain, note_failure, step_per_volume};
 use crate::math::{fma, max};

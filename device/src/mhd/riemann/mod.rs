@@ -6,7 +6,7 @@ mod roe;
 #[cfg(test)]
 mod tests;
 
-use crate::flow::gas::Gas;
+use crate::gas::Gas;
 use crate::math::{add_scaled, dot, fma, quick_inverse, quick_sqrt, scale};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::math::sqrt;
 use crate::math::subtract;
 
 fn side() -> impl Strategy<Value = Side> {

@@ -3,7 +3,7 @@
 //! It reads the fragments of [`super::tensor`], and adds in the same order.
 
 use super::{Product, Records, Tile, ZERO_TILE};
-use crate::flow::gas::MAX_VARIABLES;
+use crate::gas::MAX_VARIABLES;
 use crate::math::add_scaled;
 use crate::parallel::{GROUPS, Lane, PARTS, View, Warp};
 use crate::teno::basis::coefficient_count;

@@ -4,7 +4,7 @@
 //! the tables in whole cache lines. The chunks meet in scratch memory for the evaluation.
 
 use super::{Product, Records, Tile, ZERO_TILE};
-use crate::flow::gas::MAX_VARIABLES;
+use crate::gas::MAX_VARIABLES;
 use crate::math::subtract;
 use crate::parallel::{GROUPS, HELD_LANES, Lanes, PARTS, TeamShape, View, Warp};
 use crate::teno::basis::{Powers, coefficient_count};

@@ -1,61 +1,15 @@
 //! Kernels that evaluate a case's expressions: the initial state, and states at boundaries.
 
-use super::gas::{Conserved, Primitive};
+use crate::gas::{Conserved, Primitive};
 use super::mixture::{Makeup, row};
 use super::storage::Flow;
 use crate::chemistry::Thermo;
-use crate::expression::{Instruction, evaluate};
+use crate::fields::{FLOW_FIELDS, Fields, Temperature};
 use crate::geometry::{Cell, CellGeometry};
 use crate::math::{Vector, add};
 use crate::parallel::{Team, View, rolled};
 
-/// A state has fields for its density, three velocity components and pressure, and then for the
-/// mass of each species, in any unit.
-pub const FLOW_FIELDS: usize = 5;
-
-/// Which of a state's fields holds the temperature in place of what it is named for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
-pub enum Temperature {
-    InNeither,
-    InDensity,
-    InPressure,
-}
-
-/// The fields of several states. Each is an expression, or a profile along x if it has knots.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Fields {
-    /// Where each field's instructions and knots start, and where the last one's end.
-    pub starts: View<[u32; 2]>,
-    pub instructions: View<Instruction>,
-    /// Pairs of x and a value, by ascending x.
-    pub knots: View<[f64; 2]>,
-    /// By state.
-    pub temperatures: View<Temperature>,
-    pub species: usize,
-    /// That of one gas.
-    pub gas_constant: f64,
-}
-
 impl Fields {
-    #[cfg_attr(target_arch = "nvptx64", inline(never))]
-    #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
-    pub fn value(self, field: usize, position: Vector, time: f64) -> f64 {
-        let [start, end] = self.starts.get_many(field);
-        if end[1] > start[1] {
-            return interpolate(
-                self.knots
-                    .part(start[1] as usize, (end[1] - start[1]) as usize),
-                position[0],
-            );
-        }
-        let program = self
-            .instructions
-            .part(start[0] as usize, (end[0] - start[0]) as usize);
-        evaluate(program.len(), |index| program.get(index), position, time)
-    }
-
     /// A mixture's fractions go to `makeup`. With a negative one, the state has no density.
     #[inline(always)]
     fn state(
@@ -93,28 +47,6 @@ impl Fields {
             velocity: [x, y, z],
             pressure,
         }
-    }
-}
-
-/// Linear between knots, and constant beyond the ends.
-#[inline(always)]
-fn interpolate(knots: View<[f64; 2]>, x: f64) -> f64 {
-    let (mut below, mut above) = (0, knots.len() - 1);
-    while above - below > 1 {
-        let middle = below.midpoint(above);
-        if knots.get(middle)[0] <= x {
-            below = middle
-        } else {
-            above = middle
-        }
-    }
-    let ([from_x, from], [to_x, to]) = (knots.get(below), knots.get(above));
-    if x >= to_x {
-        to
-    } else if x <= from_x {
-        from
-    } else {
-        from + (to - from) * ((x - from_x) / (to_x - from_x))
     }
 }
 
