@@ -19,7 +19,12 @@ pub fn nearest<'a>(given: &str, valid: &[&'a str]) -> Option<&'a str> {
             && (lower.starts_with(&given) || given.starts_with(&lower));
         (edits <= tolerance || share_a_stem).then_some((edits, name))
     };
-    let closest = valid.iter().copied().filter_map(distance).min();
+    let closest = valid
+        .iter()
+        .copied()
+        .filter(|name| name.len() <= 4 * LONGEST_COMPARED)
+        .filter_map(distance)
+        .min();
     closest.map(|(_, name)| name)
 }
 

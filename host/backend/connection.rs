@@ -15,7 +15,12 @@ pub enum Carrier {
 
 impl Carrier {
     /// `auto` stands for none.
-    pub const BY_NAME: &[(&str, Option<Self>)] = &[("auto", None), ("nccl", Some(Self::Nccl)), ("mpi-device", Some(Self::MpiDevice)), ("mpi-host", Some(Self::MpiHost))];
+    pub const BY_NAME: &[(&str, Option<Self>)] = &[
+        ("auto", None),
+        ("nccl", Some(Self::Nccl)),
+        ("mpi-device", Some(Self::MpiDevice)),
+        ("mpi-host", Some(Self::MpiHost)),
+    ];
 
     pub fn name(self) -> &'static str {
         let row = Self::BY_NAME.iter().find(|row| row.1 == Some(self));

@@ -17,9 +17,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub use tables::AXES;
 pub use schema::schema;
 pub use settings::*;
+pub use tables::AXES;
 
 use crate::error::{Error, Result};
 use document::Node;
@@ -133,6 +133,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     };
     let les = root.optional_table("les", gas::les)?;
     let boundary = |table| flow::boundary(table, fluid);
+    let mut warnings = mechanism.map_or(Vec::new(), |mechanism| mechanism.notes.clone());
     Ok(Case {
         name: stem(file).to_owned(),
         place: file.to_owned(),
@@ -141,7 +142,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         transport,
         subgrid: les.map(|(model, _)| model),
         thickening: les.and_then(|(_, thickening)| thickening),
-        initial: fluid.initial(root.table("initial")?, folder)?,
+        initial: fluid.initial(root.table("initial")?, folder, &mut warnings)?,
         boundaries: root
             .tables("boundary")?
             .into_iter()
@@ -153,6 +154,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         output: run::output(root.table("output")?, fluid)?,
         parallel: run::parallel(root.table("parallel")?)?,
         filled_in: String::new(),
+        warnings,
         mixture,
     })
 }

@@ -7,7 +7,9 @@ use super::reader::Range;
 use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
 
-const LARGEST_FILE_MIB: usize = 256;
+const LARGEST_FILE_MIB: usize = 64;
+const LONGEST_LINE: usize = 1 << 20;
+const KNOWN: [&str; 7] = ["x", "u", "v", "w", "rho", "p", "T"];
 /// A fraction this far below zero is another solver's round-off, and counts as zero.
 const NEGLIGIBLE: f64 = -1e-6;
 
@@ -33,19 +35,29 @@ impl Profile {
 
     pub fn parse(text: &str, place: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let lines = (1..).zip(text.split(['\n', '\r']).map(str::trim));
-        let mut lines = lines.filter(|(_, line)| {
-            line.contains(|letter: char| !",;".contains(letter)) && !line.starts_with('#')
-        });
+        let mut lines = (1..).zip(text.split(['\n', '\r']));
+        if let Some((line, _)) = lines.clone().find(|(_, text)| text.len() > LONGEST_LINE) {
+            return Err(Error::input("the line is over 1 MiB long")
+                .at(format!("{place}:{line}"))
+                .help("give a row on each line"));
+        }
+        let has_content = |letter: char| !letter.is_whitespace() && !",;".contains(letter);
+        let mut lines = lines
+            .by_ref()
+            .filter(|(_, line)| line.contains(has_content) && !is_comment(line));
         let empty = || {
             Error::input("the profile has no rows")
                 .at(place)
                 .help("give a line of names, such as  x,u,T,p,  and then the numbers")
         };
         let (header_line, header) = lines.next().ok_or_else(empty)?;
-        let separator = [';', '\t', ',']
-            .into_iter()
-            .find(|&separator| split(header, Some(separator)).len() > 1);
+        let separator = [';', '\t', ','].into_iter().find(|&separator| {
+            split(header, Some(separator))
+                .iter()
+                .filter(|name| !name.is_empty())
+                .count()
+                > 1
+        });
         let mut profile = Self {
             place: place.into(),
             names: split(header, separator),
@@ -59,8 +71,18 @@ impl Profile {
                 .help("start it with a line of names, such as  x,u,T,p")
         };
         let (x, mut rows) = (profile.find("x")?.ok_or_else(unnamed)?, Vec::new());
+        profile.check_time_column()?;
+        let mut marks = [false; 2];
         for (line, text) in lines {
-            let items = split(text, separator);
+            let items = profile.items(text);
+            marks = [0, 1].map(|mark| {
+                marks[mark] || items.iter().any(|item| has_mark(item, ['.', ','][mark]))
+            });
+            if marks == [true; 2] {
+                return Err(profile
+                    .at(line, "the numbers have both points and commas")
+                    .help("use one decimal mark, and none between thousands"));
+            }
             if items.len() != profile.names.len() {
                 let problem = format!(
                     "the row has {} values, but there are {} names",
@@ -71,7 +93,11 @@ impl Profile {
                     .at(line, problem)
                     .help("give each column a value, with the separator of the first line"));
             }
-            rows.push((line, profile.number(line, x, &items, Range::Any)?, text.to_owned()));
+            rows.push((
+                line,
+                profile.number(line, x, &items, Range::Any)?,
+                text.to_owned(),
+            ));
         }
         if rows.first().ok_or_else(empty)?.1 > rows[rows.len() - 1].1 {
             rows.reverse();
@@ -83,6 +109,55 @@ impl Profile {
         }
         profile.rows = rows;
         Ok(profile)
+    }
+
+    /// The last may be empty.
+    fn items(&self, row: &str) -> Vec<String> {
+        let mut items = split(row, self.separator);
+        let is_open = self
+            .separator
+            .is_some_and(|separator| row.trim_end_matches(' ').ends_with(separator));
+        if is_open && items.len() + 1 == self.names.len() {
+            items.push(String::new());
+        }
+        items
+    }
+
+    fn check_time_column(&self) -> Result<()> {
+        let has = |name: &str| self.names.iter().any(|own| own == name);
+        if has("t") && !has("T") && self.find("rho")?.is_some() && self.find("p")?.is_some() {
+            return Err(self
+                .at(
+                    self.header_line,
+                    "the column \"t\" may be a time or a temperature",
+                )
+                .help("name it T, or anything else if it is a time"));
+        }
+        Ok(())
+    }
+
+    /// Names the columns that give nothing.
+    pub fn note(&self, mechanism: Option<&Mechanism>) -> Option<String> {
+        let is_used = |name: &str| {
+            KNOWN.iter().any(|known| known.eq_ignore_ascii_case(name))
+                || mechanism.is_some_and(|mechanism| {
+                    ["Y_", "X_"]
+                        .iter()
+                        .any(|prefix| species_in(name, prefix, mechanism).is_some())
+                })
+        };
+        let unused: Vec<_> = self
+            .names
+            .iter()
+            .filter(|name| !name.is_empty() && !is_used(name))
+            .collect();
+        let place = format!("{}:{}", self.place, self.header_line);
+        (!unused.is_empty()).then(|| {
+            format!(
+                "{place}: the columns {unused:?} are ignored, as they are none of {}",
+                KNOWN.join(", ")
+            )
+        })
     }
 
     fn at(&self, line: usize, problem: impl std::fmt::Display) -> Error {
@@ -137,7 +212,10 @@ impl Profile {
         change: impl Fn(f64) -> f64,
     ) -> Result<Expression> {
         let knot = |(line, x, text): &(usize, f64, String)| {
-            Ok([*x, change(self.number(*line, column, &split(text, self.separator), range)?)])
+            Ok([
+                *x,
+                change(self.number(*line, column, &self.items(text), range)?),
+            ])
         };
         let knots: Vec<_> = self.rows.iter().map(knot).collect::<Result<_>>()?;
         if knots.iter().all(|knot| knot[1] == knots[0][1]) {
@@ -164,14 +242,10 @@ impl Profile {
         ] {
             let mut masses = vec![None; factors.len()];
             for (column, name) in self.names.iter().enumerate() {
-                let Some((_, name)) = name
-                    .split_at_checked(2)
-                    .filter(|(start, _)| start.eq_ignore_ascii_case(prefix))
-                else {
+                let Some(species) = species_in(name, prefix, mechanism) else {
                     continue;
                 };
-                let species = mechanism
-                    .species_index(name)
+                let species = species
                     .map_err(|error| error.at(format!("{}:{}", self.place, self.header_line)))?;
                 let mass = self.knots(column, Range::AtLeast(NEGLIGIBLE), |amount| {
                     amount.max(0.0) * factors[species]
@@ -191,6 +265,28 @@ impl Profile {
         }
         Ok(None)
     }
+}
+
+/// The species of a column with this prefix. One in lower case, such as `y_plus`, need not have any.
+fn species_in(name: &str, prefix: &str, mechanism: &Mechanism) -> Option<Result<usize>> {
+    let (start, rest) = name.split_at_checked(prefix.len())?;
+    let species = start
+        .eq_ignore_ascii_case(prefix)
+        .then(|| mechanism.species_index(rest));
+    species.filter(|species| species.is_ok() || start == prefix)
+}
+
+/// A spreadsheet's errors begin as comments do.
+fn is_comment(line: &str) -> bool {
+    let errors = ["DIV/0!", "N/A", "NAME?", "NULL!", "NUM!", "REF!", "VALUE!"];
+    line.trim_start()
+        .strip_prefix('#')
+        .is_some_and(|rest| !errors.iter().any(|error| rest.starts_with(error)))
+}
+
+/// Whether an item is a number with this mark.
+fn has_mark(item: &str, mark: char) -> bool {
+    item.contains(mark) && item.replace(mark, ".").parse::<f64>().is_ok()
 }
 
 /// Splits at the separator, or else at spaces, except between quotes. An empty last item is dropped.
@@ -224,12 +320,30 @@ mod tests {
     }
 
     #[test]
+    fn what_could_be_misread_is_refused_or_named() {
+        for (text, cause) in [
+            ("x\tT\n0.5\t1,200", "points and commas"),
+            ("x,t,rho,p\n0,0.2,1,1", "a time or a temperature"),
+            ("x,T\n0,300\n#DIV/0!,400", "#DIV/0!"),
+        ] {
+            let error = temperatures(text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+        let note = Profile::parse("x,T,u (m/s)\n0,1,2", "p.csv")
+            .unwrap()
+            .note(None);
+        assert!(note.unwrap().contains("[\"u (m/s)\"]"));
+    }
+
+    #[test]
     fn files_as_people_save_them_read_alike() {
         for text in [
             CLEAN,
             "\u{feff}\"X\", \"a, b\", t\r\n\r\n0,,3D2\r\n.5,,450.5\r\n1,,2E+3\r\n,,\r\n",
             "# by hand\nx;T;\n0;300;\n0,5;450,5;\n1;2000;",
             "x\tT\r1\t2000\r0.5\t450.5\r0\t300",
+            "x,T,note\n0,300,\n0.5,450.5,warm\n1,2000,",
+            "\tx\tT\n0\t0\t300\n1\t0.5\t450.5\n2\t1\t2000",
             "  x    T\n  0  300\n 0.5  450.5\n 1 2000",
         ] {
             assert_eq!(

@@ -38,9 +38,27 @@ pub struct Case {
     pub parallel: Parallel,
     /// The case as TOML with every default filled in, which runs from any folder.
     pub filled_in: String,
+    /// What its files hold that is left out.
+    pub(super) warnings: Vec<String>,
 }
 
 impl Case {
+    /// What the user may not have meant.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.warnings.clone();
+        if let (Some(_), MeshSource::Box(lattice), StepSize::Cfl(cfl)) =
+            (self.mhd, &self.mesh.source, self.time.step_size)
+            && cfl * lattice.cells.len() as f64 > 1.0
+        {
+            warnings.push(format!(
+                "{}: cfl = {cfl} may be unstable; MHD needs at most 1/{}",
+                self.place,
+                lattice.cells.len()
+            ));
+        }
+        warnings
+    }
+
     pub fn is_viscous(&self) -> bool {
         self.transport.is_some()
             || self

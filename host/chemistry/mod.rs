@@ -61,6 +61,7 @@ pub fn is_mechanism(path: &Path) -> bool {
     ["yaml", "yml", "cti"]
         .iter()
         .any(|known| extension.eq_ignore_ascii_case(known))
+        || path.to_string_lossy().starts_with(samples::PREFIX)
 }
 
 impl Mechanism {

@@ -100,7 +100,7 @@ fn show(report: &(impl Display + Serialize), as_json: bool) -> Result<()> {
 }
 
 fn predict_memory(options: &Options) -> Result<MemoryReport> {
-    let case = case::load(&options.file, &options.overrides.set)?;
+    let case = super::load_case(&options.file, &options.overrides)?;
     if case.mhd.is_some() {
         let (cells, device_bytes) = mhd::Solver::predict(&case)?;
         return Ok(MemoryReport {
@@ -129,7 +129,7 @@ impl Display for MemoryReport {
 }
 
 fn check_case(options: &Options) -> Result<CaseReport> {
-    let case = case::load(&options.file, &options.overrides.set)?;
+    let case = super::load_case(&options.file, &options.overrides)?;
     let device = Device::cpu(&World::alone());
     let (mesh, clock, counts, device_bytes, (stable_dt, cell)) = if case.mhd.is_some() {
         let solver = mhd::Solver::new(&case, &device)?;

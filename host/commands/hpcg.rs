@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::numbers::within;
 use super::hpcg_report::{describe, file_name, key_values};
+use super::numbers::within;
 use super::{Ending, Hardware, note, print, print_json};
 use crate::backend::Carrier;
 use crate::error::{Error, Result};
@@ -128,7 +128,7 @@ fn parse_input(text: &str, place: &str) -> Result<([usize; 3], f64)> {
         .skip(2)
         .filter(|(_, line)| !line.trim().is_empty());
     let words = |line: &str| {
-        line.split([' ', '\t', ','])
+        line.split([' ', '\t', ',', ';'])
             .filter(|word| !word.is_empty())
             .map(String::from)
             .collect::<Vec<_>>()
@@ -146,7 +146,7 @@ fn parse_input(text: &str, place: &str) -> Result<([usize; 3], f64)> {
         .first_chunk()
         .copied();
     let seconds = lines.next().map_or(Ok(0.0), |(line, text)| {
-        words(text)
+        words(&text.replace(',', ".").replace(['d', 'D'], "e"))
             .first()
             .and_then(|word| within(word, 0.0, 1e7).ok())
             .ok_or_else(|| fault(line, "a time in seconds"))
@@ -163,6 +163,7 @@ mod tests {
         for text in [
             "a\nb\n16 24 32\n60\n",
             "\u{feff}a\r\n\r\n\r\n 16\t24, 32 # sizes\r\n\r\n6e1 s",
+            "a\nb\n16;24;32\n0,6d2",
             "a\rb\r16 24 32\r60\r2 1 1",
         ] {
             assert_eq!(parse_input(text, "hpcg.dat").unwrap(), ([16, 24, 32], 60.0));

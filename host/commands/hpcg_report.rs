@@ -2,7 +2,7 @@
 
 use crate::hpcg::validity::MOST_SPECTRAL_ITERATIONS;
 use crate::hpcg::{REFERENCE_ITERATIONS, Rating};
-use crate::profile::{describe_kernels};
+use crate::profile::describe_kernels;
 
 fn verdict(passed: bool) -> &'static str {
     if passed { "PASSED" } else { "FAILED" }

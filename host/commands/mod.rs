@@ -20,7 +20,7 @@ mod verify;
 use std::fmt::Display;
 use std::io::Write;
 use std::num::NonZeroU16;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -127,6 +127,14 @@ impl Hardware {
     }
 }
 
+fn load_case(path: &Path, overrides: &Overrides) -> Result<Case> {
+    let case = case::load(path, &overrides.set)?;
+    case.warnings()
+        .iter()
+        .for_each(|warning| note(format!("warning: {warning}")));
+    Ok(case)
+}
+
 /// Collective: the solver that a case asks for, at its initial state. A flow's mesh may be at hand.
 fn simulate<'a>(
     case: &'a Case,
@@ -214,7 +222,9 @@ fn execute(command: &Command, world: &World) -> Result<Ending> {
 fn execute_alone(command: &Command) -> Result<Ending> {
     let done = |()| Ending::Done;
     match command {
-        Command::Run(_) | Command::Bench(_) | Command::Hpcg(_) => unreachable!("every rank runs these"),
+        Command::Run(_) | Command::Bench(_) | Command::Hpcg(_) => {
+            unreachable!("every rank runs these")
+        }
         Command::New(options) => new::new(options).map(done),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -36,7 +36,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options, world: &World) -> Result<Ending> {
-    let case = case::load(&options.case, &options.overrides.set)?;
+    let case = super::load_case(&options.case, &options.overrides)?;
     let default_path = Path::new("out").join(&case.name);
     let mut destination = Destination {
         world,

@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use eider_device::clock::{Clock, LANDING_SLACK, Status};
 
+use super::note;
 use super::progress::Progress;
 use super::recorder::Recorder;
 use super::stop::{self, Stop};
 use crate::case::Case;
-use super::note;
 use crate::error::{Error, Result};
 use crate::ranks::{Reduction, World};
 use crate::simulation::Simulation;
@@ -77,7 +77,9 @@ impl Stepper<'_> {
                     self.recorder
                         .snapshot(&*self.solver, last_snapshot, &state)?;
                 } else {
-                    note(format!("warning: there is no snapshot at t = {last_snapshot:?}, because the step to that time was not physical"));
+                    note(format!(
+                        "warning: there is no snapshot at t = {last_snapshot:?}, because the step to that time was not physical"
+                    ));
                 }
                 self.pause_after(last_snapshot)?;
             }
@@ -91,7 +93,11 @@ impl Stepper<'_> {
             return false;
         };
         let guess = ENDING_SECONDS_PER_CELL * self.solver.mesh().total_cells as f64;
-        let writing = self.recorder.checkpoint_time.unwrap_or_default().as_secs_f64();
+        let writing = self
+            .recorder
+            .checkpoint_time
+            .unwrap_or_default()
+            .as_secs_f64();
         let ending = CHECKPOINTS_PER_ENDING * writing + guess.min(0.25 * limit);
         (stop::elapsed() + last_look.max(LOOK_INTERVAL)).as_secs_f64() + ending >= limit
     }
@@ -121,9 +127,13 @@ impl Stepper<'_> {
         };
         let dt = self.solver.clock().dt;
         if dt > MOST_SNAPSHOTS_PER_STEP * every {
-            return Err(Error::input(format!("`every` in [output] is {every:e}, but one step takes {dt:.2e}"))
-                .at(&self.case.place)
-                .help(format!("raise it, to ask for at most {MOST_SNAPSHOTS_PER_STEP} snapshots in a step")));
+            return Err(Error::input(format!(
+                "`every` in [output] is {every:e}, but one step takes {dt:.2e}"
+            ))
+            .at(&self.case.place)
+            .help(format!(
+                "raise it, to ask for at most {MOST_SNAPSHOTS_PER_STEP} snapshots in a step"
+            )));
         }
         let time = next_snapshot(self.solver.clock(), every, last_snapshot);
         self.solver.pause_at(time)

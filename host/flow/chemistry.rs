@@ -151,7 +151,10 @@ impl Chemistry {
                 .sum();
             let room = (self.room as u128 * u128::from(cost) / u128::from(wanted)) as usize;
             // A cell that costs more than the whole deal must not hold up those behind it.
-            while cells.next_if(|&cell| u64::from(costs[cell as usize]) > cost).is_some() {}
+            while cells
+                .next_if(|&cell| u64::from(costs[cell as usize]) > cost)
+                .is_some()
+            {}
             while lent[borrower].len() < room
                 && let Some(cell) =
                     cells.next_if(|&cell| (1..=cost).contains(&costs[cell as usize].into()))

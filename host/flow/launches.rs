@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use eider_device::clock::{ClockArguments, Stage, tally};
 use eider_device::flow::face_flux::FluxArguments;
-use eider_device::flow::initial::PrescribeArguments;
 use eider_device::flow::flux::Flux;
 use eider_device::flow::ghosts::GhostArguments;
 use eider_device::flow::gradients::GradientArguments;
+use eider_device::flow::initial::PrescribeArguments;
 use eider_device::flow::integrals::SumArguments;
 use eider_device::flow::storage::Flow;
 use eider_device::kernels;

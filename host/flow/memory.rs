@@ -77,7 +77,10 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
 }
 
 pub fn check_fit(case: &Case, mesh: &Mesh, tables: Forecast, device: &Device) -> Result<()> {
-    let (needed, capacity) = (needed(case, mesh, tables, device.world().size()) as f64, device.capacity() as f64);
+    let (needed, capacity) = (
+        needed(case, mesh, tables, device.world().size()) as f64,
+        device.capacity() as f64,
+    );
     if needed <= (1.0 + DOUBT) * capacity {
         return Ok(());
     }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use eider_device::gas::{Conserved, Primitive};
 use eider_device::flow::mixture::row;
 use eider_device::flow::storage::States;
+use eider_device::gas::{Conserved, Primitive};
 
 use super::setup::Setup;
 use crate::case::Case;

@@ -1,16 +1,16 @@
 //! Puts a case in a device's memory.
 
 use eider_device::clock::Stage;
-use eider_device::flow::initial::{InitialArguments, PrescribeArguments};
-use eider_device::gas::Gas;
 use eider_device::flow::ghosts::GhostArguments;
 use eider_device::flow::gradients::GradientArguments;
+use eider_device::flow::initial::{InitialArguments, PrescribeArguments};
 use eider_device::flow::limiter::Limiter;
 use eider_device::flow::mixture::Mixture;
 use eider_device::flow::nonreflecting::Acoustic;
 use eider_device::flow::storage::{Diffusions, FaceStates, Flow, Pair, States};
 use eider_device::flow::subgrid::SubgridModel;
 use eider_device::flow::transport::Transport;
+use eider_device::gas::Gas;
 use eider_device::geometry::width;
 use eider_device::parallel::GROUPS;
 use eider_device::teno::TenoArguments;
@@ -263,7 +263,12 @@ pub fn predicted_bytes(case: &Case, mesh: &Mesh, device: &Device) -> Result<usiz
         wanted(case, &is_transparent, Sharing::Tensor),
         device,
     )?;
-    Ok(memory::needed(case, mesh, build.forecast()?, device.world().size()))
+    Ok(memory::needed(
+        case,
+        mesh,
+        build.forecast()?,
+        device.world().size(),
+    ))
 }
 
 fn wanted<'a>(

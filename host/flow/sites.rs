@@ -1,10 +1,10 @@
 //! Gathers a case's expressions, and the places on boundaries where they are needed.
 
-use eider_device::flow::boundary::{Boundary, BoundaryKind};
 use eider_device::fields::{Fields, Temperature};
+use eider_device::flow::boundary::{Boundary, BoundaryKind};
+use eider_device::flow::ghosts::{Ghost, Reflection};
 use eider_device::flow::initial::Site;
 use eider_device::gas::Primitive;
-use eider_device::flow::ghosts::{Ghost, Reflection};
 use eider_device::math::{Vector, add_scaled, dot, normalised, subtract};
 
 use super::conditions::{Conditions, kind};

@@ -75,7 +75,11 @@ impl Level {
             pairs: store.upload(&coarse.map_or(Vec::new(), |coarse| pairs(&grid, &coarse)))?,
             exchange: Exchange::new(matrix, ranks, store)?,
             is_finest,
-            rows_per_team: if device.is_gpu() { SHAPE.items } else { ROWS_PER_THREAD },
+            rows_per_team: if device.is_gpu() {
+                SHAPE.items
+            } else {
+                ROWS_PER_THREAD
+            },
         };
         device.launch([level.prepare(Task::Generate, level.right_side)])?;
         Ok(level)

@@ -10,7 +10,7 @@ use super::validity::{self, Reproducibility, Spectral, Symmetry};
 use super::{Format, Ordering, Problem, Settings};
 use crate::backend::Device;
 use crate::error::Result;
-use crate::limits::{Limits};
+use crate::limits::Limits;
 use crate::profile::{KernelFigures, Profile};
 use crate::ranks::Reduction;
 

@@ -2,7 +2,10 @@
 
 /// Where each of `count` buckets starts, with the end of the last, and their items, last first.
 /// `for_each` is called twice, and must give the same items and buckets each time.
-pub fn sort_into_buckets(count: usize, for_each: impl Fn(&mut dyn FnMut(u32, usize))) -> (Vec<u32>, Vec<u32>) {
+pub fn sort_into_buckets(
+    count: usize,
+    for_each: impl Fn(&mut dyn FnMut(u32, usize)),
+) -> (Vec<u32>, Vec<u32>) {
     let (mut starts, mut total) = (vec![0; count + 1], 0);
     for_each(&mut |_, bucket| starts[bucket] += 1);
     for start in &mut starts {

@@ -28,9 +28,9 @@ use eider_device::math::Vector;
 use crate::case::{MeshSettings, MeshSource, Partitioner, Periodic};
 use crate::error::Result;
 use crate::ranks::World;
-pub use together::ordered;
 pub use points::{AXES, Bounds, describe, number};
 pub use report::Report;
+pub use together::ordered;
 
 /// The name of the boundary that holds the open faces in no other.
 pub const UNTAGGED: &str = "untagged";

@@ -97,7 +97,8 @@ impl Folder {
 
     /// Adds a snapshot to the series, or replaces the last if the time is the same.
     pub fn write_snapshot(&mut self, mesh: &Mesh, time: f64, fields: &[CellData]) -> Result<()> {
-        self.snapshots.add(&self.world, &self.root, mesh, time, fields)
+        self.snapshots
+            .add(&self.world, &self.root, mesh, time, fields)
     }
 
     /// Waits for a snapshot that is being written in the background.

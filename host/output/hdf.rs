@@ -94,16 +94,34 @@ impl Node<'_> {
     }
 
     /// The same, with its bytes shuffled and deflated.
-    pub fn compressed<T: H5Type>(&self, name: &str, rows: u64, columns: usize) -> Written<Array<T>> {
+    pub fn compressed<T: H5Type>(
+        &self,
+        name: &str,
+        rows: u64,
+        columns: usize,
+    ) -> Written<Array<T>> {
         self.dataset(name, rows, columns, rows >= LEAST_COMPRESSED_ROWS)
     }
 
-    fn dataset<T: H5Type>(&self, name: &str, rows: u64, columns: usize, is_compressed: bool) -> Written<Array<T>> {
-        let (shape, chunk) = ([rows as usize, columns], [CHUNK_ROWS.min(rows as usize), columns]);
+    fn dataset<T: H5Type>(
+        &self,
+        name: &str,
+        rows: u64,
+        columns: usize,
+        is_compressed: bool,
+    ) -> Written<Array<T>> {
+        let (shape, chunk) = (
+            [rows as usize, columns],
+            [CHUNK_ROWS.min(rows as usize), columns],
+        );
         let create = |group: &Group| {
             let dataset = group.new_dataset::<T>().shape(&shape[..columns.min(2)]);
             if is_compressed {
-                dataset.chunk(&chunk[..columns.min(2)]).shuffle().deflate(1).create(name)
+                dataset
+                    .chunk(&chunk[..columns.min(2)])
+                    .shuffle()
+                    .deflate(1)
+                    .create(name)
             } else {
                 dataset.create(name)
             }

@@ -89,7 +89,14 @@ pub struct Writer {
 
 impl Writer {
     /// Collective.
-    pub fn add(&mut self, world: &World, root: &Path, mesh: &Mesh, time: f64, fields: &[CellData]) -> Result<()> {
+    pub fn add(
+        &mut self,
+        world: &World,
+        root: &Path,
+        mesh: &Mesh,
+        time: f64,
+        fields: &[CellData],
+    ) -> Result<()> {
         for field in fields {
             let length = mesh.owned * field.components;
             assert_eq!(field.values.len(), length, "length of `{}`", field.name);
@@ -102,7 +109,8 @@ impl Writer {
             hdf::write(world, &path, |file| {
                 let group = vtkhdf::begin(file, Grid::Embedded(mesh), time)?;
                 fields.iter().try_for_each(|field| {
-                    let mut array = vtkhdf::field(&group, &field.name, mesh.total_cells, field.components)?;
+                    let mut array =
+                        vtkhdf::field(&group, &field.name, mesh.total_cells, field.components)?;
                     field.gather(world, mesh, |values| array.append(values))
                 })
             })?;

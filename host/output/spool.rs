@@ -25,8 +25,14 @@ pub struct Spool {
 
 impl Spool {
     /// Collective. Only the leader gets one, which lies beside the snapshot that is to be at `path`.
-    pub fn fill(world: &World, path: &Path, mesh: &Mesh, fields: &[CellData]) -> Result<Option<Self>> {
-        let mut file = world.on_leader(|| nameless(path).map_err(|cause| write_error(path, cause)))?;
+    pub fn fill(
+        world: &World,
+        path: &Path,
+        mesh: &Mesh,
+        fields: &[CellData],
+    ) -> Result<Option<Self>> {
+        let mut file =
+            world.on_leader(|| nameless(path).map_err(|cause| write_error(path, cause)))?;
         let mut written = Ok(());
         for field in fields {
             // A failure waits for the end, so that the ranks stay in step.
@@ -41,8 +47,15 @@ impl Spool {
             }
         }
         world.agree(written.map_err(|cause| write_error(path, cause)))?;
-        let fields = fields.iter().map(|field| (field.name.clone(), field.components)).collect();
-        Ok(file.map(|file| Self { file, cells: mesh.total_cells, fields }))
+        let fields = fields
+            .iter()
+            .map(|field| (field.name.clone(), field.components))
+            .collect();
+        Ok(file.map(|file| Self {
+            file,
+            cells: mesh.total_cells,
+            fields,
+        }))
     }
 
     /// Writes the snapshot, with links to the mesh. It needs no other rank.
@@ -52,7 +65,8 @@ impl Spool {
             for (name, components) in &self.fields {
                 let mut array = vtkhdf::field(&group, name, self.cells, *components)?;
                 for first in (0..self.cells as usize).step_by(CHUNK_ROWS) {
-                    let mut values = vec![0.0; components * CHUNK_ROWS.min(self.cells as usize - first)];
+                    let mut values =
+                        vec![0.0; components * CHUNK_ROWS.min(self.cells as usize - first)];
                     let read = self.file.read_exact_at(cast_slice_mut(&mut values), offset);
                     read.map_err(|cause| hdf5::Error::from(cause.to_string()))?;
                     offset += size_of_val(&values[..]) as u64;
@@ -66,6 +80,11 @@ impl Spool {
 
 fn nameless(beside: &Path) -> io::Result<File> {
     let path = atomic::partial(beside);
-    let file = File::options().read(true).write(true).create(true).truncate(true).open(&path)?;
+    let file = File::options()
+        .read(true)
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .open(&path)?;
     fs::remove_file(path).map(|()| file)
 }

@@ -22,7 +22,12 @@ pub struct CellData {
 
 impl CellData {
     /// Collective: gives the leader the values of the whole mesh in order, a slab at a time.
-    pub(super) fn gather(&self, world: &World, mesh: &Mesh, mut take: impl FnMut(&[f64]) -> hdf5::Result<()>) -> Written {
+    pub(super) fn gather(
+        &self,
+        world: &World,
+        mesh: &Mesh,
+        mut take: impl FnMut(&[f64]) -> hdf5::Result<()>,
+    ) -> Written {
         let width = self.components;
         let rows = Rows {
             keys: &mesh.global_ids[..mesh.owned],

@@ -15,7 +15,6 @@ pub use axis::Interval;
 pub use canvas::Picture;
 pub use section::Plane;
 
-
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, number};
 use crate::output::{Column, Snapshot};

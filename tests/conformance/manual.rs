@@ -17,15 +17,25 @@ fn follow(page: &Path, folder: &Path) {
     let text = fs::read_to_string(page).unwrap();
     for [prose, block] in text.split("```").collect::<Vec<_>>().as_chunks().0 {
         let (language, block) = block.split_once('\n').unwrap();
-        let name = prose.trim_end().strip_suffix("`:").and_then(|prose| prose.rsplit_once("Save this as `"));
+        let name = prose
+            .trim_end()
+            .strip_suffix("`:")
+            .and_then(|prose| prose.rsplit_once("Save this as `"));
         if let Some((_, name)) = name {
             fs::write(folder.join(name), block).unwrap();
         }
-        let is_command = |line: &&str| language == "sh" && (line.starts_with("eider ") || line.starts_with("gmsh "));
+        let is_command = |line: &&str| {
+            language == "sh" && (line.starts_with("eider ") || line.starts_with("gmsh "))
+        };
         for line in block.lines().filter(is_command) {
             let script = format!("eider() {{ \"$0\" \"$@\"; }}; {line}");
             let mut shell = Command::new("sh");
-            Process::run(shell.args(["-c", &script, env!("CARGO_BIN_EXE_eider")]).current_dir(folder)).expect(0, &[]);
+            Process::run(
+                shell
+                    .args(["-c", &script, env!("CARGO_BIN_EXE_eider")])
+                    .current_dir(folder),
+            )
+            .expect(0, &[]);
         }
     }
 }
@@ -33,15 +43,22 @@ fn follow(page: &Path, folder: &Path) {
 #[test]
 fn every_page_can_be_followed() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let files = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let files = fs::read_dir(root.join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = files.filter(|file| file.is_file() && !file.ends_with("tutorial.md"));
-    check_all(pages.chain([root.join("README.md")]), |page| follow(&page, tempfile::tempdir().unwrap().path()));
+    check_all(pages.chain([root.join("README.md")]), |page| {
+        follow(&page, tempfile::tempdir().unwrap().path())
+    });
 }
 
 #[test]
 fn the_tutorial_ends_with_the_drag_of_a_cylinder() {
     let folder = tempfile::tempdir().unwrap();
-    follow(&Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/tutorial.md"), folder.path());
+    follow(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/tutorial.md"),
+        folder.path(),
+    );
     let history = fs::read_to_string(folder.path().join("out/bow/history.csv")).unwrap();
     // Modified Newtonian theory, which is good to a few percent at Mach 3.
     let drag = read_column(&history, "body_fx").pop().unwrap();

@@ -57,9 +57,12 @@ fn check_conserved(run: &Run, momentum: [f64; 3]) {
 #[test]
 fn a_fast_wave_returns_with_the_error_of_the_published_scheme() {
     // That of Athena++ with Roe's flux.
-    check_all(FLUXES, |flux| {
+    check_all(["hlld", "roe"], |flux| {
         assert_near(flux, wave_error("fast", flux, 16) / 1.839e-7, 1.0, 0.1)
     });
+    // HLLE damps more, and has no published figure.
+    let order = (wave_error("fast", "hlle", 8) / wave_error("fast", "hlle", 16)).log2();
+    assert!(order > 1.3, "{order}");
     run_checked(Case::example("linear_wave"));
 }
 
@@ -270,4 +273,20 @@ fn faults_in_a_plasma_are_named() {
             .attempt()
             .expect(2, phrases);
     });
+}
+
+#[test]
+fn a_restart_with_other_periodic_sides_is_refused() {
+    let closed = Case::example("orszag_tang")
+        .set("mesh.cells", "[8, 8]")
+        .set("time.steps", 2);
+    let open = closed
+        .clone()
+        .set("mesh.periodic", "['x']")
+        .sides("transmissive", "")
+        .run();
+    closed
+        .restart(open.checkpoint(2))
+        .attempt()
+        .expect(2, &["`periodic`"]);
 }

@@ -1,13 +1,13 @@
 //! The kernel that integrates the flux over boundary faces.
 
 use super::boundary::{Boundary, BoundaryKind, along};
-use crate::clock::{Clock, Stage};
 use super::face_flux::{Face, FluxArguments};
-use crate::gas::{Conserved, Gas, Primitive};
 use super::mixture::row;
 use super::nonreflecting::Inside;
 use super::storage::Flow;
 use super::transport::Diffusion;
+use crate::clock::{Clock, Stage};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{add_scaled, dot, fma, normalised, scale};
 use crate::parallel::{Team, rolled};
 

@@ -1,9 +1,9 @@
 //! The kernel that integrates the flux over interior faces, and what boundary faces share with it.
 
-use crate::clock::Clock;
 use super::flux::{Flux, hll, keep, low_mach};
-use crate::gas::{Conserved, Gas, Primitive};
 use super::storage::{Flow, PointMap, Quirk, States};
+use crate::clock::Clock;
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::geometry::FaceRule;
 use crate::math::{add_scaled, normalised};
 use crate::parallel::{Team, rolled};

@@ -1,11 +1,11 @@
 //! Kernels that fit each cell's gradients, for diffusion and for MUSCL's face states.
 
 use super::flux::Flux;
-use crate::gas::{MAX_VARIABLES, Primitive};
 use super::limiter::Limiter;
 use super::storage::{Flow, States};
 use super::subgrid::SubgridModel;
 use super::transport::Diffusion;
+use crate::gas::{MAX_VARIABLES, Primitive};
 use crate::math::{add_scaled, dot, leading, max, min, padded, quick_inverse, subtract};
 use crate::parallel::{GROUPS, PARTS, Team, View};
 use crate::teno::positivity::FLOOR;

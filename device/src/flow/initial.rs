@@ -1,10 +1,10 @@
 //! Kernels that evaluate a case's expressions: the initial state, and states at boundaries.
 
-use crate::gas::{Conserved, Primitive};
 use super::mixture::{Makeup, row};
 use super::storage::Flow;
 use crate::chemistry::Thermo;
 use crate::fields::{FLOW_FIELDS, Fields, Temperature};
+use crate::gas::{Conserved, Primitive};
 use crate::geometry::{Cell, CellGeometry};
 use crate::math::{Vector, add};
 use crate::parallel::{Team, View, rolled};

@@ -3,8 +3,8 @@
 //! Each point remembers a pressure and a normal velocity. They follow the outgoing wave freely,
 //! while the incoming wave, p - rho a u, relaxes towards the prescribed value.
 
-use crate::gas::{Gas, Primitive};
 use super::transport::Diffusion;
+use crate::gas::{Gas, Primitive};
 use crate::math::{add_scaled, dot, fma, max, min};
 
 /// Pressure and outward speed at a point of the boundary.

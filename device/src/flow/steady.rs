@@ -1,7 +1,7 @@
 //! Kernels that measure a steady run's residual, and stop the run when it is small.
 
-use crate::clock::{Clock, Status, tally};
 use super::integrals::SumArguments;
+use crate::clock::{Clock, Status, tally};
 use crate::math::{dot, max, sqrt};
 use crate::parallel::{Team, TeamShape};
 use crate::sum::{self, LIMBS, PartialSum};
@@ -30,7 +30,9 @@ pub fn sum_residual<const D: usize>(arguments: &SumArguments, team: Team) {
             change.density / before.density,
             change.energy / before.energy,
         );
-        let mut square = density * density + energy * energy + dot(change.momentum, change.momentum) / (before.density * before.energy);
+        let mut square = density * density
+            + energy * energy
+            + dot(change.momentum, change.momentum) / (before.density * before.energy);
         for species in 0..flow.mixture.species() {
             let fraction = |level: usize| flow.makeup(level, cell).fraction(species);
             let change = fraction(clock.level ^ 1) - fraction(clock.level);

@@ -5,11 +5,11 @@ use core::array::from_fn;
 use bytemuck::{Pod, Zeroable};
 
 use super::boundary::Boundary;
-use crate::clock::{Clock, Stage};
-use crate::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
 use super::mixture::Mixture;
 use super::nonreflecting::Acoustic;
 use super::transport::{Diffusion, Transport};
+use crate::clock::{Clock, Stage};
+use crate::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
 use crate::geometry::FaceRule;
 use crate::parallel::{GROUPS, View};
 

@@ -1,8 +1,8 @@
 //! The largest stable time step.
 
+use super::storage::{CellFace, Flow, States};
 use crate::clock::tally;
 use crate::gas::{Gas, Primitive};
-use super::storage::{CellFace, Flow, States};
 use crate::math::{dot, fma, max, quick_sqrt};
 use crate::parallel::Team;
 

@@ -2,8 +2,8 @@
 //!
 //! Temperature appears throughout as `warmth`, which is R T and so also p / rho.
 
-use crate::gas::{Conserved, Gas};
 use super::subgrid::{self, SubgridModel};
+use crate::gas::{Conserved, Gas};
 use crate::math::{add, add_scaled, dot, fma, max, scale, sqrt, subtract};
 
 #[derive(Clone, Copy, Debug)]

@@ -1,8 +1,8 @@
 //! The kernel that gathers each cell's fluxes and takes one Runge-Kutta stage.
 
+use super::storage::{CellFace, Flow};
 use crate::clock::{Clock, tally};
 use crate::gas::Conserved;
-use super::storage::{CellFace, Flow};
 use crate::geometry::FaceRule;
 use crate::math::fma;
 use crate::parallel::Team;

@@ -32,7 +32,15 @@ impl Cell {
 
 impl Shape {
     /// In the order of their numbers.
-    pub const ALL: [Self; 7] = [Self::Line, Self::Triangle, Self::Quadrilateral, Self::Tetrahedron, Self::Hexahedron, Self::Prism, Self::Pyramid];
+    pub const ALL: [Self; 7] = [
+        Self::Line,
+        Self::Triangle,
+        Self::Quadrilateral,
+        Self::Tetrahedron,
+        Self::Hexahedron,
+        Self::Prism,
+        Self::Pyramid,
+    ];
 
     #[inline(always)]
     pub const fn dimension(self) -> usize {

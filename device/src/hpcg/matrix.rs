@@ -63,7 +63,12 @@ impl Matrix {
 
     /// Adds `COUNT` slots in a row, whose loads the compiler can then overlap.
     #[inline(always)]
-    fn add_run<const IS_INDEXED: bool, const N: usize, const COUNT: usize>(&self, mut sums: [f64; N], [colour, first, row]: [usize; 3], vector: View<f64>) -> [f64; N] {
+    fn add_run<const IS_INDEXED: bool, const N: usize, const COUNT: usize>(
+        &self,
+        mut sums: [f64; N],
+        [colour, first, row]: [usize; 3],
+        vector: View<f64>,
+    ) -> [f64; N] {
         for slot in 0..COUNT {
             sums = self.add_entries::<IS_INDEXED, N>(sums, [colour, first + slot, row], vector);
         }
@@ -94,10 +99,17 @@ impl Matrix {
 
     /// The first row of each run that falls to a team, whose share of its colour has this number and size.
     #[inline(always)]
-    pub fn runs(&self, team: Team, colour: usize, share: usize, rows: usize) -> impl Iterator<Item = usize> {
+    pub fn runs(
+        &self,
+        team: Team,
+        colour: usize,
+        share: usize,
+        rows: usize,
+    ) -> impl Iterator<Item = usize> {
         let (first, before) = (self.grid.first_row(colour), share * rows);
         let rows = rows.min(self.grid.rows_per_colour() - before);
-        team.tasks(rows / VECTOR_WIDTH).map(move |task| first + before + task * VECTOR_WIDTH)
+        team.tasks(rows / VECTOR_WIDTH)
+            .map(move |task| first + before + task * VECTOR_WIDTH)
     }
 }
 
@@ -121,13 +133,29 @@ impl ProductArguments {
 /// Teams take the colours in turn, so that each part of the vector is read from memory once.
 #[inline(always)]
 pub fn multiply<const IS_INDEXED: bool>(arguments: &ProductArguments, team: Team) {
-    let ProductArguments { matrix, vector, product, rows_per_team } = arguments;
+    let ProductArguments {
+        matrix,
+        vector,
+        product,
+        rows_per_team,
+    } = arguments;
     let (index, colours) = (team.index as u32, matrix.grid.colours() as u32);
     let (colour, share) = ((index % colours) as usize, (index / colours) as usize);
     for pass in 0..SLOTS / PASS {
         for row in matrix.runs(team, colour, share, *rows_per_team) {
-            let sums = if pass == 0 { [0.0; VECTOR_WIDTH] } else { product.get_many(row) };
-            product.set_many(row, matrix.add_run::<IS_INDEXED, VECTOR_WIDTH, PASS>(sums, [colour, pass * PASS, row], *vector));
+            let sums = if pass == 0 {
+                [0.0; VECTOR_WIDTH]
+            } else {
+                product.get_many(row)
+            };
+            product.set_many(
+                row,
+                matrix.add_run::<IS_INDEXED, VECTOR_WIDTH, PASS>(
+                    sums,
+                    [colour, pass * PASS, row],
+                    *vector,
+                ),
+            );
         }
     }
 }
@@ -152,7 +180,11 @@ pub fn restrict<const IS_INDEXED: bool>(arguments: &TransferArguments, team: Tea
     let matrix = &arguments.matrix;
     for index in team.items(arguments.pairs.len()) {
         let [row, coarse] = arguments.pairs.get(index).map(|row| row as usize);
-        let [product] = matrix.add_run::<IS_INDEXED, 1, SLOTS>([0.0], [matrix.grid.colour_of(row), 0, row], arguments.solution);
+        let [product] = matrix.add_run::<IS_INDEXED, 1, SLOTS>(
+            [0.0],
+            [matrix.grid.colour_of(row), 0, row],
+            arguments.solution,
+        );
         arguments.coarse.set(
             coarse,
             less_remote::<1>(arguments.right_side, arguments.remote, row)[0] - product,

@@ -79,7 +79,10 @@ impl SweepArguments {
 
 #[inline(always)]
 pub fn sweep_colour<const IS_INDEXED: bool>(arguments: &SweepArguments, team: Team) {
-    for row in arguments.matrix.runs(team, arguments.part, team.index, team.shape.items) {
+    for row in arguments
+        .matrix
+        .runs(team, arguments.part, team.index, team.shape.items)
+    {
         arguments.relax::<IS_INDEXED, VECTOR_WIDTH>(arguments.part, row);
     }
 }

@@ -76,21 +76,28 @@ pub(crate) const fn is_skipped(name: &str) -> bool {
 
 /// Compiles a function, with all that it inlines, for each family of CPU vector instructions, and
 /// picks one at run time. Without them every fused multiply-add would be a library call.
-/// Debug builds leave out AVX-512, to compile sooner.
+/// To compile sooner, a debug build for x86 has AVX2 alone.
 macro_rules! vectorised {
-    ($function:item) => {
+    ($(#[$note:meta])* $visibility:vis fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)? $body:block) => {
+        $(#[$note])*
+        #[cfg(not(all(target_arch = "x86_64", debug_assertions)))]
         #[cfg_attr(
-            all(target_arch = "x86_64", debug_assertions),
-            multiversion::multiversion(targets("x86_64+avx2+fma"))
+            target_arch = "x86_64",
+            multiversion::multiversion(targets("x86_64+avx512f+avx512dq+avx512vl+fma", "x86_64+avx2+fma"))
         )]
-        #[cfg_attr(
-            all(target_arch = "x86_64", not(debug_assertions)),
-            multiversion::multiversion(targets(
-                "x86_64+avx512f+avx512dq+avx512vl+fma",
-                "x86_64+avx2+fma"
-            ))
-        )]
-        $function
+        $visibility fn $name($($argument: $kind),*) $(-> $result)? $body
+
+        $(#[$note])*
+        #[cfg(all(target_arch = "x86_64", debug_assertions))]
+        $visibility fn $name($($argument: $kind),*) $(-> $result)? {
+            #[target_feature(enable = "avx2,fma")]
+            fn with_vectors($($argument: $kind),*) $(-> $result)? $body
+
+            let has_vectors = std::is_x86_feature_detected!("avx2") && std::is_x86_feature_detected!("fma");
+            assert!(has_vectors, "a debug build needs AVX2: build with --release");
+            // SAFETY: the processor has them.
+            unsafe { with_vectors($($argument),*) }
+        }
     };
 }
 pub(crate) use vectorised;

@@ -10,8 +10,8 @@ use eider_device::parallel::View;
 
 use super::check;
 use super::nccl::Nccl;
-use crate::backend::Traffic;
 use crate::backend::Carrier;
+use crate::backend::Traffic;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 

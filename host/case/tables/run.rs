@@ -7,8 +7,8 @@ use super::state::Fluid;
 use crate::backend::Carrier;
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{
-    Field, Flux, Limiter, MhdSolver, Output, Parallel, Partitioner, Precision,
-    Reconstruction, Scheme, Steady, StepSize, Time,
+    Field, Flux, Limiter, MhdSolver, Output, Parallel, Partitioner, Precision, Reconstruction,
+    Scheme, Steady, StepSize, Time,
 };
 use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
@@ -46,7 +46,6 @@ pub(super) const PARTITIONERS: &[(&str, Partitioner)] = &[
     ("hilbert", Partitioner::Hilbert),
     ("graph", Partitioner::Graph),
 ];
-
 
 fn name_in<T: PartialEq>(choices: &[(&'static str, T)], value: T) -> &'static str {
     let choice = choices.iter().find(|(_, choice)| *choice == value);

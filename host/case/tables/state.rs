@@ -20,7 +20,12 @@ pub struct Fluid<'a> {
 }
 
 impl Fluid<'_> {
-    pub fn initial(self, mut table: Section, folder: &Path) -> Result<StateFields> {
+    pub fn initial(
+        self,
+        mut table: Section,
+        folder: &Path,
+        warnings: &mut Vec<String>,
+    ) -> Result<StateFields> {
         let profile = table.optional("profile", |file| {
             let path = file.path(folder)?;
             Ok((
@@ -28,7 +33,8 @@ impl Fluid<'_> {
                 path,
             ))
         })?;
-        if let Some((_, path)) = &profile {
+        if let Some((profile, path)) = &profile {
+            warnings.extend(profile.note(self.mechanism));
             table.rewrite("profile", (&*path.to_string_lossy()).into());
         }
         self.state(&mut table, profile.as_ref().map(|(profile, _)| profile))

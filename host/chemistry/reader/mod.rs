@@ -26,6 +26,7 @@ use yaml::Node;
 /// Transport's tables grow with the square of this.
 const MOST_SPECIES: usize = 2000;
 const MOST_REACTIONS: usize = 50_000;
+const MOST_SECTIONS: usize = 64;
 #[rustfmt::skip]
 const PHASE_KEYS: [&str; 11] = [
     "name", "thermo", "elements", "species", "kinetics", "reactions", "transport", "state",
@@ -132,6 +133,13 @@ impl Reader {
             names => sources.push(("species", &phase, names)),
         }
 
+        if sources.len() > MOST_SECTIONS {
+            return Err(phase
+                .error(format!(
+                    "the phase takes species from over {MOST_SECTIONS} sections"
+                ))
+                .help("list each section once"));
+        }
         let (mut all, mut seen, mut skipped) = (Vec::new(), FxHashSet::default(), 0);
         for (name, asker, wanted) in sources {
             let section = self.files.section(asker, name)?;
@@ -146,13 +154,21 @@ impl Reader {
                     continue;
                 }
                 let species = species::read(entry, section.units, elements)?;
-                if !seen.insert(species.name.clone()) {
+                // Snapshots write a slash as an underscore.
+                if species.name.contains(char::is_control) {
+                    return Err(entry
+                        .error(format!(
+                            "the name {:?} holds a control character",
+                            species.name
+                        ))
+                        .help("rename the species"));
+                } else if !seen.insert(species.name.replace('/', "_")) {
                     return Err(asker
                         .error(format!(
                             "the phase has the species \"{}\" twice",
                             species.name
                         ))
-                        .help("list it once"));
+                        .help("list it once; in names, / and _ count as one letter"));
                 } else if all.len() == MOST_SPECIES {
                     return Err(asker
                         .error(format!("the phase has over {MOST_SPECIES} species"))

@@ -12,6 +12,7 @@ use crate::suggest::suggestion;
 const DEEPEST_NESTING: usize = 32;
 /// An alias counts for all that it stands for.
 const MOST_VALUES: usize = 8_000_000;
+const MOST_BRACKETED: usize = 1_000_000;
 /// In characters, of a value that a message quotes.
 const LONGEST_QUOTE: usize = 60;
 
@@ -45,6 +46,14 @@ pub fn parse(text: &str, file: &str) -> Result<Node> {
         value,
     };
     let fault = |line, message: &str| Error::input(message).at(format!("{file}:{line}"));
+    // The parser may hold all of a bracketed list before it gives its first item.
+    if text.matches([',', '[', '{']).count() > MOST_BRACKETED {
+        return Err(Error::input(format!(
+            "the file holds over {MOST_BRACKETED} values in brackets"
+        ))
+        .at(&file)
+        .help("use a reduced mechanism"));
+    }
     let (mut open, mut root, mut values) = (Vec::<Open>::new(), None, 0);
     let mut anchors = FxHashMap::<usize, (Node, usize)>::default();
     for event in Parser::new_from_str(text) {
@@ -247,10 +256,13 @@ impl Node {
     }
 
     /// This text, if it is one of the choices.
-    pub fn choice(&self, what: &str, choices: &[&str]) -> Result<&str> {
+    pub fn choice<'a>(&self, what: &str, choices: &[&'a str]) -> Result<&'a str> {
         let text = self.text()?;
-        if choices.contains(&text) {
-            return Ok(text);
+        if let Some(choice) = choices
+            .iter()
+            .find(|choice| choice.eq_ignore_ascii_case(text))
+        {
+            return Ok(choice);
         }
         Err(self
             .error(format!("{what} {self} is not supported"))

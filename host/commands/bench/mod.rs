@@ -15,9 +15,9 @@ use super::{Ending, Hardware, Overrides, note, print, print_json};
 use crate::error::{Error, Result};
 use crate::hpcg::{self, Format, Ordering, Plan, Settings};
 use crate::limits::Limits;
+use crate::output;
 use crate::ranks::World;
 use crate::suggest::suggestion;
-use crate::output;
 use results::Results;
 
 const HPCG: [(&str, Format); 2] = [("hpcg_dia", Format::Dia), ("hpcg_ell", Format::Ell)];
@@ -112,9 +112,24 @@ pub fn bench(options: &Options, world: &World) -> Result<Ending> {
         .map(|()| Ending::Done);
     }
     options.check_names()?;
+    if !options.overrides.set.is_empty()
+        && !steps::WORKLOADS
+            .iter()
+            .any(|workload| options.wants(workload.name))
+    {
+        return Err(
+            Error::input("these workloads are not cases, so they have no keys")
+                .at("--set")
+                .help("for HPCG at another size, use eider hpcg"),
+        );
+    }
     let old = options.compare.as_deref().map(Results::read).transpose()?;
     let mut results = Results::default();
-    let outcome = if options.sweep { sweep(options, world, &mut results) } else { measure(options, world, &mut results) };
+    let outcome = if options.sweep {
+        sweep(options, world, &mut results)
+    } else {
+        measure(options, world, &mut results)
+    };
     // A workload that fails does not cost those before it.
     if options.json && (outcome.is_ok() || !results.0.is_empty()) {
         print_json(&results.0)?;
@@ -125,7 +140,9 @@ pub fn bench(options: &Options, world: &World) -> Result<Ending> {
     }
     let comparisons = old.map_or(Vec::new(), |old| results.compare(&old));
     if let (Some(path), true) = (&options.compare, comparisons.is_empty()) {
-        return Err(Error::input("the file has none of the workloads that ran").at(path.display()).help("name workloads that it has"));
+        return Err(Error::input("the file has none of the workloads that ran")
+            .at(path.display())
+            .help("name workloads that it has"));
     }
     comparisons.iter().for_each(note);
     Ok(Ending::of_comparison(

@@ -9,10 +9,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
-use crate::limits::{Limits};
-use crate::profile::{KernelFigures};
 use super::roofline::Roofline;
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+use crate::profile::KernelFigures;
 
 /// Runs of one build differ by a percent or two.
 const LEAST_SPEED: f64 = 0.95;

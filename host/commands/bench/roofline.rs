@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::limits::{Limits};
-use crate::profile::{KernelFigures};
+use crate::limits::Limits;
+use crate::profile::KernelFigures;
 
 /// The edges of the plot in pixels: left and right, then bottom and top.
 const FRAME: [[f64; 2]; 2] = [[70.0, 620.0], [440.0, 40.0]];

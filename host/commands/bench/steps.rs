@@ -12,7 +12,7 @@ use crate::case::{self, Case, MeshSource};
 use crate::commands::{note, simulate};
 use crate::division::Division;
 use crate::error::{Fault, Result};
-use crate::limits::{Limits};
+use crate::limits::Limits;
 use crate::profile::{KernelFigures, Profile, describe_kernels};
 use crate::simulation::Simulation;
 

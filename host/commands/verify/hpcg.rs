@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::backend::{Device, DeviceChoice};
 use crate::backend::Carrier;
+use crate::backend::{Device, DeviceChoice};
 use crate::commands::print;
 use crate::error::Result;
 use crate::hpcg::{Format, Ordering, Problem, Settings, validity};

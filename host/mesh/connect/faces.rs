@@ -3,8 +3,8 @@
 use eider_device::geometry::{Cell, MAX_FACES};
 
 use crate::error::Error;
-use crate::mesh::buckets::sort_into_buckets;
 use crate::mesh::Side;
+use crate::mesh::buckets::sort_into_buckets;
 use crate::mesh::elements::{Elements, NONE, side_number};
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::together::FirstFault;
@@ -36,7 +36,8 @@ impl<'a> SortedSides<'a> {
     /// The cells must have positive volumes.
     pub fn new(elements: &'a Elements, overlaps: &mut FirstFault<5>) -> Self {
         let cells = &elements.cells;
-        let (starts, mut sides) = sort_into_buckets(elements.nodes.len(), |visit| for_each_side(cells, visit));
+        let (starts, mut sides) =
+            sort_into_buckets(elements.nodes.len(), |visit| for_each_side(cells, visit));
 
         let mut partners = vec![[NONE; MAX_FACES]; cells.len()];
         let partner_of = partners.as_flattened_mut();

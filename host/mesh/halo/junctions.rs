@@ -31,7 +31,9 @@ impl Junctions {
         let of_node: Vec<_> = elements.families.iter().zip(0..).map(junction).collect();
         let (starts, cells) = sort_into_buckets(of_node.len(), |visit| {
             for (index, cell) in (0..).zip(&elements.cells) {
-                cell.corners().iter().for_each(|&node| visit(index, of_node[node as usize] as usize));
+                cell.corners()
+                    .iter()
+                    .for_each(|&node| visit(index, of_node[node as usize] as usize));
             }
         });
         Self {

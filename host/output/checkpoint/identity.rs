@@ -2,7 +2,7 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::case::Case;
+use crate::case::{Case, MeshSource};
 use crate::error::Result;
 use crate::mesh::Mesh;
 use crate::ranks::World;
@@ -50,6 +50,16 @@ impl Identity {
                 let hash = xxh3_64(words.map(u64::to_le_bytes).as_flattened());
                 open_faces += 1;
                 open_fingerprint = open_fingerprint.wrapping_add(hash);
+            }
+        }
+        // A plasma's mesh has no faces, so its sides are counted from the case.
+        if let (Some(_), MeshSource::Box(lattice), true) =
+            (case.mhd, &case.mesh.source, world.leads())
+        {
+            let is_open = |axis: &usize| !case.mesh.periodic.iter().any(|seam| seam.joins(*axis));
+            for axis in (0..mesh.dimension).filter(is_open) {
+                open_faces += 2 * mesh.total_cells / lattice.cells[axis] as u64;
+                open_fingerprint += 1 << axis;
             }
         }
         Ok(Self {

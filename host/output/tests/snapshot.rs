@@ -153,8 +153,14 @@ fn a_large_snapshot_is_compressed() {
     write_series(root.path(), count, &[0.0]);
     let path = root.path().join("snapshots/solution-000000.vtkhdf");
     assert!(fs::metadata(&path).unwrap().len() < count as u64);
-    let velocity = hdf5::File::open(path).unwrap().dataset("VTKHDF/CellData/velocity").unwrap();
-    assert_eq!(velocity.read_raw::<f64>().unwrap(), [0.0, 2.0, 3.0].repeat(count));
+    let velocity = hdf5::File::open(path)
+        .unwrap()
+        .dataset("VTKHDF/CellData/velocity")
+        .unwrap();
+    assert_eq!(
+        velocity.read_raw::<f64>().unwrap(),
+        [0.0, 2.0, 3.0].repeat(count)
+    );
 }
 
 #[test]
@@ -164,7 +170,13 @@ fn a_failure_in_the_background_is_reported_and_left_out_of_the_index() {
     folder.write_snapshot(&mesh, 0.0, &[]).unwrap();
     fs::create_dir(root.path().join("snapshots/solution-000001.vtkhdf")).unwrap();
     folder.write_snapshot(&mesh, 1.0, &[]).unwrap();
-    assert!(folder.finish_snapshots().unwrap_err().to_string().contains("solution-000001"));
+    assert!(
+        folder
+            .finish_snapshots()
+            .unwrap_err()
+            .to_string()
+            .contains("solution-000001")
+    );
     let index = read_json(&root.path().join("solution.vtkhdf.series"));
     assert_eq!(index["files"].as_array().unwrap().len(), 1);
 }

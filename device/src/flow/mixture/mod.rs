@@ -13,10 +13,10 @@ pub mod update;
 
 pub use thickening::Thickening;
 
-use crate::gas::{Conserved, Gas, Primitive};
 use super::storage::Flow;
 use crate::chemistry::thermo::Caloric;
 use crate::chemistry::{Thermo, Transport};
+use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::fma;
 use crate::parallel::{GROUPS, View};
 

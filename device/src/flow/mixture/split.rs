@@ -7,8 +7,8 @@
 use super::row;
 use crate::chemistry::Batch;
 use crate::clock::{Clock, Stage, tally};
-use crate::gas::Conserved;
 use crate::flow::storage::Flow;
+use crate::gas::Conserved;
 use crate::math::{max, min};
 use crate::parallel::Team;
 

@@ -3,9 +3,9 @@
 use super::diffusion::Coefficients;
 use super::{Mixture, row};
 use crate::clock::{Clock, Stage};
-use crate::gas::Conserved;
 use crate::flow::storage::{CellFace, Flow};
 use crate::flow::update::{count_troubled, gain, note_failure, step_per_volume};
+use crate::gas::Conserved;
 use crate::math::{fma, max};
 use crate::parallel::Team;
 

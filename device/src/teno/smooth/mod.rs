@@ -13,8 +13,8 @@ use super::reals::Real;
 use super::table::{Batch, Layout, Tables};
 use super::{TROUBLED_VARIANCE, TenoArguments, Troubled};
 use crate::clock::tally;
-use crate::gas::{Conserved, MAX_VARIABLES};
 use crate::flow::storage::States;
+use crate::gas::{Conserved, MAX_VARIABLES};
 use crate::math::{fma, max};
 use crate::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp};
 
@@ -99,7 +99,8 @@ fn gather<const D: usize>(warp: Warp, states: States, slots: &Lanes<u32>) -> Rec
     let mut records = [Lanes::all(0.0); MAX_VARIABLES + 1];
     for pair in 0..States::pairs_per_slot(D) {
         for lane in warp.lanes() {
-            [records[2 * pair][lane], records[2 * pair + 1][lane]] = states.pair(pair, slots[lane] as usize).0;
+            [records[2 * pair][lane], records[2 * pair + 1][lane]] =
+                states.pair(pair, slots[lane] as usize).0;
         }
     }
     records
