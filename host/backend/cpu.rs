@@ -1,6 +1,6 @@
 //! Runs kernels on the host's cores.
 
-use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::alloc::{Layout, alloc, dealloc};
 use std::cell::RefCell;
 use std::ptr::copy_nonoverlapping;
 use std::time::Instant;
@@ -9,7 +9,7 @@ use eider_device::parallel::View;
 use rayon::prelude::*;
 
 use super::growing::Reservation;
-use super::pages::Pages;
+use super::pages::{Pages, prefer_huge_pages};
 use super::{Backend, Launch, Memory, Program, Timing, Traffic, Work};
 use crate::backend::Carrier;
 use crate::error::{Error, Result};
@@ -47,11 +47,14 @@ impl Backend for Cpu {
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
         // SAFETY: buffers never ask for zero bytes.
         let address = Layout::from_size_align(bytes, CACHE_LINE)
-            .map(|layout| unsafe { alloc_zeroed(layout) });
-        address
+            .map(|layout| unsafe { alloc(layout) })
             .ok()
             .filter(|address| !address.is_null())
-            .ok_or_else(|| out_of_memory(bytes))
+            .ok_or_else(|| out_of_memory(bytes))?;
+        prefer_huge_pages(address, bytes);
+        // SAFETY: this is the whole allocation.
+        unsafe { address.write_bytes(0, bytes) };
+        Ok(address)
     }
 
     fn reserve(&self, bytes: usize) -> Result<Box<dyn Reservation>> {
@@ -175,9 +178,14 @@ fn run(launch: &Launch) {
         .for_each(|piece| {
             SCRATCH.with_borrow_mut(|scratch| {
                 let words = launch.shape.scratch_words;
-                scratch.resize(scratch.len().max(words), 0.0);
+                scratch.resize(
+                    scratch.len().max(words + CACHE_LINE / size_of::<f64>()),
+                    0.0,
+                );
+                // A vector that straddles two lines is slow to store, and to load again.
+                let unaligned = scratch.as_ptr().align_offset(CACHE_LINE);
                 // SAFETY: the scratch is this thread's own, and stays borrowed while the teams run.
-                let scratch = unsafe { View::new(scratch.as_mut_ptr(), words) };
+                let scratch = unsafe { View::new(scratch[unaligned..].as_mut_ptr(), words) };
                 let teams = piece * launch.teams / pieces..(piece + 1) * launch.teams / pieces;
                 launch.call.run_on_cpu(teams, launch.teams, scratch);
             });

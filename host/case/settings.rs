@@ -39,7 +39,7 @@ pub struct Case {
     /// The case as TOML with every default filled in, which runs from any folder.
     pub filled_in: String,
     /// What its files hold that is left out.
-    pub(super) warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Case {

@@ -8,7 +8,6 @@ use serde::Serialize;
 
 use super::{Overrides, print, print_json};
 use crate::backend::{Device, describe_bytes};
-use crate::case;
 use crate::chemistry::{self, Mechanism, Summary};
 use crate::error::{Error, Result};
 use crate::mesh::{self, Report};

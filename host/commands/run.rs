@@ -8,7 +8,6 @@ use super::stepping::Stepper;
 use super::stop::{self, Stop};
 use super::{Ending, Hardware, Overrides, note, print, simulate};
 use crate::backend::Device;
-use crate::case;
 use crate::error::Result;
 use crate::flow::Solver;
 use crate::output::{Identity, Restart, Status, Summary};
