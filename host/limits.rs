@@ -22,7 +22,8 @@ impl Limits {
         let (length, items) = if device.is_gpu() {
             (1 << 25, 1 << 19)
         } else {
-            (1 << 23, 1024 * rayon::current_num_threads())
+            // Parts a power of two apart would share the same sets of each cache.
+            ((1 << 23) + 4168, 1024 * rayon::current_num_threads())
         };
         let (from, to) = (
             Buffer::zeroed(device, STREAM_WORDS * length)?,

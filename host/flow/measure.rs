@@ -56,6 +56,7 @@ impl<'a> Measure<'a> {
     }
 
     /// A face's area vector, and its slopes along the face's two coordinates.
+    #[inline(always)]
     pub fn areas(&self, face: &FaceGeometry) -> [Vector; 3] {
         if !self.is_axisymmetric {
             let [along_u, along_v] = face.area_slopes();

@@ -6,7 +6,7 @@ use crate::clock::Clock;
 use crate::gas::{Conserved, Gas, Primitive};
 use crate::geometry::FaceRule;
 use crate::math::{add_scaled, normalised};
-use crate::parallel::{Team, rolled};
+use crate::parallel::{Team, VECTOR_WIDTH, rolled};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -23,6 +23,9 @@ pub fn interior_flux<const D: usize>(arguments: &FluxArguments, flux: Flux, team
     let Some((clock, means)) = flow.stage_input::<D>() else {
         return;
     };
+    if const { VECTOR_WIDTH > 1 } {
+        return super::face_runs::integrate::<D>(arguments, flux, &clock, means, team);
+    }
     for index in team.backwards().items(flow.faces.with_flux) {
         let mut face = Face::<D>::new(flow, &clock, means, index, flux, true);
         let mut total = Conserved::<D>::ZERO;
@@ -38,6 +41,23 @@ pub fn interior_flux<const D: usize>(arguments: &FluxArguments, flux: Flux, team
         }
         face.store(total);
     }
+}
+
+#[inline(always)]
+pub(super) fn riemann<const D: usize>(
+    flux: Flux,
+    gas: Gas,
+    left: Primitive<D>,
+    right: Primitive<D>,
+    normal: [f64; D],
+    is_corrected: bool,
+) -> Conserved<D> {
+    let (left, right) = if is_corrected {
+        low_mach(gas, left, right)
+    } else {
+        (left, right)
+    };
+    flux.solve(gas, left, right, normal)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,6 +138,12 @@ impl<'a, const D: usize> Face<'a, D> {
     /// Moves to a point, and gives the states on its two sides.
     #[inline(always)]
     pub fn visit(&mut self, index: usize) -> [Primitive<D>; 2] {
+        let ([left, right], gas) = (self.visit_conserved(index), self.flow.gas);
+        [gas.primitive(left), gas.primitive(right)]
+    }
+
+    #[inline(always)]
+    pub fn visit_conserved(&mut self, index: usize) -> [Conserved<D>; 2] {
         let (flow, faces) = (self.flow, &self.flow.faces);
         let (left, right) =
             if flow.order > 1 && matches!(self.method, Method::Riemann | Method::Damped) {
@@ -144,7 +170,7 @@ impl<'a, const D: usize> Face<'a, D> {
             (self.normal, self.size) = normalised(area);
         }
         self.point_area = point.weight * self.size;
-        [flow.gas.primitive(left), flow.gas.primitive(right)]
+        [left, right]
     }
 
     #[inline(always)]
@@ -155,18 +181,33 @@ impl<'a, const D: usize> Face<'a, D> {
         right: Primitive<D>,
         at_low_mach: bool,
     ) -> Conserved<D> {
-        match self.method {
-            Method::Central => keep(gas, left, right, self.normal),
-            Method::Damped | Method::Fallback => hll(gas, left, right, self.normal),
-            Method::Riemann => {
-                // Across thin cells the full damping is small anyway, and high orders need it.
-                let (left, right) = if at_low_mach && !self.points[0].is(Quirk::Thin) {
-                    low_mach(gas, left, right)
-                } else {
-                    (left, right)
-                };
-                self.flux.solve(gas, left, right, self.normal)
-            }
+        if self.is_riemann() {
+            let is_corrected = self.corrects(at_low_mach);
+            riemann(self.flux, gas, left, right, self.normal, is_corrected)
+        } else {
+            self.substitute(gas, left, right)
+        }
+    }
+
+    /// Whether the face takes the Riemann solver that the case names.
+    #[inline(always)]
+    pub fn is_riemann(&self) -> bool {
+        self.method == Method::Riemann
+    }
+
+    /// Across thin cells the full damping is small anyway, and high orders need it.
+    #[inline(always)]
+    pub fn corrects(&self, at_low_mach: bool) -> bool {
+        at_low_mach && !self.points[0].is(Quirk::Thin)
+    }
+
+    /// The flux of a face that does not take that solver.
+    #[inline(always)]
+    pub fn substitute(&self, gas: Gas, left: Primitive<D>, right: Primitive<D>) -> Conserved<D> {
+        if self.is_central() {
+            keep(gas, left, right, self.normal)
+        } else {
+            hll(gas, left, right, self.normal)
         }
     }
 
@@ -207,11 +248,6 @@ impl<'a, const D: usize> Face<'a, D> {
 
     #[inline(always)]
     pub fn store(&self, total: Conserved<D>) {
-        for variable in 0..D + 2 {
-            self.flow.fluxes.set(
-                variable * self.flow.faces.count + self.index,
-                total[variable],
-            );
-        }
+        self.flow.set_flux(self.index, total);
     }
 }

@@ -4,6 +4,7 @@ pub mod boundary;
 pub mod boundary_flux;
 pub mod characteristic;
 pub mod face_flux;
+mod face_runs;
 pub mod flux;
 pub mod ghosts;
 pub mod gradients;

@@ -164,6 +164,15 @@ impl FaceStates {
         Conserved::from_fn(|variable| self.values.get(first + variable * GROUPS))
     }
 
+    /// One variable at one point, for the cells of a batch.
+    #[inline(always)]
+    pub fn line<const D: usize>(self, batch: usize, point: usize, variable: usize) -> View<f64> {
+        self.values.part(
+            self.first::<D>(batch * GROUPS, point) + variable * GROUPS,
+            GROUPS,
+        )
+    }
+
     /// Brings some points of a whole batch into a CPU's cache, which must hold what it writes.
     #[inline(always)]
     pub fn prefetch<const D: usize>(self, seat: usize, points: core::ops::Range<usize>) {
@@ -379,6 +388,14 @@ impl Flow {
         States {
             pairs: self.levels.part(level * length, length),
             slots: self.slots,
+        }
+    }
+
+    #[inline(always)]
+    pub fn set_flux<const D: usize>(&self, face: usize, total: Conserved<D>) {
+        for variable in 0..D + 2 {
+            self.fluxes
+                .set(variable * self.faces.count + face, total[variable]);
         }
     }
 

@@ -18,6 +18,7 @@ pub struct FaceGeometry {
 
 impl FaceGeometry {
     /// Face number `face` of a cell, counted as in [`super::Shape::faces`].
+    #[inline(always)]
     pub fn new(cell: &Cell, face: usize, position: impl Fn(u32) -> Vector) -> Self {
         let corners = cell.shape.faces()[face];
         let mut geometry = Self::with_corners(corners.len(), |index| {
@@ -36,6 +37,7 @@ impl FaceGeometry {
         })
     }
 
+    #[inline(always)]
     fn with_corners(corner_count: usize, corner: impl Fn(usize) -> Vector) -> Self {
         let origin = corner(0);
         let edge = |index: usize| subtract(corner(index), origin);

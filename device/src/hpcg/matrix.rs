@@ -10,7 +10,9 @@ pub const SHAPE: TeamShape = TeamShape::THREADS.with_registers(64);
 pub const ALL_SLOTS: u32 = (1 << SLOTS) - 1;
 
 /// The slots that a product takes in one pass over a team's rows. A CPU follows only so many streams.
-const PASS: usize = if VECTOR_WIDTH == 1 { SLOTS } else { 9 };
+const PASS: usize = if VECTOR_WIDTH == 1 { SLOTS } else { 3 };
+/// The rows by which a CPU asks for entries before it needs them.
+const AHEAD: usize = 192;
 
 /// The entries whose columns are this rank's. The others hold zero.
 #[derive(Clone, Copy)]
@@ -82,6 +84,12 @@ impl Matrix {
         [colour, slot, row]: [usize; 3],
         vector: View<f64>,
     ) -> [f64; N] {
+        if N > 1 {
+            self.values.prefetch(self.place(slot, row) + AHEAD);
+            if IS_INDEXED {
+                self.columns.prefetch(self.place(slot, row) + AHEAD);
+            }
+        }
         let values: [f64; N] = self.values.get_many(self.place(slot, row));
         let mut factors = [0.0; N];
         if IS_INDEXED {

@@ -22,6 +22,41 @@ pub fn afresh(value: usize) -> usize {
     value
 }
 
+/// Whether kernels run with 32 registers of [`VECTOR_WIDTH`] values.
+#[inline(always)]
+pub fn has_wide_registers() -> bool {
+    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+    return std::is_x86_feature_detected!("avx512vl");
+    #[cfg(not(all(target_arch = "x86_64", not(debug_assertions))))]
+    false
+}
+
+/// For each lane, the first and the second of the pair that it reads.
+#[inline(always)]
+pub fn unzip(pair: impl Fn(Lane) -> [f64; 2]) -> [Lanes<f64>; 2] {
+    let mut halves = [Lanes::all(0.0); 2];
+    for lane in (0..WARP).step_by(2) {
+        let [first, second] = transpose([pair(Lane(lane)), pair(Lane(lane + 1))]);
+        halves[0].0[lane..lane + 2].copy_from_slice(&first);
+        halves[1].0[lane..lane + 2].copy_from_slice(&second);
+    }
+    halves
+}
+
+/// The compiler would move the four values one by one.
+#[inline(always)]
+fn transpose(rows: [[f64; 2]; 2]) -> [[f64; 2]; 2] {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use core::arch::x86_64::{__m128d, _mm_unpackhi_pd, _mm_unpacklo_pd};
+        let [upper, lower]: [__m128d; 2] = bytemuck::cast(rows);
+        // SAFETY: every such processor has these.
+        bytemuck::cast(unsafe { [_mm_unpacklo_pd(upper, lower), _mm_unpackhi_pd(upper, lower)] })
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    [[rows[0][0], rows[1][0]], [rows[0][1], rows[1][1]]]
+}
+
 #[inline(always)]
 pub(crate) fn inverse_in_range(value: f64) -> f64 {
     1.0 / value

@@ -28,6 +28,21 @@ pub fn afresh(value: usize) -> usize {
     value as usize
 }
 
+#[inline(always)]
+pub fn has_wide_registers() -> bool {
+    false
+}
+
+/// For each lane, the first and the second of the pair that it reads.
+#[inline(always)]
+pub fn unzip(pair: impl Fn(Lane) -> [f64; 2]) -> [Lanes<f64>; 2] {
+    let mut halves = [Lanes::all(0.0); 2];
+    for lane in lanes() {
+        [halves[0][lane], halves[1][lane]] = pair(lane);
+    }
+    halves
+}
+
 /// A guess at 1/x or 1/sqrt(x), good to 20 bits, whose low word the caller chooses.
 macro_rules! guess {
     ($instruction:literal, $value:expr, $low:expr) => {{

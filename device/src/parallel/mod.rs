@@ -15,7 +15,7 @@ mod warp;
 
 pub use kernel::{Kernel, TeamShape};
 pub(crate) use kernel::{instance, is_skipped, vectorised};
-pub use target::{HELD_LANES, VECTOR_WIDTH, afresh, rolled};
+pub use target::{HELD_LANES, VECTOR_WIDTH, afresh, has_wide_registers, rolled, unzip};
 pub use team::Team;
 pub use view::View;
 pub use warp::{GROUPS, Lane, Lanes, PARTS, WARP, Warp};

@@ -92,6 +92,20 @@ impl Warp {
         target::groups().map(move |group| Lane::new(group, part))
     }
 
+    /// Writes what one of [`Self::parts`] holds, by group.
+    #[inline(always)]
+    pub fn store_part(self, view: View<f64>, part: usize, values: &Lanes<f64>) {
+        if target::VECTOR_WIDTH == 1 {
+            self.lanes_of(part)
+                .for_each(|lane| view.set(lane.group(), values[lane]));
+        } else {
+            view.set_many::<GROUPS>(
+                0,
+                core::array::from_fn(|group| values[Lane::new(group, part)]),
+            );
+        }
+    }
+
     /// Each lane's own element of the 32 that begin at `first`.
     #[inline(always)]
     pub fn load<T: Copy + Default>(self, view: View<T>, first: usize) -> Lanes<T> {

@@ -16,7 +16,7 @@ use crate::clock::tally;
 use crate::flow::storage::States;
 use crate::gas::{Conserved, MAX_VARIABLES};
 use crate::math::{fma, max};
-use crate::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp};
+use crate::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp, unzip};
 
 /// A [`crate::flow::storage::Record`] for each lane.
 type Records = [Lanes<f64>; MAX_VARIABLES + 1];
@@ -75,7 +75,7 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
                 .of_cell(&batch, lane.group())
                 .label(Layout::CENTRAL_SIZE) as u32;
         }
-        let means = gather::<D>(warp, states, &cells);
+        let means = gather::<D>(states, &cells);
         let mut product = P::new(warp, tables, &batch);
         let variance = fit::<D>(warp, tables, &batch, states, &means, &sizes, &mut product);
         let violations = evaluate::<D>(warp, arguments, index, &batch, &means, &product);
@@ -95,13 +95,11 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
 }
 
 #[inline(always)]
-fn gather<const D: usize>(warp: Warp, states: States, slots: &Lanes<u32>) -> Records {
+fn gather<const D: usize>(states: States, slots: &Lanes<u32>) -> Records {
     let mut records = [Lanes::all(0.0); MAX_VARIABLES + 1];
     for pair in 0..States::pairs_per_slot(D) {
-        for lane in warp.lanes() {
-            [records[2 * pair][lane], records[2 * pair + 1][lane]] =
-                states.pair(pair, slots[lane] as usize).0;
-        }
+        [records[2 * pair], records[2 * pair + 1]] =
+            unzip(|lane| states.pair(pair, slots[lane] as usize).0);
     }
     records
 }
@@ -124,19 +122,23 @@ fn fit<const D: usize>(
     for lane in warp.lanes() {
         stencils.prefetch(lane.0 * WARP);
     }
-    // Slots are read two steps ahead and states one, so that neither wait holds up the products.
+    // A GPU reads slots two steps ahead and states one, so that neither wait holds up the products.
     let last = steps - 1;
-    let mut next_states = gather::<D>(warp, states, &warp.load(stencils, 0));
+    let mut next_states = gather::<D>(states, &warp.load(stencils, 0));
     let mut next_slots = warp.load(stencils, last.min(1) * WARP);
     for step in 0..steps {
-        let mut differences = next_states;
+        let mut differences = if VECTOR_WIDTH == 1 {
+            next_states
+        } else {
+            gather::<D>(states, &warp.load(stencils, step * WARP))
+        };
         for variable in 0..D + 3 {
             for lane in warp.lanes() {
                 differences[variable][lane] -= means[variable][lane];
             }
         }
-        if step < last {
-            next_states = gather::<D>(warp, states, &next_slots);
+        if VECTOR_WIDTH == 1 && step < last {
+            next_states = gather::<D>(states, &next_slots);
             next_slots = warp.load(stencils, last.min(step + 2) * WARP);
         }
         for sensor in 0..2 {
@@ -205,11 +207,9 @@ fn evaluate<const D: usize>(
             for part in warp.parts() {
                 let point = GROUPS * tile + 2 * part + half;
                 if point < batch.layout.points.into() {
-                    for lane in warp.lanes_of(part) {
-                        let state =
-                            Conserved::<D>::from_fn(|variable| values[variable][half][lane]);
-                        flow.face_states
-                            .set(index * GROUPS + lane.group(), point, state);
+                    for variable in 0..D + 2 {
+                        let line = flow.face_states.line::<D>(index, point, variable);
+                        warp.store_part(line, part, &values[variable][half]);
                     }
                 }
             }

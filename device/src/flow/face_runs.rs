@@ -1,0 +1,140 @@
+//! Interior fluxes on a CPU, which lines up the points of a run of faces to solve them in vectors.
+//!
+//! Each face sees the operations of [`super::face_flux::interior_flux`], in the same order.
+
+use super::face_flux::{Face, FluxArguments, riemann};
+use super::flux::Flux;
+use super::storage::{Flow, States};
+use crate::clock::Clock;
+use crate::gas::{Conserved, Gas, MAX_VARIABLES};
+use crate::geometry::FaceRule;
+use crate::parallel::{GROUPS, Team};
+
+const RUN: usize = 8;
+const MOST_POINTS: usize = RUN * FaceRule::MAX_POINTS;
+
+type Row = [f64; MOST_POINTS];
+
+/// Riemann problems, with each of their numbers in a row of its own.
+#[repr(C, align(64))]
+struct Problems<const D: usize> {
+    sides: [[Row; MAX_VARIABLES]; 2],
+    normals: [Row; D],
+    /// 1 where the low-Mach correction applies.
+    corrections: Row,
+    areas: Row,
+    fluxes: [Row; MAX_VARIABLES],
+}
+
+impl<const D: usize> Problems<D> {
+    #[inline(always)]
+    fn set(&mut self, place: usize, face: &Face<D>, states: [Conserved<D>; 2], low_mach: bool) {
+        for side in 0..2 {
+            for variable in 0..D + 2 {
+                self.sides[side][variable][place] = states[side][variable];
+            }
+        }
+        for axis in 0..D {
+            self.normals[axis][place] = face.normal[axis];
+        }
+        self.corrections[place] = f64::from(face.corrects(low_mach));
+        self.areas[place] = face.point_area;
+    }
+
+    /// Rounding the count up costs less than finishing one by one.
+    #[inline(always)]
+    fn solve(&mut self, count: usize, flux: Flux, gas: Gas) {
+        for place in 0..count.next_multiple_of(RUN).min(MOST_POINTS) {
+            let [left, right] = &self.sides;
+            let found = riemann::<D>(
+                flux,
+                gas,
+                gas.primitive(Conserved::from_fn(|variable| left[variable][place])),
+                gas.primitive(Conserved::from_fn(|variable| right[variable][place])),
+                core::array::from_fn(|axis| self.normals[axis][place]),
+                self.corrections[place] > 0.0,
+            );
+            for variable in 0..D + 2 {
+                self.fluxes[variable][place] = found[variable];
+            }
+        }
+    }
+}
+
+#[inline(always)]
+pub(super) fn integrate<const D: usize>(
+    arguments: &FluxArguments,
+    flux: Flux,
+    clock: &Clock,
+    means: States,
+    team: Team,
+) {
+    let (flow, gas) = (&arguments.flow, arguments.flow.gas);
+    let mut problems = Problems::<D> {
+        sides: [[[1.0; MOST_POINTS]; MAX_VARIABLES]; 2],
+        normals: [[0.0; MOST_POINTS]; D],
+        corrections: [0.0; MOST_POINTS],
+        areas: [0.0; MOST_POINTS],
+        fluxes: [[0.0; MOST_POINTS]; MAX_VARIABLES],
+    };
+    let share = team.each(flow.faces.with_flux);
+    for first in share.clone().step_by(RUN) {
+        let run = first..share.end.min(first + RUN);
+        let (mut totals, mut diffused) = ([Conserved::<D>::ZERO; RUN], [Conserved::ZERO; RUN]);
+        let (mut ends, mut count) = ([0; RUN], 0);
+        for (item, index) in run.clone().enumerate() {
+            prefetch::<D>(flow, index + RUN);
+            let mut face = Face::<D>::new(flow, clock, means, index, flux, true);
+            for point in 0..face.rule.point_count() {
+                let states = face.visit_conserved(point);
+                if face.is_riemann() {
+                    problems.set(count, &face, states, arguments.low_mach);
+                    count += 1;
+                } else {
+                    let found =
+                        face.substitute(gas, gas.primitive(states[0]), gas.primitive(states[1]));
+                    totals[item] = totals[item].add_scaled(face.point_area, found);
+                }
+            }
+            ends[item] = count;
+            if flow.transport.is_viscous {
+                diffused[item] = face.diffusion();
+            }
+        }
+        problems.solve(count, flux, gas);
+        let mut start = 0;
+        for (item, index) in run.enumerate() {
+            let mut total = totals[item];
+            for place in start..ends[item] {
+                let found = Conserved::from_fn(|variable| problems.fluxes[variable][place]);
+                total = total.add_scaled(problems.areas[place], found);
+            }
+            start = ends[item];
+            if flow.transport.is_viscous {
+                total = total.add_scaled(1.0, diffused[item]);
+            }
+            flow.set_flux(index, total);
+        }
+    }
+}
+
+/// Each cache line of face states serves a batch, so only a face that begins on another asks for them.
+#[inline(always)]
+fn prefetch<const D: usize>(flow: &Flow, face: usize) {
+    if face >= flow.faces.with_flux || flow.order == 1 {
+        return;
+    }
+    let (seats, before) = (flow.faces.seats.get(face), flow.faces.seats.get(face - 1));
+    let (maps, maps_before) = (flow.faces.points.get(face), flow.faces.points.get(face - 1));
+    for side in 0..2 {
+        let (seat, map) = (seats[side] as usize, maps[side]);
+        if seat / GROUPS != before[side] as usize / GROUPS
+            || map.point(0) != maps_before[side].point(0)
+        {
+            for index in 0..map.rule::<D>(flow.order).point_count() {
+                flow.face_states
+                    .prefetch::<D>(seat, map.point(index)..map.point(index) + 1);
+            }
+        }
+    }
+}
