@@ -1,9 +1,11 @@
 //! Every pair of features runs, or is refused by name before the first step.
 
+use eider_device::flow::flux::Flux;
+
 use crate::support::case::Case;
 use crate::support::check_all;
 
-use Choice::{Boundary, Dimension, Keys, Periodic};
+use Choice::{Boundary, Dimension, Keys, Periodic, Solver};
 
 const STEPS: u32 = 3;
 const AXES: [&str; 3] = ["x", "y", "z"];
@@ -13,6 +15,7 @@ enum Choice {
     Boundary(&'static str),
     Dimension(usize),
     Periodic(&'static str),
+    Solver(&'static str),
 }
 
 type Feature = (&'static str, Choice);
@@ -33,14 +36,6 @@ const GROUPS: &[&[Feature]] = &[
         ("teno4", Keys(&[("scheme.reconstruction", "teno4")])),
         ("teno5", Keys(&[("scheme.reconstruction", "teno5")])),
         ("teno6", Keys(&[("scheme.reconstruction", "teno6")])),
-    ],
-    &[
-        ("hllc", Keys(&[("scheme.flux", "hllc")])),
-        ("hll", Keys(&[("scheme.flux", "hll")])),
-        ("roe", Keys(&[("scheme.flux", "roe")])),
-        ("rhll", Keys(&[("scheme.flux", "rhll")])),
-        ("rusanov", Keys(&[("scheme.flux", "rusanov")])),
-        ("hybrid", Keys(&[("scheme.flux", "hybrid")])),
     ],
     &[("no low_mach", Keys(&[("scheme.low_mach", "false")]))],
     &[
@@ -117,7 +112,8 @@ fn case(pair: [&Feature; 2]) -> Case {
             Dimension(wanted) => dimension = wanted,
             Periodic(axis) => periodic.push(axis),
             Boundary(condition) => conditions.push(condition),
-            Keys(more) => keys.extend(more),
+            Keys(more) => keys.extend(more.iter().copied()),
+            Solver(name) => keys.push(("scheme.flux", name)),
         }
     }
     let open_axes = AXES[..dimension]
@@ -152,7 +148,7 @@ fn case(pair: [&Feature; 2]) -> Case {
         vec![0.4; dimension],
     );
     keys.into_iter()
-        .fold(case, |case, &(key, value): &(&str, &str)| {
+        .fold(case, |case, (key, value): (&str, &str)| {
             case.set(
                 key,
                 value
@@ -185,9 +181,13 @@ fn check(pair @ [(first, _), (second, _)]: [&Feature; 2]) {
 
 #[test]
 fn every_pair_runs_or_is_refused_by_name() {
-    let mut pairs = Vec::new();
-    for (index, group) in GROUPS.iter().enumerate() {
-        for later in GROUPS[index + 1..].iter().copied().flatten() {
+    let fluxes: Vec<_> = Flux::BY_NAME
+        .iter()
+        .map(|&(name, _)| (name, Solver(name)))
+        .collect();
+    let (groups, mut pairs) = ([GROUPS, &[&fluxes]].concat(), Vec::new());
+    for (index, group) in groups.iter().enumerate() {
+        for later in groups[index + 1..].iter().copied().flatten() {
             pairs.extend(group.iter().map(|feature| [feature, later]));
         }
     }
