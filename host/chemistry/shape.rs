@@ -10,6 +10,8 @@ const MOST_SCRATCH_WORDS: usize = 48 * 1024 / size_of::<f64>();
 /// The least teams that one multiprocessor should hold, and the most lanes of each.
 const TEAMS_TOGETHER: usize = 2;
 const MOST_LANES: usize = 256;
+/// Even with few reactions, since a call lasts as long as its slowest cell.
+const LEAST_PARTS: usize = 8;
 /// Enough to fill any GPU. Teams take cells until none is left, and late ones end at once.
 const MOST_TEAMS: usize = 4096;
 /// For the slots of a mechanism that is too large for shared memory.
@@ -46,7 +48,9 @@ impl Shape {
                 },
             };
         }
-        let parts = (reactions / 4).next_power_of_two().clamp(4, 2 * WARP);
+        let parts = (reactions / 4)
+            .next_power_of_two()
+            .clamp(LEAST_PARTS, 2 * WARP);
         let fits = words <= MOST_SCRATCH_WORDS;
         let columns = if fits {
             // Where a whole warp has one part, none of its lanes waits for another's task.
