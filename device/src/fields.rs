@@ -34,8 +34,7 @@ pub struct Fields {
 }
 
 impl Fields {
-    #[cfg_attr(target_arch = "nvptx64", inline(never))]
-    #[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
+    #[inline(always)]
     pub fn value(self, field: usize, position: Vector, time: f64) -> f64 {
         let [start, end] = self.starts.get_many(field);
         if end[1] > start[1] {
@@ -48,8 +47,16 @@ impl Fields {
         let program = self
             .instructions
             .part(start[0] as usize, (end[0] - start[0]) as usize);
-        evaluate(program.len(), |index| program.get(index), position, time)
+        run(program, position[0], position[1], position[2], time)
     }
+}
+
+/// A GPU keeps one copy of this. Its arguments travel in registers, as each byte of the deepest
+/// stack is set aside for every thread that the card can hold.
+#[cfg_attr(target_arch = "nvptx64", inline(never))]
+#[cfg_attr(not(target_arch = "nvptx64"), inline(always))]
+fn run(program: View<Instruction>, x: f64, y: f64, z: f64, time: f64) -> f64 {
+    evaluate(program.len(), |index| program.get(index), [x, y, z], time)
 }
 
 /// Linear between knots, and constant beyond the ends.

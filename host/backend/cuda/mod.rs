@@ -92,8 +92,8 @@ impl Gpu {
         check(unsafe { sys::cuDeviceGetAttribute(&mut scratch_bytes, most, device.as_raw()) })
             .map_err(|error| error.message().to_owned())?;
         let queue = Context::new(device).and_then(Queue::new).map_err(refused)?;
-        // The driver sets aside a stack for every thread that the card can hold, 270 MB on an H100.
-        // It makes more room for a kernel that needs it.
+        // The driver sets aside 1 KB of stack for every thread that the card can hold. From zero it
+        // grows to what the kernels need.
         // SAFETY: the context is current.
         unsafe { sys::cuCtxSetLimit(sys::CUlimit::CU_LIMIT_STACK_SIZE, 0) };
         Ok(Self {
