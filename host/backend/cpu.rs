@@ -9,7 +9,7 @@ use eider_device::parallel::View;
 use rayon::prelude::*;
 
 use super::growing::Reservation;
-use super::pages::{Pages, prefer_huge_pages};
+use super::pages::Pages;
 use super::{Backend, Launch, Memory, Program, Timing, Traffic, Work};
 use crate::backend::Carrier;
 use crate::error::{Error, Result};
@@ -51,7 +51,6 @@ impl Backend for Cpu {
             .ok()
             .filter(|address| !address.is_null())
             .ok_or_else(|| out_of_memory(bytes))?;
-        prefer_huge_pages(address, bytes);
         // SAFETY: this is the whole allocation.
         unsafe { address.write_bytes(0, bytes) };
         Ok(address)

@@ -12,21 +12,6 @@ use crate::error::Result;
 /// A whole number of pages on any system.
 const STEP_BYTES: usize = 2 << 20;
 
-/// Kernels read many arrays at once, which on small pages are too many for the processor to follow.
-/// This is only advice, so a system may ignore it.
-pub fn prefer_huge_pages(_start: *mut u8, _bytes: usize) {
-    #[cfg(target_os = "linux")]
-    {
-        let before = _start.align_offset(STEP_BYTES);
-        let whole = _bytes.saturating_sub(before) / STEP_BYTES * STEP_BYTES;
-        if whole > 0 {
-            let start = _start.wrapping_add(before).cast();
-            // SAFETY: this advice changes no memory's content.
-            unsafe { mm::madvise(start, whole, mm::Advice::LinuxHugepage) }.ok();
-        }
-    }
-}
-
 pub struct Pages {
     start: *mut c_void,
     reserved: usize,
@@ -41,7 +26,9 @@ impl Pages {
             mm::mmap_anonymous(null_mut(), reserved, ProtFlags::empty(), MapFlags::PRIVATE)
         };
         let start = start.map_err(|_| out_of_memory(bytes))?;
-        prefer_huge_pages(start.cast(), reserved);
+        #[cfg(target_os = "linux")]
+        // SAFETY: this advice changes no memory's content.
+        unsafe { mm::madvise(start, reserved, mm::Advice::LinuxHugepage) }.ok();
         Ok(Self {
             start,
             reserved,
