@@ -8,11 +8,12 @@ import json
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import cantera
 
-PRESSURE, RISE, BOUND, TRIES = 101325, 400, 1e-4, 15
+PRESSURE, RISE, BOUND, TRIES = 101325, 400, 1e-4, 200
 TOLERANCES = [10 ** (-step / 2) for step in range(4, 17)]
 # The temperature, the amounts and the end.
 IGNITIONS = {"h2o2": (1200, "H2:2,O2:1,N2:3.76", 1e-4), "gri30": (1500, "CH4:1,O2:2,N2:7.52", 2.2e-3)}
@@ -36,13 +37,15 @@ def by_eider(file, ignition, rtol, end=None):
     return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["end"]["T"]
 
 
-def least_seconds(work):
-    def once():
+def least_seconds(works):
+    """They take turns, so that a busy spell of the machine favours none."""
+
+    def once(work):
         start = time.perf_counter()
         work()
         return time.perf_counter() - start
 
-    return min(once() for _ in range(TRIES))
+    return [min(times) for times in zip(*([once(work) for work in works] for _ in range(TRIES)))]
 
 
 def true_delay(file, ignition):
@@ -59,12 +62,15 @@ def main():
     for name, ignition in IGNITIONS.items():
         file = Path(cantera.__file__).parent / "data" / f"{name}.yaml"
         delay, slope = true_delay(file, ignition)
+        rows, works = [], []
         for solver, run in [("Eider", by_eider), ("Cantera", by_cantera)]:
             errors = [abs(run(file, ignition, rtol, delay) - ignition[0] - RISE) / (slope * delay) for rtol in TOLERANCES]
             rtol = next(rtol for index, rtol in enumerate(TOLERANCES) if max(errors[index:]) < BOUND)
-            whole = least_seconds(lambda: run(file, ignition, rtol))
-            start = least_seconds(lambda: run(file, ignition, rtol, 1e-18))
-            print(f"| {name} | {solver} | {rtol:.0e} | {1e3 * whole:.1f} | {1e3 * (whole - start):.1f} |", flush=True)
+            rows.append(f"| {name} | {solver} | {rtol:.0e} |")
+            works += [partial(run, file, ignition, rtol, end) for end in [None, 1e-18]]
+        seconds = least_seconds(works)
+        for row, whole, start in zip(rows, seconds[::2], seconds[1::2]):
+            print(f"{row} {1e3 * whole:.1f} | {1e3 * (whole - start):.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,12 +11,25 @@ const DECADES: f64 = 3.0;
 const LEAST_INTENSITY: f64 = 0.03;
 /// A kernel that takes less of its workload's time is left out.
 const LEAST_SHARE: f64 = 0.15;
+/// The width and height of a point's number.
+const LABEL: [f64; 2] = [17.0, 12.0];
 
 pub struct Roofline {
     pub workload: String,
     pub device: String,
     pub limits: Limits,
     pub kernels: BTreeMap<String, KernelFigures>,
+}
+
+/// The first place at or below `[x, y]` where a label covers none of the others.
+fn free_place([x, mut y]: [f64; 2], taken: &[[f64; 2]]) -> [f64; 2] {
+    while taken
+        .iter()
+        .any(|other| (other[0] - x).abs() < LABEL[0] && (other[1] - y).abs() < LABEL[1])
+    {
+        y += LABEL[1];
+    }
+    [x, y]
 }
 
 /// The workloads must have run on one device.
@@ -74,7 +87,7 @@ pub fn roofline(workloads: &[Roofline]) -> String {
             "middle",
             "flops for each byte of memory",
         );
-        let mut number = 0.0;
+        let mut labels = Vec::new();
         for Roofline {
             workload, kernels, ..
         } in workloads
@@ -85,9 +98,13 @@ pub fn roofline(workloads: &[Roofline]) -> String {
                 .filter(|(_, kernel)| kernel.flops > 0.0 && kernel.ms > least)
             {
                 let [x, y] = place([kernel.flops / kernel.bytes, 1e3 * kernel.flops / kernel.ms]);
-                number += 1.0;
+                let label = free_place([x + 8.0, y + 16.0], &labels);
+                labels.push(label);
+                let (number, [end_x, end_y]) = (labels.len() as f64, [label[0], label[1] - 8.0]);
+                shapes +=
+                    &format!("<path d='M{x:.0} {y:.0}L{end_x:.0} {end_y:.0}' stroke='#aaa'/>\n");
                 shapes += &format!("<circle cx='{x:.0}' cy='{y:.0}' r='3' fill='#1f5aa6'/>\n");
-                text([x + 5.0, y + 12.0], "start", &number.to_string());
+                text(label, "start", &number.to_string());
                 text(
                     [right + 14.0, top + 14.0 * (number - 1.0)],
                     "start",
