@@ -1,4 +1,4 @@
-//! The commands other than `run`.
+//! The commands other than `run` and `bench`.
 
 use crate::support::case::Case;
 use crate::support::check_all;
@@ -62,30 +62,4 @@ fn diff_exits_by_whether_the_bits_agree() {
     check_all(rows, |(other, status, phrases)| {
         Process::run(eider(&["diff"]).arg(first).arg(other)).expect(status, phrases);
     });
-}
-
-#[test]
-fn bench_gives_its_figures_by_workload() {
-    let mut command = eider(&["bench", "teno5_2d", "--json", "--device", "cpu"]);
-    command.args(["--set", "mesh.cells=[10, 10]", "--set", "time.steps=6"]);
-    let results = Process::run(&mut command).json();
-    assert_eq!(results.as_object().unwrap().len(), 1);
-    let figures = &results["teno5_2d"];
-    assert_eq!(figures["cells"], 100);
-    assert_eq!(figures["steps"], 6);
-    for key in [
-        "ms_per_step",
-        "setup_seconds",
-        "device_bytes_per_cell",
-        "troubled_share",
-    ] {
-        assert!(figures[key].is_f64(), "{key} in {figures}");
-    }
-    assert!(figures["device"].is_string() && figures["state_hash"].is_string());
-    assert!(
-        !figures["kernel_ms_per_step"]
-            .as_object()
-            .unwrap()
-            .is_empty()
-    );
 }

@@ -1,6 +1,7 @@
 //! Acceptance tests, which drive the `eider` binary as a user would.
 
 mod axisymmetric;
+mod bench;
 mod bodies;
 mod boundaries;
 mod commands;
