@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use bytemuck::{cast_slice, pod_collect_to_vec};
+use bytemuck::cast_slice;
 
 use super::{Message, Network, Place, Reduction, World};
 
@@ -40,7 +40,16 @@ impl Threads {
         for (peer, to) in self.to.iter().enumerate() {
             to.send(cast_slice(&words_for(peer)).to_vec()).unwrap();
         }
-        let receive = |from: &Receiver<Vec<u8>>| pod_collect_to_vec(&from.recv().unwrap());
+        let receive = |from: &Receiver<Vec<u8>>| {
+            let bytes = from.recv().unwrap();
+            bytes
+                .as_chunks()
+                .0
+                .iter()
+                .copied()
+                .map(u64::from_ne_bytes)
+                .collect()
+        };
         self.from.iter().map(receive).collect()
     }
 }

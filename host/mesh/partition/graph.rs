@@ -109,7 +109,7 @@ fn metis_parts(starts: &[i32], edges: &[i32], parts: usize) -> Result<Vec<u32>> 
     graph
         .part_kway(&mut part_of)
         .map_err(|cause| failed(&cause))?;
-    Ok(bytemuck::cast_vec(part_of))
+    Ok(bytemuck::cast_slice(&part_of).to_vec())
 }
 
 /// Without MPI there are several ranks only in tests.
