@@ -148,21 +148,6 @@ pub(super) fn find_coefficients<const D: usize>(
     own.set(Coefficients::PACE, factors.reaction);
 }
 
-/// A loop over the species would otherwise wait for memory in each turn.
-#[inline(always)]
-pub(super) fn prefetch_species<const D: usize>(flow: &Flow, level: usize, cell: usize) {
-    let (makeup, species) = (flow.makeup(level, cell), flow.mixture.species());
-    for row in row::GAMMA..flow.mixture.rows() {
-        makeup.values.prefetch(row * makeup.stride);
-    }
-    if flow.transport.is_viscous {
-        let own = Coefficients::new(flow, cell);
-        for row in Coefficients::FIXED_ROWS..Mixture::coefficient_rows(D, species) {
-            own.values.prefetch(row * own.stride);
-        }
-    }
-}
-
 /// Adds to an interior face's fluxes of species what diffuses, and gives the energy that goes with
 /// it as each side sees it.
 #[inline(always)]

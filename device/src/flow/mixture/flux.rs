@@ -3,14 +3,14 @@
 //! The Riemann solver sees a perfect gas. Its mass flux then carries the upwind fractions
 //! (Larrouturou 1991), and the energy that the perfect gas lacks.
 
-use super::diffusion::{diffuse_species, prefetch_species};
+use super::diffusion::diffuse_species;
 use super::{Makeup, Mixture, row};
 use crate::flow::boundary_flux::{diffusion, outside};
 use crate::flow::face_flux::{Face, FluxArguments};
 use crate::flow::storage::Flow;
 use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{add, dot, fma, max, min};
-use crate::parallel::{GROUPS, Team, VECTOR_WIDTH, View, rolled};
+use crate::parallel::{GROUPS, Team, View, rolled};
 use crate::teno::setup::GRADIENT_ORDER;
 
 #[inline(always)]
@@ -21,11 +21,6 @@ pub fn mixture_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
     };
     let level = flow.input_level(&clock);
     for index in team.backwards().items(flow.faces.with_flux) {
-        if VECTOR_WIDTH == 1 {
-            for cell in flow.faces.cells.get(index) {
-                prefetch_species::<D>(flow, level, cell as usize);
-            }
-        }
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, true);
         let mut crossing = Crossing::new(flow, level, index);
         for point in 0..rolled(face.rule.point_count()) {
