@@ -40,6 +40,13 @@ impl States {
     }
 
     #[inline(always)]
+    pub fn prefetch<const D: usize>(self, slot: usize) {
+        for pair in 0..Self::pairs_per_slot(D) {
+            self.pairs.prefetch(pair * self.slots + slot);
+        }
+    }
+
+    #[inline(always)]
     pub fn set_pair(self, pair: usize, slot: usize, values: Pair) {
         self.pairs.set(pair * self.slots + slot, values);
     }

@@ -43,6 +43,38 @@ pub fn unzip(pair: impl Fn(Lane) -> [f64; 2]) -> [Lanes<f64>; 2] {
     halves
 }
 
+/// The first and the second of each group's pair.
+///
+/// # Safety
+/// `IS_WIDE` may be set only if [`has_wide_registers`].
+#[inline(always)]
+pub unsafe fn unzip_groups<const IS_WIDE: bool>(pairs: [[f64; 2]; GROUPS]) -> [[f64; GROUPS]; 2] {
+    #[cfg(target_arch = "x86_64")]
+    if IS_WIDE {
+        use core::arch::x86_64::*;
+        let pairs: [__m128d; GROUPS] = bytemuck::cast(pairs);
+        // SAFETY: the caller's contract, and any bits are numbers.
+        return unsafe {
+            let mut rows = [_mm512_setzero_pd(); 2];
+            for odd in 0..2 {
+                let low = _mm256_set_m128d(pairs[2 + odd], pairs[odd]);
+                let high = _mm256_set_m128d(pairs[6 + odd], pairs[4 + odd]);
+                rows[odd] = _mm512_insertf64x4::<1>(_mm512_castpd256_pd512(low), high);
+            }
+            let [even, odd] = rows;
+            let halves = [_mm512_unpacklo_pd(even, odd), _mm512_unpackhi_pd(even, odd)];
+            core::mem::transmute::<[__m512d; 2], [[f64; GROUPS]; 2]>(halves)
+        };
+    }
+    let mut halves = [[0.0; GROUPS]; 2];
+    for group in (0..GROUPS).step_by(2) {
+        let [first, second] = transpose([pairs[group], pairs[group + 1]]);
+        halves[0][group..group + 2].copy_from_slice(&first);
+        halves[1][group..group + 2].copy_from_slice(&second);
+    }
+    halves
+}
+
 /// The compiler would move the four values one by one.
 #[inline(always)]
 fn transpose(rows: [[f64; 2]; 2]) -> [[f64; 2]; 2] {
@@ -187,3 +219,17 @@ pub(super) fn multiply_two(
     multiply(&mut sums[0], lefts[0], right);
     multiply(&mut sums[1], lefts[1], right);
 }
+
+/// A type that [`super::View::stream`] can read.
+pub trait Streamed: Copy {
+    /// # Safety
+    /// The elements must be live.
+    #[inline(always)]
+    unsafe fn read_once<const N: usize>(first: *const Self) -> [Self; N] {
+        // SAFETY: the caller's contract.
+        unsafe { first.cast::<[Self; N]>().read() }
+    }
+}
+
+impl Streamed for u32 {}
+impl Streamed for f64 {}

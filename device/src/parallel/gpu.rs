@@ -2,7 +2,7 @@
 
 use core::arch::{asm, global_asm, nvptx};
 
-use super::{Lane, Lanes, PARTS, Team, TeamShape, View, WARP};
+use super::{GROUPS, Lane, Lanes, PARTS, Team, TeamShape, View, WARP};
 use crate::math::{fma, high_word};
 
 /// How many independent values one task should carry, to fill the processor's vectors.
@@ -41,6 +41,15 @@ pub fn unzip(pair: impl Fn(Lane) -> [f64; 2]) -> [Lanes<f64>; 2] {
         [halves[0][lane], halves[1][lane]] = pair(lane);
     }
     halves
+}
+
+/// The first and the second of each group's pair.
+///
+/// # Safety
+/// Only a CPU's version asks anything of its caller.
+#[inline(always)]
+pub unsafe fn unzip_groups<const IS_WIDE: bool>(pairs: [[f64; 2]; GROUPS]) -> [[f64; GROUPS]; 2] {
+    [0, 1].map(|half| pairs.map(|pair| pair[half]))
 }
 
 /// A guess at 1/x or 1/sqrt(x), good to 20 bits, whose low word the caller chooses.
@@ -283,3 +292,28 @@ pub(super) fn multiply_two(
         );
     }
 }
+
+/// A type that [`View::stream`] can read.
+pub trait Streamed: Copy {
+    /// # Safety
+    /// The elements must be live, in global memory, and not written by this kernel.
+    unsafe fn read_once<const N: usize>(first: *const Self) -> [Self; N];
+}
+
+macro_rules! streamed {
+    ($type:ty, $register:ident, $instruction:literal) => {
+        impl Streamed for $type {
+            #[inline(always)]
+            unsafe fn read_once<const N: usize>(first: *const Self) -> [Self; N] {
+                core::array::from_fn(|index| {
+                    let value;
+                    // SAFETY: the caller's contract.
+                    unsafe { asm!($instruction, out($register) value, in(reg64) first.add(index), options(pure, readonly, nostack)) };
+                    value
+                })
+            }
+        }
+    };
+}
+streamed!(u32, reg32, "ld.global.cs.b32 {}, [{}];");
+streamed!(f64, reg64, "ld.global.cs.b64 {}, [{}];");

@@ -15,7 +15,9 @@ mod warp;
 
 pub use kernel::{Kernel, TeamShape};
 pub(crate) use kernel::{instance, is_skipped, vectorised};
-pub use target::{HELD_LANES, VECTOR_WIDTH, afresh, has_wide_registers, rolled, unzip};
+pub use target::{
+    HELD_LANES, VECTOR_WIDTH, afresh, has_wide_registers, rolled, unzip, unzip_groups,
+};
 pub use team::Team;
 pub use view::View;
 pub use warp::{GROUPS, Lane, Lanes, PARTS, WARP, Warp};

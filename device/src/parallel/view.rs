@@ -130,6 +130,15 @@ impl<T: bytemuck::Pod> View<T> {
     }
 }
 
+impl<T: target::Streamed> View<T> {
+    /// `N` neighbouring elements that will not be wanted again soon, so caches let go of them first.
+    #[inline(always)]
+    pub fn stream<const N: usize>(self, first: usize) -> [T; N] {
+        // SAFETY: by the contract of `new`.
+        unsafe { T::read_once(self.part(first, N).pointer) }
+    }
+}
+
 impl View<f64> {
     /// Splits `length` elements of any plain type off the front of scratch memory.
     #[inline(always)]

@@ -3,7 +3,8 @@
 //! Each part accumulates a chunk of the coefficients, every fourth one, so that a warp streams
 //! the tables in whole cache lines. The chunks meet in scratch memory for the evaluation.
 
-use super::{Product, Records, Tile, ZERO_TILE};
+use super::stencil::{Jumps, Records, Stencils, Stepwise};
+use super::{Product, Tile, ZERO_TILE};
 use crate::gas::MAX_VARIABLES;
 use crate::math::subtract;
 use crate::parallel::{GROUPS, HELD_LANES, Lanes, PARTS, TeamShape, View, Warp};
@@ -66,7 +67,7 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
     for Chunks<R, D, ORDER, TILES>
 {
     #[inline(always)]
-    fn new(warp: Warp, tables: &Tables, batch: &Batch) -> Self {
+    fn new(warp: Warp, tables: &Tables, _: usize, batch: &Batch) -> Self {
         debug_assert_eq!(batch.stride as usize, GROUPS);
         Self {
             warp,
@@ -77,27 +78,8 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
     }
 
     #[inline(always)]
-    fn fit(&mut self, step: usize, differences: &Records) {
-        let warp = self.warp;
-        for holder in 0..PARTS {
-            let mut difference = [Lanes::all(0.0); MAX_VARIABLES];
-            for variable in 0..D + 2 {
-                difference[variable] = warp.from_part(&differences[variable], holder);
-            }
-            for place in 0..Self::PLACES {
-                // The last place may run into the next row. Those sums are never used.
-                let row = self.layout.central(PARTS * step + holder, PARTS * place);
-                let weights = warp.load_doubles(self.reals, row * GROUPS);
-                for variable in 0..D + 2 {
-                    self.chunk[place / 2][variable][place % 2]
-                        .add_product(&difference[variable], &weights);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn finish_fit(&mut self) {
+    fn fit(&mut self, stencils: &Stencils) -> Jumps {
+        let jumps = stencils.walk::<D>(self);
         for place in 0..Self::PLACES {
             for part in self.warp.parts() {
                 let coefficient = PARTS * place + part;
@@ -115,6 +97,7 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
             }
         }
         self.warp.barrier();
+        jumps
     }
 
     #[inline(always)]
@@ -136,5 +119,29 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
             }
         }
         values
+    }
+}
+
+impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Stepwise
+    for Chunks<R, D, ORDER, TILES>
+{
+    #[inline(always)]
+    fn add_step(&mut self, step: usize, differences: &Records) {
+        let warp = self.warp;
+        for holder in 0..PARTS {
+            let mut difference = [Lanes::all(0.0); MAX_VARIABLES];
+            for variable in 0..D + 2 {
+                difference[variable] = warp.from_part(&differences[variable], holder);
+            }
+            for place in 0..Self::PLACES {
+                // The last place may run into the next row. Those sums are never used.
+                let row = self.layout.central(PARTS * step + holder, PARTS * place);
+                let weights = warp.load_doubles(self.reals, row * GROUPS);
+                for variable in 0..D + 2 {
+                    self.chunk[place / 2][variable][place % 2]
+                        .add_product(&difference[variable], &weights);
+                }
+            }
+        }
     }
 }

@@ -6,6 +6,7 @@
 
 mod blocks;
 mod chunks;
+mod stencil;
 mod tensor;
 
 use super::positivity::is_above_floors;
@@ -13,13 +14,11 @@ use super::reals::Real;
 use super::table::{Batch, Layout, Tables};
 use super::{TROUBLED_VARIANCE, TenoArguments, Troubled};
 use crate::clock::tally;
-use crate::flow::storage::States;
 use crate::gas::{Conserved, MAX_VARIABLES};
-use crate::math::{fma, max};
-use crate::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp, unzip};
+use crate::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp, has_wide_registers};
+use blocks::Blocks;
+use stencil::{Jumps, Records, Stencils, gather};
 
-/// A [`crate::flow::storage::Record`] for each lane.
-type Records = [Lanes<f64>; MAX_VARIABLES + 1];
 /// For each variable, two values in each lane. In a tile of `GROUPS` points, part `p` holds
 /// points `2 p` and `2 p + 1`.
 type Tile = [[Lanes<f64>; 2]; MAX_VARIABLES + 1];
@@ -27,10 +26,9 @@ type Tile = [[Lanes<f64>; 2]; MAX_VARIABLES + 1];
 const ZERO_TILE: Tile = [[Lanes::all(0.0); 2]; MAX_VARIABLES + 1];
 
 trait Product {
-    fn new(warp: Warp, tables: &Tables, batch: &Batch) -> Self;
-    /// Adds to the coefficients the entries from `PARTS * step` on, of which each part has one.
-    fn fit(&mut self, step: usize, differences: &Records);
-    fn finish_fit(&mut self);
+    /// For the batch with this index.
+    fn new(warp: Warp, tables: &Tables, index: usize, batch: &Batch) -> Self;
+    fn fit(&mut self, stencils: &Stencils) -> Jumps;
     /// The polynomial less the cell's mean, at a tile of points.
     fn evaluate(&self, tile: usize) -> Tile;
 }
@@ -52,10 +50,12 @@ pub fn smooth_shared<const D: usize, const ORDER: usize, const TILES: usize>(
     arguments: &TenoArguments,
     team: Team,
 ) {
-    if const { VECTOR_WIDTH > 1 && D == 3 } {
-        smooth::<D, ORDER, blocks::Blocks<D, ORDER, TILES>>(arguments, team);
-    } else {
+    if const { VECTOR_WIDTH == 1 || D < 3 } {
         smooth::<D, ORDER, tensor::Tensor<D, ORDER, TILES>>(arguments, team);
+    } else if has_wide_registers() {
+        smooth::<D, ORDER, Blocks<D, ORDER, TILES, true>>(arguments, team);
+    } else {
+        smooth::<D, ORDER, Blocks<D, ORDER, TILES, false>>(arguments, team);
     }
 }
 
@@ -76,8 +76,17 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
                 .label(Layout::CENTRAL_SIZE) as u32;
         }
         let means = gather::<D>(states, &cells);
-        let mut product = P::new(warp, tables, &batch);
-        let variance = fit::<D>(warp, tables, &batch, states, &means, &sizes, &mut product);
+        let mut product = P::new(warp, tables, index, &batch);
+        let steps = usize::from(batch.layout.width) / PARTS;
+        let stencils = Stencils {
+            warp,
+            steps,
+            slots: tables.stencils.part(batch.stencils, steps * WARP),
+            states,
+            means: &means,
+            sizes: &sizes,
+        };
+        let variance = stencils.variance::<D>(&product.fit(&stencils));
         let violations = evaluate::<D>(warp, arguments, index, &batch, &means, &product);
         for lane in warp.lanes() {
             let is_cell = lane.part() == 0 && lane.group() < batch.cells as usize;
@@ -92,85 +101,6 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
             }
         }
     }
-}
-
-#[inline(always)]
-fn gather<const D: usize>(states: States, slots: &Lanes<u32>) -> Records {
-    let mut records = [Lanes::all(0.0); MAX_VARIABLES + 1];
-    for pair in 0..States::pairs_per_slot(D) {
-        [records[2 * pair], records[2 * pair + 1]] =
-            unzip(|lane| states.pair(pair, slots[lane] as usize).0);
-    }
-    records
-}
-
-/// Fits the polynomial, and returns the larger variance of |q_k - q| / q for density and pressure.
-#[inline(always)]
-fn fit<const D: usize>(
-    warp: Warp,
-    tables: &Tables,
-    batch: &Batch,
-    states: States,
-    means: &Records,
-    sizes: &Lanes<u32>,
-    product: &mut impl Product,
-) -> Lanes<f64> {
-    let sensed = [0, D + 2];
-    let (mut sums, mut squares) = ([Lanes::all(0.0); 2], [Lanes::all(0.0); 2]);
-    let steps = usize::from(batch.layout.width) / PARTS;
-    let stencils = tables.stencils.part(batch.stencils, steps * WARP);
-    for lane in warp.lanes() {
-        stencils.prefetch(lane.0 * WARP);
-    }
-    // A GPU reads slots two steps ahead and states one, so that neither wait holds up the products.
-    let last = steps - 1;
-    let mut next_states = gather::<D>(states, &warp.load(stencils, 0));
-    let mut next_slots = warp.load(stencils, last.min(1) * WARP);
-    for step in 0..steps {
-        let mut differences = if VECTOR_WIDTH == 1 {
-            next_states
-        } else {
-            gather::<D>(states, &warp.load(stencils, step * WARP))
-        };
-        for variable in 0..D + 3 {
-            for lane in warp.lanes() {
-                differences[variable][lane] -= means[variable][lane];
-            }
-        }
-        if VECTOR_WIDTH == 1 && step < last {
-            next_states = gather::<D>(states, &next_slots);
-            next_slots = warp.load(stencils, last.min(step + 2) * WARP);
-        }
-        for sensor in 0..2 {
-            for lane in warp.lanes() {
-                let is_central = ((PARTS * step + lane.part()) as u32) < sizes[lane];
-                let jump = if is_central {
-                    differences[sensed[sensor]][lane].abs()
-                } else {
-                    0.0
-                };
-                sums[sensor][lane] += jump;
-                squares[sensor][lane] = fma(jump, jump, squares[sensor][lane]);
-            }
-        }
-        product.fit(step, &differences);
-    }
-    product.finish_fit();
-
-    let mut variance = Lanes::all(0.0);
-    for sensor in 0..2 {
-        let (sum, square) = (
-            warp.sum_parts(&sums[sensor]),
-            warp.sum_parts(&squares[sensor]),
-        );
-        for lane in warp.lanes() {
-            let size = max(f64::from(sizes[lane]), 1.0);
-            let per_total = 1.0 / (size * means[sensed[sensor]][lane]);
-            let spread = fma(size, square[lane], -(sum[lane] * sum[lane]));
-            variance[lane] = max(spread * per_total * per_total, variance[lane]);
-        }
-    }
-    variance
 }
 
 /// Stores the face states, and counts those below the floors of density and pressure.

@@ -3,7 +3,8 @@
 //! Column `2 p + h` of coefficient tile `t` is coefficient `8 t + 4 h + p`. That makes the first
 //! product's result the second's operand just as the lanes hold it.
 
-use super::{Product, Records, Tile, ZERO_TILE};
+use super::stencil::{Jumps, Records, Stencils, Stepwise};
+use super::{Product, Tile, ZERO_TILE};
 use crate::parallel::{Lanes, PARTS, View, Warp};
 use crate::teno::basis::coefficient_count;
 use crate::teno::table::{Batch, Layout, Tables};
@@ -38,7 +39,7 @@ fn multiply_variables<'a, const D: usize>(
 
 impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Tensor<D, ORDER, TILES> {
     #[inline(always)]
-    fn new(warp: Warp, tables: &Tables, batch: &Batch) -> Self {
+    fn new(warp: Warp, tables: &Tables, _: usize, batch: &Batch) -> Self {
         let fragments = tables.fragments.from(batch.fragments);
         Self {
             warp,
@@ -49,23 +50,9 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Tensor<
     }
 
     #[inline(always)]
-    fn fit(&mut self, step: usize, differences: &Records) {
-        for tile in 0..TILES {
-            let fragment = self
-                .warp
-                .load(self.fragments, self.layout.fit_fragment(step, tile));
-            let sums = &mut self.coefficients[tile];
-            multiply_variables::<D>(
-                self.warp,
-                sums,
-                |variable| &differences[variable],
-                &fragment,
-            );
-        }
+    fn fit(&mut self, stencils: &Stencils) -> Jumps {
+        stencils.walk::<D>(self)
     }
-
-    #[inline(always)]
-    fn finish_fit(&mut self) {}
 
     #[inline(always)]
     fn evaluate(&self, tile: usize) -> Tile {
@@ -78,5 +65,23 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Tensor<
             multiply_variables::<D>(self.warp, &mut values, left, &fragment);
         }
         values
+    }
+}
+
+impl<const D: usize, const ORDER: usize, const TILES: usize> Stepwise for Tensor<D, ORDER, TILES> {
+    #[inline(always)]
+    fn add_step(&mut self, step: usize, differences: &Records) {
+        for tile in 0..TILES {
+            let fragment = self
+                .warp
+                .load(self.fragments, self.layout.fit_fragment(step, tile));
+            let sums = &mut self.coefficients[tile];
+            multiply_variables::<D>(
+                self.warp,
+                sums,
+                |variable| &differences[variable],
+                &fragment,
+            );
+        }
     }
 }
