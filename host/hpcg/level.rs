@@ -158,6 +158,7 @@ impl Level {
             rest: self.rest,
             is_forward: true,
             is_from_zero,
+            is_reversed: false,
             part: 0,
             earlier: SweepArguments::NATURAL,
         };
@@ -173,6 +174,7 @@ impl Level {
         let launch = |(turn, is_forward): (usize, bool)| {
             let arguments = SweepArguments {
                 is_forward,
+                is_reversed: turn % 2 == 1,
                 part: parts[turn],
                 ..arguments
             };

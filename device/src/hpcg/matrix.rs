@@ -45,7 +45,7 @@ impl Matrix {
     }
 
     /// For `N` rows in a run, the sums of some of their entries times a vector, in the order of the slots.
-    /// More warps hide a GPU's latency better than more loads in each, so it takes a slot at a time.
+    /// Two slots at a time are the most whose loads overlap in the registers of a full multiprocessor.
     #[inline(always)]
     pub fn product<const IS_INDEXED: bool, const N: usize>(
         &self,
@@ -55,10 +55,16 @@ impl Matrix {
         vector: View<f64>,
     ) -> [f64; N] {
         let mut sums = [0.0; N];
-        while slots != 0 {
+        while slots & slots.wrapping_sub(1) != 0 {
+            for _ in 0..2 {
+                let slot = slots.trailing_zeros() as usize;
+                sums = self.add_entries::<IS_INDEXED, N>(sums, [colour, slot, row], vector);
+                slots &= slots - 1;
+            }
+        }
+        if slots != 0 {
             let slot = slots.trailing_zeros() as usize;
             sums = self.add_entries::<IS_INDEXED, N>(sums, [colour, slot, row], vector);
-            slots &= slots - 1;
         }
         sums
     }
@@ -90,11 +96,12 @@ impl Matrix {
                 self.columns.prefetch(self.place(slot, row) + AHEAD);
             }
         }
-        let values: [f64; N] = self.values.get_many(self.place(slot, row));
+        let values: [f64; N] = self.values.stream(self.place(slot, row));
         let mut factors = [0.0; N];
         if IS_INDEXED {
+            let columns: [u32; N] = self.columns.stream(self.place(slot, row));
             for lane in 0..N {
-                factors[lane] = vector.get(self.column(true, colour, slot, row + lane));
+                factors[lane] = vector.get(columns[lane] as usize);
             }
         } else {
             factors = vector.get_many(self.column(false, colour, slot, row));

@@ -21,6 +21,8 @@ pub struct SweepArguments {
     pub is_forward: bool,
     /// Whether the solution is taken to be zero at the start, whatever it holds.
     pub is_from_zero: bool,
+    /// Whether teams begin with the last rows, where the launch before left the vectors in the cache.
+    pub is_reversed: bool,
     /// A colour, or a wavefront of the natural order.
     pub part: usize,
     /// A bit for each slot whose point comes before the row's.
@@ -48,7 +50,7 @@ impl SweepArguments {
     #[inline(always)]
     fn relax<const IS_INDEXED: bool, const N: usize>(&self, colour: usize, row: usize) {
         let (matrix, [earlier, later]) = (&self.matrix, self.slots());
-        let diagonal: [f64; N] = matrix.values.get_many(matrix.place(DIAGONAL, row));
+        let diagonal: [f64; N] = matrix.values.stream(matrix.place(DIAGONAL, row));
         let mut rest = if self.is_forward {
             less_remote(self.right_side, self.remote, row)
         } else {
@@ -79,6 +81,11 @@ impl SweepArguments {
 
 #[inline(always)]
 pub fn sweep_colour<const IS_INDEXED: bool>(arguments: &SweepArguments, team: Team) {
+    let team = if arguments.is_reversed {
+        team.backwards()
+    } else {
+        team
+    };
     for row in arguments
         .matrix
         .runs(team, arguments.part, team.index, team.shape.items)
