@@ -165,8 +165,8 @@ kernels! {
         hpcg_restrict_dia(matrix::TransferArguments) = matrix::restrict::<false>, matrix::SHAPE;
         hpcg_restrict_ell(matrix::TransferArguments) = matrix::restrict::<true>, matrix::SHAPE;
         hpcg_prolong(matrix::TransferArguments) = matrix::prolong, THREADS;
-        hpcg_sweep_dia(smoother::SweepArguments) = smoother::sweep_colour::<false>, matrix::SHAPE;
-        hpcg_sweep_ell(smoother::SweepArguments) = smoother::sweep_colour::<true>, matrix::SHAPE;
+        hpcg_sweep_dia(smoother::SweepArguments) = smoother::sweep_colour::<false>, matrix::SHAPE.with_registers(32);
+        hpcg_sweep_ell(smoother::SweepArguments) = smoother::sweep_colour::<true>, matrix::SHAPE.with_registers(32);
         hpcg_wavefront_dia(smoother::SweepArguments) = smoother::sweep_wavefront::<false>, THREADS;
         hpcg_wavefront_ell(smoother::SweepArguments) = smoother::sweep_wavefront::<true>, THREADS;
         hpcg_pack(surface::PackArguments) = surface::pack, THREADS;
@@ -188,12 +188,13 @@ kernels! {
     by_dimension {
         integrate_moments(MomentArguments) = moments::integrate_moments::<D>, moments::SHAPE;
         initial_state(InitialArguments) = initial::initial_state::<D>, THREADS;
-        time_step(Flow) = step_size::time_step::<D>, THREADS;
+        time_step(Flow) = step_size::time_step::<D>, step_size::SHAPE;
         pack_halo(HaloArguments) = halo::pack_halo::<D>, THREADS;
         unpack_halo(HaloArguments) = halo::unpack_halo::<D>, THREADS;
         fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
         gradients(GradientArguments) = slopes::gradients::<D>, THREADS.with_registers(128);
-        muscl(GradientArguments) = slopes::muscl::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });
+        muscl(GradientArguments) = slopes::muscl::<D>, THREADS.with_registers(if D == 3 { 128 } else { 96 });
+        muscl_with_gradients(GradientArguments) = slopes::muscl_with_gradients::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });
         sum_residual(SumArguments) = steady::sum_residual::<D>, RESIDUAL_SHAPE;
         boundary_flux(FluxArguments) = open_faces::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D>, THREADS;

@@ -107,6 +107,25 @@ impl Store {
         Ok(self.keep(Buffer::from_slice(&self.device, values)?))
     }
 
+    /// Takes new memory only if the values do not fit in an idle array of the same device.
+    pub fn upload_over<T: Copy + 'static>(
+        &mut self,
+        idle: View<f64>,
+        values: &[T],
+    ) -> Result<View<T>> {
+        const { assert!(align_of::<T>() <= align_of::<f64>()) };
+        let (to, bytes) = (idle.start(), size_of_val(values));
+        if bytes > idle.len() * size_of::<f64>() {
+            return self.upload(values);
+        }
+        // SAFETY: the range is inside the idle array, and aligned for the values.
+        unsafe {
+            let backend = &self.device.0.backend;
+            backend.write(to.cast(), values.as_ptr().cast(), bytes)?;
+            Ok(View::new(to.cast(), values.len()))
+        }
+    }
+
     pub fn zeroed<T: Copy + 'static>(&mut self, length: usize) -> Result<View<T>> {
         Ok(self.keep(Buffer::zeroed(&self.device, length)?))
     }

@@ -104,6 +104,18 @@ impl Backend for Cpu {
         let world = world.clone();
         Ok(Box::new(Sequence { work, world }))
     }
+
+    fn launch(&self, work: Vec<Work>, world: &World) -> Result<()> {
+        self.prepare(work, world)?.run()
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn aside(&self) -> Box<dyn Backend> {
+        Box::new(Self)
+    }
 }
 
 struct Sequence {
@@ -126,7 +138,7 @@ impl Program for Sequence {
         let mut waiting = Vec::new();
         for work in &self.work {
             match work {
-                Work::Launch(launch) => waiting.push(launch),
+                Work::Launch(_) | Work::Pair(_) => waiting.extend(work.launches()),
                 Work::Overlap(transfer, meanwhile) => {
                     waiting.extend(&transfer.before);
                     run_all(waiting);
@@ -152,7 +164,9 @@ impl Program for Sequence {
         let mut times = Vec::new();
         for work in &self.work {
             match work {
-                Work::Launch(launch) => times.push(timed(launch)),
+                Work::Launch(_) | Work::Pair(_) => {
+                    times.extend(work.launches().into_iter().map(timed))
+                }
                 Work::Overlap(transfer, meanwhile) => {
                     times.extend(transfer.before.iter().map(timed));
                     let start = Instant::now();

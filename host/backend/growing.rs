@@ -95,27 +95,28 @@ impl Arena {
         Ok(Self { memory, used: 0 })
     }
 
-    /// Grows once for this many arrays of one length, where taking them would grow it often.
-    pub fn expect<T>(&mut self, arrays: usize, length: usize) -> Result<()> {
-        let end = self.used + arrays * Self::bytes_for::<T>(length);
-        if end <= self.memory.length {
-            return Ok(());
-        }
-        self.memory.promise(end - self.memory.length);
-        self.memory.back()
-    }
-
-    fn bytes_for<T>(length: usize) -> usize {
-        (length * size_of::<T>()).next_multiple_of(Self::ALIGNMENT)
-    }
-
-    /// The array holds anything at first.
-    pub fn take<T: Copy>(&mut self, length: usize) -> Result<View<T>> {
-        self.expect::<T>(1, length)?;
+    /// Arrays of one length, which hold anything at first.
+    pub fn take_many<T: Copy>(
+        &mut self,
+        arrays: usize,
+        length: usize,
+    ) -> Result<impl ExactSizeIterator<Item = View<T>> + use<T>> {
+        let stride = (length * size_of::<T>()).next_multiple_of(Self::ALIGNMENT);
         let first = self.used;
-        self.used += Self::bytes_for::<T>(length);
-        // SAFETY: the range is inside the allocation, and aligned for any type.
-        Ok(unsafe { View::new(self.memory.view().from(first).start().cast(), length) })
+        self.used += arrays * stride;
+        if self.used > self.memory.length {
+            self.memory.promise(self.used - self.memory.length);
+            self.memory.back()?;
+        }
+        let memory = self.memory.view();
+        // SAFETY: each range is inside the allocation, and aligned for any type.
+        Ok((0..arrays).map(move |array| unsafe {
+            View::new(memory.from(first + array * stride).start().cast(), length)
+        }))
+    }
+
+    pub fn take<T: Copy>(&mut self, length: usize) -> Result<View<T>> {
+        Ok(self.take_many(1, length)?.next().expect("there is one"))
     }
 
     pub fn upload<T: Copy>(&mut self, values: &[T]) -> Result<View<T>> {

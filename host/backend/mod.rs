@@ -65,6 +65,11 @@ trait Backend {
     /// Collective: gets ready for transfers, or says why this carrier cannot take them.
     fn connect(&self, carrier: Carrier, world: &World) -> Result<()>;
     fn prepare(&self, work: Vec<Work>, world: &World) -> Result<Box<dyn Program>>;
+    /// Starts work that has no transfers and is needed only once.
+    fn launch(&self, work: Vec<Work>, world: &World) -> Result<()>;
+    fn wait(&self) -> Result<()>;
+    /// See [`Device::aside`].
+    fn aside(&self) -> Box<dyn Backend>;
 }
 
 /// Work made ready to run many times. If it has transfers, run it in [`World::in_lockstep`].
@@ -82,6 +87,11 @@ pub struct Device(Rc<Shared>);
 struct Shared {
     backend: Box<dyn Backend>,
     world: World,
+    usage: Rc<Usage>,
+}
+
+#[derive(Default)]
+struct Usage {
     bytes: Cell<usize>,
     peak_bytes: Cell<usize>,
     kernels: RefCell<BTreeSet<&'static str>>,
@@ -92,10 +102,22 @@ impl Device {
         Self(Rc::new(Shared {
             backend,
             world: world.clone(),
-            bytes: Cell::new(0),
-            peak_bytes: Cell::new(0),
-            kernels: RefCell::default(),
+            usage: Rc::default(),
         }))
+    }
+
+    /// The same processor, for work that neither waits for this handle's nor holds it up.
+    /// Each sees what the other wrote only after that one's [`Self::wait`], or a read through it.
+    pub fn aside(&self) -> Self {
+        Self(Rc::new(Shared {
+            backend: self.0.backend.aside(),
+            world: self.world().clone(),
+            usage: self.0.usage.clone(),
+        }))
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        self.0.backend.wait()
     }
 
     /// The CPU, with the threads of the current rayon pool.
@@ -136,11 +158,11 @@ impl Device {
 
     /// The bytes that buffers hold now.
     pub fn bytes(&self) -> usize {
-        self.0.bytes.get()
+        self.0.usage.bytes.get()
     }
 
     pub fn peak_bytes(&self) -> usize {
-        self.0.peak_bytes.get()
+        self.0.usage.peak_bytes.get()
     }
 
     /// The most bytes that buffers could hold, with those that they hold now.
@@ -159,12 +181,15 @@ impl Device {
     }
 
     fn count_allocation(&self, bytes: usize) {
-        self.0.bytes.set(self.bytes() + bytes);
-        self.0.peak_bytes.set(self.peak_bytes().max(self.bytes()));
+        self.0.usage.bytes.set(self.bytes() + bytes);
+        self.0
+            .usage
+            .peak_bytes
+            .set(self.peak_bytes().max(self.bytes()));
     }
 
     fn count_release(&self, bytes: usize) {
-        self.0.bytes.set(self.bytes() - bytes);
+        self.0.usage.bytes.set(self.bytes() - bytes);
     }
 
     /// # Safety
@@ -182,24 +207,28 @@ impl Device {
 
     /// Starts launches that are needed only once.
     pub fn launch(&self, launches: impl IntoIterator<Item = Launch>) -> Result<()> {
-        self.prepare(launches)?.run()
+        self.0.backend.launch(self.accept(launches), self.world())
     }
 
     /// The names of the kernels that have been given work.
     pub fn kernels_used(&self) -> BTreeSet<&'static str> {
-        self.0.kernels.borrow().clone()
+        self.0.usage.kernels.borrow().clone()
     }
 
     /// The buffers that the launches view must outlive the program's last run.
     pub fn prepare(&self, work: impl IntoIterator<Item: Into<Work>>) -> Result<Box<dyn Program>> {
+        self.0.backend.prepare(self.accept(work), self.world())
+    }
+
+    fn accept(&self, work: impl IntoIterator<Item: Into<Work>>) -> Vec<Work> {
         let trimmed = |work: Work| work.trimmed(self.world());
         let work: Vec<_> = work.into_iter().map(Into::into).flat_map(trimmed).collect();
         let names = work
             .iter()
             .flat_map(Work::launches)
             .map(|launch| launch.name);
-        self.0.kernels.borrow_mut().extend(names);
-        self.0.backend.prepare(work, self.world())
+        self.0.usage.kernels.borrow_mut().extend(names);
+        work
     }
 }
 

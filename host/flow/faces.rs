@@ -75,13 +75,13 @@ impl Arrangement<'_> {
         let boundaries: Vec<_> = order[interior..]
             .iter()
             .map(|&face| {
-                let geometry = mesh.face_geometry(mesh.faces[face as usize].left);
-                sites.boundary(
-                    face,
-                    self.offsets(&geometry)
-                        .into_iter()
-                        .map(|offset| add(geometry.centre, offset)),
-                )
+                // Most conditions never ask for them.
+                let positions = std::iter::once(face).flat_map(|face| {
+                    let geometry = mesh.face_geometry(mesh.faces[face as usize].left);
+                    let offsets = self.offsets(&geometry).into_iter();
+                    offsets.map(move |offset| add(geometry.centre, offset))
+                });
+                sites.boundary(face, positions)
             })
             .collect();
         let at = |(index, &face): (usize, &u32)| {
@@ -162,22 +162,23 @@ impl Arrangement<'_> {
 
     /// By role. Neighbouring threads get the same face of neighbouring cells.
     fn face_order(&self) -> Vec<u32> {
-        let faces = 0..self.mesh.faces.len() as u32;
-        let mut order: Vec<_> = faces
-            .into_par_iter()
-            .filter(|&face| self.role(face).is_some())
-            .collect();
-        order.par_sort_by_cached_key(|&face| {
-            let side = self.nearest_side(face);
-            let (cell, numbering) = (side.cell as usize, self.numbering);
-            (
-                self.role(face),
-                numbering.seats[cell] / GROUPS as u32,
-                numbering.ranks[cell].faces[usize::from(side.face)],
-                numbering.slots[cell],
-            )
-        });
-        order
+        let key = |face: u32| {
+            let (side, numbering) = (self.nearest_side(face), self.numbering);
+            // Faces that have no role sort last.
+            let Some(role) = self.role(face) else {
+                return u128::MAX;
+            };
+            let cell = side.cell as usize;
+            let rank = numbering.ranks[cell].faces[usize::from(side.face)];
+            let batch = numbering.seats[cell] / GROUPS as u32;
+            let place = (role as u128) << 40 | u128::from(batch) << 8 | u128::from(rank);
+            place << 64 | u128::from(numbering.slots[cell]) << 32 | u128::from(face)
+        };
+        let faces = (0..self.mesh.faces.len() as u32).into_par_iter();
+        let mut keys: Vec<_> = faces.map(key).collect();
+        keys.par_sort_unstable();
+        let count = keys.partition_point(|&key| key < u128::MAX);
+        keys[..count].par_iter().map(|&key| key as u32).collect()
     }
 
     fn upload_cells(&self, order: &[u32], store: &mut Store) -> Result<Cells> {

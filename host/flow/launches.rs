@@ -36,6 +36,8 @@ pub struct Launches {
     pub costs: Costs,
     pub chemistry: Option<Chemistry>,
     pub gradients: GradientArguments,
+    /// Whether a step needs gradients, other than for MUSCL.
+    pub keeps_gradients: bool,
     pub teno: Option<TenoArguments>,
     /// The troubled pass works through its cells in rounds, with at most this many teams.
     pub troubled_teams: usize,
@@ -83,14 +85,15 @@ impl Launches {
                     kernels::update(dimension),
                 )
             };
-            launches.extend([
-                Launch::new("fluxes", interior, self.fluxes(flow), flow.faces.with_flux)
-                    .costing_each(counted(flow.faces.with_flux), self.costs.flux),
-                self.boundary_flux(flow),
-                Launch::new("update", update, flow, owned)
-                    .costing_each(counted(owned), self.costs.update),
-            ]);
+            let interior = Launch::new("fluxes", interior, self.fluxes(flow), flow.faces.with_flux)
+                .costing_each(counted(flow.faces.with_flux), self.costs.flux);
+            let update = Launch::new("update", update, flow, owned)
+                .costing_each(counted(owned), self.costs.update);
             work.extend(launches.into_iter().map(Work::from));
+            work.extend([
+                Work::Pair([self.boundary_flux(flow), interior]),
+                update.into(),
+            ]);
         }
         let failures = flow.tallies.part(tally::FAILED_CELL, 3);
         work.push(Work::reduce(failures, Reduction::Min, Vec::new()));
@@ -191,7 +194,7 @@ impl Launches {
     }
 
     fn gradients(&self, flow: Flow, ghosts: Range<usize>, zone: &Zone) -> Vec<Launch> {
-        let keeps_gradients = self.gradients.keeps_gradients || flow.stage == Stage::Observe;
+        let keeps_gradients = self.keeps_gradients || flow.stage == Stage::Observe;
         let mut launches = Vec::new();
         if flow.order > 1 || keeps_gradients {
             let arguments = GhostArguments {
@@ -205,27 +208,25 @@ impl Launches {
         }
         let is_muscl = flow.order == GRADIENT_ORDER;
         if is_muscl || keeps_gradients {
-            let kernel = if is_muscl {
-                kernels::muscl(self.dimension)
-            } else {
-                kernels::gradients(self.dimension)
+            let kernel = match (is_muscl, keeps_gradients) {
+                (true, false) => kernels::muscl(self.dimension),
+                (true, true) => kernels::muscl_with_gradients(self.dimension),
+                (false, _) => kernels::gradients(self.dimension),
             };
             let arguments = GradientArguments {
                 flow,
-                keeps_gradients,
                 first_batch: zone.batches().start,
                 batch_count: zone.batches().len(),
                 ..self.gradients
             };
             let seats = arguments.batch_count * GROUPS;
-            let cost = if is_muscl {
-                self.costs.muscl
+            let (label, cost) = if is_muscl {
+                (kernels::muscl(self.dimension).name, self.costs.muscl)
             } else {
-                self.costs.gradients
+                (kernel.name, self.costs.gradients)
             };
-            launches.push(
-                Launch::new("reconstruction", kernel, arguments, seats).costing_each(seats, cost),
-            );
+            let launch = Launch::new("reconstruction", kernel, arguments, seats);
+            launches.push(launch.labelled(label).costing_each(seats, cost));
             if flow.is_mixture() && (is_muscl || flow.transport.is_viscous) {
                 let kernel = kernels::species_slopes(self.dimension);
                 launches.push(Launch::new("reconstruction", kernel, arguments, seats));

@@ -26,6 +26,14 @@ impl Setup {
         Ok(columns)
     }
 
+    /// The first cell that has no initial state, which the kernel marks with a density of zero.
+    pub fn first_without_state(&self) -> Result<Option<usize>> {
+        let pairs = self.levels.read(0, self.flow.cells.owned)?;
+        let cells = pairs.iter().zip(&self.numbering.cells);
+        let without = cells.filter(|(pair, _)| pair.0[0] == 0.0);
+        Ok(without.map(|(_, &cell)| cell as usize).min())
+    }
+
     pub fn makeup_place(&self, level: usize, row: usize) -> usize {
         (level * self.flow.mixture.rows() + row) * self.flow.slots
     }

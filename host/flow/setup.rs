@@ -16,6 +16,7 @@ use eider_device::parallel::GROUPS;
 use eider_device::teno::TenoArguments;
 use eider_device::teno::setup::GRADIENT_ORDER;
 use eider_device::{kernels, sum};
+use rayon::prelude::*;
 
 use super::chemistry::Chemistry;
 use super::conditions::Conditions;
@@ -165,6 +166,9 @@ impl Setup {
             chemistry,
             costs: Costs::new(&flow, dimension, tables.sizes),
             gradients: gradient_arguments(case, mesh, measure, &tables, flow, &mut store)?,
+            keeps_gradients: case.is_viscous()
+                || case.scheme.flux.senses_shocks()
+                || is_nonreflecting(case),
             teno: tables.teno.map(|tables| TenoArguments {
                 flow,
                 tables,
@@ -225,19 +229,14 @@ impl Setup {
 
     /// Writes the initial state to level 0.
     pub fn initialise(&self, mesh: &Mesh) -> Result<()> {
-        let device = &self.store.device;
-        let (cells, nodes) = (
-            Buffer::from_slice(
-                device,
-                &self.numbering.by_slot(|cell| mesh.cells[cell])[..mesh.owned],
-            )?,
-            Buffer::from_slice(device, &mesh.nodes)?,
-        );
+        let (device, mut spare) = (&self.store.device, Store::new(&self.store.device));
+        let cells = self.numbering.by_slot(|cell| mesh.cells[cell]);
+        // Every stage writes both arrays afresh, so until then they can hold the mesh.
         let arguments = InitialArguments {
             flow: self.flow,
             fields: self.launches.prescribe.fields,
-            cells: cells.view(),
-            nodes: nodes.view(),
+            cells: spare.upload_over(self.flow.face_states.values, &cells[..mesh.owned])?,
+            nodes: spare.upload_over(self.flow.fluxes, &mesh.nodes)?,
         };
         device
             .prepare([Launch::new(
@@ -273,7 +272,7 @@ pub fn predicted_bytes(case: &Case, mesh: &Mesh, device: &Device) -> Result<usiz
 
 fn wanted<'a>(
     case: &Case,
-    is_transparent: &'a dyn Fn(u32) -> bool,
+    is_transparent: &'a (dyn Fn(u32) -> bool + Sync),
     sharing: Sharing,
 ) -> Wanted<'a> {
     Wanted {
@@ -337,11 +336,13 @@ fn gradient_arguments(
     flow: Flow,
     store: &mut Store,
 ) -> Result<GradientArguments> {
-    let numbering = &tables.numbering;
+    let (numbering, of_cell) = (&tables.numbering, &tables.frames);
     let components = (0..mesh.dimension).flat_map(|row| (0..=row).map(move |column| (row, column)));
-    let frames: Vec<_> = components
-        .flat_map(|(row, column)| numbering.by_slot(|cell| tables.frames[cell].matrix[row][column]))
-        .collect();
+    let mut frames = Vec::with_capacity(components.clone().count() * mesh.reconstructed);
+    for (row, column) in components {
+        let cells = numbering.cells.par_iter();
+        frames.par_extend(cells.map(|&cell| of_cell[cell as usize].matrix[row][column]));
+    }
     let curvatures = if measure.is_axisymmetric {
         numbering.by_slot(|cell| 1.0 / measure.centroids[cell][1])
     } else {
@@ -362,8 +363,5 @@ fn gradient_arguments(
             Limiter::None
         },
         flux: case.scheme.flux,
-        keeps_gradients: case.is_viscous()
-            || case.scheme.flux.senses_shocks()
-            || is_nonreflecting(case),
     })
 }

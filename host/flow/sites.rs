@@ -6,6 +6,7 @@ use eider_device::flow::ghosts::{Ghost, Reflection};
 use eider_device::flow::initial::Site;
 use eider_device::gas::Primitive;
 use eider_device::math::{Vector, add_scaled, dot, normalised, subtract};
+use rayon::prelude::*;
 
 use super::conditions::{Conditions, kind};
 use crate::backend::Store;
@@ -101,37 +102,50 @@ impl<'a> Sites<'a> {
         kind(&self.case.boundaries[self.conditions.entry(face)].condition)
     }
 
+    /// Each face that an image lies behind, with its normal and the site of its condition.
+    fn path(
+        &self,
+        mesh: &Mesh,
+        image: &MirrorImage,
+    ) -> impl Iterator<Item = (u32, Vector, Vector)> {
+        let mut position = mesh.centroids[image.cell as usize];
+        image.faces.iter().map(move |&face| {
+            let geometry = mesh.face_geometry(mesh.faces[face as usize].left);
+            let (normal, _) = normalised(geometry.area);
+            let distance = dot(subtract(geometry.centre, position), normal);
+            // A `state` holds outside the mesh. Every other condition holds on the boundary.
+            let is_outside = self.kind(face) == BoundaryKind::State;
+            let reach = if is_outside { 2.0 } else { 1.0 };
+            position = add_scaled(position, reach * distance, normal);
+            (face, normal, position)
+        })
+    }
+
     pub fn ghosts(
         &mut self,
         mesh: &Mesh,
         numbering: &Numbering,
         images: &[MirrorImage],
     ) -> (Vec<Ghost>, Vec<Reflection>) {
-        let (mut ghosts, mut reflections) = (Vec::new(), Vec::new());
-        for image in images {
-            ghosts.push(Ghost {
+        let paths = images
+            .par_iter()
+            .flat_map_iter(|image| self.path(mesh, image));
+        let steps = paths.collect::<Vec<_>>().into_iter();
+        let reflect = |(face, normal, position)| Reflection {
+            normal,
+            boundary: self.boundary(face, [position]),
+        };
+        let (reflections, mut before) = (steps.map(reflect).collect(), 0);
+        let ghost = |image: &MirrorImage| {
+            let (first_reflection, reflections) = (before, image.faces.len() as u32);
+            before += reflections;
+            Ghost {
                 source: numbering.slots[image.cell as usize],
-                first_reflection: reflections.len() as u32,
-                reflections: image.faces.len() as u32,
-            });
-            let mut position = mesh.centroids[image.cell as usize];
-            for &face in &image.faces {
-                let geometry = mesh.face_geometry(mesh.faces[face as usize].left);
-                let (normal, _) = normalised(geometry.area);
-                let distance = dot(subtract(geometry.centre, position), normal);
-                // A `state` holds outside the mesh. Every other condition holds on the boundary.
-                let reach = if self.kind(face) == BoundaryKind::State {
-                    2.0
-                } else {
-                    1.0
-                };
-                position = add_scaled(position, reach * distance, normal);
-                reflections.push(Reflection {
-                    normal,
-                    boundary: self.boundary(face, [position]),
-                });
+                first_reflection,
+                reflections,
             }
-        }
+        };
+        let ghosts = images.iter().map(ghost).collect();
         (ghosts, reflections)
     }
 

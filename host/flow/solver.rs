@@ -143,13 +143,7 @@ impl<'a> Solver<'a> {
             setup,
         };
         solver.reset()?;
-        let densities = solver.setup.read_records(0, 0..mesh.owned)?.swap_remove(0);
-        if let Some(cell) = solver
-            .setup
-            .by_cell(&densities)
-            .iter()
-            .position(|&density| density == 0.0)
-        {
+        if let Some(cell) = solver.setup.first_without_state()? {
             return Err(
                 non_physical(format!("in {}", mesh.describe_cell(cell))).at(&case.initial.place)
             );

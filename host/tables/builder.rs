@@ -46,7 +46,7 @@ impl Plan {
 }
 
 /// What is known of a cell once it has a table.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
 pub struct Record {
     pub table: TableId,
     /// Its group's number times `GROUPS`, plus its place there.
@@ -67,7 +67,7 @@ pub struct Builder {
     pub groups: Vec<Group>,
     /// The last group of each shared table, for owned cells and for others.
     filling: FxHashMap<(TableId, bool), usize>,
-    /// By cell.
+    /// By cell, once [`Self::add`] has been called.
     pub records: Vec<Record>,
 }
 
@@ -89,37 +89,33 @@ impl Builder {
             plan,
             chunk,
             workshop: Workshop::new(survey, plan.recipe, device, chunk, plan.scratch_words)?,
-            catalogue: Catalogue::default(),
+            catalogue: Catalogue::for_cells(cells),
             shelves: Shelves::new(device, plan.precision, seats, largest)?,
             picks: Growing::new(device, seats * usize::from(largest.width))?,
             groups: Vec::new(),
             filling: FxHashMap::default(),
-            records: rayon::iter::repeat_n(
-                Record {
-                    table: 0,
-                    seat: 0,
-                    layers: 0,
-                    ranks: Ranks::zeroed(),
-                },
-                cells,
-            )
-            .collect(),
+            records: Vec::new(),
         })
     }
 
     /// Puts cells in groups, keeping to their order as far as sharing allows. They must all be
-    /// owned or all not. `position` is that of the first along the curve.
+    /// owned or all not. `position` is that of the first along the curve. `meanwhile` is given
+    /// the groups so far, whenever the host would wait for tables.
     pub fn add(
         &mut self,
         survey: &Survey,
         names: &Names,
         cells: &[u32],
         position: usize,
+        mut meanwhile: impl FnMut(&[Group]) -> Result<()>,
     ) -> Result<()> {
         let (known, mut packing) = (self.catalogue.tables.len(), Packing::with_room(self.chunk));
-        let found = self.catalogue.find(survey, &mut self.workshop, cells)?;
+        let meanwhile = &mut || meanwhile(&self.groups);
+        let found = self
+            .catalogue
+            .find(survey, &mut self.workshop, cells, meanwhile)?;
         let (mut seats, mut alone) = (vec![0; cells.len()], Vec::new());
-        for (index, (&cell, &Found { table, .. })) in cells.iter().zip(&found).enumerate() {
+        for (index, (&cell, &table)) in cells.iter().zip(&found.tables).enumerate() {
             if self.plan.sharing == Sharing::Never
                 || self.catalogue.tables[table as usize].cells < GROUPS as u32
             {
@@ -157,11 +153,26 @@ impl Builder {
                 .zip(indices)
                 .for_each(|(seat, &index)| seats[index] = seat);
         }
-        self.pack(names, packing, known, cells, &found, &seats)
+        self.record(survey.mesh.reconstructed, cells, &found, &seats);
+        self.pack(names, packing, known, &found, &seats)
     }
 
-    /// Makes the groups of another builder, with the same numbers and interleaved tables.
-    pub fn add_like(&mut self, survey: &Survey, names: &Names, groups: &[Group]) -> Result<()> {
+    fn record(&mut self, total: usize, cells: &[u32], found: &Found, seats: &[usize]) {
+        let blank = rayon::iter::repeat_n(Record::zeroed(), total - self.records.len());
+        self.records.par_extend(blank);
+        for (index, &cell) in cells.iter().enumerate() {
+            let summary = &found.keys[index].summary;
+            self.records[cell as usize] = Record {
+                table: found.tables[index],
+                seat: seats[index] as u32,
+                layers: summary.layers,
+                ranks: summary.ranks,
+            };
+        }
+    }
+
+    /// Makes the groups of another builder, with interleaved tables.
+    pub fn add_like(&mut self, survey: &Survey, names: &Names, groups: &[&Group]) -> Result<()> {
         for groups in groups.chunks(self.chunk / GROUPS) {
             let (known, mut packing, mut seats) = (
                 self.catalogue.tables.len(),
@@ -173,14 +184,16 @@ impl Builder {
                 .flat_map(|group| &group.cells)
                 .copied()
                 .collect();
-            let found = self.catalogue.find(survey, &mut self.workshop, &cells)?;
+            let found = self
+                .catalogue
+                .find(survey, &mut self.workshop, &cells, &mut || Ok(()))?;
             for group in groups {
                 let indices: Vec<_> = (seats.len()..seats.len() + group.cells.len()).collect();
                 let first =
                     self.open_interleaved(&indices, &cells, &found, group.position, &mut packing);
                 seats.extend(first..first + indices.len());
             }
-            self.pack(names, packing, known, &cells, &found, &seats)?;
+            self.pack(names, packing, known, &found, &seats)?;
         }
         Ok(())
     }
@@ -208,12 +221,12 @@ impl Builder {
         &mut self,
         indices: &[usize],
         cells: &[u32],
-        found: &[Found],
+        found: &Found,
         position: usize,
         packing: &mut Packing,
     ) -> usize {
         let members: [_; GROUPS] =
-            std::array::from_fn(|place| found[indices[place.min(indices.len() - 1)]].table);
+            std::array::from_fn(|place| found.tables[indices[place.min(indices.len() - 1)]]);
         self.shelves.open(&members, &self.catalogue.tables, packing);
         let (number, cells) = (
             self.groups.len(),
@@ -235,14 +248,13 @@ impl Builder {
         names: &Names,
         packing: Packing,
         known: usize,
-        cells: &[u32],
-        found: &[Found],
+        found: &Found,
         seats: &[usize],
     ) -> Result<()> {
         let (tables, mut picks, mut stencils) = (
             &mut self.catalogue.tables,
-            Vec::with_capacity(cells.len()),
-            Vec::with_capacity(cells.len()),
+            Vec::with_capacity(seats.len()),
+            Vec::with_capacity(seats.len()),
         );
         for table in &mut tables[known..] {
             let first = self.picks.promise(table.picks.len());
@@ -252,14 +264,7 @@ impl Builder {
         for (&table, copy) in packing.copied.iter().zip(&packing.copies) {
             tables[table as usize].column = copy.to;
         }
-        for ((&cell, &Found { table, key }), &seat) in cells.iter().zip(found).zip(seats) {
-            let (layers, ranks) = (key.summary.layers, key.summary.ranks);
-            self.records[cell as usize] = Record {
-                table,
-                seat: seat as u32,
-                layers,
-                ranks,
-            };
+        for ((&table, key), &seat) in found.tables.iter().zip(&found.keys).zip(seats) {
             // Empty places repeat the last cell.
             let (group, place) = (seat / GROUPS, seat % GROUPS);
             let end = if place + 1 == self.groups[group].cells.len() {

@@ -7,7 +7,7 @@ use eider_device::teno::setup::pack::Column;
 use rustc_hash::FxHashMap;
 
 use super::survey::Survey;
-use super::workshop::{Key, Workshop};
+use super::workshop::{Key, Meanwhile, Workshop};
 use crate::error::Result;
 
 /// An index into [`Catalogue::tables`].
@@ -22,15 +22,13 @@ pub struct Table {
     pub cells: u32,
 }
 
-/// What a cell was given.
-#[derive(Clone, Copy)]
+/// What each of some cells was given.
 pub struct Found {
-    pub table: TableId,
-    /// Its `layers` are the most of any attempt.
-    pub key: Key,
+    pub tables: Vec<TableId>,
+    /// Their `layers` are the most of any attempt.
+    pub keys: Vec<Key>,
 }
 
-#[derive(Default)]
 pub struct Catalogue {
     pub tables: Vec<Table>,
     /// A number for each distinct key.
@@ -40,36 +38,54 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
+    /// The room costs nothing until it is used.
+    pub fn for_cells(cells: usize) -> Self {
+        Self {
+            tables: Vec::with_capacity(cells),
+            by_hash: FxHashMap::default(),
+            fits: Vec::with_capacity(cells),
+        }
+    }
+
+    /// Makes room for this many times the keys so far, which spares rehashing on the way.
+    pub fn expect_growth(&mut self, growth: f64) {
+        let more = (growth - 1.0) * self.by_hash.len() as f64;
+        self.by_hash.reserve(more as usize);
+    }
+
     /// Finds or fits the table of each cell. Keys and new tables last until the next call.
     pub fn find(
         &mut self,
         survey: &Survey,
         workshop: &mut Workshop,
         cells: &[u32],
-    ) -> Result<Vec<Found>> {
-        let (jobs, mut found) = (workshop.begin(cells)?, vec![None; cells.len()]);
-        let (mut waiting, mut layers): (Vec<_>, _) =
-            ((0..cells.len()).collect(), vec![0; cells.len()]);
-        for attempt in 0..ATTEMPTS {
-            let jobs: Vec<_> = waiting.iter().map(|&index| jobs[index]).collect();
-            let keys = workshop.make_keys(survey, attempt, &jobs)?;
-            let tables = self.add(survey, workshop, &keys)?;
-            for ((&index, mut key), table) in waiting.iter().zip(keys).zip(tables) {
-                layers[index] = key.summary.layers.max(layers[index]);
-                key.summary.layers = layers[index];
-                found[index] = table.map(|table| Found { table, key });
-            }
-            waiting.retain(|&index| found[index].is_none());
+        meanwhile: Meanwhile,
+    ) -> Result<Found> {
+        let jobs = workshop.begin(cells)?;
+        let mut keys = workshop.make_keys(survey, 0, &jobs)?;
+        let mut tables = self.add(survey, workshop, &keys, meanwhile)?;
+        for attempt in 1..ATTEMPTS {
+            let waiting: Vec<_> = (0..cells.len())
+                .filter(|&index| tables[index].is_none())
+                .collect();
             if waiting.is_empty() {
                 break;
             }
+            let jobs: Vec<_> = waiting.iter().map(|&index| jobs[index]).collect();
+            let wider = workshop.make_keys(survey, attempt, &jobs)?;
+            let found = self.add(survey, workshop, &wider, meanwhile)?;
+            for ((index, mut key), table) in waiting.into_iter().zip(wider).zip(found) {
+                key.summary.layers = key.summary.layers.max(keys[index].summary.layers);
+                (keys[index], tables[index]) = (key, table);
+            }
         }
-        let count = |found: Option<Found>| {
-            let found = found.expect("the last attempt always gives a table");
-            self.tables[found.table as usize].cells += 1;
-            found
+        let count = |table: Option<TableId>| {
+            let table = table.expect("the last attempt always gives a table");
+            self.tables[table as usize].cells += 1;
+            table
         };
-        Ok(found.into_iter().map(count).collect())
+        let tables = tables.into_iter().map(count).collect();
+        Ok(Found { tables, keys })
     }
 
     /// Fits the keys that are new, and gives every key's table.
@@ -78,6 +94,7 @@ impl Catalogue {
         survey: &Survey,
         workshop: &mut Workshop,
         keys: &[Key],
+        meanwhile: Meanwhile,
     ) -> Result<Vec<Option<TableId>>> {
         let mut new = Vec::with_capacity(keys.len());
         let mut number = |key: &Key| {
@@ -93,7 +110,7 @@ impl Catalogue {
         let fitted = if new.is_empty() {
             Vec::new()
         } else {
-            workshop.fit(survey, &new)?
+            workshop.fit(survey, &new, meanwhile)?
         };
         for table in fitted {
             self.fits

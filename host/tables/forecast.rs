@@ -19,8 +19,7 @@ pub struct Forecast {
 impl Build<'_> {
     pub fn forecast(&self) -> Result<Forecast> {
         let (mesh, groups) = (self.survey.mesh, &self.builder.groups);
-        let sampled: usize = groups.iter().map(|group| group.cells.len()).sum();
-        let growth = mesh.reconstructed as f64 / sampled as f64;
+        let growth = self.growth();
         let (seats, points) = (
             growth * (groups.len() * GROUPS) as f64,
             self.builder.points_per_cell(),

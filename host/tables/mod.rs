@@ -6,6 +6,7 @@ mod builder;
 mod catalogue;
 mod curve;
 mod forecast;
+mod gradients;
 mod mirrors;
 mod moving;
 mod names;
@@ -37,9 +38,12 @@ pub use shelves::MeanSizes;
 use crate::backend::{Buffer, Device, Launch, Store};
 use crate::error::Result;
 use crate::mesh::Mesh;
+use batches::Group;
 use builder::Builder;
+use gradients::Gradients;
 use mirrors::Planes;
 use names::Names;
+use shelves::Shelves;
 use survey::Survey;
 
 /// How many chunks, spread over the mesh, go first and give the [`Forecast`].
@@ -54,7 +58,7 @@ pub struct Wanted<'a> {
     pub is_viscous: bool,
     pub is_axisymmetric: bool,
     /// Whether a boundary face lets waves out without reflection.
-    pub is_transparent: &'a dyn Fn(u32) -> bool,
+    pub is_transparent: &'a (dyn Fn(u32) -> bool + Sync),
     pub sharing: Sharing,
     pub precision: Precision,
 }
@@ -137,6 +141,8 @@ pub struct Build<'a> {
     names: Names,
     places: usize,
     builder: Builder,
+    /// There are none if the reconstruction's tables are the gradients' too.
+    gradients: Option<Gradients>,
     /// The owned cells, and then the others.
     curve: Vec<u32>,
     /// The parts of the curve that have no tables yet.
@@ -151,17 +157,24 @@ impl<'a> Build<'a> {
         wanted: Wanted<'a>,
         device: &Device,
     ) -> Result<Self> {
-        let survey = Survey::new(
-            mesh,
-            node_cells,
-            Planes::new(mesh, wanted.is_transparent, Vec::new()),
-            device,
-        )?;
-        Self::with_places(survey, wanted, device, Names::usual_places(mesh))
+        // Parts of each are serial, and the others fill the idle cores meanwhile.
+        let kinds = [0..mesh.owned, mesh.owned..mesh.reconstructed];
+        let ((planes, curve), frames) = rayon::join(
+            || {
+                rayon::join(
+                    || Planes::new(mesh, wanted.is_transparent, Vec::new()),
+                    || kinds.map(|kind| curve::order(mesh, kind)).concat(),
+                )
+            },
+            || survey::frames(mesh),
+        );
+        let survey = Survey::new(mesh, node_cells, planes, frames, device)?;
+        Self::with_places(survey, curve, wanted, device, Names::usual_places(mesh))
     }
 
     fn with_places(
         survey: Survey<'a>,
+        curve: Vec<u32>,
         wanted: Wanted<'a>,
         device: &Device,
         places: usize,
@@ -177,19 +190,22 @@ impl<'a> Build<'a> {
                 .step_by(size)
                 .map(move |first| first..kind.end.min(first + size))
         };
-        let mut waiting: Vec<_> = kinds.clone().into_iter().flat_map(chunks).collect();
+        let mut waiting: Vec<_> = kinds.into_iter().flat_map(chunks).collect();
         let (count, samples) = (waiting.len(), SAMPLES.min(waiting.len()));
         let sample: Vec<_> = (0..samples)
             .rev()
             .map(|index| waiting.remove((2 * index + 1) * count / (2 * samples)))
             .collect();
+        let gradients = (wanted.order > GRADIENT_ORDER)
+            .then(|| Gradients::new(&survey, wanted.gradients(mesh, device), device));
         let mut build = Self {
             wanted,
             device: device.clone(),
             names: Names::new(mesh, places, device)?,
             places,
             builder,
-            curve: kinds.map(|kind| curve::order(mesh, kind)).concat(),
+            gradients: gradients.transpose()?,
+            curve,
             waiting,
             survey,
         };
@@ -201,16 +217,28 @@ impl<'a> Build<'a> {
     }
 
     fn add(&mut self, chunk: Range<usize>) -> Result<()> {
-        self.builder.add(
-            &self.survey,
-            &self.names,
-            &self.curve[chunk.clone()],
-            chunk.start,
-        )
+        let (survey, names) = (&self.survey, &self.names);
+        let keep_up = |groups: &[Group]| match &mut self.gradients {
+            Some(gradients) => gradients.keep_up(survey, names, groups),
+            None => Ok(()),
+        };
+        let cells = &self.curve[chunk.clone()];
+        self.builder.add(survey, names, cells, chunk.start, keep_up)
+    }
+
+    /// All the cells, over those that have tables.
+    fn growth(&self) -> f64 {
+        let waiting: usize = self.waiting.iter().map(Range::len).sum();
+        self.curve.len() as f64 / (self.curve.len() - waiting).max(1) as f64
     }
 
     /// There are none if the mesh's halo turns out to be too thin.
     pub fn finish(mut self, store: &mut Store) -> Result<Option<CellTables>> {
+        let growth = self.growth();
+        self.builder.catalogue.expect_growth(growth);
+        if let Some(gradients) = &mut self.gradients {
+            gradients.builder.catalogue.expect_growth(growth);
+        }
         std::mem::take(&mut self.waiting)
             .into_iter()
             .try_for_each(|chunk| self.add(chunk))?;
@@ -221,6 +249,8 @@ impl<'a> Build<'a> {
             names,
             places,
             builder,
+            gradients,
+            curve,
             ..
         } = self;
         let (mesh, counts) = (
@@ -229,17 +259,12 @@ impl<'a> Build<'a> {
         );
         let points_per_cell = builder.points_per_cell();
         let (mut groups, shelves, ranks) = builder.finish();
-        let (teno, gradients) = if wanted.order > GRADIENT_ORDER {
-            let mut gradients = Builder::new(&survey, wanted.gradients(mesh, &device), &device)?;
-            gradients.add_like(&survey, &names, &groups)?;
-            (Some(shelves), gradients.finish().1)
-        } else {
-            (None, shelves)
-        };
+        let finish = |gradients: Gradients| gradients.finish(&survey, &names, &groups);
+        let gradients = gradients.map(finish).transpose()?;
         let used = names.read()?;
         if used.has_overflowed() {
-            drop((teno, gradients, names));
-            return Self::with_places(survey, wanted, &device, 4 * places)?.finish(store);
+            drop((shelves, gradients, names));
+            return Self::with_places(survey, curve, wanted, &device, 4 * places)?.finish(store);
         }
 
         groups.sort_by_key(|group| {
@@ -263,7 +288,7 @@ impl<'a> Build<'a> {
         numbering.seat(&groups);
 
         let slots = Buffer::from_slice(&device, &slots)?;
-        let mut close = |shelves: shelves::Shelves| {
+        let mut close = |shelves: Shelves, batch_of: &dyn Fn(usize) -> usize| {
             let (stencils, slots) = (shelves.stencils.view(), slots.view());
             let arguments = NumberArguments { stencils, slots };
             device.launch([Launch::new(
@@ -272,20 +297,29 @@ impl<'a> Build<'a> {
                 arguments,
                 stencils.len(),
             )])?;
-            let batch = |group: &batches::Group| {
+            let batch = |group: &Group| {
                 (
-                    group.number,
+                    batch_of(group.number),
                     numbering.slots[group.cells[0] as usize],
                     group.cells.len() as u32,
                 )
             };
             shelves.close(groups.iter().map(batch), store)
         };
+        let of_gradients = gradients.as_ref().map_or(&shelves, |(shelves, _)| shelves);
+        let sizes = [of_gradients, &shelves].map(Shelves::mean_sizes);
+        let reconstruction = close(shelves, &|number| number)?;
+        let (teno, gradients) = match gradients {
+            Some((shelves, batches)) => (
+                Some(reconstruction),
+                close(shelves, &|number| batches[number])?,
+            ),
+            None => (None, reconstruction),
+        };
         Ok(Some(CellTables {
-            sizes: [&gradients, teno.as_ref().unwrap_or(&gradients)]
-                .map(shelves::Shelves::mean_sizes),
-            teno: teno.map(&mut close).transpose()?,
-            gradients: close(gradients)?,
+            sizes,
+            teno,
+            gradients,
             numbering,
             zones,
             is_read,

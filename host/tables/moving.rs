@@ -11,7 +11,7 @@ use super::builder::{Builder, Plan};
 use super::mirrors::{Planes, rounded};
 use super::names::{Names, NamesUsed};
 use super::shelves::Shelved;
-use super::survey::Survey;
+use super::survey::{Survey, frames};
 use super::{NodeCells, curve};
 use crate::backend::Device;
 use crate::error::Result;
@@ -41,6 +41,7 @@ impl Built {
             mesh,
             node_cells,
             Planes::new(mesh, &|_| false, Vec::new()),
+            frames(mesh),
             device,
         )?;
         let (cells, mut places) = (
@@ -74,7 +75,7 @@ fn add_all(
     cells: &[u32],
 ) -> Result<NamesUsed> {
     for chunk in cells.chunks(builder.chunk) {
-        builder.add(survey, names, chunk, 0)?;
+        builder.add(survey, names, chunk, 0, |_| Ok(()))?;
     }
     names.read()
 }
@@ -140,7 +141,7 @@ impl MovingTables {
         let seats = built.builder.groups.len() * GROUPS + 2 * cells.len();
         if seats < (Builder::MOST_SEATS_PER_CELL - 1) * mesh.cells.len() {
             let planes = Planes::new(mesh, &|_| false, built.normals.clone());
-            let survey = Survey::new(mesh, &self.node_cells, planes, &self.device)?;
+            let survey = Survey::new(mesh, &self.node_cells, planes, frames(mesh), &self.device)?;
             built.used = add_all(&mut built.builder, &survey, &built.names, cells)?;
             (built.normals, built.frames) = (survey.planes.normals, survey.frames);
             if !built.used.has_overflowed() {

@@ -1,5 +1,6 @@
 //! The arrays on a device that hold batches of stencils and tables, and grow as they fill.
 
+use arrayvec::ArrayVec;
 use eider_device::parallel::{GROUPS, PARTS, View, WARP};
 use eider_device::teno::reals::{Precision, Reals};
 use eider_device::teno::setup::Draft;
@@ -20,7 +21,7 @@ pub struct Shelves {
     /// In the order that they were opened, with their stencils' lengths. They have no cells yet.
     batches: Vec<(Batch, usize)>,
     /// The first batch with each list of tables, and whether later ones share its memory.
-    first_with: FxHashMap<Box<[TableId]>, (usize, bool)>,
+    first_with: FxHashMap<ArrayVec<TableId, GROUPS>, (usize, bool)>,
 }
 
 /// What the kernels must do to fill the batches that have been opened.
@@ -121,7 +122,8 @@ impl Shelves {
             stride: stride as u32,
         };
         let number = self.batches.len();
-        self.first_with.insert(members.into(), (number, false));
+        let list = members.iter().copied().collect();
+        self.first_with.insert(list, (number, false));
         self.batches.push((batch, rows));
         for (place, &member) in members.iter().enumerate() {
             let table = &tables[member as usize];

@@ -28,9 +28,10 @@ impl<'a> Survey<'a> {
         mesh: &'a Mesh,
         node_cells: &'a NodeCells,
         planes: Planes,
+        frames: Vec<Frame>,
         device: &Device,
     ) -> Result<Self> {
-        let (frames, mut store) = (frames(mesh), Store::new(device));
+        let mut store = Store::new(device);
         let on_device = topology(
             mesh,
             node_cells,
@@ -54,8 +55,12 @@ impl<'a> Survey<'a> {
 
     pub fn cells(&self) -> Cells {
         Cells {
-            are_stretched: self.frames.iter().any(|frame| frame.is_stretched),
-            are_pointed: self.mesh.cells.iter().any(|cell| cell.shape.is_pointed()),
+            are_stretched: self.frames.par_iter().any(|frame| frame.is_stretched),
+            are_pointed: self
+                .mesh
+                .cells
+                .par_iter()
+                .any(|cell| cell.shape.is_pointed()),
         }
     }
 }
@@ -96,7 +101,7 @@ fn topology(
     })
 }
 
-fn frames(mesh: &Mesh) -> Vec<Frame> {
+pub fn frames(mesh: &Mesh) -> Vec<Frame> {
     let spread = |cell| setup::spread(&mesh.cell_geometry(cell), mesh.centroids[cell]);
     let spreads: Vec<Matrix> = (0..mesh.cells.len()).into_par_iter().map(spread).collect();
     let frame = |cell: usize| {

@@ -149,10 +149,12 @@ fn too_few_places_for_images_cost_only_time() {
             &mesh,
             &node_cells,
             Planes::new(&mesh, &|_| false, Vec::new()),
+            survey::frames(&mesh),
             &device,
         )
         .unwrap();
-        let build = Build::with_places(survey, wanted, &device, places).unwrap();
+        let curve = curve::order(&mesh, 0..mesh.owned);
+        let build = Build::with_places(survey, curve, wanted, &device, places).unwrap();
         build
             .finish(&mut Store::new(&device))
             .unwrap()

@@ -15,6 +15,9 @@ pub const PHASE: &str = "setup";
 /// Cells that the host redoes together.
 const REDONE_AT_ONCE: usize = 256;
 
+/// Work for the host while a GPU fits tables.
+pub type Meanwhile<'a> = &'a mut dyn FnMut() -> Result<()>;
+
 /// A processor, with the room that it gives to a cell.
 pub struct Site {
     pub device: Device,
@@ -84,8 +87,9 @@ impl Site {
         dimension: usize,
         keys: &[Key],
         drafts: &[View<f64>],
+        meanwhile: Meanwhile,
     ) -> Result<Vec<Outcome>> {
-        let (room, used, mut jobs) = (self.room.fit, self.arena.used, Vec::new());
+        let (room, used) = (self.room.fit, self.arena.used);
         let undecided = vec![Outcome::NeedsRoom; keys.len()];
         if room.scratch_words() > self.device.most_scratch_words() {
             return Ok(undecided);
@@ -95,18 +99,15 @@ impl Site {
             .map(|key| key.summary.entries)
             .max()
             .unwrap_or(0);
-        self.arena
-            .expect::<f64>(keys.len(), room.moment_words(longest as usize))?;
-        for (key, &draft) in keys.iter().zip(drafts) {
-            let moments = self
-                .arena
-                .take(room.moment_words(key.summary.entries as usize))?;
-            jobs.push(FitJob {
-                key: key.words,
-                moments,
-                draft,
-            });
-        }
+        let moments = self
+            .arena
+            .take_many(keys.len(), room.moment_words(longest as usize))?;
+        let job = |((key, &draft), moments): ((&Key, _), View<f64>)| FitJob {
+            key: key.words,
+            moments: moments.part(0, room.moment_words(key.summary.entries as usize)),
+            draft,
+        };
+        let jobs: Vec<_> = keys.iter().zip(drafts).zip(moments).map(job).collect();
         let (outcomes, jobs) = (self.arena.upload(&undecided)?, self.arena.upload(&jobs)?);
         let fit = |room: FitRoom| {
             let arguments = FitArguments {
@@ -129,11 +130,13 @@ impl Site {
                 .flatten(),
         )?;
         self.arena.used = used;
+        meanwhile()?;
         self.arena.memory.read(outcomes)
     }
 
-    fn take_draft(&mut self) -> Result<View<f64>> {
-        self.arena.take(Draft::words(self.room.fit.layout))
+    fn take_drafts(&mut self, count: usize) -> Result<Vec<View<f64>>> {
+        let words = Draft::words(self.room.fit.layout);
+        Ok(self.arena.take_many(count, words)?.collect())
     }
 
     fn copy_to(&self, other: &mut Self, words: View<f64>) -> Result<View<f64>> {
@@ -207,23 +210,22 @@ impl Workshop {
     }
 
     /// The table of each key, or none if a larger pool may do better.
-    pub fn fit(&mut self, survey: &Survey, keys: &[Key]) -> Result<Vec<Option<(Fitted, Draft)>>> {
+    pub fn fit(
+        &mut self,
+        survey: &Survey,
+        keys: &[Key],
+        meanwhile: Meanwhile,
+    ) -> Result<Vec<Option<(Fitted, Draft)>>> {
         let dimension = self.recipe.dimension;
-        let (new, layout) = (
-            keys.len().saturating_sub(self.spare_drafts.len()),
-            self.site.room.fit.layout,
-        );
-        self.site.arena.expect::<f64>(new, Draft::words(layout))?;
-        let draft = |_| {
-            self.spare_drafts
-                .pop()
-                .map_or_else(|| self.site.take_draft(), Ok)
-        };
-        let drafts = keys.iter().map(draft).collect::<Result<Vec<_>>>()?;
+        let new = keys.len().saturating_sub(self.spare_drafts.len());
+        self.spare_drafts.extend(self.site.take_drafts(new)?);
+        let drafts = self
+            .spare_drafts
+            .split_off(self.spare_drafts.len() - keys.len());
         let (mut tables, mut too_large) = (vec![None; keys.len()], Vec::new());
         for (index, outcome) in self
             .site
-            .fit(survey.on_device, dimension, keys, &drafts)?
+            .fit(survey.on_device, dimension, keys, &drafts, meanwhile)?
             .into_iter()
             .enumerate()
         {
@@ -239,17 +241,18 @@ impl Workshop {
         self.redone += too_large.len();
         for indices in too_large.chunks(REDONE_AT_ONCE) {
             self.host.arena.used = 0;
-            let (mut copies, mut drafts) = (Vec::new(), Vec::new());
+            let (mut copies, drafts) = (Vec::new(), self.host.take_drafts(indices.len())?);
             for key in indices.iter().map(|&index| keys[index]) {
                 copies.push(Key {
                     words: self.site.copy_to(&mut self.host, key.words)?,
                     ..key
                 });
-                drafts.push(self.host.take_draft()?);
             }
-            let outcomes = self
-                .host
-                .fit(survey.on_host()?, dimension, &copies, &drafts)?;
+            let outcomes =
+                self.host
+                    .fit(survey.on_host()?, dimension, &copies, &drafts, &mut || {
+                        Ok(())
+                    })?;
             for ((&index, outcome), draft) in indices.iter().zip(outcomes).zip(drafts) {
                 if let Outcome::Table(fitted) = outcome {
                     let words = self.host.copy_to(&mut self.site, draft)?;
@@ -262,13 +265,7 @@ impl Workshop {
 }
 
 fn key_jobs(site: &mut Site, cells: impl ExactSizeIterator<Item = u32>) -> Result<Vec<KeyJob>> {
-    site.arena.expect::<f64>(cells.len(), site.room.key_words)?;
-    cells
-        .map(|cell| {
-            Ok(KeyJob {
-                cell,
-                key: site.arena.take(site.room.key_words)?,
-            })
-        })
-        .collect()
+    let keys = site.arena.take_many(cells.len(), site.room.key_words)?;
+    let job = |(cell, key)| KeyJob { cell, key };
+    Ok(cells.zip(keys).map(job).collect())
 }

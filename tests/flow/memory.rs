@@ -64,12 +64,11 @@ fn setup_takes_no_more_memory_than_the_steps() {
         case.report()["device_bytes"].as_f64().unwrap(),
         case.set("time.steps", 0).run(),
     );
-    // The initial state is averaged over a copy of the cells and nodes.
     assert_near(
         "the peak over the steady state",
         run.summary()["peak_device_bytes"].as_f64().unwrap() / steady,
         1.0,
-        0.02,
+        0.0,
     );
 }
 

@@ -36,8 +36,6 @@ pub struct GradientArguments {
     pub limiter: Limiter,
     /// It decides what counts as a shock.
     pub flux: Flux,
-    /// Whether `muscl` also does the work of `gradients`.
-    pub keeps_gradients: bool,
 }
 
 impl GradientArguments {
@@ -67,17 +65,27 @@ struct Slopes<const D: usize> {
 
 #[inline(always)]
 pub fn gradients<const D: usize>(arguments: &GradientArguments, team: Team) {
-    fit_each::<D>(arguments, team, false);
+    fit_each::<D>(arguments, team, [false, true]);
 }
 
 /// Gradient, limiter and face states in one pass, so that the slopes never leave the registers.
 #[inline(always)]
 pub fn muscl<const D: usize>(arguments: &GradientArguments, team: Team) {
-    fit_each::<D>(arguments, team, true);
+    fit_each::<D>(arguments, team, [true, false]);
+}
+
+/// The work of [`muscl`] and of [`gradients`], from one fit.
+#[inline(always)]
+pub fn muscl_with_gradients<const D: usize>(arguments: &GradientArguments, team: Team) {
+    fit_each::<D>(arguments, team, [true, true]);
 }
 
 #[inline(always)]
-fn fit_each<const D: usize>(arguments: &GradientArguments, team: Team, reconstructs: bool) {
+fn fit_each<const D: usize>(
+    arguments: &GradientArguments,
+    team: Team,
+    [reconstructs, keeps_gradients]: [bool; 2],
+) {
     let Some((_, states)) = arguments.flow.stage_input::<D>() else {
         return;
     };
@@ -100,7 +108,7 @@ fn fit_each<const D: usize>(arguments: &GradientArguments, team: Team, reconstru
         } else {
             fit::<D>(states, cell, &table_in(Precision::Double))
         };
-        if !reconstructs || arguments.keeps_gradients {
+        if keeps_gradients {
             keep_gradients(arguments, cell, &slopes);
         }
         if reconstructs {

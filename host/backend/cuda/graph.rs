@@ -28,7 +28,7 @@ impl Graph {
         for launch in work.iter().flat_map(Work::launches) {
             queue.function(launch.name)?;
         }
-        let is_local = work.iter().all(|work| matches!(work, Work::Launch(_)));
+        let is_local = !work.iter().any(|work| matches!(work, Work::Overlap(..)));
         let can_capture = is_local
             || queue
                 .link
@@ -96,15 +96,15 @@ impl Program for Graph {
         };
         let mark_traffic = || mark(Timing::of_traffic(Duration::ZERO));
         let mut marks = vec![mark_traffic()];
-        let is_run = |first: &Work, second: &Work| match (first, second) {
-            (Work::Launch(first), Work::Launch(second)) => first.label == second.label,
-            _ => false,
-        };
-        for run in self.work.chunk_by(is_run) {
+        let is_local = |work: &Work| !matches!(work, Work::Overlap(..));
+        for run in self
+            .work
+            .chunk_by(|first, second| is_local(first) && is_local(second))
+        {
             let Work::Overlap(transfer, meanwhile) = &run[0] else {
-                marks.push(timed(
-                    &run.iter().flat_map(Work::launches).collect::<Vec<_>>(),
-                ));
+                let launches: Vec<_> = run.iter().flat_map(Work::launches).collect();
+                let like = launches.chunk_by(|first, second| first.label == second.label);
+                marks.extend(like.map(timed));
                 continue;
             };
             marks.extend(transfer.before.iter().map(|launch| timed(&[launch])));

@@ -158,8 +158,7 @@ impl Backend for Gpu {
     }
 
     unsafe fn free(&self, address: *mut u8, _bytes: usize) {
-        // A GPU that fails here has failed before, and that error is the one to report.
-        let _ = self.queue.stream.synchronize();
+        self.queue.drain();
         // SAFETY: the caller's contract, and no kernel is running.
         unsafe { sys::cuMemFree_v2(address as u64) };
     }
@@ -192,5 +191,22 @@ impl Backend for Gpu {
 
     fn prepare(&self, work: Vec<Work>, _: &World) -> Result<Box<dyn Program>> {
         Ok(Box::new(graph::Graph::new(self.queue.clone(), work)?))
+    }
+
+    fn launch(&self, work: Vec<Work>, _: &World) -> Result<()> {
+        work.iter().try_for_each(|work| self.queue.enqueue(work))
+    }
+
+    fn wait(&self) -> Result<()> {
+        Ok(self.queue.stream.synchronize()?)
+    }
+
+    fn aside(&self) -> Box<dyn Backend> {
+        Box::new(Self {
+            name: self.name(),
+            carrier: Cell::new(None),
+            queue: Rc::new(self.queue.aside()),
+            ..*self
+        })
     }
 }

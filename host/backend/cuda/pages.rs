@@ -91,8 +91,7 @@ impl Reservation for Pages {
 
 impl Drop for Pages {
     fn drop(&mut self) {
-        // A GPU that fails here has failed before, and that error is the one to report.
-        let _ = self.queue.stream.synchronize();
+        self.queue.drain();
         let mut first = 0;
         for &end in &self.ends {
             // SAFETY: this is one whole mapping, and no kernel is running.

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ptr::null_mut;
+use std::rc::Rc;
 
 use cust::error::CudaResult;
 use cust::event::{Event, EventFlags};
@@ -25,22 +26,39 @@ const USUAL_SHARED_BYTES: u32 = 48 * 1024;
 /// What programs share with their GPU. The fields are in the order that they must be dropped.
 pub struct Queue {
     pub link: RefCell<Option<Link>>,
-    modules: RefCell<FxHashMap<&'static str, Module>>,
-    pub stream: Stream,
-    /// For transfers, which must not queue behind the large kernels that hide them.
-    side_stream: Stream,
-    _context: Context,
+    modules: Rc<RefCell<FxHashMap<&'static str, Module>>>,
+    pub stream: Rc<Stream>,
+    /// For transfers and small kernels, which must not queue behind the large kernels that hide them.
+    side_stream: Rc<Stream>,
+    context: Rc<Context>,
 }
 
 impl Queue {
     pub fn new(context: Context) -> CudaResult<Self> {
         Ok(Self {
             link: RefCell::default(),
-            modules: RefCell::default(),
-            stream: Stream::new(StreamFlags::NON_BLOCKING, None)?,
-            side_stream: Stream::new(StreamFlags::NON_BLOCKING, Some(FIRST_PRIORITY))?,
-            _context: context,
+            modules: Rc::default(),
+            stream: Stream::new(StreamFlags::NON_BLOCKING, None)?.into(),
+            side_stream: Stream::new(StreamFlags::NON_BLOCKING, Some(FIRST_PRIORITY))?.into(),
+            context: context.into(),
         })
+    }
+
+    /// A queue for launches on the side stream.
+    pub fn aside(&self) -> Self {
+        Self {
+            link: RefCell::default(),
+            modules: self.modules.clone(),
+            stream: self.side_stream.clone(),
+            side_stream: self.stream.clone(),
+            context: self.context.clone(),
+        }
+    }
+
+    /// Waits until no kernel can be using memory that is to be freed.
+    pub fn drain(&self) {
+        // A GPU that fails here has failed before, and that error is the one to report.
+        let _ = (self.stream.synchronize(), self.side_stream.synchronize());
     }
 
     /// Loads a kernel the first time that it is asked for.
@@ -64,6 +82,12 @@ impl Queue {
         };
         match work {
             Work::Launch(launch) => self.launch(launch, main),
+            Work::Pair([small, large]) => {
+                follow(side, main)?;
+                self.launch(small, side)?;
+                self.launch(large, main)?;
+                follow(main, side)
+            }
             Work::Overlap(transfer, meanwhile) => {
                 follow(side, main)?;
                 launch_each(&transfer.before, side)?;

@@ -1,6 +1,9 @@
 //! Finds the two cells of each face, in linear time, by bucketing sides by their lowest node.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use eider_device::geometry::{Cell, MAX_FACES};
+use rayon::prelude::*;
 
 use crate::error::Error;
 use crate::mesh::Side;
@@ -8,6 +11,8 @@ use crate::mesh::buckets::sort_into_buckets;
 use crate::mesh::elements::{Elements, NONE, side_number};
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::together::FirstFault;
+
+const NODES_PER_TASK: usize = 2048;
 
 /// For each side of each cell, the side that has the same nodes, or `NONE`.
 pub(in crate::mesh) type Partners = Vec<[u32; MAX_FACES]>;
@@ -39,44 +44,26 @@ impl<'a> SortedSides<'a> {
         let (starts, mut sides) =
             sort_into_buckets(elements.nodes.len(), |visit| for_each_side(cells, visit));
 
-        let mut partners = vec![[NONE; MAX_FACES]; cells.len()];
-        let partner_of = partners.as_flattened_mut();
-        let mut keyed = Vec::new();
-        for range in starts.windows(2) {
-            let bucket = &mut sides[range[0] as usize..range[1] as usize];
-            keyed.clear();
-            keyed.extend(
-                bucket
-                    .iter()
-                    .map(|&number| (elements.face_key(number), number)),
-            );
-            keyed.sort_unstable_by_key(|&((key, _), _)| key);
-            for (slot, &(_, number)) in bucket.iter_mut().zip(&keyed) {
-                *slot = number;
-            }
-            for face in keyed.chunk_by(|((first, _), _), ((second, _), _)| first == second) {
-                match *face {
-                    [_] => {}
-                    [((_, one_way), one), ((_, other_way), other)] if one_way != other_way => {
-                        partner_of[one as usize] = other;
-                        partner_of[other as usize] = one;
-                    }
-                    _ => {
-                        let cell = |&(_, number): &(_, u32)| Side::numbered(number).cell as usize;
-                        let [a, b, c, d] = face[0].0.0.global(&elements.global_nodes);
-                        // At the edge of a halo, a rank sees only some of the cells.
-                        overlaps.note([a, b, c, d, !(face.len() as u64)], || {
-                            overlap(elements, face.iter().map(cell).collect())
-                        });
-                    }
-                }
-            }
+        let unpaired = |_| [NONE; MAX_FACES].map(AtomicU32::new);
+        let partners: Vec<_> = cells.par_iter().map(unpaired).collect();
+        let (mut rest, mut tasks) = (&mut sides[..], Vec::new());
+        for first in (0..elements.nodes.len()).step_by(NODES_PER_TASK) {
+            let starts = &starts[first..starts.len().min(first + NODES_PER_TASK + 1)];
+            let count = starts[starts.len() - 1] - starts[0];
+            let own;
+            (own, rest) = rest.split_at_mut(count as usize);
+            tasks.push((starts, own));
         }
+        let pair = |(starts, sides)| pair_up(elements, starts, sides, partners.as_flattened());
+        if let Some((key, cells)) = tasks.into_par_iter().filter_map(pair).min() {
+            overlaps.note(key, || overlap(elements, cells));
+        }
+        let settled = |sides: [AtomicU32; MAX_FACES]| sides.map(AtomicU32::into_inner);
         Self {
             elements,
             starts,
             sides,
-            partners,
+            partners: partners.into_iter().map(settled).collect(),
         }
     }
 
@@ -88,6 +75,50 @@ impl<'a> SortedSides<'a> {
             bucket.binary_search_by_key(&wanted, |&number| self.elements.face_key(number).0);
         found.ok().map(|index| bucket[index])
     }
+}
+
+/// Sorts a run of buckets and pairs their sides. Gives the first face that too many cells share,
+/// by a key that every rank agrees on, and those cells.
+fn pair_up(
+    elements: &Elements,
+    starts: &[u32],
+    sides: &mut [u32],
+    partners: &[AtomicU32],
+) -> Option<([u64; 5], Vec<usize>)> {
+    let (mut keyed, mut fault) = (Vec::new(), None);
+    for range in starts.windows(2) {
+        let bucket = &mut sides[(range[0] - starts[0]) as usize..(range[1] - starts[0]) as usize];
+        keyed.clear();
+        keyed.extend(
+            bucket
+                .iter()
+                .map(|&number| (elements.face_key(number), number)),
+        );
+        keyed.sort_unstable_by_key(|&((key, _), _)| key);
+        for (slot, &(_, number)) in bucket.iter_mut().zip(&keyed) {
+            *slot = number;
+        }
+        for face in keyed.chunk_by(|((first, _), _), ((second, _), _)| first == second) {
+            match *face {
+                [_] => {}
+                [((_, one_way), one), ((_, other_way), other)] if one_way != other_way => {
+                    partners[one as usize].store(other, Ordering::Relaxed);
+                    partners[other as usize].store(one, Ordering::Relaxed);
+                }
+                _ => {
+                    let cell = |&(_, number): &(_, u32)| Side::numbered(number).cell as usize;
+                    let [a, b, c, d] = face[0].0.0.global(&elements.global_nodes);
+                    // At the edge of a halo, a rank sees only some of the cells.
+                    let found = (
+                        [a, b, c, d, !(face.len() as u64)],
+                        face.iter().map(cell).collect(),
+                    );
+                    fault = fault.into_iter().chain([found]).min();
+                }
+            }
+        }
+    }
+    fault
 }
 
 /// Explains why some of the cells that share a face lie on the same side of it.
