@@ -4,21 +4,14 @@ use super::storage::{CellFace, Flow, States};
 use crate::clock::tally;
 use crate::gas::{Gas, Primitive};
 use crate::math::{dot, fma, max, quick_sqrt};
-use crate::parallel::{Team, TeamShape};
-
-/// Every warp ends by reading one word, and with a cell for each lane they would queue for it.
-pub const SHAPE: TeamShape = TeamShape {
-    items: 2 * TeamShape::THREADS.lanes,
-    ..TeamShape::THREADS
-};
+use crate::parallel::Team;
 
 #[inline(always)]
 pub fn time_step<const D: usize>(flow: &Flow, team: Team) {
     let Some((clock, states)) = flow.stage_input::<D>() else {
         return;
     };
-    let mut least = u64::MAX;
-    for cell in team.share(flow.cells.owned) {
+    for cell in team.items(flow.cells.owned) {
         let dt = stable_step::<D>(
             flow,
             flow.gas_in(flow.input_level(&clock), cell),
@@ -27,12 +20,11 @@ pub fn time_step<const D: usize>(flow: &Flow, team: Team) {
             clock.is_steady(),
         );
         // Positive numbers are ordered as their bits are.
-        least = least.min(dt.to_bits());
+        flow.tallies.atomic_min(tally::STABLE_DT, dt.to_bits());
         if !flow.local_steps.is_empty() {
             flow.local_steps.set(cell, dt);
         }
     }
-    flow.tallies.atomic_min(tally::STABLE_DT, least);
 }
 
 /// The volume that the fastest wave sweeps through a face in unit time.

@@ -61,7 +61,7 @@ pub unsafe fn unzip_groups<const IS_WIDE: bool>(pairs: [[f64; 2]; GROUPS]) -> [[
                 let high = _mm256_set_m128d(pairs[6 + odd], pairs[4 + odd]);
                 rows[odd] = _mm512_insertf64x4::<1>(_mm512_castpd256_pd512(low), high);
             }
-            let [even, odd] = rows;
+            let [even, odd] = [settled(rows[0]), settled(rows[1])];
             let halves = [_mm512_unpacklo_pd(even, odd), _mm512_unpackhi_pd(even, odd)];
             core::mem::transmute::<[__m512d; 2], [[f64; GROUPS]; 2]>(halves)
         };
@@ -73,6 +73,18 @@ pub unsafe fn unzip_groups<const IS_WIDE: bool>(pairs: [[f64; 2]; GROUPS]) -> [[
         halves[1][group..group + 2].copy_from_slice(&second);
     }
     halves
+}
+
+/// Hides how a vector was made. The compiler would turn two shuffles of it into eight.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f")]
+#[inline]
+fn settled(mut vector: core::arch::x86_64::__m512d) -> core::arch::x86_64::__m512d {
+    // SAFETY: there is no instruction.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(zmm_reg) vector, options(pure, nomem, nostack, preserves_flags));
+    }
+    vector
 }
 
 /// The compiler would move the four values one by one.

@@ -108,6 +108,21 @@ impl<T: Copy> View<T> {
         self.part(first, self.length.wrapping_sub(first))
     }
 
+    /// As [`Self::from`], but empty if that is past the end.
+    #[inline(always)]
+    pub fn skip(self, count: usize) -> Self {
+        Self {
+            pointer: self.pointer.wrapping_add(count),
+            length: self.length.saturating_sub(count),
+        }
+    }
+
+    /// As [`Self::prefetch`], for loops that cannot spare the comparison.
+    #[inline(always)]
+    pub fn prefetch_anywhere(self, index: usize) {
+        target::prefetch(self.pointer.wrapping_add(index).cast());
+    }
+
     /// Asks for an element, which may be past the end, to be brought into the cache.
     #[inline(always)]
     pub fn prefetch(self, index: usize) {

@@ -2,6 +2,8 @@
 //!
 //! It reads the fragments of [`super::tensor`], and adds in the same order.
 
+use core::mem::MaybeUninit;
+
 use super::stencil::{Jumps, Stencils, sensed};
 use super::{Product, Tile, ZERO_TILE};
 use crate::flow::storage::States;
@@ -12,16 +14,17 @@ use crate::teno::basis::coefficient_count;
 use crate::teno::table::{Batch, Layout, Tables};
 
 /// Steps of the fit that are taken together. Their differences fill a third of a first-level cache.
-const STEPS: usize = 9;
+const STEPS: usize = 11;
 
 /// A value for each cell of the batch.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct Cells([f64; GROUPS]);
-/// What the parts hold of one variable.
-type Block = [Cells; PARTS];
-type Variables = [Block; MAX_VARIABLES];
-const ZERO: Variables = [[Cells([0.0; GROUPS]); PARTS]; MAX_VARIABLES];
+/// One entry of a stencil, one coefficient or one point.
+type Variables = [Cells; MAX_VARIABLES];
+/// What the parts hold.
+type Block = [Variables; PARTS];
+const ZERO: Block = [[Cells([0.0; GROUPS]); MAX_VARIABLES]; PARTS];
 
 /// `IS_WIDE` may be set only where there are wide registers.
 pub(super) struct Blocks<
@@ -34,7 +37,7 @@ pub(super) struct Blocks<
     fragments: View<f64>,
     /// The stencils of the next batch, and of the one after it.
     ahead: [View<u32>; 2],
-    coefficients: [[Variables; 2]; TILES],
+    coefficients: [[Block; 2]; TILES],
 }
 
 /// A value that every part has.
@@ -49,41 +52,42 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
     const COEFFICIENTS: usize = coefficient_count(D, ORDER - 1);
     const COEFFICIENT_BLOCKS: usize = Self::COEFFICIENTS.div_ceil(PARTS);
 
-    /// For `N` variables, adds the first `entries` of `left` times `COLUMNS` of the even or the odd
-    /// columns of the fragments that go with them.
+    /// For `N` variables, adds `left` times `COLUMNS` of every other column of some fragments, which
+    /// are `stride` apart.
     #[inline(always)]
     fn multiply<const N: usize, const COLUMNS: usize>(
-        fragments: View<f64>,
-        totals: &mut Variables,
+        (mut factors, stride): (View<f64>, usize),
+        totals: &mut Block,
         left: &[Variables],
-        [first_variable, half, entries]: [usize; 3],
-        fragment: impl Fn(usize) -> usize,
+        first_variable: usize,
     ) {
         // Copied one by one, they stay in registers.
         let mut sums = [[[0.0; GROUPS]; PARTS]; N];
         for item in 0..N {
             for part in 0..COLUMNS {
                 for group in 0..GROUPS {
-                    sums[item][part][group] = totals[first_variable + item][part].0[group];
+                    sums[item][part][group] = totals[part][first_variable + item].0[group];
                 }
             }
         }
-        // One loop, or the compiler loads a whole step at once and runs out of registers.
-        for entry in 0..entries.min(left.len() * PARTS) {
-            let (step, inner) = (entry / PARTS, entry % PARTS);
-            let factors = fragments.from(fragment(step) + Lane::new(half, inner).0);
+        // One loop, or the compiler loads a whole step at once and runs out of registers. It steps
+        // its addresses, because working them out would take as many instructions as the products.
+        for (entry, variables) in left.iter().enumerate() {
+            factors.prefetch_anywhere(2 * stride);
             for part in 0..COLUMNS {
                 let factor = factors.get(2 * part);
                 for item in 0..N {
-                    let cells = left[step][first_variable + item][inner].0;
+                    let cells = variables[first_variable + item].0;
                     sums[item][part] = add_scaled(sums[item][part], factor, cells);
                 }
             }
+            let is_last = (entry + 1) % PARTS == 0;
+            factors = factors.skip(GROUPS + if is_last { stride - WARP } else { 0 });
         }
         for item in 0..N {
             for part in 0..COLUMNS {
                 for group in 0..GROUPS {
-                    totals[first_variable + item][part].0[group] = sums[item][part][group];
+                    totals[part][first_variable + item].0[group] = sums[item][part][group];
                 }
             }
         }
@@ -92,21 +96,15 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
     /// Takes as many variables together as the registers hold.
     #[inline(always)]
     fn multiply_all<const COLUMNS: usize>(
-        fragments: View<f64>,
-        totals: &mut Variables,
+        fragments: (View<f64>, usize),
+        totals: &mut Block,
         left: &[Variables],
-        [half, entries]: [usize; 2],
-        fragment: impl Fn(usize) -> usize + Copy,
     ) {
         if IS_WIDE {
-            let place = [0, half, entries];
-            return Self::multiply::<MAX_VARIABLES, COLUMNS>(
-                fragments, totals, left, place, fragment,
-            );
+            return Self::multiply::<MAX_VARIABLES, COLUMNS>(fragments, totals, left, 0);
         }
         for variable in 0..D + 2 {
-            let place = [variable, half, entries];
-            Self::multiply::<1, COLUMNS>(fragments, totals, left, place, fragment);
+            Self::multiply::<1, COLUMNS>(fragments, totals, left, variable);
         }
     }
 
@@ -115,7 +113,7 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
     fn gather(
         stencils: &Stencils,
         [first, part]: [usize; 2],
-        waiting: &mut [Variables],
+        waiting: &mut [[MaybeUninit<Variables>; PARTS]],
         jumps: &mut Jumps,
     ) {
         let (mut sums, mut squares) = ([[0.0; GROUPS]; 2], [[0.0; GROUPS]; 2]);
@@ -143,9 +141,9 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
                         subtract(halves[half], by_group(&stencils.means[variable]));
                 }
             }
-            for variable in 0..D + 2 {
-                waiting[variable][part].0 = differences[variable];
-            }
+            waiting[part].write(core::array::from_fn(|variable| {
+                Cells(differences[variable])
+            }));
             for sensor in 0..2 {
                 for group in 0..GROUPS {
                     let jump = differences[sensed(D)[sensor]][group].abs();
@@ -203,23 +201,27 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
 
     #[inline(always)]
     fn fit(&mut self, stencils: &Stencils) -> Jumps {
-        let (mut waiting, mut jumps, layout) = ([ZERO; STEPS], Jumps::NONE, self.layout);
+        let mut waiting = [const { [const { MaybeUninit::uninit() }; PARTS] }; STEPS];
+        let (mut jumps, layout) = (Jumps::NONE, self.layout);
         for first in (0..stencils.steps).step_by(STEPS) {
             let waiting = &mut waiting[..STEPS.min(stencils.steps - first)];
             for part in 0..PARTS {
                 Self::gather(stencils, [first, part], waiting, &mut jumps);
             }
+            // SAFETY: every part of every step has been written.
+            let left = unsafe { &*(&raw const *waiting.as_flattened() as *const [Variables]) };
             for block in 0..Self::COEFFICIENT_BLOCKS {
                 for step in (block..waiting.len()).step_by(Self::COEFFICIENT_BLOCKS) {
                     self.look_ahead(stencils.states, first + step);
                 }
                 let (tile, half) = (block / 2, block % 2);
-                let (totals, place) = (&mut self.coefficients[tile][half], [half, usize::MAX]);
-                let fragment = |step| layout.fit_fragment(first + step, tile);
+                let totals = &mut self.coefficients.as_flattened_mut()[block];
+                let start = layout.fit_fragment(first, tile) + half;
+                let fragments = (self.fragments.from(start), TILES * WARP);
                 if Self::COEFFICIENTS - PARTS * block <= 2 {
-                    Self::multiply_all::<2>(self.fragments, totals, waiting, place, fragment);
+                    Self::multiply_all::<2>(fragments, totals, left);
                 } else {
-                    Self::multiply_all::<PARTS>(self.fragments, totals, waiting, place, fragment);
+                    Self::multiply_all::<PARTS>(fragments, totals, left);
                 }
             }
         }
@@ -229,21 +231,16 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
     #[inline(always)]
     fn evaluate(&self, tile: usize) -> Tile {
         let mut values = ZERO_TILE;
-        let left = &self.coefficients.as_flattened()[..Self::COEFFICIENT_BLOCKS];
+        let left = &self.coefficients.as_flattened().as_flattened()[..Self::COEFFICIENTS];
         for half in 0..2 {
             let mut sums = ZERO;
-            Self::multiply_all::<PARTS>(
-                self.fragments,
-                &mut sums,
-                left,
-                [half, Self::COEFFICIENTS],
-                |step| self.layout.point_fragment(tile, step),
-            );
+            let start = self.layout.point_fragment(tile, 0) + half;
+            Self::multiply_all::<PARTS>((self.fragments.from(start), WARP), &mut sums, left);
             for variable in 0..D + 2 {
                 for part in 0..PARTS {
                     for group in 0..GROUPS {
                         values[variable][half][Lane::new(group, part)] =
-                            sums[variable][part].0[group];
+                            sums[part][variable].0[group];
                     }
                 }
             }
