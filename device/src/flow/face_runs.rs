@@ -8,6 +8,7 @@ use super::storage::{Flow, States};
 use crate::clock::Clock;
 use crate::gas::{Conserved, Gas, MAX_VARIABLES};
 use crate::geometry::FaceRule;
+use crate::math::fma;
 use crate::parallel::{GROUPS, Team};
 
 const RUN: usize = 8;
@@ -104,11 +105,16 @@ pub(super) fn integrate<const D: usize>(
         problems.solve(count, flux, gas);
         let mut start = 0;
         for (item, index) in run.enumerate() {
-            let mut total = totals[item];
-            for place in start..ends[item] {
-                let found = Conserved::from_fn(|variable| problems.fluxes[variable][place]);
-                total = total.add_scaled(problems.areas[place], found);
-            }
+            // A point's variables together would be a vector gather, which some processors do very slowly.
+            let mut total = Conserved::from_fn(|variable| {
+                let places = start..ends[item];
+                let points = problems.areas[places.clone()]
+                    .iter()
+                    .zip(&problems.fluxes[variable][places]);
+                points.fold(totals[item][variable], |sum, (&area, &found)| {
+                    fma(area, found, sum)
+                })
+            });
             start = ends[item];
             if flow.transport.is_viscous {
                 total = total.add_scaled(1.0, diffused[item]);
