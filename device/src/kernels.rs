@@ -188,7 +188,7 @@ kernels! {
     by_dimension {
         integrate_moments(MomentArguments) = moments::integrate_moments::<D>, moments::SHAPE;
         initial_state(InitialArguments) = initial::initial_state::<D>, THREADS;
-        time_step(Flow) = step_size::time_step::<D>, step_size::SHAPE;
+        time_step(Flow) = step_size::time_step::<D>, THREADS.with_registers(if D == 3 { 255 } else { 40 });
         pack_halo(HaloArguments) = halo::pack_halo::<D>, THREADS;
         unpack_halo(HaloArguments) = halo::unpack_halo::<D>, THREADS;
         fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
