@@ -96,26 +96,66 @@ pub trait Simulation {
         self.timekeeper_mut().set(Clock {
             status: Status::Running,
             end: paused.pause_time,
+            last_step: u64::MAX,
             pause_time: f64::INFINITY,
             ..paused
         })?;
         while self.clock().is_running() && self.clock().step == paused.step {
             self.advance(1)?;
         }
-        let (values, attempt) = (
-            (self.clock().step > paused.step)
-                .then(|| self.read_out())
-                .transpose()?,
-            self.clock().attempt,
-        );
-        self.timekeeper().tallies.write(0, &tallies)?;
-        self.timekeeper_mut().set(Clock {
-            attempt,
-            first_attempt: attempt,
-            ..paused
+        let mut solution = None;
+        if self.clock().is_running() {
+            // The step was halved, and the next would overwrite the run's own level of states.
+            let halfway = *self.clock();
+            self.timekeeper_mut().set(paused)?;
+            solution = Some(self.solution()?);
+            self.timekeeper_mut().set(halfway)?;
+            while self.clock().is_running() {
+                self.advance(1)?;
+            }
+        }
+        let has_arrived = self.clock().status == Status::Arrived;
+        let values = has_arrived.then(|| self.read_out()).transpose()?;
+        self.go_back(&Bookmark {
+            clock: paused,
+            tallies,
+            solution,
         })?;
         Ok(values)
     }
+
+    /// It must be between steps.
+    fn bookmark(&self) -> Result<Bookmark> {
+        Ok(Bookmark {
+            clock: *self.clock(),
+            tallies: self.timekeeper().tallies.read_all()?,
+            solution: Some(self.solution()?),
+        })
+    }
+
+    /// Undoes every step since the bookmark.
+    fn go_back(&mut self, bookmark: &Bookmark) -> Result<()> {
+        let attempt = self.clock().attempt;
+        let clock = Clock {
+            attempt,
+            first_attempt: attempt,
+            ..bookmark.clock
+        };
+        if let Some(solution) = &bookmark.solution {
+            self.timekeeper_mut().set(clock)?;
+            self.resume(solution)?;
+        }
+        self.timekeeper().tallies.write(0, &bookmark.tallies)?;
+        self.timekeeper_mut().set(clock)
+    }
+}
+
+/// A place in a run to go back to.
+pub struct Bookmark {
+    clock: Clock,
+    tallies: Vec<u64>,
+    /// There is no need of it after one step, which leaves its start in the other level of states.
+    solution: Option<Solution>,
 }
 
 /// [`Simulation::advance`] with nothing done in between.
@@ -277,6 +317,8 @@ fn start(case: &Case, attempt: u64) -> Clock {
         dt: 0.0,
         cfl,
         fixed_dt,
+        courant: cfl,
+        halvings: 0,
         end,
         last_step,
         pause_time: f64::INFINITY,

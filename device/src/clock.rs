@@ -1,13 +1,19 @@
 //! Time, stop tests and failures, kept on the device so that it never waits for the host.
 //!
 //! Each launch of the step is an attempt. An attempt that leaves some cell non-physical is thrown
-//! away, and the next repeats the step with first-order fluxes around those cells.
+//! away, and the next repeats the step with first-order fluxes around those cells. When that no
+//! longer helps, the step starts again at half the size.
 
 use crate::math::max;
 use crate::parallel::{Team, View};
 
-/// Attempts at one step before the run fails.
+/// Attempts at one size of a step.
 const MAX_ATTEMPTS: u64 = 12;
+/// The run fails when a step has been halved this often.
+const MAX_HALVINGS: u64 = 16;
+/// A step that fails above this Courant number is not halved. No scheme is stable there, and
+/// halving would only keep a ruined run going.
+const MAX_RETRIED_COURANT: f64 = 2.0;
 /// A step is stretched by up to this share to land on the end, instead of leaving a sliver.
 pub const LANDING_SLACK: f64 = 1e-9;
 
@@ -19,7 +25,7 @@ pub enum Status {
     Arrived,
     /// The next step would pass `pause_time`.
     Paused,
-    /// First-order fluxes did not keep `failed_cell` physical.
+    /// Neither first-order fluxes nor smaller steps kept `failed_cell` physical.
     NonPhysical,
     /// The step is too small to advance the time.
     Stalled,
@@ -40,6 +46,10 @@ pub struct Clock {
     /// Zero for steps of `fixed_dt`.
     pub cfl: f64,
     pub fixed_dt: f64,
+    /// The Courant number that the case asks of the latest step.
+    pub courant: f64,
+    /// How often the step in progress has been halved.
+    pub halvings: u64,
     pub end: f64,
     pub last_step: u64,
     pub pause_time: f64,
@@ -49,7 +59,7 @@ pub struct Clock {
     pub largest_residual: f64,
     /// Counts every attempt of the run, from 1.
     pub attempt: u64,
-    /// The first attempt at the step in progress.
+    /// The first attempt at the step in progress, at its present size.
     pub first_attempt: u64,
     pub repeated_steps: u64,
     /// The global id of the first cell that failed.
@@ -141,6 +151,18 @@ impl Clock {
         self.first_attempt <= failed_in && failed_in < self.attempt
     }
 
+    /// Whether no attempt at the next step has been thrown away.
+    #[inline(always)]
+    pub fn is_between_steps(&self) -> bool {
+        self.attempt == self.first_attempt && self.halvings == 0
+    }
+
+    /// What its halvings have left of the step in progress.
+    #[inline(always)]
+    pub fn share_of_step(&self) -> f64 {
+        f64::from_bits(1.0_f64.to_bits() - (self.halvings << 52))
+    }
+
     /// The step to take, given the largest stable one at a Courant number of one.
     #[inline(always)]
     pub fn step_size(&self, stable_dt: f64) -> f64 {
@@ -165,14 +187,19 @@ pub fn begin_step(arguments: &ClockArguments, team: Team) {
     if !team.leads() || !clock.is_running() {
         return;
     }
-    let dt = clock.step_size(f64::from_bits(arguments.tallies.get(tally::STABLE_DT)));
+    let stable_dt = f64::from_bits(arguments.tallies.get(tally::STABLE_DT));
+    let dt = clock.step_size(stable_dt);
+    if clock.cfl == 0.0 {
+        clock.courant = dt / stable_dt;
+    }
     arguments.tallies.set(tally::STABLE_DT, u64::MAX);
     let remaining = clock.end - clock.time;
-    let dt = if dt * (1.0 + LANDING_SLACK) >= remaining {
+    let whole = if dt * (1.0 + LANDING_SLACK) >= remaining {
         remaining
     } else {
         dt
     };
+    let dt = whole * clock.share_of_step();
     let advances = clock.time + dt > clock.time;
     if !advances {
         clock.status = Status::Stalled;
@@ -210,16 +237,19 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
         }
         clock.step += 1;
         clock.level ^= 1;
-        clock.first_attempt = clock.attempt;
+        (clock.first_attempt, clock.halvings) = (clock.attempt, 0);
         if lands || clock.step >= clock.last_step || clock.has_converged() {
             clock.status = Status::Arrived;
         }
-    } else if tallies.get(tally::NEW_FAILURE) == u64::MAX
-        || clock.attempt - clock.first_attempt == MAX_ATTEMPTS
+    } else if tallies.get(tally::NEW_FAILURE) != u64::MAX
+        && clock.attempt - clock.first_attempt < MAX_ATTEMPTS
     {
-        clock.status = Status::NonPhysical;
-    } else {
         clock.repeated_steps += 1;
+    } else if clock.halvings < MAX_HALVINGS && clock.courant <= MAX_RETRIED_COURANT {
+        clock.repeated_steps += 1;
+        (clock.first_attempt, clock.halvings) = (clock.attempt, clock.halvings + 1);
+    } else {
+        clock.status = Status::NonPhysical;
     }
     tallies.set(tally::FAILED_CELL, u64::MAX);
     tallies.set(tally::NEW_FAILURE, u64::MAX);

@@ -46,9 +46,7 @@ impl Stepper<'_> {
             let is_late = before.step > first.step && self.is_late(last_look);
             if let Some(stop) = Stop::agree(self.world, is_late)? {
                 // A checkpoint cannot hold a step that has begun, with a failure or a snapshot.
-                if before.attempt == before.first_attempt
-                    && last_snapshot == self.recorder.snapshots_until
-                {
+                if before.is_between_steps() && last_snapshot == self.recorder.snapshots_until {
                     return Ok(Some(stop));
                 }
                 attempts_per_look = 1;

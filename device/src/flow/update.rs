@@ -51,7 +51,7 @@ pub(super) fn count_troubled(flow: &Flow, team: Team) {
 #[inline(always)]
 pub(super) fn step_per_volume(flow: &Flow, clock: &Clock, cell: usize) -> f64 {
     let dt = if clock.is_steady() {
-        clock.cfl * flow.local_steps.get(cell)
+        clock.cfl * clock.share_of_step() * flow.local_steps.get(cell)
     } else {
         clock.dt
     };
