@@ -40,6 +40,7 @@ pub(super) fn check(mut elements: Elements, groups: Vec<Group>, spread: Spread) 
     let (partners, marks) = connect::pair_and_mark(&directory, &elements, &layer, named)?;
     let neighbours = layer.remove(&mut elements);
     elements.marks = marks;
+    connect::check_hanging_nodes(world, &elements)?;
     elements.labels = Vec::new();
     let total_nodes = directory.close_gaps(&mut elements.global_nodes)?;
     connect::check_seams(world, &elements)?;

@@ -55,6 +55,30 @@ impl Bounds {
         distance(self.lower, self.upper)
     }
 
+    pub fn widened(&self, margin: f64) -> Self {
+        Self {
+            lower: self.lower.map(|end| end - margin),
+            upper: self.upper.map(|end| end + margin),
+        }
+    }
+
+    pub fn meets(&self, other: &Self) -> bool {
+        (0..3).all(|axis| {
+            self.lower[axis] <= other.upper[axis] && other.lower[axis] <= self.upper[axis]
+        })
+    }
+
+    /// The corner that is furthest against a direction.
+    pub fn rearmost(&self, direction: Vector) -> Vector {
+        [0, 1, 2].map(|axis| {
+            if direction[axis] > 0.0 {
+                self.lower[axis]
+            } else {
+                self.upper[axis]
+            }
+        })
+    }
+
     /// How far a few roundings can move a point in the box.
     pub fn round_off(&self) -> f64 {
         8.0 * f64::EPSILON * max(length(self.lower), length(self.upper))

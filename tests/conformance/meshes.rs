@@ -82,6 +82,27 @@ fn valid_meshes_are_read_as_expected() {
     }
 }
 
+/// Without their markers, the sharp trailing edges and thin cells must not pass for hanging nodes.
+#[test]
+fn aerofoils_are_valid_with_no_names() {
+    let scratch = tempfile::tempdir().unwrap();
+    for name in ["n0012_113-33", "rae2822_cmesh_turb_v2"] {
+        let file = format!("../reference/aero/meshes/{name}.su2");
+        let text = fs::read_to_string(folder().join(&file)).unwrap();
+        let path = scratch.path().join(format!("{name}.su2"));
+        fs::write(
+            &path,
+            format!("{}NMARK= 0\n", text.split_once("NMARK").unwrap().0),
+        )
+        .unwrap();
+        let untagged = report(path.to_str().unwrap());
+        assert_eq!(
+            untagged["untagged_boundary"]["faces"],
+            report(&file)["boundary_faces"]
+        );
+    }
+}
+
 /// What the message must say for a broken file.
 fn phrases(file: &str, error: &Value) -> Vec<String> {
     let fixed: &[&str] = match error["cause"].as_str().unwrap() {

@@ -2,7 +2,9 @@
 
 mod boundaries;
 mod faces;
+mod hanging;
 mod orient;
+mod probes;
 mod seams;
 
 use super::elements::{Elements, Mark};
@@ -12,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::ranks::World;
 pub(super) use boundaries::{Group, NamedFaces};
 pub(super) use faces::{Partners, SortedSides};
+pub(super) use hanging::check_hanging_nodes;
 pub(super) use orient::{Measures, measure_as_wound, orient_and_measure};
 pub(super) use seams::check_seams;
 

@@ -3,6 +3,7 @@
 mod boxes;
 mod damage;
 mod files;
+mod hanging;
 mod parts;
 mod quadrature;
 mod ranks;
