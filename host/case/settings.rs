@@ -51,7 +51,7 @@ impl Case {
             && cfl * lattice.cells.len() as f64 > 1.0
         {
             warnings.push(format!(
-                "{}: cfl = {cfl} may be unstable; MHD needs at most 1/{}",
+                "{}: cfl = {cfl} is above 1/{}, so steps are shortened wherever MHD would be unstable",
                 self.place,
                 lattice.cells.len()
             ));
@@ -215,7 +215,7 @@ pub struct StateFields {
     pub temperature: Temperature,
     /// Each species' mass, in any unit.
     pub masses: Vec<Expression>,
-    /// For MHD, the three components of B and then those of A.
+    /// For MHD, the three components of B and then those of A, unless neither is given.
     pub magnetism: Vec<Expression>,
     /// Missing components are zero.
     pub velocity: [Expression; 3],

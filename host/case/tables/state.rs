@@ -59,10 +59,19 @@ impl Fluid<'_> {
             masses(table, mechanism, profile)
         })?;
         let mut magnetism = Vec::new();
-        for key in ["B", "A"].into_iter().filter(|_| self.is_magnetised) {
+        if self.is_magnetised {
             // A boundary may not name A, which there is zero.
-            let given = table.optional(key, |given| components(&given))?;
-            magnetism.extend(given.unwrap_or_else(|| [0.0; 3].map(Expression::constant)));
+            let [field, potential] =
+                ["B", "A"].map(|key| table.optional(key, |given| components(&given)));
+            let given = [field?, potential?];
+            if given.iter().any(Option::is_some) {
+                let zero = || [0.0; 3].map(Expression::constant);
+                magnetism.extend(
+                    given
+                        .into_iter()
+                        .flat_map(|vector| vector.unwrap_or_else(zero)),
+                );
+            }
         }
         Ok(StateFields {
             magnetism,
