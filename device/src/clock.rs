@@ -81,7 +81,10 @@ pub mod tally {
     /// Troubled owned cells summed over every stage of the run.
     pub const TROUBLED_EVER: usize = 5;
     /// MHD has no troubled cells, and counts its uses of floors in their place.
+    pub const FLOORS: usize = TROUBLED;
     pub const FLOORS_EVER: usize = TROUBLED_EVER;
+    /// Nor has it reactions. The lowest number of a ghost with no physical state ends the run instead.
+    pub const BAD_BOUNDARY: usize = UNREACTED_CELL;
     pub const AT_START: [u64; 6] = [u64::MAX, u64::MAX, u64::MAX, u64::MAX, 0, 0];
 }
 

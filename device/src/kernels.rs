@@ -21,7 +21,9 @@ use crate::flow::update as stage;
 use crate::hpcg::{matrix, problem, smoother, surface, vectors};
 use crate::limits;
 use crate::mhd::riemann::Solver;
-use crate::mhd::{cells, ghosts as rim, stage as march, storage::Block};
+use crate::mhd::{
+    cells, fallback, ghosts as rim, stage as march, step_size as courant, storage::Block,
+};
 use crate::parallel::{GROUPS, Kernel, Team, TeamShape, View, instance};
 use crate::teno::basis::coefficient_count;
 use crate::teno::setup::fit::{self, FitArguments};
@@ -157,7 +159,9 @@ kernels! {
         mhd_prescribe_ghosts(rim::PrescribeArguments) = rim::prescribe_ghosts, THREADS;
         mhd_initial_state(cells::InitialArguments) = cells::initial_state, THREADS;
         mhd_restore(Block) = cells::restore, THREADS;
-        mhd_time_step(Block) = cells::time_step, THREADS;
+        mhd_time_step(Block) = courant::time_step, THREADS;
+        mhd_judge_fixed_step(Block) = courant::judge_fixed_step, THREADS;
+        mhd_count_floors(Block) = fallback::count_floors, THREADS;
         mhd_integrate(cells::SumArguments) = cells::integrate, INTEGRATE_SHAPE;
         hpcg_prepare_rows(problem::ProblemArguments) = problem::prepare_rows, THREADS;
         hpcg_multiply_dia(matrix::ProductArguments) = matrix::multiply::<false>, matrix::SHAPE;

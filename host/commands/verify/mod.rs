@@ -117,7 +117,13 @@ fn cases() -> Vec<(String, &'static str, Vec<String>)> {
                 &[&format!("scheme.flux={name}"), PLASMA_CELLS[dimension - 1]],
             );
         }
-        if kind != "regular" {
+        if kind == "regular" {
+            add(
+                PLASMA,
+                "mhd fixed step",
+                &["time.dt=1e-4", PLASMA_CELLS[dimension - 1]],
+            );
+        } else {
             for (name, _) in Flux::BY_NAME {
                 add(
                     CASE,
