@@ -73,6 +73,10 @@ impl Blocks {
             size,
             origin,
             whole: self.whole,
+            is_periodic: [0, 1, 2]
+                .map(|axis| case.mesh.periodic.iter().any(|pair| pair.joins(axis))),
+            walls: 0,
+            given_sides: 0,
             strides,
             length,
             lower: std::array::from_fn(|axis| {
@@ -88,6 +92,8 @@ impl Blocks {
             clock: View::empty(),
             tallies: View::empty(),
             levels: View::empty(),
+            failed: View::empty(),
+            damping: View::empty(),
         }
     }
 
@@ -102,7 +108,8 @@ impl Blocks {
 }
 
 pub fn bytes(block: &Block) -> f64 {
-    block.length as f64 * (Block::ROWS * size_of::<f64>()) as f64
+    block.length as f64
+        * (Block::ROWS * size_of::<f64>() + size_of::<u32>() + size_of::<f32>()) as f64
 }
 
 pub fn check_fit(block: &Block, device: &Device) -> Result<()> {

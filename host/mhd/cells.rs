@@ -44,8 +44,14 @@ impl Cells<'_> {
             .collect()
     }
 
+    /// The rows that fluxes need, whole and with their ghosts.
+    pub fn arrays(&self) -> Result<Vec<Vec<f64>>> {
+        let read = |row: usize| self.levels.read(self.first(row), self.block.length);
+        (0..row::MOMENTUM).map(read).collect()
+    }
+
     /// The rows that fluxes need, of every owned cell or of one.
-    pub fn primitives(&self, only: Option<[usize; 3]>) -> Result<Vec<Vec<f64>>> {
+    fn primitives(&self, only: Option<[usize; 3]>) -> Result<Vec<Vec<f64>>> {
         let places = if only.is_none() {
             self.places()
         } else {

@@ -26,6 +26,8 @@ pub struct Launches {
     pub inner_tiles: View<Tile>,
     pub outer_tiles: View<Tile>,
     pub columns: usize,
+    pub has_fixed_step: bool,
+    pub boundaries_vary: bool,
 }
 
 impl Launches {
@@ -34,26 +36,37 @@ impl Launches {
             clock: block.clock,
             tallies: block.tallies,
         };
+        let over_cells = |kernel| Launch::new("time step", kernel, block, block.cells()).into();
+        let least = |first, count| {
+            Work::reduce(block.tallies.part(first, count), Reduction::Min, Vec::new())
+        };
         let mut work = vec![
-            Launch::new("time step", kernels::mhd_time_step(), block, block.cells()).into(),
-            Work::reduce(
-                block.tallies.part(tally::STABLE_DT, 1),
-                Reduction::Min,
-                Vec::new(),
-            ),
+            self.prescribe(block, false).into(),
+            over_cells(kernels::mhd_time_step()),
+            least(tally::STABLE_DT, 1),
             Launch::new("time step", kernels::begin_step(), clock, 1).into(),
         ];
+        if self.has_fixed_step {
+            work.push(over_cells(kernels::mhd_judge_fixed_step()));
+        }
         for stage in [Stage::First, Stage::Second] {
-            let block = Block { stage, ..block };
-            work.push(self.fill_ghosts(block, Some(self.stage(block, self.inner_tiles))));
+            let (block, mut own_work) = (Block { stage, ..block }, Vec::new());
+            if stage == Stage::Second {
+                own_work.push(self.prescribe(block, false));
+                own_work.extend(self.boundaries_vary.then(|| self.prescribe(block, true)));
+            }
+            own_work.push(self.stage(block, self.inner_tiles));
+            work.push(self.copy_ghosts(block, own_work));
             work.push(self.stage(block, self.outer_tiles).into());
         }
-        work.push(Work::reduce(
-            block.tallies.part(tally::FAILED_CELL, 1),
-            Reduction::Min,
-            Vec::new(),
-        ));
-        work.push(Launch::new("update", kernels::end_step(), clock, 1).into());
+        work.extend([
+            least(
+                tally::FAILED_CELL,
+                tally::BAD_BOUNDARY + 1 - tally::FAILED_CELL,
+            ),
+            Launch::new("update", kernels::mhd_count_floors(), block, 1).into(),
+            Launch::new("update", kernels::end_step(), clock, 1).into(),
+        ]);
         work
     }
 
@@ -72,20 +85,36 @@ impl Launches {
             },
             block.cells(),
         );
-        vec![self.fill_ghosts(block, None), integrate.into()]
+        let ghosts = self.copy_ghosts(block, vec![self.prescribe(block, false)]);
+        vec![ghosts, integrate.into()]
     }
 
-    /// `inner_work` is done once this rank's own ghosts are filled, while the others are in flight.
-    fn fill_ghosts(&self, block: Block, inner_work: Option<Launch>) -> Work {
+    fn prescribe(&self, block: Block, looks_ahead: bool) -> Launch {
+        let arguments = PrescribeArguments {
+            block,
+            fields: self.fields,
+            ghosts: self.ghosts.prescribed,
+            corners: self.ghosts.corners,
+            looks_ahead,
+        };
+        Launch::new(
+            "boundaries",
+            kernels::mhd_prescribe_ghosts(),
+            arguments,
+            arguments.ghosts.len(),
+        )
+    }
+
+    /// `own_work` is done once this rank's own cells are copied, while the others are in flight.
+    fn copy_ghosts(&self, block: Block, own_work: Vec<Launch>) -> Work {
         let Ghosts {
             local,
             remote,
             wanted_by_others,
-            prescribed,
-            corners,
             sent,
             received,
             ref peers,
+            ..
         } = self.ghosts;
         let copy = |kernel, ghosts: View<_>, words| {
             Launch::new(
@@ -99,21 +128,7 @@ impl Launches {
                 ghosts.len(),
             )
         };
-        let prescription = PrescribeArguments {
-            block,
-            fields: self.fields,
-            ghosts: prescribed,
-            corners,
-        };
-        let own = [
-            copy(kernels::mhd_copy_ghosts(), local, View::empty()),
-            Launch::new(
-                "boundaries",
-                kernels::mhd_prescribe_ghosts(),
-                prescription,
-                prescribed.len(),
-            ),
-        ];
+        let own = copy(kernels::mhd_copy_ghosts(), local, View::empty());
         let transfer = Transfer {
             before: vec![copy(kernels::mhd_pack_ghosts(), wanted_by_others, sent)],
             traffic: Traffic::Swap {
@@ -123,7 +138,7 @@ impl Launches {
             },
             after: vec![copy(kernels::mhd_copy_ghosts(), remote, received)],
         };
-        Work::Overlap(transfer, own.into_iter().chain(inner_work).collect())
+        Work::Overlap(transfer, [own].into_iter().chain(own_work).collect())
     }
 
     fn stage(&self, block: Block, tiles: View<Tile>) -> Launch {

@@ -4,6 +4,7 @@ mod blocks;
 mod cells;
 mod ghosts;
 mod launches;
+mod sides;
 mod solver;
 
 pub use solver::Solver;

@@ -3,17 +3,20 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use eider_device::clock::tally;
-use eider_device::mhd::cells::{INTEGRALS, InitialArguments, crossing_time, largest};
+use eider_device::clock::{Status, tally};
+use eider_device::mhd::cells::{INTEGRALS, InitialArguments, largest};
+use eider_device::mhd::ghosts::place_of_ghost;
+use eider_device::mhd::step_size::Rates;
 use eider_device::mhd::storage::Block;
 use eider_device::{kernels, sum};
 
 use super::blocks::{self, Blocks};
 use super::cells::Cells;
-use super::ghosts::Ghosts;
+use super::ghosts::{self, Ghosts};
 use super::launches::Launches;
+use super::sides::{self, Sides};
 use crate::backend::{Buffer, Device, Launch, Program, Store};
-use crate::case::{BoxSettings, Case, Condition, MeshSource};
+use crate::case::{BoxSettings, Case, Condition, MeshSource, StepSize, side_names};
 use crate::division::{Division, Share};
 use crate::error::{Error, Result};
 use crate::fields::{self, non_physical};
@@ -26,10 +29,13 @@ use crate::solution::{Readout, Solution, Table};
 const FLOOR: f64 = 3.5e-18;
 /// Round-off in the curl of a potential stays far below this.
 const MOST_DIVERGENCE: f64 = 1e-10;
+const BOUNDARY_REMEDY: &str = "density and pressure must stay positive, and every value finite, \
+    up to two cells beyond the side; without `B`, that goes for the field of [initial] too";
 
 pub struct Solver<'a> {
     case: &'a Case,
     block: Block,
+    sides: Sides<'a>,
     launches: Launches,
     division: Division,
     /// Only output needs it.
@@ -74,32 +80,25 @@ impl<'a> Solver<'a> {
         );
         (block.clock, block.tallies, block.levels) =
             (time.clock.view(), time.tallies.view(), levels.view());
+        (block.failed, block.damping) = (store.zeroed(block.length)?, store.zeroed(block.length)?);
+        let sides = Sides::new(case, &block)?;
+        block.walls = sides.bits(&block, |condition| matches!(condition, Condition::Symmetry));
+        block.given_sides =
+            sides.bits(&block, |condition| matches!(condition, Condition::State(_)));
 
-        let states = case.boundaries.iter().filter_map(|entry| {
-            if let Condition::State(state) = &entry.condition {
-                Some(state)
-            } else {
-                None
-            }
-        });
         let (tiles, columns) = blocks::tiles(&block, device);
         let (outer, inner): (Vec<_>, Vec<_>) = tiles
             .into_iter()
             .partition(|tile| blocks.is_outer(&block, tile));
         let launches = Launches {
             solver: case.mhd.expect("the case has [mhd]"),
-            fields: fields::upload(
-                case,
-                [&case.initial]
-                    .into_iter()
-                    .chain(states)
-                    .map(fields::of_state),
-                &mut store,
-            )?,
-            ghosts: Ghosts::new(case, &blocks, &block, &mut store)?,
+            fields: fields::upload(case, sides::states(case), &mut store)?,
+            ghosts: Ghosts::new(&sides, &blocks, &block, &mut store)?,
             inner_tiles: store.upload(&inner)?,
             outer_tiles: store.upload(&outer)?,
             columns,
+            has_fixed_step: matches!(case.time.step_size, StepSize::Fixed(_)),
+            boundaries_vary: sides::vary(case),
         };
         let share = Share {
             owned: block.cells(),
@@ -114,6 +113,7 @@ impl<'a> Solver<'a> {
         let mut solver = Self {
             case,
             block,
+            sides,
             launches,
             division: Division::new(world, "blocks", share, connection)?,
             mesh: OnceCell::new(),
@@ -138,10 +138,7 @@ impl<'a> Solver<'a> {
 
     /// Refuses a state that is not physical or not divergence-free, and sets the floors from it.
     fn judge_initial_state(&mut self) -> Result<()> {
-        let failed = self.world().combine(
-            self.time.tallies.read_all()?[tally::FAILED_CELL],
-            Reduction::Min,
-        )?;
+        let failed = self.least_tally(tally::FAILED_CELL)?;
         let place = &self.case.initial.place;
         if failed != u64::MAX {
             return Err(non_physical(format!("in {}", self.describe_cell(failed)))
@@ -149,6 +146,16 @@ impl<'a> Solver<'a> {
                 .known_to_all());
         }
         let (_, most) = self.integrate()?;
+        let ghost = self.least_tally(tally::BAD_BOUNDARY)?;
+        if ghost != u64::MAX {
+            let (whereabouts, place) = self.describe_ghost(ghost);
+            return Err(
+                Error::input(format!("the state is not physical {whereabouts}"))
+                    .at(place)
+                    .help(BOUNDARY_REMEDY)
+                    .known_to_all(),
+            );
+        }
         let divergence = self.relative_divergence(most);
         if divergence > MOST_DIVERGENCE {
             return Err(Error::input(format!("the initial field is not divergence-free: |div B| dx / |B| reaches {divergence:.1e}"))
@@ -158,6 +165,11 @@ impl<'a> Solver<'a> {
         }
         self.block.floors = [largest::DENSITY, largest::PRESSURE].map(|index| FLOOR * most[index]);
         Ok(())
+    }
+
+    fn least_tally(&self, tally: usize) -> Result<u64> {
+        let own = self.time.tallies.read_all()?[tally];
+        self.world().combine(own, Reduction::Min)
     }
 
     /// The integrals and the largest values, over all ranks.
@@ -217,19 +229,42 @@ impl<'a> Solver<'a> {
         )
     }
 
-    /// The largest stable step at a Courant number of one, and the cell that limits it. It is for one rank.
+    /// Words for where a ghost of a `state` is, and the place of its entry in the case.
+    fn describe_ghost(&self, number: u64) -> (String, &str) {
+        let place = place_of_ghost(&self.block, number);
+        let state = self
+            .sides
+            .source(place)
+            .state
+            .expect("only a state can be at fault");
+        let centre = self.block.position(place.map(|index| index as f64 + 0.5));
+        let whereabouts = format!(
+            "on the boundary \"{}\", at {}",
+            side_names(state.axis)[usize::from(state.is_upper)],
+            mesh::describe(&centre[..self.block.dimension])
+        );
+        (whereabouts, &self.case.boundaries[state.entry].place)
+    }
+
+    /// The largest stable step at a Courant number of one, and the cell that limits it or whose
+    /// boundary does. It is for one rank, before any step.
     pub fn stable_step(&self) -> Result<(f64, u64)> {
-        let rows = self.cells().primitives(None)?;
-        let steps = (0..self.block.cells()).map(|cell| {
+        let (block, rows) = (&self.block, self.cells().arrays()?);
+        let step = |place: [usize; 3]| {
+            Rates::new(block, |row| rows[row][block.cell(place)]).crossing_time(self.clock().cfl)
+        };
+        let cells = (0..block.cells()).map(|number| (step(block.place(number)), number as u64));
+        let ghosts = ghosts::places(block).map(|place| {
+            let nearest =
+                [0, 1, 2].map(|axis| (place[axis].max(0) as usize).min(block.size[axis] - 1));
             (
-                crossing_time(&self.block, |row| rows[row][cell]),
-                cell as u64,
+                step(place.map(isize::cast_unsigned)),
+                block.global_id(nearest),
             )
         });
-        Ok(steps.fold(
-            (f64::INFINITY, 0),
-            |least, next| if next < least { next } else { least },
-        ))
+        let least =
+            |least: (f64, u64), next: (f64, u64)| if next.0 < least.0 { next } else { least };
+        Ok(cells.chain(ghosts).fold((f64::INFINITY, 0), least))
     }
 }
 
@@ -291,17 +326,9 @@ impl Simulation for Solver<'_> {
 
     fn reset(&mut self) -> Result<()> {
         self.time.reset(self.case)?;
-        let is_periodic = [0, 1, 2].map(|axis| {
-            self.case
-                .mesh
-                .periodic
-                .iter()
-                .any(|periodic| periodic.joins(axis))
-        });
         let arguments = InitialArguments {
             block: self.block,
             fields: self.launches.fields,
-            is_periodic,
         };
         self.store.device.launch([Launch::new(
             "setup",
@@ -363,9 +390,24 @@ impl Simulation for Solver<'_> {
     }
 
     fn check_for_failure(&self) -> Result<()> {
+        let clock = self.clock();
+        if clock.status == Status::Unreacted {
+            let (whereabouts, place) = self.describe_ghost(clock.failed_cell);
+            let when = format!("step {} (from t = {:e})", clock.step + 1, clock.time);
+            return Err(Error::run(format!(
+                "the state is not physical {whereabouts}, in {when}"
+            ))
+            .at(place)
+            .help(BOUNDARY_REMEDY)
+            .known_to_all());
+        }
         self.time.check(self.case, |cell, when| {
-            Err(Error::run(format!("the plasma went non-physical in {when}: {} is no longer finite", self.describe_cell(cell)))
-                .help("lower `cfl` or `dt` in [time], use the flux hlle, and check the boundary values near that cell"))
+            Err(Error::run(format!(
+                "{when} is unstable in {}, at a Courant number of {:.2}",
+                self.describe_cell(cell),
+                clock.courant
+            ))
+            .help("lower `cfl` or `dt` in [time], and check the boundary values near that cell"))
         })
     }
 

@@ -1,11 +1,19 @@
 //! Ideal magnetohydrodynamics.
 
+mod inflow;
+mod positivity;
+mod shocks;
+mod walls;
+
 use crate::support::case::Case;
 use crate::support::plasma::wave_error;
 use crate::support::restart::assert_unbroken;
 use crate::support::run::Run;
 use crate::support::{assert_near, check_all, differences, largest};
 
+const AXES: [&str; 3] = ["x", "y", "z"];
+/// Each dimension with each of its axes.
+const DIRECTIONS: [(usize, usize); 6] = [(1, 0), (2, 0), (2, 1), (3, 0), (3, 1), (3, 2)];
 const FLUXES: [&str; 3] = ["hlld", "hlle", "roe"];
 
 /// Six violent steps in 3D, with every kind of boundary.
@@ -16,6 +24,47 @@ fn plasma() -> Case {
     );
     case.set("output.history_every", 2)
         .set("output.probes", "[[0.3, 0.2, 0.1]]")
+}
+
+/// A plasma of gamma 5/3 in a unit box.
+fn boxed(cells: &[usize], initial: &str) -> Case {
+    Case::example("brio_wu")
+        .table("mesh", format!("cells = {cells:?}, upper = 1"))
+        .table("mhd", "")
+        .table("initial", initial)
+        .table("time", "end = 1")
+}
+
+/// A duct along an axis: the case, and a vector given along that axis and the two after it.
+fn duct(
+    dimension: usize,
+    axis: usize,
+    [length, width]: [usize; 2],
+) -> (Case, impl Fn([&str; 3]) -> String) {
+    let cells: Vec<_> = (0..dimension)
+        .map(|own| if own == axis { length } else { width })
+        .collect();
+    let upper: Vec<_> = cells
+        .iter()
+        .map(|&count| count as f64 / length as f64)
+        .collect();
+    let periodic: Vec<_> = (0..dimension)
+        .filter(|&own| own != axis)
+        .map(|own| AXES[own])
+        .collect();
+    let mut case = boxed(&cells, "rho = 1, p = 1").set("mesh.upper", format!("{upper:?}"));
+    if dimension > 1 {
+        case = case.set("mesh.periodic", format!("{periodic:?}"));
+    }
+    (case, move |parts: [&str; 3]| {
+        format!("{:?}", [0, 1, 2].map(|own| parts[(own + 3 - axis) % 3]))
+    })
+}
+
+/// The largest change of a column of the history, over its first value.
+fn drift(run: &Run, name: &str) -> f64 {
+    let values = run.history(name);
+    largest(values.iter().map(|value| value / values[0] - 1.0))
 }
 
 fn run_checked(case: Case) -> Run {
@@ -181,25 +230,9 @@ fn a_state_boundary_sends_in_an_alfven_wave() {
 }
 
 #[test]
-fn floors_are_counted_and_reported() {
-    let initial = "rho = 1, p = 1e-9, velocity = ['if(x < 0, -9, 9)', 'sin(40*x)'], B = [1, 'if(x < 0, 3, -3)']";
-    let run = Case::example("brio_wu")
-        .set("mesh.cells", 64)
-        .table("initial", initial)
-        .set("time.end", 0.02)
-        .run();
-    let uses = run.summary()["floor_uses"].as_u64().unwrap();
-    assert!(
-        uses > 0
-            && run.history("floor_uses").pop() == Some(uses as f64)
-            && run.solution().is_positive()
-    );
-    run.expect(0, &[&format!("raised to its floor {uses} times")]);
-}
-
-#[test]
 fn output_and_restarts_do_not_change_the_bits() {
     let (case, unbroken) = (plasma(), plasma().run());
+    assert_ne!(unbroken.summary()["repeated_steps"], 0);
     let every = unbroken.summary()["time"].as_f64().unwrap() / 4.3;
     assert_eq!(
         case.clone()

@@ -1,6 +1,5 @@
-//! The kernels that take each owned cell alone: its first state, its stable step and its integrals.
+//! The kernels that take each owned cell alone: its first state and its integrals.
 
-use super::riemann::{Face, Side};
 use super::storage::{Block, Contents, row};
 use crate::clock::tally;
 use crate::fields::{FLOW_FIELDS, Fields};
@@ -37,16 +36,18 @@ pub(super) struct Prescription<'a> {
 }
 
 impl Prescription<'_> {
-    /// The first rows of the cell with this lowest corner. Along an axis that `wraps`, its upper face
-    /// is the box's first, which must have the same bits as seen from both sides.
+    /// The first rows of the cell with this lowest corner, in cells from that of the box.
     #[inline(always)]
-    pub fn values(&self, corner: Vector, wraps: [bool; 3]) -> [f64; row::MOMENTUM] {
+    pub fn values(&self, corner: Vector) -> [f64; row::MOMENTUM] {
         let (block, mut values) = (self.block, [0.0; row::MOMENTUM]);
         for row in 0..rolled(row::MOMENTUM) {
             let (mut steps, mut terms) = (corner.map(|steps| steps + 0.5), 1);
             let axis = (row + 1) % 3;
             if row >= row::LOWER_FIELD {
-                let upper = if wraps[axis] { 0.0 } else { corner[axis] + 1.0 };
+                // A periodic face must have the same bits as seen from both sides.
+                let wraps =
+                    block.is_periodic[axis] && corner[axis] + 1.0 == block.whole[axis] as f64;
+                let upper = if wraps { 0.0 } else { corner[axis] + 1.0 };
                 (steps[axis], terms) = (
                     if row < row::UPPER_FIELD {
                         corner[axis]
@@ -87,7 +88,6 @@ pub struct InitialArguments {
     pub block: Block,
     /// Its first state is the initial one.
     pub fields: Fields,
-    pub is_periodic: [bool; 3],
 }
 
 /// Writes level 0, and counts a cell that is not physical as failed.
@@ -97,16 +97,13 @@ pub fn initial_state(arguments: &InitialArguments, team: Team) {
     for number in team.items(block.cells()) {
         let place = block.place(number);
         let global: [_; 3] = core::array::from_fn(|axis| block.origin[axis] + place[axis]);
-        let wraps = core::array::from_fn(|axis| {
-            arguments.is_periodic[axis] && global[axis] + 1 == block.whole[axis]
-        });
         let prescription = Prescription {
             block,
             fields: arguments.fields,
             state: 0,
             time: 0.0,
         };
-        let values = prescription.values(global.map(|index| index as f64), wraps);
+        let values = prescription.values(global.map(|index| index as f64));
         let vector = |row: usize| [values[row], values[row + 1], values[row + 2]];
         let (density, velocity, pressure) = (
             values[row::DENSITY],
@@ -123,7 +120,8 @@ pub fn initial_state(arguments: &InitialArguments, team: Team) {
         let ordered =
             0.5 * (dot(contents.momentum, velocity) + dot(contents.field(), contents.field()));
         contents.energy = fma(block.gas.energy_per_pressure, pressure, ordered);
-        if !(block.store(0, block.cell(place), &contents) && density > 0.0 && pressure > 0.0) {
+        let stored = block.store(0, block.cell(place), &contents);
+        if !((stored + density).is_finite() && density > 0.0 && pressure > 0.0) {
             block
                 .tallies
                 .atomic_min(tally::FAILED_CELL, block.global_id(place));
@@ -138,48 +136,6 @@ pub fn restore(block: &Block, team: Team) {
     for number in team.items(block.cells()) {
         let cell = block.cell(block.place(number));
         block.store(level, cell, &block.level(level).contents(cell));
-    }
-}
-
-/// The time that the fastest wave takes to cross a cell along any axis.
-#[inline(always)]
-pub fn crossing_time(block: &Block, value: impl Fn(usize) -> f64) -> f64 {
-    let field = |axis: usize| {
-        0.5 * (value(row::LOWER_FIELD + axis % 3) + value(row::UPPER_FIELD + axis % 3))
-    };
-    let mut rate = 0.0;
-    for axis in 0..3 {
-        let normal_field = field(axis).abs() + (value(row::LOWER_FIELD + axis) - field(axis)).abs();
-        let side = Side {
-            density: value(row::DENSITY),
-            speed: value(row::VELOCITY + axis),
-            sideways: [0.0; 2],
-            pressure: value(row::PRESSURE),
-            field: [field(axis + 1), field(axis + 2)],
-        };
-        let fastest = side.speed.abs()
-            + Face {
-                gas: block.gas,
-                normal_field,
-            }
-            .fast_speed(side);
-        rate = max(fastest * block.per_spacing[axis], rate);
-    }
-    1.0 / rate
-}
-
-#[inline(always)]
-pub fn time_step(block: &Block, team: Team) {
-    let Some((_, level)) = block.stage_input() else {
-        return;
-    };
-    for number in team.items(block.cells()) {
-        let cell = block.cell(block.place(number));
-        // Positive numbers are ordered as their bits are.
-        block.tallies.atomic_min(
-            tally::STABLE_DT,
-            crossing_time(block, |row| level.get(row, cell)).to_bits(),
-        );
     }
 }
 

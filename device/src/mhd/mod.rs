@@ -3,7 +3,12 @@
 //! Magnetic pressure is B²/2. A step is two launches of [`stage`], each after [`ghosts`].
 
 pub mod cells;
+mod faces;
+pub mod fallback;
 pub mod ghosts;
 pub mod riemann;
+mod shocks;
 pub mod stage;
+pub mod step_size;
 pub mod storage;
+mod walls;

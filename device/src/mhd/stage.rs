@@ -3,10 +3,13 @@
 //! A team has a tile of columns, and a rim of one column around it. It marches along z, a plane at
 //! a time, so that nothing but cells' states ever reaches the device's memory.
 
-use super::riemann::{Face, Side, Solver};
-use super::storage::{Block, Contents, Level, row};
-use crate::clock::{Clock, Stage, tally};
-use crate::math::{Vector, add_scaled, cross, fma, max, min, quick_inverse};
+use super::faces::{Crossing, LowerFace};
+use super::fallback::{self, FIRST_ORDER};
+use super::riemann::Solver;
+use super::storage::{Block, Contents, Level, pick, row, turned};
+use super::{shocks, walls};
+use crate::clock::{Clock, Stage};
+use crate::math::{Vector, add_scaled, cross, fma, quick_inverse};
 use crate::parallel::{Team, TeamShape, View, afresh, rolled};
 
 /// The launch gives each column a lane, up to this many, and [`COLUMN_WORDS`] of scratch.
@@ -18,8 +21,6 @@ pub const SHAPE: TeamShape = TeamShape {
 };
 /// An odd number, which keeps neighbouring lanes in different banks of a GPU's scratch.
 pub const COLUMN_WORDS: usize = word::EDGES + 6;
-/// How sharply the edge field's upwinding turns with the mass flux's Courant number.
-const UPWIND_SHARPNESS: f64 = 1024.0;
 
 /// What a column keeps. All but the fluxes are there for two planes, which take turns.
 mod word {
@@ -90,7 +91,7 @@ pub fn stage(arguments: &StageArguments, solver: Solver, team: Team) {
             }
         };
         for index in team.tasks(columns) {
-            column(index).find_fluxes(solver, input, clock.dt);
+            column(index).find_fluxes(solver, input, &clock);
         }
         team.barrier();
         for index in team.tasks(columns) {
@@ -118,7 +119,7 @@ struct Column<'a> {
     is_inside: bool,
 }
 
-impl Column<'_> {
+impl<'a> Column<'a> {
     #[inline(always)]
     fn get(&self, word: usize, column: usize) -> f64 {
         self.words.get(column * COLUMN_WORDS + word)
@@ -127,6 +128,18 @@ impl Column<'_> {
     #[inline(always)]
     fn set(&self, word: usize, value: f64) {
         self.words.set(self.index * COLUMN_WORDS + word, value);
+    }
+
+    /// As [`Block::afresh`], for what follows from the plane.
+    #[inline(always)]
+    fn afresh(&self, block: &'a Block) -> Self {
+        let [x, y, z] = self.place;
+        Self {
+            block,
+            turns: [afresh(self.turns[0]), afresh(self.turns[1])],
+            place: [x, y, afresh(z.wrapping_add(1)).wrapping_sub(1)],
+            ..*self
+        }
     }
 
     /// The words of the face across an axis.
@@ -140,73 +153,122 @@ impl Column<'_> {
     }
 
     #[inline(always)]
-    fn find_fluxes(&self, solver: Solver, input: Level, dt: f64) {
-        let (block, [turn, last_turn]) = (self.block, self.turns);
-        let cell = block.cell(self.place);
+    fn find_fluxes(&self, solver: Solver, input: Level, clock: &Clock) {
+        let (block, [turn, _]) = (self.block, self.turns);
+        // The dampings are asked for first, so that the wait for them is that for the cell's state.
+        let mut damped = 0;
+        if block.stage == Stage::Second {
+            let (cell, [x, y, z]) = (block.cell(self.place), block.strides);
+            let behind = |stride: usize| block.damping.get(cell - stride).to_bits();
+            damped = behind(0)
+                | behind(x)
+                | behind(y)
+                | behind(z)
+                | u32::from(fallback::is_repeat(clock));
+        }
+        self.find_centre(input);
+        let is_plain = damped | block.walls == 0;
+        for amount in 0..if block.dimension < 3 { 5 } else { 0 } {
+            self.set(word::GAINS + 5 * turn + amount, 0.0);
+        }
+        for axis in 0..3 {
+            if axis < block.dimension && self.is_begun[axis] {
+                let face = LowerFace::new(block, self.place, axis);
+                self.set_crossing(axis, face.solve(solver, input, clock));
+            }
+        }
+        if !is_plain {
+            self.afresh(&block.afresh()).amend_fluxes(clock);
+        }
+    }
+
+    #[inline(always)]
+    fn find_centre(&self, level: Level) {
+        let (cell, turn) = (self.block.cell(self.place), self.turns[0]);
         let centre = cross(
-            core::array::from_fn(|axis| input.field(axis, cell)),
-            input.vector(row::VELOCITY, cell),
+            core::array::from_fn(|axis| level.field(axis, cell)),
+            level.vector(row::VELOCITY, cell),
         );
         for axis in 0..3 {
             self.set(word::CENTRES + 3 * turn + axis, centre[axis]);
             // Along an axis that the mesh lacks, a face is like its cell.
-            if axis >= block.dimension {
+            if axis >= self.block.dimension {
                 let values = [centre[(axis + 1) % 3], centre[(axis + 2) % 3], 0.5];
                 (0..3).for_each(|item| self.set(Self::face_word(axis, turn) + item, values[item]));
             }
         }
-        for amount in 0..if block.dimension < 3 { 5 } else { 0 } {
-            self.set(word::GAINS + 5 * turn + amount, 0.0);
+    }
+
+    /// Few columns need this. It is a pass of its own, so that it costs the others no registers.
+    #[inline(always)]
+    fn amend_fluxes(&self, clock: &Clock) {
+        let block = self.block;
+        let (is_whole, start) = (block.stage == Stage::Second, block.level(clock.level));
+        if is_whole && block.damping.get(block.cell(self.place)) == FIRST_ORDER {
+            self.find_centre(start);
         }
-        // One loop takes every axis, so that the kernel holds one copy of the solver.
+        let input = if is_whole {
+            block.level(Block::HALF_LEVEL)
+        } else {
+            start
+        };
         for axis in 0..rolled(block.dimension) {
-            let [x, y, z] = self.is_begun;
-            if pick([x.into(), y.into(), z.into()], axis) == 0 {
-                continue;
+            let face = LowerFace::new(block, self.place, axis);
+            if pick(self.is_begun.map(usize::from), axis) != 0 && face.needs_amending(clock) {
+                self.set_crossing(axis, face.amend(self.crossing(axis), input, clock));
             }
-            let (stride, per_spacing) = (
-                pick(block.strides, axis),
-                f64::from_bits(pick(bytemuck::cast(block.per_spacing), axis) as u64),
-            );
-            let is_past_end = pick(self.place, axis) == pick(block.size, axis);
-            let normal_field = if is_past_end {
-                input.get(row::UPPER_FIELD + axis, cell - stride)
+        }
+    }
+
+    /// Where an item of the flux across an axis is, as a rate of change.
+    #[inline(always)]
+    fn rate_word(&self, axis: usize, item: usize) -> usize {
+        let first = if axis < 2 {
+            word::FLUXES + 5 * axis
+        } else {
+            word::GAINS + 5 * self.turns[0]
+        };
+        first
+            + if (1..4).contains(&item) {
+                1 + turned(axis, item - 1)
             } else {
-                input.get(row::LOWER_FIELD + axis, cell)
-            };
-            let [left, right] = sides(input, axis, cell, stride, block.stage == Stage::Second);
-            let flux = solver.solve(
-                Face {
-                    gas: block.gas,
-                    normal_field,
-                },
-                left,
-                right,
-            );
-            let courant = UPWIND_SHARPNESS
-                * dt
-                * per_spacing
-                * flux[0]
-                * quick_inverse(left.density + right.density);
-            let values = [flux[6], -flux[5], 0.5 + min(max(courant, -0.5), 0.5)];
-            (0..3).for_each(|item| self.set(Self::face_word(axis, turn) + item, values[item]));
-            for item in 0..5 {
-                let (amount, rate) = (
-                    if (1..4).contains(&item) {
-                        1 + turned(axis, item - 1)
-                    } else {
-                        item
-                    },
-                    per_spacing * flux[item],
-                );
-                if axis < 2 {
-                    self.set(word::FLUXES + 5 * axis + amount, rate);
-                } else {
-                    let below = word::GAINS + 5 * last_turn + amount;
-                    self.set(below, self.get(below, self.index) - rate);
-                    self.set(word::GAINS + 5 * turn + amount, rate);
-                }
+                item
             }
+    }
+
+    #[inline(always)]
+    fn set_crossing(
+        &self,
+        axis: usize,
+        Crossing {
+            flux,
+            upwind_weight,
+        }: Crossing,
+    ) {
+        let (values, per_spacing) = (
+            [flux[6], -flux[5], upwind_weight],
+            self.block.steps_along(axis).1,
+        );
+        (0..3).for_each(|item| self.set(Self::face_word(axis, self.turns[0]) + item, values[item]));
+        (0..5).for_each(|item| self.set(self.rate_word(axis, item), per_spacing * flux[item]));
+    }
+
+    #[inline(always)]
+    fn crossing(&self, axis: usize) -> Crossing {
+        let face = |item: usize| self.get(Self::face_word(axis, self.turns[0]) + item, self.index);
+        let spacing = quick_inverse(self.block.steps_along(axis).1);
+        let flux = |item: usize| spacing * self.get(self.rate_word(axis, item), self.index);
+        Crossing {
+            flux: [
+                flux(0),
+                flux(1),
+                flux(2),
+                flux(3),
+                flux(4),
+                -face(1),
+                face(0),
+            ],
+            upwind_weight: face(2),
         }
     }
 
@@ -257,6 +319,13 @@ impl Column<'_> {
         self.find_edge::<0, 1, 2>();
         self.find_edge::<1, 2, 0>();
         self.find_edge::<2, 0, 1>();
+        if self.block.walls != 0 {
+            for axis in 0..3 {
+                if walls::holds_edge(self.block, self.place, axis) {
+                    self.set(word::EDGES + 3 * turn + axis, 0.0);
+                }
+            }
+        }
         for amount in 0..if self.is_inside { 5 } else { 0 } {
             let through = |axis: usize, step: usize| {
                 let word = word::FLUXES + 5 * axis + amount;
@@ -270,8 +339,27 @@ impl Column<'_> {
                     0.0
                 },
             );
-            self.set(word, self.get(word, self.index) + (through(0, 1) + along_y));
+            let from_below = self.get(word, self.index);
+            if self.block.dimension > 2 {
+                let below = word::GAINS + 5 * self.turns[1] + amount;
+                self.set(below, self.get(below, self.index) - from_below);
+            }
+            self.set(word, from_below + (through(0, 1) + along_y));
         }
+    }
+
+    /// E along an edge of the cell of the plane before, given the edge's steps from its lowest corner.
+    #[inline(always)]
+    fn edge(&self, along: usize, up: [usize; 3]) -> f64 {
+        let turn = if up[2] == 1 {
+            self.turns[0]
+        } else {
+            self.turns[1]
+        };
+        self.get(
+            word::EDGES + 3 * turn + along,
+            self.index + up[0] + up[1] * self.step_y,
+        )
     }
 
     /// Advances the cell of the plane before, whose every face and edge is now known.
@@ -280,20 +368,13 @@ impl Column<'_> {
         if !self.is_inside {
             return;
         }
-        let (block, [turn_above, turn], [x, y, z]) = (self.block, self.turns, self.place);
+        let (block, [_, turn], [x, y, z]) = (self.block, self.turns, self.place);
         let place = [x, y, z - usize::from(block.dimension > 2)];
         let (cell, is_whole) = (block.cell(place), block.stage == Stage::Second);
         let (dt, level) = if is_whole {
             (clock.dt, clock.level ^ 1)
         } else {
             (0.5 * clock.dt, Block::HALF_LEVEL)
-        };
-        let edge = |along: usize, up: [usize; 3]| {
-            let turn = if up[2] == 1 { turn_above } else { turn };
-            self.get(
-                word::EDGES + 3 * turn + along,
-                self.index + up[0] + up[1] * self.step_y,
-            )
         };
         let curl = |side: usize| -> Vector {
             core::array::from_fn(|axis| {
@@ -307,7 +388,8 @@ impl Column<'_> {
                             }
                         })
                     };
-                    block.per_spacing[towards] * (edge(along, corner(1)) - edge(along, corner(0)))
+                    block.per_spacing[towards]
+                        * (self.edge(along, corner(1)) - self.edge(along, corner(0)))
                 };
                 slope((axis + 2) % 3, (axis + 1) % 3) - slope((axis + 1) % 3, (axis + 2) % 3)
             })
@@ -322,71 +404,31 @@ impl Column<'_> {
             lower_field: add_scaled(start.lower_field, -dt, curl(0)),
             upper_field: add_scaled(start.upper_field, -dt, curl(1)),
         };
-        if block.apply_floors(&mut contents) {
-            block.tallies.atomic_add(tally::FLOORS_EVER, 1);
+        if is_whole && fallback::is_repeat(clock) {
+            let block = &block.afresh();
+            let (column, place) = (self.afresh(block), [x, y, afresh(place[2])]);
+            let edge = |along, up| column.edge(along, up);
+            contents.energy += dt * fallback::poynting_gain(block, clock, place, edge);
         }
-        if !block.store(level, cell, &contents) {
-            block
-                .tallies
-                .atomic_min(tally::FAILED_CELL, block.global_id(place));
+        let is_physical = block.is_physical(contents.density, block.store(level, cell, &contents));
+        if !is_whole {
+            choose_damping(&block.afresh(), clock, cell);
+        }
+        if !is_physical && is_whole {
+            fallback::mend_whole_step(&block.afresh(), clock, place);
+        } else if !is_physical {
+            fallback::mend_half_step(&block.afresh(), clock, cell);
         }
     }
 }
 
-/// Indexing with a variable, or even a `match`, would move the array out of a GPU's registers.
 #[inline(always)]
-fn pick([x, y, z]: [usize; 3], axis: usize) -> usize {
-    let mask = |own: usize| usize::from(axis == own).wrapping_neg();
-    x & mask(0) | y & mask(1) | z & mask(2)
-}
-
-/// The axis that comes this many after another.
-#[inline(always)]
-fn turned(axis: usize, steps: usize) -> usize {
-    if axis + steps < 3 {
-        axis + steps
-    } else {
-        axis + steps - 3
+fn choose_damping(block: &Block, clock: &Clock, cell: usize) {
+    let mut damping = shocks::lax_friedrichs_share(block, block.level(clock.level), cell) as f32;
+    if !fallback::is_repeat(clock) {
+        block.failed.set(cell, 0);
+    } else if fallback::is_near_failure(block, cell) {
+        damping = FIRST_ORDER;
     }
-}
-
-/// The states on the two sides of a cell's lower face: the cells' own, or with van Leer's slopes.
-#[inline(always)]
-fn sides(input: Level, axis: usize, cell: usize, stride: usize, is_linear: bool) -> [Side; 2] {
-    let variables = |cell: usize| -> [f64; 7] {
-        let velocity = |steps: usize| input.get(row::VELOCITY + turned(axis, steps), cell);
-        let field = |steps: usize| input.field(turned(axis, steps), cell);
-        [
-            input.get(row::DENSITY, cell),
-            velocity(0),
-            velocity(1),
-            velocity(2),
-            input.get(row::PRESSURE, cell),
-            field(1),
-            field(2),
-        ]
-    };
-    let (mut left, mut right) = (variables(cell - stride), variables(cell));
-    if is_linear {
-        let (before, after) = (variables(cell - 2 * stride), variables(cell + stride));
-        for item in 0..7 {
-            let middle = right[item] - left[item];
-            let half_slope = |outer: f64| {
-                let quotient = outer * middle * quick_inverse(outer + middle);
-                if outer * middle > 0.0 { quotient } else { 0.0 }
-            };
-            (left[item], right[item]) = (
-                left[item] + half_slope(left[item] - before[item]),
-                right[item] - half_slope(after[item] - right[item]),
-            );
-        }
-    }
-    let side = |[density, speed, v, w, pressure, first, second]: [f64; 7]| Side {
-        density,
-        speed,
-        sideways: [v, w],
-        pressure,
-        field: [first, second],
-    };
-    [side(left), side(right)]
+    block.damping.set(cell, damping);
 }

@@ -3,7 +3,7 @@
 use crate::clock::{Clock, Stage};
 use crate::gas::Gas;
 use crate::math::{Vector, add, dot, fma, max, quick_inverse, scale};
-use crate::parallel::View;
+use crate::parallel::{View, afresh};
 
 /// The layers of ghost cells along each axis of the mesh.
 pub const GHOSTS: usize = 2;
@@ -35,6 +35,10 @@ pub struct Block {
     /// The place of the first cell in the whole box, and the size of that.
     pub origin: [usize; 3],
     pub whole: [usize; 3],
+    pub is_periodic: [bool; 3],
+    /// A [`side_bit`] for each side of the block that is a wall, and for each that has a given state.
+    pub walls: u32,
+    pub given_sides: u32,
     /// Between neighbouring cells. Beyond the dimension it is zero, as `per_spacing` is.
     pub strides: [usize; 3],
     /// The cells of one array, with the ghosts.
@@ -48,6 +52,11 @@ pub struct Block {
     pub tallies: View<u64>,
     /// The two levels that the clock knows, and then the half step.
     pub levels: View<f64>,
+    /// Whether each cell has failed in this step. The corrector sets it, for the next predictor.
+    pub failed: View<u32>,
+    /// The share of the Lax-Friedrichs flux that each cell asks of its faces, or
+    /// [`FIRST_ORDER`](super::fallback::FIRST_ORDER). The predictor sets it, for the corrector.
+    pub damping: View<f32>,
 }
 
 #[derive(Clone, Copy)]
@@ -143,6 +152,37 @@ impl Block {
         (clock.is_running() || self.stage == Stage::Observe).then(|| (clock, self.level(level)))
     }
 
+    /// What this stage reads of each cell besides its state, as bits.
+    #[inline(always)]
+    pub fn marks(&self) -> View<u32> {
+        if self.stage == Stage::Second {
+            self.damping.cast()
+        } else {
+            self.failed
+        }
+    }
+
+    /// The same block, for work in a kernel's loop whose offsets are not worth registers all through it.
+    #[inline(always)]
+    pub fn afresh(&self) -> Self {
+        Self {
+            strides: [
+                afresh(self.strides[0]),
+                afresh(self.strides[1]),
+                afresh(self.strides[2]),
+            ],
+            length: afresh(self.length),
+            ..*self
+        }
+    }
+
+    /// The stride and the inverse of the spacing along an axis.
+    #[inline(always)]
+    pub fn steps_along(&self, axis: usize) -> (usize, f64) {
+        let per_spacing = pick(bytemuck::cast(self.per_spacing), axis);
+        (pick(self.strides, axis), f64::from_bits(per_spacing as u64))
+    }
+
     #[inline(always)]
     pub fn cells(&self) -> usize {
         self.size[0] * self.size[1] * self.size[2]
@@ -177,28 +217,24 @@ impl Block {
         core::array::from_fn(|axis| fma(steps[axis], self.spacing[axis], self.lower[axis]))
     }
 
-    /// Raises the density and the pressure to their floors, and says whether it had to.
+    /// Raises the density and the pressure to their floors.
     #[inline(always)]
-    pub fn apply_floors(&self, contents: &mut Contents) -> bool {
-        let is_thin = contents.density < self.floors[0];
-        contents.density = if is_thin {
-            self.floors[0]
-        } else {
-            contents.density
-        };
+    pub fn apply_floors(&self, contents: &mut Contents) {
+        contents.density = max(self.floors[0], contents.density);
         let (_, ordered) = ordered_energy(contents);
-        let is_cold = (self.gas.gamma - 1.0) * (contents.energy - ordered) < self.floors[1];
-        contents.energy = if is_cold {
-            fma(self.gas.energy_per_pressure, self.floors[1], ordered)
-        } else {
-            contents.energy
-        };
-        is_thin | is_cold
+        let least = fma(self.gas.energy_per_pressure, self.floors[1], ordered);
+        contents.energy = max(least, contents.energy);
     }
 
-    /// Writes a cell, with the velocity and pressure that follow. Says whether they are finite.
+    /// Whether a cell needs no floor. `pressure` is as [`Self::store`] gives it.
     #[inline(always)]
-    pub fn store(&self, level: usize, cell: usize, contents: &Contents) -> bool {
+    pub fn is_physical(&self, density: f64, pressure: f64) -> bool {
+        density >= self.floors[0] && pressure >= self.floors[1] && (density + pressure).is_finite()
+    }
+
+    /// Writes a cell, with the velocity and pressure that follow. Gives the pressure before its floor.
+    #[inline(always)]
+    pub fn store(&self, level: usize, cell: usize, contents: &Contents) -> f64 {
         let (to, (velocity, ordered)) = (self.level(level), ordered_energy(contents));
         let pressure = (self.gas.gamma - 1.0) * (contents.energy - ordered);
         to.set(row::DENSITY, cell, contents.density);
@@ -210,7 +246,30 @@ impl Block {
             to.set_vector(row::MOMENTUM, cell, contents.momentum);
             to.set(row::ENERGY, cell, contents.energy);
         }
-        (pressure + contents.density).is_finite()
+        pressure
+    }
+}
+
+/// Stands for the lower (0) or upper (1) side along an axis.
+#[inline(always)]
+pub const fn side_bit(axis: usize, side: usize) -> u32 {
+    1 << (2 * axis + side)
+}
+
+/// Indexing with a variable, or even a `match`, would move the array out of a GPU's registers.
+#[inline(always)]
+pub(super) fn pick([x, y, z]: [usize; 3], axis: usize) -> usize {
+    let mask = |own: usize| usize::from(axis == own).wrapping_neg();
+    x & mask(0) | y & mask(1) | z & mask(2)
+}
+
+/// The axis that comes this many after another.
+#[inline(always)]
+pub(super) fn turned(axis: usize, steps: usize) -> usize {
+    if axis + steps < 3 {
+        axis + steps
+    } else {
+        axis + steps - 3
     }
 }
 

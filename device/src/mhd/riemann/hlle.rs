@@ -19,9 +19,19 @@ pub fn hlle(face: Face, left: Side, right: Side) -> Amounts {
     between(face, left, right, slowest, fastest)
 }
 
+/// The local Lax-Friedrichs flux, which damps every wave as if it were the fastest.
+#[inline(always)]
+pub fn lax_friedrichs(face: Face, left: Side, right: Side) -> Amounts {
+    let fastest = max(
+        left.speed.abs() + face.fast_speed(left),
+        right.speed.abs() + face.fast_speed(right),
+    );
+    between(face, left, right, -fastest, fastest)
+}
+
 /// The flux of one state between two waves, which run opposite ways.
 #[inline(always)]
-pub(super) fn between(face: Face, left: Side, right: Side, slowest: f64, fastest: f64) -> Amounts {
+fn between(face: Face, left: Side, right: Side, slowest: f64, fastest: f64) -> Amounts {
     let jump = subtract(face.amounts(right), face.amounts(left));
     let weighted = add_scaled(scale(fastest, face.flux(left)), -slowest, face.flux(right));
     scale(

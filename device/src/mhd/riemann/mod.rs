@@ -8,6 +8,7 @@ mod tests;
 
 use crate::gas::Gas;
 use crate::math::{add_scaled, dot, fma, quick_inverse, quick_sqrt, scale};
+pub use hlle::lax_friedrichs;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Solver {

@@ -1,6 +1,6 @@
 //! Roe's flux, with the average of Cargo and Gallice (1997) and the waves of Roe and Balsara (1996).
 
-use super::hlle::between;
+use super::hlle::lax_friedrichs;
 use super::{Amounts, Face, Side};
 use crate::math::{
     add, add_scaled, dot, fma, max, min, quick_inverse, quick_sqrt, scale, subtract,
@@ -230,9 +230,5 @@ pub fn roe(face: Face, left: Side, right: Side) -> Amounts {
             subtract(add(face.flux(left), face.flux(right)), damping),
         );
     }
-    let fastest = max(
-        left.speed.abs() + face.fast_speed(left),
-        right.speed.abs() + face.fast_speed(right),
-    );
-    between(face, left, right, -fastest, fastest)
+    lax_friedrichs(face, left, right)
 }
