@@ -48,7 +48,9 @@ pub fn upload(
     })
 }
 
+/// What makes a state physical.
+pub const PHYSICAL: &str = "density, pressure and temperature must be positive, no species' amount negative, and every value finite";
+
 pub fn non_physical(whereabouts: String) -> Error {
-    Error::input(format!("the state is not physical {whereabouts}"))
-        .help("density, pressure and temperature must be positive, no species' amount negative, and every value finite")
+    Error::input(format!("the state is not physical {whereabouts}")).help(PHYSICAL)
 }

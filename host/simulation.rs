@@ -5,7 +5,7 @@ use std::rc::Rc;
 use eider_device::clock::{Clock, Status, tally};
 
 use crate::backend::{Buffer, Device, Program, Timing, in_range};
-use crate::case::{Case, StepSize};
+use crate::case::Case;
 use crate::division::Division;
 use crate::error::{Error, Result};
 use crate::mesh::Mesh;
@@ -36,6 +36,17 @@ pub trait Simulation {
     /// Says why the run cannot go on, if it cannot. The state is then that before the failed step.
     fn check_for_failure(&self) -> Result<()>;
     fn counts(&self) -> Result<Counts>;
+
+    /// Gives a steady run's clock the residual of the present state, and ends the run if that has
+    /// converged. A step does the same before it changes the state.
+    fn judge_convergence(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Fails if a steady run grows without bound.
+    fn check_growth(&mut self) -> Result<()> {
+        Ok(())
+    }
 
     fn clock(&self) -> &Clock {
         &self.timekeeper().now
@@ -168,6 +179,24 @@ pub fn attempt(simulation: &mut (impl Simulation + ?Sized), attempts: u64) -> Re
     })
 }
 
+/// Collective: the largest of a value of 0 or more that each owned cell has, and the first cell to
+/// have it, if this rank owns that.
+pub fn largest_in_cells(
+    simulation: &(impl Simulation + ?Sized),
+    values: &[f64],
+) -> Result<(f64, Option<usize>)> {
+    let mesh = simulation.mesh();
+    let key = |cell: &usize| [values[*cell].to_bits(), !mesh.global_ids[*cell]];
+    let cell = (0..values.len()).max_by_key(key);
+    let own = cell.as_ref().map_or([0; 2], key);
+    let largest = simulation
+        .world()
+        .gather(own)?
+        .into_iter()
+        .fold(own, Ord::max);
+    Ok((f64::from_bits(largest[0]), cell.filter(|_| own == largest)))
+}
+
 /// What a whole run has had to give up.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Counts {
@@ -225,11 +254,10 @@ impl Timekeeper {
             dt,
             repeated_steps,
             residual,
-            largest_residual,
             ..
         } = self.now;
         let [residual, largest_residual] = if self.now.is_steady() {
-            [residual, largest_residual]
+            [residual, 1.0]
         } else {
             [NO_RESIDUAL; 2]
         };
@@ -247,6 +275,7 @@ impl Timekeeper {
         })
     }
 
+    /// The residual is not taken over, because the case may have changed.
     pub fn resume(&mut self, standing: Standing) -> Result<()> {
         let Standing {
             step,
@@ -254,23 +283,16 @@ impl Timekeeper {
             dt,
             repeated_steps,
             troubled_cells,
-            residual,
-            largest_residual,
+            ..
         } = standing;
         let mut clock = Clock {
             step,
             time,
             dt,
             repeated_steps,
-            residual,
-            largest_residual,
             ..self.now
         };
-        if residual == NO_RESIDUAL {
-            // These give a relative residual of one, until the next step replaces both.
-            (clock.residual, clock.largest_residual) = (f64::MIN_POSITIVE, f64::MIN_POSITIVE);
-        }
-        if clock.step >= clock.last_step || clock.time >= clock.end || clock.has_converged() {
+        if clock.step >= clock.last_step || clock.time >= clock.end {
             clock.status = Status::Arrived;
         }
         if self.world.leads() {
@@ -288,7 +310,7 @@ impl Timekeeper {
             Status::Running | Status::Arrived | Status::Paused => return Ok(()),
             Status::Stalled => Err(Error::run(format!("{when} is too small to advance the time"))
                 .help("look in the last state for a near-vacuum, and check the boundary values at that time")),
-            Status::NonPhysical | Status::Unreacted => of_cell(self.now.failed_cell, &when),
+            Status::NonPhysical | Status::Unreacted | Status::BadBoundary => of_cell(self.now.failed_cell, &when),
         };
         self.world
             .agree(verdict.map_err(|error| error.at(&case.place)))
@@ -297,10 +319,7 @@ impl Timekeeper {
 
 /// Attempts go on counting after a reset, so that no cell's old failure is taken for a new one.
 fn start(case: &Case, attempt: u64) -> Clock {
-    let (cfl, fixed_dt) = match case.time.step_size {
-        StepSize::Cfl(cfl) => (cfl, 0.0),
-        StepSize::Fixed(dt) => (0.0, dt),
-    };
+    let (cfl, fixed_dt) = case.time.step_size.cfl_and_dt();
     let (end, last_step) = (
         case.time.end.unwrap_or(f64::INFINITY),
         case.time.steps.unwrap_or(u64::MAX),
@@ -323,8 +342,9 @@ fn start(case: &Case, attempt: u64) -> Clock {
         last_step,
         pause_time: f64::INFINITY,
         tolerance: case.time.steady.map_or(-1.0, |steady| steady.tolerance),
-        residual: 0.0,
-        largest_residual: 0.0,
+        residual: 1.0,
+        dt_before: 0.0,
+        troubled_before: 0,
         attempt,
         first_attempt: attempt,
         repeated_steps: 0,

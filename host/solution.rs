@@ -41,7 +41,8 @@ pub struct Standing {
     pub repeated_steps: u64,
     /// Summed over every stage so far. For MHD it counts the uses of floors.
     pub troubled_cells: u64,
-    /// The two residuals are [`NO_RESIDUAL`] unless the run is steady.
+    /// The two are [`NO_RESIDUAL`] unless the run is steady. Then the first over the second is the
+    /// latest residual, of which a restart makes no use.
     pub residual: f64,
     pub largest_residual: f64,
 }

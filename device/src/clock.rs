@@ -4,16 +4,15 @@
 //! away, and the next repeats the step with first-order fluxes around those cells. When that no
 //! longer helps, the step starts again at half the size.
 
-use crate::math::max;
 use crate::parallel::{Team, View};
 
 /// Attempts at one size of a step.
 const MAX_ATTEMPTS: u64 = 12;
 /// The run fails when a step has been halved this often.
 const MAX_HALVINGS: u64 = 16;
-/// A step that fails above this Courant number is not halved. No scheme is stable there, and
-/// halving would only keep a ruined run going.
-const MAX_RETRIED_COURANT: f64 = 2.0;
+/// A step that fails above this Courant number is not halved. No scheme is stable there behind
+/// a shock, and halving would only keep a ruined run going.
+const MAX_RETRIED_COURANT: f64 = 1.5;
 /// A step is stretched by up to this share to land on the end, instead of leaving a sliver.
 pub const LANDING_SLACK: f64 = 1e-9;
 
@@ -31,6 +30,8 @@ pub enum Status {
     Stalled,
     /// The reactions of `failed_cell` could not be integrated.
     Unreacted,
+    /// A boundary value is not physical. `failed_cell` holds [`tally::BAD_BOUNDARY`].
+    BadBoundary,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,8 +56,12 @@ pub struct Clock {
     pub pause_time: f64,
     /// It is negative unless the run is steady. Then cells take their own steps and time stands still.
     pub tolerance: f64,
+    /// That of the state at the start of the latest step.
     pub residual: f64,
-    pub largest_residual: f64,
+    /// `dt` and the tally of troubled cells before this attempt, for a steady run that turns out
+    /// to have no need of it.
+    pub dt_before: f64,
+    pub troubled_before: u64,
     /// Counts every attempt of the run, from 1.
     pub attempt: u64,
     /// The first attempt at the step in progress, at its present size.
@@ -76,16 +81,21 @@ pub mod tally {
     pub const NEW_FAILURE: usize = 2;
     /// The lowest global id of a cell whose reactions could not be integrated.
     pub const UNREACTED_CELL: usize = 3;
+    /// The lowest code of a place where a boundary value is not physical.
+    pub const BAD_BOUNDARY: usize = 4;
+    /// The lowest global id of a cell whose inflow has become too fast for the step.
+    pub const OUTRUN_CELL: usize = 5;
+    /// The words that tell why an attempt is lost. Ranks take the least of each.
+    pub const FAILURES: core::ops::Range<usize> = FAILED_CELL..TROUBLED;
     /// Cells that this stage's smooth pass handed on.
-    pub const TROUBLED: usize = 4;
+    pub const TROUBLED: usize = 6;
     /// Troubled owned cells summed over every stage of the run.
-    pub const TROUBLED_EVER: usize = 5;
+    pub const TROUBLED_EVER: usize = 7;
     /// MHD has no troubled cells, and counts its uses of floors in their place.
     pub const FLOORS: usize = TROUBLED;
     pub const FLOORS_EVER: usize = TROUBLED_EVER;
-    /// Nor has it reactions. The lowest number of a ghost with no physical state ends the run instead.
-    pub const BAD_BOUNDARY: usize = UNREACTED_CELL;
-    pub const AT_START: [u64; 6] = [u64::MAX, u64::MAX, u64::MAX, u64::MAX, 0, 0];
+    pub const AT_START: [u64; 8] = [NONE, NONE, NONE, NONE, NONE, NONE, 0, 0];
+    const NONE: u64 = u64::MAX;
 }
 
 /// The stages of SSPRK3 (Shu and Osher 1988).
@@ -124,19 +134,9 @@ impl Clock {
         self.tolerance >= 0.0
     }
 
-    /// The residual over the largest so far. It is 1 before the first step.
-    #[inline(always)]
-    pub fn relative_residual(&self) -> f64 {
-        if self.step == 0 {
-            1.0
-        } else {
-            self.residual / max(self.largest_residual, f64::MIN_POSITIVE)
-        }
-    }
-
     #[inline(always)]
     pub fn has_converged(&self) -> bool {
-        self.relative_residual() <= self.tolerance
+        self.residual <= self.tolerance
     }
 
     #[inline(always)]
@@ -158,6 +158,18 @@ impl Clock {
     #[inline(always)]
     pub fn is_between_steps(&self) -> bool {
         self.attempt == self.first_attempt && self.halvings == 0
+    }
+
+    #[inline(always)]
+    fn may_halve(&self) -> bool {
+        self.halvings < MAX_HALVINGS && self.courant <= MAX_RETRIED_COURANT
+    }
+
+    /// Starts the step again at half the size, with no cell at first order.
+    #[inline(always)]
+    fn halve(&mut self) {
+        self.repeated_steps += 1;
+        (self.first_attempt, self.halvings) = (self.attempt, self.halvings + 1);
     }
 
     /// What its halvings have left of the step in progress.
@@ -209,7 +221,8 @@ pub fn begin_step(arguments: &ClockArguments, team: Team) {
     } else if clock.time + dt * (1.0 - LANDING_SLACK) > clock.pause_time {
         clock.status = Status::Paused;
     } else {
-        clock.dt = dt;
+        (clock.dt_before, clock.dt) = (clock.dt, dt);
+        clock.troubled_before = arguments.tallies.get(tally::TROUBLED_EVER);
     }
     if !clock.is_running() {
         // The smooth pass and the chemistry did not wait for this verdict.
@@ -229,6 +242,10 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
     clock.failed_cell = tallies.get(tally::FAILED_CELL);
     if tallies.get(tally::UNREACTED_CELL) != u64::MAX {
         (clock.status, clock.failed_cell) = (Status::Unreacted, tallies.get(tally::UNREACTED_CELL));
+    } else if tallies.get(tally::BAD_BOUNDARY) != u64::MAX {
+        (clock.status, clock.failed_cell) = (Status::BadBoundary, tallies.get(tally::BAD_BOUNDARY));
+    } else if tallies.get(tally::OUTRUN_CELL) != u64::MAX && clock.may_halve() {
+        clock.halve();
     } else if clock.failed_cell == u64::MAX {
         let lands = clock.dt == clock.end - clock.time;
         if !clock.is_steady() {
@@ -241,21 +258,20 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
         clock.step += 1;
         clock.level ^= 1;
         (clock.first_attempt, clock.halvings) = (clock.attempt, 0);
-        if lands || clock.step >= clock.last_step || clock.has_converged() {
+        if lands || clock.step >= clock.last_step {
             clock.status = Status::Arrived;
         }
     } else if tallies.get(tally::NEW_FAILURE) != u64::MAX
         && clock.attempt - clock.first_attempt < MAX_ATTEMPTS
     {
         clock.repeated_steps += 1;
-    } else if clock.halvings < MAX_HALVINGS && clock.courant <= MAX_RETRIED_COURANT {
-        clock.repeated_steps += 1;
-        (clock.first_attempt, clock.halvings) = (clock.attempt, clock.halvings + 1);
+    } else if clock.may_halve() {
+        clock.halve();
     } else {
         clock.status = Status::NonPhysical;
     }
-    tallies.set(tally::FAILED_CELL, u64::MAX);
-    tallies.set(tally::NEW_FAILURE, u64::MAX);
-    tallies.set(tally::UNREACTED_CELL, u64::MAX);
+    for failure in tally::FAILURES {
+        tallies.set(failure, u64::MAX);
+    }
     arguments.clock.set(0, clock);
 }

@@ -16,7 +16,7 @@ const TABLES: &[(&str, &[&str])] = &[
     ("mhd", &["gamma"]),
     ("chemistry", &["enabled", "rtol", "atol", "frozen_below", "c_reg"]),
     ("initial", &["rho", "p", "T", "velocity", "X", "Y", "B", "A", "profile"]),
-    ("boundary", &["on", "where", "type", "rho", "p", "T", "velocity", "X", "Y", "B", "nonreflecting"]),
+    ("boundary", &["on", "where", "type", "rho", "p", "T", "velocity", "X", "Y", "B", "nonreflecting", "backflow"]),
     ("boundary.nonreflecting", &["length", "sigma"]),
     ("scheme", &["reconstruction", "limiter", "flux", "low_mach", "double_flux", "tables"]),
     ("les", &["model", "thickened_flame"]),
@@ -25,6 +25,7 @@ const TABLES: &[(&str, &[&str])] = &[
     ("output", &["every", "fields", "history_every", "checkpoint_every", "snapshots", "forces", "probes"]),
     // Last, so that a stray `T` is sent to [initial].
     ("gas.viscosity", &["reference", "T", "sutherland"]),
+    ("boundary.backflow", &["T", "X", "Y"]),
 ];
 
 /// Keys that are read in some cases only.
@@ -55,6 +56,8 @@ const CONDITIONAL: &[Conditional] = &[
     only("boundary", &["X", "Y"], &["type"], "a mechanism, and the types state, farfield and inlet"),
     only("boundary", &["B"], &["type"], "[mhd] and the type state"),
     only("boundary", &["nonreflecting"], &["type"], "an inlet or outlet"),
+    only("boundary", &["backflow"], &["type"], "an outlet"),
+    only("boundary.backflow", &["X", "Y"], &[], "a mechanism"),
     only("scheme", &["limiter"], &["reconstruction"], "reconstruction = \"muscl\""),
     only("time", &["tolerance"], &["steady"], "steady = true"),
     only("output", &["every", "fields"], &["snapshots"], "snapshots = true"),

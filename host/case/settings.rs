@@ -257,7 +257,16 @@ pub enum Condition {
     Outlet {
         pressure: Expression,
         nonreflecting: Option<Nonreflecting>,
+        backflow: Backflow,
     },
+}
+
+/// The gas that enters an outlet if the flow reverses. What it lacks is that of the initial state.
+#[derive(Clone, Debug, Default)]
+pub struct Backflow {
+    pub temperature: Option<Expression>,
+    /// Each species' mass, in any unit.
+    pub masses: Option<Vec<Expression>>,
 }
 
 impl Condition {
@@ -285,7 +294,13 @@ impl Condition {
                 temperature,
                 ..
             } => velocity.iter().chain(temperature).any(varies),
-            Self::Outlet { pressure, .. } => varies(pressure),
+            Self::Outlet {
+                pressure, backflow, ..
+            } => [pressure]
+                .into_iter()
+                .chain(&backflow.temperature)
+                .chain(backflow.masses.iter().flatten())
+                .any(varies),
         }
     }
 }
@@ -347,7 +362,7 @@ pub enum Partitioner {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Steady {
-    /// For the residual, relative to its largest value so far.
+    /// For the residual of each equation, relative to the size of its fluxes.
     pub tolerance: f64,
 }
 
@@ -355,6 +370,16 @@ pub struct Steady {
 pub enum StepSize {
     Cfl(f64),
     Fixed(f64),
+}
+
+impl StepSize {
+    /// As a clock keeps them, with zero for the one that is not given.
+    pub fn cfl_and_dt(self) -> (f64, f64) {
+        match self {
+            Self::Cfl(cfl) => (cfl, 0.0),
+            Self::Fixed(dt) => (0.0, dt),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

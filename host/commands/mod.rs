@@ -13,6 +13,7 @@ mod progress;
 mod reactor;
 mod recorder;
 mod run;
+mod stability;
 mod stepping;
 mod stop;
 mod verify;

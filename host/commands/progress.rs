@@ -45,7 +45,7 @@ impl Progress {
             HumanDuration(left).to_string()
         });
         let state = if clock.is_steady() {
-            format!("residual = {:.2e}  at most", clock.relative_residual())
+            format!("residual = {:.2e}  at most", clock.residual)
         } else {
             format!("t = {:.4e}  dt = {:.2e} ", clock.time, clock.dt)
         };

@@ -109,7 +109,7 @@ pub fn run(options: &Options, world: &World) -> Result<Ending> {
         return Ok(Ending::Stopped);
     }
     if summary.converged == Some(false) {
-        let residual = solver.clock().relative_residual();
+        let residual = solver.clock().residual;
         note(format!(
             "warning: the residual is {residual:.2e}, still above `tolerance`; raise `steps` in [time] to go further"
         ));
@@ -145,6 +145,7 @@ fn resume(solver: &mut dyn Simulation, restart: &Restart, identity: &Identity) -
     let mut solution = solver.solution()?;
     restart.fill(identity, &mut solution)?;
     solver.resume(&solution)?;
+    solver.judge_convergence()?;
     let clock = solver.clock();
     note(format!(
         "restarting from {}, at step {} and t = {:?}",
@@ -206,7 +207,9 @@ fn conclude(
     summary.error = outcome.as_ref().err().map(ToString::to_string);
     (summary.steps, summary.time) = (clock.step, clock.time);
     summary.repeated_steps = clock.repeated_steps;
-    summary.converged = clock.is_steady().then(|| clock.has_converged());
+    summary.converged = clock
+        .is_steady()
+        .then(|| outcome.is_ok() && clock.has_converged());
     summary.ms_per_step = 1e3 * stepper.stepping.as_secs_f64() / steps_taken.max(1) as f64;
     let written = stepper.recorder.folder.write_summary(summary);
     outcome.and_then(|stop| written.map(|()| stop))

@@ -7,6 +7,7 @@ use eider_device::clock::{Clock, LANDING_SLACK, Status};
 use super::note;
 use super::progress::Progress;
 use super::recorder::Recorder;
+use super::stability;
 use super::stop::{self, Stop};
 use crate::case::Case;
 use crate::error::{Error, Result};
@@ -47,7 +48,8 @@ impl Stepper<'_> {
             if let Some(stop) = Stop::agree(self.world, is_late)? {
                 // A checkpoint cannot hold a step that has begun, with a failure or a snapshot.
                 if before.is_between_steps() && last_snapshot == self.recorder.snapshots_until {
-                    return Ok(Some(stop));
+                    self.solver.judge_convergence()?;
+                    return Ok(self.solver.clock().is_running().then_some(stop));
                 }
                 attempts_per_look = 1;
             }
@@ -68,6 +70,10 @@ impl Stepper<'_> {
                     .clamp(1, MOST_ATTEMPTS_PER_LOOK);
                 self.recorder.snapshots_until = last_snapshot;
                 self.record_step()?;
+                if clock.step == stability::next_check(before.step) && clock.is_running() {
+                    self.solver.check_growth()?;
+                    stability::find_fault(self.case, &mut *self.solver)?.map_or(Ok(()), Err)?;
+                }
             }
             if clock.status == Status::Paused {
                 last_snapshot = clock.pause_time;
@@ -82,7 +88,30 @@ impl Stepper<'_> {
                 self.pause_after(last_snapshot)?;
             }
         }
-        self.solver.check_for_failure().map(|()| None)
+        self.judge_ending().map(|()| None)
+    }
+
+    /// Fails unless the last state is one to trust.
+    fn judge_ending(&mut self) -> Result<()> {
+        let solver = &mut *self.solver;
+        if let Err(failure) = solver.check_for_failure() {
+            // A flow that has overflowed has a better explanation.
+            return solver.check_growth().and(Err(failure));
+        }
+        solver.judge_convergence()?;
+        let clock = *solver.clock();
+        if clock.has_converged() || clock.step == 0 {
+            return Ok(());
+        }
+        solver.check_growth()?;
+        // Stopping short of `end` is how one looks at the start of an instability.
+        let is_cut_short = clock.end.is_finite() && clock.time < clock.end;
+        match stability::find_fault(self.case, solver)? {
+            Some(fault) if is_cut_short => note(format!("warning: {}", fault.message())),
+            Some(fault) => return Err(fault),
+            None => {}
+        }
+        Ok(())
     }
 
     /// Whether one more look and then the last files would pass the wall limit.
@@ -105,7 +134,10 @@ impl Stepper<'_> {
         let intervals = [output.history_every].into_iter();
         (intervals.chain(output.checkpoint_every))
             .map(|every| every - clock.step % every)
-            .fold(clock.last_step - clock.step, u64::min)
+            .fold(
+                clock.last_step.min(stability::next_check(clock.step)) - clock.step,
+                u64::min,
+            )
     }
 
     fn record_step(&mut self) -> Result<()> {

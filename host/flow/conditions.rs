@@ -3,6 +3,7 @@
 use eider_device::flow::boundary::BoundaryKind;
 use rustc_hash::FxHashMap;
 
+use super::inlets;
 use crate::case::{BoundaryEntry, Case, Condition};
 use crate::error::{Error, Result};
 use crate::mesh::{Boundary, Mesh};
@@ -50,13 +51,61 @@ impl Conditions {
             let refusal = |&face| without_condition(case, mesh, index, counts[index], face);
             world.agree(left[index].first().map(refusal).map_or(Ok(()), Err))?;
         }
-        Ok(Self(entries))
+        let conditions = Self(entries);
+        conditions.check_all_used(case, mesh, world)?;
+        inlets::check_directions(case, mesh, &conditions, world)?;
+        Ok(conditions)
     }
 
-    /// Whether a boundary face lets waves out without reflection.
+    /// Collective. A plain `"*"` may find nothing left, as it asks for whatever there is.
+    fn check_all_used(&self, case: &Case, mesh: &Mesh, world: &World) -> Result<()> {
+        let mut uses = vec![0; case.boundaries.len()];
+        self.0.values().for_each(|&entry| uses[entry] = 1);
+        world.reduce(&mut uses, Reduction::Max)?;
+        let is_idle = |&(entry, uses): &(&BoundaryEntry, u64)| {
+            uses == 0 && (entry.on != [EVERY_BOUNDARY] || entry.only_where.is_some())
+        };
+        let Some((entry, _)) = case.boundaries.iter().zip(uses).find(is_idle) else {
+            return Ok(());
+        };
+        let is_named = |boundary: &&Boundary| {
+            (entry.on.iter()).any(|name| name == EVERY_BOUNDARY || *name == boundary.name)
+        };
+        let faces = mesh
+            .boundaries
+            .iter()
+            .filter(is_named)
+            .flat_map(|boundary| &boundary.faces);
+        let wanted = faces.filter(|&&face| applies(mesh, entry, face).unwrap_or(false));
+        let taker = wanted.map(|&face| self.entry(face) as u64).min();
+        let taker = world.combine(taker.unwrap_or(u64::MAX), Reduction::Min)?;
+        let remedy = match (case.boundaries.get(taker as usize), &entry.only_where) {
+            (Some(taker), _) => format!(
+                "the first entry that matches a face takes it, so move this one above that at {}, or remove it",
+                taker.place
+            ),
+            (None, Some(_)) => "its `where` holds at the centre of no face; `eider check` on the mesh gives the bounds".into(),
+            (None, None) => "the mesh has no such faces, so remove the entry".into(),
+        };
+        Err(Error::input(format!(
+            "the [[boundary]] entry on {:?} matches no face",
+            entry.on.join(", ")
+        ))
+        .at(&entry.place)
+        .help(remedy)
+        .known_to_all())
+    }
+
+    /// The boundary faces of this rank's own cells, each with its entry.
+    pub fn owned<'a>(&'a self, mesh: &'a Mesh) -> impl Iterator<Item = (u32, usize)> {
+        let faces = self.0.iter().map(|(&face, &entry)| (face, entry));
+        faces.filter(|&(face, _)| (mesh.faces[face as usize].left.cell as usize) < mesh.owned)
+    }
+
+    /// Whether the fits beside a boundary face are to do without images.
     pub fn is_transparent(&self, case: &Case, face: u32) -> bool {
         let condition = &case.boundaries[self.entry(face)].condition;
-        condition.nonreflecting().is_some()
+        kind(condition).is_transparent() || condition.nonreflecting().is_some()
     }
 
     pub fn entry(&self, face: u32) -> usize {

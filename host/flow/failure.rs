@@ -1,22 +1,31 @@
 //! Says why a run cannot go on.
 
 use eider_device::clock::{Stage, Status};
+use eider_device::flow::boundary_checks::CELL_BITS;
 use eider_device::flow::mixture::row;
 use eider_device::flow::mixture::split::reaction_span;
 
 use super::Solver;
 use crate::chemistry::Reactor;
 use crate::error::{Error, Result};
+use crate::fields::PHYSICAL;
 use crate::simulation::Simulation;
 
 impl Solver<'_> {
     /// Speaks only if this rank owns the cell.
-    pub(super) fn explain_failure(&self, global_id: u64, when: &str) -> Result<()> {
-        let mesh = self.mesh();
+    pub(super) fn explain_failure(&self, code: u64, when: &str) -> Result<()> {
+        let (mesh, global_id) = (self.mesh(), code % (1 << CELL_BITS));
         let Ok(cell) = mesh.global_ids[..mesh.owned].binary_search(&global_id) else {
             return Ok(());
         };
         let place = mesh.describe_cell(cell);
+        if self.clock().status == Status::BadBoundary {
+            let entry = &self.case.boundaries[(code >> CELL_BITS) as usize - 1];
+            let (names, remedy) = (entry.on.join(", "), "check how its values change with t");
+            return Err(Error::run(format!("the values of the boundary on {names:?} stop being physical in {when}, beside {place}"))
+                .at(&entry.place)
+                .help(format!("{remedy}: {PHYSICAL}")));
+        }
         if let (Status::Unreacted, Some((mechanism, settings))) =
             (self.clock().status, self.case.chemistry())
         {
@@ -24,8 +33,23 @@ impl Solver<'_> {
             return Err(Error::run(format!("the reactions of {place} could not be integrated in {when}, even with smaller steps"))
                 .help(format!("check the mechanism's rates at this state, which this command repeats:\n    {command}")));
         }
-        Err(Error::run(format!("the flow went non-physical in {when}: {place} lost its positive density or pressure, even with first-order fluxes"))
-            .help("lower `cfl` or `dt` in [time], and check the boundary conditions near that cell"))
+        let clock = self.clock();
+        let (tried, remedy) = if clock.halvings > 0 {
+            (
+                " and far smaller steps",
+                "check the boundary conditions near that cell".into(),
+            )
+        } else {
+            (
+                "",
+                format!(
+                    "lower `cfl` or `dt` in [time]: the Courant number is {:.2}, and up to 1 is safe",
+                    clock.courant
+                ),
+            )
+        };
+        Err(Error::run(format!("the flow went non-physical in {when}: {place} lost its positive density or pressure, even with first-order fluxes{tried}"))
+            .help(remedy))
     }
 
     /// A cell as the next step hands it to the chemistry.

@@ -19,6 +19,7 @@ use eider_device::teno::setup::GRADIENT_ORDER;
 use super::chemistry::Chemistry;
 use super::costs::Costs;
 use super::halo::Halo;
+use super::steady::Steady;
 use crate::backend::{Launch, Work};
 use crate::ranks::Reduction;
 use crate::tables::{Zone, Zones};
@@ -43,8 +44,7 @@ pub struct Launches {
     pub troubled_teams: usize,
     pub flux: Flux,
     pub low_mach: bool,
-    /// The sum for a steady run's residual. It is empty in other runs.
-    pub residual: View<u64>,
+    pub steady: Option<Steady>,
 }
 
 impl Launches {
@@ -53,60 +53,75 @@ impl Launches {
 
     /// One attempt at a step.
     pub fn step(&self, flow: Flow) -> Vec<Work> {
-        let (dimension, owned) = (self.dimension, flow.cells.owned);
-        let clock = ClockArguments {
-            clock: flow.clock,
-            tallies: flow.tallies,
-        };
         let mut work = self.react(flow);
         for stage in Stage::ALL {
-            let flow = Flow { stage, ..flow };
-            work.extend(self.prepare(flow, self.smooth(flow, &self.zones.inner)));
-            let outer = self.smooth(flow, &self.zones.outer);
-            let mut launches = if stage == Stage::First {
-                let stable_dt = flow.tallies.part(tally::STABLE_DT, 1);
-                work.push(self.time_step(flow).into());
-                work.push(Work::reduce(stable_dt, Reduction::Min, outer));
-                vec![Launch::new("time step", kernels::begin_step(), clock, 1)]
-            } else {
-                outer
-            };
-            launches.extend(self.troubled(flow));
-            // A mixture's kernels have no count of their cost.
-            let counted = |items: usize| if flow.is_mixture() { 0 } else { items };
-            let (interior, update) = if flow.is_mixture() {
-                (
-                    kernels::mixture_flux(dimension),
-                    kernels::mixture_update(dimension),
-                )
-            } else {
-                (
-                    kernels::interior_flux(dimension, self.flux),
-                    kernels::update(dimension),
-                )
-            };
-            let interior = Launch::new("fluxes", interior, self.fluxes(flow), flow.faces.with_flux)
-                .costing_each(counted(flow.faces.with_flux), self.costs.flux);
-            let update = Launch::new("update", update, flow, owned)
-                .costing_each(counted(owned), self.costs.update);
-            work.extend(launches.into_iter().map(Work::from));
-            work.extend([
-                Work::Pair([self.boundary_flux(flow), interior]),
-                update.into(),
-            ]);
+            work.extend(self.stage(Flow { stage, ..flow }));
         }
-        let failures = flow.tallies.part(tally::FAILED_CELL, 3);
+        work.extend(self.steady.iter().flat_map(Steady::keep_totals));
+        let failures = flow
+            .tallies
+            .part(tally::FAILURES.start, tally::FAILURES.len());
         work.push(Work::reduce(failures, Reduction::Min, Vec::new()));
-        if !self.residual.is_empty() {
-            let sums = self.residual;
-            let residual = SumArguments { flow, sums };
-            work.extend([
-                Launch::new("update", kernels::sum_residual(dimension), residual, owned).into(),
-                Work::reduce(sums, Reduction::Sum, Vec::new()),
-                Launch::new("update", kernels::judge_residual(), residual, 1).into(),
-            ]);
+        work.push(Launch::new("update", kernels::end_step(), clock(flow), 1).into());
+        work
+    }
+
+    /// Puts a steady run's present residual in the clock, from a first stage that is not kept.
+    pub fn residual(&self, flow: Flow) -> Vec<Work> {
+        let look = |_| {
+            self.stage(Flow {
+                stage: Stage::Observe,
+                ..flow
+            })
+        };
+        self.steady.iter().flat_map(look).collect()
+    }
+
+    fn stage(&self, flow: Flow) -> Vec<Work> {
+        let (dimension, owned) = (self.dimension, flow.cells.owned);
+        let is_first = matches!(flow.stage, Stage::First | Stage::Observe);
+        let mut work = self.prepare(flow, self.smooth(flow, &self.zones.inner));
+        work.extend(is_first.then(|| self.time_step(flow).into()));
+        let outer = self.smooth(flow, &self.zones.outer);
+        let mut launches = if flow.stage == Stage::First {
+            let stable_dt = flow.tallies.part(tally::STABLE_DT, 1);
+            work.push(Work::reduce(stable_dt, Reduction::Min, outer));
+            vec![Launch::new(
+                "time step",
+                kernels::begin_step(),
+                clock(flow),
+                1,
+            )]
+        } else {
+            outer
+        };
+        launches.extend(self.boundaries_vary.then(|| self.check_boundaries(flow)));
+        launches.extend(self.troubled(flow));
+        // A mixture's kernels have no count of their cost.
+        let counted = |items: usize| if flow.is_mixture() { 0 } else { items };
+        let (interior, update) = if flow.is_mixture() {
+            (
+                kernels::mixture_flux(dimension),
+                kernels::mixture_update(dimension),
+            )
+        } else {
+            (
+                kernels::interior_flux(dimension, self.flux),
+                kernels::update(dimension),
+            )
+        };
+        let interior = Launch::new("fluxes", interior, self.fluxes(flow), flow.faces.with_flux)
+            .costing_each(counted(flow.faces.with_flux), self.costs.flux);
+        let update = Launch::new("update", update, flow, owned)
+            .costing_each(counted(owned), self.costs.update);
+        work.extend(launches.into_iter().map(Work::from));
+        work.extend([
+            Work::Pair([self.boundary_flux(flow), interior]),
+            update.into(),
+        ]);
+        if let Some(steady) = self.steady.as_ref().filter(|_| is_first) {
+            work.extend(steady.judge(flow));
         }
-        work.push(Launch::new("update", kernels::end_step(), clock, 1).into());
         work
     }
 
@@ -177,6 +192,19 @@ impl Launches {
             kernels::prescribe_boundaries(),
             arguments,
             arguments.sites.len(),
+        )
+    }
+
+    fn check_boundaries(&self, flow: Flow) -> Launch {
+        let arguments = PrescribeArguments {
+            flow,
+            ..self.prescribe
+        };
+        Launch::new(
+            "boundaries",
+            kernels::check_boundaries(self.dimension),
+            arguments,
+            flow.faces.boundaries.len(),
         )
     }
 
@@ -317,5 +345,12 @@ impl Launches {
             self.fluxes(flow),
             flow.faces.boundaries.len(),
         )
+    }
+}
+
+fn clock(flow: Flow) -> ClockArguments {
+    ClockArguments {
+        clock: flow.clock,
+        tallies: flow.tallies,
     }
 }

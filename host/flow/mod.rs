@@ -5,7 +5,9 @@ mod conditions;
 mod costs;
 mod faces;
 mod failure;
+mod growth;
 mod halo;
+mod inlets;
 mod launches;
 mod measure;
 mod memory;
@@ -16,6 +18,7 @@ mod resume;
 mod setup;
 mod sites;
 mod solver;
+mod steady;
 #[cfg(test)]
 mod tests;
 mod transmissive;

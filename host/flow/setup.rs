@@ -12,20 +12,22 @@ use eider_device::flow::subgrid::SubgridModel;
 use eider_device::flow::transport::Transport;
 use eider_device::gas::Gas;
 use eider_device::geometry::width;
+use eider_device::kernels;
 use eider_device::parallel::GROUPS;
 use eider_device::teno::TenoArguments;
 use eider_device::teno::setup::GRADIENT_ORDER;
-use eider_device::{kernels, sum};
 use rayon::prelude::*;
 
 use super::chemistry::Chemistry;
-use super::conditions::Conditions;
+use super::conditions::{Conditions, kind};
 use super::costs::Costs;
 use super::faces::{Arrangement, OpenFaces};
+use super::growth::impact_pressure;
 use super::halo::Halo;
 use super::launches::Launches;
 use super::measure::Measure;
 use super::sites::{self, Sites};
+use super::steady::Steady;
 use super::{memory, mixture};
 use crate::backend::{Buffer, Device, Launch, Store, in_range};
 use crate::case::{Case, Reconstruction, Viscosity};
@@ -43,6 +45,8 @@ pub struct Setup {
     pub numbering: Numbering,
     pub open_faces: OpenFaces,
     pub counts: TableCounts,
+    /// The largest impact pressure of the gas that this rank's boundaries bring.
+    pub largest_inflow: f64,
     pub time: Timekeeper,
     pub fluxes: Buffer<f64>,
     pub acoustics: Buffer<Acoustic>,
@@ -74,7 +78,7 @@ impl Setup {
         };
         let numbering = &tables.numbering;
 
-        let mut sites = Sites::new(case, &conditions);
+        let mut sites = Sites::new(case, mesh, &conditions);
         let arrangement = Arrangement {
             mesh,
             measure,
@@ -86,7 +90,7 @@ impl Setup {
         let (faces, cells, open_faces) =
             in_range("faces", || arrangement.upload(&mut sites, &mut store))?;
         let face_sites = sites.list.len();
-        let (ghosts, reflections) = sites.ghosts(mesh, numbering, &tables.images);
+        let (ghosts, reflections) = sites.ghosts(numbering, &tables.images);
 
         let (dimension, seats) = (mesh.dimension, tables.gradients.batches.len() * GROUPS);
         // Whole cache lines keep every array aligned like the first.
@@ -179,10 +183,20 @@ impl Setup {
             troubled_teams: Launches::TROUBLED_TEAMS,
             flux: case.scheme.flux,
             low_mach: case.scheme.low_mach,
-            residual: store.zeroed(only_if(is_steady, sum::LIMBS))?,
+            steady: is_steady
+                .then(|| Steady::new(case, mesh, &conditions, flow, &mut store))
+                .transpose()?,
         };
         device.prepare([launches.prescribe(flow)])?.run()?;
-        sites.check(mesh, &prescribed.read(0, face_sites)?)?;
+        let given = prescribed.read(0, face_sites)?;
+        sites.check(&given)?;
+        let inflows = given
+            .iter()
+            .zip(&sites.list)
+            .filter(|(_, site)| kind(&case.boundaries[site.state - 1].condition).brings_gas());
+        let largest_inflow = inflows
+            .map(|(state, _)| impact_pressure(state))
+            .fold(0.0, f64::max);
         store.keep(prescribed);
         let CellTables {
             numbering, counts, ..
@@ -198,6 +212,7 @@ impl Setup {
             numbering,
             open_faces,
             counts,
+            largest_inflow,
             time,
             fluxes,
             acoustics,

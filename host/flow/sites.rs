@@ -1,9 +1,10 @@
 //! Gathers a case's expressions, and the places on boundaries where they are needed.
 
-use eider_device::fields::{Fields, Temperature};
+use eider_device::fields::{FLOW_FIELDS, Fields, Temperature};
 use eider_device::flow::boundary::{Boundary, BoundaryKind};
 use eider_device::flow::ghosts::{Ghost, Reflection};
 use eider_device::flow::initial::Site;
+use eider_device::flow::outlet::Backflow;
 use eider_device::gas::Primitive;
 use eider_device::math::{Vector, add_scaled, dot, normalised, subtract};
 use rayon::prelude::*;
@@ -16,6 +17,10 @@ use crate::fields::{self, Listed, non_physical};
 use crate::mesh::Mesh;
 use crate::tables::{MirrorImage, Numbering};
 
+/// An outlet's sites lie this share of the way to the cell's centroid, because the initial state
+/// may jump, or have no value, on the boundary itself.
+const OUTLET_DEPTH: f64 = 1e-9;
+
 /// A whole state that holds what a condition prescribes, and harmless values for the rest.
 fn of_condition(case: &Case, condition: &Condition) -> Listed {
     let constant = Expression::constant;
@@ -26,7 +31,6 @@ fn of_condition(case: &Case, condition: &Condition) -> Listed {
             Temperature::InNeither,
         )
     };
-    let at_rest = |pressure| whole(1.0, [0.0; 3].map(constant), pressure);
     match condition {
         Condition::State(state) | Condition::Farfield(state) | Condition::Inlet { state, .. } => {
             fields::of_state(state)
@@ -41,8 +45,21 @@ fn of_condition(case: &Case, condition: &Condition) -> Listed {
             velocity.clone(),
             temperature.clone().unwrap_or(constant(1.0)),
         ),
-        Condition::Outlet { pressure, .. } => at_rest(pressure.clone()),
-        Condition::Symmetry | Condition::Transmissive => at_rest(constant(1.0)),
+        Condition::Outlet {
+            pressure, backflow, ..
+        } => {
+            let (mut fields, _) = whole(1.0, [0.0; 3].map(constant), pressure.clone());
+            if let Some(temperature) = &backflow.temperature {
+                fields[0] = temperature.clone();
+            }
+            if let Some(masses) = &backflow.masses {
+                fields[FLOW_FIELDS..].clone_from_slice(masses);
+            }
+            (fields, Temperature::InDensity)
+        }
+        Condition::Symmetry | Condition::Transmissive => {
+            whole(1.0, [0.0; 3].map(constant), constant(1.0))
+        }
     }
 }
 
@@ -64,14 +81,16 @@ pub fn upload_fields(case: &Case, store: &mut Store) -> Result<Fields> {
 /// The sites of a case's prescribed states: face points first, then mirror images.
 pub struct Sites<'a> {
     case: &'a Case,
+    mesh: &'a Mesh,
     conditions: &'a Conditions,
     pub list: Vec<Site>,
 }
 
 impl<'a> Sites<'a> {
-    pub fn new(case: &'a Case, conditions: &'a Conditions) -> Self {
+    pub fn new(case: &'a Case, mesh: &'a Mesh, conditions: &'a Conditions) -> Self {
         Self {
             case,
+            mesh,
             conditions,
             list: Vec::new(),
         }
@@ -89,11 +108,23 @@ impl<'a> Sites<'a> {
             site: self.list.len() as u32,
             relaxation,
         };
+        let backflow = match condition {
+            Condition::Outlet { backflow, .. } => Some(Backflow {
+                has_initial_temperature: backflow.temperature.is_none(),
+                has_initial_fractions: backflow.masses.is_none(),
+            }),
+            _ => None,
+        };
+        let centroid = self.mesh.centroids[self.mesh.faces[face as usize].left.cell as usize];
+        let site = |position| Site {
+            position: backflow.map_or(position, |_| {
+                add_scaled(position, OUTLET_DEPTH, subtract(centroid, position))
+            }),
+            state: entry + 1,
+            backflow,
+        };
         if boundary.kind.is_prescribed() {
-            self.list.extend(positions.into_iter().map(|position| Site {
-                position,
-                state: entry + 1,
-            }));
+            self.list.extend(positions.into_iter().map(site));
         }
         boundary
     }
@@ -103,11 +134,8 @@ impl<'a> Sites<'a> {
     }
 
     /// Each face that an image lies behind, with its normal and the site of its condition.
-    fn path(
-        &self,
-        mesh: &Mesh,
-        image: &MirrorImage,
-    ) -> impl Iterator<Item = (u32, Vector, Vector)> {
+    fn path(&self, image: &MirrorImage) -> impl Iterator<Item = (u32, Vector, Vector)> {
+        let mesh = self.mesh;
         let mut position = mesh.centroids[image.cell as usize];
         image.faces.iter().map(move |&face| {
             let geometry = mesh.face_geometry(mesh.faces[face as usize].left);
@@ -123,13 +151,10 @@ impl<'a> Sites<'a> {
 
     pub fn ghosts(
         &mut self,
-        mesh: &Mesh,
         numbering: &Numbering,
         images: &[MirrorImage],
     ) -> (Vec<Ghost>, Vec<Reflection>) {
-        let paths = images
-            .par_iter()
-            .flat_map_iter(|image| self.path(mesh, image));
+        let paths = images.par_iter().flat_map_iter(|image| self.path(image));
         let steps = paths.collect::<Vec<_>>().into_iter();
         let reflect = |(face, normal, position)| Reflection {
             normal,
@@ -150,7 +175,7 @@ impl<'a> Sites<'a> {
     }
 
     /// Refuses a case whose states at the first sites, given in `values`, are not physical.
-    pub fn check(&self, mesh: &Mesh, values: &[Primitive<3>]) -> Result<()> {
+    pub fn check(&self, values: &[Primitive<3>]) -> Result<()> {
         let Some((site, _)) = self
             .list
             .iter()
@@ -159,7 +184,7 @@ impl<'a> Sites<'a> {
         else {
             return Ok(());
         };
-        let whereabouts = format!("on the boundary at {}", mesh.describe(site.position));
+        let whereabouts = format!("on the boundary at {}", self.mesh.describe(site.position));
         Err(non_physical(whereabouts).at(&self.case.boundaries[site.state - 1].place))
     }
 }

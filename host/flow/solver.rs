@@ -7,6 +7,7 @@ use eider_device::flow::integrals::INTEGRALS;
 use eider_device::flow::storage::Flow;
 use eider_device::sum;
 
+use super::growth::Growth;
 use super::measure::Measure;
 use super::monitors::Monitors;
 use super::setup::{Setup, order};
@@ -32,6 +33,8 @@ pub struct Solver<'a> {
     /// Attempts since the reactions were last balanced among the ranks.
     unbalanced: u64,
     sums: Buffer<u64>,
+    /// That of a steady run.
+    pub(super) growth: Option<Growth>,
     pub(super) setup: Setup,
 }
 
@@ -42,6 +45,7 @@ const BALANCE_EVERY: u64 = 100;
 struct Programs {
     step: Box<dyn Program>,
     observe: Box<dyn Program>,
+    residual: Box<dyn Program>,
     /// Does the reactions that the solution owes, on a copy.
     catch_up: Box<dyn Program>,
 }
@@ -58,6 +62,7 @@ impl Programs {
                     sums.view(),
                     monitors.need_fluxes(),
                 ))?,
+                residual: device.prepare(launches.residual(flow))?,
                 catch_up: device.prepare(launches.react(Flow {
                     stage: Stage::Observe,
                     ..flow
@@ -140,6 +145,7 @@ impl<'a> Solver<'a> {
             programs,
             unbalanced: BALANCE_EVERY - 2,
             sums,
+            growth: None,
             setup,
         };
         solver.reset()?;
@@ -148,7 +154,9 @@ impl<'a> Solver<'a> {
                 non_physical(format!("in {}", mesh.describe_cell(cell))).at(&case.initial.place)
             );
         }
-        world.agree(Ok(solver))
+        world.agree(Ok(()))?;
+        solver.note_growth()?;
+        Ok(solver)
     }
 
     /// After a change to the launches.
@@ -180,6 +188,22 @@ impl<'a> Solver<'a> {
             (f64::INFINITY, 0),
             |least, next| if next < least { next } else { least },
         ))
+    }
+
+    /// That of the present state, if the run is steady.
+    fn residual(&self) -> Result<Option<f64>> {
+        let time = &self.setup.time;
+        let measure = || {
+            let tallies = time.tallies.read_all()?;
+            self.programs.residual.run()?;
+            let residual = time.clock.read_all()?[0].residual;
+            time.tallies.write(0, &tallies)?;
+            time.clock.write(0, &[time.now]).map(|()| residual)
+        };
+        time.now
+            .is_steady()
+            .then(|| self.world().in_lockstep(measure))
+            .transpose()
     }
 
     pub fn table_counts(&self) -> TableCounts {
@@ -277,9 +301,9 @@ impl Simulation for Solver<'_> {
             .into_iter()
             .chain(masses)
             .zip(sums.chunks(sum::LIMBS).map(sum::value));
-        let residual = clock
-            .is_steady()
-            .then(|| ("residual".into(), clock.relative_residual()));
+        let residual = self
+            .residual()?
+            .map(|residual| ("residual".into(), residual));
         let times = [("time".into(), clock.time), ("dt".into(), clock.dt)];
         let mut columns = times.into_iter().chain(integrals).chain(residual).collect();
         self.monitors.forces(&self.setup, &mut columns)?;
@@ -301,7 +325,26 @@ impl Simulation for Solver<'_> {
     }
 
     fn resume(&mut self, solution: &Solution) -> Result<()> {
-        self.scatter(solution)
+        self.scatter(solution)?;
+        self.note_growth()
+    }
+
+    fn judge_convergence(&mut self) -> Result<()> {
+        let Some(residual) = self.residual()? else {
+            return Ok(());
+        };
+        let mut clock = Clock {
+            residual,
+            ..*self.clock()
+        };
+        if clock.is_running() && clock.has_converged() {
+            clock.status = Status::Arrived;
+        }
+        self.setup.time.set(clock)
+    }
+
+    fn check_growth(&mut self) -> Result<()> {
+        self.judge_growth()
     }
 
     fn check_for_failure(&self) -> Result<()> {

@@ -60,10 +60,7 @@ impl Launches {
             work.push(self.stage(block, self.outer_tiles).into());
         }
         work.extend([
-            least(
-                tally::FAILED_CELL,
-                tally::BAD_BOUNDARY + 1 - tally::FAILED_CELL,
-            ),
+            least(tally::FAILURES.start, tally::FAILURES.len()),
             Launch::new("update", kernels::mhd_count_floors(), block, 1).into(),
             Launch::new("update", kernels::end_step(), clock, 1).into(),
         ]);

@@ -391,7 +391,7 @@ impl Simulation for Solver<'_> {
 
     fn check_for_failure(&self) -> Result<()> {
         let clock = self.clock();
-        if clock.status == Status::Unreacted {
+        if clock.status == Status::BadBoundary {
             let (whereabouts, place) = self.describe_ghost(clock.failed_cell);
             let when = format!("step {} (from t = {:e})", clock.step + 1, clock.time);
             return Err(Error::run(format!(

@@ -102,7 +102,7 @@ impl Planes {
                     continue;
                 }
                 let mut mirror = NodePlane::NO_MIRROR;
-                if faces.iter().all(|(other, _)| face.allows(other)) {
+                if !is_transparent && faces.iter().all(|(other, _)| face.allows(other)) {
                     mirror = *names.entry(rounded(face.normal)).or_insert_with(|| {
                         normals.push(face.normal);
                         normals.len() as u32 - 1

@@ -67,3 +67,75 @@ fn a_run_that_goes_non_physical_exits_with_1_and_keeps_its_last_good_state() {
         assert!(failed.folder.path().join(checkpoint).is_file());
     });
 }
+
+/// A box with gas at rest and these entries. Other sides slip.
+fn with_boundaries(entries: &str) -> Case {
+    Case::blank()
+        .table("mesh", "cells = [4, 4], upper = 1")
+        .table("initial", "p = 1, T = 1")
+        .set("gas.viscosity", 0.01)
+        .set(
+            "boundary",
+            format!("[{entries}, {{ on = '*', type = 'slip' }}]"),
+        )
+        .set("time.end", 0.5)
+}
+
+#[test]
+fn an_entry_that_matches_no_face_or_an_inlet_that_points_out_is_refused() {
+    let inlet = |side: &str, velocity: &str| {
+        format!("{{ on = {side}, type = 'inlet', p = 1, T = 1, velocity = '{velocity}' }}")
+    };
+    let rows = [
+        (
+            "{ on = '*', type = 'slip' }, { on = 'x_min', type = 'wall' }".into(),
+            ["\"x_min\" matches no face", "move this one above"],
+        ),
+        (
+            "{ on = '*', where = 'y > 50', type = 'wall' }".into(),
+            ["matches no face", "its `where`"],
+        ),
+        (
+            inlet("'x_max'", "0.1"),
+            ["\"x_max\" points out", "4 of its 4 faces"],
+        ),
+        (
+            inlet("['x_min', 'x_max']", "-0.1*t"),
+            ["\"x_min\" points out", "signs"],
+        ),
+    ];
+    check_all(rows, |(entries, phrases): (String, _)| {
+        with_boundaries(&entries)
+            .attempt()
+            .expect(2, &phrases)
+            .expect(2, &["--> --set boundary"]);
+    });
+    let sound = [
+        inlet("'x_max'", "0.1*sin(20*t)"),
+        inlet("'y_max'", "0.1"),
+        "{ on = '*', type = 'wall' }".into(),
+    ];
+    check_all(sound, |entries| drop(with_boundaries(&entries).run()));
+}
+
+#[test]
+fn a_boundary_value_that_stops_being_physical_fails_the_run_then() {
+    let rows = [
+        "type = 'wall', T = '1 - 4*t'",
+        "type = 'state', p = 1, T = 1, velocity = '0.1*sqrt(0.25 - t)'",
+        "type = 'outlet', p = 1, backflow = { T = 'if(t < 0.25, 1, -1)' }",
+    ];
+    check_all(rows, |keys| {
+        let run = with_boundaries(&format!("{{ on = 'x_max', {keys} }}")).attempt();
+        let run = run.expect(
+            1,
+            &[
+                "\"x_max\" stop being physical",
+                "--> --set boundary",
+                "help: ",
+            ],
+        );
+        let time = run.summary()["time"].as_f64().unwrap();
+        assert!((0.15..0.25).contains(&time), "{keys} fails from t = {time}");
+    });
+}

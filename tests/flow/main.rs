@@ -21,6 +21,7 @@ mod memory;
 mod mhd;
 mod mixtures;
 mod monitors;
+mod open_boundaries;
 mod output_times;
 mod pairs;
 #[cfg(feature = "mpi")]
@@ -33,6 +34,7 @@ mod schemes;
 mod sedov;
 mod stability;
 mod steady;
+mod step_size;
 mod stops;
 mod support;
 mod taylor_green;

@@ -61,8 +61,8 @@ const GROUPS: &[&[Feature]] = &[
         ("wall in time", Boundary("type = 'wall', velocity = 't'")),
     ],
     &[
-        ("inlet", Boundary("type = 'inlet', T = 1, p = 1, velocity = 0.1")),
-        ("nonreflecting inlet", Boundary("type = 'inlet', T = 1, p = 1, velocity = 0.1, nonreflecting = { length = 1 }")),
+        ("inlet", Boundary("type = 'inlet', T = 1, p = 1, velocity = '0.1 - 0.2*x'")),
+        ("nonreflecting inlet", Boundary("type = 'inlet', T = 1, p = 1, velocity = '0.1 - 0.2*x', nonreflecting = { length = 1 }")),
     ],
     &[
         ("outlet", Boundary("type = 'outlet', p = 1")),

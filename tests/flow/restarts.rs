@@ -155,11 +155,11 @@ fn a_checkpoint_of_version_1_restarts_with_its_boundaries_afresh() {
     let case = Case::example("acoustic_pulse").set("mesh.cells", "[20]");
     let old = "tests/data/pulse-version-1.h5";
     let at_once = case.clone().set("time.steps", 5).restart(old).run();
-    let unbroken = case.clone().set("time.steps", 5).run();
     Process::run(eider(&["diff", old]).arg(at_once.folder.path())).expect(0, &["identical"]);
+    let stored = hdf5::File::open(old).unwrap().attr("time").unwrap();
     assert_eq!(
-        at_once.history("time").last(),
-        unbroken.history("time").last()
+        at_once.history("time"),
+        [stored.read_scalar::<f64>().unwrap()]
     );
 
     // The pulse is 0.001 high, and a boundary that remembered no pressure would suck gas out.

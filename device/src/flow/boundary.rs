@@ -1,8 +1,12 @@
 //! Boundary conditions, each of which gives the state outside a face.
 
+use super::{outlet, shock};
 use crate::gas::{Gas, Primitive};
-use crate::math::{add_scaled, dot, max, reflect, scale};
+use crate::math::{add_scaled, dot, max, reflect, scale, subtract};
 use crate::parallel::View;
+
+/// An inlet that the gas runs away from keeps this share of the pressure inside.
+const LEAST_PRESSURE: f64 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -15,7 +19,7 @@ pub enum BoundaryKind {
     AdiabaticWall,
     IsothermalWall,
     Inlet,
-    /// Only the pressure of its prescribed state counts.
+    /// Its prescribed state is the gas that flows back in, at the pressure that it holds.
     Outlet,
 }
 
@@ -29,7 +33,17 @@ impl BoundaryKind {
     /// Whether what flows in is the prescribed gas.
     #[inline(always)]
     pub fn brings_gas(self) -> bool {
-        matches!(self, Self::State | Self::Farfield | Self::Inlet)
+        matches!(
+            self,
+            Self::State | Self::Farfield | Self::Inlet | Self::Outlet
+        )
+    }
+
+    /// Whether waves leave with nothing known of what lies beyond, so that a mirror image would be
+    /// wrong by their slope.
+    #[inline(always)]
+    pub fn is_transparent(self) -> bool {
+        matches!(self, Self::Farfield | Self::Outlet)
     }
 
     /// Whether gas can cross it.
@@ -59,6 +73,12 @@ impl Boundary {
         self.relaxation >= 0.0
     }
 
+    /// Whether the fits beside it see no images.
+    #[inline(always)]
+    pub fn is_transparent(self) -> bool {
+        self.kind.is_transparent() || self.is_nonreflecting()
+    }
+
     /// The state that the Riemann solver meets outside, where the unit normal leaves the fluid.
     #[inline(always)]
     pub fn exterior<const D: usize>(
@@ -83,14 +103,19 @@ impl Boundary {
                 if gas.is_supersonic(given, scale(-1.0, normal)) {
                     given
                 } else {
-                    given.at_pressure(inside.pressure)
+                    // As at an outlet, one sound wave joins the two states.
+                    let closing = dot(subtract(inside.velocity, given.velocity), normal);
+                    let rise = inside.density * gas.sound_speed(inside) * closing;
+                    given.at_pressure(max(
+                        inside.pressure + rise,
+                        LEAST_PRESSURE * inside.pressure,
+                    ))
                 }
             }
-            BoundaryKind::Outlet if !gas.is_supersonic(inside, normal) => Primitive {
-                pressure: self.prescribed::<D>(prescribed).pressure,
-                ..inside
-            },
-            BoundaryKind::Transmissive | BoundaryKind::Outlet => inside,
+            BoundaryKind::Outlet => {
+                outlet::exterior(gas, inside, self.prescribed(prescribed), normal)
+            }
+            BoundaryKind::Transmissive => inside,
         }
     }
 
@@ -106,7 +131,7 @@ impl Boundary {
         prescribed: View<Primitive<3>>,
     ) -> Primitive<D> {
         match self.kind {
-            _ if self.is_nonreflecting() => inside,
+            _ if self.is_nonreflecting() || self.kind == BoundaryKind::Outlet => inside,
             BoundaryKind::AdiabaticWall | BoundaryKind::IsothermalWall => {
                 let wall = self.prescribed::<D>(prescribed);
                 let velocity = add_scaled(
@@ -125,6 +150,11 @@ impl Boundary {
                     velocity,
                     pressure: inside.pressure,
                 }
+            }
+            BoundaryKind::Inlet
+                if !gas.is_supersonic(self.prescribed(prescribed), scale(-1.0, normal)) =>
+            {
+                self.prescribed(prescribed).at_pressure(inside.pressure)
             }
             _ => self.exterior(gas, inside, normal, prescribed),
         }
@@ -152,6 +182,8 @@ pub fn along<const D: usize>(velocity: [f64; D], normal: [f64; D]) -> [f64; D] {
 }
 
 /// Takes each Riemann invariant, the entropy and the tangential velocity from where it comes from.
+/// Each invariant holds at the entropy of its own side, so that hot or cold gas leaves at the far
+/// field's pressure: this is the solution with two rarefactions (Toro 2009).
 #[inline(always)]
 fn farfield<const D: usize>(
     gas: Gas,
@@ -161,26 +193,32 @@ fn farfield<const D: usize>(
 ) -> Primitive<D> {
     let (inside_speed, inside_sound) = (dot(inside.velocity, normal), gas.sound_speed(inside));
     let (far_speed, far_sound) = (dot(far.velocity, normal), gas.sound_speed(far));
-    if far_speed <= -far_sound {
+    // No invariant leaves against a supersonic inflow.
+    if far_speed <= -far_sound || inside_speed <= -inside_sound {
         return far;
     }
     if inside_speed >= inside_sound {
-        return inside;
+        return if shock::is_driven_in(gas, inside, far, normal) {
+            far
+        } else {
+            inside
+        };
     }
     let per_sound = 2.0 * gas.energy_per_pressure;
-    let outgoing = inside_speed + per_sound * inside_sound;
-    let incoming = far_speed - per_sound * far_sound;
-    let speed = 0.5 * (outgoing + incoming);
-    let (upwind, upwind_speed, upwind_sound) = if speed > 0.0 {
-        (inside, inside_speed, inside_sound)
-    } else {
-        (far, far_speed, far_sound)
-    };
-    // The invariants cross only if the two states pull apart into a vacuum.
-    let sound_ratio = max(
-        0.5 * (outgoing - incoming) / (per_sound * upwind_sound),
-        0.01,
+    // What the far field's speed of sound is multiplied by at the pressure inside.
+    let to_inside = libm::pow(
+        inside.pressure / far.pressure,
+        1.0 / (gas.gamma * per_sound),
     );
+    let room = inside_sound + far_sound + (inside_speed - far_speed) / per_sound;
+    // The invariants cross only if the two states pull apart into a vacuum.
+    let inside_ratio = max(room / (inside_sound + far_sound * to_inside), 0.01);
+    let speed = inside_speed + per_sound * inside_sound * (1.0 - inside_ratio);
+    let (upwind, upwind_speed, sound_ratio) = if speed > 0.0 {
+        (inside, inside_speed, inside_ratio)
+    } else {
+        (far, far_speed, inside_ratio * to_inside)
+    };
     let density_ratio = libm::pow(sound_ratio, per_sound);
     Primitive {
         density: upwind.density * density_ratio,

@@ -3,13 +3,17 @@
 use super::boundary::{Boundary, BoundaryKind, along};
 use super::face_flux::{Face, FluxArguments};
 use super::mixture::row;
-use super::nonreflecting::Inside;
-use super::storage::Flow;
+use super::nonreflecting::{Acoustic, Inside};
+use super::outlet;
+use super::storage::{Flow, States};
 use super::transport::Diffusion;
 use crate::clock::{Clock, Stage};
 use crate::gas::{Conserved, Gas, Primitive};
-use crate::math::{add_scaled, dot, fma, normalised, scale};
+use crate::math::{add_scaled, dot, fma, max, normalised, scale, subtract};
 use crate::parallel::{Team, rolled};
+
+/// A one-sided fit counts for half where it takes the density or pressure this far from the mean.
+const MOST_DEPARTURE: f64 = 0.1;
 
 #[inline(always)]
 pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
@@ -27,8 +31,8 @@ pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, is_closed);
         let mut total = Conserved::<D>::ZERO;
         for point in 0..rolled(face.rule.point_count()) {
-            let states = face.visit(point);
-            let beyond = outside(
+            let states = visit(flow, means, boundary, &mut face, point);
+            let [inside, beyond] = sides(
                 flow,
                 flow.gas,
                 &clock,
@@ -38,7 +42,7 @@ pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
             );
             total = total.add_scaled(
                 face.point_area,
-                face.convection(flow.gas, states[0], beyond, arguments.low_mach && is_closed),
+                face.convection(flow.gas, inside, beyond, arguments.low_mach && is_closed),
             );
         }
         if flow.transport.is_viscous {
@@ -48,20 +52,67 @@ pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
     }
 }
 
-/// The state beyond the point that was last visited, given those of the face's two sides.
+/// [`Face::visit`] for a boundary face. A one-sided fit overshoots at a jump in the last cell,
+/// which would hold a slow shock there for good, so it then gives way to the mean.
 #[inline(always)]
-pub(super) fn outside<const D: usize>(
+pub(super) fn visit<const D: usize>(
+    flow: &Flow,
+    means: States,
+    boundary: Boundary,
+    face: &mut Face<D>,
+    point: usize,
+) -> [Primitive<D>; 2] {
+    let states @ [fitted, _] = face.visit(point);
+    if !boundary.is_transparent() {
+        return states;
+    }
+    let mean = flow
+        .gas
+        .primitive(means.get::<D>(flow.faces.cells.get(face.index)[0] as usize));
+    let (density, pressure) = (
+        mean.density - fitted.density,
+        mean.pressure - fitted.pressure,
+    );
+    let departure =
+        max(density.abs() / mean.density, pressure.abs() / mean.pressure) / MOST_DEPARTURE;
+    let fourth_power = (departure * departure) * (departure * departure);
+    let share = fourth_power / (1.0 + fourth_power);
+    [Primitive {
+        density: fma(share, density, fitted.density),
+        velocity: add_scaled(
+            fitted.velocity,
+            share,
+            subtract(mean.velocity, fitted.velocity),
+        ),
+        pressure: fma(share, pressure, fitted.pressure),
+    }; 2]
+}
+
+/// What the Riemann solver meets at the point that was last visited, given what [`visit`] found.
+#[inline(always)]
+pub(super) fn sides<const D: usize>(
     flow: &Flow,
     gas: Gas,
     clock: &Clock,
     here: Boundary,
     face: &Face<D>,
     [inside, source]: [Primitive<D>; 2],
-) -> Primitive<D> {
+) -> [Primitive<D>; 2] {
+    let normal = face.normal;
     if here.is_nonreflecting() {
-        let_sound_out(flow, gas, clock, here, face.index, inside, face.normal)
+        return [
+            inside,
+            let_sound_out(flow, gas, clock, here, face.index, inside, normal),
+        ];
+    }
+    let beyond = here.exterior(gas, source, normal, flow.prescribed);
+    // An expansion that runs inwards leaves the face in the outer state. An approximate solver
+    // would miss that by enough to hold a slow shock in the last cell.
+    let expands = beyond.pressure < inside.pressure && dot(beyond.velocity, normal) > 0.0;
+    if here.kind == BoundaryKind::Outlet && expands && !gas.is_supersonic(beyond, normal) {
+        [beyond, beyond]
     } else {
-        here.exterior(gas, source, face.normal, flow.prescribed)
+        [inside, beyond]
     }
 }
 
@@ -82,6 +133,21 @@ fn let_sound_out<const D: usize>(
         boundary.prescribed::<D>(flow.prescribed),
     );
     let memory = |level: usize| 2 * boundary.site as usize + level;
+    let is_inlet = boundary.kind == BoundaryKind::Inlet;
+    // No sound can relax a supersonic stream that an outlet has to stop.
+    let must_stop = gas.is_supersonic(state, scale(-1.0, normal))
+        || gas.is_supersonic(state, normal) && outlet::holds_back(gas, state, target, normal);
+    if !is_inlet && must_stop {
+        let beyond = outlet::exterior(gas, state, target, normal);
+        if flow.stage == Stage::First {
+            let imposed = Acoustic {
+                pressure: beyond.pressure,
+                speed: dot(beyond.velocity, normal),
+            };
+            flow.acoustics.set(memory(clock.level ^ 1), imposed);
+        }
+        return beyond;
+    }
     let remembered = flow.acoustics.get(memory(clock.level));
     // A point that a checkpoint does not know has no pressure yet.
     let now = if clock.step == 0 || remembered.pressure == 0.0 {
@@ -89,7 +155,6 @@ fn let_sound_out<const D: usize>(
     } else {
         inside.meet(remembered)
     };
-    let is_inlet = boundary.kind == BoundaryKind::Inlet;
     if flow.stage == Stage::First {
         let wave = if is_inlet {
             inside.inlet_wave(now, target, boundary.relaxation, clock.dt)
@@ -97,7 +162,8 @@ fn let_sound_out<const D: usize>(
             let cell = flow
                 .diffusions
                 .get::<D>(flow.faces.cells.get(face)[0] as usize);
-            inside.outlet_wave(now, target.pressure, &cell, boundary.relaxation, clock.dt)
+            let pressure = outlet::pressure(gas, target, now.speed);
+            inside.outlet_wave(now, pressure, &cell, boundary.relaxation, clock.dt)
         };
         flow.acoustics
             .set(memory(clock.level ^ 1), inside.add_incoming(now, wave));
@@ -105,7 +171,8 @@ fn let_sound_out<const D: usize>(
     if is_inlet && gas.is_supersonic(target, scale(-1.0, normal)) {
         return target;
     }
-    inside.carrying(if is_inlet { target } else { state }, now)
+    let brings_gas = is_inlet || now.speed < 0.0;
+    inside.carrying(if brings_gas { target } else { state }, now)
 }
 
 #[inline(always)]
@@ -164,6 +231,10 @@ pub(super) fn diffusion<const D: usize>(
         BoundaryKind::IsothermalWall => holding(along(velocity, normal), warmth).flux(face.area),
         BoundaryKind::State | BoundaryKind::Inlet if !boundary.is_nonreflecting() => {
             holding(velocity, warmth).flux(face.area)
+        }
+        // Nothing else settles the slopes across these sides, whose fits see no images.
+        BoundaryKind::Farfield | BoundaryKind::Outlet if !boundary.is_nonreflecting() => {
+            holding(cell.velocity, cell.warmth).flux(face.area)
         }
         _ => cell.flux(face.area),
     }

@@ -60,6 +60,7 @@ pub fn fill_ghosts<const D: usize>(arguments: &GhostArguments, team: Team) {
             }
             state = image;
             let keeps_own = boundary.is_nonreflecting()
+                || boundary.kind == BoundaryKind::Outlet
                 || boundary.kind == BoundaryKind::Farfield
                     && dot(image.velocity, leading(normal)) > 0.0;
             if flow.is_mixture() && boundary.kind.brings_gas() && !keeps_own {

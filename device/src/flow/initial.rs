@@ -1,6 +1,7 @@
 //! Kernels that evaluate a case's expressions: the initial state, and states at boundaries.
 
 use super::mixture::{Makeup, row};
+use super::outlet::Backflow;
 use super::storage::Flow;
 use crate::chemistry::Thermo;
 use crate::fields::{FLOW_FIELDS, Fields, Temperature};
@@ -12,7 +13,7 @@ use crate::parallel::{Team, View, rolled};
 impl Fields {
     /// A mixture's fractions go to `makeup`. With a negative one, the state has no density.
     #[inline(always)]
-    fn state(
+    pub(super) fn state(
         self,
         state: usize,
         position: Vector,
@@ -57,6 +58,8 @@ pub struct Site {
     pub position: Vector,
     /// Which state of the [`Fields`] applies.
     pub state: usize,
+    /// An outlet's.
+    pub backflow: Option<Backflow>,
 }
 
 #[derive(Clone, Copy)]
@@ -76,13 +79,12 @@ pub fn prescribe_boundaries(arguments: &PrescribeArguments, team: Team) {
         let makeup = flow
             .is_mixture()
             .then(|| flow.mixture.at_site(index as u32));
-        let state = arguments.fields.state(
-            site.state,
-            site.position,
-            time,
-            &flow.mixture.thermo,
-            makeup,
-        );
+        let (fields, thermo) = (arguments.fields, &flow.mixture.thermo);
+        let state = if let Some(backflow) = site.backflow {
+            backflow.prescribe((fields, site.state), site.position, time, thermo, makeup)
+        } else {
+            fields.state(site.state, site.position, time, thermo, makeup)
+        };
         flow.prescribed.set(index, state);
         if let Some(makeup) = makeup {
             makeup.set_caloric(

@@ -1,6 +1,7 @@
 //! The Navier-Stokes equations on an unstructured mesh: the physics, and the kernels of a time step.
 
 pub mod boundary;
+pub mod boundary_checks;
 pub mod boundary_flux;
 pub mod characteristic;
 pub mod face_flux;
@@ -14,9 +15,12 @@ pub mod integrals;
 pub mod limiter;
 pub mod mixture;
 pub mod nonreflecting;
+pub mod outlet;
+mod shock;
 pub mod steady;
 pub mod storage;
 pub mod subgrid;
 pub mod time_step;
+pub mod totals;
 pub mod transport;
 pub mod update;

@@ -1,9 +1,10 @@
 //! The largest stable time step.
 
+use super::boundary::BoundaryKind;
 use super::storage::{CellFace, Flow, States};
 use crate::clock::tally;
 use crate::gas::{Gas, Primitive};
-use crate::math::{dot, fma, max, quick_sqrt};
+use crate::math::{dot, fma, max, min, quick_quotient, quick_sqrt};
 use crate::parallel::Team;
 
 #[inline(always)]
@@ -37,8 +38,45 @@ fn sweep<const D: usize>(gas: Gas, state: Primitive<D>, area: [f64; D]) -> f64 {
     )
 }
 
+/// The same for the gas that an outlet lets back in, if there may be any.
 #[inline(always)]
-fn stable_step<const D: usize>(
+fn backflow_sweep<const D: usize>(
+    gas: Gas,
+    inside: Primitive<D>,
+    given: Primitive<D>,
+    area: [f64; D],
+) -> f64 {
+    let size = quick_sqrt(dot(area, area));
+    // What a sound wave takes off the outflow as it brings the gas to the outlet's pressure.
+    let slowing = quick_quotient(
+        given.pressure - inside.pressure,
+        inside.density * gas.sound_speed(inside),
+    );
+    let inflow = fma(size, slowing, -dot(inside.velocity, area));
+    if inflow > 0.0 {
+        let sound = size * gas.sound_speed(given);
+        sound + min(inflow, sound)
+    } else {
+        0.0
+    }
+}
+
+/// That of the fastest diffusion in a cell.
+#[inline(always)]
+pub(super) fn diffusivity<const D: usize>(flow: &Flow, cell: usize, density: f64) -> f64 {
+    if flow.transport.is_viscous && flow.is_mixture() {
+        flow.fastest_mixed_diffusivity(cell)
+    } else if flow.transport.is_viscous {
+        flow.diffusions
+            .get::<D>(cell)
+            .diffusivity(flow.gas, density)
+    } else {
+        0.0
+    }
+}
+
+#[inline(always)]
+pub(super) fn stable_step<const D: usize>(
     flow: &Flow,
     gas: Gas,
     states: States,
@@ -46,15 +84,7 @@ fn stable_step<const D: usize>(
     is_local: bool,
 ) -> f64 {
     let (faces, state) = (&flow.faces, flow.gas.primitive(states.get::<D>(cell)));
-    let diffusivity = if flow.transport.is_viscous && flow.is_mixture() {
-        flow.fastest_mixed_diffusivity(cell)
-    } else if flow.transport.is_viscous {
-        flow.diffusions
-            .get::<D>(cell)
-            .diffusivity(flow.gas, state.density)
-    } else {
-        0.0
-    };
+    let diffusivity = diffusivity::<D>(flow, cell, state.density);
     let (mut swept, mut squared_areas) = (0.0, 0.0);
     for number in 0..2 * D {
         let face = flow.cells.face(cell, number);
@@ -71,7 +101,12 @@ fn stable_step<const D: usize>(
                     .point_count()
                 {
                     let outside = boundary.at_point(point).prescribed(flow.prescribed);
-                    fastest = max(sweep(gas, outside, area), fastest);
+                    let entering = if boundary.kind == BoundaryKind::Outlet {
+                        backflow_sweep(gas, state, outside, area)
+                    } else {
+                        sweep(gas, outside, area)
+                    };
+                    fastest = max(entering, fastest);
                 }
             }
         } else if is_local {

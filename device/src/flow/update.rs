@@ -1,7 +1,7 @@
 //! The kernel that gathers each cell's fluxes and takes one Runge-Kutta stage.
 
 use super::storage::{CellFace, Flow};
-use crate::clock::{Clock, tally};
+use crate::clock::{Clock, Stage, tally};
 use crate::gas::Conserved;
 use crate::geometry::FaceRule;
 use crate::math::fma;
@@ -77,7 +77,7 @@ pub(super) fn gain<const D: usize>(
 pub(super) fn note_failure(flow: &Flow, clock: &Clock, cell: usize) {
     let id = flow.cells.global_ids.get(cell);
     flow.tallies.atomic_min(tally::FAILED_CELL, id);
-    if flow.cells.failed_in.get(cell) < clock.first_attempt {
+    if flow.stage != Stage::Observe && flow.cells.failed_in.get(cell) < clock.first_attempt {
         flow.cells.failed_in.set(cell, clock.attempt);
         flow.tallies.atomic_min(tally::NEW_FAILURE, id);
     }

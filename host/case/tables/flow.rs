@@ -1,9 +1,11 @@
 //! Reads `[[boundary]]`.
 
 use super::mesh::AXES;
-use super::state::{Fluid, velocity};
+use super::state::{Fluid, masses, velocity};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
-use crate::case::{BoundaryEntry, Case, Condition, Expression, Nonreflecting, StateFields};
+use crate::case::{
+    Backflow, BoundaryEntry, Case, Condition, Expression, Nonreflecting, StateFields,
+};
 use crate::error::{Error, Result};
 
 type ReadCondition = fn(&mut Section, Fluid) -> Result<Condition>;
@@ -20,7 +22,7 @@ pub(super) const CONDITIONS: &[(&str, ReadCondition)] = &[
     }),
     ("wall", |table, _| wall(table)),
     ("inlet", inlet),
-    ("outlet", |table, _| outlet(table)),
+    ("outlet", outlet),
 ];
 
 pub fn boundary(mut table: Section, fluid: Fluid) -> Result<BoundaryEntry> {
@@ -84,10 +86,24 @@ fn inlet(table: &mut Section, fluid: Fluid) -> Result<Condition> {
     })
 }
 
-fn outlet(table: &mut Section) -> Result<Condition> {
+fn outlet(table: &mut Section, fluid: Fluid) -> Result<Condition> {
     Ok(Condition::Outlet {
         pressure: table.require("p", "\"atm\"")?.expression(POSITIVE)?,
         nonreflecting: table.optional_table("nonreflecting", nonreflecting)?,
+        backflow: table
+            .optional_table("backflow", |table| backflow(table, fluid))?
+            .unwrap_or_default(),
+    })
+}
+
+fn backflow(mut table: Section, fluid: Fluid) -> Result<Backflow> {
+    let names_species = |_: &_| table.get("X").is_some() || table.get("Y").is_some();
+    let mechanism = fluid.mechanism.filter(names_species);
+    Ok(Backflow {
+        temperature: table.optional("T", |given| given.expression(POSITIVE))?,
+        masses: mechanism
+            .map(|mechanism| masses(&mut table, mechanism, None))
+            .transpose()?,
     })
 }
 

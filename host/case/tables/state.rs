@@ -132,7 +132,7 @@ impl Fluid<'_> {
     }
 }
 
-fn masses(
+pub fn masses(
     table: &mut Section,
     mechanism: &Mechanism,
     profile: Option<&Profile>,

@@ -55,7 +55,7 @@ const PLASMA_CELLS: [&str; 3] = [
 const VISCOUS: &str = "gas.viscosity={ reference = 0.004, T = 1, sutherland = 0.4 }";
 /// Each row's name, its dimensions, and the keys that it sets. They run on the irregular meshes.
 #[rustfmt::skip]
-const FEATURES: [(&str, &[usize], &[&str]); 9] = [
+const FEATURES: [(&str, &[usize], &[&str]); 11] = [
     ("walls", &[1, 2, 3], &[VISCOUS, "boundary.3.type=wall", "boundary.3.T=1 + t", "boundary.1.type=outlet", "boundary.1.p=0.4"]),
     ("moving wall", &[2, 3], &["gas.viscosity=0.002", "boundary.3.type=wall", "boundary.3.velocity=[0.2]", "boundary.0.type=inlet"]),
     ("nonreflecting", &[1, 2, 3], &[
@@ -63,6 +63,8 @@ const FEATURES: [(&str, &[usize], &[&str]); 9] = [
         "boundary.1.type=outlet", "boundary.1.p=0.4", "boundary.1.nonreflecting={ length = 1 }",
     ]),
     ("steady", &[1, 2, 3], &["time.steady=true", "boundary.0.rho=1", "scheme.limiter=barth-jespersen"]),
+    ("steady and closed", &[1, 2, 3], &["time.steady=true", "boundary=[{ on = '*', type = 'slip' }]"]),
+    ("backflow", &[1, 2, 3], &["boundary.1.type=outlet", "boundary.1.p=30", "boundary.1.backflow={ T = '2 + t' }"]),
     ("axisymmetric", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.limiter=none"]),
     ("axisymmetric teno", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.reconstruction=teno5"]),
     ("sigma", &[3], &[VISCOUS, "les.model=sigma", "scheme.reconstruction=teno3"]),
@@ -71,10 +73,11 @@ const FEATURES: [(&str, &[usize], &[&str]); 9] = [
 ];
 
 #[rustfmt::skip]
-const MIXTURES: [(&str, &[&str]); 4] = [
+const MIXTURES: [(&str, &[&str]); 5] = [
     ("mixture", &[]),
     ("mixture teno", &["scheme.reconstruction=teno4", "gas.transport=none", "boundary.3.type=slip"]),
     ("double flux", &["scheme.double_flux=true", "scheme.flux=roe", "gas.transport=unity-lewis", "chemistry.enabled=false"]),
+    ("steady mixture", &["time.steady=true", "chemistry.enabled=false", "boundary=[{ on = '*', type = 'wall' }]"]),
     ("thickened flame", &[
         "les.thickened_flame={ thickness = 0.02, speed = 2, T_unburnt = 400, T_burnt = 2000 }", "scheme.flux=hybrid",
         "boundary.0.type=inlet", "boundary.0.nonreflecting={ length = 1 }", "boundary.1.type=outlet", "boundary.1.p=1e3",
@@ -90,12 +93,15 @@ fn cases() -> Vec<(String, &'static str, Vec<String>)> {
                 format!("mesh={mesh}"),
                 format!("define.dimension={dimension}"),
             ];
+            // A line has no face for the far field.
+            let unused = (dimension == 1 && text != PLASMA)
+                .then_some("boundary.2={ on = '*', type = 'slip' }");
             cases.push((
                 format!("{dimension}D {kind:9}{name}"),
                 text,
                 common
                     .into_iter()
-                    .chain(keys.iter().map(ToString::to_string))
+                    .chain(unused.iter().chain(keys).map(ToString::to_string))
                     .collect(),
             ));
         };

@@ -5,7 +5,7 @@
 
 use super::diffusion::diffuse_species;
 use super::{Makeup, Mixture, row};
-use crate::flow::boundary_flux::{diffusion, outside};
+use crate::flow::boundary_flux::{diffusion, sides, visit};
 use crate::flow::face_flux::{Face, FluxArguments};
 use crate::flow::storage::Flow;
 use crate::gas::{Conserved, Gas, Primitive};
@@ -53,19 +53,14 @@ pub fn mixture_boundary_flux<const D: usize>(arguments: &FluxArguments, team: Te
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, is_closed);
         let mut crossing = Crossing::new(flow, flow.input_level(&clock), index);
         for point in 0..rolled(face.rule.point_count()) {
-            let (states, here) = (face.visit(point), boundary.at_point(point));
-            let beyond = outside(flow, crossing.makeups[0].gas(), &clock, here, &face, states);
+            let states = visit(flow, means, boundary, &mut face, point);
+            let here = boundary.at_point(point);
+            let states = sides(flow, crossing.makeups[0].gas(), &clock, here, &face, states);
             let given = boundary
                 .kind
                 .brings_gas()
                 .then(|| flow.mixture.at_site(here.site));
-            crossing.convect(
-                &face,
-                point,
-                [states[0], beyond],
-                given,
-                arguments.low_mach && is_closed,
-            );
+            crossing.convect(&face, point, states, given, arguments.low_mach && is_closed);
         }
         if flow.transport.is_viscous {
             crossing.add(diffusion(flow, boundary, &face));

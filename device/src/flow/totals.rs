@@ -1,0 +1,180 @@
+//! Kernels that give a closed domain back what a step of a steady run took from its totals.
+//!
+//! Cells that take steps of their own do not conserve. The totals decide which steady state it is,
+//! so each loss is spread over the cells. At a steady state there is none.
+
+use super::mixture::row;
+use super::steady::contents;
+use super::storage::Flow;
+use super::update::note_failure;
+use crate::gas::Conserved;
+use crate::math::fma;
+use crate::parallel::{Team, View};
+use crate::sum::{self, LIMBS, PartialSum};
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct TotalArguments {
+    pub flow: Flow,
+    /// The totals to keep, by their number among the conserved variables and then the species.
+    /// They are either masses alone, or momenta and energy alone.
+    pub variables: View<u32>,
+    /// Two exact sums for each, which are zero at the start: its loss, and the cells' weights.
+    pub sums: View<u64>,
+    /// By variable: what a cell gets back for each unit of its weight. It is zero for the others.
+    pub refunds: View<f64>,
+}
+
+/// What a cell holds of a variable, and its weight: itself for a mass, so that zero stays zero,
+/// the density for momentum, and the pressure for energy.
+#[inline(always)]
+fn amount_and_weight<const D: usize>(
+    flow: &Flow,
+    level: usize,
+    cell: usize,
+    variable: usize,
+) -> [f64; 2] {
+    let state = contents::<D>(flow, level, cell);
+    if variable <= D {
+        [state[variable], state.density]
+    } else if variable == D + 1 {
+        [
+            state.energy,
+            flow.level::<D>(level).record::<D>(cell)[D + 2],
+        ]
+    } else {
+        let mass = state.density * flow.makeup(level, cell).fraction(variable - (D + 2));
+        [mass, mass.abs()]
+    }
+}
+
+#[inline(always)]
+pub fn sum_losses<const D: usize>(arguments: &TotalArguments, team: Team) {
+    let flow = &arguments.flow;
+    let Some((clock, _)) = flow.stage_input::<D>() else {
+        return;
+    };
+    for index in 0..arguments.variables.len() {
+        let variable = arguments.variables.get(index) as usize;
+        let sum =
+            |half: usize| PartialSum::new(arguments.sums.part((2 * index + half) * LIMBS, LIMBS));
+        let (mut loss, mut weights) = (sum(0), sum(1));
+        for cell in team.share(flow.cells.owned) {
+            let [before, _] = amount_and_weight::<D>(flow, clock.level, cell, variable);
+            let [after, weight] = amount_and_weight::<D>(flow, clock.level ^ 1, cell, variable);
+            let volume = flow.cells.volumes.get(cell);
+            loss.add(volume * (before - after));
+            weights.add(volume * weight);
+        }
+        loss.flush();
+        weights.flush();
+    }
+}
+
+#[inline(always)]
+pub fn find_refunds(arguments: &TotalArguments, team: Team) {
+    for index in team.items(arguments.variables.len()) {
+        let take = |half: usize| {
+            let first = (2 * index + half) * LIMBS;
+            let value = sum::value(&arguments.sums.get_many::<LIMBS>(first));
+            arguments.sums.set_many(first, [0; LIMBS]);
+            value
+        };
+        let (loss, weight) = (take(0), take(1));
+        let refund = if weight > 0.0 { loss / weight } else { 0.0 };
+        arguments
+            .refunds
+            .set(arguments.variables.get(index) as usize, refund);
+    }
+}
+
+#[inline(always)]
+pub fn refund_losses<const D: usize>(arguments: &TotalArguments, team: Team) {
+    let flow = &arguments.flow;
+    let Some((clock, _)) = flow.stage_input::<D>() else {
+        return;
+    };
+    let (level, is_of_masses) = (
+        clock.level ^ 1,
+        !(1..D + 2).contains(&(arguments.variables.get(0) as usize)),
+    );
+    for cell in team.items(flow.cells.owned) {
+        let is_physical = if is_of_masses {
+            refund_masses::<D>(flow, arguments.refunds, level, cell)
+        } else {
+            refund_momentum_and_energy::<D>(flow, arguments.refunds, level, cell)
+        };
+        if !is_physical {
+            note_failure(flow, &clock, cell);
+        }
+    }
+}
+
+/// The new mass has the cell's velocity, and its pressure over density.
+#[inline(always)]
+fn refund_masses<const D: usize>(
+    flow: &Flow,
+    refunds: View<f64>,
+    level: usize,
+    cell: usize,
+) -> bool {
+    let states = flow.level::<D>(level);
+    let (state, pressure) = (states.get::<D>(cell), states.record::<D>(cell)[D + 2]);
+    if !flow.is_mixture() {
+        return store(flow, level, cell, state.add_scaled(refunds.get(0), state));
+    }
+    let (makeup, mut growth) = (flow.makeup(level, cell), 0.0);
+    for species in 0..flow.mixture.species() {
+        let fraction = makeup.fraction(species);
+        let grown = fma(refunds.get(D + 2 + species), fraction.abs(), fraction);
+        makeup.set_fraction(species, grown);
+        growth += grown;
+    }
+    makeup.normalise(flow.mixture.species(), growth);
+    flow.set_mixed_at_pressure(
+        level,
+        cell,
+        Conserved::ZERO.add_scaled(growth, state),
+        growth * pressure,
+    )
+}
+
+#[inline(always)]
+fn refund_momentum_and_energy<const D: usize>(
+    flow: &Flow,
+    refunds: View<f64>,
+    level: usize,
+    cell: usize,
+) -> bool {
+    let state = Conserved::<D>::from_fn(|variable| {
+        let [amount, weight] = amount_and_weight::<D>(flow, level, cell, variable);
+        fma(refunds.get(variable), weight, amount)
+    });
+    if !flow.is_mixture() {
+        return store(flow, level, cell, state);
+    }
+    let (makeup, energy) = (
+        flow.makeup(level, cell),
+        (state.energy - state.kinetic_energy()) / state.density,
+    );
+    let guess = makeup.get(row::TEMPERATURE);
+    let Some(caloric) = flow
+        .mixture
+        .thermo
+        .at_energy(energy, guess, |species| makeup.fraction(species))
+    else {
+        return false;
+    };
+    flow.set_mixed(level, cell, state, caloric);
+    true
+}
+
+/// Writes a cell of one gas if it is physical, and says whether it is.
+#[inline(always)]
+fn store<const D: usize>(flow: &Flow, level: usize, cell: usize, state: Conserved<D>) -> bool {
+    let primitive = flow.gas.primitive(state);
+    if primitive.is_physical() {
+        flow.level::<D>(level).set(cell, state, primitive.pressure);
+    }
+    primitive.is_physical()
+}
