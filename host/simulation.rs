@@ -48,6 +48,11 @@ pub trait Simulation {
         Ok(())
     }
 
+    /// What the steps so far give reason to doubt.
+    fn warnings(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     fn clock(&self) -> &Clock {
         &self.timekeeper().now
     }

@@ -4,9 +4,11 @@
 //! that flow kernels take, and [`Reactors`] advances the chemistry of a batch of cells.
 //! Units are SI, with kmol.
 
+mod flame;
 mod ignition;
 mod plan;
 mod properties;
+mod range;
 mod reaction;
 mod reactors;
 mod reader;
@@ -107,6 +109,11 @@ impl Mechanism {
             .iter()
             .map(|species| species.molar_mass)
             .collect()
+    }
+
+    /// In J/(kg K).
+    pub fn gas_constants(&self) -> Vec<f64> {
+        self.species.iter().map(Species::gas_constant).collect()
     }
 
     pub fn has_reactions(&self) -> bool {

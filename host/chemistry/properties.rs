@@ -196,7 +196,7 @@ impl Properties {
     fn coefficients(&self, transport: &Transport) -> Coefficients {
         let (count, masses) = (self.species.len(), &self.molecular_weights);
         let (root, at, mut mixed) = (
-            self.temperature.sqrt(),
+            transport.growth(self.temperature),
             transport.abscissa(self.temperature),
             Vec::new(),
         );

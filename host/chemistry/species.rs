@@ -1,5 +1,7 @@
 //! A species, as its file describes it.
 
+use eider_device::chemistry::GAS_CONSTANT;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Species {
     pub name: String,
@@ -8,6 +10,13 @@ pub struct Species {
     pub atoms: Vec<f64>,
     pub thermo: Polynomials,
     pub molecule: Option<Molecule>,
+}
+
+impl Species {
+    /// In J/(kg K).
+    pub fn gas_constant(&self) -> f64 {
+        GAS_CONSTANT / self.molar_mass
+    }
 }
 
 /// Thermo of any model, in NASA's nine coefficients and at one atmosphere.

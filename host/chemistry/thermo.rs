@@ -1,18 +1,18 @@
 //! Puts the species' polynomials on common pieces of the temperature axis.
 
+use eider_device::chemistry::Thermo;
 use eider_device::chemistry::thermo::{COLDEST, Fit, HOTTEST};
-use eider_device::chemistry::{GAS_CONSTANT, Thermo};
 use eider_device::exponential::polynomial;
 
 use super::species::{Polynomials, Species};
 use crate::backend::Store;
 use crate::error::Result;
 
-/// No gas has a cp/R below 2.5, so an extrapolation that gets down to this has gone wrong.
-const LEAST_HEAT_CAPACITY: f64 = 2.0;
-/// Extrapolations are cut at multiples of these, in K, so that species share their cuts.
-const COLD_SPACING: f64 = 25.0;
-const HOT_SPACING: f64 = 500.0;
+/// A fit is followed down to this share of its lowest temperature, because many start at 300 K and
+/// are meant for room temperature too.
+const COLD_REACH: f64 = 0.9;
+/// The cp/R of an atom. No gas has less.
+const LEAST_HEAT_CAPACITY: f64 = 2.5;
 
 impl Polynomials {
     /// cp/R, h/RT and s/R, as in NASA TP-2002-211556.
@@ -53,34 +53,27 @@ impl Polynomials {
             .partition_point(|&boundary| temperature > boundary)]
     }
 
-    /// Extrapolates as Cantera does while that is physical, and with a constant cp from there on.
-    /// So the energy always rises with the temperature.
+    /// The temperatures between which the polynomials are followed.
+    pub fn followed(&self) -> [f64; 2] {
+        [COLD_REACH * self.range[0], self.range[1]]
+    }
+
+    /// With cp held from each end on, where a polynomial would soon run wild. Enthalpy and entropy go
+    /// on from their values there, and so equilibrium constants do.
     pub fn continued(&self) -> Self {
-        let last_sound = |start: f64, spacing: f64| {
-            let mut last = start;
-            loop {
-                let next = ((last / spacing).floor() + 1.0) * spacing;
-                let next = next.clamp(COLDEST, HOTTEST);
-                if (next - last) * spacing <= 0.0 {
-                    return None;
-                } else if self.at(next)[0] < LEAST_HEAT_CAPACITY {
-                    return Some(last);
-                }
-                last = next;
-            }
+        let held = |cut: f64| {
+            let [heat, enthalpy, entropy] = self.at(cut);
+            Self::constant_heat(cut, [heat.max(LEAST_HEAT_CAPACITY), enthalpy, entropy])
         };
-        let mut result = self.clone();
-        if let Some(cut) = last_sound(self.range[0].max(COLDEST), -COLD_SPACING) {
-            result.boundaries.insert(0, cut.next_down());
-            result
-                .polynomials
-                .insert(0, Self::constant_heat(cut, self.at(cut)));
+        let is_constant = |[a, b, _, d, e, f, g, _, _]: [f64; 9]| [a, b, d, e, f, g] == [0.0; 6];
+        let ([coldest, hottest], mut result) = (self.followed(), self.clone());
+        if coldest > COLDEST && !is_constant(self.polynomial_at(coldest)) {
+            result.boundaries.insert(0, coldest.next_down());
+            result.polynomials.insert(0, held(coldest));
         }
-        if let Some(cut) = last_sound(self.range[1].min(HOTTEST), HOT_SPACING) {
-            result.boundaries.push(cut);
-            result
-                .polynomials
-                .push(Self::constant_heat(cut, self.at(cut)));
+        if hottest < HOTTEST && !is_constant(self.polynomial_at(hottest)) {
+            result.boundaries.push(hottest);
+            result.polynomials.push(held(hottest));
         }
         result
     }
@@ -115,10 +108,7 @@ pub fn upload(species: &[Species], store: &mut Store) -> Result<Thermo> {
                 .map(move |curve| fit(curve.polynomial_at(top)))
         })
         .collect();
-    let gas_constants: Vec<_> = species
-        .iter()
-        .map(|species| GAS_CONSTANT / species.molar_mass)
-        .collect();
+    let gas_constants: Vec<_> = species.iter().map(Species::gas_constant).collect();
     Ok(Thermo {
         gas_constants: store.upload(&gas_constants)?,
         boundaries: store.upload(&boundaries)?,

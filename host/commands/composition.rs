@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use eider_device::chemistry::thermo::{COLDEST, HOTTEST};
-
 use super::note;
 use super::numbers::{Parsed, finite, within};
 use crate::chemistry::Mechanism;
@@ -96,7 +94,7 @@ pub fn amounts(list: &str, mechanism: &Mechanism) -> Result<Vec<f64>> {
 }
 
 fn temperature(text: &str) -> Parsed {
-    within(text, COLDEST, HOTTEST)
+    within(text, 1.0, 1e5)
 }
 
 pub fn pressure(text: &str) -> Parsed {

@@ -1,7 +1,7 @@
 //! `eider mixture`: properties and rates at one state.
 
 use super::composition::{Gas, pressure};
-use super::{print, print_json};
+use super::{note, print, print_json};
 use crate::chemistry::Properties;
 use crate::error::Result;
 
@@ -26,6 +26,8 @@ pub fn mixture(options: &Options) -> Result<()> {
         options.pressure,
         &fractions,
     )?;
+    let states = [(options.gas.temperature, &fractions[..])];
+    mechanism.state_warnings(&states).into_iter().for_each(note);
     if options.json {
         print_json(&properties)
     } else {

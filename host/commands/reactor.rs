@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::composition::{self, Gas};
 use super::numbers::within;
-use super::{Hardware, print, print_json};
+use super::{Hardware, note, print, print_json};
 use crate::chemistry::{Ignition, Mechanism, Reactor, Settings};
 use crate::error::Result;
 use crate::ranks::World;
@@ -115,6 +115,9 @@ pub fn reactor(options: &Options) -> Result<()> {
         steps: ignition.steps,
         end: State::new(&ignition.end, &mechanism),
     };
+    let (first, last) = (State::new(&start, &mechanism), &report.end);
+    let states = [&first, last].map(|state| (state.temperature, &state.fractions[..]));
+    mechanism.state_warnings(&states).into_iter().for_each(note);
     if options.json {
         print_json(&report)
     } else {

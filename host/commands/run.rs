@@ -236,6 +236,7 @@ fn save_last_state(
     saved = saved.and(recorder.folder.finish_snapshots());
     let mut measure = || {
         summary.state_hash = solver.state_hash()?;
+        solver.warnings()?.into_iter().for_each(note);
         let counts = solver.counts()?;
         (summary.troubled_share, summary.floor_uses) = (counts.troubled_share, counts.floor_uses);
         Ok(())

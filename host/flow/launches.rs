@@ -296,7 +296,7 @@ impl Launches {
         ]
     }
 
-    /// Finishes TENO's face states, and then those of the species.
+    /// Finishes TENO's face states. A mixture first gives them its own energy and species.
     fn troubled(&self, flow: Flow) -> Vec<Launch> {
         let Some(teno) = self.teno else {
             return Vec::new();
@@ -315,13 +315,13 @@ impl Launches {
             0
         };
         vec![
-            Launch::new("reconstruction", kernel, arguments, cells),
             Launch::new(
                 "reconstruction",
                 kernels::species_teno(self.dimension),
                 arguments,
                 seats,
             ),
+            Launch::new("reconstruction", kernel, arguments, cells),
         ]
     }
 

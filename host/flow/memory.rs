@@ -5,6 +5,7 @@ use eider_device::flow::ghosts::{Ghost, Reflection};
 use eider_device::flow::mixture::{Mixture, row};
 use eider_device::flow::storage::{Diffusions, Pair, States};
 use eider_device::teno::reals::Precision;
+use eider_device::teno::setup::GRADIENT_ORDER;
 
 use super::chemistry::Chemistry;
 use super::mixture;
@@ -60,8 +61,14 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
         && tables.weight_bytes + tables.other_bytes > 500 * mesh.reconstructed;
     let vectors = if is_warped { 3 } else { 1 } + usize::from(case.is_viscous());
     let face = (mixture::flux_rows(case, dimension) + 2 + vectors * dimension) * NUMBER + 4 * INDEX;
+    // A mixture has a share in each cell, and with TENO a blend and a variance.
+    let (at_point, per_cell) = match species {
+        0 => (0, 0),
+        _ if order(case) > GRADIENT_ORDER => (Mixture::place_at_point(makeup), 3),
+        _ => (Mixture::place_at_point(makeup), 1),
+    };
     let seat = if order(case) > 1 {
-        tables.points_per_cell * (variables + species) * NUMBER + INDEX
+        (tables.points_per_cell * (variables + at_point) + per_cell) * NUMBER + INDEX
     } else {
         0
     };

@@ -40,6 +40,7 @@ impl Setup {
 
     pub fn read_makeup(&self, level: usize, row: usize, slots: Range<usize>) -> Result<Vec<f64>> {
         self.makeups
+            .in_cells
             .read(self.makeup_place(level, row) + slots.start, slots.len())
     }
 

@@ -111,21 +111,39 @@ impl Solver<'_> {
                 .levels
                 .write((level * pairs + pair) * setup.flow.slots, &values)?;
         }
-        let write = |row: usize, table: &Table, column: usize| {
-            let values: Vec<_> = owned
-                .iter()
-                .map(|&cell| table.row(cell as usize)[column])
-                .collect();
-            setup.makeups.write(setup.makeup_place(level, row), &values)
-        };
         if setup.flow.is_mixture() {
-            write(row::ENERGY, table, dimension + 1)?;
-            (1..)
-                .zip(AUXILIARY_ROWS)
-                .try_for_each(|(column, (_, row))| write(row, auxiliary, column))?;
+            self.write_makeups(table, auxiliary)?;
         }
-        (0..setup.flow.mixture.species())
-            .try_for_each(|species| write(row::FRACTIONS + species, table, dimension + 2 + species))
+        Ok(())
+    }
+
+    fn write_makeups(&self, table: &Table, auxiliary: &Table) -> Result<()> {
+        let (setup, level) = (&self.setup, self.clock().level);
+        let (energy, first_fraction) = (setup.dimension + 1, setup.dimension + 2);
+        let write = |row: usize, value: &dyn Fn(usize) -> f64| {
+            let owned = setup.numbering.cells[..table.keys.len()].iter();
+            let values: Vec<_> = owned.map(|&cell| value(cell as usize)).collect();
+            let place = setup.makeup_place(level, row);
+            setup.makeups.in_cells.write(place, &values)
+        };
+        write(row::ENERGY, &|cell| table.row(cell)[energy])?;
+        for (column, (_, row)) in (1..).zip(AUXILIARY_ROWS) {
+            write(row, &|cell| auxiliary.row(cell)[column])?;
+        }
+        for (row, column) in (row::FRACTIONS..setup.flow.mixture.rows()).zip(first_fraction..) {
+            write(row, &|cell| table.row(cell)[column])?;
+        }
+        // The sum has the order, and so the bits, of the kernels'.
+        let mixtures = self.case.mixture.iter();
+        let constants: Vec<_> = mixtures
+            .flat_map(|mixture| mixture.mechanism.gas_constants())
+            .collect();
+        let gas_constant = |cell: usize| {
+            let terms = table.row(cell)[first_fraction..].iter().zip(&constants);
+            terms.fold(0.0, |sum, (fraction, constant)| sum + fraction * constant)
+        };
+        write(row::MOLAR_MASS, &|cell| 1.0 / gas_constant(cell))?;
+        write(row::MOLES, &|cell| table.row(cell)[0] * gas_constant(cell))
     }
 
     /// The key of each non-reflecting point, in order, and where its present memory is.

@@ -51,7 +51,7 @@ pub struct Setup {
     pub fluxes: Buffer<f64>,
     pub acoustics: Buffer<Acoustic>,
     pub levels: Buffer<Pair>,
-    pub makeups: Buffer<f64>,
+    pub makeups: mixture::Makeups,
     pub store: Store,
 }
 

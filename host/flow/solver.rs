@@ -353,6 +353,10 @@ impl Simulation for Solver<'_> {
             .check(self.case, |cell, when| self.explain_failure(cell, when))
     }
 
+    fn warnings(&self) -> Result<Vec<String>> {
+        self.setup.makeups.warnings(self.case, &self.world())
+    }
+
     fn counts(&self) -> Result<Counts> {
         let standing = self.setup.time.standing()?;
         let stages = 3 * (standing.step + standing.repeated_steps);

@@ -113,20 +113,19 @@ fn argon_alone_is_a_perfect_gas_at_every_kind_of_boundary() {
         "type = 'transmissive'".into(),
         "type = 'slip'".into(),
     ];
-    check_all(rows, |condition| {
+    let with_teno = [(&rows[1], "teno3"), (&rows[7], "teno5")];
+    let rows = rows.iter().map(|row| (row, "muscl")).chain(with_teno);
+    check_all(rows, |(condition, scheme)| {
         let run = |case: Case, amounts: &str| {
             let entry = condition.replace("T = 400", &format!("T = 400{amounts}"));
             let case = case
                 .table("mesh", TRIANGLES)
                 .set("mesh.axisymmetric", true)
-                .reconstruction("muscl");
+                .reconstruction(scheme);
             let initial = format!("T = '300 + 90*y', p = 'if(x < 0.4, 3e5, 1e5)'{amounts}");
             let boundaries =
                 format!("[{{ on = 'x_min', {entry} }}, {{ on = '*', type = 'slip' }}]");
-            // The limiter's threshold goes with the speed of sound, which the stand-in has wrong.
-            let case = case
-                .set("scheme.limiter", "barth-jespersen")
-                .set("boundary", boundaries);
+            let case = case.set("boundary", boundaries);
             case.table("initial", initial).set("time.steps", 40).run()
         };
         let gas = Case::blank().table("gas", "gamma = '5/3', R = '8314.46261815324/39.95'");
@@ -134,7 +133,7 @@ fn argon_alone_is_a_perfect_gas_at_every_kind_of_boundary() {
         for name in ["rho", "p", "T"] {
             let (expected, found) = (gas.solution().field(name), mixture.solution().field(name));
             assert_near(
-                &format!("{name} with {condition}"),
+                &format!("{name} with {scheme} and {condition}"),
                 largest(differences(&found, &expected)) / expected[0],
                 0.0,
                 1e-7,

@@ -8,8 +8,9 @@ const LEAST_GROWTH: f64 = 0.1;
 const MOST_GROWTH: f64 = 6.0;
 /// A step is stretched by up to this to reach the end.
 const STRETCH: f64 = 1.05;
-/// In seconds. A try that needs a shorter step has failed.
-const SHORTEST_STEP: f64 = 1e-30;
+/// In seconds. A try that needs a shorter step has failed. A negative order can make the first
+/// trace of a product appear within 1e-40 s.
+const SHORTEST_STEP: f64 = 1e-60;
 /// A cell that fails starts again this often, each time with its tolerances multiplied by these.
 const RETRIES: u32 = 2;
 const RELATIVE_TIGHTENING: f64 = 0.1;

@@ -14,7 +14,21 @@ pub struct Power {
     pub order: f64,
     pub species: u32,
     /// The order if it is a small positive integer, else zero.
-    pub whole_order: u32,
+    pub whole_order: u16,
+    pub tail: Tail,
+}
+
+/// What stands in for a power at the smallest concentrations.
+#[repr(u16)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tail {
+    /// For an order with a finite slope at zero, or where none is to be regularised.
+    Zero,
+    /// A parabola through zero, so that a species that runs out stops its reaction.
+    Parabola,
+    /// For a negative order in a species that builds up. A rate that rose from zero to the power's
+    /// height would grow faster than any step can follow.
+    Plateau,
 }
 
 pub struct Action {
@@ -156,39 +170,27 @@ impl Power {
             }
             return [lower * concentration, lower * order];
         }
-        let floor = if order < 1.0 {
-            crate::math::max(regular_below, TINY)
-        } else {
+        let floor = if self.tail == Tail::Zero {
             TINY
+        } else {
+            crate::math::max(regular_below, TINY)
         };
         let base = concentration.max(floor);
         let (value, inverse) = ((base.ln() * order).exp(), 1.0 / base);
-        // An order under one has no finite slope at zero. Below the floor, take the parabola
-        // through zero that meets the power smoothly, and below zero its tangent.
         let share = concentration * inverse;
+        // The parabola meets the power smoothly. Below zero it is its tangent.
         let bend = share.max(0.0) * (order - 1.0);
+        let (tail, tail_slope) = match self.tail {
+            Tail::Zero => (Wide::ZERO, Wide::ZERO),
+            Tail::Parabola => (
+                value * (share * (bend + (2.0 - order))),
+                value * inverse * bend.fma(2.0, 2.0 - order),
+            ),
+            Tail::Plateau => (value, Wide::ZERO),
+        };
         [
-            value
-                * concentration.if_above(
-                    floor,
-                    1.0,
-                    if order < 1.0 {
-                        share * (bend + (2.0 - order))
-                    } else {
-                        Wide::ZERO
-                    },
-                ),
-            value
-                * inverse
-                * concentration.if_above(
-                    floor,
-                    order,
-                    if order < 1.0 {
-                        bend.fma(2.0, 2.0 - order)
-                    } else {
-                        Wide::ZERO
-                    },
-                ),
+            concentration.if_above(floor, value, tail),
+            concentration.if_above(floor, value * inverse * order, tail_slope),
         ]
     }
 }

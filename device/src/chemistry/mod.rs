@@ -24,7 +24,7 @@ mod wide;
 mod work;
 
 pub use batch::{Batch, ReactorArguments, Tolerances};
-pub use mass_action::Power;
+pub use mass_action::{Power, Tail};
 pub use thermo::Thermo;
 pub use transport::Transport;
 

@@ -8,8 +8,8 @@ use crate::math::{add_scaled, fma, max, min};
 use crate::parallel::View;
 
 /// The range in which a temperature is looked for, in K.
-pub const COLDEST: f64 = 1.0;
-pub const HOTTEST: f64 = 1e5;
+pub const COLDEST: f64 = 1e-3;
+pub const HOTTEST: f64 = 1e9;
 /// Newton's method leaves the square of its last relative change.
 const SETTLED_CHANGE: f64 = 3e-8;
 const MOST_ITERATIONS: usize = 100;

@@ -6,13 +6,16 @@
 //! A diffusivity here is rho D_k, which does not depend on the pressure. The flux of species k is
 //! -(rho D_k) (W_k / W) grad X_k, less Y_k times the sum of those fluxes.
 
-use crate::exponential::{ln, polynomial};
+use crate::exponential::{exp, ln, polynomial};
 use crate::math::{add_scaled, fma, max, min, quick_inverse, sqrt};
 use crate::parallel::View;
 
 pub const TERMS: usize = 5;
 /// The fits are in ln(T / this), which keeps them well conditioned.
 pub const REFERENCE_TEMPERATURE: f64 = 1000.0;
+/// The power of T by which collision integrals fall in the coldest and in the hottest gas. The first
+/// is that of the attraction r^-6, and the second that at the end of Lennard-Jones tables.
+const SOFTNESS: [f64; 2] = [1.0 / 3.0, 0.145];
 /// With this much of a labelled twin, a pure gas has its self-diffusion in place of 0/0.
 const TRACE: f64 = 1e-100;
 
@@ -38,7 +41,7 @@ pub struct Transport {
     pub species: View<SpeciesFit>,
     /// By k, then j.
     pub pairs: View<PairFit>,
-    /// The fits are held at their values at these temperatures beyond them.
+    /// Beyond these temperatures, every property goes on as one power of T.
     pub range: [f64; 2],
 }
 
@@ -81,7 +84,7 @@ impl Transport {
     ) -> Conduction {
         let (count, root, log) = (
             self.species.len(),
-            sqrt(temperature),
+            self.growth(temperature),
             self.abscissa(temperature),
         );
         let (mut viscosity, mut moles, mut series, mut parallel) = (0.0, 0.0, 0.0, 0.0);
@@ -113,6 +116,19 @@ impl Transport {
             viscosity: root * viscosity,
             conductivity: 0.5 * root * (parallel / moles + moles / series),
         }
+    }
+
+    /// What the fits are multiplied by. Within their range it is the root of T.
+    #[inline(always)]
+    pub fn growth(&self, temperature: f64) -> f64 {
+        let (end, power) = if temperature < self.range[0] {
+            (self.range[0], SOFTNESS[0])
+        } else if temperature > self.range[1] {
+            (self.range[1], SOFTNESS[1])
+        } else {
+            return sqrt(temperature);
+        };
+        sqrt(temperature) * exp(power * ln(temperature * quick_inverse(end)))
     }
 
     /// What the fits are polynomials in.

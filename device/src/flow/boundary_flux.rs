@@ -5,7 +5,7 @@ use super::face_flux::{Face, FluxArguments};
 use super::mixture::row;
 use super::nonreflecting::{Acoustic, Inside};
 use super::outlet;
-use super::storage::{Flow, States};
+use super::storage::Flow;
 use super::transport::Diffusion;
 use crate::clock::{Clock, Stage};
 use crate::gas::{Conserved, Gas, Primitive};
@@ -31,7 +31,11 @@ pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, is_closed);
         let mut total = Conserved::<D>::ZERO;
         for point in 0..rolled(face.rule.point_count()) {
-            let states = visit(flow, means, boundary, &mut face, point);
+            let mut states = face.visit(point);
+            if boundary.is_transparent() {
+                let mean = means.get::<D>(flow.faces.cells.get(index)[0] as usize);
+                states = [tempered(states[0], flow.gas.primitive(mean)); 2];
+            }
             let [inside, beyond] = sides(
                 flow,
                 flow.gas,
@@ -52,23 +56,10 @@ pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
     }
 }
 
-/// [`Face::visit`] for a boundary face. A one-sided fit overshoots at a jump in the last cell,
-/// which would hold a slow shock there for good, so it then gives way to the mean.
+/// A one-sided fit overshoots at a jump in the last cell, which would hold a slow shock there for
+/// good, so it then gives way to the mean.
 #[inline(always)]
-pub(super) fn visit<const D: usize>(
-    flow: &Flow,
-    means: States,
-    boundary: Boundary,
-    face: &mut Face<D>,
-    point: usize,
-) -> [Primitive<D>; 2] {
-    let states @ [fitted, _] = face.visit(point);
-    if !boundary.is_transparent() {
-        return states;
-    }
-    let mean = flow
-        .gas
-        .primitive(means.get::<D>(flow.faces.cells.get(face.index)[0] as usize));
+pub(super) fn tempered<const D: usize>(fitted: Primitive<D>, mean: Primitive<D>) -> Primitive<D> {
     let (density, pressure) = (
         mean.density - fitted.density,
         mean.pressure - fitted.pressure,
@@ -77,7 +68,7 @@ pub(super) fn visit<const D: usize>(
         max(density.abs() / mean.density, pressure.abs() / mean.pressure) / MOST_DEPARTURE;
     let fourth_power = (departure * departure) * (departure * departure);
     let share = fourth_power / (1.0 + fourth_power);
-    [Primitive {
+    Primitive {
         density: fma(share, density, fitted.density),
         velocity: add_scaled(
             fitted.velocity,
@@ -85,10 +76,10 @@ pub(super) fn visit<const D: usize>(
             subtract(mean.velocity, fitted.velocity),
         ),
         pressure: fma(share, pressure, fitted.pressure),
-    }; 2]
+    }
 }
 
-/// What the Riemann solver meets at the point that was last visited, given what [`visit`] found.
+/// What the Riemann solver meets at the point that was last visited.
 #[inline(always)]
 pub(super) fn sides<const D: usize>(
     flow: &Flow,

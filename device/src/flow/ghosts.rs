@@ -1,7 +1,6 @@
 //! The kernel that gives states to the mirror images that stencils reach.
 
 use super::boundary::{Boundary, BoundaryKind};
-use super::mixture::row;
 use super::storage::Flow;
 use crate::math::{Vector, dot, leading};
 use crate::parallel::{Team, View};
@@ -68,8 +67,7 @@ pub fn fill_ghosts<const D: usize>(arguments: &GhostArguments, team: Team) {
             }
         }
         if let Some(makeup) = makeup {
-            flow.makeup(level, arguments.first_slot + index)
-                .copy_rows(makeup, row::FRACTIONS..flow.mixture.rows());
+            flow.set_image_makeup(level, arguments.first_slot + index, makeup, state);
         }
         states.set(
             arguments.first_slot + index,

@@ -86,7 +86,7 @@ fn fit_each<const D: usize>(
     team: Team,
     [reconstructs, keeps_gradients]: [bool; 2],
 ) {
-    let Some((_, states)) = arguments.flow.stage_input::<D>() else {
+    let Some((clock, states)) = arguments.flow.stage_input::<D>() else {
         return;
     };
     let tables = &arguments.tables;
@@ -108,11 +108,15 @@ fn fit_each<const D: usize>(
         } else {
             fit::<D>(states, cell, &table_in(Precision::Double))
         };
+        let gamma = arguments
+            .flow
+            .gas_in(arguments.flow.input_level(&clock), cell)
+            .gamma;
         if keeps_gradients {
-            keep_gradients(arguments, cell, &slopes);
+            keep_gradients(arguments, cell, gamma, &slopes);
         }
         if reconstructs {
-            reconstruct(arguments, seat, &table_in(Precision::Double), slopes);
+            reconstruct(arguments, seat, gamma, &table_in(Precision::Double), slopes);
         }
     }
 }
@@ -163,7 +167,12 @@ fn fit<const D: usize>(states: States, cell: usize, table: &CellTable) -> Slopes
 }
 
 #[inline(always)]
-fn keep_gradients<const D: usize>(arguments: &GradientArguments, cell: usize, slopes: &Slopes<D>) {
+fn keep_gradients<const D: usize>(
+    arguments: &GradientArguments,
+    cell: usize,
+    gamma: f64,
+    slopes: &Slopes<D>,
+) {
     let (flow, values) = (&arguments.flow, slopes.values);
     let frame = arguments.frame::<D>(cell);
     let gradient = |variable: usize| {
@@ -215,7 +224,7 @@ fn keep_gradients<const D: usize>(arguments: &GradientArguments, cell: usize, sl
     } else if arguments.flux == Flux::Hybrid {
         let (divergence, quiet) = (
             diffusion.divergence(),
-            QUIET_RATE * QUIET_RATE * flow.gas.gamma * warmth,
+            QUIET_RATE * QUIET_RATE * gamma * warmth,
         );
         let excess = (1.0 - SHOCKED_SHARE) * divergence * divergence
             - SHOCKED_SHARE * diffusion.vorticity_squared();
@@ -230,6 +239,7 @@ fn keep_gradients<const D: usize>(arguments: &GradientArguments, cell: usize, sl
 fn reconstruct<const D: usize>(
     arguments: &GradientArguments,
     seat: usize,
+    gamma: f64,
     table: &CellTable,
     slopes: Slopes<D>,
 ) {
@@ -257,7 +267,7 @@ fn reconstruct<const D: usize>(
         let (value, [_, fall]) = (values[variable], changes[variable]);
         let is_velocity = (1..D + 1).contains(&variable);
         let scale_squared = if is_velocity {
-            flow.gas.gamma * values[D + 2]
+            gamma * values[D + 2]
         } else {
             value * value
         };

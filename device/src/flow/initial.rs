@@ -105,9 +105,9 @@ pub struct InitialArguments {
     pub nodes: View<Vector>,
 }
 
-/// Averages the conserved variables over each cell. For a mixture the energy is the stand-in's, so
-/// that a uniform pressure stays uniform. A cell gets no density, and so is refused, if the state is
-/// not physical at one of its points.
+/// Averages the conserved variables over each cell. For a mixture the energy is that of a perfect gas
+/// with the cell's gamma, so that a uniform pressure stays uniform. A cell gets no density, and so is
+/// refused, if the state is not physical at one of its points.
 #[inline(always)]
 pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
     let flow = &arguments.flow;
@@ -119,7 +119,7 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
         // Summing departures from the first point keeps a uniform state exactly uniform.
         let (mut first, mut departure, mut volume) =
             (Conserved::<D>::ZERO, Conserved::<D>::ZERO, 0.0);
-        let mut physical = true;
+        let (mut physical, mut pressures) = (true, 0.0);
         // The second level is free to hold the fractions at a point.
         let (species, at_point) = (
             flow.mixture.species(),
@@ -145,6 +145,7 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
             }
             departure = departure.add_scaled(share, state.minus(first));
             volume += share;
+            pressures += share * primitive.pressure;
             for species in 0..species {
                 let (masses, mass) = (
                     flow.makeup(0, cell),
@@ -175,6 +176,11 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
             for row in [row::OWED_TIME, row::LEAD_TIME, row::CHEMISTRY_STEP] {
                 makeup.set(row, 0.0);
             }
+            // Motion within the cell counts as heat, as it does in one gas.
+            let at_points = pressures / volume;
+            let heat = flow.gas.energy_per_pressure * (pressure - at_points);
+            let caloric = flow.mixture.at_pressure(makeup, mean.density, at_points);
+            let pressure = at_points + heat * caloric.gas_constant / caloric.cv;
             if !flow.set_mixed_at_pressure(0, cell, mean, pressure) {
                 flow.level::<D>(0).set(cell, Conserved::<D>::ZERO, 0.0);
             }

@@ -11,8 +11,10 @@ use super::table::{CellTable, Layout, most_points};
 use super::{TenoArguments, Troubled};
 use crate::clock::{Stage, tally};
 use crate::flow::characteristic::{Eigensystem, FAMILIES, Waves};
-use crate::flow::storage::{CellFace, States};
-use crate::gas::Conserved;
+use crate::flow::mixture::energy::to_stand_in;
+use crate::flow::mixture::{Mixture, energy_excess};
+use crate::flow::storage::{CellFace, Flow, States};
+use crate::gas::{Conserved, Gas};
 use crate::geometry::MAX_FACES;
 use crate::math::{fma, min, normalised};
 use crate::parallel::{GROUPS, Team, TeamShape, VECTOR_WIDTH, View, rolled};
@@ -49,11 +51,18 @@ pub const fn troubled_shape(dimension: usize, order: usize) -> TeamShape {
 
 #[inline(always)]
 pub fn troubled<const D: usize, const ORDER: usize>(arguments: &TenoArguments, team: Team) {
-    // A GPU cannot keep loads in flight past a test of the precision, so it gets a copy without.
-    if VECTOR_WIDTH == 1 && arguments.tables.reals.precision == Precision::Double {
+    // A GPU cannot keep loads in flight past a test of the precision or the gas, so it gets a copy without.
+    let is_usual =
+        arguments.tables.reals.precision == Precision::Double && !arguments.flow.is_mixture();
+    if VECTOR_WIDTH == 1 && is_usual {
         let tables = arguments.tables.known_to_be(Precision::Double);
+        let flow = Flow {
+            mixture: Mixture::NONE,
+            ..arguments.flow
+        };
         work_in_rounds::<D, ORDER>(
             &TenoArguments {
+                flow,
                 tables,
                 ..*arguments
             },
@@ -66,15 +75,16 @@ pub fn troubled<const D: usize, const ORDER: usize>(arguments: &TenoArguments, t
 
 #[inline(always)]
 fn work_in_rounds<const D: usize, const ORDER: usize>(arguments: &TenoArguments, team: Team) {
-    let Some((_, states)) = arguments.flow.stage_input::<D>() else {
+    let Some((clock, _)) = arguments.flow.stage_input::<D>() else {
         return;
     };
+    let level = arguments.flow.input_level(&clock);
     let total = arguments.flow.tallies.get(tally::TROUBLED) as usize;
     let size = cells_per_round(D);
     let mut first = team.index * size;
     while first < total {
         let cells = arguments.troubled.part(first, size.min(total - first));
-        Round::<D, ORDER>::new(arguments, states, cells, team).run(team);
+        Round::<D, ORDER>::new(arguments, level, cells, team).run(team);
         first += team.count * size;
     }
 }
@@ -82,6 +92,7 @@ fn work_in_rounds<const D: usize, const ORDER: usize>(arguments: &TenoArguments,
 /// The cells in hand, and the scratch arrays, which are indexed by a cell's place among them.
 struct Round<'a, const D: usize, const ORDER: usize> {
     arguments: &'a TenoArguments,
+    level: usize,
     states: States,
     cells: View<Troubled>,
     coefficients: View<f64>,
@@ -108,16 +119,12 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
     const POINTS: usize = most_points(D, ORDER, D == 2);
 
     #[inline(always)]
-    fn new(
-        arguments: &'a TenoArguments,
-        states: States,
-        cells: View<Troubled>,
-        team: Team,
-    ) -> Self {
+    fn new(arguments: &'a TenoArguments, level: usize, cells: View<Troubled>, team: Team) -> Self {
         let (mut scratch, size) = (team.scratch, cells_per_round(D));
         Self {
             arguments,
-            states,
+            level,
+            states: arguments.flow.level::<D>(level),
             cells,
             coefficients: scratch.take(size * rows_per_cell(D, ORDER) * (D + 2)),
             cut_offs: scratch.take(size),
@@ -208,6 +215,21 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         }
     }
 
+    /// A mixture's cell is reconstructed as a perfect gas with its own gamma.
+    #[inline(always)]
+    fn gas(&self, cell: usize) -> Gas {
+        self.arguments.flow.gas_in(self.level, cell)
+    }
+
+    #[inline(always)]
+    fn mean(&self, gas: Gas, slot: usize) -> Conserved<D> {
+        if self.arguments.flow.is_mixture() {
+            self.states.as_gas::<D>(gas, slot)
+        } else {
+            self.states.get::<D>(slot)
+        }
+    }
+
     /// Where a stencil's coefficients are. Stencil `FACES` is the central one.
     #[inline(always)]
     fn coefficients(&self, place: usize, stencil: usize) -> View<f64> {
@@ -281,6 +303,17 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
                 sums[offset] = sums[offset].add_scaled(weight(member, row), difference);
             }
         }
+        if self.arguments.flow.is_mixture() {
+            let pressure = |slot| self.states.record::<D>(slot)[D + 2];
+            let (excess, own) = (energy_excess(self.gas(cell)), pressure(cell));
+            for member in 0..size {
+                let difference = excess * (pressure(slot(member)) - own);
+                for offset in 0..ROWS {
+                    let row = (rows.start + offset).min(rows.end - 1);
+                    sums[offset].energy = fma(weight(member, row), difference, sums[offset].energy);
+                }
+            }
+        }
         for offset in 0..ROWS {
             if rows.start + offset < rows.end {
                 for variable in 0..D + 2 {
@@ -308,14 +341,12 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         } else {
             cell
         };
-        let mean = self
-            .states
-            .get::<D>(cell)
-            .midway_to(self.states.get::<D>(other));
+        let gas = self.gas(cell);
+        let mean = self.mean(gas, cell).midway_to(self.mean(gas, other));
         let (normal, _) = normalised(flow.faces.area::<D>(face.face(), 0));
         self.eigensystems.set(
             face_task,
-            Eigensystem::new(flow.gas, flow.gas.primitive(mean), normal),
+            Eigensystem::new(gas, gas.primitive(mean), normal),
         );
     }
 
@@ -329,7 +360,8 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         let mut indicators = [MISSING; FAMILIES];
         if has_face && (is_central || Self::sector_size(&table, stencil) > 0) {
             indicators = [0.0; FAMILIES];
-            let (eigensystem, coefficients) = (
+            let (gas, eigensystem, coefficients) = (
+                self.gas(cell),
                 self.eigensystems.get(face_task),
                 self.coefficients(place, stencil),
             );
@@ -339,7 +371,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
                 Self::SECTOR_ROWS
             }) {
                 let squares = eigensystem
-                    .split(flow.gas, Self::row(coefficients, row))
+                    .split(gas, Self::row(coefficients, row))
                     .squares();
                 let weight = table.real(table.layout.smoothness(row));
                 for family in 0..FAMILIES {
@@ -377,7 +409,8 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         }
         let face_task = place * Self::FACES + table.label(table.layout.point_face(point));
         let choices: [u32; FAMILIES] = self.choices.get_many(face_task * FAMILIES);
-        let mean = self.states.get::<D>(cell);
+        let gas = self.gas(cell);
+        let mean = self.mean(gas, cell);
         let mut state = flow.face_states.get::<D>(seat, point);
         if choices.iter().any(|&choice| choice != CENTRAL) {
             let eigensystem = self.eigensystems.get(face_task);
@@ -386,7 +419,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
             for row in 0..Self::SECTOR_ROWS {
                 basis[row] = powers.basis(D, row, table.real(table.layout.mean(row)));
             }
-            let central = eigensystem.split(flow.gas, state.minus(mean));
+            let central = eigensystem.split(gas, state.minus(mean));
             let mut waves = Waves::ZERO.add_scaled(shares(choices, CENTRAL), central);
             for sector in 0..rolled(Self::FACES) {
                 if choices.iter().any(|&choice| choice & 1 << sector != 0) {
@@ -399,31 +432,33 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
                     }
                     waves = waves.add_scaled(
                         shares(choices, 1 << sector),
-                        eigensystem.split(flow.gas, departure),
+                        eigensystem.split(gas, departure),
                     );
                 }
             }
-            state = mean.add_scaled(1.0, eigensystem.join(flow.gas, waves));
+            state = mean.add_scaled(1.0, eigensystem.join(gas, waves));
             flow.face_states.set(seat, point, state);
         }
-        allowed_share(flow.gas, state, mean, self.states.record::<D>(cell)[D + 2])
+        allowed_share(gas, state, mean, self.states.record::<D>(cell)[D + 2])
     }
 
     #[inline(always)]
     fn scale(&self, place: usize, point: usize) {
-        let share = self.cell_shares.get(place);
-        if share == 1.0 {
+        let (share, flow) = (self.cell_shares.get(place), &self.arguments.flow);
+        if share == 1.0 && !flow.is_mixture() {
             return;
         }
-        let (Member { seat, cell, table }, face_states) =
-            (self.member(place), self.arguments.flow.face_states);
+        let Member { seat, cell, table } = self.member(place);
         if point < table.layout.points.into() {
-            let mean = self.states.get::<D>(cell);
-            face_states.set(
-                seat,
-                point,
-                mean.add_scaled(share, face_states.get::<D>(seat, point).minus(mean)),
-            );
+            let (gas, mut state) = (self.gas(cell), flow.face_states.get::<D>(seat, point));
+            if share != 1.0 {
+                let mean = self.mean(gas, cell);
+                state = mean.add_scaled(share, state.minus(mean));
+            }
+            if flow.is_mixture() {
+                state = to_stand_in(gas, state);
+            }
+            flow.face_states.set(seat, point, state);
         }
     }
 }

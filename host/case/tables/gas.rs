@@ -114,9 +114,11 @@ pub fn les(mut table: Section) -> Result<(SubgridModel, Option<Thickening>)> {
 
 fn thickening(mut table: Section) -> Result<Thickening> {
     let unburnt_temperature = table.require("T_unburnt", "300")?.number(POSITIVE)?;
+    let cells = table.or("cells", 5.0).number(POSITIVE)?;
+    let thickness = table.require("thickness", "4e-4")?.number(POSITIVE)?;
     Ok(Thickening {
-        cells_per_thickness: table.or("cells", 5.0).number(POSITIVE)?
-            / table.require("thickness", "4e-4")?.number(POSITIVE)?,
+        cells_per_thickness: cells / thickness,
+        thickness,
         speed: table.require("speed", "0.4")?.number(POSITIVE)?,
         unburnt_temperature,
         burnt_temperature: table

@@ -1,8 +1,8 @@
 //! The tables from which kernels find rates of progress.
 
-use eider_device::chemistry::Power;
 use eider_device::chemistry::pressure::{self, Chebyshev, Falloff, PressureLevel};
 use eider_device::chemistry::rates::{self, Arrhenius, Details, Form, Kinetics, Law};
+use eider_device::chemistry::{Power, Tail};
 
 use super::tape::Slot;
 use crate::backend::Store;
@@ -23,6 +23,8 @@ pub struct Tables {
     chebyshevs: Vec<Chebyshev>,
     chebyshev_terms: Vec<f64>,
     pub regular_below: f64,
+    /// By species: whether any reaction makes it.
+    pub is_made: Vec<bool>,
 }
 
 impl Tables {
@@ -65,7 +67,8 @@ impl Tables {
                 self.powers.push(Power {
                     order,
                     species: species as u32,
-                    whole_order: whole(order).unwrap_or(0) as u32,
+                    whole_order: whole(order).unwrap_or(0) as u16,
+                    tail: self.tail(reaction, species, order),
                 });
                 factors.push(species);
             }
@@ -86,6 +89,17 @@ impl Tables {
             self.details.push(details);
         }
         factors
+    }
+
+    fn tail(&self, reaction: &Reaction, species: usize, order: f64) -> Tail {
+        let is_used_up = amount_of(&reaction.changes(), species).is_some_and(|change| change < 0.0);
+        if order >= 1.0 || (order < 0.0 && self.regular_below == 0.0) {
+            Tail::Zero
+        } else if order < 0.0 && self.is_made[species] && !is_used_up {
+            Tail::Plateau
+        } else {
+            Tail::Parabola
+        }
     }
 
     fn add_rate(&mut self, rate: &Rate, details: &mut Details) -> (Form, Arrhenius) {

@@ -79,6 +79,12 @@ impl Plan {
         let one = free.take(1);
         let mut kinetics = kinetics::Tables::default();
         kinetics.regular_below = regular_below;
+        kinetics.is_made = vec![false; mechanism.species_count()];
+        for reaction in &mechanism.reactions {
+            for (species, change) in reaction.changes() {
+                kinetics.is_made[species] |= change > 0.0 || reaction.is_reversible;
+            }
+        }
         let (entries, colliders) = list_reactions(mechanism, one, &mut kinetics, &mut free);
         let constants = constants(&entries);
         let mut plan = Self {

@@ -22,7 +22,7 @@ const WIDEST_RANGE: [f64; 2] = [100.0, 20_000.0];
 /// Stands in for it if it is narrow or has no end.
 const USUAL_RANGE: [f64; 2] = [300.0, 3500.0];
 /// How far beyond their range the fits are followed, if they stay positive.
-const REACH: [f64; 2] = [0.6, 2.0];
+const REACH: [f64; 2] = [0.8, 1.2];
 
 type Samples = [f64; SAMPLES];
 

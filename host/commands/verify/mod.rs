@@ -76,6 +76,7 @@ const FEATURES: [(&str, &[usize], &[&str]); 11] = [
 const MIXTURES: [(&str, &[&str]); 5] = [
     ("mixture", &[]),
     ("mixture teno", &["scheme.reconstruction=teno4", "gas.transport=none", "boundary.3.type=slip"]),
+    ("mixture hll", &["scheme.reconstruction=teno3", "scheme.flux=hll", "chemistry.enabled=false"]),
     ("double flux", &["scheme.double_flux=true", "scheme.flux=roe", "gas.transport=unity-lewis", "chemistry.enabled=false"]),
     ("steady mixture", &["time.steady=true", "chemistry.enabled=false", "boundary=[{ on = '*', type = 'wall' }]"]),
     ("thickened flame", &[

@@ -1,14 +1,16 @@
 //! The transport coefficients of a mixture's cells, and what diffuses through their faces.
 
+use super::thickening::Place;
 use super::{Makeup, Mixture, row};
+use crate::flow::face_flux::Face;
 use crate::flow::storage::Flow;
 use crate::flow::subgrid;
 use crate::flow::transport::Diffusion;
-use crate::math::{add, add_scaled, dot, fma, max, min, scale};
+use crate::math::{add, add_scaled, dot, fma, max, min, multiply, quick_inverse, scale};
 use crate::parallel::View;
 
 /// One cell's: its fastest diffusivity, the pace of its reactions, each species' rho D, and the
-/// gradient of each fraction.
+/// gradients of the temperature and of each species' mass in a mole.
 #[derive(Clone, Copy)]
 pub(super) struct Coefficients {
     values: View<f64>,
@@ -46,18 +48,21 @@ impl Coefficients {
         self.get(Self::PACE)
     }
 
+    /// Where the gradient of a makeup's row begins. The moles have none.
     #[inline(always)]
-    fn gradient<const D: usize>(self, species: usize) -> [f64; D] {
-        core::array::from_fn(|axis| self.get(Self::FIXED_ROWS + self.species + species * D + axis))
+    fn first_of<const D: usize>(self, row: usize) -> usize {
+        Self::FIXED_ROWS + self.species + row.saturating_sub(row::MOLES) * D
     }
 
     #[inline(always)]
-    pub fn set_gradient<const D: usize>(self, species: usize, gradient: [f64; D]) {
+    pub fn gradient<const D: usize>(self, row: usize) -> [f64; D] {
+        core::array::from_fn(|axis| self.get(self.first_of::<D>(row) + axis))
+    }
+
+    #[inline(always)]
+    pub fn set_gradient<const D: usize>(self, row: usize, gradient: [f64; D]) {
         for axis in 0..D {
-            self.set(
-                Self::FIXED_ROWS + self.species + species * D + axis,
-                gradient[axis],
-            );
+            self.set(self.first_of::<D>(row) + axis, gradient[axis]);
         }
     }
 }
@@ -71,7 +76,7 @@ impl Flow {
 }
 
 /// Makes a cell's [`Diffusion`], which has only its eddy viscosity, that of the mixture. Its warmth
-/// becomes the temperature itself. The gradients of the fractions must be known.
+/// becomes the temperature itself. Its gradients must be known.
 #[inline(always)]
 pub(super) fn find_coefficients<const D: usize>(
     flow: &Flow,
@@ -90,16 +95,16 @@ pub(super) fn find_coefficients<const D: usize>(
         makeup.gas(),
         stand_in.viscosity,
     );
-    let (mut gas_constant, mut constant_gradient) = (0.0, [0.0; D]);
-    for species in 0..mixture.species() {
-        let constant = mixture.thermo.gas_constants.get(species);
-        gas_constant = fma(constant, makeup.fraction(species), gas_constant);
-        constant_gradient = add_scaled(constant_gradient, constant, own.gradient(species));
-    }
-    let cv = gas_constant * gas.energy_per_pressure;
+    let cv = gas.energy_per_pressure * quick_inverse(makeup.get(row::MOLAR_MASS));
+    let place = Place {
+        makeup,
+        gradients: own,
+        cp: gas.gamma * cv,
+        width,
+    };
     let factors = mixture
         .thickening
-        .factors(temperature, width, eddy_viscosity / density);
+        .factors::<D>(&mixture.flame, &place, eddy_viscosity / density);
     let eddy_diffusivity = factors.subgrid * eddy_viscosity * (1.0 / subgrid::PRANDTL);
     let mut fastest = 0.0;
     let mut keep = |species: usize, molecular: f64| {
@@ -125,10 +130,7 @@ pub(super) fn find_coefficients<const D: usize>(
     }
     let diffusion = Diffusion {
         warmth: temperature,
-        warmth_gradient: scale(
-            1.0 / gas_constant,
-            add_scaled(stand_in.warmth_gradient, -temperature, constant_gradient),
-        ),
+        warmth_gradient: own.gradient(row::TEMPERATURE),
         viscosity: conduction.viscosity + eddy_viscosity,
         conductivity: fma(
             factors.diffusion,
@@ -148,93 +150,83 @@ pub(super) fn find_coefficients<const D: usize>(
     own.set(Coefficients::PACE, factors.reaction);
 }
 
-/// Adds to an interior face's fluxes of species what diffuses, and gives the energy that goes with
-/// it as each side sees it.
+/// Adds to an interior face's fluxes of species what diffuses. Gives the energy that goes with it,
+/// and that which each side sees with double flux.
 #[inline(always)]
 pub(super) fn diffuse_species<const D: usize>(
     flow: &Flow,
     level: usize,
-    face: usize,
-    area: [f64; D],
-) -> [f64; 2] {
-    let (thermo, [left, right]) = (&flow.mixture.thermo, flow.faces.cells.get(face));
+    face: &Face<D>,
+) -> (f64, [f64; 2]) {
+    let (thermo, [left, right]) = (&flow.mixture.thermo, flow.faces.cells.get(face.index));
     let makeups = [
         flow.makeup(level, left as usize),
         flow.makeup(level, right as usize),
     ];
-    let (left, right, span) = (
+    let (left, right, span, area) = (
         Coefficients::new(flow, left as usize),
         Coefficients::new(flow, right as usize),
-        flow.faces.span::<D>(face),
+        flow.faces.span::<D>(face.index),
+        face.area,
     );
     let reach = dot(area, area) / dot(span, area);
-    // A species' fraction, its rho D, and its gradient times the area, corrected as that of heat is.
+    let molar_masses = [
+        makeups[0].get(row::MOLAR_MASS),
+        makeups[1].get(row::MOLAR_MASS),
+    ];
+    let per_mole = quick_inverse(molar_masses[0] + molar_masses[1]);
+    // What diffuses down a species' mole fraction, and its part in a flow from each side.
     let on_face = |species: usize| {
-        let (from, to, row) = (
-            makeups[0].fraction(species),
-            makeups[1].fraction(species),
-            Coefficients::FIXED_ROWS + species,
-        );
-        let gradient = scale(
-            0.5,
-            add(left.gradient::<D>(species), right.gradient(species)),
-        );
-        // Bounding what a skewed face adds keeps it from drawing on a cell that has none to give.
+        let fractions = [makeups[0].fraction(species), makeups[1].fraction(species)];
+        let ([from, to], row) = (multiply(fractions, molar_masses), row::FRACTIONS + species);
+        let gradient = scale(0.5, add(left.gradient::<D>(row), right.gradient(row)));
+        // The gradient is corrected as that of heat is. Bounding what a skewed face adds, and the
+        // parts, keeps either from drawing on a cell that has none to give.
         let (aside, most) = (
             fma(-dot(gradient, span), reach, dot(gradient, area)),
             reach * min(from, to),
         );
         let slope = fma(to - from, reach, min(max(aside, -most), most));
+        let (row, middle) = (Coefficients::FIXED_ROWS + species, 0.5 * (from + to));
         (
-            0.5 * (from + to),
-            0.5 * (left.get(row) + right.get(row)),
-            slope,
+            -(left.get(row) + right.get(row)) * per_mole * slope,
+            [min(middle, 2.0 * from), min(middle, 2.0 * to)],
         )
     };
-    let (mut constants, mut diffused) = ([0.0; 2], [0.0; 2]);
+    let (mut diffused, mut totals) = (0.0, [0.0; 2]);
     for species in 0..thermo.species() {
-        let (fraction, diffusivity, slope) = on_face(species);
-        constants = add_scaled(
-            constants,
-            thermo.gas_constants.get(species),
-            [fraction, slope],
-        );
-        diffused = add_scaled(diffused, diffusivity, [fraction, slope]);
+        let (mass, parts) = on_face(species);
+        (diffused, totals) = (diffused + mass, add(totals, parts));
     }
-    // W_k / W times the gradient of a mole fraction is that of Y_k, less Y_k times that of ln R.
-    let growth = constants[1] / constants[0];
-    let correction = fma(-growth, diffused[0], diffused[1]);
+    // A flow of the whole gas makes up for the mass that has diffused.
+    let is_from_left = diffused < 0.0;
+    let correction = -diffused * quick_inverse(if is_from_left { totals[0] } else { totals[1] });
 
     let temperatures = [
         makeups[0].get(row::TEMPERATURE),
         makeups[1].get(row::TEMPERATURE),
     ];
     let enthalpies = thermo.enthalpies(0.5 * (temperatures[0] + temperatures[1]));
-    let (is_double_flux, mut energies) = (flow.mixture.is_double_flux, [0.0; 2]);
+    let (mut energy, mut neutral) = (0.0, [0.0; 2]);
     for species in 0..thermo.species() {
-        let (fraction, diffusivity, slope) = on_face(species);
-        let mass = fma(
-            fraction,
-            correction,
-            -diffusivity * fma(-growth, fraction, slope),
-        );
-        let place = (Mixture::first_species_flux(D) + species) * flow.faces.count + face;
+        let (mass, parts) = on_face(species);
+        let part = if is_from_left { parts[0] } else { parts[1] };
+        let mass = fma(part, correction, mass);
+        let place = (Mixture::first_species_flux(D) + species) * flow.faces.count + face.index;
         flow.fluxes.set(place, flow.fluxes.get(place) + mass);
-        let enthalpy = enthalpies.of(species);
+        energy = fma(enthalpies.of(species), mass, energy);
         for side in 0..2 {
             // A side that follows its pressure leaves out what the species brings at constant pressure.
-            let neutral = if is_double_flux {
+            if flow.mixture.is_double_flux {
                 let (gas, temperature) = (makeups[side].gas(), temperatures[side]);
-                thermo.enthalpies(temperature).of(species)
+                let enthalpy = thermo.enthalpies(temperature).of(species)
                     - gas.gamma
                         * gas.energy_per_pressure
                         * thermo.gas_constants.get(species)
-                        * temperature
-            } else {
-                0.0
-            };
-            energies[side] = fma(enthalpy - neutral, mass, energies[side]);
+                        * temperature;
+                neutral[side] = fma(enthalpy, mass, neutral[side]);
+            }
         }
     }
-    energies
+    (energy, add_scaled([energy; 2], -1.0, neutral))
 }

@@ -3,18 +3,42 @@
 //! The Riemann solver sees a perfect gas. Its mass flux then carries the upwind fractions
 //! (Larrouturou 1991), and the energy that the perfect gas lacks.
 
+use super::counterflow::counterflow;
 use super::diffusion::diffuse_species;
-use super::{Makeup, Mixture, row};
-use crate::flow::boundary_flux::{diffusion, sides, visit};
+use super::side::Side;
+use super::{Makeup, Mixture, double_flux, row};
+use crate::flow::boundary::BoundaryKind;
+use crate::flow::boundary_flux::{diffusion, sides, tempered};
 use crate::flow::face_flux::{Face, FluxArguments};
+use crate::flow::flux::Flux;
 use crate::flow::storage::Flow;
 use crate::gas::{Conserved, Gas, Primitive};
-use crate::math::{add, dot, fma, max, min};
-use crate::parallel::{GROUPS, Team, View, rolled};
+use crate::math::{add, add_scaled, dot, fma, max, quick_inverse, scale};
+use crate::parallel::{Team, VECTOR_WIDTH, rolled};
+use crate::teno::TROUBLED_VARIANCE;
 use crate::teno::setup::GRADIENT_ORDER;
 
 #[inline(always)]
 pub fn mixture_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
+    // The rarer fluxes would take a GPU's registers from the usual ones, so those get copies without.
+    let gets_copy = VECTOR_WIDTH == 1 && !arguments.flow.mixture.is_double_flux;
+    match arguments.flux {
+        Flux::Hllc if gets_copy => integrate::<D>(&known_to_be(arguments, Flux::Hllc), team),
+        Flux::Hybrid if gets_copy => integrate::<D>(&known_to_be(arguments, Flux::Hybrid), team),
+        _ => integrate::<D>(arguments, team),
+    }
+}
+
+#[inline(always)]
+fn known_to_be(arguments: &FluxArguments, flux: Flux) -> FluxArguments {
+    let mut known = FluxArguments { flux, ..*arguments };
+    known.flow.mixture.is_double_flux = false;
+    known.flow.mixture.smears_contacts = false;
+    known
+}
+
+#[inline(always)]
+fn integrate<const D: usize>(arguments: &FluxArguments, team: Team) {
     let flow = &arguments.flow;
     let Some((clock, means)) = flow.stage_input::<D>() else {
         return;
@@ -22,16 +46,16 @@ pub fn mixture_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
     let level = flow.input_level(&clock);
     for index in team.backwards().items(flow.faces.with_flux) {
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, true);
-        let mut crossing = Crossing::new(flow, level, index);
+        let mut crossing = Crossing::new(arguments, level, index);
         for point in 0..rolled(face.rule.point_count()) {
-            let states = face.visit(point);
-            crossing.convect(&face, point, states, None, arguments.low_mach);
+            let meeting = crossing.visit(&mut face, point);
+            crossing.convect(&face, point, meeting, arguments.low_mach);
         }
         if flow.transport.is_viscous {
-            let [left, right] = diffuse_species::<D>(flow, level, index, face.area);
+            let (energy, frozen) = diffuse_species::<D>(flow, level, &face);
             crossing.add(face.diffusion());
-            crossing.total.energy += left;
-            crossing.right_energy += right;
+            crossing.total.energy += energy;
+            crossing.frozen_energies = add(crossing.frozen_energies, frozen);
         }
         crossing.store(&face);
     }
@@ -51,16 +75,28 @@ pub fn mixture_boundary_flux<const D: usize>(arguments: &FluxArguments, team: Te
         );
         let is_closed = !boundary.kind.is_open();
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, is_closed);
-        let mut crossing = Crossing::new(flow, flow.input_level(&clock), index);
+        let mut crossing = Crossing::new(arguments, flow.input_level(&clock), index);
         for point in 0..rolled(face.rule.point_count()) {
-            let states = visit(flow, means, boundary, &mut face, point);
-            let here = boundary.at_point(point);
-            let states = sides(flow, crossing.makeups[0].gas(), &clock, here, &face, states);
-            let given = boundary
-                .kind
-                .brings_gas()
-                .then(|| flow.mixture.at_site(here.site));
-            crossing.convect(&face, point, states, given, arguments.low_mach && is_closed);
+            let (mut meeting, here) = (crossing.visit(&mut face, point), boundary.at_point(point));
+            let gas = Gas::new(meeting.gammas[0]);
+            if boundary.is_transparent() {
+                // The mean's temperature, with the point's composition.
+                let mut mean = flow
+                    .gas
+                    .primitive(means.get::<D>(crossing.cells[0] as usize));
+                mean.density *= Side::flat(crossing.makeups[0]).gas_constant
+                    * quick_inverse(meeting.sides[0].gas_constant);
+                meeting.states = [tempered(meeting.states[0], mean); 2];
+            }
+            meeting.states = sides(flow, gas, &clock, here, &face, meeting.states);
+            // Where gas leaves by a far field or an outlet, what lies beyond is that gas.
+            let is_given = matches!(boundary.kind, BoundaryKind::State | BoundaryKind::Inlet)
+                || dot(meeting.states[1].velocity, face.normal) < 0.0;
+            if boundary.kind.brings_gas() && is_given {
+                let given = flow.mixture.at_site(here.site);
+                (meeting.sides[1], meeting.gammas[1]) = (Side::flat(given), given.get(row::GAMMA));
+            }
+            crossing.convect(&face, point, meeting, arguments.low_mach && is_closed);
         }
         if flow.transport.is_viscous {
             crossing.add(diffusion(flow, boundary, &face));
@@ -72,40 +108,28 @@ pub fn mixture_boundary_flux<const D: usize>(arguments: &FluxArguments, team: Te
 /// What has been found to cross one face.
 struct Crossing<'a, const D: usize> {
     flow: &'a Flow,
+    flux: Flux,
+    level: usize,
     index: usize,
     cells: [u32; 2],
     makeups: [Makeup; 2],
     total: Conserved<D>,
-    /// With double flux, each side has an energy flux of its own.
-    right_energy: f64,
+    /// With double flux, each side has an energy flux of its own too.
+    frozen_energies: [f64; 2],
 }
 
-/// The fractions on one side of a point, before they are made to add up to 1.
+/// The two gases that meet at a point.
 #[derive(Clone, Copy)]
-struct Upwind {
-    makeup: Makeup,
-    departures: View<f64>,
-    share: f64,
-}
-
-impl Upwind {
-    #[inline(always)]
-    fn fraction(self, species: usize) -> f64 {
-        let mean = self.makeup.fraction(species);
-        if self.share > 0.0 {
-            max(
-                fma(self.share, self.departures.get(species * GROUPS), mean),
-                0.0,
-            )
-        } else {
-            mean
-        }
-    }
+struct Meeting<const D: usize> {
+    states: [Primitive<D>; 2],
+    sides: [Side; 2],
+    gammas: [f64; 2],
 }
 
 impl<'a, const D: usize> Crossing<'a, D> {
     #[inline(always)]
-    fn new(flow: &'a Flow, level: usize, index: usize) -> Self {
+    fn new(arguments: &'a FluxArguments, level: usize, index: usize) -> Self {
+        let flow = &arguments.flow;
         let cells = flow.faces.cells.get(index);
         let makeups = [
             flow.makeup(level, cells[0] as usize),
@@ -113,148 +137,151 @@ impl<'a, const D: usize> Crossing<'a, D> {
         ];
         Self {
             flow,
+            flux: arguments.flux,
+            level,
             index,
             cells,
             makeups,
             total: Conserved::ZERO,
-            right_energy: 0.0,
+            frozen_energies: [0.0; 2],
         }
     }
 
     #[inline(always)]
     fn add(&mut self, flux: Conserved<D>) {
         self.total = self.total.add_scaled(1.0, flux);
-        self.right_energy += flux.energy;
+        self.frozen_energies = add(self.frozen_energies, [flux.energy; 2]);
     }
 
-    /// `given` is the gas beyond a boundary that brings its own.
     #[inline(always)]
-    fn convect(
-        &mut self,
-        face: &Face<D>,
-        point: usize,
-        [left, right]: [Primitive<D>; 2],
-        given: Option<Makeup>,
-        low_mach: bool,
-    ) {
+    fn visit(&self, face: &mut Face<D>, point: usize) -> Meeting<D> {
+        let (flow, mut states) = (self.flow, face.visit(point));
+        let is_flat = flow.order == 1 || face.falls_back();
+        let is_from_left = dot(add(states[0].velocity, states[1].velocity), face.normal) >= 0.0;
+        // A central flux has no sides, so both of its states take the upwind composition.
+        let first = self.side(face, point, !face.is_central() || is_from_left, is_flat);
+        let mut sides = [first; 2];
+        if face.is_central() {
+            let molar_mass = quick_inverse(first.gas_constant);
+            for side in 0..2 {
+                states[side].density = self.makeups[side].get(row::MOLES) * molar_mass;
+            }
+        } else {
+            sides[1] = self.side(face, point, false, is_flat);
+            for side in 0..2 {
+                if !is_flat {
+                    let cell = self.cells[side] as usize;
+                    states[side] = sides[side].state(flow, self.level, cell, states[side]);
+                }
+            }
+        }
+        Meeting {
+            states,
+            sides,
+            gammas: [
+                self.makeups[0].get(row::GAMMA),
+                self.makeups[1].get(row::GAMMA),
+            ],
+        }
+    }
+
+    #[inline(always)]
+    fn side(&self, face: &Face<D>, point: usize, is_left: bool, is_flat: bool) -> Side {
+        let (cell, makeup) = if is_left {
+            (self.cells[0], self.makeups[0])
+        } else {
+            (self.cells[1], self.makeups[1])
+        };
+        if is_flat {
+            Side::flat(makeup)
+        } else {
+            Side::at_point(self.flow, makeup, cell as usize, face.place(is_left, point))
+        }
+    }
+
+    #[inline(always)]
+    fn convect(&mut self, face: &Face<D>, point: usize, meeting: Meeting<D>, low_mach: bool) {
         let (mixture, area) = (&self.flow.mixture, face.point_area);
-        let gammas = [
-            self.makeups[0].get(row::GAMMA),
-            given.unwrap_or(self.makeups[1]).get(row::GAMMA),
-        ];
+        let ([left, right], sides, gammas) = (meeting.states, meeting.sides, meeting.gammas);
         // Between unlike gases, high orders need the full damping of sound.
         let is_smooth = |cell: u32| {
-            self.flow.order <= GRADIENT_ORDER || mixture.shares.get(cell as usize) > 0.0
+            self.flow.order <= GRADIENT_ORDER
+                || mixture.variances.get(cell as usize) <= TROUBLED_VARIANCE
         };
         let low_mach = low_mach && is_smooth(self.cells[0]) && is_smooth(self.cells[1]);
         // The stiffer gas has the faster waves. With double flux, each side's own follows.
         let stiffer = Gas::new(max(gammas[0], gammas[1]));
-        let (mut flux, mut right_energy) = (Conserved::<D>::ZERO, 0.0);
-        for solution in 0..rolled(if mixture.is_double_flux { 3 } else { 1 }) {
+        let (mut flux, mut frozen) = (Conserved::<D>::ZERO, [0.0; 2]);
+        for solution in 0..if mixture.is_double_flux { rolled(3) } else { 1 } {
             let gas = if solution == 0 {
                 stiffer
             } else {
                 Gas::new(if solution == 1 { gammas[0] } else { gammas[1] })
             };
             let found = face.convection(gas, left, right, low_mach);
-            // The kinetic energy must go with the mass that both sides agree on.
-            let velocity = add(left.velocity, right.velocity);
-            let energy = fma(
-                0.125 * dot(velocity, velocity),
-                flux.density - found.density,
-                found.energy,
-            );
+            let energy = double_flux::energy(found, meeting.states, flux.density);
             match solution {
                 0 => flux = found,
-                1 => flux.energy = energy,
-                _ => right_energy = energy,
+                1 => frozen[0] = energy,
+                _ => frozen[1] = energy,
             }
         }
+        self.frozen_energies = add_scaled(self.frozen_energies, area, frozen);
 
-        let is_from_left = flux.density >= 0.0;
-        let upwind = self.upwind(face, point, is_from_left, given);
-        let (mut sum, mut gas_constant) = (0.0, 0.0);
-        for species in 0..mixture.species() {
-            let fraction = upwind.fraction(species);
-            (sum, gas_constant) = (
-                sum + fraction,
-                fma(
-                    fraction,
-                    mixture.thermo.gas_constants.get(species),
-                    gas_constant,
-                ),
-            );
-        }
-        let (per_sum, mass) = (1.0 / sum, area * flux.density);
-        for species in 0..mixture.species() {
-            let place =
-                (Mixture::first_species_flux(D) + species) * self.flow.faces.count + self.index;
-            let before = if point == 0 {
-                0.0
+        let (is_from_left, mass) = (flux.density >= 0.0, flux.density.abs());
+        let sign = if is_from_left { 1.0 } else { -1.0 };
+        let keeps_contacts = face.is_central()
+            || face.is_riemann() && !mixture.smears_contacts && self.flux != Flux::RotatedHll;
+        let against = if keeps_contacts {
+            0.0
+        } else {
+            let states = if is_from_left {
+                [left, right]
             } else {
-                self.flow.fluxes.get(place)
+                [right, left]
             };
-            self.flow
-                .fluxes
-                .set(place, fma(mass, per_sum * upwind.fraction(species), before));
-        }
-        if !mixture.is_double_flux {
+            counterflow(stiffer, states, scale(sign, face.normal), mass)
+        };
+        for stream in 0..if against > 0.0 { rolled(2) } else { 1 } {
+            let mass = sign
+                * if stream == 0 {
+                    mass + against
+                } else {
+                    -against
+                };
+            let (side, state) = if is_from_left == (stream == 0) {
+                (sides[0], left)
+            } else {
+                (sides[1], right)
+            };
             let warmth = if face.is_central() {
                 (left.pressure + right.pressure) / (left.density + right.density)
-            } else if is_from_left {
-                left.warmth()
             } else {
-                right.warmth()
+                state.warmth()
             };
-            // At a sharp contact this may be far from any cell's, where the fits no longer hold.
-            let (temperature, usual) = (
-                warmth * sum / gas_constant,
-                upwind.makeup.get(row::TEMPERATURE),
-            );
-            let near = min(max(temperature, 0.5 * usual), 2.0 * usual);
+            self.carry(side, area * mass, point + stream == 0);
             let caloric = mixture
                 .thermo
-                .at_temperature(near, |species| per_sum * upwind.fraction(species));
-            let energy = fma(caloric.cv, temperature - near, caloric.energy);
-            flux.energy = fma(
-                flux.density,
-                fma(-stiffer.energy_per_pressure, warmth, energy),
-                flux.energy,
-            );
+                .at_temperature(warmth / side.gas_constant, |species| side.fraction(species));
+            let lacking = fma(-stiffer.energy_per_pressure, warmth, caloric.energy);
+            flux.energy = fma(mass, lacking, flux.energy);
         }
         self.total = self.total.add_scaled(area, flux);
-        self.right_energy = fma(area, right_energy, self.right_energy);
     }
 
+    /// Adds some of one side's gas to the fluxes of species.
     #[inline(always)]
-    fn upwind(&self, face: &Face<D>, point: usize, is_left: bool, given: Option<Makeup>) -> Upwind {
+    fn carry(&self, side: Side, mass: f64, is_first: bool) {
         let flow = self.flow;
-        let (cell, makeup) = if is_left {
-            (self.cells[0], self.makeups[0])
-        } else {
-            (self.cells[1], self.makeups[1])
-        };
-        let flat = |makeup| Upwind {
-            makeup,
-            departures: View::empty(),
-            share: 0.0,
-        };
-        match given {
-            Some(given) if !is_left => flat(given),
-            _ if flow.order == 1 || face.falls_back() => flat(makeup),
-            _ => {
-                let (seat, point) = face.place(is_left, point);
-                let share = if flow.order == GRADIENT_ORDER {
-                    flow.mixture.shares.get(cell as usize)
-                } else {
-                    1.0
-                };
-                Upwind {
-                    makeup,
-                    departures: flow.departures(seat, point),
-                    share,
-                }
-            }
+        for species in 0..flow.mixture.species() {
+            let place = (Mixture::first_species_flux(D) + species) * flow.faces.count + self.index;
+            let before = if is_first {
+                0.0
+            } else {
+                flow.fluxes.get(place)
+            };
+            flow.fluxes
+                .set(place, fma(mass, side.fraction(species), before));
         }
     }
 
@@ -262,10 +289,7 @@ impl<'a, const D: usize> Crossing<'a, D> {
     fn store(&self, face: &Face<D>) {
         face.store(self.total);
         if self.flow.mixture.is_double_flux {
-            self.flow.fluxes.set(
-                (D + 2) * self.flow.faces.count + self.index,
-                self.right_energy,
-            );
+            double_flux::store(self.flow, self.level, face, self.frozen_energies);
         }
     }
 }

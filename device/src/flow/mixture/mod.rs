@@ -1,24 +1,32 @@
 //! Mixtures of thermally perfect gases in a flow.
 //!
 //! The flow's states hold a [`STAND_IN`] with the mixture's density, velocity and pressure, so that
-//! gradients, MUSCL and TENO need know nothing of species. Each cell's [`Makeup`] holds the rest.
+//! gradients, MUSCL and TENO need know nothing of species. It is only a way to store the pressure,
+//! and its gamma enters no result. Each cell's [`Makeup`] holds the rest.
 
+mod counterflow;
 mod diffusion;
+pub mod double_flux;
+pub mod energy;
 pub mod flux;
+pub mod range;
+mod runs;
+mod side;
 pub mod slopes;
 pub mod split;
 pub mod teno;
 mod thickening;
 pub mod update;
 
-pub use thickening::Thickening;
+pub use thickening::{Flame, Heats, Thickening};
 
-use super::storage::Flow;
+use super::storage::{Flow, States};
 use crate::chemistry::thermo::Caloric;
 use crate::chemistry::{Thermo, Transport};
 use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::fma;
 use crate::parallel::{GROUPS, View};
+use range::FitRanges;
 
 pub const STAND_IN: Gas = Gas::new(1.4);
 
@@ -33,9 +41,14 @@ pub mod row {
     pub const CHEMISTRY_STEP: usize = 3;
     /// Other cells read this and the rows after it.
     pub const GAMMA: usize = 4;
-    pub const TEMPERATURE: usize = 5;
+    /// Over the universal gas constant, and so one over the gas's own.
+    pub const MOLAR_MASS: usize = 5;
+    /// Stencils fit this and the rows after it.
+    pub const TEMPERATURE: usize = 6;
+    /// Per volume and times the universal gas constant, and so p / T. A boundary's sites lack it.
+    pub const MOLES: usize = 7;
     /// The first of the mass fractions.
-    pub const FRACTIONS: usize = 6;
+    pub const FRACTIONS: usize = 8;
 }
 
 #[derive(Clone, Copy)]
@@ -44,19 +57,27 @@ pub struct Mixture {
     pub thermo: Thermo,
     pub transport: Transport,
     pub thickening: Thickening,
+    pub flame: Flame,
+    pub ranges: FitRanges,
     pub is_unity_lewis: bool,
     pub is_double_flux: bool,
+    /// Whether the flux takes gas from both sides of a contact, as HLL does.
+    pub smears_contacts: bool,
     /// If so, a step starts from [`Flow::REACTED_LEVEL`].
     pub reacts: bool,
     /// By level, then row, then slot.
     pub in_cells: View<f64>,
     /// By site, then row.
     pub at_sites: View<f64>,
-    /// The fractions at face points less those of their cell, laid out as face states are.
-    pub departures: View<f64>,
-    /// By cell: the share of the departures that MUSCL's limiter keeps. With TENO it is 1 where the
-    /// fractions are smooth, and 0 elsewhere.
+    /// Laid out as face states are: the moles at a point, and then each species' departure from its
+    /// cell's fraction, as a mass in as many moles as a unit mass of the cell's gas has.
+    pub at_points: View<f64>,
+    /// By cell: the share of the departures that is kept.
     pub shares: View<f64>,
+    /// By cell, with TENO: the weight of the density that the moles give, against the flow's own.
+    pub blends: View<f64>,
+    /// By cell, with TENO: what the smooth pass sensed, until that of the species replaces it.
+    pub variances: View<f64>,
     /// By row, then reconstructed cell: what [`diffusion::Coefficients`] holds.
     pub coefficients: View<f64>,
 }
@@ -105,6 +126,7 @@ impl Makeup {
     #[inline(always)]
     pub fn set_caloric(self, caloric: Caloric) {
         self.set(row::GAMMA, 1.0 + caloric.gas_constant / caloric.cv);
+        self.set(row::MOLAR_MASS, 1.0 / caloric.gas_constant);
         self.set(row::TEMPERATURE, caloric.temperature);
     }
 
@@ -124,13 +146,18 @@ impl Mixture {
         thermo: Thermo::NONE,
         transport: Transport::NONE,
         thickening: Thickening::NONE,
+        flame: Flame::NONE,
+        ranges: FitRanges::NONE,
         is_unity_lewis: false,
         is_double_flux: false,
+        smears_contacts: false,
         reacts: false,
         in_cells: View::empty(),
         at_sites: View::empty(),
-        departures: View::empty(),
+        at_points: View::empty(),
         shares: View::empty(),
+        blends: View::empty(),
+        variances: View::empty(),
         coefficients: View::empty(),
     };
 
@@ -146,14 +173,19 @@ impl Mixture {
 
     /// The rows of [`Self::coefficients`].
     pub const fn coefficient_rows(dimension: usize, species: usize) -> usize {
-        diffusion::Coefficients::FIXED_ROWS + (1 + dimension) * species
+        diffusion::Coefficients::FIXED_ROWS + species + dimension * (1 + species)
     }
 
-    /// The fluxes through a face are the flow's, the energy that its right side sees with double
-    /// flux, and then each species' mass.
+    /// The fluxes through a face are the flow's, each species' mass, and any [`double_flux::ROWS`].
     #[inline(always)]
     pub const fn first_species_flux(dimension: usize) -> usize {
-        dimension + 3
+        dimension + 2
+    }
+
+    /// Which of a point's numbers belongs to a row of its cell's makeup.
+    #[inline(always)]
+    pub const fn place_at_point(row: usize) -> usize {
+        row - row::MOLES
     }
 
     #[inline(always)]
@@ -185,6 +217,24 @@ pub fn stand_in<const D: usize>(state: Conserved<D>, pressure: f64) -> Conserved
             state.kinetic_energy(),
         ),
         ..state
+    }
+}
+
+/// The internal energy that a gas has beyond the stand-in's, for each unit of pressure.
+#[inline(always)]
+pub fn energy_excess(gas: Gas) -> f64 {
+    gas.energy_per_pressure - STAND_IN.energy_per_pressure
+}
+
+impl States {
+    /// A mixture's cell, with the energy that a perfect gas has at its pressure.
+    #[inline(always)]
+    pub fn as_gas<const D: usize>(self, gas: Gas, slot: usize) -> Conserved<D> {
+        let (state, pressure) = (self.get::<D>(slot), self.record::<D>(slot)[D + 2]);
+        Conserved {
+            energy: fma(energy_excess(gas), pressure, state.energy),
+            ..state
+        }
     }
 }
 
@@ -225,10 +275,12 @@ impl Flow {
         state: Conserved<D>,
         caloric: Caloric,
     ) {
-        let (makeup, pressure) = (
+        let (makeup, moles) = (
             self.makeup(level, cell),
-            state.density * caloric.gas_constant * caloric.temperature,
+            state.density * caloric.gas_constant,
         );
+        let pressure = moles * caloric.temperature;
+        makeup.set(row::MOLES, moles);
         makeup.set(row::ENERGY, state.energy);
         makeup.set_caloric(caloric);
         self.level::<D>(level)
@@ -258,12 +310,29 @@ impl Flow {
             && energy.is_finite()
     }
 
-    /// The first species' departure at a point. The others follow, `GROUPS` apart.
+    /// Gives a mirror image in this state the composition of `from`.
     #[inline(always)]
-    fn departures(&self, seat: usize, point: usize) -> View<f64> {
+    pub(super) fn set_image_makeup<const D: usize>(
+        &self,
+        level: usize,
+        slot: usize,
+        from: Makeup,
+        state: Primitive<D>,
+    ) {
+        let (makeup, molar_mass) = (self.makeup(level, slot), from.get(row::MOLAR_MASS));
+        makeup.copy_rows(from, row::FRACTIONS..self.mixture.rows());
+        makeup.set(row::MOLAR_MASS, molar_mass);
+        makeup.set(row::TEMPERATURE, state.warmth() * molar_mass);
+        makeup.set(row::MOLES, state.density / molar_mass);
+    }
+
+    /// A point's numbers in [`Mixture::at_points`], which are `GROUPS` apart.
+    #[inline(always)]
+    fn at_point(&self, seat: usize, point: usize) -> View<f64> {
         let row = seat / GROUPS * self.face_states.points_per_cell + point;
+        let count = Mixture::place_at_point(self.mixture.rows());
         self.mixture
-            .departures
-            .from(row * self.mixture.species() * GROUPS + seat % GROUPS)
+            .at_points
+            .from(row * count * GROUPS + seat % GROUPS)
     }
 }

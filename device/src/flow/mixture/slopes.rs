@@ -1,47 +1,19 @@
-//! The kernel that fits the gradients of mass fractions, for MUSCL and for diffusion.
+//! The kernel that fits the gradients of temperature, moles and species, for MUSCL and for diffusion.
 
-use super::Makeup;
 use super::diffusion::{Coefficients, find_coefficients};
+use super::runs::{Bounds, LEAST_SCALE, RUN, Run, run_of};
+use super::{Mixture, row};
 use crate::flow::gradients::GradientArguments;
 use crate::flow::storage::Flow;
-use crate::math::{add_scaled, dot, leading, length, max, min, quick_inverse, subtract};
+use crate::math::{add_scaled, dot, fma, leading, max, min, quick_inverse, scale, subtract};
 use crate::parallel::{GROUPS, PARTS, Team};
+use crate::teno::positivity::FLOOR;
 use crate::teno::reals::Precision;
 use crate::teno::setup::GRADIENT_ORDER;
 use crate::teno::table::{CellTable, Layout};
 
-/// Species that are fitted together, with one reading of the weights.
-pub(super) const RUN: usize = 4;
-/// A change in a fraction is judged against the fraction plus this, so that traces do not count.
-pub(super) const LEAST_SCALE: f64 = 0.01;
-/// No limiter acts on an overshoot below this, such as round-off in an inert species.
+/// No limiter acts on an overshoot of a mole fraction below this, such as round-off in an inert species.
 const SLACK: f64 = 1e-6;
-
-/// A run of fractions. Past the last species it repeats that one.
-#[inline(always)]
-pub(super) fn run_of(flow: &Flow, makeup: Makeup, first: usize) -> [f64; RUN] {
-    core::array::from_fn(|item| makeup.fraction((first + item).min(flow.mixture.species() - 1)))
-}
-
-/// By what share of itself a fraction may rise at a face, if a step is not to carry off more than
-/// its cell holds. Slow gas allows more, because sound sets the step.
-#[inline(always)]
-pub(super) fn most_rise<const D: usize>(flow: &Flow, level: usize, cell: usize) -> f64 {
-    let state = flow.gas.primitive(flow.level::<D>(level).get::<D>(cell));
-    let sound = flow.makeup(level, cell).gas().sound_speed(state);
-    0.25 + sound / max(length(state.velocity), 1e-9 * sound)
-}
-
-/// The share of a species' departures that keeps it within bounds. Neither change is negative.
-#[inline(always)]
-pub(super) fn bounded_share(fraction: f64, [rise, fall]: [f64; 2], most_rise: f64) -> f64 {
-    let excess = max(rise * quick_inverse(most_rise), fall);
-    if excess > fraction {
-        fraction / excess
-    } else {
-        1.0
-    }
-}
 
 #[inline(always)]
 pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team) {
@@ -64,34 +36,58 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
             tables.of_cell(&batch, seat % GROUPS),
         );
         let (makeup, frame) = (flow.makeup(level, cell), arguments.frame::<D>(cell));
-        let (most_rise, mut share) = (most_rise::<D>(flow, level, cell), 1.0);
-        for first in (0..flow.mixture.species()).step_by(RUN) {
-            let own = run_of(flow, makeup, first);
-            let (slopes, room) = fit::<D>(flow, level, &table, first, own);
-            for item in 0..RUN {
-                let species = first + item;
-                if species < flow.mixture.species() && flow.transport.is_viscous {
+        let (mut bounds, mut share) = (Bounds::new::<D>(flow, &clock, cell), 1.0);
+        let gas_constant = quick_inverse(makeup.get(row::MOLAR_MASS));
+        for first in (row::TEMPERATURE..flow.mixture.rows()).step_by(RUN) {
+            let mut values = run_of(flow, makeup, first);
+            let (mut slopes, mut rooms) = fit::<D>(flow, level, &table, first, values);
+            for row in first..flow.mixture.rows().min(first + RUN) {
+                let (own, slope, room) = (next(&mut values), next(&mut slopes), next(&mut rooms));
+                if row != row::MOLES && flow.transport.is_viscous {
                     let mut gradient = [0.0; D];
-                    for row in 0..D {
-                        gradient = add_scaled(gradient, slopes[item][row], frame[row]);
+                    for axis in 0..D {
+                        gradient = add_scaled(gradient, slope[axis], frame[axis]);
                     }
-                    Coefficients::new(flow, cell).set_gradient(species, gradient);
+                    Coefficients::new(flow, cell).set_gradient(row, gradient);
                 }
-                if species < flow.mixture.species() && flow.order == GRADIENT_ORDER {
-                    let changes =
-                        depart::<D>(flow, &table, seat, species, slopes[item], |changes| {
-                            bounded_share(own[item], changes, most_rise)
-                        });
-                    let scale = own[item] + LEAST_SCALE;
-                    share = min(
-                        arguments.limiter.share(changes, room[item], scale * scale),
-                        share,
+                if row == row::TEMPERATURE || flow.order != GRADIENT_ORDER {
+                    continue;
+                }
+                let changes = extremes::<D>(&table, slope);
+                let (base, factor) = if row == row::MOLES {
+                    // As the density of one gas is limited.
+                    let mut kept = arguments.limiter.share(changes, room, own * own);
+                    if changes[1] > (1.0 - FLOOR) * own {
+                        kept = min((1.0 - FLOOR) * own / changes[1], kept);
+                    }
+                    bounds.allow_for(own, fma(kept, changes[0], own));
+                    (own, kept)
+                } else {
+                    let to_moles = flow.mixture.thermo.gas_constants.get(row - row::FRACTIONS);
+                    let (fraction, changes) = (to_moles * own, scale(to_moles, changes));
+                    let (kept, size) = (bounds.share(fraction, changes), fraction + LEAST_SCALE);
+                    let room = [
+                        max(to_moles * room[0], SLACK),
+                        max(to_moles * room[1], SLACK),
+                    ];
+                    let allowed = arguments
+                        .limiter
+                        .share(scale(kept, changes), room, size * size);
+                    share = min(allowed, share);
+                    (0.0, kept * gas_constant)
+                };
+                for point in 0..table.layout.points.into() {
+                    flow.at_point(seat, point).set(
+                        Mixture::place_at_point(row) * GROUPS,
+                        fma(factor, change::<D>(&table, slope, point), base),
                     );
                 }
             }
         }
         if flow.order == GRADIENT_ORDER {
-            flow.mixture.shares.set(cell, share);
+            flow.mixture
+                .shares
+                .set(cell, min(bounds.common_share(), share));
         }
         if flow.transport.is_viscous {
             find_coefficients::<D>(
@@ -105,6 +101,16 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
     }
 }
 
+/// Takes a run's first item and moves the others up. With an index, a GPU would keep the run in memory.
+#[inline(always)]
+fn next<T: Copy>(run: &mut [T; RUN]) -> T {
+    let first = run[0];
+    for item in 1..RUN {
+        run[item - 1] = run[item];
+    }
+    first
+}
+
 /// The slopes of a run in the cell's frame, and the most that each rises and falls over the stencil.
 #[inline(always)]
 fn fit<const D: usize>(
@@ -112,9 +118,9 @@ fn fit<const D: usize>(
     level: usize,
     table: &CellTable,
     first: usize,
-    own: [f64; RUN],
+    own: Run,
 ) -> ([[f64; D]; RUN], [[f64; 2]; RUN]) {
-    let (mut slopes, mut room) = ([[0.0; D]; RUN], [[SLACK; 2]; RUN]);
+    let (mut slopes, mut room) = ([[0.0; D]; RUN], [[0.0; 2]; RUN]);
     // Several entries at a time, to have more loads in flight. A stencil is padded with its own cell.
     for run in 0..table.label(Layout::CENTRAL_SIZE).div_ceil(PARTS) {
         let mut changes = [own; PARTS];
@@ -136,30 +142,19 @@ fn fit<const D: usize>(
     (slopes, room)
 }
 
-/// Writes a species' departures, times the share that their extremes allow, and gives what is left
-/// of those extremes.
 #[inline(always)]
-fn depart<const D: usize>(
-    flow: &Flow,
-    table: &CellTable,
-    seat: usize,
-    species: usize,
-    slope: [f64; D],
-    share_of: impl Fn([f64; 2]) -> f64,
-) -> [f64; 2] {
+fn change<const D: usize>(table: &CellTable, slope: [f64; D], point: usize) -> f64 {
     let centroid: [f64; D] = core::array::from_fn(|axis| table.real(table.layout.mean(axis)));
-    let change = |point: usize| dot(slope, subtract(leading(table.point::<D>(point)), centroid));
-    let (points, mut extremes) = (usize::from(table.layout.points), [0.0; 2]);
-    for point in 0..points {
-        extremes = [
-            max(change(point), extremes[0]),
-            max(-change(point), extremes[1]),
-        ];
+    dot(slope, subtract(leading(table.point::<D>(point)), centroid))
+}
+
+/// The most that a slope rises and falls at a face.
+#[inline(always)]
+fn extremes<const D: usize>(table: &CellTable, slope: [f64; D]) -> [f64; 2] {
+    let mut extremes = [0.0; 2];
+    for point in 0..table.layout.points.into() {
+        let change = change(table, slope, point);
+        extremes = [max(change, extremes[0]), max(-change, extremes[1])];
     }
-    let share = share_of(extremes);
-    for point in 0..points {
-        flow.departures(seat, point)
-            .set(species * GROUPS, share * change(point));
-    }
-    [share * extremes[0], share * extremes[1]]
+    extremes
 }

@@ -1,23 +1,31 @@
-//! The kernel that reconstructs mass fractions with TENO's tables.
+//! The kernel that reconstructs a mixture with TENO's tables, between the smooth and troubled passes.
 //!
-//! It fits rho (Y - Y of the cell), whose means are known exactly, and divides by the density at
-//! each point. All species take the same stencils, so that their departures add up to zero.
+//! It fits the moles n and each species' n (Y W - Y W of the cell), whose means are known exactly,
+//! and divides by n at each point. All take the same stencils, so that the mole fractions add up to 1.
 
-use super::slopes::{LEAST_SCALE, RUN, bounded_share, most_rise, run_of};
+use super::energy::{to_own_gas, to_stand_in};
+use super::runs::{Bounds, LEAST_SCALE, RUN, Run, run_of};
+use super::{Makeup, Mixture, row};
+use crate::clock::{Clock, tally};
 use crate::flow::storage::Flow;
 use crate::geometry::MAX_FACES;
-use crate::math::{add_scaled, max, multiply, scale, subtract};
+use crate::math::{add_scaled, fma, max, multiply, scale, subtract};
 use crate::parallel::{GROUPS, Team, rolled};
 use crate::teno::basis::{MAX_COEFFICIENTS, Powers};
+use crate::teno::positivity::FLOOR;
 use crate::teno::selection::{CENTRAL, MISSING, choose, cut_off};
 use crate::teno::table::{CellTable, Layout};
-use crate::teno::{TROUBLED_VARIANCE, TenoArguments};
+use crate::teno::{TROUBLED_VARIANCE, TenoArguments, Troubled};
 
-/// Coefficients that are summed together, with one reading of the fractions.
+/// Coefficients that are summed together, with one reading of the stencil.
 const ROWS: usize = 5;
+/// Up to this variance, a composition is uniform but for round-off.
+const UNIFORM_VARIANCE: f64 = 1e-26;
+/// A flux that smears contacts draws on every face at the speed of sound, so a species' mean over the
+/// points may pass the cell's by only this share.
+const MOST_MEAN_RISE: f64 = 0.2;
 
-type Run = [f64; RUN];
-type Polynomial = [Run; MAX_COEFFICIENTS];
+type Polynomial<const N: usize> = [[f64; N]; MAX_COEFFICIENTS];
 
 #[inline(always)]
 pub fn species_teno<const D: usize>(arguments: &TenoArguments, team: Team) {
@@ -32,14 +40,15 @@ pub fn species_teno<const D: usize>(arguments: &TenoArguments, team: Team) {
                 batch.cell(seat % GROUPS),
                 tables.of_cell(&batch, seat % GROUPS),
             );
-            Cell::<D> {
+            let cell = Cell::<D> {
                 flow,
                 level: flow.input_level(&clock),
                 cell,
                 seat,
                 table,
-            }
-            .reconstruct();
+            };
+            cell.finish_or_hand_on(arguments);
+            cell.reconstruct(&clock);
         }
     }
 }
@@ -57,39 +66,87 @@ impl<const D: usize> Cell<'_, D> {
     const STENCILS: usize = MAX_FACES + 1;
 
     #[inline(always)]
+    fn makeup(&self, slot: usize) -> Makeup {
+        self.flow.makeup(self.level, slot)
+    }
+
+    /// Each run's first row, and the cell's own values.
+    #[inline(always)]
     fn runs(&self) -> impl Iterator<Item = (usize, Run)> {
-        let own = self.flow.makeup(self.level, self.cell);
-        (0..self.flow.mixture.species())
+        (row::MOLES..self.flow.mixture.rows())
             .step_by(RUN)
-            .map(move |first| (first, run_of(self.flow, own, first)))
+            .map(move |first| (first, run_of(self.flow, self.makeup(self.cell), first)))
+    }
+
+    /// Lists the cell for the troubled pass, if one gas with its gamma would be troubled.
+    #[inline(always)]
+    fn finish_or_hand_on(&self, arguments: &TenoArguments) {
+        let (flow, seat, mut polynomial) = (self.flow, self.seat, [[0.0]; MAX_COEFFICIENTS]);
+        let pressure = |slot| flow.level::<D>(self.level).record::<D>(slot)[D + 2];
+        let own = pressure(self.cell);
+        self.add_fit(MAX_FACES, |slot| [pressure(slot) - own], &mut polynomial);
+        let is_sound = to_own_gas::<D>(flow, self.level, [self.cell, seat], &self.table, |point| {
+            self.evaluate(&polynomial[..self.rows(MAX_FACES)], point)[0]
+        });
+        let variance = flow.mixture.variances.get(self.cell);
+        if variance > TROUBLED_VARIANCE || !is_sound {
+            let place = flow.tallies.atomic_add(tally::TROUBLED, 1) as usize;
+            return arguments.troubled.set(place, Troubled { seat, variance });
+        }
+        let gas = self.makeup(self.cell).gas();
+        for point in 0..self.table.layout.points.into() {
+            let state = to_stand_in(gas, flow.face_states.get::<D>(seat, point));
+            flow.face_states.set(seat, point, state);
+        }
     }
 
     #[inline(always)]
-    fn reconstruct(&self) {
-        let (variance, mut polynomial) = (self.variance(), [[0.0; RUN]; MAX_COEFFICIENTS]);
-        let choice = if variance > TROUBLED_VARIANCE {
+    fn reconstruct(&self, clock: &Clock) {
+        let (mixture, mut polynomial) = (&self.flow.mixture, [[0.0; RUN]; MAX_COEFFICIENTS]);
+        let of_species = self.variance();
+        let variance = max(of_species, mixture.variances.get(self.cell));
+        let choice = if variance > TROUBLED_VARIANCE && of_species > UNIFORM_VARIANCE {
             self.choose(variance, &mut polynomial)
         } else {
             CENTRAL
         };
-        self.flow
-            .mixture
-            .shares
-            .set(self.cell, f64::from(variance <= TROUBLED_VARIANCE));
+        mixture.variances.set(self.cell, of_species);
+        mixture.blends.set(self.cell, self.blend());
         let rows = self.rows(if choice == CENTRAL { MAX_FACES } else { 0 });
+        let mut bounds = Bounds::new::<D>(self.flow, clock, self.cell);
         for (first, own) in self.runs() {
             polynomial[..rows].fill([0.0; RUN]);
             for stencil in (0..rolled(Self::STENCILS)).filter(|stencil| choice >> stencil & 1 != 0)
             {
-                self.add_fit(stencil, first, own, &mut polynomial);
+                self.add_fit(
+                    stencil,
+                    |slot| self.changes(slot, first, own),
+                    &mut polynomial,
+                );
             }
-            self.depart(
-                &polynomial[..rows],
-                1.0 / f64::from(choice.count_ones().max(1)),
-                first,
-                own,
-            );
+            let weight = 1.0 / f64::from(choice.count_ones().max(1));
+            self.depart(&polynomial[..rows], weight, first, own, &mut bounds);
         }
+        mixture.shares.set(self.cell, bounds.common_share());
+    }
+
+    /// What is fitted, in a cell of a stencil.
+    #[inline(always)]
+    fn changes(&self, slot: usize, first: usize, own: Run) -> Run {
+        let makeup = self.makeup(slot);
+        let differences = subtract(run_of(self.flow, makeup, first), own);
+        let mut changes = scale(makeup.get(row::MOLES), differences);
+        if first == row::MOLES {
+            changes[0] = differences[0];
+        }
+        changes
+    }
+
+    /// What a change in a species' row is judged against.
+    #[inline(always)]
+    fn size_of(&self, row: usize, own: f64) -> f64 {
+        let gas_constants = self.flow.mixture.thermo.gas_constants;
+        own + LEAST_SCALE / gas_constants.get(row - row::FRACTIONS)
     }
 
     /// The largest mean square of a species' relative differences over the central stencil.
@@ -99,34 +156,53 @@ impl<const D: usize> Cell<'_, D> {
         for (first, own) in self.runs() {
             let mut squares = [0.0; RUN];
             for entry in 0..size {
-                let changes = subtract(
-                    run_of(
-                        self.flow,
-                        self.flow.makeup(self.level, self.table.slot(entry)),
-                        first,
-                    ),
-                    own,
-                );
+                let makeup = self.makeup(self.table.slot(entry));
+                let changes = subtract(run_of(self.flow, makeup, first), own);
                 squares = add_scaled(squares, 1.0, multiply(changes, changes));
             }
             for item in 0..RUN {
-                largest = max(
-                    squares[item] / ((own[item] + LEAST_SCALE) * (own[item] + LEAST_SCALE)),
-                    largest,
-                );
+                if (row::FRACTIONS..self.flow.mixture.rows()).contains(&(first + item)) {
+                    let scale = self.size_of(first + item, own[item]);
+                    largest = max(squares[item] / (scale * scale), largest);
+                }
             }
         }
         largest / size.max(1) as f64
     }
 
+    /// How much of the density's variation is that of the molar mass. At an interface it is all, and
+    /// the density must follow the species. In one gas it is none, and the density follows the waves.
+    /// Where the cell is smooth, the two densities are the same.
     #[inline(always)]
-    fn choose(&self, variance: f64, polynomial: &mut Polynomial) -> u32 {
-        let (mut indicators, density) = ([MISSING; MAX_FACES + 1], self.density(self.cell));
+    fn blend(&self) -> f64 {
+        let read = |slot| {
+            let makeup = self.makeup(slot);
+            [makeup.get(row::MOLAR_MASS), makeup.get(row::MOLES)]
+        };
+        let (own, mut squares) = (read(self.cell), [0.0; 2]);
+        for entry in 0..self.size(MAX_FACES) {
+            // Each times the other's mean, which makes both changes of density.
+            let changes = subtract(read(self.table.slot(entry)), own);
+            let changes = multiply(changes, [own[1], own[0]]);
+            squares = add_scaled(squares, 1.0, multiply(changes, changes));
+        }
+        let noise = UNIFORM_VARIANCE * (own[0] * own[1]) * (own[0] * own[1]);
+        if squares[0] > noise {
+            squares[0] / (squares[0] + squares[1])
+        } else {
+            0.0
+        }
+    }
+
+    #[inline(always)]
+    fn choose(&self, variance: f64, polynomial: &mut Polynomial<RUN>) -> u32 {
+        let mut indicators = [MISSING; MAX_FACES + 1];
+        let moles = self.makeup(self.cell).get(row::MOLES);
         for stencil in (0..rolled(Self::STENCILS)).filter(|&stencil| self.size(stencil) > 0) {
             let (rows, mut indicator) = (self.rows(stencil), 0.0);
             for (first, own) in self.runs() {
                 polynomial[..rows].fill([0.0; RUN]);
-                self.add_fit(stencil, first, own, polynomial);
+                self.add_fit(stencil, |slot| self.changes(slot, first, own), polynomial);
                 let mut squares = [0.0; RUN];
                 for (row, &values) in polynomial[..rows].iter().enumerate() {
                     squares = add_scaled(
@@ -135,8 +211,12 @@ impl<const D: usize> Cell<'_, D> {
                         multiply(values, values),
                     );
                 }
-                for item in (0..RUN).filter(|item| first + item < self.flow.mixture.species()) {
-                    let scale = density * (own[item] + LEAST_SCALE);
+                for item in (0..RUN).filter(|item| first + item < self.flow.mixture.rows()) {
+                    let scale = if first + item == row::MOLES {
+                        moles
+                    } else {
+                        moles * self.size_of(first + item, own[item])
+                    };
                     indicator += squares[item] / (scale * scale);
                 }
             }
@@ -144,11 +224,6 @@ impl<const D: usize> Cell<'_, D> {
         }
         let [sectors @ .., central] = indicators;
         choose(central, sectors, cut_off(variance))
-    }
-
-    #[inline(always)]
-    fn density(&self, slot: usize) -> f64 {
-        self.flow.level::<D>(self.level).pair(0, slot).0[0]
     }
 
     #[inline(always)]
@@ -173,7 +248,12 @@ impl<const D: usize> Cell<'_, D> {
     }
 
     #[inline(always)]
-    fn add_fit(&self, stencil: usize, first: usize, own: Run, polynomial: &mut Polynomial) {
+    fn add_fit<const N: usize>(
+        &self,
+        stencil: usize,
+        changes_in: impl Fn(usize) -> [f64; N],
+        polynomial: &mut Polynomial<N>,
+    ) {
         let (table, layout, rows, is_central) = (
             &self.table,
             self.table.layout,
@@ -186,20 +266,14 @@ impl<const D: usize> Cell<'_, D> {
             layout.sector(stencil, 0, 0)
         };
         for first_row in (0..rows).step_by(ROWS) {
-            let mut sums = [[0.0; RUN]; ROWS];
+            let mut sums = [[0.0; N]; ROWS];
             for member in 0..self.size(stencil) {
                 let slot = table.slot(if is_central {
                     member
                 } else {
                     table.label(layout.sector_entry(stencil, member))
                 });
-                let changes = scale(
-                    self.density(slot),
-                    subtract(
-                        run_of(self.flow, self.flow.makeup(self.level, slot), first),
-                        own,
-                    ),
-                );
+                let changes = changes_in(slot);
                 for row in 0..ROWS {
                     sums[row] = add_scaled(
                         sums[row],
@@ -217,46 +291,69 @@ impl<const D: usize> Cell<'_, D> {
         }
     }
 
-    /// Writes a run's departures from `weight` times a polynomial, within the bounds of each species.
     #[inline(always)]
-    fn depart(&self, polynomial: &[Run], weight: f64, first: usize, own: Run) {
-        let (flow, layout, mut extremes) = (self.flow, self.table.layout, [[0.0; 2]; RUN]);
-        let count = RUN.min(flow.mixture.species() - first);
-        for point in 0..layout.points.into() {
-            let (powers, mut values) = (Powers::of(self.table.point::<D>(point)), [0.0; RUN]);
-            for (row, &coefficients) in polynomial.iter().enumerate() {
-                values = add_scaled(
-                    values,
-                    powers.basis(D, row, self.table.real(layout.mean(row))),
-                    coefficients,
-                );
-            }
-            let values = scale(
-                weight / flow.face_states.get::<D>(self.seat, point).density,
-                values,
+    fn evaluate<const N: usize>(&self, polynomial: &[[f64; N]], point: usize) -> [f64; N] {
+        let (powers, mut values) = (Powers::of(self.table.point::<D>(point)), [0.0; N]);
+        for (row, &coefficients) in polynomial.iter().enumerate() {
+            let mean = self.table.real(self.table.layout.mean(row));
+            values = add_scaled(values, powers.basis(D, row, mean), coefficients);
+        }
+        values
+    }
+
+    /// Writes a run's numbers from `weight` times a polynomial, within the bounds of each species.
+    #[inline(always)]
+    fn depart(&self, polynomial: &[Run], weight: f64, first: usize, own: Run, bounds: &mut Bounds) {
+        let (flow, points) = (self.flow, usize::from(self.table.layout.points));
+        let is_species = |item| (row::FRACTIONS..flow.mixture.rows()).contains(&(first + item));
+        let place = |item| Mixture::place_at_point(first + item) * GROUPS;
+        let molar_mass = self.makeup(self.cell).get(row::MOLAR_MASS);
+        let (mut extremes, mut sums, mut most_moles) = ([[0.0; 2]; RUN], [0.0; RUN], own[0]);
+        for point in 0..points {
+            let (values, numbers) = (
+                self.evaluate(polynomial, point),
+                flow.at_point(self.seat, point),
             );
+            if first == row::MOLES {
+                let moles = max(fma(weight, values[0], own[0]), FLOOR * own[0]);
+                numbers.set(0, moles);
+                most_moles = max(moles, most_moles);
+            }
+            let values = scale(weight / (numbers.get(0) * molar_mass), values);
+            sums = add_scaled(sums, 1.0, values);
             for item in 0..RUN {
                 extremes[item] = [
                     max(values[item], extremes[item][0]),
                     max(-values[item], extremes[item][1]),
                 ];
-                if item < count {
-                    flow.departures(self.seat, point)
-                        .set((first + item) * GROUPS, values[item]);
+                if is_species(item) {
+                    numbers.set(place(item), values[item]);
                 }
             }
         }
-        let most_rise = most_rise::<D>(flow, self.level, self.cell);
+        if first == row::MOLES {
+            bounds.allow_for(own[0], most_moles);
+        }
         for item in 0..RUN {
-            let share = bounded_share(own[item], extremes[item], most_rise);
-            for point in 0..if item < count && share < 1.0 {
-                layout.points.into()
-            } else {
-                0
-            } {
-                let (departures, place) =
-                    (flow.departures(self.seat, point), (first + item) * GROUPS);
-                departures.set(place, share * departures.get(place));
+            if !is_species(item) {
+                continue;
+            }
+            let [rise, mut fall] = extremes[item];
+            if flow.mixture.smears_contacts {
+                fall = max(sums[item] / (MOST_MEAN_RISE * points as f64), fall);
+            }
+            let gas_constant = flow
+                .mixture
+                .thermo
+                .gas_constants
+                .get(first + item - row::FRACTIONS);
+            let share = bounds.share(
+                gas_constant * own[item],
+                scale(gas_constant * molar_mass, [rise, fall]),
+            );
+            for point in 0..if share < 1.0 { points } else { 0 } {
+                let numbers = flow.at_point(self.seat, point);
+                numbers.set(place(item), share * numbers.get(place(item)));
             }
         }
     }

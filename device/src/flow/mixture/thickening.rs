@@ -1,10 +1,18 @@
 //! The dynamically thickened flame (Colin and others 2000).
 
+use super::diffusion::Coefficients;
+use super::{Makeup, row};
 use crate::exponential::{exp, ln};
-use crate::math::{max, min, sqrt};
+use crate::math::{add_scaled, dot, fma, max, min, quick_inverse, sqrt};
+use crate::parallel::View;
 
-/// The sensor is 1 where c (1 - c) is above this, which is from 5% to 95% burnt.
+/// A flame's sensor is 1 where c (1 - c) is above this, which is from 5% to 95% burnt.
 const SENSOR_FLOOR: f64 = 0.0475;
+/// In a flame, reactions explain all the rise in temperature and can supply all that is to come.
+/// The sensor grows from nothing to its full size between these shares of either.
+const FLAME_SHARES: [f64; 2] = [0.05, 0.15];
+/// A temperature that varies this much more slowly than in a thickened flame is uniform.
+const FLAT: f64 = 0.02;
 /// The sub-grid velocity is this times the eddy viscosity, over the density and the cell's width.
 const VELOCITY_PER_VISCOSITY: f64 = 28.0;
 const KOLMOGOROV: f64 = 1.5;
@@ -16,9 +24,77 @@ const SPECTRUM: f64 = KOLMOGOROV * 4.601_151_114_470_49;
 pub struct Thickening {
     /// The cells that the flame is to span, over its laminar thickness.
     pub cells_per_thickness: f64,
+    pub thickness: f64,
     pub speed: f64,
     pub unburnt_temperature: f64,
     pub burnt_temperature: f64,
+}
+
+/// One species', in J/kg.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Heats {
+    /// At the temperature of the unburnt gas.
+    pub enthalpy: f64,
+    /// What it releases as a fuel or, negated, as an oxidiser.
+    pub burning: f64,
+    /// What it releases with no partner, if it is a free atom.
+    pub recombining: f64,
+}
+
+/// What tells a flame from other warm gas.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Flame {
+    pub heats: View<Heats>,
+    /// Whether the mechanism burns a fuel with an oxidiser. Others have only the enthalpies.
+    pub has_fuel: bool,
+}
+
+/// One cell, whose gradients are known.
+pub(super) struct Place {
+    pub makeup: Makeup,
+    pub gradients: Coefficients,
+    pub cp: f64,
+    pub width: f64,
+}
+
+impl Flame {
+    pub const NONE: Self = Self {
+        heats: View::empty(),
+        has_fuel: false,
+    };
+
+    /// From 0 to 1: whether the gas is warmer where it has burnt more, and has `rise` kelvins left in
+    /// it. A gradient of temperature well below `flat` counts as none.
+    #[inline(always)]
+    fn presence<const D: usize>(&self, place: &Place, rise: f64, flat: f64) -> f64 {
+        let (makeup, warming) = (
+            place.makeup,
+            place.gradients.gradient::<D>(row::TEMPERATURE),
+        );
+        let (mut enthalpy, mut slopes) = (0.0, [0.0; 2]);
+        let (mut fuel, mut oxidiser, mut atoms) = (0.0, 0.0, 0.0);
+        for species in 0..self.heats.len() {
+            let (heats, fraction) = (self.heats.get(species), makeup.fraction(species));
+            let slope = dot(place.gradients.gradient(row::FRACTIONS + species), warming);
+            slopes = add_scaled(slopes, slope, [heats.enthalpy, 1.0]);
+            enthalpy = fma(fraction, heats.enthalpy, enthalpy);
+            fuel = fma(fraction, max(heats.burning, 0.0), fuel);
+            oxidiser = fma(fraction, max(-heats.burning, 0.0), oxidiser);
+            atoms = fma(fraction, heats.recombining, atoms);
+        }
+        // The slopes are of masses in a mole, and the enthalpy is that of a unit mass.
+        let released = fma(enthalpy, slopes[1], -slopes[0]);
+        let absorbed =
+            makeup.get(row::MOLAR_MASS) * place.cp * fma(flat, flat, dot(warming, warming));
+        let mut share = released / absorbed;
+        if self.has_fuel {
+            share = min((min(fuel, oxidiser) + atoms) / (place.cp * rise), share);
+        }
+        let [none, full] = FLAME_SHARES;
+        min(max((share - none) * (1.0 / (full - none)), 0.0), 1.0)
+    }
 }
 
 /// What multiplies each process in one cell.
@@ -31,6 +107,7 @@ pub(super) struct Factors {
 impl Thickening {
     pub const NONE: Self = Self {
         cells_per_thickness: 0.0,
+        thickness: 0.0,
         speed: 0.0,
         unburnt_temperature: 0.0,
         burnt_temperature: 0.0,
@@ -38,7 +115,12 @@ impl Thickening {
 
     /// `eddy_diffusivity` is the eddy viscosity over the density.
     #[inline(always)]
-    pub(super) fn factors(&self, temperature: f64, width: f64, eddy_diffusivity: f64) -> Factors {
+    pub(super) fn factors<const D: usize>(
+        &self,
+        flame: &Flame,
+        place: &Place,
+        eddy_diffusivity: f64,
+    ) -> Factors {
         if self.cells_per_thickness == 0.0 {
             return Factors {
                 diffusion: 1.0,
@@ -46,10 +128,21 @@ impl Thickening {
                 reaction: 1.0,
             };
         }
-        let progress = (temperature - self.unburnt_temperature)
-            / (self.burnt_temperature - self.unburnt_temperature);
-        let sensor = min(max(progress * (1.0 - progress), 0.0) / SENSOR_FLOOR, 1.0);
-        let thickening = 1.0 + (max(self.cells_per_thickness * width, 1.0) - 1.0) * sensor;
+        let (temperature, width) = (place.makeup.get(row::TEMPERATURE), place.width);
+        let span = self.burnt_temperature - self.unburnt_temperature;
+        let progress = (temperature - self.unburnt_temperature) / span;
+        let (hump, most) = (
+            progress * (1.0 - progress),
+            max(self.cells_per_thickness * width, 1.0),
+        );
+        let mut sensor = 0.0;
+        if hump > 0.0 {
+            let steepness = 4.0 * hump * span * quick_inverse(most * self.thickness);
+            let rise = self.burnt_temperature - temperature;
+            sensor =
+                min(hump / SENSOR_FLOOR, 1.0) * flame.presence::<D>(place, rise, FLAT * steepness);
+        }
+        let thickening = 1.0 + (most - 1.0) * sensor;
         let efficiency = efficiency(
             thickening,
             VELOCITY_PER_VISCOSITY * eddy_diffusivity / (width * self.speed),

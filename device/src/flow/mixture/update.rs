@@ -1,13 +1,17 @@
 //! The kernel that takes one Runge-Kutta stage in a mixture's cells.
 
 use super::diffusion::Coefficients;
-use super::{Mixture, row};
+use super::{Mixture, double_flux, row};
 use crate::clock::{Clock, Stage};
 use crate::flow::storage::{CellFace, Flow};
 use crate::flow::update::{count_troubled, gain, note_failure, step_per_volume};
 use crate::gas::Conserved;
 use crate::math::{fma, max};
 use crate::parallel::Team;
+
+/// A species may end this share of the density below zero, which is far less than the round-off in
+/// the others. If one ends lower, the step is repeated with first-order fluxes round its cell.
+const NEGLIGIBLE: f64 = 1e-18;
 
 #[inline(always)]
 pub fn mixture_update<const D: usize>(flow: &Flow, team: Team) {
@@ -24,6 +28,12 @@ pub fn mixture_update<const D: usize>(flow: &Flow, team: Team) {
             after.copy_rows(first, 0..flow.mixture.rows());
             flow.level::<D>(output)
                 .copy::<D>(flow.level::<D>(start), cell);
+        }
+        if flow.stage != Stage::Second {
+            let is_first = flow.stage == Stage::First;
+            flow.mixture
+                .ranges
+                .note(if is_first { first } else { after });
         }
         if flow.mixture.reacts && flow.stage == Stage::Third {
             let pace = if flow.transport.is_viscous {
@@ -62,28 +72,12 @@ fn advance<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> bool {
         ],
         flow.makeup(input, cell).gas(),
     );
-    // With double flux (Abgrall and Karni 2001) a cell is a perfect gas for the length of a stage.
-    let state = |level: usize| {
-        let record = flow.level::<D>(level).record::<D>(cell);
-        let state = Conserved::<D>::from_fn(|variable| record[variable]);
-        let frozen = || {
-            fma(
-                gas.energy_per_pressure,
-                record[D + 2],
-                state.kinetic_energy(),
-            )
-        };
-        Conserved {
-            energy: if mixture.is_double_flux {
-                frozen()
-            } else {
-                flow.makeup(level, cell).get(row::ENERGY)
-            },
-            ..state
-        }
+    let state = |level: usize| Conserved {
+        energy: flow.makeup(level, cell).get(row::ENERGY),
+        ..flow.level::<D>(level).get::<D>(cell)
     };
     let (first, before) = (state(start), state(input));
-    let mut gain = gain::<D>(flow, clock, cell, flow.level::<D>(input).get(cell));
+    let gain = gain::<D>(flow, clock, cell, flow.level::<D>(input).get(cell));
     let faces: [_; 6] = core::array::from_fn(|number| {
         if number < 2 * D {
             flow.cells.face(cell, number)
@@ -109,12 +103,9 @@ fn advance<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> bool {
         }
         total
     };
-    if mixture.is_double_flux {
-        gain.energy = inflow(D + 1, D + 2);
-    }
     let after = first.add_scaled(share, before.minus(first).add_scaled(step, gain));
 
-    let mut sum = 0.0;
+    let (mut sum, mut is_drained) = (0.0, false);
     for species in 0..mixture.species() {
         let (row, at_start) = (
             Mixture::first_species_flux(D) + species,
@@ -125,13 +116,33 @@ fn advance<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> bool {
             inflow(row, row),
             before.density * makeups[1].fraction(species) - at_start,
         );
-        let mass = max(fma(share, change, at_start), 0.0);
-        makeups[2].set_fraction(species, mass);
-        sum += mass;
+        let mass = fma(share, change, at_start);
+        is_drained |= mass < -NEGLIGIBLE * before.density;
+        makeups[2].set_fraction(species, max(mass, 0.0));
+        sum += max(mass, 0.0);
     }
+    if is_drained {
+        return false;
+    }
+    // The sum is the density, but for round-off.
     makeups[2].normalise(mixture.species(), sum);
     if mixture.is_double_flux {
-        return flow.set_mixed_at_pressure(output, cell, after, gas.primitive(after).pressure);
+        let frozen = |level: usize| flow.level::<D>(level).as_gas::<D>(gas, cell);
+        let (first, before, row) = (
+            frozen(start),
+            frozen(input),
+            double_flux::first_row::<D>(flow),
+        );
+        let gain = Conserved {
+            energy: inflow(row, row + 1),
+            ..gain
+        };
+        let pressure = |state| gas.primitive::<D>(state).pressure;
+        let pressures = [pressure(before), pressure(before.add_scaled(step, gain))];
+        if double_flux::is_contact::<D>(flow, faces, pressures) {
+            let after = first.add_scaled(share, before.minus(first).add_scaled(step, gain));
+            return flow.set_mixed_at_pressure(output, cell, after, pressure(after));
+        }
     }
     let (energy, guess) = (
         (after.energy - after.kinetic_energy()) / after.density,

@@ -90,7 +90,12 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
         let violations = evaluate::<D>(warp, arguments, index, &batch, &means, &product);
         for lane in warp.lanes() {
             let is_cell = lane.part() == 0 && lane.group() < batch.cells as usize;
-            if is_cell && (variance[lane] > TROUBLED_VARIANCE || violations[lane] > 0.0) {
+            if is_cell && flow.is_mixture() {
+                // Its energy is not yet its own, so `species_teno` judges it.
+                flow.mixture
+                    .variances
+                    .set(batch.cell(lane.group()), variance[lane]);
+            } else if is_cell && (variance[lane] > TROUBLED_VARIANCE || violations[lane] > 0.0) {
                 let cell = Troubled {
                     seat: index * GROUPS + lane.group(),
                     variance: variance[lane],
