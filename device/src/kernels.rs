@@ -106,7 +106,7 @@ macro_rules! interior_flux {
                 $(Flux::$variant => {
                     #[inline(always)]
                     fn body<const D: usize>(arguments: &FluxArguments, team: Team) {
-                        face_flux::interior_flux::<D>(arguments, Flux::$variant, team);
+                        face_flux::interior_flux::<D, false>(arguments, Flux::$variant, team);
                     }
                     kernels!(@dimensions dimension [1 2 3] concat!("interior_flux_", $name), FluxArguments, body::<D>,
                         THREADS.with_registers(flux_registers(D, Flux::$variant)))
@@ -121,8 +121,7 @@ with_fluxes!(interior_flux);
 const fn flux_registers(dimension: usize, flux: Flux) -> usize {
     match (dimension, flux) {
         (3, Flux::RotatedHll) => 255,
-        (3, _) | (_, Flux::RotatedHll) => 168,
-        (2, Flux::Hllc) => 96,
+        (3, _) | (_, Flux::RotatedHll) | (2, Flux::Roe) => 168,
         _ => 128,
     }
 }
@@ -206,6 +205,7 @@ kernels! {
         sum_losses(TotalArguments) = totals::sum_losses::<D>, RESIDUAL_SHAPE;
         refund_losses(TotalArguments) = totals::refund_losses::<D>, THREADS;
         check_boundaries(PrescribeArguments) = boundary_checks::check_boundaries::<D>, THREADS;
+        guarded_flux(FluxArguments) = face_flux::guarded_flux::<D>, THREADS.with_registers(168);
         boundary_flux(FluxArguments) = open_faces::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D>, THREADS;
         species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });

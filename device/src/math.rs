@@ -186,6 +186,11 @@ pub fn apply(matrix: &Matrix, vector: Vector) -> Vector {
     ]
 }
 
+#[inline(always)]
+pub fn trace(matrix: Matrix) -> f64 {
+    matrix[0][0] + matrix[1][1] + matrix[2][2]
+}
+
 /// `matrix + factor * vector * transpose(vector)`.
 #[inline(always)]
 pub fn add_outer(mut matrix: Matrix, factor: f64, vector: Vector) -> Matrix {

@@ -13,8 +13,11 @@ use crate::error::{Error, Result};
 use crate::mesh::{self, Report};
 use crate::ranks::World;
 use crate::simulation::Simulation;
-use crate::tables::TableCounts;
+use crate::tables::{LoweredRegion, TableCounts};
 use crate::{flow, mhd};
+
+/// How many regions of lowered cells the text names.
+const REGIONS_SHOWN: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -48,6 +51,7 @@ struct CaseReport {
     tables: usize,
     cells_sharing_tables: usize,
     lowered_cells: usize,
+    lowered_regions: Vec<LoweredRegion>,
 }
 
 #[derive(Serialize)]
@@ -130,6 +134,7 @@ impl Display for MemoryReport {
 fn check_case(options: &Options) -> Result<CaseReport> {
     let case = super::load_case(&options.file, &options.overrides)?;
     let device = Device::cpu(&World::alone());
+    let mut lowered_regions = Vec::new();
     let (mesh, clock, counts, device_bytes, (stable_dt, cell)) = if case.mhd.is_some() {
         let solver = mhd::Solver::new(&case, &device)?;
         let (stable_dt, cell) = solver.stable_step()?;
@@ -142,6 +147,7 @@ fn check_case(options: &Options) -> Result<CaseReport> {
         )
     } else {
         let solver = flow::Solver::new(&case, &device, None)?;
+        lowered_regions = solver.lowered_regions();
         (
             solver.mesh(),
             *solver.clock(),
@@ -162,6 +168,7 @@ fn check_case(options: &Options) -> Result<CaseReport> {
         tables: counts.tables,
         cells_sharing_tables: counts.cells_sharing,
         lowered_cells: counts.cells_lowered,
+        lowered_regions,
     })
 }
 
@@ -180,6 +187,13 @@ impl Display for CaseReport {
                 formatter,
                 "tables: {tables}; {sharing} cells share one, and {lowered} use a lower degree"
             )?;
+        }
+        for region in self.lowered_regions.iter().take(REGIONS_SHOWN) {
+            writeln!(formatter, "  {region}")?;
+        }
+        if self.lowered_regions.len() > REGIONS_SHOWN {
+            let count = self.lowered_regions.len();
+            writeln!(formatter, "  `--json` lists all {count} regions")?;
         }
         write!(
             formatter,

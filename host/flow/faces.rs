@@ -35,6 +35,8 @@ pub struct Arrangement<'a> {
     pub measure: &'a Measure<'a>,
     pub node_cells: &'a NodeCells,
     pub numbering: &'a Numbering,
+    /// By reconstructed cell.
+    pub safeguards: &'a [f32],
     pub order: usize,
     pub is_viscous: bool,
 }
@@ -123,6 +125,7 @@ impl Arrangement<'_> {
             count: links.len(),
             with_flux,
             interior,
+            are_guarded: links.par_iter().any(|link| link.points[0].has_safeguard()),
             cells: store.upload(&of_sides(&numbering.slots))?,
             seats: store.upload(&of_sides(&numbering.seats))?,
             points: store.upload(&links.par_iter().map(|link| link.points).collect::<Vec<_>>())?,
@@ -277,6 +280,10 @@ impl Arrangement<'_> {
             self.mesh.dimension > 1 && width(self.mesh.dimension - 1, size) > THIN_RATIO * depth;
         let skewed = from_right
             .is_some_and(|from_right| is_skewed(span, scale(0.5, add(from_left, from_right))));
+        let strength = |side: Side| self.safeguards.get(side.cell as usize).copied();
+        let safeguard = face
+            .right
+            .and_then(|right| Some(strength(face.left)?.max(strength(right)?)));
         let right_points = left_offsets
             .iter()
             .filter_map(nearest)
@@ -286,7 +293,8 @@ impl Arrangement<'_> {
             PointMap::new(left.corner_count, left_points)
                 .with(Quirk::Warped, warped)
                 .with(Quirk::Thin, thin)
-                .with(Quirk::Skewed, skewed),
+                .with(Quirk::Skewed, skewed)
+                .with_safeguard(safeguard.unwrap_or(0.0)),
             PointMap::new(left.corner_count, right_points),
         ];
         Link {

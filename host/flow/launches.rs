@@ -104,6 +104,8 @@ impl Launches {
                 kernels::mixture_flux(dimension),
                 kernels::mixture_update(dimension),
             )
+        } else if flow.faces.are_guarded {
+            (kernels::guarded_flux(dimension), kernels::update(dimension))
         } else {
             (
                 kernels::interior_flux(dimension, self.flux),

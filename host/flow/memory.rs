@@ -67,11 +67,12 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
         _ if order(case) > GRADIENT_ORDER => (Mixture::place_at_point(makeup), 3),
         _ => (Mixture::place_at_point(makeup), 1),
     };
-    let seat = if order(case) > 1 {
-        (tables.points_per_cell * (variables + at_point) + per_cell) * NUMBER + INDEX
-    } else {
-        0
-    };
+    let seat = size_of::<f32>()
+        + if order(case) > 1 {
+            (tables.points_per_cell * (variables + at_point) + per_cell) * NUMBER + INDEX
+        } else {
+            0
+        };
     let image = states + size_of::<Ghost>() + size_of::<Reflection>();
     tables.weight_bytes
         + tables.other_bytes

@@ -7,7 +7,7 @@ use eider_device::parallel::GROUPS;
 use eider_device::teno::setup::GRADIENT_ORDER;
 
 use crate::backend::{Buffer, Store};
-use crate::case::{Case, Diffusion, Flux};
+use crate::case::{Case, Diffusion};
 use crate::error::Result;
 use crate::ranks::{Reduction, World};
 
@@ -80,7 +80,7 @@ pub fn upload(
         },
         is_unity_lewis: settings.diffusion == Some(Diffusion::UnityLewis),
         is_double_flux: case.scheme.double_flux,
-        smears_contacts: matches!(case.scheme.flux, Flux::Hll | Flux::Rusanov),
+        smears_contacts: !case.scheme.flux.keeps_contacts(),
         reacts: settings.chemistry.is_some(),
         in_cells: in_cells.view(),
         at_sites: store.zeroed(rows * flow.prescribed.len())?,

@@ -1,6 +1,7 @@
 //! Puts a case in a device's memory.
 
 use eider_device::clock::Stage;
+use eider_device::flow::flux::Flux;
 use eider_device::flow::ghosts::GhostArguments;
 use eider_device::flow::gradients::GradientArguments;
 use eider_device::flow::initial::{InitialArguments, PrescribeArguments};
@@ -35,7 +36,9 @@ use crate::division::Share;
 use crate::error::Result;
 use crate::mesh::Mesh;
 use crate::simulation::Timekeeper;
-use crate::tables::{Build, CellTables, NodeCells, Numbering, Sharing, TableCounts, Wanted};
+use crate::tables::{
+    Build, CellTables, LoweredCell, NodeCells, Numbering, Sharing, TableCounts, Wanted,
+};
 
 /// A case on a device, with handles on the buffers that the host reads or writes.
 pub struct Setup {
@@ -47,6 +50,8 @@ pub struct Setup {
     pub counts: TableCounts,
     /// The largest impact pressure of the gas that this rank's boundaries bring.
     pub largest_inflow: f64,
+    /// This rank's own.
+    pub lowered: Vec<LoweredCell>,
     pub time: Timekeeper,
     pub fluxes: Buffer<f64>,
     pub acoustics: Buffer<Acoustic>,
@@ -71,6 +76,9 @@ impl Setup {
         let wanted = wanted(case, &is_transparent, sharing);
         let build = in_range("sample", || Build::begin(mesh, &node_cells, wanted, device))?;
         memory::check_fit(case, mesh, build.forecast()?, device)?;
+        if device.world().any(build.leaves_halo())? {
+            return Ok(None);
+        }
         let tables = in_range("tables", || build.finish(&mut store))?;
         let is_thin = device.world().any(tables.is_none())?;
         let Some(tables) = tables.filter(|_| !is_thin) else {
@@ -84,6 +92,7 @@ impl Setup {
             measure,
             node_cells: &node_cells,
             numbering,
+            safeguards: &tables.safeguards,
             order,
             is_viscous: wanted.is_viscous,
         };
@@ -109,6 +118,7 @@ impl Setup {
             only_if(order > 1, tables.points_per_cell),
         );
         let acoustics = Buffer::zeroed(device, only_if(is_nonreflecting(case), 2 * face_sites))?;
+        let is_hybrid = case.scheme.flux == Flux::Hybrid;
         let mut flow = Flow {
             stage: Stage::First,
             gas: Gas::new(case.gas.gamma),
@@ -131,10 +141,8 @@ impl Setup {
                 pairs: store.zeroed(Diffusions::pairs_per_cell(dimension) * diffusion_cells)?,
                 cells: diffusion_cells,
             },
-            shocked: store.zeroed(only_if(
-                case.scheme.flux.senses_shocks(),
-                mesh.reconstructed,
-            ))?,
+            shocked: store.zeroed(only_if(is_hybrid, mesh.reconstructed))?,
+            pressure_ratios: store.zeroed(seats)?,
             local_steps: store.zeroed(only_if(is_steady, mesh.owned))?,
             sections: store.upload(&measure.sections(numbering, order))?,
             mixture: Mixture::NONE,
@@ -170,9 +178,8 @@ impl Setup {
             chemistry,
             costs: Costs::new(&flow, dimension, tables.sizes),
             gradients: gradient_arguments(case, mesh, measure, &tables, flow, &mut store)?,
-            keeps_gradients: case.is_viscous()
-                || case.scheme.flux.senses_shocks()
-                || is_nonreflecting(case),
+            // At first order nothing else finds the pressures around a cell.
+            keeps_gradients: case.is_viscous() || is_hybrid || order == 1 || is_nonreflecting(case),
             teno: tables.teno.map(|tables| TenoArguments {
                 flow,
                 tables,
@@ -199,10 +206,13 @@ impl Setup {
             .fold(0.0, f64::max);
         store.keep(prescribed);
         let CellTables {
-            numbering, counts, ..
+            numbering,
+            counts,
+            lowered,
+            ..
         } = tables;
         let counts = TableCounts {
-            cells_lowered: device.world().sum(counts.cells_lowered as u64)? as usize,
+            cells_lowered: device.world().sum(lowered.len() as u64)? as usize,
             ..counts
         };
         Ok(Some(Self {
@@ -213,6 +223,7 @@ impl Setup {
             open_faces,
             counts,
             largest_inflow,
+            lowered,
             time,
             fluxes,
             acoustics,

@@ -20,7 +20,7 @@ use crate::mesh::{self, Mesh, Spread};
 use crate::ranks::{Reduction, World};
 use crate::simulation::{self, Counts, Simulation, Timekeeper};
 use crate::solution::{Readout, Solution, Table};
-use crate::tables::{self, Sharing, TableCounts};
+use crate::tables::{self, LoweredRegion, Sharing, TableCounts, lowered_regions};
 
 /// Its methods that return a `Result` are collective, but for those that say otherwise.
 pub struct Solver<'a> {
@@ -208,6 +208,11 @@ impl<'a> Solver<'a> {
 
     pub fn table_counts(&self) -> TableCounts {
         self.setup.counts
+    }
+
+    /// Of a solver that has the whole mesh.
+    pub fn lowered_regions(&self) -> Vec<LoweredRegion> {
+        lowered_regions(&self.mesh, &self.setup.lowered)
     }
 }
 

@@ -51,8 +51,9 @@ pub struct Record {
     pub table: TableId,
     /// Its group's number times `GROUPS`, plus its place there.
     pub seat: u32,
-    /// How far its searches looked, in layers of vertex neighbours.
+    /// No fewer than the layers of vertex neighbours that its searches looked at.
     pub layers: u32,
+    pub safeguard: f32,
     pub ranks: Ranks,
 }
 
@@ -69,6 +70,8 @@ pub struct Builder {
     filling: FxHashMap<(TableId, bool), usize>,
     /// By cell, once [`Self::add`] has been called.
     pub records: Vec<Record>,
+    /// Whether some search needed cells beyond the halo, which leaves its table unfit for use.
+    pub leaves_halo: bool,
 }
 
 impl Builder {
@@ -95,6 +98,7 @@ impl Builder {
             groups: Vec::new(),
             filling: FxHashMap::default(),
             records: Vec::new(),
+            leaves_halo: false,
         })
     }
 
@@ -166,8 +170,10 @@ impl Builder {
                 table: found.tables[index],
                 seat: seats[index] as u32,
                 layers: summary.layers,
+                safeguard: summary.safeguard,
                 ranks: summary.ranks,
             };
+            self.leaves_halo |= summary.leaves_halo;
         }
     }
 

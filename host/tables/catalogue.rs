@@ -76,6 +76,7 @@ impl Catalogue {
             let found = self.add(survey, workshop, &wider, meanwhile)?;
             for ((index, mut key), table) in waiting.into_iter().zip(wider).zip(found) {
                 key.summary.layers = key.summary.layers.max(keys[index].summary.layers);
+                key.summary.leaves_halo |= keys[index].summary.leaves_halo;
                 (keys[index], tables[index]) = (key, table);
             }
         }

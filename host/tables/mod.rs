@@ -7,6 +7,7 @@ mod catalogue;
 mod curve;
 mod forecast;
 mod gradients;
+mod lowered;
 mod mirrors;
 mod moving;
 mod names;
@@ -25,11 +26,13 @@ use eider_device::teno::reals::Precision;
 use eider_device::teno::setup::stencils::NumberArguments;
 use eider_device::teno::setup::{Frame, GRADIENT_ORDER, Recipe, most_searched};
 use eider_device::teno::table::Tables;
+use rayon::prelude::*;
 
 pub use adjacency::NodeCells;
 pub use batches::{Sharing, Zone, Zones};
 pub use builder::Plan;
 pub use forecast::Forecast;
+pub use lowered::{LoweredCell, LoweredRegion, lowered_regions};
 pub use mirrors::MirrorImage;
 pub use moving::MovingTables;
 pub use numbering::Numbering;
@@ -73,6 +76,10 @@ pub struct CellTables {
     pub is_read: Vec<bool>,
     /// The frame of each reconstructed cell, which its coefficients are in.
     pub frames: Vec<Frame>,
+    /// The strength of the safeguard that the faces of each reconstructed cell need.
+    pub safeguards: Vec<f32>,
+    /// The owned cells whose polynomial is of a lower degree than was asked for.
+    pub lowered: Vec<LoweredCell>,
     pub points_per_cell: usize,
     /// They take the slots after the mesh's cells, with the images of owned cells first.
     pub images: Vec<MirrorImage>,
@@ -86,7 +93,7 @@ pub struct CellTables {
 pub struct TableCounts {
     pub tables: usize,
     pub cells_sharing: usize,
-    /// Cells whose polynomial is of a lower degree than was asked for.
+    /// Those of all ranks.
     pub cells_lowered: usize,
 }
 
@@ -226,6 +233,11 @@ impl<'a> Build<'a> {
         self.builder.add(survey, names, cells, chunk.start, keep_up)
     }
 
+    /// Whether the halo has already proved too thin.
+    pub fn leaves_halo(&self) -> bool {
+        self.builder.leaves_halo
+    }
+
     /// All the cells, over those that have tables.
     fn growth(&self) -> f64 {
         let waiting: usize = self.waiting.iter().map(Range::len).sum();
@@ -239,9 +251,14 @@ impl<'a> Build<'a> {
         if let Some(gradients) = &mut self.gradients {
             gradients.builder.catalogue.expect_growth(growth);
         }
-        std::mem::take(&mut self.waiting)
-            .into_iter()
-            .try_for_each(|chunk| self.add(chunk))?;
+        for chunk in std::mem::take(&mut self.waiting) {
+            if !self.leaves_halo() {
+                self.add(chunk)?;
+            }
+        }
+        if self.leaves_halo() {
+            return Ok(None);
+        }
         let Self {
             wanted,
             device,
@@ -253,10 +270,10 @@ impl<'a> Build<'a> {
             curve,
             ..
         } = self;
-        let (mesh, counts) = (
-            survey.mesh,
-            count(&builder, survey.mesh.owned, wanted.order),
-        );
+        let mesh = survey.mesh;
+        let (counts, lowered) = count(&builder, mesh.owned, wanted.order);
+        let records = builder.records.par_iter();
+        let safeguards = records.map(|record| record.safeguard).collect();
         let points_per_cell = builder.points_per_cell();
         let (mut groups, shelves, ranks) = builder.finish();
         let finish = |gradients: Gradients| gradients.finish(&survey, &names, &groups);
@@ -324,6 +341,8 @@ impl<'a> Build<'a> {
             zones,
             is_read,
             frames: survey.frames,
+            safeguards,
+            lowered,
             points_per_cell,
             images,
             counts,
@@ -331,17 +350,20 @@ impl<'a> Build<'a> {
     }
 }
 
-fn count(builder: &Builder, owned: usize, order: usize) -> TableCounts {
+fn count(builder: &Builder, owned: usize, order: usize) -> (TableCounts, Vec<LoweredCell>) {
     let (tables, mut counts) = (&builder.catalogue.tables, TableCounts::default());
-    let mut is_counted = vec![false; tables.len()];
-    for record in &builder.records[..if order > 1 { owned } else { 0 }] {
+    let (mut is_counted, mut lowered) = (vec![false; tables.len()], Vec::new());
+    for (cell, record) in (0..).zip(&builder.records[..if order > 1 { owned } else { 0 }]) {
         let table = &tables[record.table as usize];
         counts.tables += usize::from(!std::mem::replace(
             &mut is_counted[record.table as usize],
             true,
         ));
         counts.cells_sharing += usize::from(table.cells as usize >= GROUPS);
-        counts.cells_lowered += usize::from(usize::from(table.fitted.degree) + 1 < order);
+        let degree = table.fitted.degree;
+        if usize::from(degree) + 1 < order {
+            lowered.push(LoweredCell { cell, degree });
+        }
     }
-    counts
+    (counts, lowered)
 }

@@ -4,7 +4,7 @@ use std::array::from_fn;
 
 use eider_device::math::{Matrix, add};
 use eider_device::parallel::View;
-use eider_device::teno::setup::{self, Cells, Frame, Lists, Topology};
+use eider_device::teno::setup::{self, Frame, Lists, Topology};
 use rayon::prelude::*;
 
 use super::adjacency::{NodeCells, NodeLists};
@@ -53,15 +53,9 @@ impl<'a> Survey<'a> {
         topology(self.mesh, self.node_cells, &self.planes, &self.frames, None)
     }
 
-    pub fn cells(&self) -> Cells {
-        Cells {
-            are_stretched: self.frames.par_iter().any(|frame| frame.is_stretched),
-            are_pointed: self
-                .mesh
-                .cells
-                .par_iter()
-                .any(|cell| cell.shape.is_pointed()),
-        }
+    pub fn has_pointed_cells(&self) -> bool {
+        let cells = self.mesh.cells.par_iter();
+        cells.any(|cell| cell.shape.is_pointed())
     }
 }
 
@@ -92,9 +86,11 @@ fn topology(
     let store = &mut store;
     Ok(Topology {
         nodes: view(&mesh.nodes, store)?,
+        whole_nodes: mesh.whole_nodes as u32,
         next_twin: view(&mesh.next_twin, store)?,
         cells: view(&mesh.cells, store)?,
         centroids: view(&mesh.centroids, store)?,
+        volumes: view(&mesh.volumes, store)?,
         frames: view(frames, store)?,
         node_cells: lists(node_cells, store)?,
         node_planes: lists(&planes.at_nodes, store)?,

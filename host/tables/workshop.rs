@@ -154,7 +154,7 @@ impl Workshop {
         scratch_words: usize,
     ) -> Result<Self> {
         let (usual, full) = (
-            Room::usual(recipe, survey.cells(), scratch_words),
+            Room::usual(recipe, survey.has_pointed_cells(), scratch_words),
             Room::full(recipe),
         );
         Ok(Self {

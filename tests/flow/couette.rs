@@ -63,7 +63,7 @@ fn the_profiles_converge_at_second_order() {
                 .set("define.rows", rows)
                 .set("mesh.shape", shape)
                 .set("mesh.jitter", jitter)
-                .set("time.tolerance", 1e-4)
+                .set("time.tolerance", 1e-5)
                 .set("output.history_every", 1000)
                 .run();
             errors(&run.solution())

@@ -1,7 +1,8 @@
-//! The rotated flux keeps a Mach stem straight where Roe's kinks it.
+//! A Mach stem stays straight, where a flux that keeps contacts would kink it.
 
 use crate::support::case::Case;
 use crate::support::mach_stem::MachStem;
+use crate::support::{assert_near, check_all};
 
 #[test]
 fn the_stem_is_straight_with_teno_on_triangles() {
@@ -9,11 +10,10 @@ fn the_stem_is_straight_with_teno_on_triangles() {
 }
 
 #[test]
-fn the_rotated_flux_cures_the_kinked_stem() {
-    let bend = |flux| {
+fn no_flux_kinks_the_stem() {
+    check_all(["hllc", "roe", "rhll"], |flux| {
         let case = Case::example("double_mach").reconstruction("first-order");
-        MachStem::of(case.set("mesh.shape", "quad").set("scheme.flux", flux), 60).bend()
-    };
-    let (kinked, cured) = (bend("roe"), bend("rhll"));
-    assert!(kinked > 0.02 && cured < 0.01, "bends of {kinked}, {cured}");
+        let stem = MachStem::of(case.set("mesh.shape", "quad").set("scheme.flux", flux), 60);
+        assert_near(flux, stem.bend(), 0.0, 0.01);
+    });
 }

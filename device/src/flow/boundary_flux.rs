@@ -1,7 +1,8 @@
 //! The kernel that integrates the flux over boundary faces.
 
 use super::boundary::{Boundary, BoundaryKind, along};
-use super::face_flux::{Face, FluxArguments};
+use super::face::Face;
+use super::face_flux::FluxArguments;
 use super::mixture::row;
 use super::nonreflecting::{Acoustic, Inside};
 use super::outlet;

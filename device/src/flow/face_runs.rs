@@ -2,8 +2,10 @@
 //!
 //! Each face sees the operations of [`super::face_flux::interior_flux`], in the same order.
 
-use super::face_flux::{Face, FluxArguments, riemann};
+use super::face::{Face, riemann};
+use super::face_flux::FluxArguments;
 use super::flux::Flux;
+use super::safeguard::Jump;
 use super::storage::{Flow, States};
 use crate::clock::Clock;
 use crate::gas::{Conserved, Gas, MAX_VARIABLES};
@@ -21,8 +23,11 @@ type Row = [f64; MOST_POINTS];
 struct Problems<const D: usize> {
     sides: [[Row; MAX_VARIABLES]; 2],
     normals: [Row; D],
-    /// 1 where the low-Mach correction applies.
+    /// How much of the low-Mach correction to make.
     corrections: Row,
+    /// 1 where the safeguard adds a jump, and that jump's pressure, temperature and velocity.
+    is_widened: Row,
+    additions: [Row; MAX_VARIABLES],
     areas: Row,
     fluxes: [Row; MAX_VARIABLES],
 }
@@ -38,22 +43,45 @@ impl<const D: usize> Problems<D> {
         for axis in 0..D {
             self.normals[axis][place] = face.normal[axis];
         }
-        self.corrections[place] = f64::from(face.corrects(low_mach));
+        self.corrections[place] = face.correction(low_mach);
+        self.is_widened[place] = f64::from(face.addition.is_some());
+        if let Some(jump) = face.addition {
+            (self.additions[0][place], self.additions[1][place]) =
+                (jump.pressure, jump.temperature);
+            for axis in 0..D {
+                self.additions[2 + axis][place] = jump.velocity[axis];
+            }
+        }
         self.areas[place] = face.point_area;
     }
 
     /// Rounding the count up costs less than finishing one by one.
     #[inline(always)]
-    fn solve(&mut self, count: usize, flux: Flux, gas: Gas) {
+    fn solve<const IS_GUARDED: bool>(&mut self, count: usize, flux: Flux, gas: Gas) {
         for place in 0..count.next_multiple_of(RUN).min(MOST_POINTS) {
             let [left, right] = &self.sides;
+            let plain = [
+                gas.primitive(Conserved::from_fn(|variable| left[variable][place])),
+                gas.primitive(Conserved::from_fn(|variable| right[variable][place])),
+            ];
+            let addition = Jump {
+                pressure: self.additions[0][place],
+                temperature: self.additions[1][place],
+                velocity: core::array::from_fn(|axis| self.additions[2 + axis][place]),
+            };
+            let widened = addition.widen(plain);
+            let [left, right] = if IS_GUARDED && self.is_widened[place] > 0.0 {
+                widened
+            } else {
+                plain
+            };
             let found = riemann::<D>(
                 flux,
                 gas,
-                gas.primitive(Conserved::from_fn(|variable| left[variable][place])),
-                gas.primitive(Conserved::from_fn(|variable| right[variable][place])),
+                left,
+                right,
                 core::array::from_fn(|axis| self.normals[axis][place]),
-                self.corrections[place] > 0.0,
+                self.corrections[place],
             );
             for variable in 0..D + 2 {
                 self.fluxes[variable][place] = found[variable];
@@ -63,7 +91,7 @@ impl<const D: usize> Problems<D> {
 }
 
 #[inline(always)]
-pub(super) fn integrate<const D: usize>(
+pub(super) fn integrate<const D: usize, const IS_GUARDED: bool>(
     arguments: &FluxArguments,
     flux: Flux,
     clock: &Clock,
@@ -75,6 +103,8 @@ pub(super) fn integrate<const D: usize>(
         sides: [[[1.0; MOST_POINTS]; MAX_VARIABLES]; 2],
         normals: [[0.0; MOST_POINTS]; D],
         corrections: [0.0; MOST_POINTS],
+        is_widened: [0.0; MOST_POINTS],
+        additions: [[0.0; MOST_POINTS]; MAX_VARIABLES],
         areas: [0.0; MOST_POINTS],
         fluxes: [[0.0; MOST_POINTS]; MAX_VARIABLES],
     };
@@ -86,23 +116,25 @@ pub(super) fn integrate<const D: usize>(
         for (item, index) in run.clone().enumerate() {
             prefetch::<D>(flow, index + RUN);
             let mut face = Face::<D>::new(flow, clock, means, index, flux, true);
-            for point in 0..face.rule.point_count() {
-                let states = face.visit_conserved(point);
-                if face.is_riemann() {
+            if IS_GUARDED {
+                face.find_addition(clock, arguments.low_mach);
+            }
+            totals[item] = face.conduction_in_shock(clock);
+            if face.is_riemann() {
+                for point in 0..face.rule.point_count() {
+                    let states = face.visit_conserved(point);
                     problems.set(count, &face, states, arguments.low_mach);
                     count += 1;
-                } else {
-                    let found =
-                        face.substitute(gas, gas.primitive(states[0]), gas.primitive(states[1]));
-                    totals[item] = totals[item].add_scaled(face.point_area, found);
                 }
+            } else {
+                totals[item] = face.add_convection(totals[item], arguments.low_mach);
             }
             ends[item] = count;
             if flow.transport.is_viscous {
                 diffused[item] = face.diffusion();
             }
         }
-        problems.solve(count, flux, gas);
+        problems.solve::<IS_GUARDED>(count, flux, gas);
         let mut start = 0;
         for (item, index) in run.enumerate() {
             // A point's variables together would be a vector gather, which some processors do very slowly.

@@ -1,6 +1,6 @@
 //! Kernels that fit each cell's gradients, for diffusion and for MUSCL's face states.
 
-use super::flux::Flux;
+use super::flux::{Flux, pressure_ratio};
 use super::limiter::Limiter;
 use super::storage::{Flow, States};
 use super::subgrid::SubgridModel;
@@ -17,8 +17,6 @@ use crate::teno::table::{CellTable, Layout, Tables};
 const SHOCKED_SHARE: f64 = 0.65;
 /// Rates below this share of the sound speed over the cell's width are noise to the sensor.
 const QUIET_RATE: f64 = 1e-5;
-/// The ratio of pressures around a cell that marks a shock strong enough to grow a carbuncle.
-const STRONG_SHOCK: f64 = 3.0;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -112,6 +110,11 @@ fn fit_each<const D: usize>(
             .flow
             .gas_in(arguments.flow.input_level(&clock), cell)
             .gamma;
+        if reconstructs || arguments.flow.order == 1 {
+            let (pressure, [rise, fall]) = (slopes.values[D + 1], slopes.room[D + 1]);
+            let ratio = pressure_ratio(pressure + rise, pressure - fall);
+            arguments.flow.pressure_ratios.set(seat, ratio);
+        }
         if keeps_gradients {
             keep_gradients(arguments, cell, gamma, &slopes);
         }
@@ -217,11 +220,7 @@ fn keep_gradients<const D: usize>(
     };
     flow.diffusions.set(cell, &diffusion);
 
-    if arguments.flux == Flux::RotatedHll {
-        let (pressure, [rise, fall]) = (values[D + 1], slopes.room[D + 1]);
-        flow.shocked
-            .set(cell, pressure + rise > STRONG_SHOCK * (pressure - fall));
-    } else if arguments.flux == Flux::Hybrid {
+    if arguments.flux == Flux::Hybrid {
         let (divergence, quiet) = (
             diffusion.divergence(),
             QUIET_RATE * QUIET_RATE * gamma * warmth,

@@ -218,6 +218,8 @@ impl PointMap {
     const POINT_BITS: usize = 6;
     const CORNERS_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
     const QUIRKS_AT: usize = Self::CORNERS_AT + 3;
+    /// The last four bits hold the strength of the safeguard, in eighths.
+    const SAFEGUARD_AT: usize = Self::QUIRKS_AT + 3;
 
     pub fn new(corner_count: usize, points: impl Iterator<Item = u8>) -> Self {
         let place = |bits, (index, point)| bits | u64::from(point) << (index * Self::POINT_BITS);
@@ -230,6 +232,21 @@ impl PointMap {
 
     pub fn with(self, quirk: Quirk, has_it: bool) -> Self {
         Self(self.0 | u64::from(has_it) << (Self::QUIRKS_AT + quirk as usize))
+    }
+
+    pub fn with_safeguard(self, strength: f32) -> Self {
+        let eighths = ((8.0 * strength + 0.5) as u64).min(u64::MAX >> Self::SAFEGUARD_AT);
+        Self(self.0 | eighths << Self::SAFEGUARD_AT)
+    }
+
+    #[inline(always)]
+    pub fn has_safeguard(self) -> bool {
+        self.0 >> Self::SAFEGUARD_AT != 0
+    }
+
+    #[inline(always)]
+    pub fn safeguard(self) -> f64 {
+        f64::from((self.0 >> Self::SAFEGUARD_AT) as u32) / 8.0
     }
 
     #[inline(always)]
@@ -290,6 +307,8 @@ pub struct Faces {
     /// follow them and count as interior.
     pub with_flux: usize,
     pub interior: usize,
+    /// Whether any has a safeguard.
+    pub are_guarded: bool,
     pub cells: View<[u32; 2]>,
     pub seats: View<[u32; 2]>,
     pub points: View<[PointMap; 2]>,
@@ -374,8 +393,10 @@ pub struct Flow {
     /// Two levels for each site, of what non-reflecting boundaries remember.
     pub acoustics: View<Acoustic>,
     pub diffusions: Diffusions,
-    /// Which cells are in a shock, if the flux asks.
+    /// Which cells the hybrid flux takes to be in a shock.
     pub shocked: View<bool>,
+    /// By seat: the highest pressure around a cell over the lowest, or 1 where TENO finds it smooth.
+    pub pressure_ratios: View<f32>,
     /// Each cell's stable step in a steady run. It is empty otherwise.
     pub local_steps: View<f64>,
     /// The cells' points that carry the radial source of axisymmetric flow. It is empty otherwise.

@@ -69,6 +69,16 @@ impl Shape {
         matches!(self, Self::Tetrahedron | Self::Prism | Self::Pyramid)
     }
 
+    /// How many cells of this shape a box is commonly cut into.
+    #[inline(always)]
+    pub const fn count_in_box(self) -> f64 {
+        match self {
+            Self::Line | Self::Quadrilateral | Self::Hexahedron => 1.0,
+            Self::Triangle | Self::Prism => 2.0,
+            Self::Tetrahedron | Self::Pyramid => 6.0,
+        }
+    }
+
     /// The corners of each face, wound so that its area vector points out of the cell.
     pub const fn faces(self) -> &'static [&'static [u8]] {
         match self {

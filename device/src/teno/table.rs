@@ -6,7 +6,7 @@
 use super::basis::{SECTOR_DEGREE, coefficient_count};
 use super::reals::{Precision, Reals};
 use crate::geometry::FaceRule;
-use crate::math::Vector;
+use crate::math::{Vector, dot, subtract};
 use crate::parallel::{GROUPS, PARTS, View, WARP};
 
 /// The most points that a table has. In axisymmetric flow some are inside the cell.
@@ -241,6 +241,12 @@ impl CellTable {
             position[axis] = self.real(self.layout.coordinate(point, axis));
         }
         position
+    }
+
+    #[inline(always)]
+    pub fn is_padding<const D: usize>(&self, point: usize) -> bool {
+        let offset = subtract(self.point::<D>(point), self.point::<D>(0));
+        point > 0 && dot(offset, offset) == 0.0
     }
 }
 

@@ -11,12 +11,13 @@ use super::table::{CellTable, Layout, most_points};
 use super::{TenoArguments, Troubled};
 use crate::clock::{Stage, tally};
 use crate::flow::characteristic::{Eigensystem, FAMILIES, Waves};
+use crate::flow::flux::pressure_ratio;
 use crate::flow::mixture::energy::to_stand_in;
 use crate::flow::mixture::{Mixture, energy_excess};
 use crate::flow::storage::{CellFace, Flow, States};
 use crate::gas::{Conserved, Gas};
 use crate::geometry::MAX_FACES;
-use crate::math::{fma, min, normalised};
+use crate::math::{fma, max, min, normalised};
 use crate::parallel::{GROUPS, Team, TeamShape, VECTOR_WIDTH, View, rolled};
 
 /// Coefficients that one task fits.
@@ -163,6 +164,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
                 let place = task - first_face - faces;
                 self.cut_offs
                     .set(place, cut_off(self.cells.get(place).variance));
+                self.compare_pressures(place);
                 self.discount_if_in_halo(place);
             }
         }
@@ -192,6 +194,22 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         for task in team.tasks(cells * Self::POINTS) {
             self.scale(task / Self::POINTS, task % Self::POINTS);
         }
+    }
+
+    /// Tells the fluxes how strong a shock the cell is in.
+    #[inline(always)]
+    fn compare_pressures(&self, place: usize) {
+        let Member { seat, cell, table } = self.member(place);
+        let pressure = |slot: usize| self.states.record::<D>(slot)[D + 2];
+        let (mut highest, mut lowest) = (pressure(cell), pressure(cell));
+        // A stencil's nearest cells come first, and this many surround a box.
+        let neighbours = 3_usize.pow(D as u32) - 1;
+        for entry in 0..table.label(Layout::CENTRAL_SIZE).min(neighbours) {
+            let other = pressure(table.slot(entry));
+            (highest, lowest) = (max(other, highest), min(other, lowest));
+        }
+        let ratios = self.arguments.flow.pressure_ratios;
+        ratios.set(seat, pressure_ratio(highest, lowest));
     }
 
     /// The rank that owns a cell counts it.

@@ -26,12 +26,16 @@ const RECONSTRUCTIONS: [&str; 6] = ["first-order", "muscl", "teno3", "teno4", "t
 /// Regular meshes, whose cells share tables, and jittered ones of every shape.
 const MESHES: [(usize, &str, &str); 6] = [
     (1, "regular", "{ cells = [61], upper = [1] }"),
-    (1, "jittered", "{ cells = [37], upper = [1], jitter = 0.2 }"),
+    (
+        1,
+        "jittered",
+        "{ cells = [37], upper = [1], jitter = 0.2, map = ['graded'] }",
+    ),
     (2, "regular", "{ cells = [21, 18], upper = [1, 1] }"),
     (
         2,
         "mixed",
-        "{ cells = [11, 9], upper = [1, 1], shape = 'mixed', jitter = 0.15 }",
+        "{ cells = [11, 9], upper = [1, 1], shape = 'mixed', jitter = 0.15, map = ['graded', 'y'] }",
     ),
     (
         3,
@@ -41,7 +45,7 @@ const MESHES: [(usize, &str, &str); 6] = [
     (
         3,
         "mixed",
-        "{ cells = [4, 3, 2], upper = [1, 1, 0.6], shape = 'mixed', jitter = 0.15 }",
+        "{ cells = [4, 3, 2], upper = [1, 1, 0.6], shape = 'mixed', jitter = 0.15, map = ['graded', 'y', 'z'] }",
     ),
 ];
 
@@ -55,7 +59,7 @@ const PLASMA_CELLS: [&str; 3] = [
 const VISCOUS: &str = "gas.viscosity={ reference = 0.004, T = 1, sutherland = 0.4 }";
 /// Each row's name, its dimensions, and the keys that it sets. They run on the irregular meshes.
 #[rustfmt::skip]
-const FEATURES: [(&str, &[usize], &[&str]); 11] = [
+const FEATURES: [(&str, &[usize], &[&str]); 13] = [
     ("walls", &[1, 2, 3], &[VISCOUS, "boundary.3.type=wall", "boundary.3.T=1 + t", "boundary.1.type=outlet", "boundary.1.p=0.4"]),
     ("moving wall", &[2, 3], &["gas.viscosity=0.002", "boundary.3.type=wall", "boundary.3.velocity=[0.2]", "boundary.0.type=inlet"]),
     ("nonreflecting", &[1, 2, 3], &[
@@ -67,13 +71,15 @@ const FEATURES: [(&str, &[usize], &[&str]); 11] = [
     ("backflow", &[1, 2, 3], &["boundary.1.type=outlet", "boundary.1.p=30", "boundary.1.backflow={ T = '2 + t' }"]),
     ("axisymmetric", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.limiter=none"]),
     ("axisymmetric teno", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.reconstruction=teno5"]),
+    ("graded", &[1, 2, 3], &["scheme.reconstruction=teno5", "define.graded=(9^x - 1)/8"]),
+    ("graded roe", &[1, 2, 3], &["scheme.reconstruction=teno3", "scheme.flux=roe", "define.graded=(9^x - 1)/8"]),
     ("sigma", &[3], &[VISCOUS, "les.model=sigma", "scheme.reconstruction=teno3"]),
     ("wale", &[3], &[VISCOUS, "les.model=wale"]),
     ("vreman", &[3], &[VISCOUS, "les.model=vreman", "scheme.low_mach=false"]),
 ];
 
 #[rustfmt::skip]
-const MIXTURES: [(&str, &[&str]); 5] = [
+const MIXTURES: [(&str, &[&str]); 6] = [
     ("mixture", &[]),
     ("mixture teno", &["scheme.reconstruction=teno4", "gas.transport=none", "boundary.3.type=slip"]),
     ("mixture hll", &["scheme.reconstruction=teno3", "scheme.flux=hll", "chemistry.enabled=false"]),

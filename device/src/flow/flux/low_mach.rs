@@ -8,13 +8,9 @@ const LOWEST_MACH: f64 = 0.1;
 /// Beyond this, giving the heavy side some of the light side's velocity makes sound grow at a contact.
 const MOST_DENSITY_RATIO: f64 = 10.0;
 
-/// Scales the velocity jump by the Mach number, so that slow flow is not damped at the speed of sound.
+/// The share of the velocity jump that the whole correction takes from each side.
 #[inline(always)]
-pub fn low_mach<const D: usize>(
-    gas: Gas,
-    left: Primitive<D>,
-    right: Primitive<D>,
-) -> (Primitive<D>, Primitive<D>) {
+pub fn closing<const D: usize>(gas: Gas, left: Primitive<D>, right: Primitive<D>) -> f64 {
     let (left_speed, left_sound) = (
         dot(left.velocity, left.velocity),
         gas.sound_speed_squared(left),
@@ -34,8 +30,20 @@ pub fn low_mach<const D: usize>(
     ));
     let is_even =
         max(left.density, right.density) < MOST_DENSITY_RATIO * min(left.density, right.density);
+    if is_even { 0.5 * (1.0 - mach) } else { 0.0 }
+}
+
+/// Scales the velocity jump by the Mach number, so that slow flow is not damped at the speed of sound.
+/// `share` is how much of that to do.
+#[inline(always)]
+pub fn low_mach<const D: usize>(
+    gas: Gas,
+    left: Primitive<D>,
+    right: Primitive<D>,
+    share: f64,
+) -> (Primitive<D>, Primitive<D>) {
     let (closing, jump) = (
-        if is_even { 0.5 * (1.0 - mach) } else { 0.0 },
+        share * closing(gas, left, right),
         subtract(right.velocity, left.velocity),
     );
     (

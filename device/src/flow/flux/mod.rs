@@ -2,11 +2,13 @@
 
 mod keep;
 mod low_mach;
+mod strong_shock;
 mod waves;
 
 pub use hll::solve as hll;
 pub use keep::keep;
-pub use low_mach::low_mach;
+pub use low_mach::{closing, low_mach};
+pub use strong_shock::{conduction, hll_share, pressure_ratio, shock_share};
 
 use crate::gas::{Conserved, Gas, Primitive};
 
@@ -18,7 +20,6 @@ macro_rules! with_fluxes {
             Hllc "hllc" hllc,
             Hll "hll" hll,
             Roe "roe" roe,
-            // `face_flux` gives the faces in strong shocks to `hll`.
             RotatedHll "rhll" rotated,
             Rusanov "rusanov" rusanov,
             Hybrid "hybrid" hybrid,
@@ -52,9 +53,10 @@ macro_rules! declare {
 with_fluxes!(declare);
 
 impl Flux {
-    /// Whether faces of cells in a shock get another flux than the rest.
-    pub fn senses_shocks(self) -> bool {
-        matches!(self, Self::Hybrid | Self::RotatedHll)
+    /// Whether it leaves a contact or a shear layer at rest as it is.
+    #[inline(always)]
+    pub fn keeps_contacts(self) -> bool {
+        !matches!(self, Self::Hll | Self::Rusanov)
     }
 }
 

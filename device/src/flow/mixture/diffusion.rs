@@ -2,7 +2,7 @@
 
 use super::thickening::Place;
 use super::{Makeup, Mixture, row};
-use crate::flow::face_flux::Face;
+use crate::flow::face::Face;
 use crate::flow::storage::Flow;
 use crate::flow::subgrid;
 use crate::flow::transport::Diffusion;

@@ -4,7 +4,7 @@
 //! does not conserve energy, so every cell in which the pressure varies keeps the usual update.
 
 use super::{Mixture, row};
-use crate::flow::face_flux::Face;
+use crate::flow::face::Face;
 use crate::flow::storage::{CellFace, Flow};
 use crate::gas::{Conserved, Primitive};
 use crate::math::{add, dot, fma, max};

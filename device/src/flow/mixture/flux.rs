@@ -9,7 +9,8 @@ use super::side::Side;
 use super::{Makeup, Mixture, double_flux, row};
 use crate::flow::boundary::BoundaryKind;
 use crate::flow::boundary_flux::{diffusion, sides, tempered};
-use crate::flow::face_flux::{Face, FluxArguments};
+use crate::flow::face::Face;
+use crate::flow::face_flux::FluxArguments;
 use crate::flow::flux::Flux;
 use crate::flow::storage::Flow;
 use crate::gas::{Conserved, Gas, Primitive};
@@ -24,7 +25,11 @@ pub fn mixture_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
     let gets_copy = VECTOR_WIDTH == 1 && !arguments.flow.mixture.is_double_flux;
     match arguments.flux {
         Flux::Hllc if gets_copy => integrate::<D>(&known_to_be(arguments, Flux::Hllc), team),
-        Flux::Hybrid if gets_copy => integrate::<D>(&known_to_be(arguments, Flux::Hybrid), team),
+        Flux::Hybrid if gets_copy && arguments.flow.order == GRADIENT_ORDER => {
+            let mut known = known_to_be(arguments, Flux::Hybrid);
+            known.flow.order = GRADIENT_ORDER;
+            integrate::<D>(&known, team);
+        }
         _ => integrate::<D>(arguments, team),
     }
 }
@@ -46,7 +51,9 @@ fn integrate<const D: usize>(arguments: &FluxArguments, team: Team) {
     let level = flow.input_level(&clock);
     for index in team.backwards().items(flow.faces.with_flux) {
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, true);
+        face.find_addition(&clock, arguments.low_mach);
         let mut crossing = Crossing::new(arguments, level, index);
+        crossing.add(face.conduction_in_shock(&clock));
         for point in 0..rolled(face.rule.point_count()) {
             let meeting = crossing.visit(&mut face, point);
             crossing.convect(&face, point, meeting, arguments.low_mach);
@@ -176,7 +183,7 @@ impl<'a, const D: usize> Crossing<'a, D> {
             }
         }
         Meeting {
-            states,
+            states: face.widen(states),
             sides,
             gammas: [
                 self.makeups[0].get(row::GAMMA),
@@ -230,9 +237,9 @@ impl<'a, const D: usize> Crossing<'a, D> {
 
         let (is_from_left, mass) = (flux.density >= 0.0, flux.density.abs());
         let sign = if is_from_left { 1.0 } else { -1.0 };
-        let keeps_contacts = face.is_central()
-            || face.is_riemann() && !mixture.smears_contacts && self.flux != Flux::RotatedHll;
-        let against = if keeps_contacts {
+        let smears = mixture.smears_contacts || self.flux == Flux::RotatedHll;
+        let smeared_share = if smears { 1.0 } else { face.hll_share() };
+        let against = if smeared_share == 0.0 {
             0.0
         } else {
             let states = if is_from_left {
@@ -240,7 +247,7 @@ impl<'a, const D: usize> Crossing<'a, D> {
             } else {
                 [right, left]
             };
-            counterflow(stiffer, states, scale(sign, face.normal), mass)
+            smeared_share * counterflow(stiffer, states, scale(sign, face.normal), mass)
         };
         for stream in 0..if against > 0.0 { rolled(2) } else { 1 } {
             let mass = sign

@@ -309,6 +309,7 @@ impl<const D: usize> Cell<'_, D> {
         let place = |item| Mixture::place_at_point(first + item) * GROUPS;
         let molar_mass = self.makeup(self.cell).get(row::MOLAR_MASS);
         let (mut extremes, mut sums, mut most_moles) = ([[0.0; 2]; RUN], [0.0; RUN], own[0]);
+        let mut counted = 0.0;
         for point in 0..points {
             let (values, numbers) = (
                 self.evaluate(polynomial, point),
@@ -320,7 +321,9 @@ impl<const D: usize> Cell<'_, D> {
                 most_moles = max(moles, most_moles);
             }
             let values = scale(weight / (numbers.get(0) * molar_mass), values);
-            sums = add_scaled(sums, 1.0, values);
+            if flow.mixture.smears_contacts && !self.table.is_padding::<D>(point) {
+                (sums, counted) = (add_scaled(sums, 1.0, values), counted + 1.0);
+            }
             for item in 0..RUN {
                 extremes[item] = [
                     max(values[item], extremes[item][0]),
@@ -340,7 +343,7 @@ impl<const D: usize> Cell<'_, D> {
             }
             let [rise, mut fall] = extremes[item];
             if flow.mixture.smears_contacts {
-                fall = max(sums[item] / (MOST_MEAN_RISE * points as f64), fall);
+                fall = max(sums[item] / (MOST_MEAN_RISE * counted), fall);
             }
             let gas_constant = flow
                 .mixture

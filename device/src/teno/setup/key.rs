@@ -31,7 +31,9 @@ pub(super) struct Header {
     pub faces: u32,
     pub points: u32,
     pub entries: u32,
-    pub cells_per_coefficient: u32,
+    pub cells_per_coefficient: u16,
+    /// Whether the shells of its entries are rings, which then stand for their distances.
+    pub is_by_rings: u16,
     /// From here on nothing is hashed.
     pub images: u32,
     pub is_axisymmetric: u32,
@@ -60,7 +62,7 @@ pub(super) struct Point {
 pub(super) struct Entry {
     pub cell: u32,
     pub image: u32,
-    /// Equal for entries at the same distance.
+    /// Its ring, or else a number that is equal for entries at the same distance.
     pub shell: u32,
 }
 

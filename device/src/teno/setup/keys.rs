@@ -7,9 +7,8 @@ use super::room::SearchRoom;
 use super::search::{Pool, Search};
 use super::topology::Topology;
 use super::{ATTEMPTS, MAX_POOL, SECTOR_OVERLAP};
-use crate::geometry::{MAX_FACES, Shape};
+use crate::geometry::MAX_FACES;
 use crate::parallel::{Team, TeamShape, View};
-use crate::teno::basis::SECTOR_DEGREE;
 
 /// Much of a walk falls to one lane, so the more teams a GPU holds the better.
 pub const SHAPE: TeamShape = TeamShape::warps(1, 0).with_registers(128);
@@ -31,11 +30,15 @@ pub struct Summary {
     /// The key's length, or zero if the cell needs more room. Nothing else is then set.
     pub words: u32,
     pub entries: u32,
-    /// How far the search looked, in layers of vertex neighbours.
+    /// No fewer than the layers of vertex neighbours that the search looked at.
     pub layers: u32,
+    /// The strength of the [safeguard](crate::flow::safeguard) that the cell's faces need.
+    pub safeguard: f32,
     pub ranks: Ranks,
     /// Whether some sector is so short of cells that a fit would only ask for a larger pool.
     pub is_lopsided: bool,
+    /// Whether the search needed cells beyond this rank's halo.
+    pub leaves_halo: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -68,8 +71,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
     let shape = topology.cells.get(job.cell as usize).shape;
     let request = Request {
         recipe: arguments.recipe,
-        is_stretched: topology.frames.get(job.cell as usize).is_stretched,
-        is_pointed: shape.is_pointed(),
+        shape,
         attempt: arguments.attempt,
     };
     let mut summary = Summary {
@@ -78,10 +80,12 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
         entries: 0,
         layers: 0,
         ranks: bytemuck::Zeroable::zeroed(),
+        safeguard: 0.0,
         is_lopsided: false,
+        leaves_halo: false,
     };
     if let Some(pool) = search.run(team, topology, job.cell, &request) {
-        let header = header(shape, &request, pool);
+        let header = header(&request, &pool);
         let words = Key::words_for(header.points as usize, pool.entries, pool.images);
         if words <= job.key.len() {
             let key = Key::new(job.key, header);
@@ -110,6 +114,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
             (summary.hash, summary.ranks) = (hash.get_many(0), outline.ranks.get(0));
             (summary.words, summary.entries, summary.layers) =
                 (words as u32, header.entries, pool.layers);
+            (summary.safeguard, summary.leaves_halo) = (request.safeguard(&pool), pool.leaves_halo);
         }
     }
     if team.leads() {
@@ -132,25 +137,20 @@ fn count_cones(team: Team, topology: &Topology, search: &Search, key: &Key) -> u
 }
 
 #[inline(always)]
-fn header(shape: Shape, request: &Request, pool: Pool) -> Header {
-    let recipe = &request.recipe;
-    // Beside a wall with no mirror, a degree above two has growing modes.
-    let degree = if pool.is_near_bend {
-        SECTOR_DEGREE.min(recipe.order - 1)
-    } else {
-        recipe.degree
-    };
+fn header(request: &Request, pool: &Pool) -> Header {
+    let Request { recipe, shape, .. } = *request;
     let is_last = request.attempt + 1 == ATTEMPTS || pool.is_exhausted || recipe.is_for_gradients();
     Header {
-        nearest_squared: request.nearest_squared(),
+        nearest_squared: request.nearest_squared(pool),
         dimension: recipe.dimension as u32,
         order: recipe.order as u32,
-        degree: degree as u32,
+        degree: request.degree(pool) as u32,
         is_last: is_last.into(),
         faces: shape.faces().len() as u32,
-        points: Outline::point_count(shape, recipe) as u32,
+        points: Outline::point_count(shape, &recipe) as u32,
         entries: pool.entries as u32,
-        cells_per_coefficient: request.cells_per_coefficient(pool.is_near_bend) as u32,
+        cells_per_coefficient: request.cells_per_coefficient(Some(pool)) as u16,
+        is_by_rings: pool.is_by_rings.into(),
         images: pool.images as u32,
         is_axisymmetric: recipe.is_axisymmetric.into(),
     }

@@ -1,7 +1,7 @@
 //! The weighted least-squares fit of a polynomial to the means over a stencil.
 
 use super::RUN;
-use super::key::Key;
+use super::key::{Entry, Key};
 use super::moments::Moments;
 use super::room::FitRoom;
 use crate::math::{add_scaled, dot, max, scale, sqrt};
@@ -20,6 +20,8 @@ pub(super) struct LeastSquares {
     pub moments: Moments,
     dimension: usize,
     nearest_squared: f64,
+    /// The pool's entries, if they are weighted by their rings.
+    rings: Option<View<Entry>>,
     points: usize,
     /// The length of the matrix's rows but for a gap, and that of the triangle's.
     width: usize,
@@ -71,6 +73,7 @@ impl LeastSquares {
             moments,
             dimension: key.header.dimension as usize,
             nearest_squared: key.header.nearest_squared,
+            rings: (key.header.is_by_rings != 0).then_some(key.entries),
             points,
             width,
             columns,
@@ -139,7 +142,10 @@ impl LeastSquares {
     /// Near cells count for more.
     #[inline(always)]
     fn row_weight(&self, entry: usize) -> f64 {
-        let offset = self.moments.offset(self.dimension, entry);
+        let offset = match self.rings {
+            Some(entries) => [entries.get(entry).shell.into(), 0.0, 0.0],
+            None => self.moments.offset(self.dimension, entry),
+        };
         1.0 / max(dot(offset, offset), self.nearest_squared)
     }
 

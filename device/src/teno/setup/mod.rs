@@ -19,6 +19,7 @@ mod outline;
 pub mod pack;
 mod request;
 mod room;
+mod roughness;
 mod search;
 pub mod stencils;
 mod topology;
@@ -29,7 +30,7 @@ pub use draft::Draft;
 pub use frame::{Frame, spread};
 pub use outline::Ranks;
 pub use request::{Recipe, most_searched};
-pub use room::{Cells, FitRoom, Room, SearchRoom};
+pub use room::{FitRoom, Room, SearchRoom};
 pub use topology::{Lists, NodePlane, Topology};
 
 use crate::geometry::{FaceRule, MAX_FACES};

@@ -1,7 +1,10 @@
 //! How many cells a stencil takes, and how it weighs them.
 
+use super::roughness::LEAST_SAFEGUARD;
+use super::search::Pool;
 use super::{ATTEMPTS, GRADIENT_ORDER};
-use crate::teno::basis::coefficient_count;
+use crate::geometry::Shape;
+use crate::teno::basis::{SECTOR_DEGREE, coefficient_count};
 
 /// A first layer of tetrahedra is far more than a gradient needs.
 const GRADIENT_POOL: usize = 32;
@@ -35,37 +38,66 @@ impl Recipe {
 #[derive(Clone, Copy)]
 pub(super) struct Request {
     pub recipe: Recipe,
-    pub is_stretched: bool,
-    pub is_pointed: bool,
+    pub shape: Shape,
     pub attempt: usize,
 }
 
 impl Request {
-    /// The least size of the central stencil. Each size above two cells to a coefficient is there
-    /// because a smaller one has growing modes: in graded layers of thin cells, where the stencil
-    /// lies to one side of a curved wall, and at the odd degrees, which damp least.
+    /// The highest degree that has no growing modes.
     #[inline(always)]
-    pub fn cells_per_coefficient(&self, near_bend: bool) -> usize {
-        match (self.is_stretched, self.recipe.degree) {
-            (true, 3) => 5,
-            (true, _) => 4,
-            (false, 5) if self.is_pointed => 3,
-            _ if near_bend => 3,
-            _ => 2,
+    pub fn degree(&self, pool: &Pool) -> usize {
+        if !pool.roughness.allows_curvature() {
+            1
+        } else if pool.is_near_bend {
+            // There is no mirror, so the stencil lies to one side.
+            SECTOR_DEGREE.min(self.recipe.order - 1)
+        } else {
+            self.recipe.degree
         }
     }
 
-    /// A row of the fit is weighted by 1 / distance², but by no more than one over this. Among
-    /// pointed cells, a polynomial that leans on its closest few has growing modes.
+    /// The least size of the central stencil. Two cells to a coefficient leave growing modes at
+    /// degree 5 among pointed cells, and too few rings at degree 2.
     #[inline(always)]
-    pub fn nearest_squared(&self) -> f64 {
-        match (
-            self.is_pointed && !self.recipe.is_for_gradients(),
-            self.recipe.degree,
-        ) {
-            (true, 5) => 12.0,
-            (true, _) => 3.0,
-            (false, _) => 1.0,
+    pub fn cells_per_coefficient(&self, pool: Option<&Pool>) -> usize {
+        let is_low = pool.is_some_and(|pool| pool.is_by_rings && self.degree(pool) <= 2);
+        if is_low || self.recipe.degree == 5 && self.shape.is_pointed() {
+            3
+        } else {
+            2
+        }
+    }
+
+    /// A row of the fit is weighted by 1 / distance², but by no more than one over this. Unless the
+    /// cells are boxes, a polynomial that leans on its closest few has growing modes.
+    #[inline(always)]
+    pub fn nearest_squared(&self, pool: &Pool) -> f64 {
+        let is_box = self.shape.count_in_box() == 1.0;
+        match self.recipe.degree {
+            _ if pool.is_by_rings && !(is_box && pool.roughness.is_mild()) => 4.0,
+            _ if self.recipe.is_for_gradients() || !self.shape.is_pointed() => 1.0,
+            5 => 12.0,
+            _ => 3.0,
+        }
+    }
+
+    /// Whether such cells differ much in size even where the mesh is smooth.
+    #[inline(always)]
+    pub fn sizes_scatter(&self) -> bool {
+        matches!(self.shape, Shape::Tetrahedron | Shape::Pyramid)
+    }
+
+    /// The strength of the [safeguard](crate::flow::safeguard) at the cell's faces.
+    #[inline(always)]
+    pub fn safeguard(&self, pool: &Pool) -> f32 {
+        let needed = pool
+            .roughness
+            .safeguard(pool.is_near_bend, self.sizes_scatter());
+        // Among irregular triangles, degree 5 is at the edge of stability on any mesh.
+        if self.recipe.degree == 5 && self.shape == Shape::Triangle {
+            needed.max(LEAST_SAFEGUARD)
+        } else {
+            needed
         }
     }
 
@@ -79,15 +111,15 @@ impl Request {
             return (2 * dimension, GRADIENT_POOL);
         }
         // Room for the central stencil to grow, and for a sector at every face.
-        let first = ((self.cells_per_coefficient(false) + 1)
-            * coefficient_count(dimension, degree))
-        .max(2 * dimension * sector_size(dimension));
+        let first = ((self.cells_per_coefficient(None) + 1) * coefficient_count(dimension, degree))
+            .max(2 * dimension * sector_size(dimension));
         let size = first * [4, 7, 12][self.attempt] / 4;
         (size, size)
     }
 }
 
-/// No search for a table of this order goes on once it has more cells than this.
+/// No search for a table of this order goes on once it has more cells than this. One by rings may
+/// pass as many layers as one by vertices does with several times the cells.
 pub fn most_searched(dimension: usize, order: usize) -> usize {
     let request = Request {
         recipe: Recipe {
@@ -96,8 +128,7 @@ pub fn most_searched(dimension: usize, order: usize) -> usize {
             degree: order - 1,
             is_axisymmetric: false,
         },
-        is_stretched: true,
-        is_pointed: true,
+        shape: Shape::Tetrahedron,
         attempt: ATTEMPTS - 1,
     };
     request.pool_sizes().0

@@ -3,6 +3,7 @@
 use super::key::Key;
 use super::request::{Recipe, Request};
 use super::{ATTEMPTS, Draft, MAX_POOL, MAX_SECTOR, RUN};
+use crate::geometry::Shape;
 use crate::parallel::PARTS;
 use crate::teno::basis::coefficient_count;
 use crate::teno::table::{self, Layout};
@@ -11,13 +12,6 @@ use crate::teno::table::{self, Layout};
 const SHELL: usize = 24;
 /// Enough for a corner, or for a mesh that is one cell thick beside a wall.
 const USUAL_IMAGES: usize = 32;
-
-/// What a mesh has among its cells.
-#[derive(Clone, Copy)]
-pub struct Cells {
-    pub are_stretched: bool,
-    pub are_pointed: bool,
-}
 
 /// The most that a search can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,19 +71,22 @@ impl Room {
     }
 
     /// Enough for nearly every cell, as far as teams with this much scratch allow.
-    pub fn usual(recipe: Recipe, cells: Cells, scratch_words: usize) -> Self {
+    pub fn usual(recipe: Recipe, has_pointed_cells: bool, scratch_words: usize) -> Self {
         let pool = |attempt: usize| {
             let request = Request {
                 recipe,
-                is_stretched: cells.are_stretched,
-                is_pointed: cells.are_pointed,
+                shape: if has_pointed_cells {
+                    Shape::Tetrahedron
+                } else {
+                    Shape::Hexahedron
+                },
                 attempt,
             };
             request.pool_sizes().1
         };
         let search = |attempt: usize| {
             // The last layer overshoots, and by most where many cells meet at a node.
-            let (candidates, nodes) = if cells.are_pointed { (6, 3) } else { (3, 3) };
+            let (candidates, nodes) = if has_pointed_cells { (6, 3) } else { (3, 3) };
             let mut room = SearchRoom {
                 candidates: (candidates * pool(attempt)).min(SearchRoom::FULL.candidates),
                 nodes: (nodes * pool(attempt)).min(SearchRoom::FULL.nodes),
@@ -100,21 +97,19 @@ impl Room {
             }
             room
         };
-        let entries = |attempt: usize| (pool(attempt) + SHELL).min(MAX_POOL);
-        let mut fit = fit_room(recipe, entries(0));
+        let mut fit = fit_room(recipe, (pool(0) + SHELL).min(MAX_POOL));
+        // A ring may be half of all before it.
+        let entries = (pool(ATTEMPTS - 1) * 3 / 2 + SHELL).min(MAX_POOL);
         while fit.scratch_words() > scratch_words && usize::from(fit.layout.width) > PARTS {
             fit.layout.width -= PARTS as u16;
             fit.rows = fit.layout.width.into();
         }
         // The least stencil, and one step of growth.
         let rows = (2 * fit.columns * 9 / 8).next_multiple_of(RUN as u32);
-        let is_tight = recipe.dimension == 3
-            && !cells.are_pointed
-            && !cells.are_stretched
-            && !recipe.is_for_gradients();
+        let is_tight = recipe.dimension == 3 && !has_pointed_cells && !recipe.is_for_gradients();
         Self {
             searches: core::array::from_fn(search),
-            key_words: Key::words_for(most_points(recipe), entries(ATTEMPTS - 1), USUAL_IMAGES),
+            key_words: Key::words_for(most_points(recipe), entries, USUAL_IMAGES),
             fit,
             tight_fit: (is_tight && rows < fit.rows).then_some(FitRoom { rows, ..fit }),
         }

@@ -1,11 +1,15 @@
 //! Finds the cells around a cell, periodic and mirror images among them, and ranks them.
+//!
+//! Among like cells the rank is by distance. Where the mesh is graded, stretched or bent, the nearest
+//! cells lie to one side, and a fit to them has growing modes. There it is by rings of face neighbours.
 
 use super::MAX_POOL;
 use super::request::Request;
 use super::room::SearchRoom;
+use super::roughness::{Roughness, is_graded};
 use super::topology::Topology;
 use super::walk::{Candidate, Start, Trail};
-use crate::math::{Matrix, Vector, dot, max, min, subtract};
+use crate::math::{Matrix, Vector, dot, max, min, subtract, trace};
 use crate::parallel::{Team, View};
 
 const DISTANCE_AT: usize = 39;
@@ -17,11 +21,14 @@ pub(super) struct Pool {
     /// Counting the cell itself.
     pub entries: usize,
     pub images: usize,
-    /// How far it looked, in layers of vertex neighbours.
+    /// No fewer than the layers of vertex neighbours that it looked at.
     pub layers: u32,
     /// Whether the mesh has no more cells to give.
     pub is_exhausted: bool,
     pub is_near_bend: bool,
+    pub leaves_halo: bool,
+    pub is_by_rings: bool,
+    pub roughness: Roughness,
 }
 
 pub(super) struct Search {
@@ -55,7 +62,7 @@ impl Search {
         self.trail.candidates.get(self.ranked.get(entry).into())
     }
 
-    /// Equal for entries at the same distance.
+    /// The ring of an entry, or else a number that is equal for entries at the same distance.
     #[inline(always)]
     pub fn shell(&self, entry: usize) -> u32 {
         (self.sort_keys.get(self.ranked.get(entry).into()) >> DISTANCE_AT) as u32
@@ -71,41 +78,55 @@ impl Search {
         request: &Request,
     ) -> Option<Pool> {
         let (least, size) = request.pool_sizes();
-        // A mirror is sound only if it is at right angles to every bend nearby. So a walk that
-        // meets bends is made again, knowing of them.
-        let (mut known_bends, mut layers) = (NO_BENDS, 0);
-        let found = loop {
-            let is_for_gradient = request.recipe.is_for_gradients();
-            let start = Start {
-                topology,
-                cell,
-                is_for_gradient,
-                known_bends,
-            };
+        let may_take_rings = !request.recipe.is_for_gradients();
+        let mut start = Start {
+            topology,
+            cell,
+            is_for_gradient: !may_take_rings,
+            is_by_rings: may_take_rings && topology.frames.get(cell as usize).is_stretched,
+            known_bends: NO_BENDS,
+        };
+        let (mut layers, mut leaves_halo) = (0, false);
+        loop {
             let found = self.trail.walk(team, &start, least);
             if found.is_cut_short && self.room != SearchRoom::FULL {
                 return None;
             }
-            layers = found.layers.max(layers);
-            if !has_bends(found.bends) || has_bends(known_bends) {
-                break found;
+            (layers, leaves_halo) = (found.layers.max(layers), leaves_halo | found.leaves_halo);
+            let is_near_bend = trace(found.bends) > 0.0;
+            // Bends decide which mirrors are sound, so a walk that meets some is made again.
+            if is_near_bend && trace(start.known_bends) == 0.0 {
+                (start.known_bends, start.is_by_rings) = (found.bends, may_take_rings);
+                continue;
             }
-            known_bends = found.bends;
-        };
-        let count = found.candidates;
-        self.rank(team, topology, cell, count);
-        let limit = count.min(MAX_POOL);
-        let mut entries = limit.min(size + 1);
-        while entries < limit && self.shell(entries) == self.shell(entries - 1) {
-            entries += 1;
+            let count = found.candidates;
+            self.rank(team, &start, count);
+            let limit = count.min(MAX_POOL);
+            let mut entries = limit.min(size + 1);
+            while entries < limit && self.shell(entries) == self.shell(entries - 1) {
+                entries += 1;
+            }
+            // Among few cells, scatter can pass for a trend.
+            let sample = limit.min(entries * if request.sizes_scatter() { 2 } else { 1 });
+            if may_take_rings && !start.is_by_rings && is_graded(self, topology, sample) {
+                start.is_by_rings = true;
+                continue;
+            }
+            return Some(Pool {
+                entries,
+                images: found.images,
+                layers,
+                is_exhausted: count <= least,
+                is_near_bend,
+                leaves_halo,
+                is_by_rings: start.is_by_rings,
+                roughness: if start.is_by_rings {
+                    Roughness::new(self, topology, entries)
+                } else {
+                    Roughness::NONE
+                },
+            });
         }
-        Some(Pool {
-            entries,
-            images: found.images,
-            layers,
-            is_exhausted: count <= least,
-            is_near_bend: has_bends(known_bends),
-        })
     }
 
     /// A candidate's centroid in the frame of the searching cell, whose own is `origin`.
@@ -119,12 +140,18 @@ impl Search {
     }
 
     #[inline(always)]
-    fn rank(&self, team: Team, topology: &Topology, cell: u32, count: usize) {
-        let origin = topology.centroids.get(cell as usize);
+    fn rank(&self, team: Team, start: &Start, count: usize) {
+        let topology = start.topology;
+        let origin = topology.centroids.get(start.cell as usize);
         for index in team.tasks(count) {
             let position = self.position(topology, origin, self.trail.candidates.get(index));
-            self.sort_keys
-                .set(index, if index == 0 { 0 } else { sort_key(position) });
+            let shell = if start.is_by_rings {
+                self.trail.layers.get(index).into()
+            } else {
+                coarse_distance(position)
+            };
+            let key = sort_key(shell, position);
+            self.sort_keys.set(index, if index == 0 { 0 } else { key });
         }
         team.barrier();
         for index in team.tasks(count) {
@@ -138,15 +165,16 @@ impl Search {
     }
 }
 
+/// Coarse enough that round-off cannot reorder.
 #[inline(always)]
-fn has_bends(bends: Matrix) -> bool {
-    bends[0][0] + bends[1][1] + bends[2][2] > 0.0
+fn coarse_distance(position: Vector) -> u64 {
+    (u64::from((dot(position, position) as f32).to_bits()) + 64) >> 7
 }
 
-/// Orders by distance and then by z, y and x, all coarse enough that round-off cannot reorder.
+/// Orders by shell and then, as coarsely, by z, y and x.
 #[inline(always)]
-fn sort_key(position: Vector) -> u64 {
-    let mut key = (u64::from((dot(position, position) as f32).to_bits()) + 64) >> 7;
+fn sort_key(shell: u64, position: Vector) -> u64 {
+    let mut key = shell;
     for axis in (0..3).rev() {
         key =
             key << (DISTANCE_AT / 3) | min(max(position[axis] * 64.0 + 4096.5, 0.0), 8191.0) as u64;

@@ -49,9 +49,12 @@ impl NodePlane {
 #[repr(C)]
 pub struct Topology {
     pub nodes: View<Vector>,
+    /// The nodes before this have all their cells here.
+    pub whole_nodes: u32,
     pub next_twin: View<u32>,
     pub cells: View<Cell>,
     pub centroids: View<Vector>,
+    pub volumes: View<f64>,
     pub frames: View<Frame>,
     pub node_cells: Lists<u32>,
     pub node_planes: Lists<NodePlane>,

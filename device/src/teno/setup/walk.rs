@@ -1,4 +1,4 @@
-//! A breadth-first walk from a cell, by layers of vertex neighbours.
+//! A breadth-first walk from a cell, by layers of vertex neighbours or rings of face neighbours.
 //!
 //! At a node with a periodic twin or on a flat boundary it steps into an image of the mesh, so it
 //! sees what it would in an endless one. All lanes look for what is new, and one adds it, so its
@@ -11,12 +11,15 @@ use super::room::SearchRoom;
 use super::topology::{NodePlane, Topology};
 use super::visited::Visited;
 use crate::math::{
-    IDENTITY, Matrix, Vector, add, add_outer, add_scaled, apply, dot, reflect, subtract,
+    IDENTITY, Matrix, Vector, add, add_outer, add_scaled, apply, dot, reflect, subtract, trace,
 };
 use crate::parallel::{Team, View, WARP, rolled};
 
 /// Directions, and places in units of the cell, closer than this are the same.
 const SAME: f64 = 1e-5;
+/// A flat boundary is a mirror only if the bends nearby lie across it, as a body does across its plane
+/// of symmetry. This bounds the mean squared cosine between their normals and its own.
+const MOST_PARALLEL: f64 = 0.3;
 
 /// A cell or node in one image of the mesh. Image 0 is the mesh itself.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -71,9 +74,10 @@ enum Kind {
     Image = 3,
 }
 
-/// The tally that is not the length of a [`Kind`]'s list.
+/// The tallies that are not the length of a [`Kind`]'s list.
 const IS_CUT_SHORT: usize = 0;
-const TALLIES: usize = 4;
+const LEAVES_HALO: usize = 4;
+const TALLIES: usize = 6;
 
 impl Candidate {
     /// What stands for it in the set of those visited.
@@ -91,6 +95,8 @@ pub(super) struct Found {
     pub layers: u32,
     /// Whether something was left out for want of room.
     pub is_cut_short: bool,
+    /// Whether it came to a node that has cells beyond this rank's halo.
+    pub leaves_halo: bool,
 }
 
 /// What holds throughout one walk.
@@ -98,6 +104,8 @@ pub(super) struct Start<'a> {
     pub topology: &'a Topology,
     pub cell: u32,
     pub is_for_gradient: bool,
+    /// Whether a layer is a ring of face neighbours.
+    pub is_by_rings: bool,
     /// As [`Found::bends`], from an earlier walk.
     pub known_bends: Matrix,
 }
@@ -117,6 +125,8 @@ pub(super) struct Trail {
     pub visited: Visited,
     nodes: View<Candidate>,
     pub candidates: View<Candidate>,
+    /// The layer of each candidate.
+    pub layers: View<u8>,
     pub images: View<Image>,
     tallies: View<u32>,
     bends: View<Matrix>,
@@ -130,7 +140,8 @@ impl Trail {
         let bytes =
             room.images * size_of::<Image>() + size_of::<Matrix>() + size_of::<[u32; TALLIES]>();
         let lists = room.nodes + room.candidates;
-        Visited::scratch_words(lists) + lists + 2 * BATCH + bytes / size_of::<f64>()
+        let layers = room.candidates.div_ceil(size_of::<f64>());
+        Visited::scratch_words(lists) + lists + layers + 2 * BATCH + bytes / size_of::<f64>()
     }
 
     #[inline(always)]
@@ -139,6 +150,7 @@ impl Trail {
             visited: Visited::new(scratch, room.nodes + room.candidates),
             nodes: scratch.take(room.nodes),
             candidates: scratch.take(room.candidates),
+            layers: scratch.take(room.candidates),
             images: scratch.take(room.images),
             tallies: scratch.take(TALLIES),
             bends: scratch.take(1),
@@ -154,12 +166,18 @@ impl Trail {
         let (mut cells_done, mut nodes_done, mut layers) = (0, 0, 0);
         loop {
             let cells = self.count(Kind::Cell);
+            for member in team.tasks(cells - cells_done) {
+                let layer = layers.min(u8::MAX.into()) as u8;
+                self.layers.set(cells_done + member, layer);
+            }
             if cells > size || cells == cells_done {
+                team.barrier();
                 return Found {
                     bends: self.bends.get(0),
                     candidates: cells,
                     images: self.count(Kind::Image),
                     layers,
+                    leaves_halo: self.tallies.get(LEAVES_HALO) != 0,
                     is_cut_short: self.tallies.get(IS_CUT_SHORT) != 0,
                 };
             }
@@ -179,6 +197,8 @@ impl Trail {
 
     #[inline(always)]
     fn begin(&self, team: Team, start: &Start) {
+        // Some lanes may still be reading the last walk.
+        team.barrier();
         self.visited.clear(team);
         team.barrier();
         if team.leads() {
@@ -190,7 +210,7 @@ impl Trail {
                 mirror: NodePlane::NO_MIRROR,
             };
             self.images.set(0, mesh_itself);
-            self.tallies.set_many(0, [0, 0, 0, 1]);
+            self.tallies.set_many(0, [0, 0, 0, 1, 0, 0]);
             self.bends.set(0, [[0.0; 3]; 3]);
             self.add(
                 Kind::Cell,
@@ -247,6 +267,9 @@ impl Trail {
         for member in 0..rolled(nodes.len()) {
             let junction = self.junctions.get(member);
             most_cells = u32::from(junction.cells).max(most_cells);
+            if team.leads() && nodes.get(member).index >= topology.whole_nodes {
+                self.tallies.set(LEAVES_HALO, 1);
+            }
             if junction.is_on_boundary != 0 && team.leads() {
                 self.cross_boundary(start, nodes.get(member));
             }
@@ -266,10 +289,26 @@ impl Trail {
                         image: nodes.get(member).image,
                     };
                 }
-                self.offer(lane, exists, cell.mark(Kind::Cell));
+                let is_due = exists && (!start.is_by_rings || self.adjoins(topology, cell));
+                self.offer(lane, is_due, cell.mark(Kind::Cell));
             }
             self.take_offers(team, Kind::Cell);
         }
+    }
+
+    /// Whether the nodes so far hold as many of a cell's corners as its smallest face has.
+    #[inline(always)]
+    fn adjoins(&self, topology: &Topology, Candidate { index, image }: Candidate) -> bool {
+        let cell = index as usize;
+        let (shape, mut known) = (topology.cells.get_with(cell, |cell| cell.shape), 0);
+        for corner in 0..rolled(shape.corner_count()) {
+            let index = topology
+                .cells
+                .get_with(cell, |cell| cell.nodes[corner % MOST_CORNERS]);
+            let node = Candidate { index, image };
+            known += usize::from(self.visited.holds(node.mark(Kind::Node)));
+        }
+        known >= shape.dimension().max(shape.corner_count() / 2)
     }
 
     #[inline(always)]
@@ -340,6 +379,7 @@ impl Trail {
             cell,
             is_for_gradient,
             known_bends,
+            ..
         } = *start;
         let origin = topology.centroids.get(cell as usize);
         let position = || topology.nodes.get(node as usize);
@@ -373,7 +413,8 @@ impl Trail {
             let image = self.images.get(parent as usize);
             // Mirrors that are neither parallel nor at right angles would make images without end.
             let commutes = dot(apply(&image.rotation, normal), normal).abs() > 1.0 - SAME;
-            if commutes && dot(apply(&known_bends, normal), normal) < SAME {
+            let parallel = dot(apply(&known_bends, normal), normal);
+            if commutes && parallel <= MOST_PARALLEL * trace(known_bends) {
                 let distance = dot(subtract(position(), origin), normal);
                 let mirrored = Image {
                     shift: add_scaled(image.shift, 2.0 * distance, apply(&image.linear, normal)),

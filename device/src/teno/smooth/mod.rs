@@ -86,6 +86,11 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
             means: &means,
             sizes: &sizes,
         };
+        for lane in warp.lanes() {
+            if lane.part() == 0 {
+                flow.pressure_ratios.set(index * GROUPS + lane.group(), 1.0);
+            }
+        }
         let variance = stencils.variance::<D>(&product.fit(&stencils));
         let violations = evaluate::<D>(warp, arguments, index, &batch, &means, &product);
         for lane in warp.lanes() {

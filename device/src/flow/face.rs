@@ -1,0 +1,347 @@
+//! One face in one stage: the states at its points, and which flux it takes between them.
+
+use super::flux::{Flux, closing, conduction, hll, hll_share, keep, low_mach, shock_share};
+use super::mixture::row;
+use super::safeguard::{Damping, Jump, relative_jump};
+use super::storage::{Flow, PointMap, Quirk, States};
+use crate::clock::Clock;
+use crate::gas::{Conserved, Gas, Primitive};
+use crate::geometry::FaceRule;
+use crate::math::{add_scaled, fma, max, normalised};
+use crate::parallel::rolled;
+use crate::teno::setup::GRADIENT_ORDER;
+
+#[inline(always)]
+pub(super) fn riemann<const D: usize>(
+    flux: Flux,
+    gas: Gas,
+    left: Primitive<D>,
+    right: Primitive<D>,
+    normal: [f64; D],
+    correction: f64,
+) -> Conserved<D> {
+    let (left, right) = if correction > 0.0 {
+        low_mach(gas, left, right, correction)
+    } else {
+        (left, right)
+    };
+    flux.solve(gas, left, right, normal)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    Riemann,
+    /// The same, turning into HLL inside a strong shock.
+    Damped,
+    /// KEEP on the cell means, because on reconstructed states it can create kinetic energy.
+    /// At a skewed face the mean of two cells is far off, and nothing would damp the error.
+    Central,
+    /// HLL on the cell means, around a cell that an earlier attempt left non-physical.
+    Fallback,
+}
+
+/// One face, and the point of it that was last visited.
+pub(super) struct Face<'a, const D: usize> {
+    flow: &'a Flow,
+    means: States,
+    pub index: usize,
+    method: Method,
+    flux: Flux,
+    seats: [u32; 2],
+    points: [PointMap; 2],
+    size: f64,
+    pressure_ratio: f32,
+    /// What the safeguard adds to the jump at each point.
+    pub addition: Option<Jump<D>>,
+    pub rule: FaceRule,
+    pub area: [f64; D],
+    pub normal: [f64; D],
+    pub point_area: f64,
+}
+
+impl<'a, const D: usize> Face<'a, D> {
+    #[inline(always)]
+    pub fn new(
+        flow: &'a Flow,
+        clock: &Clock,
+        means: States,
+        index: usize,
+        flux: Flux,
+        may_be_central: bool,
+    ) -> Self {
+        let points = flow.faces.points.get(index);
+        let cell = |side: usize| flow.faces.cells.get(index)[side] as usize;
+        let failed = |side: usize| clock.falls_back(flow.cells.failed_in.get(cell(side)));
+        let is_shocked = || flow.shocked.get(cell(0)) | flow.shocked.get(cell(1));
+        let seats = flow.faces.seats.get(index);
+        let [left, right] = seats.map(|seat| flow.pressure_ratios.get(seat as usize));
+        let pressure_ratio = if left > right { left } else { right };
+        let method = if clock.attempt > clock.first_attempt && (failed(0) || failed(1)) {
+            Method::Fallback
+        } else if flux == Flux::Hybrid
+            && may_be_central
+            && !points[0].is(Quirk::Skewed)
+            && !is_shocked()
+        {
+            Method::Central
+        } else if flux.keeps_contacts() && hll_share(pressure_ratio) > 0.0 {
+            Method::Damped
+        } else {
+            Method::Riemann
+        };
+        let area = flow.faces.area::<D>(index, 0);
+        let (normal, size) = normalised(area);
+        let rule = points[0].rule::<D>(flow.order);
+        Self {
+            flow,
+            means,
+            index,
+            method,
+            flux,
+            seats,
+            points,
+            size,
+            pressure_ratio,
+            addition: None,
+            rule,
+            area,
+            normal,
+            point_area: 0.0,
+        }
+    }
+
+    /// Asks the safeguard, if this interior face has one.
+    #[inline(always)]
+    pub fn find_addition(&mut self, clock: &Clock, at_low_mach: bool) {
+        if !(self.flow.order > GRADIENT_ORDER
+            && self.points[0].has_safeguard()
+            && self.is_riemann())
+        {
+            return;
+        }
+        let gas = self.flow.gas;
+        let mut sums = [Primitive {
+            density: 0.0,
+            velocity: [0.0; D],
+            pressure: 0.0,
+        }; 2];
+        for point in 0..rolled(self.rule.point_count()) {
+            let weight = self.rule.point(point).weight;
+            for side in 0..2 {
+                let state = gas.primitive(self.reconstructed(side, point));
+                sums[side] = Primitive {
+                    density: fma(weight, state.density, sums[side].density),
+                    velocity: add_scaled(sums[side].velocity, weight, state.velocity),
+                    pressure: fma(weight, state.pressure, sums[side].pressure),
+                };
+            }
+        }
+        let of_states = Jump::between(sums[0], sums[1]);
+        let (gas, means, [left, right]) = self.cell_means(clock);
+        let of_means = Jump {
+            temperature: relative_jump(left, right),
+            ..Jump::between(means[0], means[1])
+        };
+        let closing = self.correction(at_low_mach) * closing(gas, means[0], means[1]);
+        let damping = Damping::new(gas, means, self.normal, closing, self.flux.keeps_contacts());
+        self.addition = Some(damping.addition(of_means, of_states, self.points[0].safeguard()));
+    }
+
+    /// What crosses an interior face before any of its points is counted: a shock's heat flux.
+    #[inline(always)]
+    pub fn conduction_in_shock(&self, clock: &Clock) -> Conserved<D> {
+        let share = shock_share(self.pressure_ratio);
+        if share == 0.0 || self.is_central() || self.falls_back() {
+            return Conserved::ZERO;
+        }
+        let (gas, means, temperatures) = self.cell_means(clock);
+        Conserved {
+            energy: share * conduction(gas, means, temperatures, (self.normal, self.size)),
+            ..Conserved::ZERO
+        }
+    }
+
+    /// The stiffer of the two cells' gases, their states, and their temperatures in any one unit.
+    #[inline(always)]
+    fn cell_means(&self, clock: &Clock) -> (Gas, [Primitive<D>; 2], [f64; 2]) {
+        let (flow, [left, right]) = (self.flow, self.flow.faces.cells.get(self.index));
+        let mean = |cell: u32| flow.gas.primitive(self.means.get::<D>(cell as usize));
+        let means = [mean(left), mean(right)];
+        if !flow.is_mixture() {
+            return (flow.gas, means, [means[0].warmth(), means[1].warmth()]);
+        }
+        let makeup = |cell: u32| flow.makeup(flow.input_level(clock), cell as usize);
+        let (left, right) = (makeup(left), makeup(right));
+        (
+            Gas::new(max(left.get(row::GAMMA), right.get(row::GAMMA))),
+            means,
+            [left.get(row::TEMPERATURE), right.get(row::TEMPERATURE)],
+        )
+    }
+
+    #[inline(always)]
+    fn reconstructed(&self, side: usize, point: usize) -> Conserved<D> {
+        let (seat, point) = self.place(side == 0, point);
+        self.flow.face_states.get::<D>(seat, point)
+    }
+
+    /// Moves to a point, and gives the states on its two sides.
+    #[inline(always)]
+    pub fn visit(&mut self, index: usize) -> [Primitive<D>; 2] {
+        let ([left, right], gas) = (self.visit_conserved(index), self.flow.gas);
+        [gas.primitive(left), gas.primitive(right)]
+    }
+
+    /// A point's states with what the safeguard adds to their jump.
+    #[inline(always)]
+    pub fn widen(&self, states: [Primitive<D>; 2]) -> [Primitive<D>; 2] {
+        match self.addition {
+            Some(addition) => addition.widen(states),
+            None => states,
+        }
+    }
+
+    #[inline(always)]
+    pub fn visit_conserved(&mut self, index: usize) -> [Conserved<D>; 2] {
+        let (flow, faces) = (self.flow, &self.flow.faces);
+        let (left, right) =
+            if flow.order > 1 && matches!(self.method, Method::Riemann | Method::Damped) {
+                (self.reconstructed(0, index), self.reconstructed(1, index))
+            } else {
+                let [left, right] = faces.cells.get(self.index);
+                (
+                    self.means.get::<D>(left as usize),
+                    self.means.get::<D>(right as usize),
+                )
+            };
+        let point = self.rule.point(index);
+        if D > 1 && self.points[0].is(Quirk::Warped) {
+            let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
+            let area = if D == 3 {
+                add_scaled(along_u, point.v, faces.area(self.index, 2))
+            } else {
+                along_u
+            };
+            (self.normal, self.size) = normalised(area);
+        }
+        self.point_area = point.weight * self.size;
+        [left, right]
+    }
+
+    #[inline(always)]
+    pub fn convection(
+        &self,
+        gas: Gas,
+        left: Primitive<D>,
+        right: Primitive<D>,
+        at_low_mach: bool,
+    ) -> Conserved<D> {
+        if self.is_central() {
+            return keep(gas, left, right, self.normal);
+        }
+        let (share, mut found) = (self.hll_share(), Conserved::ZERO);
+        if share < 1.0 {
+            let correction = self.correction(at_low_mach);
+            found = riemann(self.flux, gas, left, right, self.normal, correction);
+        }
+        if share > 0.0 {
+            found = found.add_scaled(share, hll(gas, left, right, self.normal).minus(found));
+        }
+        found
+    }
+
+    /// Adds one gas's [`Self::convection`] over the face. HLL's share has a pass of its own, so that
+    /// a GPU need not hold two solutions at once.
+    #[inline(always)]
+    pub fn add_convection(&mut self, mut total: Conserved<D>, at_low_mach: bool) -> Conserved<D> {
+        let gas = self.flow.gas;
+        if self.hll_share() < 1.0 {
+            for point in 0..rolled(self.rule.point_count()) {
+                let states = self.visit(point);
+                let [left, right] = self.widen(states);
+                let found = if self.is_central() {
+                    keep(gas, left, right, self.normal)
+                } else {
+                    let correction = self.correction(at_low_mach);
+                    riemann(self.flux, gas, left, right, self.normal, correction)
+                };
+                total = total.add_scaled((1.0 - self.hll_share()) * self.point_area, found);
+            }
+        }
+        if self.hll_share() > 0.0 {
+            for point in 0..rolled(self.rule.point_count()) {
+                let [left, right] = self.visit(point);
+                let found = hll(gas, left, right, self.normal);
+                total = total.add_scaled(self.hll_share() * self.point_area, found);
+            }
+        }
+        total
+    }
+
+    /// How much of the flux is HLL's, in place of the one that the case names.
+    #[inline(always)]
+    pub fn hll_share(&self) -> f64 {
+        match self.method {
+            Method::Riemann | Method::Central => 0.0,
+            Method::Damped => hll_share(self.pressure_ratio),
+            Method::Fallback => 1.0,
+        }
+    }
+
+    /// Whether the face takes the Riemann solver that the case names.
+    #[inline(always)]
+    pub fn is_riemann(&self) -> bool {
+        self.method == Method::Riemann
+    }
+
+    /// How much of the low-Mach correction to make. Across thin cells the full damping is small
+    /// anyway, and high orders need it.
+    #[inline(always)]
+    pub fn correction(&self, at_low_mach: bool) -> f64 {
+        if at_low_mach && !self.points[0].is(Quirk::Thin) {
+            1.0 - shock_share(self.pressure_ratio)
+        } else {
+            0.0
+        }
+    }
+
+    /// What viscosity and conduction carry through an interior face.
+    #[inline(always)]
+    pub fn diffusion(&self) -> Conserved<D> {
+        let (flow, [left, right]) = (self.flow, self.flow.faces.cells.get(self.index));
+        let (left, right) = (
+            flow.diffusions.get::<D>(left as usize),
+            flow.diffusions.get::<D>(right as usize),
+        );
+        let on_face =
+            left.midway_to(&right)
+                .corrected(&left, &right, flow.faces.span(self.index), self.area);
+        on_face.flux(self.area)
+    }
+
+    #[inline(always)]
+    pub fn is_central(&self) -> bool {
+        self.method == Method::Central
+    }
+
+    #[inline(always)]
+    pub fn falls_back(&self) -> bool {
+        self.method == Method::Fallback
+    }
+
+    /// The seat of one side's cell, and its number for a point of the face.
+    #[inline(always)]
+    pub fn place(&self, is_left: bool, index: usize) -> (usize, usize) {
+        let (seat, points) = if is_left {
+            (self.seats[0], self.points[0])
+        } else {
+            (self.seats[1], self.points[1])
+        };
+        (seat as usize, points.point(index))
+    }
+
+    #[inline(always)]
+    pub fn store(&self, total: Conserved<D>) {
+        self.flow.set_flux(self.index, total);
+    }
+}

@@ -1,0 +1,195 @@
+//! Noise does not grow on graded, curved, thin or mixed cells, and smooth grading costs no order.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::support::case::Case;
+use crate::support::run::Snapshot;
+use crate::support::{assert_near, largest};
+
+const NOISE: f64 = 1e-8;
+
+/// A layer of cells on a wall, which is bent into an arc of unit length.
+#[derive(Clone, Debug)]
+struct Layer {
+    shape: &'static str,
+    cells: Vec<usize>,
+    /// How much larger each cell is than the last, along the wall and away from it.
+    growths: [f64; 2],
+    /// That of the cells at the wall.
+    aspect_ratio: f64,
+    /// The angle of the arc.
+    bend: f64,
+    jitter: f64,
+}
+
+fn layer(shapes: &'static [&str], cells: &'static [usize]) -> impl Strategy<Value = Layer> {
+    let growths = [1.001..1.25, 1.001..1.5];
+    let (bend, jitter) = (select(&[1e-9, 0.3, 1.0, 2.5][..]), select(&[0.0, 0.1][..]));
+    (select(shapes), growths, 0.0..2.0, bend, jitter).prop_map(
+        |(shape, growths, decades, bend, jitter)| Layer {
+            shape,
+            cells: cells.to_vec(),
+            growths,
+            aspect_ratio: 10_f64.powf(decades),
+            bend,
+            // Thin cells on an arc would fold.
+            jitter: if bend < 0.1 || decades < 0.5 {
+                jitter
+            } else {
+                0.0
+            },
+        },
+    )
+}
+
+impl Layer {
+    /// A gas with noise between slip walls. Its speed of sound is 1.
+    fn case(&self) -> Case {
+        let Self {
+            shape,
+            cells,
+            growths: [along, away],
+            aspect_ratio,
+            bend,
+            jitter,
+        } = self;
+        let (columns, width) = (cells[0], 1.0 / cells[0] as f64);
+        // A triangle must clear the chord of its neighbour.
+        let first = (width / aspect_ratio).max(bend * width * width);
+        let mut map = if *bend < 0.1 {
+            vec!["arc".into(), "height".into()]
+        } else {
+            ["sin", "cos"]
+                .map(|part| format!("(1/{bend} + height)*{part}({bend}*arc)"))
+                .to_vec()
+        };
+        map.extend((cells.len() == 3).then(|| format!("{width}*z")));
+        let mesh = format!("cells = {cells:?}, upper = {cells:?}, map = {map:?}");
+        Case::blank()
+            .set(
+                "define.arc",
+                format!("({along}^x - 1)/({along}^{columns} - 1)"),
+            )
+            .set(
+                "define.height",
+                format!("{first}*({away}^y - 1)/({away} - 1)"),
+            )
+            .table(
+                "mesh",
+                format!("{mesh}, shape = '{shape}', jitter = {jitter}"),
+            )
+            .set(
+                "initial.rho",
+                format!("1.4*(1 + {NOISE}*sin(1e4*x*x + 3e4*y + 7e4*z))"),
+            )
+            .set(
+                "initial.p",
+                format!("1 + {NOISE}*sin(2e4*x*x + 5e4*y + 3e4*z)"),
+            )
+            .sides("slip", "")
+    }
+
+    fn check(&self, order: usize, is_steady: bool, steps: usize) -> Result<(), TestCaseError> {
+        let steady = if is_steady {
+            ", steady = true, tolerance = 1e-300"
+        } else {
+            ""
+        };
+        let case = self.case().reconstruction(format!("teno{order}"));
+        let run = case.table("time", format!("steps = {steps}{steady}")).run();
+        let noise = noise(&run.solution());
+        prop_assert!(noise < NOISE, "the noise is {noise:e}");
+        Ok(())
+    }
+}
+
+fn noise(state: &Snapshot) -> f64 {
+    let pressures = state.field("p").into_iter().map(|pressure| pressure - 1.0);
+    largest(pressures.chain(state.field("velocity")))
+}
+
+fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Config::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(16))]
+
+    #[test]
+    fn noise_does_not_grow_in_2d(
+        layer in layer(&["quad", "tri", "mixed"], &[12, 10]),
+        order in 3..=6_usize,
+        is_steady in proptest::bool::weighted(0.75),
+    ) {
+        layer.check(order, is_steady, 2000)?;
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(5))]
+
+    #[test]
+    fn noise_does_not_grow_in_3d(
+        layer in layer(&["hex", "prism", "tet", "pyramid", "mixed"], &[5, 5, 2]),
+        order in 3..=6_usize,
+    ) {
+        layer.check(order, true, 400)?;
+    }
+}
+
+#[test]
+fn smooth_grading_keeps_the_order() {
+    let map = "['x + 0.1*sin(2*pi*x)', 'y + 0.1*sin(2*pi*y)']";
+    for order in [3, 5] {
+        let [coarse, fine] = [16, 32].map(|cells| {
+            let case = Case::blank()
+                .table(
+                    "mesh",
+                    format!("cells = [{cells}, {cells}], upper = 1, map = {map}"),
+                )
+                .periodic(0..2)
+                .table(
+                    "initial",
+                    "rho = '1 + 0.01*sin(2*pi*(x + y))', p = 1, velocity = [4, 4]",
+                )
+                .reconstruction(format!("teno{order}"))
+                // The wave has then moved by one length.
+                .table("time", "end = 0.125, cfl = 0.3")
+                .set("output.every", 0.125);
+            assert_eq!(case.report()["lowered_cells"], 0);
+            let series = case.run().series();
+            series[1].1.l1_error("rho", &series[0].1.field("rho"))
+        });
+        assert_near("the order", (coarse / fine).log2(), order.into(), 0.5);
+    }
+}
+
+#[test]
+fn check_says_where_the_degree_is_lowered() {
+    // Cells shrink tenfold at x = 10.
+    let mesh = "cells = [30, 12], upper = [30, 12], map = ['if(x < 10, x, 9 + x/10)', 'y']";
+    let report = Case::blank()
+        .table("mesh", mesh)
+        .table("initial", "rho = 1, p = 1")
+        .sides("slip", "")
+        .set("time.steps", 1)
+        .report();
+    let [region] = &report["lowered_regions"].as_array().unwrap()[..] else {
+        panic!("{report}");
+    };
+    assert_eq!(region["cells"], report["lowered_cells"]);
+    assert_eq!(region["boundaries"], serde_json::json!(["y_max", "y_min"]));
+    let bound = |corner: usize| region["bounds"][corner][0].as_f64().unwrap();
+    assert!(
+        (7.0..10.0).contains(&bound(0)) && (10.05..10.5).contains(&bound(1)),
+        "{region}"
+    );
+}
