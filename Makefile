@@ -43,6 +43,9 @@ install: cuda-tools
 
 # --all-targets leaves out a target with `test = false`, and overrides --test.
 lint: cuda-tools
+	scripts/install-python "$(TOOLS)/ruff" .ci/requirements.txt
+	"$(TOOLS)/ruff/bin/ruff" check
+	"$(TOOLS)/ruff/bin/ruff" format --check
 	scripts/install-rust-components rustfmt clippy
 	cargo fmt --all --check
 	rustfmt --edition 2024 --check device/src/flow/flux/*.rs

@@ -14,19 +14,46 @@ from pathlib import Path
 
 CASE = Path(__file__).resolve().parent.parent / "cases/wave.toml"
 ERRORS = [1e-3, 1e-4, 1e-5]
-SIDES = {"muscl": [32, 64, 128], "teno3": [16, 32, 96], "teno4": [12, 24, 48], "teno5": [12, 24, 48], "teno6": [12, 24, 48]}
+SIDES = {
+    "muscl": [32, 64, 128],
+    "teno3": [16, 32, 96],
+    "teno4": [12, 24, 48],
+    "teno5": [12, 24, 48],
+    "teno6": [12, 24, 48],
+}
 
 
 def measure(eider, options, scheme, side, folder):
     """The error, and the seconds of stepping."""
-    keys = [f"mesh.cells={[side] * 3}", "mesh.periodic=['x', 'y', 'z']", "define.w=1", f"scheme.reconstruction={scheme}"]
+    keys = [
+        f"mesh.cells={[side] * 3}",
+        "mesh.periodic=['x', 'y', 'z']",
+        "define.w=1",
+        f"scheme.reconstruction={scheme}",
+    ]
     for name, more in [("start", ["time.steps=0"]), ("end", [])]:
         settings = [word for key in keys + more for word in ["--set", key]]
-        command = [eider, "run", CASE, "--overwrite", "--output", folder / name, *settings, *options]
+        command = [
+            eider,
+            "run",
+            CASE,
+            "--overwrite",
+            "--output",
+            folder / name,
+            *settings,
+            *options,
+        ]
         subprocess.run(command, check=True, capture_output=True)
-    norms = subprocess.run([eider, "diff", folder / "start", folder / "end"], capture_output=True, text=True).stdout
+    norms = subprocess.run(
+        [eider, "diff", folder / "start", folder / "end"],
+        check=False,
+        capture_output=True,
+        text=True,
+    ).stdout
     summary = json.loads((folder / "end/summary.json").read_text())
-    return float(re.search(r"^rho +(\S+)", norms, re.MULTILINE)[1]), summary["steps"] * summary["ms_per_step"] / 1e3
+    return float(re.search(r"^rho +(\S+)", norms, re.MULTILINE)[1]), summary["steps"] * summary[
+        "ms_per_step"
+    ] / 1e3
 
 
 def seconds_for(error, runs):
@@ -44,7 +71,12 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             runs = [measure(eider, options, scheme, side, Path(folder)) for side in sides]
         print(scheme, runs, file=sys.stderr)
-        print(f"| {scheme} |", " | ".join(seconds_for(error, runs) for error in ERRORS), "|", flush=True)
+        print(
+            f"| {scheme} |",
+            " | ".join(seconds_for(error, runs) for error in ERRORS),
+            "|",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

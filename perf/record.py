@@ -10,8 +10,12 @@ import sys
 
 def main():
     eider, commit, *options = sys.argv[1:]
-    drivers = subprocess.check_output(["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"], text=True)
-    results = json.loads(subprocess.check_output([eider, "bench", "--json", "--device", "gpu", *options]))
+    drivers = subprocess.check_output(
+        ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"], text=True
+    )
+    results = json.loads(
+        subprocess.check_output([eider, "bench", "--json", "--device", "gpu", *options])
+    )
     origin = {"driver": drivers.split()[0], "commit": commit}
     print(json.dumps({name: origin | figures for name, figures in results.items()}, indent=2))
 

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """A model of teno5_3d on many GPUs, from what one GPU can measure.
 
-    scaling.py measure EIDER > scaling.json    on a machine with a GPU and mpirun
-    scaling.py table < scaling.json            prints the table of docs/clusters.md
+scaling.py measure EIDER > scaling.json    on a machine with a GPU and mpirun
+scaling.py table < scaling.json            prints the table of docs/clusters.md
 """
 
 import json

@@ -57,7 +57,7 @@ class Runner:
         for key, value in job.settings.items():
             command += ["--set", f"{key}={to_toml(value)}"]
         with self._reserve(min(job.gigabytes, self._gigabytes)):
-            process = subprocess.run(command, capture_output=True, text=True)
+            process = subprocess.run(command, capture_output=True, text=True, check=False)
         if process.returncode != 0:
             raise RunFailed(f"{job.name} exited with {process.returncode}:\n{process.stderr}")
         solution = Solution(folder)
@@ -81,4 +81,6 @@ class Runner:
 def to_toml(value):
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key} = {to_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(to_toml, value)) + "]"
     return json.dumps(value)

@@ -41,6 +41,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "orszag_tang",
     "reactive_shock_tube",
     "sedov",
+    "sphere",
     "taylor_green",
 ];
 

@@ -25,4 +25,6 @@ def study(runner):
     draw_field(upper, solution, solution["p"] / 1e3, "p, kPa", cmap="magma")
     draw_field(lower, solution, solution["Y_OH"], "Y_OH")
     row = [f"{speed:.0f}", f"{speed / FRAME_SPEED - 1:+.1%}", f"{transverse:.0f}"]
-    return Report(["mean speed, m/s", "error", "largest transverse speed, m/s"], [row], picture, misses)
+    return Report(
+        ["mean speed, m/s", "error", "largest transverse speed, m/s"], [row], picture, misses
+    )

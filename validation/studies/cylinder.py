@@ -1,24 +1,15 @@
 """The frequency at which a cylinder sheds vortices at Re 100."""
 
-import shutil
-import subprocess
-
 import numpy as np
 
 from fields import draw_field
+from meshes import ensure_mesh
 from report import Report, new_picture
-from runner import CASES, Job, RunFailed
+from runner import Job, RunFailed
 
-MESH = CASES / "cylinder.msh"
 # The shedding has its final amplitude well before this time.
 SETTLED = 30
 STROUHAL, TOLERANCE = 0.165, 0.03
-
-
-def make_mesh():
-    if not shutil.which("gmsh"):
-        raise RunFailed(f"{MESH} is missing, and so is gmsh, which makes it")
-    subprocess.run(["gmsh", "-2", "-v", "2", MESH.with_suffix(".geo"), "-o", MESH], check=True)
 
 
 def upward_crossings(time, values):
@@ -27,8 +18,7 @@ def upward_crossings(time, values):
 
 
 def study(runner):
-    if not MESH.exists():
-        make_mesh()
+    ensure_mesh("cylinder", 2)
     solution = runner.run([Job("cylinder", "cylinder")])["cylinder"]
     time = solution.history("time")
     # The dynamic pressure is 1/2.

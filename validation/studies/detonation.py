@@ -27,7 +27,7 @@ def study(runner):
     for scheme, name in RECONSTRUCTIONS.items():
         wave, tube = solutions[f"detonation-{scheme}"], solutions[f"reactive_shock_tube-{scheme}"]
         x, tube_x = wave.centres()[:, 0], tube.centres()[:, 0]
-        time, place = over_time(wave, lambda fields: front(x, fields["p"], 5e4))
+        time, place = over_time(wave, lambda fields, x=x: front(x, fields["p"], 5e4))
         speed = np.polyfit(time[-3:], place[-3:], 1)[0]
         position = front(tube_x, tube["p"], 1e5)
         table.append([name, f"{speed:.1f}", f"{speed / SPEED - 1:+.2%}", f"{1e3 * position:.1f}"])
@@ -41,4 +41,6 @@ def study(runner):
     pressure.legend()
     temperature.set(xlabel="x, mm", title="shock tube: T, K")
     hydrogen.set(xlabel="x, mm", title="shock tube: Y_H")
-    return Report(["scheme", "speed, m/s", "error", "shock tube's front, mm"], table, picture, misses)
+    return Report(
+        ["scheme", "speed, m/s", "error", "shock tube's front, mm"], table, picture, misses
+    )

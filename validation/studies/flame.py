@@ -55,7 +55,9 @@ def study(runner):
 
 
 def draw(solution):
-    reference = np.genfromtxt(shared("reference/chemistry/flame-h2-air.csv"), delimiter=",", names=True)
+    reference = np.genfromtxt(
+        shared("reference/chemistry/flame-h2-air.csv"), delimiter=",", names=True
+    )
     x = solution.centres()[:, 0]
     x = x - np.interp(1000, solution["T"], x) + np.interp(1000, reference["T"], reference["x"])
     picture = new_picture(9, 3)

@@ -28,7 +28,9 @@ def wave_jobs(row):
     name = f"{row['wave']}-{row['solver']}-{row['nx']}"
     settings = {"define.wave": 1 + WAVES.index(row["wave"]), "define.n": int(row["ny"])}
     settings["scheme.flux"] = row["solver"]
-    return Job(f"{name}-start", "linear_wave", settings | {"time.steps": 0}), Job(name, "linear_wave", settings)
+    return Job(f"{name}-start", "linear_wave", settings | {"time.steps": 0}), Job(
+        name, "linear_wave", settings
+    )
 
 
 def study(runner):
@@ -44,7 +46,9 @@ def study(runner):
         ratio = row["error"] / float(row["rms_l1"])
         table.append([row["wave"], row["solver"], row["nx"], f"{row['error']:.3e}", f"{ratio:.3f}"])
         if not ratio <= 1 + TOLERANCE:
-            misses.append(f"The {row['wave']} wave with {row['solver']} on {row['nx']} cells is less accurate.")
+            misses.append(
+                f"The {row['wave']} wave with {row['solver']} on {row['nx']} cells is less accurate."
+            )
     for name, solution in solutions.items():
         if not solution.history("max_div_b").max() < MOST_DIVERGENCE:
             misses.append(f"The field of {name} is not divergence-free.")
@@ -54,12 +58,19 @@ def study(runner):
         waves.semilogy([row["nx"] for row in own], [row["error"] for row in own], "o-", label=wave)
     waves.set(title="linear waves: error", xlabel="cells along x")
     waves.legend()
-    fine = np.genfromtxt(shared("reference/mhd/brio_wu_8192_averaged_to_512.csv"), delimiter=",", names=True)
-    for axes, name, found in [(tube, "rho", solutions["brio_wu"]["rho"]), (spare, "by", solutions["brio_wu"]["B"][:, 1])]:
+    fine = np.genfromtxt(
+        shared("reference/mhd/brio_wu_8192_averaged_to_512.csv"), delimiter=",", names=True
+    )
+    for axes, name, found in [
+        (tube, "rho", solutions["brio_wu"]["rho"]),
+        (spare, "by", solutions["brio_wu"]["B"][:, 1]),
+    ]:
         axes.plot(fine["x"], fine[name], "k", linewidth=1)
         axes.plot(fine["x"], found, ".", markersize=2)
         axes.set_title(f"brio_wu: {name}")
     for axes, (name, (shape, label, values)) in zip(planes, PICTURES.items()):
         axes.imshow(values(solutions[name]).reshape(shape)[shape[0] // 2], origin="lower")
         axes.set(title=f"{name}: {label}", xticks=[], yticks=[])
-    return Report(["wave", "flux", "cells along x", "error", "over Athena++'s"], table, picture, misses)
+    return Report(
+        ["wave", "flux", "cells along x", "error", "over Athena++'s"], table, picture, misses
+    )

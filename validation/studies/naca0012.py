@@ -1,23 +1,12 @@
 """The lift and drag of a NACA 0012 airfoil in steady transonic flow."""
 
-import numpy as np
-
+from airfoil import coefficients, mach_number
 from fields import draw_field
 from report import Report, new_picture
 from runner import Job
 from shared import shared
 
-INCIDENCE = np.radians(1.25)
 RANGES = {"lift": (0.32, 0.36), "drag": (0.020, 0.025)}
-
-
-def coefficients(solution):
-    """Their histories. The dynamic pressure is 1/2."""
-    force_x, force_y = solution.history("airfoil_fx"), solution.history("airfoil_fy")
-    return {
-        "lift": 2 * (force_y * np.cos(INCIDENCE) - force_x * np.sin(INCIDENCE)),
-        "drag": 2 * (force_x * np.cos(INCIDENCE) + force_y * np.sin(INCIDENCE)),
-    }
 
 
 def study(runner):
@@ -25,7 +14,7 @@ def study(runner):
     solution = runner.run([Job("airfoil", "naca0012", settings)])["airfoil"]
     steps, residual = solution.history("step"), solution.history("residual")
     wanted, found, misses = [], [], []
-    for name, history in coefficients(solution).items():
+    for name, history in coefficients(solution, "airfoil", 1.25).items():
         low, high = RANGES[name]
         wanted.append(f"{low:.3f} to {high:.3f}")
         found.append(f"{history[-1]:.4f}")
@@ -34,8 +23,7 @@ def study(runner):
 
     picture = new_picture(9, 3.6)
     left, right = picture.subplots(1, 2, width_ratios=[3, 2])
-    mach = np.linalg.norm(solution["velocity"], axis=1) / np.sqrt(1.4 * solution["T"])
-    draw_field(left, solution, mach, "Mach number")
+    draw_field(left, solution, mach_number(solution), "Mach number")
     left.set(xlim=(-0.4, 1.4), ylim=(-0.5, 0.9))
     right.semilogy(steps[1:], residual[1:])
     right.set(xlabel="step", ylabel="residual")

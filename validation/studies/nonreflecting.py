@@ -2,8 +2,6 @@
 
 from itertools import product
 
-import numpy as np
-
 from report import Report, new_picture
 from runner import Job
 from series import over_time
