@@ -10,7 +10,7 @@ use super::storage::{Block, Contents, Level, pick, row, turned};
 use super::{shocks, walls};
 use crate::clock::{Clock, Stage};
 use crate::math::{Vector, add_scaled, cross, fma, quick_inverse};
-use crate::parallel::{Team, TeamShape, View, afresh, rolled};
+use crate::parallel::{Team, TeamShape, VECTOR_WIDTH, View, afresh, rolled};
 
 /// The launch gives each column a lane, up to this many, and [`COLUMN_WORDS`] of scratch.
 pub const SHAPE: TeamShape = TeamShape {
@@ -55,12 +55,23 @@ pub struct StageArguments {
 
 #[inline(always)]
 pub fn stage(arguments: &StageArguments, solver: Solver, team: Team) {
-    let block = &arguments.block;
+    // On a GPU, each stage's rare work would cost the other registers, so each gets its own copy.
+    let block = arguments.block;
+    let known = |stage| Block { stage, ..block };
+    match block.stage {
+        _ if VECTOR_WIDTH > 1 => march(&block, arguments.tiles, solver, team),
+        Stage::Second => march(&known(Stage::Second), arguments.tiles, solver, team),
+        _ => march(&known(Stage::First), arguments.tiles, solver, team),
+    }
+}
+
+#[inline(always)]
+fn march(block: &Block, tiles: View<Tile>, solver: Solver, team: Team) {
     let Some((clock, input)) = block.stage_input() else {
         return;
     };
     let (tile, rim) = (
-        arguments.tiles.get(team.index),
+        tiles.get(team.index),
         [
             1,
             u32::from(block.dimension > 1),
@@ -171,8 +182,9 @@ impl<'a> Column<'a> {
         for amount in 0..if block.dimension < 3 { 5 } else { 0 } {
             self.set(word::GAINS + 5 * turn + amount, 0.0);
         }
-        for axis in 0..3 {
-            if axis < block.dimension && self.is_begun[axis] {
+        // One loop takes every axis, so that the kernel holds one copy of the solver.
+        for axis in 0..rolled(block.dimension) {
+            if pick(self.is_begun.map(usize::from), axis) != 0 {
                 let face = LowerFace::new(block, self.place, axis);
                 self.set_crossing(axis, face.solve(solver, input, clock));
             }
