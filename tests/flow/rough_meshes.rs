@@ -146,6 +146,26 @@ proptest! {
 }
 
 #[test]
+fn noise_does_not_grow_where_shapes_mix_beside_a_tight_bend() {
+    let layer = Layer {
+        shape: "mixed",
+        cells: vec![14, 12],
+        growths: [1.19, 1.44],
+        aspect_ratio: 20.0,
+        bend: 2.5,
+        jitter: 0.0,
+    };
+    layer.check(5, true, 2500).unwrap();
+}
+
+#[test]
+fn jitter_among_mixed_shapes_lowers_no_degree() {
+    let mesh = "cells = [6, 6, 6], upper = 1, shape = 'mixed', jitter = 0.15";
+    let case = Case::example("wave").table("mesh", mesh).periodic(0..3);
+    assert_eq!(case.reconstruction("teno4").report()["lowered_cells"], 0);
+}
+
+#[test]
 fn smooth_grading_keeps_the_order() {
     let map = "['x + 0.1*sin(2*pi*x)', 'y + 0.1*sin(2*pi*y)']";
     for order in [3, 5] {

@@ -1,6 +1,8 @@
 //! One face in one stage: the states at its points, and which flux it takes between them.
 
-use super::flux::{Flux, closing, conduction, hll, hll_share, keep, low_mach, shock_share};
+use super::flux::{
+    Flux, closing, conduction, hll, hll_share, is_in_shock, keep, low_mach, shock_share,
+};
 use super::mixture::row;
 use super::safeguard::{Damping, Jump, relative_jump};
 use super::storage::{Flow, PointMap, Quirk, States};
@@ -8,7 +10,7 @@ use crate::clock::Clock;
 use crate::gas::{Conserved, Gas, Primitive};
 use crate::geometry::FaceRule;
 use crate::math::{add_scaled, fma, max, normalised};
-use crate::parallel::rolled;
+use crate::parallel::{afresh, rolled};
 use crate::teno::setup::GRADIENT_ORDER;
 
 #[inline(always)]
@@ -31,8 +33,6 @@ pub(super) fn riemann<const D: usize>(
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Method {
     Riemann,
-    /// The same, turning into HLL inside a strong shock.
-    Damped,
     /// KEEP on the cell means, because on reconstructed states it can create kinetic energy.
     /// At a skewed face the mean of two cells is far off, and nothing would damp the error.
     Central,
@@ -84,8 +84,6 @@ impl<'a, const D: usize> Face<'a, D> {
             && !is_shocked()
         {
             Method::Central
-        } else if flux.keeps_contacts() && hll_share(pressure_ratio) > 0.0 {
-            Method::Damped
         } else {
             Method::Riemann
         };
@@ -126,6 +124,7 @@ impl<'a, const D: usize> Face<'a, D> {
             pressure: 0.0,
         }; 2];
         for point in 0..rolled(self.rule.point_count()) {
+            let point = afresh(point);
             let weight = self.rule.point(point).weight;
             for side in 0..2 {
                 let state = gas.primitive(self.reconstructed(side, point));
@@ -147,18 +146,15 @@ impl<'a, const D: usize> Face<'a, D> {
         self.addition = Some(damping.addition(of_means, of_states, self.points[0].safeguard()));
     }
 
-    /// What crosses an interior face before any of its points is counted: a shock's heat flux.
+    /// The heat that crosses an interior face in a shock.
     #[inline(always)]
-    pub fn conduction_in_shock(&self, clock: &Clock) -> Conserved<D> {
+    pub fn conduction_in_shock(&self, clock: &Clock) -> f64 {
         let share = shock_share(self.pressure_ratio);
         if share == 0.0 || self.is_central() || self.falls_back() {
-            return Conserved::ZERO;
+            return 0.0;
         }
         let (gas, means, temperatures) = self.cell_means(clock);
-        Conserved {
-            energy: share * conduction(gas, means, temperatures, (self.normal, self.size)),
-            ..Conserved::ZERO
-        }
+        share * conduction(gas, means, temperatures, normalised(self.area))
     }
 
     /// The stiffer of the two cells' gases, their states, and their temperatures in any one unit.
@@ -204,16 +200,15 @@ impl<'a, const D: usize> Face<'a, D> {
     #[inline(always)]
     pub fn visit_conserved(&mut self, index: usize) -> [Conserved<D>; 2] {
         let (flow, faces) = (self.flow, &self.flow.faces);
-        let (left, right) =
-            if flow.order > 1 && matches!(self.method, Method::Riemann | Method::Damped) {
-                (self.reconstructed(0, index), self.reconstructed(1, index))
-            } else {
-                let [left, right] = faces.cells.get(self.index);
-                (
-                    self.means.get::<D>(left as usize),
-                    self.means.get::<D>(right as usize),
-                )
-            };
+        let (left, right) = if flow.order > 1 && self.is_riemann() {
+            (self.reconstructed(0, index), self.reconstructed(1, index))
+        } else {
+            let [left, right] = faces.cells.get(self.index);
+            (
+                self.means.get::<D>(left as usize),
+                self.means.get::<D>(right as usize),
+            )
+        };
         let point = self.rule.point(index);
         if D > 1 && self.points[0].is(Quirk::Warped) {
             let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
@@ -250,31 +245,51 @@ impl<'a, const D: usize> Face<'a, D> {
         found
     }
 
-    /// Adds one gas's [`Self::convection`] over the face. HLL's share has a pass of its own, so that
-    /// a GPU need not hold two solutions at once.
+    /// The flux that the case names, for one gas, integrated over the face. It does not wait for the
+    /// ratio of pressures, which would hold up the loads of every face.
     #[inline(always)]
-    pub fn add_convection(&mut self, mut total: Conserved<D>, at_low_mach: bool) -> Conserved<D> {
-        let gas = self.flow.gas;
-        if self.hll_share() < 1.0 {
-            for point in 0..rolled(self.rule.point_count()) {
-                let states = self.visit(point);
-                let [left, right] = self.widen(states);
-                let found = if self.is_central() {
-                    keep(gas, left, right, self.normal)
-                } else {
-                    let correction = self.correction(at_low_mach);
-                    riemann(self.flux, gas, left, right, self.normal, correction)
-                };
-                total = total.add_scaled((1.0 - self.hll_share()) * self.point_area, found);
-            }
+    pub fn own_convection(&mut self, at_low_mach: bool) -> Conserved<D> {
+        let (gas, mut total) = (self.flow.gas, Conserved::ZERO);
+        for point in 0..rolled(if self.falls_back() {
+            0
+        } else {
+            self.rule.point_count()
+        }) {
+            let states = self.visit(point);
+            let [left, right] = self.widen(states);
+            let found = if self.is_central() {
+                keep(gas, left, right, self.normal)
+            } else {
+                let correction = self.correction(at_low_mach);
+                riemann(self.flux, gas, left, right, self.normal, correction)
+            };
+            total = total.add_scaled(self.point_area, found);
         }
-        if self.hll_share() > 0.0 {
-            for point in 0..rolled(self.rule.point_count()) {
-                let [left, right] = self.visit(point);
-                let found = hll(gas, left, right, self.normal);
-                total = total.add_scaled(self.hll_share() * self.point_area, found);
-            }
+        total
+    }
+
+    /// Whether [`Self::amend`] has anything to do.
+    #[inline(always)]
+    pub fn needs_amending(&self) -> bool {
+        self.falls_back() || is_in_shock(self.pressure_ratio)
+    }
+
+    /// Blends [`Self::own_convection`] with HLL's, and adds a shock's conduction.
+    #[inline(always)]
+    pub fn amend(&mut self, clock: &Clock, mut total: Conserved<D>) -> Conserved<D> {
+        let share = self.hll_share();
+        total = total.add_scaled(-share, total);
+        for point in 0..rolled(if share > 0.0 {
+            self.rule.point_count()
+        } else {
+            0
+        }) {
+            // Knowing how few points there can be, the compiler would still unroll this.
+            let [left, right] = self.visit(afresh(point));
+            let found = hll(self.flow.gas, left, right, self.normal);
+            total = total.add_scaled(share * self.point_area, found);
         }
+        total.energy += self.conduction_in_shock(clock);
         total
     }
 
@@ -282,8 +297,8 @@ impl<'a, const D: usize> Face<'a, D> {
     #[inline(always)]
     pub fn hll_share(&self) -> f64 {
         match self.method {
+            Method::Riemann if self.flux.keeps_contacts() => hll_share(self.pressure_ratio),
             Method::Riemann | Method::Central => 0.0,
-            Method::Damped => hll_share(self.pressure_ratio),
             Method::Fallback => 1.0,
         }
     }
@@ -299,7 +314,8 @@ impl<'a, const D: usize> Face<'a, D> {
     #[inline(always)]
     pub fn correction(&self, at_low_mach: bool) -> f64 {
         if at_low_mach && !self.points[0].is(Quirk::Thin) {
-            1.0 - shock_share(self.pressure_ratio)
+            let ratio = afresh(self.pressure_ratio.to_bits() as usize);
+            1.0 - shock_share(f32::from_bits(ratio as u32))
         } else {
             0.0
         }

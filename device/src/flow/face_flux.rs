@@ -3,7 +3,7 @@
 use super::face::Face;
 use super::flux::Flux;
 use super::storage::Flow;
-use crate::parallel::{Team, VECTOR_WIDTH};
+use crate::parallel::{Team, VECTOR_WIDTH, afresh};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -41,8 +41,12 @@ pub fn interior_flux<const D: usize, const IS_GUARDED: bool>(
         if IS_GUARDED {
             face.find_addition(&clock, arguments.low_mach);
         }
-        let conducted = face.conduction_in_shock(&clock);
-        let mut total = face.add_convection(conducted, arguments.low_mach);
+        let mut total = face.own_convection(arguments.low_mach);
+        if face.needs_amending() {
+            // Read again, or a GPU would keep it all in registers for the few faces that get here.
+            face = Face::new(flow, &clock, means, afresh(index), flux, true);
+            total = face.amend(&clock, total);
+        }
         if flow.transport.is_viscous {
             total = total.add_scaled(1.0, face.diffusion());
         }

@@ -112,14 +112,14 @@ pub(super) fn integrate<const D: usize, const IS_GUARDED: bool>(
     for first in share.clone().step_by(RUN) {
         let run = first..share.end.min(first + RUN);
         let (mut totals, mut diffused) = ([Conserved::<D>::ZERO; RUN], [Conserved::ZERO; RUN]);
-        let (mut ends, mut count) = ([0; RUN], 0);
+        let (mut needs_amending, mut ends, mut count) = ([false; RUN], [0; RUN], 0);
         for (item, index) in run.clone().enumerate() {
             prefetch::<D>(flow, index + RUN);
             let mut face = Face::<D>::new(flow, clock, means, index, flux, true);
             if IS_GUARDED {
                 face.find_addition(clock, arguments.low_mach);
             }
-            totals[item] = face.conduction_in_shock(clock);
+            needs_amending[item] = face.needs_amending();
             if face.is_riemann() {
                 for point in 0..face.rule.point_count() {
                     let states = face.visit_conserved(point);
@@ -127,7 +127,7 @@ pub(super) fn integrate<const D: usize, const IS_GUARDED: bool>(
                     count += 1;
                 }
             } else {
-                totals[item] = face.add_convection(totals[item], arguments.low_mach);
+                totals[item] = face.own_convection(arguments.low_mach);
             }
             ends[item] = count;
             if flow.transport.is_viscous {
@@ -148,6 +148,9 @@ pub(super) fn integrate<const D: usize, const IS_GUARDED: bool>(
                 })
             });
             start = ends[item];
+            if needs_amending[item] {
+                total = Face::<D>::new(flow, clock, means, index, flux, true).amend(clock, total);
+            }
             if flow.transport.is_viscous {
                 total = total.add_scaled(1.0, diffused[item]);
             }

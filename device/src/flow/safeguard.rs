@@ -16,6 +16,13 @@ const MOST_SHARE: f64 = 0.5;
 /// Nothing is added where the means' relative jumps have squares that add up to this. That is a
 /// shock or a contact, which TENO's choice of stencils looks after.
 const SHARP_JUMP: f64 = 0.1;
+/// The strength at which upwinding just feeds no wave.
+pub const LEAST_STRENGTH: f32 = 0.5;
+/// The most that a face can hold. It alone does not fade.
+pub const FULL_STRENGTH: f32 = 1.875;
+/// What is beyond the least strength fades as the flow through a face passes this Mach number. The flow
+/// then damps waves itself, and would pay for more with its entropy.
+const CALM_MACH: f64 = 0.1;
 
 /// From the left of a face to its right: relative in pressure and temperature, plain in velocity.
 #[derive(Clone, Copy, Debug)]
@@ -74,6 +81,8 @@ pub(super) struct Damping<const D: usize> {
     speed: f64,
     /// What the low-Mach correction leaves of a jump in velocity.
     velocity_share: f64,
+    /// From 1 at rest to 0 in a fast flow.
+    calmness: f64,
 }
 
 impl<const D: usize> Damping<D> {
@@ -91,16 +100,14 @@ impl<const D: usize> Damping<D> {
             gas.gamma * (left.pressure + right.pressure),
         );
         let speed = 0.5 * dot(add(left.velocity, right.velocity), normal).abs();
+        let mach = speed * quick_sqrt(per_sound_squared);
         Self {
             normal,
             per_gamma: quick_inverse(gas.gamma),
             per_sound_squared,
-            speed: if keeps_contacts {
-                min(speed * quick_sqrt(per_sound_squared), 1.0)
-            } else {
-                1.0
-            },
+            speed: if keeps_contacts { min(mach, 1.0) } else { 1.0 },
             velocity_share: fma(-2.0, closing, 1.0),
+            calmness: quick_inverse(fma(mach * mach, 1.0 / (CALM_MACH * CALM_MACH), 1.0)),
         }
     }
 
@@ -123,6 +130,12 @@ impl<const D: usize> Damping<D> {
     /// what the central term feeds in.
     #[inline(always)]
     pub fn addition(&self, of_means: Jump<D>, of_states: Jump<D>, strength: f64) -> Jump<D> {
+        let least = f64::from(LEAST_STRENGTH);
+        let strength = if strength < FULL_STRENGTH.into() {
+            fma(self.calmness, strength - least, least)
+        } else {
+            strength
+        };
         let square = self.product(of_means, of_means);
         let lengths = quick_sqrt(max(square * self.product(of_states, of_states), 0.0));
         let excess = fma(strength, lengths, -0.5 * self.product(of_means, of_states));

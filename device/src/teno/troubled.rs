@@ -203,9 +203,10 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         let pressure = |slot: usize| self.states.record::<D>(slot)[D + 2];
         let (mut highest, mut lowest) = (pressure(cell), pressure(cell));
         // A stencil's nearest cells come first, and this many surround a box.
-        let neighbours = 3_usize.pow(D as u32) - 1;
-        for entry in 0..table.label(Layout::CENTRAL_SIZE).min(neighbours) {
-            let other = pressure(table.slot(entry));
+        // A fixed count keeps the loads in flight together.
+        let last = table.label(Layout::CENTRAL_SIZE).max(1) - 1;
+        for entry in 0..const { 3_usize.pow(D as u32) - 1 } {
+            let other = pressure(table.slot(entry.min(last)));
             (highest, lowest) = (max(other, highest), min(other, lowest));
         }
         let ratios = self.arguments.flow.pressure_ratios;

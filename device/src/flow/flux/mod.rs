@@ -8,7 +8,7 @@ mod waves;
 pub use hll::solve as hll;
 pub use keep::keep;
 pub use low_mach::{closing, low_mach};
-pub use strong_shock::{conduction, hll_share, pressure_ratio, shock_share};
+pub use strong_shock::{conduction, hll_share, is_in_shock, pressure_ratio, shock_share};
 
 use crate::gas::{Conserved, Gas, Primitive};
 

@@ -9,9 +9,9 @@ use crate::gas::{Gas, Primitive};
 use crate::math::{dot, max, min, quick_inverse, quick_quotient, quick_sqrt};
 
 /// Between these ratios the low-Mach correction fades out, and conduction sets in.
-const WEAK: [f64; 2] = [1.2, 2.0];
+const WEAK: [f32; 2] = [1.2, 2.0];
 /// Between these the flux turns into HLL.
-const STRONG: [f64; 2] = [2.0, 4.0];
+const STRONG: [f32; 2] = [2.0, 4.0];
 /// Heat is conducted at this share of the speed of sound. With it, gas that a shock stops at a wall
 /// is within 1.5% of its true temperature at any Mach number.
 const CONDUCTION_MACH: f64 = 0.33;
@@ -25,9 +25,15 @@ pub fn pressure_ratio(highest: f64, lowest: f64) -> f32 {
 }
 
 #[inline(always)]
-fn ramp(ratio: f32, [from, to]: [f64; 2]) -> f64 {
-    let share = (f64::from(ratio) - from) * (1.0 / (to - from));
-    min(max(share, 0.0), 1.0)
+fn ramp(ratio: f32, [from, to]: [f32; 2]) -> f64 {
+    let share = (ratio - from) * (1.0 / (to - from));
+    let share = if share < 1.0 { share } else { 1.0 };
+    f64::from(if share > 0.0 { share } else { 0.0 })
+}
+
+#[inline(always)]
+pub fn is_in_shock(pressure_ratio: f32) -> bool {
+    pressure_ratio > WEAK[0]
 }
 
 /// From 0 in smooth flow to 1 in any shock that is not weak.

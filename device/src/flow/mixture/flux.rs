@@ -53,11 +53,14 @@ fn integrate<const D: usize>(arguments: &FluxArguments, team: Team) {
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, true);
         face.find_addition(&clock, arguments.low_mach);
         let mut crossing = Crossing::new(arguments, level, index);
-        crossing.add(face.conduction_in_shock(&clock));
         for point in 0..rolled(face.rule.point_count()) {
             let meeting = crossing.visit(&mut face, point);
             crossing.convect(&face, point, meeting, arguments.low_mach);
         }
+        crossing.add(Conserved {
+            energy: face.conduction_in_shock(&clock),
+            ..Conserved::ZERO
+        });
         if flow.transport.is_viscous {
             let (energy, frozen) = diffuse_species::<D>(flow, level, &face);
             crossing.add(face.diffusion());

@@ -16,12 +16,17 @@ const RANK_TOLERANCE: f64 = 1e-6;
 /// The most that a fit may amplify its data at a face point.
 const MAX_LEBESGUE: f64 = 10.0;
 
+/// A cell that is closer than this, in cells' widths, counts for no more.
+const NEAREST_SQUARED_IN_RING: f64 = 0.01;
+
 pub(super) struct LeastSquares {
     pub moments: Moments,
     dimension: usize,
     nearest_squared: f64,
     /// The pool's entries, if they are weighted by their rings.
     rings: Option<View<Entry>>,
+    degree: u32,
+    is_compact: bool,
     points: usize,
     /// The length of the matrix's rows but for a gap, and that of the triangle's.
     width: usize,
@@ -74,6 +79,8 @@ impl LeastSquares {
             dimension: key.header.dimension as usize,
             nearest_squared: key.header.nearest_squared,
             rings: (key.header.is_by_rings != 0).then_some(key.entries),
+            degree: key.header.degree,
+            is_compact: key.header.cells_per_coefficient == 2,
             points,
             width,
             columns,
@@ -142,11 +149,21 @@ impl LeastSquares {
     /// Near cells count for more.
     #[inline(always)]
     fn row_weight(&self, entry: usize) -> f64 {
-        let offset = match self.rings {
-            Some(entries) => [entries.get(entry).shell.into(), 0.0, 0.0],
-            None => self.moments.offset(self.dimension, entry),
+        let offset = self.moments.offset(self.dimension, entry);
+        let Some(entries) = self.rings else {
+            return 1.0 / max(dot(offset, offset), self.nearest_squared);
         };
-        1.0 / max(dot(offset, offset), self.nearest_squared)
+        let ring = f64::from(entries.get(entry).shell);
+        let weight = 1.0 / max(ring * ring, self.nearest_squared);
+        match self.degree {
+            // Large, far cells would rule a slope. But the whole of 1 / distance² is unstable.
+            1 if self.is_compact => {
+                weight * ring / sqrt(max(dot(offset, offset), NEAREST_SQUARED_IN_RING))
+            }
+            // Among irregular cells, a quadratic is the more stable for leaning less on its first rings.
+            2 if self.nearest_squared > 1.0 => sqrt(weight),
+            _ => weight,
+        }
     }
 
     /// A run of an entry's row of the design matrix, times a weight, and zero past its end.

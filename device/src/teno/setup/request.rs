@@ -1,8 +1,8 @@
 //! How many cells a stencil takes, and how it weighs them.
 
-use super::roughness::LEAST_SAFEGUARD;
 use super::search::Pool;
 use super::{ATTEMPTS, GRADIENT_ORDER};
+use crate::flow::safeguard::LEAST_STRENGTH;
 use crate::geometry::Shape;
 use crate::teno::basis::{SECTOR_DEGREE, coefficient_count};
 
@@ -46,7 +46,7 @@ impl Request {
     /// The highest degree that has no growing modes.
     #[inline(always)]
     pub fn degree(&self, pool: &Pool) -> usize {
-        if !pool.roughness.allows_curvature() {
+        if !pool.roughness.allows_curvature(self.is_box()) {
             1
         } else if pool.is_near_bend {
             // There is no mirror, so the stencil lies to one side.
@@ -57,10 +57,12 @@ impl Request {
     }
 
     /// The least size of the central stencil. Two cells to a coefficient leave growing modes at
-    /// degree 5 among pointed cells, and too few rings at degree 2.
+    /// degree 5 among pointed cells, and too few rings at degree 2 or in bent layers.
     #[inline(always)]
     pub fn cells_per_coefficient(&self, pool: Option<&Pool>) -> usize {
-        let is_low = pool.is_some_and(|pool| pool.is_by_rings && self.degree(pool) <= 2);
+        let is_low = pool.is_some_and(|pool| {
+            pool.is_by_rings && self.degree(pool) == 2 || pool.roughness.is_bent()
+        });
         if is_low || self.recipe.degree == 5 && self.shape.is_pointed() {
             3
         } else {
@@ -72,13 +74,18 @@ impl Request {
     /// cells are boxes, a polynomial that leans on its closest few has growing modes.
     #[inline(always)]
     pub fn nearest_squared(&self, pool: &Pool) -> f64 {
-        let is_box = self.shape.count_in_box() == 1.0;
+        let is_lattice = self.is_box() && pool.roughness.is_mild() && !pool.roughness.is_mixed();
         match self.recipe.degree {
-            _ if pool.is_by_rings && !(is_box && pool.roughness.is_mild()) => 4.0,
+            _ if pool.is_by_rings && !is_lattice => 4.0,
             _ if self.recipe.is_for_gradients() || !self.shape.is_pointed() => 1.0,
             5 => 12.0,
             _ => 3.0,
         }
+    }
+
+    #[inline(always)]
+    fn is_box(&self) -> bool {
+        self.shape.count_in_box() == 1.0
     }
 
     /// Whether such cells differ much in size even where the mesh is smooth.
@@ -95,7 +102,7 @@ impl Request {
             .safeguard(pool.is_near_bend, self.sizes_scatter());
         // Among irregular triangles, degree 5 is at the edge of stability on any mesh.
         if self.recipe.degree == 5 && self.shape == Shape::Triangle {
-            needed.max(LEAST_SAFEGUARD)
+            needed.max(LEAST_STRENGTH)
         } else {
             needed
         }
