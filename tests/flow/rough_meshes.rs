@@ -169,7 +169,7 @@ fn jitter_among_mixed_shapes_lowers_no_degree() {
 fn smooth_grading_keeps_the_order() {
     let map = "['x + 0.1*sin(2*pi*x)', 'y + 0.1*sin(2*pi*y)']";
     for order in [3, 5] {
-        let [coarse, fine] = [16, 32].map(|cells| {
+        let [coarse, fine] = [32, 48].map(|cells| {
             let case = Case::blank()
                 .table(
                     "mesh",
@@ -188,7 +188,7 @@ fn smooth_grading_keeps_the_order() {
             let series = case.run().series();
             series[1].1.l1_error("rho", &series[0].1.field("rho"))
         });
-        assert_near("the order", (coarse / fine).log2(), order.into(), 0.5);
+        assert_near("the order", (coarse / fine).log(1.5), order.into(), 0.5);
     }
 }
 
