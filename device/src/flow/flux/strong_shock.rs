@@ -9,7 +9,7 @@ use crate::gas::{Gas, Primitive};
 use crate::math::{dot, max, min, quick_inverse, quick_quotient, quick_sqrt};
 
 /// Between these ratios the low-Mach correction fades out, and conduction sets in.
-const WEAK: [f32; 2] = [1.2, 2.0];
+const WEAK: [f32; 2] = [1.2, 4.0];
 /// Between these the flux turns into HLL.
 const STRONG: [f32; 2] = [2.0, 4.0];
 /// Heat is conducted at this share of the speed of sound. With it, gas that a shock stops at a wall
@@ -36,7 +36,7 @@ pub fn is_in_shock(pressure_ratio: f32) -> bool {
     pressure_ratio > WEAK[0]
 }
 
-/// From 0 in smooth flow to 1 in any shock that is not weak.
+/// From 0 in smooth flow to 1 in a strong shock.
 #[inline(always)]
 pub fn shock_share(pressure_ratio: f32) -> f64 {
     ramp(pressure_ratio, WEAK)
