@@ -91,10 +91,12 @@ pub mod tally {
     pub const TROUBLED: usize = 6;
     /// Troubled owned cells summed over every stage of the run.
     pub const TROUBLED_EVER: usize = 7;
+    /// Cells that this stage has listed as in a shock.
+    pub const IN_SHOCK: usize = 8;
     /// MHD has no troubled cells, and counts its uses of floors in their place.
     pub const FLOORS: usize = TROUBLED;
     pub const FLOORS_EVER: usize = TROUBLED_EVER;
-    pub const AT_START: [u64; 8] = [NONE, NONE, NONE, NONE, NONE, NONE, 0, 0];
+    pub const AT_START: [u64; 9] = [NONE, NONE, NONE, NONE, NONE, NONE, 0, 0, 0];
     const NONE: u64 = u64::MAX;
 }
 
@@ -146,6 +148,12 @@ impl Clock {
             Stage::Second => self.time + self.dt,
             Stage::Third => self.time + 0.5 * self.dt,
         }
+    }
+
+    /// Whether an attempt at this step, at its present size, has been thrown away.
+    #[inline(always)]
+    pub fn is_repeat(&self) -> bool {
+        self.attempt > self.first_attempt
     }
 
     /// Whether a cell that last began to fail in this attempt takes first-order fluxes now.
@@ -225,8 +233,9 @@ pub fn begin_step(arguments: &ClockArguments, team: Team) {
         clock.troubled_before = arguments.tallies.get(tally::TROUBLED_EVER);
     }
     if !clock.is_running() {
-        // The smooth pass and the chemistry did not wait for this verdict.
+        // The reconstruction and the chemistry did not wait for this verdict.
         arguments.tallies.set(tally::TROUBLED, 0);
+        arguments.tallies.set(tally::IN_SHOCK, 0);
         arguments.tallies.set(tally::UNREACTED_CELL, u64::MAX);
     }
     arguments.clock.set(0, clock);

@@ -24,7 +24,8 @@ use crate::hpcg::{matrix, problem, smoother, surface, vectors};
 use crate::limits;
 use crate::mhd::riemann::Solver;
 use crate::mhd::{
-    cells, fallback, ghosts as rim, stage as march, step_size as courant, storage::Block,
+    cells, fallback, ghosts as rim, shocks, stage as march, step_size as courant, storage::Block,
+    tiles,
 };
 use crate::parallel::{GROUPS, Kernel, Team, TeamShape, View, instance};
 use crate::teno::basis::coefficient_count;
@@ -106,7 +107,7 @@ macro_rules! interior_flux {
                 $(Flux::$variant => {
                     #[inline(always)]
                     fn body<const D: usize>(arguments: &FluxArguments, team: Team) {
-                        face_flux::interior_flux::<D, false>(arguments, Flux::$variant, team);
+                        face_flux::interior_flux::<D>(arguments, Flux::$variant, team);
                     }
                     kernels!(@dimensions dimension [1 2 3] concat!("interior_flux_", $name), FluxArguments, body::<D>,
                         THREADS.with_registers(flux_registers(D, Flux::$variant)))
@@ -117,24 +118,34 @@ macro_rules! interior_flux {
 }
 with_fluxes!(interior_flux);
 
-/// The fewest that spill nothing.
+/// The fewest that spill nothing. In 3D, more threads at once would evict the face states that
+/// neighbours share on an irregular mesh.
 const fn flux_registers(dimension: usize, flux: Flux) -> usize {
     match (dimension, flux) {
         (3, Flux::RotatedHll) => 255,
-        (3, _) | (_, Flux::RotatedHll) | (2, Flux::Roe) => 168,
+        (3, _) | (_, Flux::RotatedHll) => 168,
+        (2, Flux::Hllc) => 96,
         _ => 128,
     }
 }
 
 /// The solver is given by its place in [`Solver::BY_NAME`].
 #[inline(always)]
-fn mhd_stage<const SOLVER: usize>(arguments: &march::StageArguments, team: Team) {
-    march::stage(arguments, const { Solver::BY_NAME[SOLVER].1 }, team);
+fn mhd_stage<const SOLVER: usize, const IS_PLAIN: bool>(
+    arguments: &march::StageArguments,
+    team: Team,
+) {
+    march::stage(
+        arguments,
+        const { Solver::BY_NAME[SOLVER].1 },
+        IS_PLAIN,
+        team,
+    );
 }
 
 const THREADS: TeamShape = TeamShape::THREADS;
 
-const fn tiles(dimension: usize, order: usize) -> usize {
+const fn tile_count(dimension: usize, order: usize) -> usize {
     coefficient_count(dimension, order - 1).div_ceil(GROUPS)
 }
 
@@ -153,9 +164,12 @@ kernels! {
         prescribe_boundaries(PrescribeArguments) = initial::prescribe_boundaries, THREADS;
         stream([View<f64>; 2]) = limits::stream, THREADS;
         multiply_add(View<f64>) = limits::multiply_add, THREADS;
-        mhd_hlld(march::StageArguments) = mhd_stage::<0>, march::SHAPE;
-        mhd_hlle(march::StageArguments) = mhd_stage::<1>, march::SHAPE;
-        mhd_roe(march::StageArguments) = mhd_stage::<2>, march::SHAPE;
+        mhd_hlld(march::StageArguments) = mhd_stage::<0, true>, march::SHAPE;
+        mhd_hlld_special(march::StageArguments) = mhd_stage::<0, false>, march::SHAPE;
+        mhd_hlle(march::StageArguments) = mhd_stage::<1, true>, march::SHAPE;
+        mhd_hlle_special(march::StageArguments) = mhd_stage::<1, false>, march::SHAPE;
+        mhd_roe(march::StageArguments) = mhd_stage::<2, true>, march::SHAPE;
+        mhd_roe_special(march::StageArguments) = mhd_stage::<2, false>, march::SHAPE;
         mhd_copy_ghosts(rim::CopyArguments) = rim::copy_ghosts, THREADS;
         mhd_pack_ghosts(rim::CopyArguments) = rim::pack_ghosts, THREADS;
         mhd_prescribe_ghosts(rim::PrescribeArguments) = rim::prescribe_ghosts, THREADS;
@@ -163,6 +177,8 @@ kernels! {
         mhd_restore(Block) = cells::restore, THREADS;
         mhd_time_step(Block) = courant::time_step, THREADS;
         mhd_judge_fixed_step(Block) = courant::judge_fixed_step, THREADS;
+        mhd_choose_damping(Block) = shocks::choose_damping, THREADS.with_registers(48);
+        mhd_sort_tiles(march::StageArguments) = tiles::sort_tiles, tiles::SORTING_SHAPE;
         mhd_count_floors(Block) = fallback::count_floors, THREADS;
         mhd_integrate(cells::SumArguments) = cells::integrate, INTEGRATE_SHAPE;
         hpcg_prepare_rows(problem::ProblemArguments) = problem::prepare_rows, THREADS;
@@ -205,10 +221,10 @@ kernels! {
         sum_losses(TotalArguments) = totals::sum_losses::<D>, RESIDUAL_SHAPE;
         refund_losses(TotalArguments) = totals::refund_losses::<D>, THREADS;
         check_boundaries(PrescribeArguments) = boundary_checks::check_boundaries::<D>, THREADS;
-        guarded_flux(FluxArguments) = face_flux::guarded_flux::<D>, THREADS.with_registers(168);
+        special_flux(FluxArguments) = face_flux::special_flux::<D>, THREADS.with_registers(168);
         boundary_flux(FluxArguments) = open_faces::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D>, THREADS;
-        species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });
+        species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(168);
         species_teno(TenoArguments) = mixture::teno::species_teno::<D>, THREADS.with_registers(128);
         mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS;
         mixture_boundary_flux(FluxArguments) = mixture::flux::mixture_boundary_flux::<D>, THREADS;
@@ -219,10 +235,10 @@ kernels! {
     }
     by_order {
         smooth_own(TenoArguments) =
-            smooth::smooth_own::<f64, D, ORDER, { tiles(D, ORDER) }>, smooth::own_table_shape(D, ORDER);
+            smooth::smooth_own::<f64, D, ORDER, { tile_count(D, ORDER) }>, smooth::own_table_shape(D, ORDER);
         smooth_own_single(TenoArguments) =
-            smooth::smooth_own::<f32, D, ORDER, { tiles(D, ORDER) }>, smooth::own_table_shape(D, ORDER);
-        smooth_shared(TenoArguments) = smooth::smooth_shared::<D, ORDER, { tiles(D, ORDER) }>, TeamShape::warps(4, 0);
+            smooth::smooth_own::<f32, D, ORDER, { tile_count(D, ORDER) }>, smooth::own_table_shape(D, ORDER);
+        smooth_shared(TenoArguments) = smooth::smooth_shared::<D, ORDER, { tile_count(D, ORDER) }>, TeamShape::warps(4, 0);
         troubled(TenoArguments) = troubled_pass::troubled::<D, ORDER>, troubled_pass::troubled_shape(D, ORDER);
     }
 }

@@ -134,11 +134,13 @@ impl Program for Sequence {
     fn run(&self) -> Result<()> {
         // Entering the pool once spares each launch a wake-up of its threads. Only this thread
         // may call MPI, so transfers stay outside.
-        let run_all = |launches: Vec<&Launch>| rayon::scope(|_| launches.into_iter().for_each(run));
+        let run_all = |launches: Vec<&Launch>| {
+            rayon::scope(|_| launches.into_iter().flat_map(Launch::parts).for_each(run))
+        };
         let mut waiting = Vec::new();
         for work in &self.work {
             match work {
-                Work::Launch(_) | Work::Pair(_) => waiting.extend(work.launches()),
+                Work::Launch(launch) => waiting.push(launch),
                 Work::Overlap(transfer, meanwhile) => {
                     waiting.extend(&transfer.before);
                     run_all(waiting);
@@ -164,15 +166,14 @@ impl Program for Sequence {
         let mut times = Vec::new();
         for work in &self.work {
             match work {
-                Work::Launch(_) | Work::Pair(_) => {
-                    times.extend(work.launches().into_iter().map(timed))
-                }
+                Work::Launch(launch) => times.extend(launch.parts().map(timed)),
                 Work::Overlap(transfer, meanwhile) => {
                     times.extend(transfer.before.iter().map(timed));
                     let start = Instant::now();
                     self.pass(&transfer.traffic, &mut || ());
                     times.push(Timing::of_traffic(start.elapsed()));
-                    times.extend(meanwhile.iter().chain(&transfer.after).map(timed));
+                    let rest = meanwhile.iter().chain(&transfer.after);
+                    times.extend(rest.flat_map(Launch::parts).map(timed));
                 }
             }
         }

@@ -16,6 +16,8 @@ pub struct Launch {
     /// The row of a profile that it counts towards.
     pub(super) label: &'static str,
     cost: Cost,
+    /// Launches that need nothing of this one or of each other. A GPU hides them behind it.
+    pub(super) companions: Vec<Launch>,
 }
 
 /// The least that a launch must do: the bytes to and from memory, and the operations of its formulas.
@@ -92,7 +94,21 @@ impl Launch {
             label: name,
             call: Box::new((kernel, arguments)),
             cost: Cost::default(),
+            companions: Vec::new(),
         }
+    }
+
+    /// Launches that need nothing of each other, the largest last, as one. Nothing, if none has items.
+    pub fn together(launches: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let busy = launches.into_iter().filter(|launch| launch.teams > 0);
+        let mut companions: Vec<_> = busy.collect();
+        let last = companions.pop()?;
+        Some(Self { companions, ..last })
+    }
+
+    /// Its companions, and then itself.
+    pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
+        self.companions.iter().chain([self])
     }
 
     pub fn labelled(self, label: &'static str) -> Self {

@@ -7,8 +7,6 @@ use crate::ranks::{Message, Reduction, World};
 
 pub enum Work {
     Launch(Launch),
-    /// Launches that need nothing of each other. A GPU hides the first, which is small, behind the second.
-    Pair([Launch; 2]),
     /// The launches run while the transfer is in flight, and must not touch what it does.
     Overlap(Transfer, Vec<Launch>),
 }
@@ -56,11 +54,14 @@ impl Work {
 
     pub(super) fn launches(&self) -> Vec<&Launch> {
         match self {
-            Self::Launch(launch) => vec![launch],
-            Self::Pair(pair) => pair.iter().collect(),
+            Self::Launch(launch) => launch.parts().collect(),
             Self::Overlap(transfer, meanwhile) => {
                 let lists = [&transfer.before, meanwhile, &transfer.after];
-                lists.into_iter().flatten().collect()
+                lists
+                    .into_iter()
+                    .flatten()
+                    .flat_map(Launch::parts)
+                    .collect()
             }
         }
     }
@@ -70,10 +71,6 @@ impl Work {
         let busy = |launches: Vec<Launch>| launches.into_iter().filter(|launch| launch.teams > 0);
         match self {
             Self::Launch(launch) => busy(vec![launch]).map(Self::Launch).collect(),
-            Self::Pair(pair) if pair.iter().all(|launch| launch.teams > 0) => {
-                vec![Self::Pair(pair)]
-            }
-            Self::Pair(pair) => busy(pair.into()).map(Self::Launch).collect(),
             Self::Overlap(_, meanwhile) if world.size() == 1 => {
                 busy(meanwhile).map(Self::Launch).collect()
             }

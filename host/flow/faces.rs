@@ -6,6 +6,7 @@ use eider_device::flow::storage::{CellFace, Cells, Faces, PointMap, Quirk};
 use eider_device::geometry::{FaceGeometry, FaceRule, MAX_FACES, width};
 use eider_device::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
 use eider_device::parallel::GROUPS;
+use eider_device::teno::setup::GRADIENT_ORDER;
 use multiversion::multiversion;
 use rayon::prelude::*;
 
@@ -121,11 +122,15 @@ impl Arrangement<'_> {
         } else {
             1
         };
+        let guarded: Vec<_> = (0..with_flux as u32)
+            .into_par_iter()
+            .filter(|&face| links[face as usize].points[0].has_safeguard())
+            .collect();
         let faces = Faces {
             count: links.len(),
             with_flux,
             interior,
-            are_guarded: links.par_iter().any(|link| link.points[0].has_safeguard()),
+            guarded: store.upload(&guarded)?,
             cells: store.upload(&of_sides(&numbering.slots))?,
             seats: store.upload(&of_sides(&numbering.seats))?,
             points: store.upload(&links.par_iter().map(|link| link.points).collect::<Vec<_>>())?,
@@ -283,6 +288,7 @@ impl Arrangement<'_> {
         let strength = |side: Side| self.safeguards.get(side.cell as usize).copied();
         let safeguard = face
             .right
+            .filter(|_| self.order > GRADIENT_ORDER)
             .and_then(|right| Some(strength(face.left)?.max(strength(right)?)));
         let right_points = left_offsets
             .iter()

@@ -51,6 +51,9 @@ impl Launches {
     /// Enough to fill a large GPU.
     pub const TROUBLED_TEAMS: usize = 1056;
 
+    /// For the special faces, whose number only the device knows.
+    const SPECIAL_TEAMS: usize = 396;
+
     /// One attempt at a step.
     pub fn step(&self, flow: Flow) -> Vec<Work> {
         let mut work = self.react(flow);
@@ -104,8 +107,6 @@ impl Launches {
                 kernels::mixture_flux(dimension),
                 kernels::mixture_update(dimension),
             )
-        } else if flow.faces.are_guarded {
-            (kernels::guarded_flux(dimension), kernels::update(dimension))
         } else {
             (
                 kernels::interior_flux(dimension, self.flux),
@@ -116,11 +117,9 @@ impl Launches {
             .costing_each(counted(flow.faces.with_flux), self.costs.flux);
         let update = Launch::new("update", update, flow, owned)
             .costing_each(counted(owned), self.costs.update);
-        work.extend(launches.into_iter().map(Work::from));
-        work.extend([
-            Work::Pair([self.boundary_flux(flow), interior]),
-            update.into(),
-        ]);
+        let fluxes = [self.boundary_flux(flow), self.special_flux(flow), interior];
+        launches.extend(Launch::together(fluxes));
+        work.extend(launches.into_iter().chain([update]).map(Work::from));
         if let Some(steady) = self.steady.as_ref().filter(|_| is_first) {
             work.extend(steady.judge(flow));
         }
@@ -129,6 +128,10 @@ impl Launches {
 
     /// The start of a step, up to where this rank's stable size is known.
     pub fn stable_step(&self, flow: Flow) -> Vec<Work> {
+        let flow = Flow {
+            cells_in_shock: View::empty(),
+            ..flow
+        };
         let mut work = self.react(flow);
         work.extend(self.prepare(flow, Vec::new()));
         work.push(self.time_step(flow).into());
@@ -140,6 +143,7 @@ impl Launches {
     pub fn observe(&self, flow: Flow, sums: View<u64>, with_fluxes: bool) -> Vec<Work> {
         let flow = Flow {
             stage: Stage::Observe,
+            cells_in_shock: View::empty(),
             ..flow
         };
         let mut launches = Vec::new();
@@ -210,32 +214,43 @@ impl Launches {
         )
     }
 
-    /// Brings in the halo, and finds the ghosts and gradients. Those of the inner zone, and then
+    /// Brings in the halo, and finds the ghosts and gradients. Those of the inner zone, and
     /// `inner_work`, are done while the halo is in flight.
     fn prepare(&self, flow: Flow, inner_work: Vec<Launch>) -> Vec<Work> {
         let all_ghosts = self.ghosts.ghosts.len();
         let prescribe = self.boundaries_vary.then(|| self.prescribe(flow));
-        let inner = self.gradients(flow, 0..self.inner_ghosts, &self.zones.inner);
-        let outer = self.gradients(flow, self.inner_ghosts..all_ghosts, &self.zones.outer);
-        let meanwhile = prescribe.into_iter().chain(inner).chain(inner_work);
-        let overlap = Work::Overlap(self.halo.transfer(flow), meanwhile.collect());
-        let outer = outer.into_iter().map(Work::from);
-        [overlap].into_iter().chain(outer).collect()
+        let mut meanwhile = Vec::from_iter(prescribe);
+        meanwhile.extend(self.fill_ghosts(flow, 0..self.inner_ghosts));
+        let mut fits = self.gradients(flow, &self.zones.inner);
+        // TENO's smooth pass needs no gradients.
+        let last = Launch::together(fits.pop().into_iter().chain(inner_work));
+        meanwhile.extend(fits.into_iter().chain(last));
+        let outer = self.fill_ghosts(flow, self.inner_ghosts..all_ghosts);
+        let outer = outer
+            .into_iter()
+            .chain(self.gradients(flow, &self.zones.outer));
+        let overlap = Work::Overlap(self.halo.transfer(flow), meanwhile);
+        [overlap].into_iter().chain(outer.map(Work::from)).collect()
     }
 
-    fn gradients(&self, flow: Flow, ghosts: Range<usize>, zone: &Zone) -> Vec<Launch> {
-        let keeps_gradients = self.keeps_gradients || flow.stage == Stage::Observe;
-        let mut launches = Vec::new();
-        if flow.order > 1 || keeps_gradients {
-            let arguments = GhostArguments {
-                flow,
-                first_slot: self.ghosts.first_slot + ghosts.start,
-                ghosts: self.ghosts.ghosts.part(ghosts.start, ghosts.len()),
-                ..self.ghosts
-            };
-            let kernel = kernels::fill_ghosts(self.dimension);
-            launches.push(Launch::new("boundaries", kernel, arguments, ghosts.len()));
-        }
+    fn keeps_gradients(&self, flow: Flow) -> bool {
+        self.keeps_gradients || flow.stage == Stage::Observe
+    }
+
+    fn fill_ghosts(&self, flow: Flow, ghosts: Range<usize>) -> Option<Launch> {
+        let arguments = GhostArguments {
+            flow,
+            first_slot: self.ghosts.first_slot + ghosts.start,
+            ghosts: self.ghosts.ghosts.part(ghosts.start, ghosts.len()),
+            ..self.ghosts
+        };
+        let kernel = kernels::fill_ghosts(self.dimension);
+        (flow.order > 1 || self.keeps_gradients(flow))
+            .then(|| Launch::new("boundaries", kernel, arguments, ghosts.len()))
+    }
+
+    fn gradients(&self, flow: Flow, zone: &Zone) -> Vec<Launch> {
+        let (keeps_gradients, mut launches) = (self.keeps_gradients(flow), Vec::new());
         let is_muscl = flow.order == GRADIENT_ORDER;
         if is_muscl || keeps_gradients {
             let kernel = match (is_muscl, keeps_gradients) {
@@ -333,6 +348,18 @@ impl Launches {
             flux: self.flux,
             low_mach: self.low_mach,
         }
+    }
+
+    /// A mixture's one kernel takes its special faces too.
+    fn special_flux(&self, flow: Flow) -> Launch {
+        let kernel = kernels::special_flux(self.dimension);
+        let faces = if flow.is_mixture() {
+            0
+        } else {
+            flow.faces.with_flux
+        };
+        let at_once = faces.min(Self::SPECIAL_TEAMS * kernel.shape.items);
+        Launch::new("fluxes", kernel, self.fluxes(flow), at_once)
     }
 
     fn boundary_flux(&self, flow: Flow) -> Launch {

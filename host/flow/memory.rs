@@ -49,8 +49,8 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
         .map(|cell| cell.shape.faces().len())
         .max()
         .unwrap_or(0);
-    // A volume, a width, a global id and a frame.
-    let geometry = (3 + dimension * (dimension + 1) / 2) * NUMBER + (sides + 1) * INDEX;
+    // A volume, a width, a global id, a frame, the faces, and places in two lists.
+    let geometry = (3 + dimension * (dimension + 1) / 2) * NUMBER + (sides + 2) * INDEX;
     let cell = states
         + coefficients * NUMBER
         + geometry

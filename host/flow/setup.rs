@@ -143,6 +143,7 @@ impl Setup {
             },
             shocked: store.zeroed(only_if(is_hybrid, mesh.reconstructed))?,
             pressure_ratios: store.zeroed(seats)?,
+            cells_in_shock: store.zeroed(only_if(case.species().is_empty(), mesh.reconstructed))?,
             local_steps: store.zeroed(only_if(is_steady, mesh.owned))?,
             sections: store.upload(&measure.sections(numbering, order))?,
             mixture: Mixture::NONE,

@@ -2,8 +2,9 @@
 
 use eider_device::clock::Stage;
 use eider_device::gas::Gas;
-use eider_device::mhd::stage::{COLUMN_WORDS, SHAPE, Tile};
+use eider_device::mhd::stage::{COLUMN_WORDS, SHAPE};
 use eider_device::mhd::storage::{Block, GHOSTS};
+use eider_device::mhd::tiles::Tile;
 use eider_device::parallel::View;
 
 use crate::backend::{Device, describe_bytes};
@@ -166,6 +167,7 @@ pub fn tiles(block: &Block, device: &Device) -> (Vec<Tile>, usize) {
     let tile = |start: [usize; 3]| Tile {
         start: start.map(|start| start as u32),
         size: [0, 1, 2].map(|axis| size[axis].min(block.size[axis] - start[axis]) as u32),
+        is_damped: false,
     };
     (
         starts(2)

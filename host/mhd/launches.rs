@@ -5,9 +5,10 @@ use eider_device::fields::Fields;
 use eider_device::kernels;
 use eider_device::mhd::cells::SumArguments;
 use eider_device::mhd::ghosts::{CopyArguments, PrescribeArguments};
-use eider_device::mhd::stage::{COLUMN_WORDS, StageArguments, Tile};
+use eider_device::mhd::stage::{COLUMN_WORDS, StageArguments};
 use eider_device::mhd::storage::{Block, row};
-use eider_device::parallel::{View, WARP};
+use eider_device::mhd::tiles::Tile;
+use eider_device::parallel::{Kernel, View, WARP};
 
 use super::ghosts::Ghosts;
 use crate::backend::{Launch, Traffic, Transfer, Work};
@@ -55,9 +56,13 @@ impl Launches {
                 own_work.push(self.prescribe(block, false));
                 own_work.extend(self.boundaries_vary.then(|| self.prescribe(block, true)));
             }
-            own_work.push(self.stage(block, self.inner_tiles));
+            own_work.extend(self.stage(block, self.inner_tiles));
             work.push(self.copy_ghosts(block, own_work));
-            work.push(self.stage(block, self.outer_tiles).into());
+            work.extend(self.stage(block, self.outer_tiles).map(Work::from));
+            if stage == Stage::First {
+                let kernel = kernels::mhd_choose_damping();
+                work.push(Launch::new("fluxes", kernel, block, block.cells()).into());
+            }
         }
         work.extend([
             least(tally::FAILURES.start, tally::FAILURES.len()),
@@ -138,20 +143,19 @@ impl Launches {
         Work::Overlap(transfer, [own].into_iter().chain(own_work).collect())
     }
 
-    fn stage(&self, block: Block, tiles: View<Tile>) -> Launch {
-        let (mut kernel, solver_flops) = match self.solver {
-            MhdSolver::Hlld => (kernels::mhd_hlld(), 560.0),
-            MhdSolver::Hlle => (kernels::mhd_hlle(), 400.0),
-            MhdSolver::Roe => (kernels::mhd_roe(), 660.0),
+    fn stage(&self, block: Block, tiles: View<Tile>) -> impl Iterator<Item = Launch> {
+        let (plain, special, solver_flops) = match self.solver {
+            MhdSolver::Hlld => (kernels::mhd_hlld(), kernels::mhd_hlld_special(), 560.0),
+            MhdSolver::Hlle => (kernels::mhd_hlle(), kernels::mhd_hlle_special(), 400.0),
+            MhdSolver::Roe => (kernels::mhd_roe(), kernels::mhd_roe_special(), 660.0),
         };
-        kernel.shape.lanes = self.columns.next_multiple_of(WARP);
-        let launch = Launch::new(
-            "fluxes",
-            kernel,
-            StageArguments { block, tiles },
-            tiles.len(),
-        )
-        .with_scratch(self.columns * COLUMN_WORDS);
+        let (arguments, label) = (StageArguments { block, tiles }, plain.name);
+        let launch = |mut kernel: Kernel<StageArguments>| {
+            kernel.shape.lanes = self.columns.next_multiple_of(WARP);
+            Launch::new("fluxes", kernel, arguments, tiles.len())
+                .with_scratch(self.columns * COLUMN_WORDS)
+                .labelled(label)
+        };
         let (is_corrector, share) = (
             block.stage == Stage::Second,
             tiles.len() as f64 / (self.inner_tiles.len() + self.outer_tiles.len()) as f64,
@@ -160,9 +164,13 @@ impl Launches {
         let flops = block.dimension as f64
             * (solver_flops + if is_corrector { SLOPE_FLOPS } else { 0.0 })
             + UPDATE_FLOPS;
-        launch.costing_each(
+        let plain = launch(plain).costing_each(
             block.cells(),
             [share * (rows * size_of::<f64>()) as f64, share * flops],
-        )
+        );
+        let sort = || Launch::new("fluxes", kernels::mhd_sort_tiles(), arguments, tiles.len());
+        let special = (is_corrector || block.walls != 0).then(|| launch(special));
+        let both = Launch::together(special.into_iter().chain([plain]));
+        is_corrector.then(sort).into_iter().chain(both)
     }
 }

@@ -1,8 +1,6 @@
 //! One face in one stage: the states at its points, and which flux it takes between them.
 
-use super::flux::{
-    Flux, closing, conduction, hll, hll_share, is_in_shock, keep, low_mach, shock_share,
-};
+use super::flux::{Flux, closing, conduction, hll, hll_share, keep, low_mach, shock_share};
 use super::mixture::row;
 use super::safeguard::{Damping, Jump, relative_jump};
 use super::storage::{Flow, PointMap, Quirk, States};
@@ -11,7 +9,6 @@ use crate::gas::{Conserved, Gas, Primitive};
 use crate::geometry::FaceRule;
 use crate::math::{add_scaled, fma, max, normalised};
 use crate::parallel::{afresh, rolled};
-use crate::teno::setup::GRADIENT_ORDER;
 
 #[inline(always)]
 pub(super) fn riemann<const D: usize>(
@@ -74,9 +71,9 @@ impl<'a, const D: usize> Face<'a, D> {
         let failed = |side: usize| clock.falls_back(flow.cells.failed_in.get(cell(side)));
         let is_shocked = || flow.shocked.get(cell(0)) | flow.shocked.get(cell(1));
         let seats = flow.faces.seats.get(index);
-        let [left, right] = seats.map(|seat| flow.pressure_ratios.get(seat as usize));
+        let [left, right] = flow.ratios_beside(index);
         let pressure_ratio = if left > right { left } else { right };
-        let method = if clock.attempt > clock.first_attempt && (failed(0) || failed(1)) {
+        let method = if clock.is_repeat() && (failed(0) || failed(1)) {
             Method::Fallback
         } else if flux == Flux::Hybrid
             && may_be_central
@@ -108,13 +105,24 @@ impl<'a, const D: usize> Face<'a, D> {
         }
     }
 
+    /// For a face whose flux will be kept only if it turns out to be in no shock.
+    #[inline(always)]
+    pub fn out_of_shock(self) -> Self {
+        Self {
+            pressure_ratio: 1.0,
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_guarded(&self) -> bool {
+        self.points[0].has_safeguard()
+    }
+
     /// Asks the safeguard, if this interior face has one.
     #[inline(always)]
     pub fn find_addition(&mut self, clock: &Clock, at_low_mach: bool) {
-        if !(self.flow.order > GRADIENT_ORDER
-            && self.points[0].has_safeguard()
-            && self.is_riemann())
-        {
+        if !(self.is_guarded() && self.is_riemann()) {
             return;
         }
         let gas = self.flow.gas;
@@ -148,13 +156,13 @@ impl<'a, const D: usize> Face<'a, D> {
 
     /// The heat that crosses an interior face in a shock.
     #[inline(always)]
-    pub fn conduction_in_shock(&self, clock: &Clock) -> f64 {
+    pub fn conduction_in_shock(&self, clock: &Clock) -> Option<f64> {
         let share = shock_share(self.pressure_ratio);
         if share == 0.0 || self.is_central() || self.falls_back() {
-            return 0.0;
+            return None;
         }
         let (gas, means, temperatures) = self.cell_means(clock);
-        share * conduction(gas, means, temperatures, normalised(self.area))
+        Some(share * conduction(gas, means, temperatures, normalised(self.area)))
     }
 
     /// The stiffer of the two cells' gases, their states, and their temperatures in any one unit.
@@ -245,52 +253,37 @@ impl<'a, const D: usize> Face<'a, D> {
         found
     }
 
-    /// The flux that the case names, for one gas, integrated over the face. It does not wait for the
-    /// ratio of pressures, which would hold up the loads of every face.
+    /// One gas's [`Self::convection`] over the whole face, if it is wanted. A branch round the loop
+    /// would make its loads wait for that verdict.
     #[inline(always)]
-    pub fn own_convection(&mut self, at_low_mach: bool) -> Conserved<D> {
-        let (gas, mut total) = (self.flow.gas, Conserved::ZERO);
-        for point in 0..rolled(if self.falls_back() {
-            0
-        } else {
-            self.rule.point_count()
-        }) {
+    pub fn integral(&mut self, is_wanted: bool, at_low_mach: bool) -> Conserved<D> {
+        let mut total = Conserved::ZERO;
+        for point in 0..rolled(usize::from(is_wanted) * self.rule.point_count()) {
             let states = self.visit(point);
             let [left, right] = self.widen(states);
-            let found = if self.is_central() {
-                keep(gas, left, right, self.normal)
-            } else {
-                let correction = self.correction(at_low_mach);
-                riemann(self.flux, gas, left, right, self.normal, correction)
-            };
+            let found = self.convection(self.flow.gas, left, right, at_low_mach);
             total = total.add_scaled(self.point_area, found);
         }
         total
     }
 
-    /// Whether [`Self::amend`] has anything to do.
+    /// The same with a shock's conduction.
     #[inline(always)]
-    pub fn needs_amending(&self) -> bool {
-        self.falls_back() || is_in_shock(self.pressure_ratio)
+    pub fn special_integral(&mut self, clock: &Clock, at_low_mach: bool) -> Conserved<D> {
+        let mut total = self.integral(true, at_low_mach);
+        if let Some(heat) = self.conduction_in_shock(clock) {
+            total.energy += heat;
+        }
+        total
     }
 
-    /// Blends [`Self::own_convection`] with HLL's, and adds a shock's conduction.
     #[inline(always)]
-    pub fn amend(&mut self, clock: &Clock, mut total: Conserved<D>) -> Conserved<D> {
-        let share = self.hll_share();
-        total = total.add_scaled(-share, total);
-        for point in 0..rolled(if share > 0.0 {
-            self.rule.point_count()
+    pub fn with_diffusion(&self, convected: Conserved<D>) -> Conserved<D> {
+        if self.flow.transport.is_viscous {
+            convected.add_scaled(1.0, self.diffusion())
         } else {
-            0
-        }) {
-            // Knowing how few points there can be, the compiler would still unroll this.
-            let [left, right] = self.visit(afresh(point));
-            let found = hll(self.flow.gas, left, right, self.normal);
-            total = total.add_scaled(share * self.point_area, found);
+            convected
         }
-        total.energy += self.conduction_in_shock(clock);
-        total
     }
 
     /// How much of the flux is HLL's, in place of the one that the case names.
@@ -314,8 +307,7 @@ impl<'a, const D: usize> Face<'a, D> {
     #[inline(always)]
     pub fn correction(&self, at_low_mach: bool) -> f64 {
         if at_low_mach && !self.points[0].is(Quirk::Thin) {
-            let ratio = afresh(self.pressure_ratio.to_bits() as usize);
-            1.0 - shock_share(f32::from_bits(ratio as u32))
+            1.0 - shock_share(self.pressure_ratio)
         } else {
             0.0
         }

@@ -1,55 +1,132 @@
 //! The kernels that integrate one gas's flux over interior faces.
+//!
+//! Most faces are plain. One that has a [safeguard](super::safeguard) or is in a shock is special,
+//! and so is every face of a repeated step. Those have a kernel of their own, because their work
+//! would cost the plain ones registers.
 
 use super::face::Face;
-use super::flux::Flux;
-use super::storage::Flow;
+use super::face_runs;
+use super::flux::{Flux, is_in_shock};
+use super::storage::{CellFace, Flow};
+use crate::clock::{Clock, tally};
 use crate::parallel::{Team, VECTOR_WIDTH, afresh};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct FluxArguments {
     pub flow: Flow,
-    /// For boundary faces. The interior has a kernel for each flux.
+    /// For boundary and special faces. Plain ones have a kernel for each flux.
     pub flux: Flux,
     pub low_mach: bool,
 }
 
-/// For a mesh with a [safeguard](super::safeguard), which would cost the others registers.
 #[inline(always)]
-pub fn guarded_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
-    match arguments.flux {
-        Flux::Hllc => interior_flux::<D, true>(arguments, Flux::Hllc, team),
-        flux => interior_flux::<D, true>(arguments, flux, team),
-    }
-}
-
-#[inline(always)]
-pub fn interior_flux<const D: usize, const IS_GUARDED: bool>(
-    arguments: &FluxArguments,
-    flux: Flux,
-    team: Team,
-) {
+pub fn interior_flux<const D: usize>(arguments: &FluxArguments, flux: Flux, team: Team) {
     let flow = &arguments.flow;
     let Some((clock, means)) = flow.stage_input::<D>() else {
         return;
     };
+    if clock.is_repeat() {
+        return;
+    }
     if const { VECTOR_WIDTH > 1 } {
-        return super::face_runs::integrate::<D, IS_GUARDED>(arguments, flux, &clock, means, team);
+        let share = team.each(flow.faces.with_flux);
+        return face_runs::integrate::<D, false>(arguments, flux, &clock, means, share, Some);
     }
     for index in team.backwards().items(flow.faces.with_flux) {
-        let mut face = Face::<D>::new(flow, &clock, means, index, flux, true);
-        if IS_GUARDED {
-            face.find_addition(&clock, arguments.low_mach);
+        // The ratios are looked at last, or the wait for them would hold up the other loads.
+        let ratios = flow.ratios_beside(index).map(f32::to_bits);
+        let mut face = Face::<D>::new(flow, &clock, means, index, flux, true).out_of_shock();
+        let convected = face.integral(!face.is_guarded(), arguments.low_mach);
+        let total = face.with_diffusion(convected);
+        let is_shocked = |bits: u32| is_in_shock(f32::from_bits(afresh(bits as usize) as u32));
+        if !(face.is_guarded() | is_shocked(ratios[0]) | is_shocked(ratios[1])) {
+            face.store(total);
         }
-        let mut total = face.own_convection(arguments.low_mach);
-        if face.needs_amending() {
-            // Read again, or a GPU would keep it all in registers for the few faces that get here.
-            face = Face::new(flow, &clock, means, afresh(index), flux, true);
-            total = face.amend(&clock, total);
+    }
+}
+
+/// Any number of teams share the work, in rounds.
+#[inline(always)]
+pub fn special_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
+    match arguments.flux {
+        Flux::Hllc => integrate_special::<D>(arguments, Flux::Hllc, team),
+        flux => integrate_special::<D>(arguments, flux, team),
+    }
+}
+
+#[inline(always)]
+fn integrate_special<const D: usize>(arguments: &FluxArguments, flux: Flux, team: Team) {
+    let flow = &arguments.flow;
+    let Some((clock, means)) = flow.stage_input::<D>() else {
+        return;
+    };
+    let faces = SpecialFaces::new(flow, &clock);
+    let mut first = team.index * team.shape.items;
+    while first < faces.places {
+        let share = first..faces.places.min(first + team.shape.items);
+        first += team.count * team.shape.items;
+        if const { VECTOR_WIDTH > 1 } {
+            let face_at = |place| faces.at(place);
+            face_runs::integrate::<D, true>(arguments, flux, &clock, means, share, face_at);
+            continue;
         }
-        if flow.transport.is_viscous {
-            total = total.add_scaled(1.0, face.diffusion());
+        for task in team.tasks(share.len()) {
+            if let Some(index) = faces.at(share.start + task) {
+                let mut face = Face::<D>::new(flow, &clock, means, index, flux, true);
+                face.find_addition(&clock, arguments.low_mach);
+                let convected = face.special_integral(&clock, arguments.low_mach);
+                face.store(face.with_diffusion(convected));
+            }
         }
-        face.store(total);
+    }
+}
+
+/// A list with gaps that holds each special face once: the guarded ones, then those of the cells in shocks.
+struct SpecialFaces<'a> {
+    flow: &'a Flow,
+    are_all: bool,
+    cells_in_shock: u32,
+    places: usize,
+}
+
+impl<'a> SpecialFaces<'a> {
+    #[inline(always)]
+    fn new(flow: &'a Flow, clock: &Clock) -> Self {
+        let cells_in_shock = flow.tallies.get(tally::IN_SHOCK) as u32;
+        Self {
+            flow,
+            are_all: clock.is_repeat(),
+            cells_in_shock,
+            places: if clock.is_repeat() {
+                flow.faces.with_flux
+            } else {
+                flow.faces.guarded.len() + cells_in_shock as usize * flow.cells.faces_each
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn at(&self, place: usize) -> Option<usize> {
+        let (flow, faces) = (self.flow, &self.flow.faces);
+        if self.are_all {
+            return Some(place);
+        }
+        let Some(place) = place.checked_sub(faces.guarded.len()) else {
+            return Some(faces.guarded.get(place) as usize);
+        };
+        let (number, entry) = (
+            (place as u32).checked_div(self.cells_in_shock)?,
+            (place as u32).checked_rem(self.cells_in_shock)?,
+        );
+        let cell = flow.cells_in_shock.get(entry as usize);
+        let face = flow.cells.face(cell as usize, number as usize);
+        if face == CellFace::NONE || face.face() >= faces.with_flux {
+            return None;
+        }
+        let index = face.face();
+        let is_taken = faces.points.get(index)[0].has_safeguard()
+            || face.side() == 1 && is_in_shock(flow.ratios_beside(index)[0]);
+        (!is_taken).then_some(index)
     }
 }

@@ -1,17 +1,19 @@
 //! Interior fluxes on a CPU, which lines up the points of a run of faces to solve them in vectors.
 //!
-//! Each face sees the operations of [`super::face_flux::interior_flux`], in the same order.
+//! Each face sees the operations of [`super::face_flux`] on a GPU, in the same order.
+
+use core::ops::Range;
 
 use super::face::{Face, riemann};
 use super::face_flux::FluxArguments;
-use super::flux::Flux;
+use super::flux::{Flux, is_in_shock};
 use super::safeguard::Jump;
 use super::storage::{Flow, States};
 use crate::clock::Clock;
 use crate::gas::{Conserved, Gas, MAX_VARIABLES};
 use crate::geometry::FaceRule;
 use crate::math::fma;
-use crate::parallel::{GROUPS, Team};
+use crate::parallel::GROUPS;
 
 const RUN: usize = 8;
 const MOST_POINTS: usize = RUN * FaceRule::MAX_POINTS;
@@ -57,7 +59,7 @@ impl<const D: usize> Problems<D> {
 
     /// Rounding the count up costs less than finishing one by one.
     #[inline(always)]
-    fn solve<const IS_GUARDED: bool>(&mut self, count: usize, flux: Flux, gas: Gas) {
+    fn solve<const ARE_SPECIAL: bool>(&mut self, count: usize, flux: Flux, gas: Gas) {
         for place in 0..count.next_multiple_of(RUN).min(MOST_POINTS) {
             let [left, right] = &self.sides;
             let plain = [
@@ -70,7 +72,7 @@ impl<const D: usize> Problems<D> {
                 velocity: core::array::from_fn(|axis| self.additions[2 + axis][place]),
             };
             let widened = addition.widen(plain);
-            let [left, right] = if IS_GUARDED && self.is_widened[place] > 0.0 {
+            let [left, right] = if ARE_SPECIAL && self.is_widened[place] > 0.0 {
                 widened
             } else {
                 plain
@@ -90,13 +92,15 @@ impl<const D: usize> Problems<D> {
     }
 }
 
+/// Takes the faces at some places of a list, which has only special ones or else all.
 #[inline(always)]
-pub(super) fn integrate<const D: usize, const IS_GUARDED: bool>(
+pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
     arguments: &FluxArguments,
     flux: Flux,
     clock: &Clock,
     means: States,
-    team: Team,
+    places: Range<usize>,
+    face_at: impl Fn(usize) -> Option<usize>,
 ) {
     let (flow, gas) = (&arguments.flow, arguments.flow.gas);
     let mut problems = Problems::<D> {
@@ -108,35 +112,43 @@ pub(super) fn integrate<const D: usize, const IS_GUARDED: bool>(
         areas: [0.0; MOST_POINTS],
         fluxes: [[0.0; MOST_POINTS]; MAX_VARIABLES],
     };
-    let share = team.each(flow.faces.with_flux);
-    for first in share.clone().step_by(RUN) {
-        let run = first..share.end.min(first + RUN);
+    for first in places.clone().step_by(RUN) {
         let (mut totals, mut diffused) = ([Conserved::<D>::ZERO; RUN], [Conserved::ZERO; RUN]);
-        let (mut needs_amending, mut ends, mut count) = ([false; RUN], [0; RUN], 0);
-        for (item, index) in run.clone().enumerate() {
+        let (mut taken, mut ends, mut count) = ([None; RUN], [0; RUN], 0);
+        for (item, place) in (first..places.end.min(first + RUN)).enumerate() {
+            let Some(index) = face_at(place) else {
+                continue;
+            };
             prefetch::<D>(flow, index + RUN);
             let mut face = Face::<D>::new(flow, clock, means, index, flux, true);
-            if IS_GUARDED {
+            let is_shocked = flow.ratios_beside(index).into_iter().any(is_in_shock);
+            if ARE_SPECIAL {
                 face.find_addition(clock, arguments.low_mach);
+            } else if is_shocked || face.is_guarded() {
+                continue;
+            } else {
+                face = face.out_of_shock();
             }
-            needs_amending[item] = face.needs_amending();
-            if face.is_riemann() {
+            if face.is_riemann() && !is_shocked {
                 for point in 0..face.rule.point_count() {
                     let states = face.visit_conserved(point);
                     problems.set(count, &face, states, arguments.low_mach);
                     count += 1;
                 }
             } else {
-                totals[item] = face.own_convection(arguments.low_mach);
+                totals[item] = face.special_integral(clock, arguments.low_mach);
             }
-            ends[item] = count;
+            (taken[item], ends[item]) = (Some(index), count);
             if flow.transport.is_viscous {
                 diffused[item] = face.diffusion();
             }
         }
-        problems.solve::<IS_GUARDED>(count, flux, gas);
+        problems.solve::<ARE_SPECIAL>(count, flux, gas);
         let mut start = 0;
-        for (item, index) in run.enumerate() {
+        for item in 0..RUN {
+            let Some(index) = taken[item] else {
+                continue;
+            };
             // A point's variables together would be a vector gather, which some processors do very slowly.
             let mut total = Conserved::from_fn(|variable| {
                 let places = start..ends[item];
@@ -148,9 +160,6 @@ pub(super) fn integrate<const D: usize, const IS_GUARDED: bool>(
                 })
             });
             start = ends[item];
-            if needs_amending[item] {
-                total = Face::<D>::new(flow, clock, means, index, flux, true).amend(clock, total);
-            }
             if flow.transport.is_viscous {
                 total = total.add_scaled(1.0, diffused[item]);
             }

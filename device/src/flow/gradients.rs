@@ -113,7 +113,7 @@ fn fit_each<const D: usize>(
         if reconstructs || arguments.flow.order == 1 {
             let (pressure, [rise, fall]) = (slopes.values[D + 1], slopes.room[D + 1]);
             let ratio = pressure_ratio(pressure + rise, pressure - fall);
-            arguments.flow.pressure_ratios.set(seat, ratio);
+            arguments.flow.set_pressure_ratio(seat, cell, ratio);
         }
         if keeps_gradients {
             keep_gradients(arguments, cell, gamma, &slopes);

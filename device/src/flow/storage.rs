@@ -5,10 +5,11 @@ use core::array::from_fn;
 use bytemuck::{Pod, Zeroable};
 
 use super::boundary::Boundary;
+use super::flux::is_in_shock;
 use super::mixture::Mixture;
 use super::nonreflecting::Acoustic;
 use super::transport::{Diffusion, Transport};
-use crate::clock::{Clock, Stage};
+use crate::clock::{Clock, Stage, tally};
 use crate::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
 use crate::geometry::FaceRule;
 use crate::parallel::{GROUPS, View};
@@ -307,8 +308,8 @@ pub struct Faces {
     /// follow them and count as interior.
     pub with_flux: usize,
     pub interior: usize,
-    /// Whether any has a safeguard.
-    pub are_guarded: bool,
+    /// Those with a flux that have a safeguard.
+    pub guarded: View<u32>,
     pub cells: View<[u32; 2]>,
     pub seats: View<[u32; 2]>,
     pub points: View<[PointMap; 2]>,
@@ -397,6 +398,8 @@ pub struct Flow {
     pub shocked: View<bool>,
     /// By seat: the highest pressure around a cell over the lowest, or 1 where TENO finds it smooth.
     pub pressure_ratios: View<f32>,
+    /// Room to list the cells whose ratios are a shock's. It is empty where no flux will ask for them.
+    pub cells_in_shock: View<u32>,
     /// Each cell's stable step in a steady run. It is empty otherwise.
     pub local_steps: View<f64>,
     /// The cells' points that carry the radial source of axisymmetric flow. It is empty otherwise.
@@ -425,6 +428,22 @@ impl Flow {
             self.fluxes
                 .set(variable * self.faces.count + face, total[variable]);
         }
+    }
+
+    #[inline(always)]
+    pub fn set_pressure_ratio(&self, seat: usize, cell: usize, ratio: f32) {
+        self.pressure_ratios.set(seat, ratio);
+        if is_in_shock(ratio) && !self.cells_in_shock.is_empty() {
+            let place = self.tallies.atomic_add(tally::IN_SHOCK, 1);
+            self.cells_in_shock.set(place as usize, cell as u32);
+        }
+    }
+
+    /// The ratios of pressures of a face's two cells.
+    #[inline(always)]
+    pub fn ratios_beside(&self, face: usize) -> [f32; 2] {
+        let seats = self.faces.seats.get(face);
+        seats.map(|seat| self.pressure_ratios.get(seat as usize))
     }
 
     /// The level that a step starts from, and that a look at the solution sees.

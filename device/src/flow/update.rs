@@ -34,7 +34,7 @@ pub fn update<const D: usize>(flow: &Flow, team: Team) {
     }
 }
 
-/// Adds this stage's troubled cells to those of the run.
+/// Adds this stage's troubled cells to those of the run, and empties the lists.
 #[inline(always)]
 pub(super) fn count_troubled(flow: &Flow, team: Team) {
     if team.index == 0 && team.leads() {
@@ -45,6 +45,7 @@ pub(super) fn count_troubled(flow: &Flow, team: Team) {
         flow.tallies
             .set(tally::TROUBLED_EVER, before.wrapping_add(troubled));
         flow.tallies.set(tally::TROUBLED, 0);
+        flow.tallies.set(tally::IN_SHOCK, 0);
     }
 }
 

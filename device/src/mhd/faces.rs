@@ -1,6 +1,6 @@
 //! The states on the two sides of a face, and the flux through it.
 
-use super::fallback::{self, FIRST_ORDER};
+use super::fallback::FIRST_ORDER;
 use super::riemann::{Amounts, Face, Side, Solver, lax_friedrichs};
 use super::storage::{Block, Level, pick, row, side_bit, turned};
 use super::walls;
@@ -74,7 +74,7 @@ impl<'a> LowerFace<'a> {
             crossing = self.crossing(flux, sides, clock);
         }
         let flux = &mut crossing.flux;
-        if is_whole && fallback::is_repeat(clock) {
+        if is_whole && clock.is_repeat() {
             // `fallback::poynting_gain` takes the place of this part.
             flux[4] -= dot(self.sideways_field(start), [flux[5], flux[6]]);
         }
@@ -99,8 +99,7 @@ impl<'a> LowerFace<'a> {
     #[inline(always)]
     pub fn needs_amending(self, clock: &Clock) -> bool {
         let is_whole = self.block.stage == Stage::Second;
-        self.is_in(self.block.walls)
-            || is_whole && (fallback::is_repeat(clock) || self.damping() > 0.0)
+        self.is_in(self.block.walls) || is_whole && (clock.is_repeat() || self.damping() > 0.0)
     }
 
     #[inline(always)]

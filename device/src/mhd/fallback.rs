@@ -17,11 +17,6 @@ pub const FIRST_ORDER: f32 = 2.0;
 /// halve the step, which does not stop failures from spreading through plasma with next to no heat.
 const MOST_REPEATS: u64 = 10;
 
-#[inline(always)]
-pub fn is_repeat(clock: &Clock) -> bool {
-    clock.attempt > clock.first_attempt
-}
-
 /// Whether this cell, or one that shares a corner with it, has failed in this step.
 #[inline(always)]
 pub fn is_near_failure(block: &Block, cell: usize) -> bool {
@@ -85,10 +80,10 @@ pub fn mend_half_step(block: &Block, clock: &Clock, cell: usize) {
 
 /// Asks for the first-order scheme. If the cell has had that, it takes a floor or a smaller step.
 #[inline(always)]
-pub fn mend_whole_step(block: &Block, clock: &Clock, place: [usize; 3]) {
+pub fn mend_whole_step(block: &Block, clock: &Clock, place: [usize; 3], is_repeat: bool) {
     let (cell, id, level) = (block.cell(place), block.global_id(place), clock.level ^ 1);
-    let is_new = block.failed.get(cell) == 0;
-    if !is_new || clock.attempt - clock.first_attempt >= MOST_REPEATS {
+    let is_new = !is_repeat || block.failed.get(cell) == 0;
+    if is_repeat && (!is_new || clock.attempt - clock.first_attempt >= MOST_REPEATS) {
         let mut contents = block.level(level).contents(cell);
         let has_mass = contents.density > 0.0;
         block.apply_floors(&mut contents);

@@ -3,8 +3,10 @@
 //! Along a shock that flux damps the odd-even mode and the carbuncle, as in Quirk (1994). Across it,
 //! it damps the ringing of a slow shock, and spreads the error in entropy where one meets a wall.
 
+use super::fallback::{self, FIRST_ORDER};
 use super::storage::{Block, Level, row};
 use crate::math::{dot, max, min, quick_inverse, quick_sqrt};
+use crate::parallel::Team;
 
 /// The strengths between which the share rises from none to all. A jump between them would be a
 /// source of noise itself.
@@ -14,10 +16,28 @@ const STRONG: f64 = 2.0;
 /// then the smaller of the two.
 const PER_CLOSING_SPEED: f64 = 4.0;
 
+/// Sets each cell's damping for the corrector, from the start of the step and its ghosts.
+#[inline(always)]
+pub fn choose_damping(block: &Block, team: Team) {
+    let Some((clock, level)) = block.stage_input() else {
+        return;
+    };
+    for number in team.items(block.cells()) {
+        let cell = block.cell(block.place(number));
+        let mut damping = lax_friedrichs_share(block, level, cell) as f32;
+        if !clock.is_repeat() {
+            block.failed.set(cell, 0);
+        } else if fallback::is_near_failure(block, cell) {
+            damping = FIRST_ORDER;
+        }
+        block.damping.set(cell, damping);
+    }
+}
+
 /// A shock has both gas that closes in and a jump in total pressure. A rarefaction lacks the first,
 /// and a contact, a shear layer and an Alfvén wave lack the second.
 #[inline(always)]
-pub fn lax_friedrichs_share(block: &Block, level: Level, cell: usize) -> f64 {
+fn lax_friedrichs_share(block: &Block, level: Level, cell: usize) -> f64 {
     let closing = |axis: usize| {
         let (row, stride) = (row::VELOCITY + axis, block.strides[axis]);
         level.get(row, cell - stride) - level.get(row, cell + stride)

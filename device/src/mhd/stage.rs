@@ -7,7 +7,8 @@ use super::faces::{Crossing, LowerFace};
 use super::fallback::{self, FIRST_ORDER};
 use super::riemann::Solver;
 use super::storage::{Block, Contents, Level, pick, row, turned};
-use super::{shocks, walls};
+use super::tiles::Tile;
+use super::walls;
 use crate::clock::{Clock, Stage};
 use crate::math::{Vector, add_scaled, cross, fma, quick_inverse};
 use crate::parallel::{Team, TeamShape, VECTOR_WIDTH, View, afresh, rolled};
@@ -38,14 +39,6 @@ mod word {
     pub const EDGES: usize = 41;
 }
 
-/// The cells that a team advances.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Tile {
-    pub start: [u32; 3],
-    pub size: [u32; 3],
-}
-
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct StageArguments {
@@ -53,31 +46,37 @@ pub struct StageArguments {
     pub tiles: View<Tile>,
 }
 
+/// Takes either the plain tiles or the special ones, whose work would cost the others registers.
 #[inline(always)]
-pub fn stage(arguments: &StageArguments, solver: Solver, team: Team) {
-    // On a GPU, each stage's rare work would cost the other registers, so each gets its own copy.
-    let block = arguments.block;
-    let known = |stage| Block { stage, ..block };
+pub fn stage(arguments: &StageArguments, solver: Solver, is_plain: bool, team: Team) {
+    let (block, tile) = (&arguments.block, arguments.tiles.get(team.index));
+    let Some((clock, input)) = block.stage_input() else {
+        return;
+    };
+    if tile.is_plain(block) != is_plain {
+        return;
+    }
+    // For the same reason, a GPU has a copy for each stage.
+    let known = |stage| Block { stage, ..*block };
+    let (first, second) = (&known(Stage::First), &known(Stage::Second));
     match block.stage {
-        _ if VECTOR_WIDTH > 1 => march(&block, arguments.tiles, solver, team),
-        Stage::Second => march(&known(Stage::Second), arguments.tiles, solver, team),
-        _ => march(&known(Stage::First), arguments.tiles, solver, team),
+        _ if VECTOR_WIDTH > 1 => march(block, &clock, input, tile, is_plain, solver, team),
+        Stage::Second => march(second, &clock, input, tile, is_plain, solver, team),
+        _ => march(first, &clock, input, tile, is_plain, solver, team),
     }
 }
 
 #[inline(always)]
-fn march(block: &Block, tiles: View<Tile>, solver: Solver, team: Team) {
-    let Some((clock, input)) = block.stage_input() else {
-        return;
-    };
-    let (tile, rim) = (
-        tiles.get(team.index),
-        [
-            1,
-            u32::from(block.dimension > 1),
-            u32::from(block.dimension > 2),
-        ],
-    );
+fn march(
+    block: &Block,
+    clock: &Clock,
+    input: Level,
+    tile: Tile,
+    is_plain: bool,
+    solver: Solver,
+    team: Team,
+) {
+    let rim = Tile::rim(block);
     let (width, depth) = (tile.size[0] + 2, tile.size[1] + 2 * rim[1]);
     let columns = (width * depth) as usize;
     // A product takes the place of each column's division by the width.
@@ -89,6 +88,7 @@ fn march(block: &Block, tiles: View<Tile>, solver: Solver, team: Team) {
             let within = [index as u32 - row * width, row, plane];
             Column {
                 block,
+                is_plain,
                 words: team.scratch,
                 index,
                 step_y: (width * rim[1]) as usize,
@@ -102,7 +102,7 @@ fn march(block: &Block, tiles: View<Tile>, solver: Solver, team: Team) {
             }
         };
         for index in team.tasks(columns) {
-            column(index).find_fluxes(solver, input, &clock);
+            column(index).find_fluxes(solver, input, clock);
         }
         team.barrier();
         for index in team.tasks(columns) {
@@ -110,7 +110,7 @@ fn march(block: &Block, tiles: View<Tile>, solver: Solver, team: Team) {
         }
         team.barrier();
         for index in team.tasks(if plane >= 2 * rim[2] { columns } else { 0 }) {
-            column(index).update(&clock);
+            column(index).update(clock);
         }
     }
 }
@@ -118,6 +118,8 @@ fn march(block: &Block, tiles: View<Tile>, solver: Solver, team: Team) {
 /// One column, at the plane in hand.
 struct Column<'a> {
     block: &'a Block,
+    /// Whether its tile is.
+    is_plain: bool,
     words: View<f64>,
     index: usize,
     /// To the next column along y, or zero in 1D.
@@ -168,17 +170,13 @@ impl<'a> Column<'a> {
         let (block, [turn, _]) = (self.block, self.turns);
         // The dampings are asked for first, so that the wait for them is that for the cell's state.
         let mut damped = 0;
-        if block.stage == Stage::Second {
+        if !self.is_plain && block.stage == Stage::Second {
             let (cell, [x, y, z]) = (block.cell(self.place), block.strides);
             let behind = |stride: usize| block.damping.get(cell - stride).to_bits();
-            damped = behind(0)
-                | behind(x)
-                | behind(y)
-                | behind(z)
-                | u32::from(fallback::is_repeat(clock));
+            damped = behind(0) | behind(x) | behind(y) | behind(z) | u32::from(clock.is_repeat());
         }
         self.find_centre(input);
-        let is_plain = damped | block.walls == 0;
+        let is_plain = self.is_plain || damped | block.walls == 0;
         for amount in 0..if block.dimension < 3 { 5 } else { 0 } {
             self.set(word::GAINS + 5 * turn + amount, 0.0);
         }
@@ -331,7 +329,7 @@ impl<'a> Column<'a> {
         self.find_edge::<0, 1, 2>();
         self.find_edge::<1, 2, 0>();
         self.find_edge::<2, 0, 1>();
-        if self.block.walls != 0 {
+        if !self.is_plain && self.block.walls != 0 {
             for axis in 0..3 {
                 if walls::holds_edge(self.block, self.place, axis) {
                     self.set(word::EDGES + 3 * turn + axis, 0.0);
@@ -416,31 +414,18 @@ impl<'a> Column<'a> {
             lower_field: add_scaled(start.lower_field, -dt, curl(0)),
             upper_field: add_scaled(start.upper_field, -dt, curl(1)),
         };
-        if is_whole && fallback::is_repeat(clock) {
+        let is_repeat = !self.is_plain && clock.is_repeat();
+        if is_whole && is_repeat {
             let block = &block.afresh();
             let (column, place) = (self.afresh(block), [x, y, afresh(place[2])]);
             let edge = |along, up| column.edge(along, up);
             contents.energy += dt * fallback::poynting_gain(block, clock, place, edge);
         }
         let is_physical = block.is_physical(contents.density, block.store(level, cell, &contents));
-        if !is_whole {
-            choose_damping(&block.afresh(), clock, cell);
-        }
         if !is_physical && is_whole {
-            fallback::mend_whole_step(&block.afresh(), clock, place);
+            fallback::mend_whole_step(&block.afresh(), clock, place, is_repeat);
         } else if !is_physical {
             fallback::mend_half_step(&block.afresh(), clock, cell);
         }
     }
-}
-
-#[inline(always)]
-fn choose_damping(block: &Block, clock: &Clock, cell: usize) {
-    let mut damping = shocks::lax_friedrichs_share(block, block.level(clock.level), cell) as f32;
-    if !fallback::is_repeat(clock) {
-        block.failed.set(cell, 0);
-    } else if fallback::is_near_failure(block, cell) {
-        damping = FIRST_ORDER;
-    }
-    block.damping.set(cell, damping);
 }

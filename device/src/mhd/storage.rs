@@ -52,10 +52,10 @@ pub struct Block {
     pub tallies: View<u64>,
     /// The two levels that the clock knows, and then the half step.
     pub levels: View<f64>,
-    /// Whether each cell has failed in this step. The corrector sets it, for the next predictor.
+    /// Whether each cell has failed in this step. The corrector sets it, for the next attempt.
     pub failed: View<u32>,
     /// The share of the Lax-Friedrichs flux that each cell asks of its faces, or
-    /// [`FIRST_ORDER`](super::fallback::FIRST_ORDER). The predictor sets it, for the corrector.
+    /// [`FIRST_ORDER`](super::fallback::FIRST_ORDER). Only the corrector heeds it.
     pub damping: View<f32>,
 }
 

@@ -150,6 +150,11 @@ pub(super) fn groups() -> impl Iterator<Item = usize> {
 pub(super) fn team_barrier() {}
 
 #[inline(always)]
+pub(super) fn team_any(holds: bool) -> bool {
+    holds
+}
+
+#[inline(always)]
 pub(super) fn warp_barrier() {}
 
 #[inline(always)]

@@ -181,6 +181,19 @@ pub(super) fn team_barrier() {
 }
 
 #[inline(always)]
+pub(super) fn team_any(holds: bool) -> bool {
+    let any: u32;
+    // SAFETY: kernels call this from every lane of the team.
+    unsafe {
+        asm!(
+            "{{ .reg .pred own, any; setp.ne.u32 own, {}, 0; barrier.red.or.pred any, 0, own; selp.u32 {}, 1, 0, any; }}",
+            in(reg32) u32::from(holds), out(reg32) any, options(nostack)
+        )
+    };
+    any != 0
+}
+
+#[inline(always)]
 pub(super) fn warp_barrier() {
     // SAFETY: kernels call this from every lane of the warp.
     unsafe { asm!("bar.warp.sync -1;", options(nostack)) }

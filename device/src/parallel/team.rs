@@ -69,6 +69,12 @@ impl Team {
         })
     }
 
+    /// A barrier that tells each lane whether any of them holds this true.
+    #[inline(always)]
+    pub fn any(self, holds: bool) -> bool {
+        target::team_any(holds)
+    }
+
     /// Waits until every lane has finished the phase before.
     #[inline(always)]
     pub fn barrier(self) {

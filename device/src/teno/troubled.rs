@@ -18,7 +18,7 @@ use crate::flow::storage::{CellFace, Flow, States};
 use crate::gas::{Conserved, Gas};
 use crate::geometry::MAX_FACES;
 use crate::math::{fma, max, min, normalised};
-use crate::parallel::{GROUPS, Team, TeamShape, VECTOR_WIDTH, View, rolled};
+use crate::parallel::{GROUPS, Team, TeamShape, VECTOR_WIDTH, View, WARP, rolled};
 
 /// Coefficients that one task fits.
 const ROWS: usize = 3;
@@ -164,7 +164,6 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
                 let place = task - first_face - faces;
                 self.cut_offs
                     .set(place, cut_off(self.cells.get(place).variance));
-                self.compare_pressures(place);
                 self.discount_if_in_halo(place);
             }
         }
@@ -183,12 +182,17 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
                 .set(task, self.rework(task / Self::POINTS, task % Self::POINTS));
         }
         team.barrier();
-        for place in team.tasks(cells) {
-            let mut share = 1.0;
-            for point in 0..rolled(Self::POINTS) {
-                share = min(self.point_shares.get(place * Self::POINTS + point), share);
+        // The pressures go to a warp that would be idle.
+        for task in team.tasks(WARP + cells) {
+            if let Some(place) = task.checked_sub(WARP) {
+                self.compare_pressures(place);
+            } else if task < cells {
+                let mut share = 1.0;
+                for point in 0..rolled(Self::POINTS) {
+                    share = min(self.point_shares.get(task * Self::POINTS + point), share);
+                }
+                self.cell_shares.set(task, share);
             }
-            self.cell_shares.set(place, share);
         }
         team.barrier();
         for task in team.tasks(cells * Self::POINTS) {
@@ -209,8 +213,8 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
             let other = pressure(table.slot(entry.min(last)));
             (highest, lowest) = (max(other, highest), min(other, lowest));
         }
-        let ratios = self.arguments.flow.pressure_ratios;
-        ratios.set(seat, pressure_ratio(highest, lowest));
+        let ratio = pressure_ratio(highest, lowest);
+        self.arguments.flow.set_pressure_ratio(seat, cell, ratio);
     }
 
     /// The rank that owns a cell counts it.

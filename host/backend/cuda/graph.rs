@@ -91,7 +91,7 @@ impl Program for Graph {
         // An event costs microseconds, so a run of like launches has only one.
         let timed = |run: &[&Launch]| {
             run.iter()
-                .try_for_each(|launch| queue.launch(launch, stream))?;
+                .try_for_each(|launch| queue.launch_alone(launch, stream))?;
             mark(Timing::of_run(run))
         };
         let mark_traffic = || mark(Timing::of_traffic(Duration::ZERO));
@@ -114,6 +114,7 @@ impl Program for Graph {
                 meanwhile
                     .iter()
                     .chain(&transfer.after)
+                    .flat_map(Launch::parts)
                     .map(|launch| timed(&[launch])),
             );
         }

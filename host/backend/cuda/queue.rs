@@ -28,18 +28,22 @@ pub struct Queue {
     pub link: RefCell<Option<Link>>,
     modules: Rc<RefCell<FxHashMap<&'static str, Module>>>,
     pub stream: Rc<Stream>,
-    /// For transfers and small kernels, which must not queue behind the large kernels that hide them.
+    /// For transfers, which must not queue behind the large kernels that hide them.
     side_stream: Rc<Stream>,
+    /// The same for a launch's companions.
+    companion_streams: Rc<[Stream; 2]>,
     context: Rc<Context>,
 }
 
 impl Queue {
     pub fn new(context: Context) -> CudaResult<Self> {
+        let urgent = || Stream::new(StreamFlags::NON_BLOCKING, Some(FIRST_PRIORITY));
         Ok(Self {
             link: RefCell::default(),
             modules: Rc::default(),
             stream: Stream::new(StreamFlags::NON_BLOCKING, None)?.into(),
-            side_stream: Stream::new(StreamFlags::NON_BLOCKING, Some(FIRST_PRIORITY))?.into(),
+            side_stream: urgent()?.into(),
+            companion_streams: [urgent()?, urgent()?].into(),
             context: context.into(),
         })
     }
@@ -51,6 +55,7 @@ impl Queue {
             modules: self.modules.clone(),
             stream: self.side_stream.clone(),
             side_stream: self.stream.clone(),
+            companion_streams: self.companion_streams.clone(),
             context: self.context.clone(),
         }
     }
@@ -82,12 +87,6 @@ impl Queue {
         };
         match work {
             Work::Launch(launch) => self.launch(launch, main),
-            Work::Pair([small, large]) => {
-                follow(side, main)?;
-                self.launch(small, side)?;
-                self.launch(large, main)?;
-                follow(main, side)
-            }
             Work::Overlap(transfer, meanwhile) => {
                 follow(side, main)?;
                 launch_each(&transfer.before, side)?;
@@ -112,6 +111,21 @@ impl Queue {
     }
 
     pub fn launch(&self, launch: &Launch, stream: &Stream) -> Result<()> {
+        let companions = || {
+            launch
+                .companions
+                .iter()
+                .zip(self.companion_streams.iter().cycle())
+        };
+        for (companion, own) in companions() {
+            follow(own, stream)?;
+            self.launch_alone(companion, own)?;
+        }
+        self.launch_alone(launch, stream)?;
+        companions().try_for_each(|(_, own)| follow(stream, own))
+    }
+
+    pub fn launch_alone(&self, launch: &Launch, stream: &Stream) -> Result<()> {
         let function = self.function(launch.name)?;
         let (teams, lanes) = (launch.teams as u32, launch.shape.lanes as u32);
         let shared_bytes = (launch.shape.scratch_words * size_of::<f64>()) as u32;

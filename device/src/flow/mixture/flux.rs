@@ -58,7 +58,7 @@ fn integrate<const D: usize>(arguments: &FluxArguments, team: Team) {
             crossing.convect(&face, point, meeting, arguments.low_mach);
         }
         crossing.add(Conserved {
-            energy: face.conduction_in_shock(&clock),
+            energy: face.conduction_in_shock(&clock).unwrap_or(0.0),
             ..Conserved::ZERO
         });
         if flow.transport.is_viscous {

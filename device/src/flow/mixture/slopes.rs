@@ -6,7 +6,7 @@ use super::{Mixture, row};
 use crate::flow::gradients::GradientArguments;
 use crate::flow::storage::Flow;
 use crate::math::{add_scaled, dot, fma, leading, max, min, quick_inverse, scale, subtract};
-use crate::parallel::{GROUPS, PARTS, Team};
+use crate::parallel::{GROUPS, PARTS, Team, rolled};
 use crate::teno::positivity::FLOOR;
 use crate::teno::reals::Precision;
 use crate::teno::setup::GRADIENT_ORDER;
@@ -39,31 +39,37 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
         let (mut bounds, mut share) = (Bounds::new::<D>(flow, &clock, cell), 1.0);
         let gas_constant = quick_inverse(makeup.get(row::MOLAR_MASS));
         for first in (row::TEMPERATURE..flow.mixture.rows()).step_by(RUN) {
-            let mut values = run_of(flow, makeup, first);
-            let (mut slopes, mut rooms) = fit::<D>(flow, level, &table, first, values);
-            for row in first..flow.mixture.rows().min(first + RUN) {
-                let (own, slope, room) = (next(&mut values), next(&mut slopes), next(&mut rooms));
-                if row != row::MOLES && flow.transport.is_viscous {
+            let (values, rows) = (run_of(flow, makeup, first), flow.mixture.rows());
+            let (slopes, rooms) = fit::<D>(flow, level, &table, first, values);
+            for item in 0..if flow.transport.is_viscous { RUN } else { 0 } {
+                if first + item != row::MOLES && first + item < rows {
                     let mut gradient = [0.0; D];
                     for axis in 0..D {
-                        gradient = add_scaled(gradient, slope[axis], frame[axis]);
+                        gradient = add_scaled(gradient, slopes[item][axis], frame[axis]);
                     }
-                    Coefficients::new(flow, cell).set_gradient(row, gradient);
+                    Coefficients::new(flow, cell).set_gradient(first + item, gradient);
                 }
-                if row == row::TEMPERATURE || flow.order != GRADIENT_ORDER {
-                    continue;
-                }
-                let changes = extremes::<D>(&table, slope);
-                let (base, factor) = if row == row::MOLES {
+            }
+            if flow.order != GRADIENT_ORDER {
+                continue;
+            }
+            let points = Points::<D>::new(&table);
+            let (extremes, mut factors) = (points.extremes(&slopes), [0.0; RUN]);
+            let is_moles =
+                |item| item == row::MOLES - row::TEMPERATURE && first == row::TEMPERATURE;
+            for item in 0..RUN {
+                let (own, changes, room) = (values[item], extremes[item], rooms[item]);
+                if is_moles(item) {
                     // As the density of one gas is limited.
                     let mut kept = arguments.limiter.share(changes, room, own * own);
                     if changes[1] > (1.0 - FLOOR) * own {
                         kept = min((1.0 - FLOOR) * own / changes[1], kept);
                     }
                     bounds.allow_for(own, fma(kept, changes[0], own));
-                    (own, kept)
-                } else {
-                    let to_moles = flow.mixture.thermo.gas_constants.get(row - row::FRACTIONS);
+                    factors[item] = kept;
+                } else if (row::FRACTIONS..rows).contains(&(first + item)) {
+                    let species = first + item - row::FRACTIONS;
+                    let to_moles = flow.mixture.thermo.gas_constants.get(species);
                     let (fraction, changes) = (to_moles * own, scale(to_moles, changes));
                     let (kept, size) = (bounds.share(fraction, changes), fraction + LEAST_SCALE);
                     let room = [
@@ -73,14 +79,19 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
                     let allowed = arguments
                         .limiter
                         .share(scale(kept, changes), room, size * size);
-                    share = min(allowed, share);
-                    (0.0, kept * gas_constant)
-                };
-                for point in 0..table.layout.points.into() {
-                    flow.at_point(seat, point).set(
-                        Mixture::place_at_point(row) * GROUPS,
-                        fma(factor, change::<D>(&table, slope, point), base),
-                    );
+                    (share, factors[item]) = (min(allowed, share), kept * gas_constant);
+                }
+            }
+            for point in 0..rolled(points.count()) {
+                let offset = points.offset(point);
+                for item in 0..RUN {
+                    if (row::MOLES..rows).contains(&(first + item)) {
+                        let base = if is_moles(item) { values[item] } else { 0.0 };
+                        flow.at_point(seat, point).set(
+                            Mixture::place_at_point(first + item) * GROUPS,
+                            fma(factors[item], dot(slopes[item], offset), base),
+                        );
+                    }
                 }
             }
         }
@@ -99,16 +110,6 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
             );
         }
     }
-}
-
-/// Takes a run's first item and moves the others up. With an index, a GPU would keep the run in memory.
-#[inline(always)]
-fn next<T: Copy>(run: &mut [T; RUN]) -> T {
-    let first = run[0];
-    for item in 1..RUN {
-        run[item - 1] = run[item];
-    }
-    first
 }
 
 /// The slopes of a run in the cell's frame, and the most that each rises and falls over the stencil.
@@ -142,19 +143,42 @@ fn fit<const D: usize>(
     (slopes, room)
 }
 
-#[inline(always)]
-fn change<const D: usize>(table: &CellTable, slope: [f64; D], point: usize) -> f64 {
-    let centroid: [f64; D] = core::array::from_fn(|axis| table.real(table.layout.mean(axis)));
-    dot(slope, subtract(leading(table.point::<D>(point)), centroid))
+/// A cell's face points.
+struct Points<'a, const D: usize> {
+    table: &'a CellTable,
+    centroid: [f64; D],
 }
 
-/// The most that a slope rises and falls at a face.
-#[inline(always)]
-fn extremes<const D: usize>(table: &CellTable, slope: [f64; D]) -> [f64; 2] {
-    let mut extremes = [0.0; 2];
-    for point in 0..table.layout.points.into() {
-        let change = change(table, slope, point);
-        extremes = [max(change, extremes[0]), max(-change, extremes[1])];
+impl<'a, const D: usize> Points<'a, D> {
+    #[inline(always)]
+    fn new(table: &'a CellTable) -> Self {
+        Self {
+            table,
+            centroid: core::array::from_fn(|axis| table.real(table.layout.mean(axis))),
+        }
     }
-    extremes
+
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.table.layout.points.into()
+    }
+
+    #[inline(always)]
+    fn offset(&self, point: usize) -> [f64; D] {
+        subtract(leading(self.table.point::<D>(point)), self.centroid)
+    }
+
+    /// The most that each slope of a run rises and falls at any of them.
+    #[inline(always)]
+    fn extremes(&self, slopes: &[[f64; D]; RUN]) -> [[f64; 2]; RUN] {
+        let mut extremes = [[0.0; 2]; RUN];
+        for point in 0..rolled(self.count()) {
+            let offset = self.offset(point);
+            for item in 0..RUN {
+                let (change, [rise, fall]) = (dot(slopes[item], offset), extremes[item]);
+                extremes[item] = [max(change, rise), max(-change, fall)];
+            }
+        }
+        extremes
+    }
 }
