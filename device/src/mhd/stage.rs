@@ -56,26 +56,6 @@ pub fn stage(arguments: &StageArguments, solver: Solver, is_plain: bool, team: T
     if tile.is_plain(block) != is_plain {
         return;
     }
-    // For the same reason, a GPU has a copy for each stage.
-    let known = |stage| Block { stage, ..*block };
-    let (first, second) = (&known(Stage::First), &known(Stage::Second));
-    match block.stage {
-        _ if VECTOR_WIDTH > 1 => march(block, &clock, input, tile, is_plain, solver, team),
-        Stage::Second => march(second, &clock, input, tile, is_plain, solver, team),
-        _ => march(first, &clock, input, tile, is_plain, solver, team),
-    }
-}
-
-#[inline(always)]
-fn march(
-    block: &Block,
-    clock: &Clock,
-    input: Level,
-    tile: Tile,
-    is_plain: bool,
-    solver: Solver,
-    team: Team,
-) {
     let rim = Tile::rim(block);
     let (width, depth) = (tile.size[0] + 2, tile.size[1] + 2 * rim[1]);
     let columns = (width * depth) as usize;
@@ -102,7 +82,7 @@ fn march(
             }
         };
         for index in team.tasks(columns) {
-            column(index).find_fluxes(solver, input, clock);
+            column(index).find_fluxes(solver, input, &clock);
         }
         team.barrier();
         for index in team.tasks(columns) {
@@ -110,7 +90,7 @@ fn march(
         }
         team.barrier();
         for index in team.tasks(if plane >= 2 * rim[2] { columns } else { 0 }) {
-            column(index).update(clock);
+            column(index).update(&clock);
         }
     }
 }

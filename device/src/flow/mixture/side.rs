@@ -46,7 +46,8 @@ impl Side {
         };
         let (mut mass, mut moles) = (0.0, 0.0);
         for species in 0..mixture.species() {
-            let own = side.mass(species);
+            // No branch holds up the loads.
+            let own = side.mass(species, side.departure(species));
             mass += own;
             moles = fma(own, mixture.thermo.gas_constants.get(species), moles);
         }
@@ -86,19 +87,26 @@ impl Side {
 
     #[inline(always)]
     pub fn fraction(self, species: usize) -> f64 {
-        self.per_mass * self.mass(species)
+        let departure = if self.share > 0.0 {
+            self.departure(species)
+        } else {
+            0.0
+        };
+        self.per_mass * self.mass(species, departure)
+    }
+
+    #[inline(always)]
+    fn departure(self, species: usize) -> f64 {
+        self.values
+            .get(Mixture::place_at_point(row::FRACTIONS + species) * GROUPS)
     }
 
     /// In as many moles as a unit mass of the cell's gas has.
     #[inline(always)]
-    fn mass(self, species: usize) -> f64 {
+    fn mass(self, species: usize, departure: f64) -> f64 {
         let mean = self.makeup.fraction(species);
-        if self.share > 0.0 {
-            let place = Mixture::place_at_point(row::FRACTIONS + species);
-            // The departures are bounded, so only round-off can be below zero.
-            max(fma(self.share, self.values.get(place * GROUPS), mean), 0.0)
-        } else {
-            mean
-        }
+        // The departures are bounded, so only round-off can be below zero.
+        let departed = max(fma(self.share, departure, mean), 0.0);
+        if self.share > 0.0 { departed } else { mean }
     }
 }

@@ -6,7 +6,7 @@ use super::{Mixture, row};
 use crate::flow::gradients::GradientArguments;
 use crate::flow::storage::Flow;
 use crate::math::{add_scaled, dot, fma, leading, max, min, quick_inverse, scale, subtract};
-use crate::parallel::{GROUPS, PARTS, Team, rolled};
+use crate::parallel::{GROUPS, PARTS, Team, afresh, rolled};
 use crate::teno::positivity::FLOOR;
 use crate::teno::reals::Precision;
 use crate::teno::setup::GRADIENT_ORDER;
@@ -35,14 +35,16 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
             batch.cell(seat % GROUPS),
             tables.of_cell(&batch, seat % GROUPS),
         );
-        let (makeup, frame) = (flow.makeup(level, cell), arguments.frame::<D>(cell));
+        let makeup = flow.makeup(level, cell);
         let (mut bounds, mut share) = (Bounds::new::<D>(flow, &clock, cell), 1.0);
         let gas_constant = quick_inverse(makeup.get(row::MOLAR_MASS));
         for first in (row::TEMPERATURE..flow.mixture.rows()).step_by(RUN) {
             let (values, rows) = (run_of(flow, makeup, first), flow.mixture.rows());
             let (slopes, rooms) = fit::<D>(flow, level, &table, first, values);
-            for item in 0..if flow.transport.is_viscous { RUN } else { 0 } {
-                if first + item != row::MOLES && first + item < rows {
+            // Read again for each run, so that the fit has the registers for its loads.
+            let frame = arguments.frame::<D>(afresh(cell));
+            for item in 0..RUN {
+                if flow.transport.is_viscous && first + item != row::MOLES && first + item < rows {
                     let mut gradient = [0.0; D];
                     for axis in 0..D {
                         gradient = add_scaled(gradient, slopes[item][axis], frame[axis]);
@@ -123,10 +125,14 @@ fn fit<const D: usize>(
 ) -> ([[f64; D]; RUN], [[f64; 2]; RUN]) {
     let (mut slopes, mut room) = ([[0.0; D]; RUN], [[0.0; 2]; RUN]);
     // Several entries at a time, to have more loads in flight. A stencil is padded with its own cell.
-    for run in 0..table.label(Layout::CENTRAL_SIZE).div_ceil(PARTS) {
-        let mut changes = [own; PARTS];
+    let runs = table.label(Layout::CENTRAL_SIZE).div_ceil(PARTS);
+    let slots_of = |run: usize| core::array::from_fn(|part| table.slot(run * PARTS + part) as u32);
+    let mut next: [u32; PARTS] = if runs > 0 { slots_of(0) } else { [0; PARTS] };
+    for run in 0..runs {
+        let (slots, mut changes) = (next, [own; PARTS]);
+        next = slots_of((run + 1).min(runs - 1));
         for part in 0..PARTS {
-            let neighbour = flow.makeup(level, table.slot(run * PARTS + part));
+            let neighbour = flow.makeup(level, slots[part] as usize);
             changes[part] = subtract(run_of(flow, neighbour, first), own);
         }
         for part in 0..PARTS {
