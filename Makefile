@@ -13,7 +13,7 @@ GPU_MARK := target/release/.has-gpu
 FEATURES = mpi$(if $(wildcard $(GPU_MARK)),$(COMMA)cuda)
 COMMA := ,
 
-.PHONY: run test conformance validation gpu install lint ptx no-driver installs host-tools cuda-tools
+.PHONY: run test conformance validation gpu install lint ptx no-driver installs libraries host-tools cuda-tools
 .NOTPARALLEL:
 
 run: host-tools
@@ -65,6 +65,10 @@ no-driver: cuda-tools
 # It builds everything four times, so `.ci/run` leaves it out.
 installs: cuda-tools
 	.ci/check-install
+
+# It builds and tests everything again, so `.ci/run` leaves it out too.
+libraries: host-tools
+	.ci/check-libraries
 
 host-tools:
 	@scripts/install-packages c-compiler pkg-config hdf5 mpi libclang

@@ -12,6 +12,18 @@ const LARGE_BYTES: usize = 4 << 20;
 
 pub struct HugePages;
 
+/// glibc reserves 64 MB of addresses for each thread's arena, which many threads would take from
+/// the run under `ulimit -v`. They get a sixteenth of it.
+#[cfg(target_env = "gnu")]
+pub fn limit_arenas() {
+    use rustix::process::{Resource, getrlimit};
+
+    if let Some(bytes) = getrlimit(Resource::As).current {
+        // SAFETY: it only sets a number.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, (bytes >> 30).clamp(1, 1024) as i32) };
+    }
+}
+
 /// This is only advice, so a system may ignore it.
 fn advised(block: *mut u8, bytes: usize) -> *mut u8 {
     if bytes >= LARGE_BYTES && !block.is_null() {

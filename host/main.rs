@@ -8,5 +8,7 @@ mod allocator;
 static ALLOCATOR: allocator::HugePages = allocator::HugePages;
 
 fn main() -> std::process::ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    allocator::limit_arenas();
     eider::main()
 }

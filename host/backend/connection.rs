@@ -40,7 +40,7 @@ impl Device {
     /// Collective: has programs use this carrier, or else the best that works on every rank.
     pub fn connect(&self, wanted: Option<Carrier>) -> Result<Connection> {
         let (world, mut passed_over) = (self.world(), Vec::new());
-        let lacks_gpu = world.any(!self.is_gpu())?;
+        let lacks_gpu = !self.is_gpu();
         let candidates = match wanted {
             _ if world.size() == 1 => &[Carrier::MpiHost],
             Some(carrier) => &[carrier][..],
@@ -49,7 +49,7 @@ impl Device {
         };
         for &carrier in candidates {
             let connected = if lacks_gpu && carrier != Carrier::MpiHost {
-                Err(Error::input("some rank has no GPU"))
+                Err(Error::input("the ranks have no GPU"))
             } else {
                 self.0.backend.connect(carrier, world)
             };

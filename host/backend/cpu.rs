@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::growing::Reservation;
 use super::pages::Pages;
+use super::room::{self, Room};
 use super::{Backend, Launch, Memory, Program, Timing, Traffic, Work};
 use crate::backend::Carrier;
 use crate::error::{Error, Result};
@@ -19,12 +20,16 @@ const CACHE_LINE: usize = 64;
 /// Enough pieces for each thread to even out their loads.
 const PIECES_PER_THREAD: usize = 8;
 
-pub struct Cpu;
+pub struct Cpu(pub Room);
 
 pub fn out_of_memory(bytes: usize) -> Error {
     let megabytes = bytes.div_ceil(1_000_000);
-    Error::run(format!("out of memory: {megabytes} MB more were needed"))
-        .help("use fewer cells or a lower order")
+    Error::run(format!("out of memory: {megabytes} MB more were needed")).help(
+        match room::address_limit() {
+            Some(_) => "raise `ulimit -v`, or use fewer threads, fewer cells or a lower order",
+            None => "use fewer cells or a lower order",
+        },
+    )
 }
 
 impl Backend for Cpu {
@@ -61,14 +66,11 @@ impl Backend for Cpu {
     }
 
     fn memory(&self) -> Memory {
-        #[cfg(target_os = "linux")]
-        let total = {
-            let system = rustix::system::sysinfo();
-            (system.totalram + system.totalswap) as usize * system.mem_unit as usize
-        };
-        #[cfg(not(target_os = "linux"))]
-        let total = 1 << 38;
-        Memory { total, used: None }
+        Memory {
+            total: self.0.bytes,
+            used: None,
+            limit: self.0.limit,
+        }
     }
 
     fn most_scratch_words(&self) -> usize {
@@ -114,7 +116,7 @@ impl Backend for Cpu {
     }
 
     fn aside(&self) -> Box<dyn Backend> {
-        Box::new(Self)
+        Box::new(Self(self.0.clone()))
     }
 }
 

@@ -8,6 +8,7 @@ mod cuda;
 mod growing;
 mod launch;
 mod pages;
+mod room;
 mod work;
 
 use std::cell::{Cell, RefCell};
@@ -24,6 +25,7 @@ pub use work::{Peer, Traffic, Transfer, Work};
 
 use crate::error::{Error, Result};
 use crate::ranks::World;
+use room::Room;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum DeviceChoice {
@@ -39,6 +41,8 @@ struct Memory {
     total: usize,
     /// By any process, if there is a driver that counts it.
     used: Option<usize>,
+    /// What makes the total less than the machine has.
+    limit: Option<&'static str>,
 }
 
 /// Memory and launches on one processor. Work is done in the order that it is asked for.
@@ -122,21 +126,40 @@ impl Device {
 
     /// The CPU, with the threads of the current rayon pool.
     pub fn cpu(world: &World) -> Self {
-        Self::new(Box::new(cpu::Cpu), world)
+        Self::new(Box::new(cpu::Cpu(Room::alone())), world)
     }
 
-    /// The device, and the reason if `auto` had to do without a GPU.
+    /// Collective: the device, and the reason if `auto` had to do without a GPU.
     pub fn open(choice: DeviceChoice, world: &World) -> Result<(Self, Option<String>)> {
-        if choice == DeviceChoice::Cpu {
-            return Ok((Self::cpu(world), None));
-        }
-        match open_gpu(world.place_on_node().rank) {
-            Ok(backend) => Ok((Self::new(backend, world), None)),
-            Err(reason) if choice == DeviceChoice::Auto => Ok((Self::cpu(world), Some(reason))),
-            Err(reason) => Err(Error::input(format!("no GPU can be used: {reason}"))
-                .at("--device gpu")
-                .help("use `--device auto` to fall back to the CPU, which gives the same result")),
-        }
+        let gpu = (choice != DeviceChoice::Cpu).then(|| open_gpu(world.place_on_node().rank));
+        let (gpu, reason) = match gpu {
+            Some(Ok(gpu)) => (Some(gpu), None),
+            unusable => (None, unusable.and_then(|outcome| outcome.err())),
+        };
+        // A job that fell back to CPUs for one broken node would hold all its GPUs idle for days.
+        let others_have_gpus = world.any(gpu.is_some())?;
+        let why = reason.as_deref().unwrap_or("--device is cpu there");
+        world.agree(match gpu {
+            None if others_have_gpus => {
+                let (rank, machine) = (world.rank(), rustix::system::uname());
+                Err(Error::run(format!("some ranks have a GPU, but not all: {why}"))
+                    .at(format!("rank {rank}, on {}", machine.nodename().to_string_lossy()))
+                    .help("leave that machine out of the job, or run every rank with --device cpu"))
+            }
+            None if choice == DeviceChoice::Gpu => {
+                Err(Error::input(format!("no GPU can be used: {why}"))
+                    .at("--device gpu")
+                    .help(
+                        "use `--device auto` to fall back to the CPU, which gives the same result",
+                    ))
+            }
+            _ => Ok(()),
+        })?;
+        let backend = match gpu {
+            Some(gpu) => gpu,
+            None => Box::new(cpu::Cpu(Room::shared(world)?)),
+        };
+        Ok((Self::new(backend, world), reason))
     }
 
     /// The ranks whose devices work with this one.
@@ -167,8 +190,21 @@ impl Device {
 
     /// The most bytes that buffers could hold, with those that they hold now.
     pub fn capacity(&self) -> usize {
-        let Memory { total, used } = self.0.backend.memory();
+        let Memory { total, used, .. } = self.0.backend.memory();
         used.map_or(total, |used| total - used + self.bytes())
+    }
+
+    /// Says that the device has room for this much, and why not for more.
+    pub fn describe_room(&self, bytes: f64) -> String {
+        let limit = self.0.backend.memory().limit;
+        let under = limit.map_or(String::new(), |limit| {
+            format!(" under the limit of {limit}")
+        });
+        format!(
+            "the {} has room for {}{under}",
+            self.name(),
+            describe_bytes(bytes)
+        )
     }
 
     /// What a GPU's driver counts as used, with its own needs and those of other processes.

@@ -134,6 +134,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     let les = root.optional_table("les", gas::les)?;
     let boundary = |table| flow::boundary(table, fluid);
     let mut warnings = mechanism.map_or(Vec::new(), |mechanism| mechanism.notes.clone());
+    let (initial, profile) = fluid.initial(root.table("initial")?, folder, &mut warnings)?;
     Ok(Case {
         name: stem(file).to_owned(),
         place: file.to_owned(),
@@ -142,7 +143,8 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         transport,
         subgrid: les.map(|(model, _)| model),
         thickening: les.and_then(|(_, thickening)| thickening),
-        initial: fluid.initial(root.table("initial")?, folder, &mut warnings)?,
+        initial,
+        profile,
         boundaries: root
             .tables("boundary")?
             .into_iter()

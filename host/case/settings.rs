@@ -10,6 +10,7 @@ pub use eider_device::mhd::riemann::Solver as MhdSolver;
 pub use eider_device::teno::reals::Precision;
 use eider_device::{expression::Instruction, math::Vector};
 
+use super::profile::Extent;
 use crate::backend::Carrier;
 use crate::chemistry::{self, Mechanism};
 
@@ -31,6 +32,8 @@ pub struct Case {
     pub subgrid: Option<SubgridModel>,
     pub thickening: Option<Thickening>,
     pub initial: StateFields,
+    /// That of the profile which the initial state reads.
+    pub(crate) profile: Option<Extent>,
     pub boundaries: Vec<BoundaryEntry>,
     pub scheme: Scheme,
     pub time: Time,
@@ -391,6 +394,10 @@ pub struct Output {
     pub history_every: u64,
     /// Steps between checkpoints, at least 1.
     pub checkpoint_every: Option<u64>,
+    /// The most wall time between them.
+    pub checkpoint_seconds: f64,
+    /// How many are kept, at least 1, unless all are.
+    pub keep_checkpoints: Option<usize>,
     pub snapshots: bool,
     /// Names of boundaries, each given once.
     pub forces: Vec<String>,
@@ -403,7 +410,7 @@ pub struct Output {
 }
 
 /// Cell data that a snapshot can hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Field {
     Density,
     Velocity,

@@ -91,7 +91,8 @@ fn defaults() {
             "reconstruction:Teno{order:5,},flux:Hllc,low_mach:true",
             "end:None,steps:Some(0,),step_size:Cfl(0.8,),steady:None",
             "every:None,fields:[Density,Velocity,Pressure,Temperature,Volume,],history_every:10",
-            "checkpoint_every:None,snapshots:true,forces:[],probes:[]",
+            "checkpoint_every:None,checkpoint_seconds:900.0,keep_checkpoints:Some(3,)",
+            "snapshots:true,forces:[],probes:[]",
         ],
     );
 }
@@ -173,7 +174,8 @@ fn accepted_overrides() {
         (&["initial.T=1", "initial.p=5"], "density:Expression{instructions:[Instruction{value:2.5,"),
         (&["initial.velocity=[1, 2, 'if(0, x, 0)']"], "Case{"),
         (&["output.fields=[p,T]", "output.every=1/8"], "every:Some(0.125,),fields:[Pressure,Temperature,]"),
-        (&["output.snapshots=false", "output.checkpoint_every=5"], "checkpoint_every:Some(5,),snapshots:false"),
+        (&["output.checkpoint_every=5"], "checkpoint_every:Some(5,)"),
+        (&["output.snapshots=false", "output.keep_checkpoints=all"], "keep_checkpoints:None,snapshots:false"),
         (&["gas.viscosity=1/8"], "viscosity:Constant(0.125,),prandtl:0.71"),
         (&["gas.viscosity={ reference = 2, T = 3, sutherland = 4 }", "gas.prandtl=1"], "Sutherland{reference:2.0,temperature:3.0,sutherland:4.0,},prandtl:1.0"),
         (&[VISCOUS, CUBE, "les={}"], "subgrid:Some(Sigma,)"),

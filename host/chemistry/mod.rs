@@ -1,9 +1,10 @@
 //! Reaction mechanisms: read from Cantera's YAML, and turned into tables for kernels.
 //!
-//! [`Mechanism::load`] reads a phase. [`Mechanism::upload`] gives the [`Thermo`] and [`Transport`]
-//! that flow kernels take, and [`Reactors`] advances the chemistry of a batch of cells.
+//! [`Mechanism::load`] reads a phase. It uploads the [`Thermo`] and [`Transport`] that
+//! flow kernels take, and [`Reactors`] advances the chemistry of a batch of cells.
 //! Units are SI, with kmol.
 
+mod composition;
 mod flame;
 mod ignition;
 mod plan;
@@ -33,7 +34,7 @@ pub use ignition::Ignition;
 pub use properties::Properties;
 use reaction::Reaction;
 pub use reactors::{Reactor, Reactors, Settings};
-use species::Species;
+use species::{Names, Species};
 pub use summary::Summary;
 
 /// One ideal-gas phase of a mechanism file.
@@ -46,15 +47,8 @@ pub struct Mechanism {
     pub notes: Vec<String>,
     elements: Vec<String>,
     species: Vec<Species>,
+    names: Names,
     reactions: Vec<Reaction>,
-}
-
-/// A mechanism's species on a device.
-#[derive(Clone, Copy)]
-pub struct Tables {
-    pub thermo: Thermo,
-    /// [`Transport::NONE`] unless the mechanism has transport data.
-    pub transport: Transport,
 }
 
 /// Whether a file's name is that of a mechanism.
@@ -96,10 +90,9 @@ impl Mechanism {
 
     /// The number of a species. Case is ignored where that leaves no doubt, as in Cantera.
     pub fn species_index(&self, name: &str) -> Result<usize> {
-        let names = self.species_names();
-        species::find(&names, name).ok_or_else(|| {
+        self.names.find(name).ok_or_else(|| {
             Error::input(format!("{} has no species \"{name}\"", self.file))
-                .help(suggestion(name, &names))
+                .help(suggestion(name, &self.species_names()))
         })
     }
 
@@ -179,16 +172,16 @@ impl Mechanism {
         hash.digest()
     }
 
-    pub fn upload(&self, store: &mut Store) -> Result<Tables> {
-        Ok(Tables {
-            thermo: thermo::upload(&self.species, store)?,
-            transport: if self.has_transport() {
-                transport::Fits::new(&self.species)
-                    .map_err(|error| error.at(&self.file))?
-                    .upload(store)?
-            } else {
-                Transport::NONE
-            },
-        })
+    pub fn upload_thermo(&self, store: &mut Store) -> Result<Thermo> {
+        thermo::upload(&self.species, store)
+    }
+
+    /// It is [`Transport::NONE`] without transport data, and else costs a fit for each pair of species.
+    pub fn upload_transport(&self, store: &mut Store) -> Result<Transport> {
+        if !self.has_transport() {
+            return Ok(Transport::NONE);
+        }
+        let fits = transport::Fits::new(&self.species);
+        fits.map_err(|error| error.at(&self.file))?.upload(store)
     }
 }

@@ -77,15 +77,17 @@ impl Properties {
         fractions: &[f64],
     ) -> Result<Self> {
         let mut store = Store::new(&Device::cpu(&World::alone()));
-        let (tables, masses) = (mechanism.upload(&mut store)?, mechanism.molar_masses());
-        let state = tables
-            .thermo
-            .at_temperature(temperature, |species| fractions[species]);
+        let (thermo, masses) = (
+            mechanism.upload_thermo(&mut store)?,
+            mechanism.molar_masses(),
+        );
+        let transport = mechanism.upload_transport(&mut store)?;
+        let state = thermo.at_temperature(temperature, |species| fractions[species]);
         let (cp, mean_mass) = (
             state.cv + state.gas_constant,
             GAS_CONSTANT / state.gas_constant,
         );
-        let enthalpies = tables.thermo.enthalpies(temperature);
+        let enthalpies = thermo.enthalpies(temperature);
         let of_species: Vec<_> = mechanism
             .species
             .iter()
@@ -132,7 +134,7 @@ impl Properties {
         properties.rates = properties.rates(mechanism, &mut store)?;
         properties.transport = mechanism
             .has_transport()
-            .then(|| properties.coefficients(&tables.transport));
+            .then(|| properties.coefficients(&transport));
         Ok(properties)
     }
 
@@ -171,7 +173,7 @@ impl Properties {
         let log_standard = libm::log(ATMOSPHERE / (GAS_CONSTANT * self.temperature));
         for (&number, &[forward, reverse]) in plan.order.iter().zip(&inspection.progress) {
             let (reaction, mut log_constant) = (&mechanism.reactions[number], 0.0);
-            let collider = reaction.named_collider();
+            let collider = reaction.named_collider;
             for (side, sign, made, used) in [
                 (&reaction.reactants, -1.0, reverse, forward),
                 (&reaction.products, 1.0, forward, reverse),

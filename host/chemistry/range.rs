@@ -44,7 +44,7 @@ impl Mechanism {
         passed.dedup_by_key(|&mut (species, _)| species);
         let name = |&(species, _): &(usize, f64)| {
             let species = &self.species[species];
-            let [lowest, highest] = species.thermo.range;
+            let (lowest, highest) = (species.thermo.range[0], species.thermo.followed()[1]);
             format!("{} ({lowest} to {highest} K)", species.name)
         };
         let mut names: Vec<_> = passed.iter().take(MOST_NAMED).map(name).collect();

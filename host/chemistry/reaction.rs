@@ -14,6 +14,9 @@ pub struct Reaction {
     pub orders: Amounts,
     pub is_reversible: bool,
     pub rate: Rate,
+    /// A species on both sides that Cantera takes for a third body, and leaves out of creation and
+    /// destruction. Here it is one more reactant and product.
+    pub named_collider: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,28 +58,6 @@ pub enum Broadening {
 }
 
 impl Reaction {
-    /// The species that Cantera takes for a third body, and leaves out of creation and destruction:
-    /// the only one on both sides of a reaction with three molecules on a side.
-    pub fn named_collider(&self) -> Option<usize> {
-        let mut shared = self
-            .reactants
-            .iter()
-            .filter(|&&(species, _)| amount_of(&self.products, species).is_some());
-        let (&(species, _), None) = (shared.next()?, shared.next()) else {
-            return None;
-        };
-        let sides = [&self.reactants, &self.products];
-        let is_whole = sides
-            .iter()
-            .copied()
-            .flatten()
-            .all(|(_, amount)| amount.fract() == 0.0);
-        let has_three = sides
-            .iter()
-            .any(|side| side.iter().map(|(_, amount)| amount).sum::<f64>() == 3.0);
-        (is_whole && has_three && self.rate.collider().is_none()).then_some(species)
-    }
-
     /// Products less reactants, for each species that changes.
     pub fn changes(&self) -> Amounts {
         let consumed = self
@@ -94,6 +75,29 @@ impl Rate {
         match self {
             Self::ThreeBody(_, collider) | Self::Falloff { collider, .. } => Some(collider),
             _ => None,
+        }
+    }
+
+    pub fn multiply(&mut self, factor: f64) {
+        match self {
+            _ if factor == 1.0 => {}
+            // The other forms take logarithms or ratios of their rates.
+            _ if factor == 0.0 => {
+                *self = Self::Elementary(Arrhenius {
+                    factor,
+                    exponent: 0.0,
+                    activation_temperature: 0.0,
+                });
+            }
+            Self::Elementary(rate) | Self::ThreeBody(rate, _) => rate.factor *= factor,
+            Self::Falloff { low, high, .. } => {
+                (low.factor, high.factor) = (low.factor * factor, high.factor * factor)
+            }
+            Self::Plog(levels) => {
+                let terms = levels.iter_mut().flat_map(|(_, terms)| terms);
+                terms.for_each(|term| term.factor *= factor);
+            }
+            Self::Chebyshev { coefficients, .. } => coefficients[0][0] += libm::log10(factor),
         }
     }
 

@@ -1,6 +1,7 @@
 //! A species, as its file describes it.
 
 use eider_device::chemistry::GAS_CONSTANT;
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Species {
@@ -46,11 +47,28 @@ pub struct Molecule {
     pub rotational_relaxation: f64,
 }
 
-/// The place of a name, or of the only one that differs from it in case alone.
-pub fn find(names: &[impl AsRef<str>], name: &str) -> Option<usize> {
-    let names = || names.iter().map(AsRef::as_ref).enumerate();
-    let exact = names().find(|(_, known)| *known == name);
-    let mut alike = names().filter(|(_, known)| known.eq_ignore_ascii_case(name));
-    let found = exact.or_else(|| alike.next().filter(|_| alike.next().is_none()));
-    found.map(|(index, _)| index)
+/// Looks up species' numbers.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Names {
+    exact: FxHashMap<String, usize>,
+    /// By the name in lower case, where only one species has that.
+    folded: FxHashMap<String, Option<usize>>,
+}
+
+impl Names {
+    pub fn new<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+        let mut own = Self::default();
+        for (index, name) in names.enumerate() {
+            own.exact.insert(name.into(), index);
+            let entry = own.folded.entry(name.to_ascii_lowercase());
+            entry.and_modify(|only| *only = None).or_insert(Some(index));
+        }
+        own
+    }
+
+    /// The species with this name, or the only one that differs from it in case alone.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        let exact = self.exact.get(name).copied();
+        exact.or_else(|| *self.folded.get(&name.to_ascii_lowercase())?)
+    }
 }

@@ -30,7 +30,7 @@ impl Summary {
     /// Also makes all that a run would make of the mechanism.
     pub fn new(mechanism: &Mechanism) -> Result<Self> {
         let mut store = Store::new(&Device::cpu(&World::alone()));
-        mechanism.upload(&mut store)?;
+        mechanism.upload_transport(&mut store)?;
         Reactors::new(mechanism, &Settings::DEFAULT, 1, &mut store)?;
 
         let (mut reaction_types, mut notes) = (BTreeMap::new(), mechanism.notes.clone());

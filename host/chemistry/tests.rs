@@ -125,13 +125,8 @@ fn what_is_not_supported_is_refused_by_name_with_its_line() {
             "thermo: Redlich-Kwong",
             "Redlich-Kwong",
         ),
-        ("model: NASA7", "model: Shomate", "Shomate"),
+        ("model: NASA7", "model: piecewise-Gibbs", "piecewise-Gibbs"),
         (RATE, "  type: Blowers-Masel", "Blowers-Masel"),
-        (
-            RATE,
-            &format!("  sticking-species: H\n{RATE}"),
-            "sticking-species",
-        ),
         ("O + H2 <=> H + OH", "O + H3 <=> H + OH", "H3"),
         ("O + H2 <=> H + OH", "O + H2 <=> OH", "balance"),
         ("length: cm", "length: furlong", "furlong"),
@@ -147,6 +142,32 @@ fn what_is_not_supported_is_refused_by_name_with_its_line() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn a_key_that_cantera_ignores_is_named_once_with_what_it_may_stand_for() {
+    let notes = parse(&samples::HYDROGEN.replace("efficiencies:", "efficiences:"))
+        .unwrap()
+        .notes;
+    // With no efficiencies of zero, named colliders now count twice, which is the second note.
+    assert_eq!(notes.len(), 2, "{notes:?}");
+    assert!(notes[1].contains("twin with M"));
+    assert!(
+        notes[0].contains("more: the key \"efficiences\"")
+            && notes[0].ends_with("\"efficiencies\"?")
+    );
+}
+
+#[test]
+fn a_fit_that_collapses_is_left_while_the_energy_still_rises() {
+    let thermo = species::Polynomials {
+        range: [200.0, 5000.0],
+        boundaries: Vec::new(),
+        polynomials: vec![[0.0, 0.0, 5.0, 0.0, 0.0, 0.0, -1.2e-14, 20.0, -1.0]],
+    };
+    let continued = thermo.continued();
+    assert_eq!(continued.at(4000.0), thermo.at(4000.0));
+    assert!((200..9000).all(|temperature| continued.at(temperature.into())[0] >= 1.5));
 }
 
 #[test]

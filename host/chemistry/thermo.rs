@@ -14,6 +14,11 @@ const COLD_REACH: f64 = 0.9;
 /// The cp/R of an atom. No gas has less.
 const LEAST_HEAT_CAPACITY: f64 = 2.5;
 
+/// Some fits fall off before their end. They are left where cp/R drops below this, while the energy
+/// still rises with the temperature.
+const COLLAPSED_HEAT_CAPACITY: f64 = 1.5;
+const COLLAPSE_SAMPLES: u32 = 200;
+
 impl Polynomials {
     /// cp/R, h/RT and s/R, as in NASA TP-2002-211556.
     pub fn at(&self, temperature: f64) -> [f64; 3] {
@@ -55,7 +60,14 @@ impl Polynomials {
 
     /// The temperatures between which the polynomials are followed.
     pub fn followed(&self) -> [f64; 2] {
-        [COLD_REACH * self.range[0], self.range[1]]
+        let [lowest, highest] = self.range;
+        let sample = |number: u32| {
+            lowest + (highest - lowest) * f64::from(number) / f64::from(COLLAPSE_SAMPLES)
+        };
+        let is_sound = |number: u32| self.at(sample(number))[0] >= COLLAPSED_HEAT_CAPACITY;
+        let last_sound =
+            (0..COLLAPSE_SAMPLES).find(|&number| is_sound(number) && !is_sound(number + 1));
+        [COLD_REACH * lowest, last_sound.map_or(highest, sample)]
     }
 
     /// With cp held from each end on, where a polynomial would soon run wild. Enthalpy and entropy go
@@ -72,6 +84,11 @@ impl Polynomials {
             result.polynomials.insert(0, held(coldest));
         }
         if hottest < HOTTEST && !is_constant(self.polynomial_at(hottest)) {
+            let followed = result
+                .boundaries
+                .partition_point(|&boundary| boundary < hottest);
+            result.boundaries.truncate(followed);
+            result.polynomials.truncate(followed + 1);
             result.boundaries.push(hottest);
             result.polynomials.push(held(hottest));
         }

@@ -156,6 +156,7 @@ fn check_case(options: &Options) -> Result<CaseReport> {
             solver.stable_step()?,
         )
     };
+    super::check_profile(&case, &mesh, device.world())?;
     let dt = clock.step_size(stable_dt);
     Ok(CaseReport {
         mesh: Report::new(&mesh),

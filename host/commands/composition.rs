@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::note;
-use super::numbers::{Parsed, finite, within};
+use super::numbers::{Parsed, within};
 use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
 
@@ -24,6 +24,15 @@ pub struct Gas {
     /// Mass fractions, in the same form
     #[arg(long = "Y", value_name = "LIST", group = "composition")]
     mass_fractions: Option<String>,
+    /// An equivalence ratio, in place of fractions
+    #[arg(long, value_name = "RATIO", group = "composition", requires_all = ["fuel", "oxidiser"], value_parser = |text: &str| within(text, 0.0, 1e30))]
+    phi: Option<f64>,
+    /// Its fuel, in moles, as in "CH4"
+    #[arg(long, value_name = "LIST", requires = "phi")]
+    fuel: Option<String>,
+    /// Its oxidiser, in moles, as in "O2:1,N2:3.76"
+    #[arg(long, alias = "oxidizer", value_name = "LIST", requires = "phi")]
+    oxidiser: Option<String>,
 }
 
 impl Gas {
@@ -37,6 +46,16 @@ impl Gas {
     }
 
     pub fn mass_fractions(&self, mechanism: &Mechanism) -> Result<Vec<f64>> {
+        let shares =
+            |option: &str, list: &str| mechanism.shares(list).map_err(|error| error.at(option));
+        if let (Some(phi), Some(fuel), Some(oxidiser)) = (self.phi, &self.fuel, &self.oxidiser) {
+            let parts =
+                mechanism.stoichiometric(shares("--fuel", fuel)?, shares("--oxidiser", oxidiser)?);
+            let parts = parts.map_err(|error| error.at("--phi"))?;
+            let both = parts.fuel.iter().zip(parts.oxidiser);
+            let moles: Vec<_> = both.map(|(fuel, oxidiser)| phi * fuel + oxidiser).collect();
+            return Ok(mechanism.mass_fractions(&moles));
+        }
         let (option, list) = match (&self.mole_fractions, &self.mass_fractions) {
             (Some(list), _) => ("--X", list),
             (None, Some(list)) => ("--Y", list),
@@ -45,12 +64,7 @@ impl Gas {
                     .help("add --X or --Y, as in --X \"H2:2,O2:1\""));
             }
         };
-        let mut shares = amounts(list, mechanism).map_err(|error| error.at(option))?;
-        if shares.iter().any(|&share| share < 0.0) {
-            return Err(Error::input("a fraction is negative")
-                .at(option)
-                .help("give zero, or leave the species out"));
-        }
+        let mut shares = shares(option, list)?;
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
         Ok(if self.mole_fractions.is_some() {
@@ -59,38 +73,6 @@ impl Gas {
             shares
         })
     }
-}
-
-/// Each species' amount in a list such as `H2:2, O2:1`. A name may hold a comma.
-pub fn amounts(list: &str, mechanism: &Mechanism) -> Result<Vec<f64>> {
-    let is_separator = |letter: char| letter == ',' || letter == ';' || letter.is_whitespace();
-    let malformed =
-        |message: String| Error::input(message).help("write the list like \"H2:2,O2:1,N2:3.76\"");
-    let (mut amounts, mut rest) = (
-        vec![None; mechanism.species_count()],
-        list.trim_matches(is_separator),
-    );
-    while !rest.is_empty() {
-        let (name, after) = rest
-            .split_once(':')
-            .ok_or_else(|| malformed(format!("\"{rest}\" has no amount")))?;
-        let (name, after) = (name.trim(), after.trim_start());
-        let (text, after) = after.split_once(is_separator).unwrap_or((after, ""));
-        let amount = finite(text)
-            .map_err(|_| malformed(format!("the amount of {name}, \"{text}\", is not a number")))?;
-        if amounts[mechanism.species_index(name)?]
-            .replace(amount)
-            .is_some()
-        {
-            return Err(malformed(format!("{name} is given twice")));
-        }
-        rest = after.trim_start_matches(is_separator);
-    }
-    let total: f64 = amounts.iter().flatten().sum();
-    if !(total.is_normal() && total > 0.0) {
-        return Err(malformed(format!("the amounts sum to {}", total + 0.0)));
-    }
-    Ok(amounts.into_iter().map(Option::unwrap_or_default).collect())
 }
 
 fn temperature(text: &str) -> Parsed {

@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod composition;
 mod hpcg;
+mod hpcg_input;
 mod hpcg_report;
 mod mixture;
 mod new;
@@ -142,10 +143,28 @@ fn simulate<'a>(
     device: &Device,
     mesh: Option<Mesh>,
 ) -> Result<Box<dyn Simulation + 'a>> {
-    Ok(match case.mhd {
+    let solver: Box<dyn Simulation> = match case.mhd {
         Some(_) => Box::new(mhd::Solver::new(case, device)?),
         None => Box::new(flow::Solver::new(case, device, mesh)?),
-    })
+    };
+    check_profile(case, &solver.mesh(), device.world())?;
+    Ok(solver)
+}
+
+/// Collective.
+fn check_profile(case: &Case, mesh: &Mesh, world: &World) -> Result<()> {
+    let Some(profile) = &case.profile else {
+        return Ok(());
+    };
+    let widen = |[lower, upper]: [f64; 2], [from, to]: [f64; 2]| [lower.min(from), upper.max(to)];
+    let own = mesh
+        .nodes
+        .iter()
+        .map(|node| [node[0]; 2])
+        .fold([f64::INFINITY, f64::NEG_INFINITY], widen);
+    let whole = world.gather(own)?.into_iter().fold(own, widen);
+    profile.check(whole)?.into_iter().for_each(note);
+    Ok(())
 }
 
 #[derive(Args)]

@@ -58,10 +58,15 @@ pub fn new(options: &Options) -> Result<()> {
                 .at(path.display())
                 .help("name another file with --to")
         })?;
-    print(format!(
-        "wrote {0}; run it with  eider run {0}",
-        path.display()
-    ))
+    // A name that begins with a dash would be taken for an option.
+    let name = path.to_string_lossy();
+    let argument = if name.starts_with('-') {
+        format!("./{name}")
+    } else {
+        name.to_string()
+    };
+    let argument = shlex::try_quote(&argument).map_err(Error::input)?;
+    print(format!("wrote {name}; run it with  eider run {argument}"))
 }
 
 fn first_sentence(text: &str) -> String {

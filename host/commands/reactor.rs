@@ -80,9 +80,9 @@ struct State {
 pub fn reactor(options: &Options) -> Result<()> {
     let (mechanism, temperature) = (options.gas.load()?, options.gas.temperature);
     let densities = match (&options.densities, options.pressure) {
-        (Some(list), _) => {
-            composition::amounts(list, &mechanism).map_err(|error| error.at("--densities"))?
-        }
+        (Some(list), _) => mechanism
+            .amounts(list)
+            .map_err(|error| error.at("--densities"))?,
         (None, pressure) => mechanism.densities(
             temperature,
             pressure.unwrap_or_default(),

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::note;
 use crate::backend::in_range;
 use crate::case::{Case, Field};
 use crate::error::Result;
 use crate::mesh::Mesh;
-use crate::output::{CellData, Folder, Identity, Restart};
+use crate::output::{CellData, Folder, Identity, Occasion, Restart};
 use crate::ranks::World;
 use crate::simulation::Simulation;
 use crate::solution::Readout;
@@ -21,6 +22,8 @@ pub struct Recorder<'a> {
     /// The time of the last timed snapshot that the run has stepped past.
     pub snapshots_until: f64,
     last_checkpoint: Option<u64>,
+    /// When that was finished, or else when the steps began.
+    pub saved_at: Instant,
     /// How long the last checkpoint took.
     pub checkpoint_time: Option<Duration>,
 }
@@ -61,11 +64,12 @@ impl<'a> Recorder<'a> {
             folder,
             snapshots_until: restart.map_or(f64::NEG_INFINITY, |restart| restart.snapshots_until),
             last_checkpoint: is_in_place.then_some(clock.step),
+            saved_at: Instant::now(),
             checkpoint_time: None,
         };
         if restart.is_some() {
             // The folder must have its own, or `--restart latest` would start from the beginning.
-            recorder.checkpoint(solver)?;
+            recorder.checkpoint(solver, Occasion::Milestone)?;
         }
         Ok(recorder)
     }
@@ -77,17 +81,31 @@ impl<'a> Recorder<'a> {
     }
 
     /// Writes a checkpoint, unless this step has one.
-    pub fn checkpoint(&mut self, solver: &dyn Simulation) -> Result<()> {
+    pub fn checkpoint(&mut self, solver: &dyn Simulation, occasion: Occasion) -> Result<()> {
         let (step, start) = (solver.clock().step, Instant::now());
         if self.last_checkpoint != Some(step) {
             in_range("checkpoint", || {
                 let (solution, until) = (solver.solution()?, self.snapshots_until);
                 self.folder
-                    .write_checkpoint(&self.identity, &solution, until)
+                    .write_checkpoint(&self.identity, &solution, until, occasion)
             })?;
             (self.last_checkpoint, self.checkpoint_time) = (Some(step), Some(start.elapsed()));
+            self.saved_at = Instant::now();
         }
         Ok(())
+    }
+
+    /// Deletes the checkpoints that the last one has made needless. A failure loses nothing.
+    pub fn prune(&mut self) {
+        if let (Some(newest), Some(kept)) =
+            (self.last_checkpoint, self.case.output.keep_checkpoints)
+            && let Err(error) = self.folder.prune_checkpoints(newest, kept)
+        {
+            note(format!(
+                "warning: older checkpoints are kept after step {newest}: {}",
+                error.message()
+            ));
+        }
     }
 
     pub fn snapshot(
@@ -98,9 +116,8 @@ impl<'a> Recorder<'a> {
     ) -> Result<()> {
         let (wanted, species) = (&self.case.output.fields, self.case.species());
         let volumes = solver.volumes();
-        let is_in_all = |field: &&Field| {
-            matches!(field, Field::Fraction(_)) && wanted.contains(&Field::Fractions)
-        };
+        let has_all = wanted.contains(&Field::Fractions);
+        let is_in_all = |field: &&Field| matches!(field, Field::Fraction(_)) && has_all;
         let fields = wanted.iter().filter(|field| !is_in_all(field));
         let fields: Vec<_> = fields
             .flat_map(|&field| cell_data(field, &species, readout, &volumes))

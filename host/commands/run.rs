@@ -10,7 +10,7 @@ use super::{Ending, Hardware, Overrides, note, print, simulate};
 use crate::backend::Device;
 use crate::error::Result;
 use crate::flow::Solver;
-use crate::output::{Identity, Restart, Status, Summary};
+use crate::output::{Identity, Occasion, Restart, Status, Summary};
 use crate::ranks::{Reduction, World};
 use crate::simulation::Simulation;
 use crate::solution::Readout;
@@ -102,7 +102,8 @@ pub fn run(options: &Options, world: &World) -> Result<Ending> {
         ));
     }
     if let Some(stop) = stop {
-        report("stopped", solver, pace, &summary.state_hash, path)?;
+        // The reason may be that the terminal has gone.
+        report("stopped", solver, pace, &summary.state_hash, path).ok();
         note(format!(
             "{stop} ended the run early; to go on, run it again with --restart latest"
         ));
@@ -226,7 +227,7 @@ fn save_last_state(
     let with_snapshot = stepper.case.output.snapshots || stepped.is_err();
     let mut saved = Ok(());
     if with_snapshot || matches!(stepped, Ok(Some(_))) {
-        saved = world.agree(recorder.checkpoint(solver));
+        saved = world.agree(recorder.checkpoint(solver, Occasion::Milestone));
     }
     saved = saved.and(world.agree(recorder.history(solver)));
     if with_snapshot {
@@ -234,6 +235,9 @@ fn save_last_state(
         saved = saved.and(world.agree(solver.read_out().and_then(snapshot)));
     }
     saved = saved.and(recorder.folder.finish_snapshots());
+    if saved.is_ok() && matches!(stepped, Ok(None)) {
+        recorder.prune();
+    }
     let mut measure = || {
         summary.state_hash = solver.state_hash()?;
         solver.warnings()?.into_iter().for_each(note);

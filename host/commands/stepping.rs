@@ -11,13 +11,14 @@ use super::stability;
 use super::stop::{self, Stop};
 use crate::case::Case;
 use crate::error::{Error, Result};
+use crate::output::Occasion;
 use crate::ranks::{Reduction, World};
 use crate::simulation::Simulation;
 
 /// The host looks at the device's clock about this often, and whenever output is due.
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 const MOST_ATTEMPTS_PER_LOOK: u64 = 200;
-/// A run cannot stop among them.
+/// More is taken for a slip, which would soon fill the disk.
 const MOST_SNAPSHOTS_PER_STEP: f64 = 1000.0;
 /// The last checkpoint, snapshot and mesh together have about this many checkpoints' bytes.
 const CHECKPOINTS_PER_ENDING: f64 = 5.0;
@@ -45,13 +46,16 @@ impl Stepper<'_> {
             let before = *self.solver.clock();
             // Each job takes a step, or a chain of them with too short a limit would never end.
             let is_late = before.step > first.step && self.is_late(last_look);
-            if let Some(stop) = Stop::agree(self.world, is_late)? {
-                // A checkpoint cannot hold a step that has begun, with a failure or a snapshot.
-                if before.is_between_steps() && last_snapshot == self.recorder.snapshots_until {
-                    self.solver.judge_convergence()?;
-                    return Ok(self.solver.clock().is_running().then_some(stop));
+            let stop = Stop::agree(self.world, is_late)?;
+            if stop.is_some() || (before.step > first.step && self.is_time_to_save()?) {
+                // A step that has begun, with a failure or a snapshot, is finished first.
+                if !(before.is_between_steps() && last_snapshot == self.recorder.snapshots_until) {
+                    attempts_per_look = 1;
+                } else if let Some(stop) = stop {
+                    return self.stop_for(stop);
+                } else {
+                    self.save()?;
                 }
-                attempts_per_look = 1;
             }
             let attempts = self.steps_to_output().min(attempts_per_look);
             let (attempts, start) = (
@@ -76,6 +80,11 @@ impl Stepper<'_> {
                 }
             }
             if clock.status == Status::Paused {
+                // There may be very many more in this step. A restart takes them all again.
+                if let Some(stop) = stop {
+                    self.solver.pause_at(f64::INFINITY)?;
+                    return self.stop_for(stop);
+                }
                 last_snapshot = clock.pause_time;
                 if let Some(state) = self.solver.read_out_at_pause()? {
                     self.recorder
@@ -89,6 +98,28 @@ impl Stepper<'_> {
             }
         }
         self.judge_ending().map(|()| None)
+    }
+
+    /// There is no need to stop a run that turns out to have converged.
+    fn stop_for(&mut self, stop: Stop) -> Result<Option<Stop>> {
+        self.solver.judge_convergence()?;
+        Ok(self.solver.clock().is_running().then_some(stop))
+    }
+
+    fn is_time_to_save(&self) -> Result<bool> {
+        let unsaved = self.recorder.saved_at.elapsed().as_secs_f64();
+        self.world
+            .any(unsaved >= self.case.output.checkpoint_seconds)
+    }
+
+    fn save(&mut self) -> Result<()> {
+        let occasion = match self.solver.clock().status {
+            Status::Running | Status::Paused => Occasion::Periodic,
+            _ => Occasion::Milestone,
+        };
+        self.recorder.checkpoint(&*self.solver, occasion)?;
+        self.recorder.prune();
+        Ok(())
     }
 
     /// Fails unless the last state is one to trust.
@@ -146,7 +177,7 @@ impl Stepper<'_> {
             self.recorder.history(&*self.solver)?;
         }
         if (output.checkpoint_every).is_some_and(|every| step.is_multiple_of(every)) {
-            self.recorder.checkpoint(&*self.solver)?;
+            self.save()?;
         }
         Ok(())
     }

@@ -5,12 +5,20 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGXFSZ};
+use signal_hook::consts::{
+    SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
+};
 use signal_hook::flag;
 use signal_hook::low_level::signal_name;
 
 use crate::error::Result;
+use crate::output::HURRY;
 use crate::ranks::{Reduction, World};
+
+/// What terminals and schedulers send to end a job, or to say that its end is near.
+const ENDING_SIGNALS: [i32; 8] = [
+    SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
+];
 
 static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 /// The number of the last signal that asked for a stop, or zero.
@@ -27,12 +35,30 @@ pub fn listen() {
         // With a handler, a write beyond the limit on file sizes fails as on a full disk.
         flag::register(SIGXFSZ, Arc::default()),
     ];
-    let hook = |signal| flag::register_usize(signal, SIGNAL.clone(), signal as usize);
-    hooks.extend([SIGINT, SIGTERM, SIGUSR1].map(hook));
+    for signal in ENDING_SIGNALS {
+        // `nohup` asks a run to outlive its terminal.
+        if !(signal == SIGHUP && is_ignored(signal)) {
+            hooks.push(flag::register_usize(
+                signal,
+                SIGNAL.clone(),
+                signal as usize,
+            ));
+            hooks.push(flag::register(signal, HURRY.clone()));
+        }
+    }
     assert!(
         hooks.iter().all(|hook| hook.is_ok()),
         "these signals can be caught"
     );
+}
+
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: the call only writes the present action, for which zeros are a valid start.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// The time since the process started.
@@ -51,6 +77,7 @@ impl Stop {
     pub fn agree(world: &World, is_late: bool) -> Result<Option<Self>> {
         let mut words = [SIGNAL.load(Ordering::Relaxed) as u64, is_late.into()];
         world.reduce(&mut words, Reduction::Max)?;
+        HURRY.fetch_or(words[0] != 0, Ordering::Relaxed);
         Ok(match words {
             [0, 0] => None,
             [0, _] => Some(Self::WallLimit),

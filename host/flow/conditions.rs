@@ -18,20 +18,15 @@ pub struct Conditions(FxHashMap<u32, usize>);
 impl Conditions {
     /// Collective.
     pub fn assign(case: &Case, mesh: &Mesh, world: &World) -> Result<Self> {
-        let mut entries = FxHashMap::default();
+        let (mut entries, names) = (FxHashMap::default(), BoundaryNames::new(mesh));
         for (index, entry) in case.boundaries.iter().enumerate() {
             for name in &entry.on {
-                if name != EVERY_BOUNDARY {
-                    find_boundary(mesh, name).map_err(|error| error.at(&entry.place))?;
-                }
-                let is_named =
-                    |boundary: &&Boundary| name == EVERY_BOUNDARY || *name == boundary.name;
-                for &face in mesh
-                    .boundaries
-                    .iter()
-                    .filter(is_named)
-                    .flat_map(|boundary| &boundary.faces)
-                {
+                let named = if name == EVERY_BOUNDARY {
+                    &mesh.boundaries[..]
+                } else {
+                    std::slice::from_ref(names.find(name).map_err(|error| error.at(&entry.place))?)
+                };
+                for &face in named.iter().flat_map(|boundary| &boundary.faces) {
                     if applies(mesh, entry, face)? {
                         entries.entry(face).or_insert(index);
                     }
@@ -141,20 +136,30 @@ fn names(mesh: &Mesh) -> String {
     }
 }
 
-pub fn find_boundary<'a>(mesh: &'a Mesh, name: &str) -> Result<&'a Boundary> {
-    mesh.boundary(name).ok_or_else(|| {
-        let known: Vec<_> = mesh
-            .boundaries
-            .iter()
-            .map(|boundary| boundary.name.as_str())
-            .collect();
-        let guess = nearest(name, &known)
-            .map_or(String::new(), |near| format!("did you mean \"{near}\"? "));
-        Error::input(format!("the mesh has no open boundary \"{name}\"")).help(format!(
-            "{guess}the open boundaries are: {}; periodic and internal ones do not count",
-            names(mesh)
-        ))
-    })
+/// Looks up a mesh's open boundaries.
+pub struct BoundaryNames<'a> {
+    mesh: &'a Mesh,
+    by_name: FxHashMap<&'a str, &'a Boundary>,
+}
+
+impl<'a> BoundaryNames<'a> {
+    pub fn new(mesh: &'a Mesh) -> Self {
+        let entry = |boundary: &'a Boundary| (boundary.name.as_str(), boundary);
+        let by_name = mesh.boundaries.iter().map(entry).collect();
+        Self { mesh, by_name }
+    }
+
+    pub fn find(&self, name: &str) -> Result<&'a Boundary> {
+        self.by_name.get(name).copied().ok_or_else(|| {
+            let known: Vec<_> = self.by_name.keys().copied().collect();
+            let guess = nearest(name, &known)
+                .map_or(String::new(), |near| format!("did you mean \"{near}\"? "));
+            Error::input(format!("the mesh has no open boundary \"{name}\"")).help(format!(
+                "{guess}the open boundaries are: {}; periodic and internal ones do not count",
+                names(self.mesh)
+            ))
+        })
+    }
 }
 
 fn applies(mesh: &Mesh, entry: &BoundaryEntry, face: u32) -> Result<bool> {

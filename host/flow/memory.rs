@@ -110,10 +110,9 @@ pub fn check_fit(case: &Case, mesh: &Mesh, tables: Forecast, device: &Device) ->
         (mesh.total_cells as f64 * usable / needed).floor()
     ));
     let message = format!(
-        "the case needs about {} of memory, but the {} has room for {}",
+        "the case needs about {} of memory, but {}",
         describe_bytes(needed),
-        device.name(),
-        describe_bytes(capacity)
+        device.describe_room(capacity)
     );
     Err(Error::input(message)
         .at(&case.place)

@@ -48,7 +48,7 @@ pub fn upload(
         let in_cells = Buffer::zeroed(&store.device, 0)?;
         return Ok((Mixture::NONE, Makeups { in_cells, extremes }));
     };
-    let (mechanism, tables) = (&settings.mechanism, settings.mechanism.upload(store)?);
+    let mechanism = &settings.mechanism;
     let (rows, cells) = (row::FRACTIONS + species, flow.cells.reconstructed);
     let in_cells = Buffer::zeroed(&store.device, levels(case) * rows * flow.slots)?;
     let points = flow.face_states.values.len() / (dimension + 2);
@@ -69,8 +69,11 @@ pub fn upload(
     });
     let cells_from = |order: usize| if flow.order >= order { cells } else { 0 };
     let mixture = Mixture {
-        thermo: tables.thermo,
-        transport: tables.transport,
+        thermo: mechanism.upload_thermo(store)?,
+        transport: match settings.diffusion {
+            Some(_) => mechanism.upload_transport(store)?,
+            None => Mixture::NONE.transport,
+        },
         thickening: thickening.unwrap_or(Thickening::NONE),
         flame,
         ranges: FitRanges {

@@ -13,6 +13,7 @@ mod measure;
 mod memory;
 mod mixture;
 mod monitors;
+mod probes;
 mod readout;
 mod resume;
 mod setup;

@@ -1,25 +1,20 @@
 //! Forces on boundaries and values at probes, as columns of the history.
 
-use eider_device::math::{Vector, dot, subtract};
 use eider_device::sum;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-use super::conditions::find_boundary;
+use super::conditions::BoundaryNames;
+use super::probes;
 use super::setup::Setup;
 use crate::case::Case;
-use crate::error::{Error, Result};
-use crate::mesh::{AXES, Mesh, Side, ordered};
+use crate::error::Result;
+use crate::mesh::{AXES, Mesh};
 use crate::ranks::{Reduction, World};
 use crate::solution::Readout;
 
-/// A probe may be this far outside the boundary, relative to the face's distance from the centroid.
-const PROBE_TOLERANCE: f64 = 1e-6;
-/// The same between cells, where the planes of warped faces leave gaps.
-const WARP_TOLERANCE: f64 = 0.5;
-
 pub struct Monitors {
     /// Each boundary's name, and its faces.
-    forces: Vec<(String, FxHashSet<u32>)>,
+    forces: Vec<(String, Vec<u32>)>,
     /// Each probe's cell, if this rank owns it.
     probe_cells: Vec<Option<usize>>,
 }
@@ -27,12 +22,8 @@ pub struct Monitors {
 /// Its methods that return a `Result` are collective.
 impl Monitors {
     pub fn new(case: &Case, mesh: &Mesh, world: &World) -> Result<Self> {
-        let force = |name: &String| {
-            Ok((
-                name.clone(),
-                find_boundary(mesh, name)?.faces.iter().copied().collect(),
-            ))
-        };
+        let names = BoundaryNames::new(mesh);
+        let force = |name: &String| Ok((name.clone(), names.find(name)?.faces.clone()));
         let monitors = || -> Result<Self> {
             Ok(Self {
                 forces: case
@@ -41,12 +32,7 @@ impl Monitors {
                     .iter()
                     .map(force)
                     .collect::<Result<_>>()?,
-                probe_cells: case
-                    .output
-                    .probes
-                    .iter()
-                    .map(|&probe| cell_at(mesh, probe, world))
-                    .collect::<Result<_>>()?,
+                probe_cells: probes::find_cells(mesh, &case.output.probes, world)?,
             })
         };
         monitors().map_err(|error| error.at(&case.output.place))
@@ -65,27 +51,32 @@ impl Monitors {
         } else {
             1
         };
-        for (name, members) in &self.forces {
-            for (axis, letter) in AXES.iter().enumerate() {
-                let fluxes = if axis < axes {
-                    let first = (1 + axis) * faces.count + faces.interior;
-                    setup.fluxes.read(first, setup.open_faces.len())?
-                } else {
-                    Vec::new()
-                };
-                let terms = fluxes
-                    .into_iter()
-                    .zip(&setup.open_faces)
-                    .filter(|(_, (face, _))| members.contains(face));
-                let mut total = sum::limbs(terms.map(|(flux, _)| flux));
-                setup
-                    .store
-                    .device
-                    .world()
-                    .reduce(&mut total, Reduction::Sum)?;
-                columns.push((format!("{name}_f{letter}"), sum::value(&total)));
+        if self.forces.is_empty() {
+            return Ok(());
+        }
+        let open_faces = setup.open_faces.iter().map(|(face, _)| *face);
+        let places: FxHashMap<_, usize> = open_faces.zip(0..).collect();
+        let read = |axis: usize| {
+            let first = (1 + axis) * faces.count + faces.interior;
+            if axis < axes {
+                setup.fluxes.read(first, places.len())
+            } else {
+                Ok(Vec::new())
+            }
+        };
+        let fluxes = (0..AXES.len()).map(read).collect::<Result<Vec<_>>>()?;
+        let mut totals = Vec::new();
+        for (_, members) in &self.forces {
+            for along in &fluxes {
+                let flux = |face| along.get(*places.get(face)?).copied();
+                totals.extend(sum::limbs(members.iter().filter_map(flux)));
             }
         }
+        let world = setup.store.device.world();
+        world.reduce(&mut totals, Reduction::Sum)?;
+        let names = (self.forces.iter())
+            .flat_map(|(name, _)| AXES.map(|letter| format!("{name}_f{letter}")));
+        columns.extend(names.zip(totals.chunks(sum::LIMBS).map(sum::value)));
         Ok(())
     }
 
@@ -113,44 +104,4 @@ impl Monitors {
         )?);
         Ok(())
     }
-}
-
-/// The cell that holds a point, if this rank owns it.
-fn cell_at(mesh: &Mesh, point: Vector, world: &World) -> Result<Option<usize>> {
-    // How far the point is beyond a cell's faces, unless it is clearly outside.
-    let excess = |cell: usize| {
-        let mut beyond = mesh.faces_of(cell).enumerate().map(|(number, index)| {
-            let face = mesh.face_geometry(Side {
-                cell: cell as u32,
-                face: number as u8,
-            });
-            let excess = dot(subtract(point, face.centre), face.area)
-                / dot(subtract(face.centre, mesh.centroids[cell]), face.area);
-            let is_open = mesh.faces[index as usize].right.is_none();
-            (excess
-                <= if is_open {
-                    PROBE_TOLERANCE
-                } else {
-                    WARP_TOLERANCE
-                })
-            .then_some(excess)
-        });
-        beyond
-            .try_fold(f64::MIN, |most, excess| Some(most.max(excess?)))
-            .map(|most| (most, cell))
-    };
-    let key = |&(excess, cell): &(f64, usize)| [ordered(excess), mesh.global_ids[cell]];
-    let nearest = (0..mesh.owned).filter_map(excess).min_by_key(key);
-    let own = nearest.as_ref().map_or([u64::MAX; 2], key);
-    let best = world.gather(own)?.into_iter().min();
-    let found = (best != Some([u64::MAX; 2])).then_some(nearest.filter(|_| best == Some(own)));
-    found
-        .map(|nearest| nearest.map(|(_, cell)| cell))
-        .ok_or_else(|| {
-            Error::input(format!(
-                "the probe at {} is outside the mesh",
-                mesh.describe(point)
-            ))
-            .help("move it inside; `eider check` gives the mesh's bounds")
-        })
 }

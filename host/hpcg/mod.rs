@@ -1,8 +1,10 @@
 //! The HPCG benchmark: its problem, its solver, its tests of validity and its rating.
 
+mod counts;
 mod exchange;
 mod level;
 mod problem;
+mod ranks;
 mod rating;
 mod solver;
 #[cfg(test)]
@@ -11,10 +13,12 @@ pub mod validity;
 
 use serde::Serialize;
 
+pub use counts::ByKernel;
 pub use problem::{MOST_ITERATIONS, Problem};
-pub use rating::{Plan, REFERENCE_ITERATIONS, Rating, rate};
+pub use rating::{LEAST_SIZE, OFFICIAL_SECONDS, Plan, REFERENCE_ITERATIONS, Rating, rate};
 
 use crate::backend::Carrier;
+use crate::ranks::RankGrid;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -39,6 +43,8 @@ pub enum Ordering {
 pub struct Settings {
     /// The points of each rank.
     pub size: [usize; 3],
+    /// Along each axis, if the usual grid is not wanted.
+    pub ranks: Option<RankGrid>,
     pub format: Format,
     /// 8 or 27.
     pub colours: usize,

@@ -7,8 +7,9 @@ use eider_device::parallel::{Kernel, View};
 use eider_device::{kernels, sum};
 
 use super::level::{Level, PHASE};
+use super::ranks::usual_grid;
 use super::{Ordering, Settings};
-use crate::backend::{Buffer, Device, Launch, Store, Work, describe_bytes};
+use crate::backend::{Buffer, Device, Launch, Store, Work};
 use crate::error::{Error, Result};
 use crate::ranks::{RankGrid, Reduction};
 
@@ -55,10 +56,9 @@ impl Settings {
             )
         } else if fitting != self.size {
             format!(
-                "{} points do not fit in the {} of the {}",
+                "{} points do not fit: {}",
                 words(self.size),
-                describe_bytes(room),
-                device.name()
+                device.describe_room(room)
             )
         } else {
             return Ok(());
@@ -93,12 +93,10 @@ impl Settings {
 }
 
 impl Problem {
-    /// Collective. The ranks form the grid that is nearest to a cube.
+    /// Collective.
     pub fn new(settings: Settings, device: &Device) -> Result<Self> {
         let (world, mut store) = (device.world(), Store::new(device));
-        let ranks =
-            RankGrid::cheapest(world.size(), |grid| Some(grid.iter().sum::<usize>() as f64))
-                .expect("a row of ranks is a grid");
+        let ranks = settings.ranks.unwrap_or_else(|| usual_grid(world.size()));
         let (exchange, grid) = (device.connect(settings.carrier)?.carrier.name(), |level| {
             settings.grid(level, ranks, world.rank())
         });

@@ -5,6 +5,8 @@ use std::time::Instant;
 
 use serde::Serialize;
 
+use super::counts::{self, ByKernel};
+use super::level::Level;
 use super::problem::{LEVELS, MOST_ITERATIONS};
 use super::validity::{self, Reproducibility, Spectral, Symmetry};
 use super::{Format, Ordering, Problem, Settings};
@@ -17,7 +19,10 @@ use crate::ranks::Reduction;
 pub const REFERENCE_ITERATIONS: usize = 50;
 /// So that reproducibility has something to compare.
 const LEAST_SETS: usize = 2;
-const OFFICIAL_SECONDS: f64 = 1800.0;
+/// The reference raises a smaller size, and refuses a grid of points or of ranks that is more slender.
+pub const LEAST_SIZE: usize = 16;
+const MOST_ASPECT_RATIO: usize = 8;
+pub const OFFICIAL_SECONDS: f64 = 1800.0;
 const OFFICIAL_MEMORY_SHARE: f64 = 0.25;
 
 #[derive(Clone, Copy)]
@@ -66,6 +71,21 @@ pub struct Rating {
     /// In one iteration on the first rank, launched one by one.
     pub kernels: BTreeMap<&'static str, KernelFigures>,
     pub residuals: Vec<f64>,
+    #[serde(skip)]
+    pub details: Details,
+}
+
+/// What only the reference's form of report has. All of it is for every rank and set together.
+pub struct Details {
+    pub flops: ByKernel,
+    /// Shared out as in the profile of one iteration.
+    pub seconds: ByKernel,
+    /// Each rank's time in the reductions of dot products.
+    pub reduction_seconds: Vec<f64>,
+    /// Read and written.
+    pub traffic: [f64; 2],
+    /// The rows, the entries and the bytes of each level below the finest.
+    pub coarse_levels: Vec<[f64; 3]>,
 }
 
 /// Collective.
@@ -134,10 +154,15 @@ pub fn rate(settings: Settings, plan: Plan, device: &Device) -> Result<Rating> {
         REFERENCE_ITERATIONS as f64 / iterations as f64
     };
     let (flops, valid) = (
-        sets * flops(&problem, iterations),
+        counts::flops(&problem, iterations).times(sets),
         needed.is_some() && spectral.passed && symmetry.passed && reproducibility.passed,
     );
-    let departures = [
+    let is_slender = |sides: [usize; 3]| {
+        sides
+            .iter()
+            .any(|side| sides.iter().any(|other| MOST_ASPECT_RATIO * other < *side))
+    };
+    let breaches = [
         (!valid, "a test of validity failed"),
         (
             settings.format == Format::Dia,
@@ -147,14 +172,42 @@ pub fn rate(settings: Settings, plan: Plan, device: &Device) -> Result<Rating> {
             plan.iterations.is_some(),
             "--iterations leaves out the comparison with the reference's convergence",
         ),
+        (
+            settings.size.iter().any(|&size| size < LEAST_SIZE),
+            "a rank has fewer than 16 points along an axis",
+        ),
+        (
+            is_slender(settings.size),
+            "the shortest side of a rank's points is under 1/8 of the longest",
+        ),
+        (
+            is_slender(problem.ranks.0),
+            "the shortest side of the grid of ranks is under 1/8 of the longest",
+        ),
+    ];
+    let shortfalls = [
         (seconds < OFFICIAL_SECONDS, "an official run lasts 1800 s"),
         (
             (device.bytes() as f64) < OFFICIAL_MEMORY_SHARE * capacity as f64,
             "an official run fills a quarter of the memory",
         ),
     ];
-    let mut profile = Profile::default();
-    profile.add(solver.profile()?);
+    let (mut profile, timings) = (Profile::default(), solver.profile()?);
+    let (shares, in_reductions) = counts::shares_of_time(&timings);
+    profile.add(timings);
+    let coarse = |level: usize| {
+        let (rows, entries) = problem.extent(level);
+        let bytes = Level::bytes(&problem.levels[level].matrix.grid, settings.format);
+        [rows, entries, bytes * world.size() as f64]
+    };
+    let details = Details {
+        flops,
+        seconds: shares.times(seconds),
+        reduction_seconds: world.gather(in_reductions * seconds)?,
+        traffic: counts::traffic(&problem, iterations).map(|bytes| sets * bytes),
+        coarse_levels: (1..LEVELS).map(coarse).collect(),
+    };
+    let flops = flops.total();
     Ok(Rating {
         device: device.name(),
         size: settings.size,
@@ -179,23 +232,16 @@ pub fn rate(settings: Settings, plan: Plan, device: &Device) -> Result<Rating> {
         symmetry,
         reproducibility,
         valid,
-        conforms: departures[..3].iter().all(|(departs, _)| !departs),
-        departures: departures
+        conforms: breaches.iter().all(|(departs, _)| !departs),
+        departures: breaches
             .into_iter()
+            .chain(shortfalls)
             .filter(|(departs, _)| *departs)
             .map(|(_, why)| why.into())
             .collect(),
         limits,
         kernels: profile.figures(limits),
         residuals,
+        details,
     })
-}
-
-/// HPCG's count for one set, whatever is really done.
-pub(super) fn flops(problem: &Problem, iterations: usize) -> f64 {
-    let (iterations, entries) = (iterations as f64, |level| problem.extent(level).1);
-    let cycle = 10.0 * (0..LEVELS - 1).map(entries).sum::<f64>() + 4.0 * entries(LEVELS - 1);
-    4.0 * (3.0 * iterations + 1.0) * problem.extent(0).0
-        + 2.0 * (iterations + 1.0) * entries(0)
-        + iterations * cycle
 }

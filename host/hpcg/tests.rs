@@ -11,6 +11,7 @@ fn problem(size: [usize; 3], format: Format, colours: usize, world: &World) -> P
     Problem::new(
         Settings {
             size,
+            ranks: None,
             format,
             colours,
             carrier: None,
@@ -106,7 +107,7 @@ fn the_reproducibility_test_fails_when_the_operator_drifts() {
 fn products_have_the_same_bits_on_any_ranks_and_the_solver_converges() {
     for (format, colours) in [(Format::Dia, 8), (Format::Ell, 8), (Format::Dia, 27)] {
         let products =
-            [(1, [48; 3]), (2, [48, 48, 24]), (8, [24; 3]), (27, [16; 3])].map(|(ranks, size)| {
+            [(1, [48; 3]), (2, [24, 48, 48]), (8, [24; 3]), (27, [16; 3])].map(|(ranks, size)| {
                 let run = |world: &World| {
                     let problem = problem(size, format, colours, world);
                     let (finest, vector, product) =
@@ -145,7 +146,7 @@ fn the_flop_count_is_that_of_the_specification() {
         + 102.0 * 97_336.0
         + 50.0 * (10.0 * (97_336.0 + 10_648.0 + 1000.0) + 4.0 * 64.0);
     assert_eq!(
-        rating::flops(&problem([16; 3], Format::Dia, 8, &World::alone()), 50),
+        counts::flops(&problem([16; 3], Format::Dia, 8, &World::alone()), 50).total(),
         expected
     );
 }

@@ -198,6 +198,7 @@ impl Mesh {
         )
     }
 
+    #[cfg(test)]
     pub fn boundary(&self, name: &str) -> Option<&Boundary> {
         self.boundaries.iter().find(|group| group.name == name)
     }

@@ -121,10 +121,9 @@ pub fn check_fit(block: &Block, device: &Device) -> Result<()> {
     }
     let ranks = (1.1 * bytes(block) / room * device.world().size() as f64).ceil();
     Err(Error::input(format!(
-        "the case needs {} of memory, but the {} has room for {}",
+        "the case needs {} of memory, but {}",
         describe_bytes(bytes(block)),
-        device.name(),
-        describe_bytes(room)
+        device.describe_room(room)
     ))
     .help(format!(
         "use fewer cells, or run on {ranks} ranks with a device each"

@@ -49,7 +49,7 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 /// Gives `target` the content of `source`, if that exists. Where it can be, the file is shared.
-/// That is safe because no file but the history is changed in place, and a restart replaces that.
+/// That is safe because only the history and the index change in place, and a restart replaces those.
 pub fn share(source: &Path, target: &Path) -> Result<()> {
     if !source.exists() {
         return Ok(());

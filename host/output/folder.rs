@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use super::claim::Claim;
 use super::history::{History, Rows};
 use super::layout::{CASE, CHECKPOINTS, HISTORY, SUMMARY};
+use super::pruning::Pruner;
 use super::rewind::{self, Earlier};
 use super::snapshot::Writer;
-use super::{CellData, Identity, Restart, Summary, atomic, checkpoint};
+use super::{CellData, Identity, Occasion, Restart, Summary, atomic, checkpoint};
 use crate::case::Case;
 use crate::error::Result;
 use crate::mesh::Mesh;
@@ -24,6 +25,7 @@ pub struct Folder {
     /// Only the leader has a claim and a history.
     claim: Option<Claim>,
     history: Option<History>,
+    pruner: Pruner,
 }
 
 impl Folder {
@@ -70,6 +72,7 @@ impl Folder {
             root: path.to_owned(),
             claim,
             history: None,
+            pruner: Pruner::default(),
             snapshots: Writer::default(),
         })
     }
@@ -103,28 +106,46 @@ impl Folder {
 
     /// Waits for a snapshot that is being written in the background.
     pub fn finish_snapshots(&mut self) -> Result<()> {
-        self.snapshots.wait();
-        self.world.agree(self.snapshots.check())
+        self.world.agree(self.snapshots.finish())
     }
 
-    /// A restart from it keeps the snapshots up to `snapshots_until`.
+    /// A restart from it keeps the snapshots up to `snapshots_until`, so it fails unless they are there.
     pub fn write_checkpoint(
         &mut self,
         identity: &Identity,
         solution: &Solution,
         snapshots_until: f64,
+        occasion: Occasion,
     ) -> Result<()> {
-        self.snapshots.wait();
+        self.finish_snapshots()?;
         self.world.on_leader(|| self.sync_history())?;
-        let path = self.root.join(CHECKPOINTS.name(solution.standing.step));
-        checkpoint::write(&self.world, &path, identity, solution, snapshots_until)
+        let step = solution.standing.step;
+        let path = self.root.join(CHECKPOINTS.name(step));
+        checkpoint::write(
+            &self.world,
+            &path,
+            identity,
+            solution,
+            snapshots_until,
+            occasion,
+        )?;
+        self.pruner
+            .note_written(step, occasion == Occasion::Periodic);
+        Ok(())
+    }
+
+    /// See [`Pruner::prune`].
+    pub fn prune_checkpoints(&mut self, newest: u64, kept: usize) -> Result<()> {
+        let prune = || self.pruner.prune(&self.root, newest, kept);
+        self.world.on_leader(prune).map(drop)
     }
 
     /// Writes `summary.json`, adding the name of the last snapshot.
     pub fn write_summary(&mut self, summary: &Summary) -> Result<()> {
         let write = || {
             self.sync_history()?;
-            summary.write(&self.root.join(SUMMARY), self.snapshots.series.last())
+            let last = self.snapshots.series.names().next_back();
+            summary.write(&self.root.join(SUMMARY), last.as_deref())
         };
         self.world.on_leader(write).map(drop)
     }

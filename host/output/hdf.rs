@@ -3,6 +3,8 @@
 use std::io;
 use std::marker::PhantomData;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use hdf5::file::LibraryVersion;
 use hdf5::{Dataset, File, Group, H5Type, Location};
@@ -15,6 +17,20 @@ use crate::ranks::World;
 pub const CHUNK_ROWS: usize = 1 << 15;
 /// With fewer, the index of the chunks takes more than is saved.
 const LEAST_COMPRESSED_ROWS: u64 = 1024;
+
+/// Once this is set, nothing more is compressed. A signal handler may set it.
+pub static HURRY: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+pub fn is_hurried() -> bool {
+    HURRY.load(Ordering::Relaxed)
+}
+
+/// Without a lock, which many file systems lack and a viewer may hold. No file changes in place.
+pub fn open(path: &Path) -> hdf5::Result<File> {
+    File::with_options()
+        .with_fapl(|access| access.file_locking(false))
+        .open(path)
+}
 
 /// Why the filling of a file was given up.
 pub enum Failure {
@@ -38,15 +54,43 @@ pub type Written<T = ()> = std::result::Result<T, Failure>;
 
 /// Collective: every rank runs `fill`, and the leader's part of it makes the file.
 pub fn write(world: &World, path: &Path, fill: impl FnOnce(&Node) -> Written) -> Result<()> {
+    fill_together(world, true, fill, |fill| {
+        atomic::write_with(path, |partial| create(partial, fill).map_err(root_cause))
+    })
+}
+
+/// The same, uncompressed, and with no wait for the disk. A kill may leave part of the file.
+pub fn write_draft(world: &World, path: &Path, fill: impl FnOnce(&Node) -> Written) -> Result<()> {
+    fill_together(world, false, fill, |fill| {
+        create(path, fill).map_err(|error| {
+            std::fs::remove_file(path).ok();
+            atomic::write_error(path, root_cause(error))
+        })
+    })
+}
+
+type Filling<'a> = Box<dyn FnOnce(Option<Group>) -> hdf5::Result<()> + 'a>;
+
+fn fill_together(
+    world: &World,
+    may_compress: bool,
+    fill: impl FnOnce(&Node) -> Written,
+    make_file: impl FnOnce(Filling) -> Result<()>,
+) -> Result<()> {
     let mut from_elsewhere = None;
     let fill = |group| {
-        fill(&Node { world, group }).map_err(|failure| match failure {
+        fill(&Node {
+            world,
+            group,
+            may_compress,
+        })
+        .map_err(|failure| match failure {
             Failure::File(error) => error,
             Failure::OtherRank(error) => from_elsewhere.insert(error).to_string().into(),
         })
     };
     let outcome = if world.leads() {
-        atomic::write_with(path, |partial| create(partial, fill).map_err(root_cause))
+        make_file(Box::new(fill))
     } else {
         fill(None).map_err(Error::run)
     };
@@ -60,6 +104,7 @@ fn create(path: &Path, fill: impl FnOnce(Option<Group>) -> hdf5::Result<()>) -> 
             // of chunks would put off writes until a dataset is dropped, where errors are lost.
             access
                 .libver_bounds(LibraryVersion::V18, LibraryVersion::V18)
+                .file_locking(false)
                 .sieve_buf_size(0)
                 .chunk_cache(0, 0, 0.0)
         })
@@ -73,6 +118,7 @@ fn create(path: &Path, fill: impl FnOnce(Option<Group>) -> hdf5::Result<()>) -> 
 pub struct Node<'a> {
     pub world: &'a World,
     group: Option<Group>,
+    may_compress: bool,
 }
 
 impl Node<'_> {
@@ -83,8 +129,8 @@ impl Node<'_> {
 
     pub fn group(&self, name: &str) -> Written<Self> {
         Ok(Self {
-            world: self.world,
             group: self.lead(|group| group.create_group(name))?,
+            ..*self
         })
     }
 
@@ -93,14 +139,15 @@ impl Node<'_> {
         self.dataset(name, rows, columns, false)
     }
 
-    /// The same, with its bytes shuffled and deflated.
+    /// The same, with its bytes shuffled and deflated if the file allows.
     pub fn compressed<T: H5Type>(
         &self,
         name: &str,
         rows: u64,
         columns: usize,
     ) -> Written<Array<T>> {
-        self.dataset(name, rows, columns, rows >= LEAST_COMPRESSED_ROWS)
+        let is_worth_it = self.may_compress && rows >= LEAST_COMPRESSED_ROWS && !is_hurried();
+        self.dataset(name, rows, columns, is_worth_it)
     }
 
     fn dataset<T: H5Type>(

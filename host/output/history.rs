@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
+
 use super::atomic::{self, write_error};
 use super::layout::HISTORY;
 use crate::error::{Error, Result};
@@ -20,8 +22,8 @@ impl History {
     pub fn create(path: PathBuf, columns: &[(&str, f64)], earlier: &Rows) -> Result<Self> {
         let names: Vec<_> = columns.iter().map(|&(name, _)| name.to_owned()).collect();
         let mut text = line("step".to_owned(), names.iter().map(|name| heading(name)));
-        let place = |name| earlier.names.iter().position(|earlier| earlier == name);
-        let places: Vec<_> = names.iter().map(place).collect();
+        let known: FxHashMap<_, usize> = earlier.names.iter().zip(0..).collect();
+        let places: Vec<_> = names.iter().map(|name| known.get(name).copied()).collect();
         for (step, row) in &earlier.rows {
             let values: Vec<_> = row.split(',').collect();
             let value = |place: &Option<usize>| place.map_or("NaN", |at| values[at]).to_owned();

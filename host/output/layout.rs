@@ -1,5 +1,6 @@
 //! The names of a run's files, relative to its output folder.
 
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::Path;
 use std::{fs, io};
 
@@ -11,6 +12,8 @@ pub const SUMMARY: &str = "summary.json";
 pub const LINKED_MESH: &str = "mesh.h5";
 /// Ends a file's name until the file is whole.
 pub const PARTIAL: &str = ".partial";
+/// Comes before that in the name of a snapshot that is yet to be compressed.
+pub const DRAFT: &str = ".draft";
 
 pub const SNAPSHOTS: Numbered = Numbered {
     folder: "snapshots",
@@ -51,6 +54,24 @@ impl Numbered {
         let number = digits.parse().ok()?;
         (self.name(number) == name).then_some(number)
     }
+
+    /// Those that an output folder has, in no order.
+    pub fn numbers(&self, root: &Path) -> io::Result<Vec<u64>> {
+        let names = self.entries(root)?;
+        Ok(names.iter().filter_map(|name| self.number(name)).collect())
+    }
+
+    /// A subfolder that cannot be listed just now is an error, and not an empty one.
+    fn entries(&self, root: &Path) -> io::Result<Vec<String>> {
+        let path = root.join(self.folder);
+        let names = if is_folder(&path)? {
+            entries(&path)?
+        } else {
+            Vec::new()
+        };
+        let within = |name: &String| format!("{}/{name}", self.folder);
+        Ok(names.iter().map(within).collect())
+    }
 }
 
 pub fn linked_mesh() -> String {
@@ -60,19 +81,22 @@ pub fn linked_mesh() -> String {
 /// The entries of an output folder that bear a name which a run writes, sorted.
 pub fn reserved_entries(root: &Path) -> io::Result<Vec<String>> {
     let mut names = entries(root)?;
-    for folder in [SNAPSHOTS.folder, CHECKPOINTS.folder] {
-        let path = root.join(folder);
-        if path.is_dir() {
-            names.extend(
-                entries(&path)?
-                    .iter()
-                    .map(|name| format!("{folder}/{name}")),
-            );
-        }
-    }
-    names.retain(|name| is_reserved(name.strip_suffix(PARTIAL).unwrap_or(name)));
+    names.extend(SNAPSHOTS.entries(root)?);
+    names.extend(CHECKPOINTS.entries(root)?);
+    names.retain(|name| {
+        let unfinished = name.strip_suffix(PARTIAL);
+        is_reserved(unfinished.map_or(name, |name| name.trim_end_matches(DRAFT)))
+    });
     names.sort();
     Ok(names)
+}
+
+/// Unlike [`Path::is_dir`], it fails if it cannot tell, as for a link to a disk that is not mounted.
+pub fn is_folder(path: &Path) -> io::Result<bool> {
+    match fs::symlink_metadata(path) {
+        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(false),
+        _ => Ok(fs::metadata(path)?.is_dir()),
+    }
 }
 
 fn is_reserved(name: &str) -> bool {

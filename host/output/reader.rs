@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use eider_device::geometry::Cell;
 use eider_device::math::Vector;
-use hdf5::{File, Group};
+use hdf5::Group;
 
 use super::layout::{self, SNAPSHOTS};
 use super::{CellData, hdf, vtkhdf};
@@ -56,9 +56,9 @@ impl Snapshot {
     }
 
     fn open(path: &Path) -> hdf5::Result<Self> {
-        let root = File::open(path)?.group("VTKHDF")?;
+        let file = hdf::open(path)?;
+        let root = file.group("VTKHDF")?;
         let (nodes, cells) = vtkhdf::read_grid(&root)?;
-        let times: Vec<f64> = root.dataset("FieldData/TimeValue")?.read_raw()?;
         let cell_data = root.group("CellData")?;
         let describe = |name: String| match cell_data.dataset(&name)?.shape()[..] {
             [rows] if rows == cells.len() => Ok((name, 1)),
@@ -68,7 +68,7 @@ impl Snapshot {
         let fields = cell_data.member_names()?.into_iter().map(describe);
         Ok(Self {
             path: path.to_owned(),
-            time: *times.first().ok_or("it has no time")?,
+            time: vtkhdf::read_time(&file)?,
             fields: fields.collect::<hdf5::Result<_>>()?,
             nodes,
             cells,

@@ -37,9 +37,13 @@ impl Restart {
             }
             let checkpoint = Checkpoint::open(path)?;
             let own = root.join(CHECKPOINTS.name(checkpoint.header.standing.step));
+            let is_twin = || match Checkpoint::try_open(&own) {
+                Ok(own) => Ok(own.is_twin_of(&checkpoint)),
+                Err(Unusable::Damaged(_)) => Ok(false),
+                Err(why) => Err(why.at(&own)),
+            };
             is_in_place = own.exists()
-                && (fs::canonicalize(&own).ok() == fs::canonicalize(path).ok()
-                    || Checkpoint::open(&own).is_ok_and(|own| own.is_twin_of(&checkpoint)));
+                && (fs::canonicalize(&own).ok() == fs::canonicalize(path).ok() || is_twin()?);
             Ok(checkpoint)
         })?;
         Self::new(world, checkpoint, world.any(is_in_place)?)
@@ -116,15 +120,16 @@ pub fn has_case(root: &Path, case: &Case) -> bool {
 }
 
 fn latest(root: &Path, mut pass_over: impl FnMut(&Path, &str)) -> Result<Option<Checkpoint>> {
-    if !root.is_dir() {
+    let unlisted = |cause| {
+        Error::input(format!("cannot look for checkpoints: {cause}"))
+            .at(root.display())
+            .help("try again when the folder can be read")
+    };
+    if !layout::is_folder(root).map_err(unlisted)? {
         return Ok(None);
     }
     claim::wait_until_free(root)?;
-    let names = layout::reserved_entries(root).map_err(|cause| {
-        Error::input(format!("cannot look for checkpoints: {cause}")).at(root.display())
-    })?;
-    let steps = names.iter().filter_map(|name| CHECKPOINTS.number(name));
-    let mut steps: Vec<_> = steps.collect();
+    let mut steps = CHECKPOINTS.numbers(root).map_err(unlisted)?;
     steps.sort_unstable();
     for step in steps.into_iter().rev() {
         let path = root.join(CHECKPOINTS.name(step));
@@ -133,8 +138,8 @@ fn latest(root: &Path, mut pass_over: impl FnMut(&Path, &str)) -> Result<Option<
                 return Ok(Some(checkpoint));
             }
             Ok(_) => pass_over(&path, "it is not of the step that its name gives"),
-            Err(Unusable::Unreadable(error)) => pass_over(&path, error.message()),
-            Err(Unusable::Newer(error)) => return Err(error.at(path.display())),
+            Err(Unusable::Damaged(error)) => pass_over(&path, error.message()),
+            Err(why) => return Err(why.at(&path)),
         }
     }
     Ok(None)

@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
-
 use super::atomic::{self, write_error};
 use super::claim::{Claim, move_into};
 use super::history::Rows;
-use super::layout::{self, CASE, CHECKPOINTS, HISTORY, PARTIAL, SNAPSHOTS, SUMMARY};
+use super::layout::{self, CASE, CHECKPOINTS, HISTORY, PARTIAL, SUMMARY};
 use super::restart::{Restart, has_case};
-use super::snapshot::Series;
+use super::series::Series;
 use crate::case::Case;
 use crate::error::{Error, Result};
 
@@ -32,14 +30,18 @@ pub fn take(
         return cut_back(root, overwrite, case, restart, rows_before);
     }
     let (home, mut earlier) = (restart.home(), Earlier::default());
+    if let Some(home) = &home {
+        let names = layout::reserved_entries(home).map_err(|cause| {
+            Error::input(format!("cannot look for snapshots: {cause}")).at(home.display())
+        })?;
+        (earlier.rows, earlier.series) =
+            (read_rows(home, rows_before)?, Series::find(home, &names)?);
+        earlier.series.split_after(restart.snapshots_until);
+    }
     let claim = Claim::new(root, overwrite, case)?;
     if let Some(home) = home {
-        earlier.rows = read_rows(&home, rows_before)?;
-        earlier.series = Series::read(&home).unwrap_or_default();
-        earlier.series.split_after(restart.snapshots_until);
-        let mesh = layout::linked_mesh();
-        for name in earlier.series.names().chain([mesh.as_str()]) {
-            atomic::share(&home.join(name), &root.join(name))?;
+        for name in earlier.series.names().chain([layout::linked_mesh()]) {
+            atomic::share(&home.join(&name), &root.join(&name))?;
         }
         earlier.series.write_index(root)?;
     }
@@ -64,21 +66,13 @@ fn cut_back(
     rows_before: u64,
 ) -> Result<(Claim, Earlier)> {
     let (mut claim, names) = Claim::keeping(root, case)?;
-    let (rows, index) = (read_rows(root, rows_before)?, Series::read(root));
-    let has_index = index.is_some();
-    let mut series = index.unwrap_or_default();
-    let later_series = series.split_after(restart.snapshots_until);
+    let (rows, mut series) = (read_rows(root, rows_before)?, Series::find(root, &names)?);
+    let mut later_series = series.split_after(restart.snapshots_until);
 
-    let kept: FxHashSet<_> = series.names().collect();
     let is_later = |name: &&String| CHECKPOINTS.number(name) > Some(restart.standing.step);
-    let is_cut = |name: &&String| SNAPSHOTS.number(name).is_some() && !kept.contains(&name[..]);
-    let checkpoints: Vec<_> = names.iter().rev().filter(is_later).collect();
-    let snapshots: Vec<_> = names.iter().filter(is_cut).collect();
+    let checkpoints: Vec<_> = names.iter().rev().filter(is_later).cloned().collect();
     // After a plain stop or kill, the run is about to write again all that goes.
-    let is_recomputed = has_case(root, case)
-        && checkpoints.is_empty()
-        && !rows.has_strays
-        && (has_index || snapshots.len() <= 1);
+    let is_recomputed = has_case(root, case) && checkpoints.is_empty() && !rows.has_strays;
     let mut aside = None;
     // A checkpoint that was copied here alone has no results beside it.
     if !is_recomputed && !overwrite && names.len() > 1 {
@@ -91,10 +85,10 @@ fn cut_back(
     }
 
     atomic::remove(&root.join(SUMMARY))?;
-    for name in checkpoints.into_iter().chain(snapshots) {
+    for name in checkpoints.into_iter().chain(later_series.names()) {
         match &aside {
             Some(aside) => {
-                move_into(aside, root, name).map_err(|cause| write_error(root, cause))?
+                move_into(aside, root, &name).map_err(|cause| write_error(root, cause))?
             }
             None => atomic::remove(&root.join(name))?,
         }

@@ -1,5 +1,7 @@
 //! The VTKHDF format for unstructured grids.
 
+use std::ops::Range;
+
 use bytemuck::cast_slice;
 use eider_device::geometry::{Cell, Shape};
 use eider_device::math::Vector;
@@ -22,7 +24,7 @@ pub struct CellData {
 
 impl CellData {
     /// Collective: gives the leader the values of the whole mesh in order, a slab at a time.
-    pub(super) fn gather(
+    fn gather(
         &self,
         world: &World,
         mesh: &Mesh,
@@ -81,8 +83,35 @@ pub fn begin<'a>(file: &Node<'a>, grid: Grid, time: f64) -> Written<Node<'a>> {
 
 /// A field's dataset in the group that [`begin`] gave.
 pub fn field(group: &Node, name: &str, cells: u64, components: usize) -> Written<Array<f64>> {
-    // HDF5 would take a slash for a path.
-    group.compressed(&name.replace('/', "_"), cells, components)
+    group.compressed(&dataset_name(name), cells, components)
+}
+
+/// HDF5 would take a slash for a path.
+fn dataset_name(field: &str) -> String {
+    field.replace('/', "_")
+}
+
+/// Collective: fills the group that [`begin`] gave.
+pub fn write_fields(group: &Node, mesh: &Mesh, fields: &[CellData]) -> Written {
+    fields.iter().try_for_each(|data| {
+        let mut array = field(group, &data.name, mesh.total_cells, data.components)?;
+        data.gather(group.world, mesh, |values| array.append(values))
+    })
+}
+
+/// Some cells' values of one field of a snapshot.
+pub fn read_rows(file: &Group, field: &str, rows: Range<usize>) -> hdf5::Result<Vec<f64>> {
+    let dataset = file.dataset(&format!("VTKHDF/CellData/{}", dataset_name(field)))?;
+    Ok(if dataset.ndim() == 1 {
+        dataset.read_slice_1d(rows)?.to_vec()
+    } else {
+        dataset.read_slice_2d((rows, ..))?.into_iter().collect()
+    })
+}
+
+pub fn read_time(file: &Group) -> hdf5::Result<f64> {
+    let times = file.dataset("VTKHDF/FieldData/TimeValue")?.read_raw()?;
+    Ok(*times.first().ok_or("it has no time")?)
 }
 
 /// Collective.
@@ -185,8 +214,8 @@ fn vtk_cell(shape: Shape) -> (u8, &'static [usize]) {
         Shape::Quadrilateral => (9, &[0, 1, 2, 3]),
         Shape::Tetrahedron => (10, &[0, 1, 2, 3]),
         Shape::Hexahedron => (12, &[0, 1, 2, 3, 4, 5, 6, 7]),
-        // VTK 9.6 winds the first triangle outwards, and Gmsh inwards.
-        Shape::Prism => (13, &[0, 2, 1, 3, 5, 4]),
+        // From VTK 9.7 on, the first triangle faces the second, as in Gmsh.
+        Shape::Prism => (13, &[0, 1, 2, 3, 4, 5]),
         Shape::Pyramid => (14, &[0, 1, 2, 3, 4]),
     }
 }

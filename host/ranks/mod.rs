@@ -7,6 +7,7 @@
 mod alone;
 mod cores;
 mod grid;
+mod launcher;
 #[cfg(feature = "mpi")]
 mod mpi;
 #[cfg(test)]
@@ -22,6 +23,7 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 pub use grid::RankGrid;
 
 use crate::error::{Error, Result};
+use launcher::Launcher;
 
 /// How words from every rank become one. Sums wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,9 +71,6 @@ pub struct World {
     stranded_by: Rc<OnceCell<Error>>,
 }
 
-/// What launchers set in each process that they start: Open MPI's, then those of PMIx and PMI.
-const LAUNCHER_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"];
-
 impl World {
     fn new(network: impl Network + 'static) -> Self {
         Self {
@@ -87,26 +86,32 @@ impl World {
     /// The ranks that a launcher started. Without one, MPI is left alone, as it is slow to start.
     #[cfg(feature = "mpi")]
     pub fn join() -> Result<Self> {
-        let is_set = |name: &&str| std::env::var_os(name).is_some();
-        if LAUNCHER_VARIABLES.iter().any(is_set) {
-            Ok(Self::new(mpi::Mpi::start()?))
+        let (launcher, library) = (Launcher::find(), mpi::library());
+        // Open MPI would abort. Others may be linked to ask Slurm itself.
+        let may_ask = launcher.is_some() && !library.starts_with("Open MPI");
+        let world = if launcher::offers_place() || may_ask {
+            Self::new(mpi::Mpi::start()?)
         } else {
-            Ok(Self::alone())
+            Self::alone()
+        };
+        match launcher.filter(|_| world.size() == 1) {
+            None => Ok(world),
+            Some(launcher) => Err(launcher.refusal(
+                &format!("this binary's {library} cannot join them"),
+                "use that MPI's own mpirun, or one of the kinds in `srun --mpi=list`, such as pmix",
+            )),
         }
     }
 
-    /// Without MPI, each process that a launcher started would run the whole case.
     #[cfg(not(feature = "mpi"))]
     pub fn join() -> Result<Self> {
-        let is_follower = |name: &&str| std::env::var(name).is_ok_and(|rank| rank != "0");
-        let size = std::env::var("OMPI_COMM_WORLD_SIZE");
-        if LAUNCHER_VARIABLES.iter().any(is_follower) || size.is_ok_and(|size| size != "1") {
-            return Err(Error::input(
-                "this binary was built without MPI, so it runs as one process",
-            )
-            .help("build it with `make gpu`, or with `--features mpi`"));
+        match Launcher::find() {
+            None => Ok(Self::alone()),
+            Some(launcher) => Err(launcher.refusal(
+                "this binary was built without MPI",
+                "build it with `make gpu`, or with `--features mpi`",
+            )),
         }
-        Ok(Self::alone())
     }
 
     pub fn rank(&self) -> usize {

@@ -30,6 +30,13 @@ fn place_in(ranks: &SimpleCommunicator) -> Place {
     }
 }
 
+/// The name and version of the linked library. It may be asked before MPI has started.
+pub fn library() -> String {
+    let text = mpi::environment::library_version().unwrap_or_default();
+    let name = text.split([',', '\n', '\0']).next().unwrap_or_default();
+    name.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 impl Mpi {
     pub fn start() -> Result<Self> {
         let (universe, _) = mpi::initialize_with_threading(Threading::Funneled)

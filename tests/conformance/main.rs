@@ -8,6 +8,7 @@ mod meshes;
 mod mhd;
 mod naca0012;
 mod perf;
+mod python;
 #[expect(dead_code, reason = "the flow tests use the rest")]
 #[path = "../flow/support/mod.rs"]
 mod support;

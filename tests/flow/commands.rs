@@ -63,3 +63,16 @@ fn diff_exits_by_whether_the_bits_agree() {
         Process::run(eider(&["diff"]).arg(first).arg(other)).expect(status, phrases);
     });
 }
+
+#[test]
+fn the_command_that_new_prints_can_be_pasted() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["shock tube (2).toml", "Sod's $HOME.toml", "-sod.toml"] {
+        let mut new = eider(&["new", "sod", &format!("--to={name}")]);
+        let printed = Process::run(new.current_dir(folder.path())).stdout;
+        let (_, argument) = printed.split_once("eider run ").unwrap();
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &format!("grep -c mesh {argument}")]);
+        Process::run(shell.current_dir(folder.path())).expect(0, &[]);
+    }
+}

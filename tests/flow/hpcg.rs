@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::support::assert_near;
 use crate::support::process::{Process, eider};
 
 #[test]
@@ -17,6 +18,7 @@ fn the_report_has_the_keys_of_the_reference_and_says_what_conforms() {
         0,
         &[
             "GFLOP/s",
+            "a size below 16 is raised",
             "the run conforms",
             "lasts 1800 s",
             "hpcg_sweep_ell",
@@ -32,12 +34,42 @@ fn the_report_has_the_keys_of_the_reference_and_says_what_conforms() {
         .collect::<String>();
     for line in [
         "Global Problem Dimensions::Global nx=16\n",
-        "Linear System Information::Number of Nonzero Terms=22264\n",
+        "Linear System Information::Number of Nonzero Terms=97336\n",
+        "Multigrid Information::Coarse Grids::Number of Nonzero Terms=10648\n",
         "Spectral Convergence Tests::Result=PASSED\n",
         "Final Summary::HPCG result is VALID with a GFLOP/s rating of=",
     ] {
         assert!(report.contains(line), "{report}");
     }
+    // The ratios in a report of the reference's, for the same size and iterations.
+    let value = |key: &str| -> f64 {
+        let line = report.lines().find_map(|line| line.strip_prefix(key));
+        line.unwrap().trim_start_matches('=').parse().unwrap()
+    };
+    for (key, expected) in [
+        ("GB/s Summary::Raw Read B/W", 20.4228 / 3.30318),
+        ("GB/s Summary::Raw Write B/W", 4.72366 / 3.30318),
+    ] {
+        assert_near(
+            key,
+            value(key) / value("GFLOP/s Summary::Raw Total") / expected,
+            1.0,
+            1e-3,
+        );
+    }
+    let parts = ["DDOT", "WAXPBY", "SpMV", "MG"]
+        .map(|kernel| value(&format!("Benchmark Time Summary::{kernel}")));
+    assert!(parts.iter().all(|&part| part > 0.0));
+    assert_near(
+        "the times",
+        parts.iter().sum::<f64>() / value("Benchmark Time Summary::Total"),
+        1.0,
+        1e-12,
+    );
+    let slender = Process::run(&mut eider(&[
+        "hpcg", "--device", "cpu", "--size", "16", "16", "136",
+    ]));
+    slender.expect(0, &["does not conform", "under 1/8 of the longest"]);
     let diagonal = Process::run(&mut eider(&[
         "hpcg", "--device", "cpu", "--size", "8", "8", "8", "--format", "dia",
     ]));

@@ -348,7 +348,7 @@ fn faults_in_a_mixture_are_named() {
             "{ H2 = 1, O2 = 'x - 0.5' }",
             &["not physical", "negative"],
         ),
-        ("initial.X", "'H2:1'", &["a table of species"]),
+        ("initial.X", "[1, 2]", &["a table of species"]),
         ("initial", "{ T = 300, p = 1e5 }", &["needs X or Y"]),
         ("gas.gamma", "1.3", &["gas.gamma is unused", "one gas"]),
         ("gas.mechanism", "absent.yaml", &["absent.yaml"]),

@@ -157,3 +157,26 @@ fn a_wall_takes_its_velocity_on_the_wall() {
         .run();
     assert_near("the enstrophy", run.history("enstrophy")[0], 0.5, 1e-6);
 }
+
+#[test]
+fn each_probe_of_a_large_rake_finds_its_own_cell() {
+    let (side, mut seed) = (24, 7_u64);
+    let mut random = || {
+        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (seed >> 11) as f64 / (1_u64 << 53) as f64
+    };
+    let probes: Vec<_> = (0..500).map(|_| [random(), random()]).collect();
+    let run = Case::blank()
+        .table("mesh", format!("cells = [{side}, {side}], upper = 1"))
+        .table("initial", "rho = '1 + x + 100*y', p = 1")
+        .sides("symmetry", "")
+        .table("time", "steps = 0")
+        .set("output.probes", format!("{probes:?}"))
+        .run();
+    let history = run.read("history.csv");
+    for (number, probe) in probes.into_iter().enumerate() {
+        let [x, y] = probe.map(|along| ((along * f64::from(side)).floor() + 0.5) / f64::from(side));
+        let found = crate::support::run::read_column(&history, &format!("probe{number}_rho"));
+        assert_near("rho", found[0], 1.0 + x + 100.0 * y, 1e-11);
+    }
+}

@@ -190,7 +190,7 @@ fn a_failure_on_one_rank_ends_all_with_one_message() {
         (
             tube().set("parallel.exchange", "nccl"),
             2,
-            "some rank has no GPU",
+            "the ranks have no GPU",
         ),
         (
             tube().set("parallel.exchange", "mpi-device"),

@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use crate::support::case::Case;
 use crate::support::check_all;
-use crate::support::process::Process;
+use crate::support::process::{Process, in_shell};
 use crate::support::restart::{assert_unbroken, files, tube};
 
 fn square() -> Case {
@@ -124,6 +123,57 @@ fn a_checkpoint_of_a_later_version_is_not_taken_for_damaged() {
 }
 
 #[test]
+fn a_checkpoint_that_cannot_be_reached_is_taken_neither_for_damaged_nor_for_absent() {
+    check_all(["checkpoints/step-0000000020.h5", "checkpoints"], |name| {
+        let run = tube().run();
+        fs::rename(run.path(name), run.path("unmounted")).unwrap();
+        std::os::unix::fs::symlink("/nowhere/at/present", run.path(name)).unwrap();
+        let history = run.read("history.csv");
+        let run = run.then(&tube().restart("latest").option("--overwrite"));
+        let run = run.expect(2, &["No such file", "try again"]);
+        assert!(run.read("history.csv") == history && !run.path("previous-1").exists());
+    });
+}
+
+#[test]
+fn a_locked_checkpoint_is_read() {
+    let run = tube().set("time.steps", 10).run();
+    let holder = fs::File::open(run.checkpoint(10)).unwrap();
+    holder.lock().unwrap();
+    let run = run.then(&tube().restart("latest"));
+    assert_unbroken(&run.expect(0, &["at step 10 "]), &tube().run());
+}
+
+#[test]
+fn the_index_has_no_say_in_which_snapshots_are_kept() {
+    let unbroken = tube().run();
+    let one = r#"{"files": [{"name": "snapshots/solution-000001.vtkhdf", "time": 1e9}]}"#;
+    check_all([None, Some(one), Some("{ broken")], |index| {
+        let run = tube().set("time.steps", 15).run();
+        let path = run.path("solution.vtkhdf.series");
+        index
+            .map_or_else(|| fs::remove_file(&path), |text| fs::write(&path, text))
+            .unwrap();
+        let run = run.then(&tube().restart("latest").option("--overwrite"));
+        assert_unbroken(&run.expect(0, &["at step 15 "]), &unbroken);
+    });
+}
+
+#[test]
+fn a_damaged_snapshot_is_left_where_it_is() {
+    let (run, name) = (
+        tube().set("time.steps", 15).run(),
+        "snapshots/solution-000002.vtkhdf",
+    );
+    fs::write(run.path(name), "half").unwrap();
+    let run = run
+        .then(&tube().restart("latest").option("--overwrite"))
+        .expect(0, &[]);
+    assert_eq!(run.read(name), "half");
+    assert_eq!(run.series().len(), tube().run().series().len() - 1);
+}
+
+#[test]
 fn torn_rows_and_partial_files_are_cleared() {
     let (unbroken, run) = (tube().run(), tube().run());
     for name in [
@@ -166,10 +216,7 @@ fn a_full_disk_is_an_error_that_leaves_the_last_checkpoint_whole() {
         let before = files(&run.path("checkpoints"));
         let restart = long_tube().restart("latest");
         let command = restart.run_command(run.folder.path());
-        let mut limited = Command::new("sh");
-        limited.current_dir(command.get_current_dir().unwrap());
-        limited.args(["-c", &format!("ulimit -f {blocks} && exec \"$@\""), "sh"]);
-        limited.arg(command.get_program()).args(command.get_args());
+        let mut limited = in_shell(&format!("ulimit -f {blocks}"), &command);
         let words = ["cannot write the output: File too large", "free some space"];
         Process::run(&mut limited).expect(1, &words);
         assert!(files(&run.path("checkpoints")) == before);

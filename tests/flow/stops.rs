@@ -10,6 +10,7 @@ use tempfile::tempdir;
 use crate::support::case::Case;
 use crate::support::check_all;
 use crate::support::job::Job;
+use crate::support::process::in_shell;
 use crate::support::restart::{assert_unbroken, files, nonreflecting};
 use crate::support::run::Run;
 
@@ -35,6 +36,10 @@ fn a_signal_ends_the_run_with_a_checkpoint() {
         (Signal::TERM, "SIGTERM"),
         (Signal::INT, "SIGINT"),
         (Signal::USR1, "SIGUSR1"),
+        (Signal::USR2, "SIGUSR2"),
+        (Signal::QUIT, "SIGQUIT"),
+        (Signal::ALARM, "SIGALRM"),
+        (Signal::XCPU, "SIGXCPU"),
     ];
     check_all(rows, |(signal, name)| {
         let mut job = Job::start(&endless(), tempdir().unwrap());
@@ -42,6 +47,56 @@ fn a_signal_ends_the_run_with_a_checkpoint() {
         job.signal(signal);
         assert_goes_on(job.finish().expect(3, &[name, "--restart latest"]));
     });
+}
+
+#[test]
+fn a_lost_terminal_stops_a_run_unless_that_is_to_be_ignored() {
+    let start = |wrapper: &str| {
+        let folder = tempdir().unwrap();
+        let command = in_shell(
+            &format!("set -- {wrapper} \"$@\""),
+            &endless().run_command(folder.path()),
+        );
+        let mut job = Job::of_command(command, folder);
+        job.wait_for_step(7);
+        job.signal(Signal::HUP);
+        job
+    };
+    assert_goes_on(
+        start("env --default-signal=HUP")
+            .finish()
+            .expect(3, &["SIGHUP"]),
+    );
+    let mut job = start("nohup");
+    let rows = |folder: &Path| {
+        fs::read_to_string(folder.join("history.csv"))
+            .unwrap()
+            .lines()
+            .count()
+    };
+    let before = rows(job.folder.path());
+    job.wait_until(|folder| rows(folder) > before + 3);
+    job.signal(Signal::TERM);
+    job.finish().expect(3, &["SIGTERM"]);
+}
+
+#[test]
+fn a_run_stops_among_the_snapshots_of_one_step() {
+    let film = Case::example("sod")
+        .set("mesh.cells", "[8]")
+        .table("time", "steps = 2, dt = 0.01")
+        .table(
+            "output",
+            "every = 2.5e-5, fields = ['rho', 'velocity', 'p']",
+        );
+    let mut job = Job::start(&film, tempdir().unwrap());
+    job.wait_until(|folder| folder.join("snapshots/solution-000003.vtkhdf").exists());
+    job.signal(Signal::TERM);
+    let run = job.finish().expect(3, &["stopped: 0 steps"]);
+    assert_unbroken(
+        &run.then(&film.clone().restart("latest")).expect(0, &[]),
+        &film.run(),
+    );
 }
 
 #[test]

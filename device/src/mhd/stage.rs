@@ -11,7 +11,7 @@ use super::tiles::Tile;
 use super::walls;
 use crate::clock::{Clock, Stage};
 use crate::math::{Vector, add_scaled, cross, fma, quick_inverse};
-use crate::parallel::{Team, TeamShape, VECTOR_WIDTH, View, afresh, rolled};
+use crate::parallel::{Team, TeamShape, View, afresh, rolled};
 
 /// The launch gives each column a lane, up to this many, and [`COLUMN_WORDS`] of scratch.
 pub const SHAPE: TeamShape = TeamShape {

@@ -3,7 +3,8 @@
 //! `cust` calls the driver's functions by name. Defining each that Eider reaches here, as a
 //! forwarder, leaves the linker with no need for `libcuda`.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
 
 use cust::sys::{CUdeviceptr, CUresult};
@@ -17,6 +18,39 @@ pub fn is_installed() -> bool {
     DRIVER.is_some()
 }
 
+thread_local! {
+    /// The driver's own number for this thread's latest failure.
+    static LAST_FAILURE: Cell<c_uint> = const { Cell::new(0) };
+}
+
+/// `CUresult` lacks the statuses of later drivers, and holding one would be undefined behaviour. So
+/// only those that callers tell apart are passed on.
+fn narrowed(status: c_uint) -> CUresult {
+    if status == CUresult::CUDA_SUCCESS as c_uint {
+        return CUresult::CUDA_SUCCESS;
+    }
+    LAST_FAILURE.set(status);
+    if status == CUresult::CUDA_ERROR_OUT_OF_MEMORY as c_uint {
+        CUresult::CUDA_ERROR_OUT_OF_MEMORY
+    } else {
+        CUresult::CUDA_ERROR_UNKNOWN
+    }
+}
+
+/// The driver's words for this thread's latest failure.
+pub fn last_failure() -> String {
+    let (status, mut text) = (LAST_FAILURE.get(), std::ptr::null());
+    // SAFETY: the driver gives a constant string, or leaves none.
+    let words = unsafe {
+        cuGetErrorString(status, &mut text);
+        (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy())
+    };
+    format!(
+        "{} (CUDA status {status})",
+        words.as_deref().unwrap_or("an unknown error")
+    )
+}
+
 /// Any of the driver's opaque handles.
 type Handle = *mut c_void;
 
@@ -24,13 +58,13 @@ macro_rules! forward {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($argument: $type),*) -> CUresult {
-            type Function = unsafe extern "C" fn($($type),*) -> CUresult;
+            type Function = unsafe extern "C" fn($($type),*) -> c_uint;
             static FUNCTION: LazyLock<Option<Function>> = LazyLock::new(|| {
                 // SAFETY: the signature is that of the driver's header.
                 unsafe { DRIVER.as_ref()?.get(stringify!($name).as_bytes()) }.ok().map(|symbol| *symbol)
             });
             // SAFETY: the caller meets the driver's contract.
-            FUNCTION.map_or(CUresult::CUDA_ERROR_NOT_FOUND, |function| unsafe { function($($argument),*) })
+            narrowed(FUNCTION.map_or(CUresult::CUDA_ERROR_NOT_FOUND as c_uint, |function| unsafe { function($($argument),*) }))
         }
     )*};
 }
@@ -42,6 +76,7 @@ forward! {
     cuDeviceGetCount(count: *mut c_int);
     cuDeviceGet(device: *mut c_int, ordinal: c_int);
     cuDeviceGetName(name: *mut c_char, length: c_int, device: c_int);
+    cuDeviceGetUuid(uuid: *mut [u8; 16], device: c_int);
     cuDeviceGetAttribute(value: *mut c_int, attribute: c_uint, device: c_int);
     cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int);
     cuDevicePrimaryCtxRelease_v2(device: c_int);

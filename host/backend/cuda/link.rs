@@ -27,12 +27,11 @@ pub enum Link {
 
 impl Link {
     /// Collective.
-    pub fn new(carrier: Carrier, world: &World, gpus_on_node: usize) -> Result<Self> {
-        // Ranks with different values of this variable count as different machines.
-        let shares_gpu =
-            world.place_on_node().size > gpus_on_node && std::env::var_os("NCCL_HOSTID").is_none();
+    pub fn new(carrier: Carrier, world: &World, gpu: sys::CUdevice) -> Result<Self> {
         match carrier {
-            Carrier::Nccl if shares_gpu => Err(Error::input("NCCL needs a GPU for each rank")),
+            Carrier::Nccl if shares_gpu(world, gpu)? => {
+                Err(Error::input("NCCL needs a GPU for each rank"))
+            }
             Carrier::Nccl => Nccl::join(world).map(Self::Nccl),
             Carrier::MpiDevice if !mpi_is_cuda_aware() => {
                 Err(Error::input("the MPI library is not CUDA-aware"))
@@ -99,6 +98,21 @@ impl Link {
             ))
         }
     }
+}
+
+/// Collective. Numbers would not tell, as a scheduler may show each rank its own GPU as number 0.
+fn shares_gpu(world: &World, gpu: sys::CUdevice) -> Result<bool> {
+    let mut uuid = sys::CUuuid { bytes: [0; 16] };
+    // SAFETY: the call writes the 16 bytes.
+    check(unsafe { sys::cuDeviceGetUuid(&mut uuid, gpu) })?;
+    // NCCL takes ranks with different values of this variable to be on different machines.
+    let machine = std::env::var_os("NCCL_HOSTID").unwrap_or_default();
+    let name = [
+        bytemuck::cast_slice(&uuid.bytes),
+        machine.as_encoded_bytes(),
+    ]
+    .concat();
+    Ok(world.sharers(&name)? > 1)
 }
 
 /// Open MPI and MPICH both answer through this extension, if they have it.

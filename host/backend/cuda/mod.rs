@@ -6,6 +6,7 @@ mod link;
 mod nccl;
 mod pages;
 mod queue;
+mod watchdog;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -16,7 +17,7 @@ use cust::prelude::{Context, CudaFlags};
 use cust::sys::{self, CUresult};
 
 use super::growing::Reservation;
-use super::{Backend, Memory, Program, Work};
+use super::{Backend, Memory, Program, Work, room};
 use crate::backend::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
@@ -33,16 +34,22 @@ pub struct Gpu {
     architecture: i32,
     handle: sys::CUdevice,
     scratch_bytes: usize,
-    /// How many GPUs this process can see.
-    count: usize,
     carrier: Cell<Option<Carrier>>,
     queue: Rc<Queue>,
 }
 
 impl From<CudaError> for Error {
     fn from(error: CudaError) -> Self {
-        Self::run(format!("the GPU failed: {error}"))
+        match error {
+            CudaError::OutOfMemory => out_of_memory(),
+            _ => failure(),
+        }
     }
+}
+
+fn failure() -> Error {
+    Error::run(format!("the GPU failed: {}", driver::last_failure()))
+        .help("see whether `nvidia-smi` reports a fault, and go on with --restart latest")
 }
 
 fn out_of_memory() -> Error {
@@ -54,7 +61,7 @@ fn check(status: CUresult) -> Result<()> {
     match status {
         CUresult::CUDA_SUCCESS => Ok(()),
         CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(out_of_memory()),
-        _ => Err(Error::run(format!("the GPU failed: {status:?}"))),
+        _ => Err(failure()),
     }
 }
 
@@ -64,7 +71,18 @@ impl Gpu {
         if !driver::is_installed() {
             return Err("no NVIDIA driver is installed".into());
         }
-        let refused = |error: CudaError| format!("the NVIDIA driver says \"{error}\"");
+        let refused = |error: CudaError| {
+            let is_limited = error == CudaError::OutOfMemory && room::address_limit().is_some();
+            let hint = if is_limited {
+                "; it needs more addresses than `ulimit -v` allows"
+            } else {
+                ""
+            };
+            format!(
+                "the NVIDIA driver says \"{}\"{hint}",
+                driver::last_failure()
+            )
+        };
         cust::init(CudaFlags::empty()).map_err(refused)?;
         let version = cust::CudaApiVersion::get().map_err(refused)?;
         if (version.major(), version.minor()) < OLDEST_DRIVER {
@@ -101,7 +119,6 @@ impl Gpu {
             architecture,
             handle: device.as_raw(),
             scratch_bytes: scratch_bytes as usize,
-            count,
             carrier: Cell::new(None),
             queue: Rc::new(queue),
         })
@@ -150,6 +167,7 @@ impl Backend for Gpu {
         Memory {
             total,
             used: Some(total - free),
+            limit: None,
         }
     }
 
@@ -182,7 +200,7 @@ impl Backend for Gpu {
     fn connect(&self, carrier: Carrier, world: &World) -> Result<()> {
         if self.carrier.get() != Some(carrier) {
             // A rank that kept a link which others lack would not take part in the next attempt.
-            let link = world.agree(Link::new(carrier, world, self.count))?;
+            let link = world.agree(Link::new(carrier, world, self.handle))?;
             self.queue.link.replace(Some(link));
             self.carrier.set(Some(carrier));
         }

@@ -1,11 +1,12 @@
 //! NVIDIA's collective library, which is found at run time.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::ptr::null_mut;
+use std::ptr::{null_mut, with_exposed_provenance_mut};
 
 use cust::sys::CUstream;
 use libloading::Library;
 
+use super::watchdog::Watchdog;
 use crate::backend::work::{Traffic, messages};
 use crate::error::{Error, Result};
 use crate::ranks::{Reduction, World};
@@ -15,6 +16,8 @@ const OLDEST_VERSION: c_int = 2_09_06;
 // The values of `ncclDataType_t` in `nccl.h`.
 const UINT8: c_int = 1;
 const UINT64: c_int = 5;
+/// `ncclInProgress`, which is no failure.
+const IN_PROGRESS: c_int = 7;
 
 type Communicator = *mut c_void;
 
@@ -24,6 +27,7 @@ struct UniqueId([u8; 128]);
 
 macro_rules! functions {
     ($($field:ident = $symbol:literal ($($argument:ty),*) -> $result:ty;)*) => {
+        #[derive(Clone, Copy)]
         struct Functions {
             $($field: unsafe extern "C" fn($($argument),*) -> $result,)*
         }
@@ -46,6 +50,7 @@ functions! {
     describe = b"ncclGetErrorString" (c_int) -> *const c_char;
     unique_id = b"ncclGetUniqueId" (*mut UniqueId) -> c_int;
     join = b"ncclCommInitRank" (*mut Communicator, c_int, UniqueId, c_int) -> c_int;
+    poll = b"ncclCommGetAsyncError" (Communicator, *mut c_int) -> c_int;
     abort = b"ncclCommAbort" (Communicator) -> c_int;
     start_group = b"ncclGroupStart" () -> c_int;
     end_group = b"ncclGroupEnd" () -> c_int;
@@ -69,6 +74,7 @@ impl Functions {
 pub struct Nccl {
     functions: Functions,
     communicator: Communicator,
+    watchdog: Watchdog,
 }
 
 impl Nccl {
@@ -91,9 +97,22 @@ impl Nccl {
             let (size, rank) = (world.size() as c_int, world.rank() as c_int);
             functions.check((functions.join)(&mut communicator, size, id, rank))?;
         }
+        let (address, rank) = (communicator.expose_provenance(), world.rank());
+        let poll = move || {
+            let (communicator, mut status) = (with_exposed_provenance_mut(address), 0);
+            // SAFETY: the communicator outlives the watchdog, and any thread may ask this of it.
+            functions.check(unsafe { (functions.poll)(communicator, &mut status) })?;
+            let outcome = functions.check(if status == IN_PROGRESS { 0 } else { status });
+            outcome.map_err(|error| {
+                Error::run(format!("another rank was lost: {}", error.message()))
+                    .at(format!("rank {rank}"))
+                    .help("go on with --restart latest; NCCL_DEBUG=WARN says more")
+            })
+        };
         Ok(Self {
             functions,
             communicator,
+            watchdog: Watchdog::start(poll),
         })
     }
 
@@ -147,6 +166,7 @@ impl Nccl {
 impl Drop for Nccl {
     /// An orderly end would wait for ranks that may have failed.
     fn drop(&mut self) {
+        self.watchdog.stop();
         // SAFETY: the communicator is live, and the graphs that used it are gone.
         unsafe { (self.functions.abort)(self.communicator) };
     }

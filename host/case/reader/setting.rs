@@ -1,9 +1,12 @@
 //! Reads one value as a number, name, list or field, and checks its range.
 
 use std::fmt::{self, Display};
+use std::hash::Hash;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
 
 use crate::case::Expression;
 use crate::case::document::{Node, Value};
@@ -155,13 +158,17 @@ impl Setting<'_> {
     }
 
     /// As `list`, but refuses an item that repeats an earlier one.
-    pub fn distinct_list<T: PartialEq>(
+    pub fn distinct_list<T: Eq + Hash>(
         &self,
         lengths: RangeInclusive<usize>,
         read: impl FnMut(&Self) -> Result<T>,
     ) -> Result<Vec<T>> {
         let values = self.list(lengths, read)?;
-        match (0..values.len()).find(|&index| values[..index].contains(&values[index])) {
+        let repeat = {
+            let mut seen = FxHashSet::default();
+            values.iter().position(|value| !seen.insert(value))
+        };
+        match repeat {
             None => Ok(values),
             Some(index) => {
                 let node = &self.items()[index].node;

@@ -1,7 +1,8 @@
 //! Reads `[[boundary]]`.
 
+use super::composition::{self, masses};
 use super::mesh::AXES;
-use super::state::{Fluid, masses, velocity};
+use super::state::{Fluid, velocity};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{
     Backflow, BoundaryEntry, Case, Condition, Expression, Nonreflecting, StateFields,
@@ -97,7 +98,7 @@ fn outlet(table: &mut Section, fluid: Fluid) -> Result<Condition> {
 }
 
 fn backflow(mut table: Section, fluid: Fluid) -> Result<Backflow> {
-    let names_species = |_: &_| table.get("X").is_some() || table.get("Y").is_some();
+    let names_species = |_: &_| composition::KEYS.iter().any(|key| table.get(key).is_some());
     let mechanism = fluid.mechanism.filter(names_species);
     Ok(Backflow {
         temperature: table.optional("T", |given| given.expression(POSITIVE))?,

@@ -1,5 +1,6 @@
 //! Turns each table of a case into its settings. The defaults are here.
 
+mod composition;
 pub mod flow;
 pub mod gas;
 pub mod mesh;

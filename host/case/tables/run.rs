@@ -165,6 +165,8 @@ pub fn output(mut table: Section, fluid: Fluid) -> Result<Output> {
         fields: usual.clone(),
         history_every: table.or("history_every", 10).count(1)?,
         checkpoint_every: table.optional("checkpoint_every", |steps| steps.count(1))?,
+        checkpoint_seconds: table.or("checkpoint_seconds", 900).number(POSITIVE)?,
+        keep_checkpoints: kept_checkpoints(&table.or("keep_checkpoints", 3))?,
         forces: table
             .or_list::<&str>("forces", [])
             .distinct_list(0..=usize::MAX, Setting::text)?,
@@ -182,6 +184,16 @@ pub fn output(mut table: Section, fluid: Fluid) -> Result<Output> {
             .distinct_list(1..=usize::MAX, |item| item.choice(&choices))?;
     }
     Ok(output)
+}
+
+fn kept_checkpoints(setting: &Setting) -> Result<Option<usize>> {
+    if setting.choice(&[("all", ())]).is_ok() {
+        return Ok(None);
+    }
+    let count = setting
+        .count(1)
+        .map_err(|error| error.help("give a count of at least 1, or \"all\""))?;
+    Ok(Some(count as usize))
 }
 
 /// Refuses probes that lack a coordinate of a mesh of this dimension, or leave its line or plane.

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use eider_device::expression::Operation;
 
+use super::composition::masses;
 use crate::case::expression::Term;
-use crate::case::profile::Profile;
+use crate::case::profile::{Extent, Profile};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{Expression, Gas, StateFields, Temperature};
 use crate::chemistry::Mechanism;
@@ -25,7 +26,7 @@ impl Fluid<'_> {
         mut table: Section,
         folder: &Path,
         warnings: &mut Vec<String>,
-    ) -> Result<StateFields> {
+    ) -> Result<(StateFields, Option<Extent>)> {
         let profile = table.optional("profile", |file| {
             let path = file.path(folder)?;
             Ok((
@@ -37,7 +38,9 @@ impl Fluid<'_> {
             warnings.extend(profile.note(self.mechanism));
             table.rewrite("profile", (&*path.to_string_lossy()).into());
         }
-        self.state(&mut table, profile.as_ref().map(|(profile, _)| profile))
+        let profile = profile.map(|(profile, _)| profile);
+        let state = self.state(&mut table, profile.as_ref())?;
+        Ok((state, profile.and_then(|profile| profile.extent())))
     }
 
     /// The profile's columns give what the table's keys do not.
@@ -130,75 +133,6 @@ impl Fluid<'_> {
                 .help("give, for example,  p = \"atm\"  and  T = 300")),
         }
     }
-}
-
-pub fn masses(
-    table: &mut Section,
-    mechanism: &Mechanism,
-    profile: Option<&Profile>,
-) -> Result<Vec<Expression>> {
-    table.at_most(1, &["X", "Y"])?;
-    let (given, molar_masses) = match (table.get("X"), table.get("Y")) {
-        (Some(moles), _) => (moles, mechanism.molar_masses()),
-        (_, Some(masses)) => (masses, vec![1.0; mechanism.species_count()]),
-        _ => {
-            let example = format!(
-                "add, for example,  X = {{ \"{}\" = 1 }}",
-                mechanism.species_names()[0]
-            );
-            let masses = profile
-                .map(|profile| profile.masses(mechanism))
-                .transpose()?
-                .flatten();
-            return masses.ok_or_else(|| {
-                table
-                    .needs("X or Y, the amounts of the species")
-                    .help(example)
-            });
-        }
-    };
-    if !given.is_table() {
-        return Err(given
-            .must_be("a table of species")
-            .help("write, for example,  { H2 = 2, O2 = 1 }"));
-    }
-    let mut masses = vec![None; molar_masses.len()];
-    for entry in given.node.entries() {
-        let amount = Setting {
-            name: format!("{}.{}", given.name, entry.key),
-            node: entry.node.clone(),
-            scope: given.scope,
-        };
-        let species = mechanism
-            .species_index(&entry.key)
-            .map_err(|error| amount.node.locate(error))?;
-        let factors = vec![
-            amount.field(Range::AtLeast(0.0))?,
-            Term::constant(molar_masses[species]),
-        ];
-        let mass =
-            Term::apply(Operation::Multiply, factors).map_err(|error| amount.node.locate(error))?;
-        if masses[species].replace(amount.compile(&mass)?).is_some() {
-            return Err(amount
-                .node
-                .error(format!("{} names {} twice", given.name, entry.key))
-                .help("name each species once"));
-        }
-    }
-    if masses
-        .iter()
-        .flatten()
-        .all(|mass| mass.as_constant() == Some(0.0))
-    {
-        return Err(given
-            .node
-            .error(format!("{} holds no gas", given.name))
-            .help("give some species an amount above 0"));
-    }
-    Ok(masses
-        .into_iter()
-        .map(|mass| mass.unwrap_or(Expression::constant(0.0)))
-        .collect())
 }
 
 /// The components, and where they stand.

@@ -84,7 +84,7 @@ impl Elements {
         }
         let is_it = |entry: &&Node| entry.get("symbol").and_then(Node::as_text) == Some(text);
         let weight = if let Some(entry) = defined.iter().find(is_it) {
-            entry.allow(
+            entry.expect_keys(
                 "an element",
                 &["symbol", "atomic-weight", "atomic-number", "entropy298"],
             )?;

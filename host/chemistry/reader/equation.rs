@@ -36,9 +36,19 @@ pub fn parse(node: &Node) -> Result<Equation<'_>> {
     if third_body != other {
         return Err(fault("must have the same third body on both sides"));
     }
+    // A lumped step may take back some of a species that it does not depend on.
+    let is_reversible = words[left.len()] != "=>";
+    let mut with_orders = reactants
+        .iter()
+        .chain(products.iter().filter(|_| is_reversible));
+    if with_orders.any(|&(_, amount)| amount < 0.0) {
+        return Err(fault(
+            "has a negative coefficient, which only a product of => may have",
+        ));
+    }
     Ok(Equation {
         sides: [reactants, products],
-        is_reversible: words[left.len()] != "=>",
+        is_reversible,
         third_body,
     })
 }
@@ -62,10 +72,10 @@ fn side<'a>(words: &[&'a str]) -> std::result::Result<Side<'a>, &'static str> {
             ["M"] => return Err("has two third bodies on one side"),
             [name] => terms.push((name, 1.0)),
             [amount, name] => {
-                let amount = yaml::number(amount).filter(|amount| *amount > 0.0 && *amount <= 1e6);
+                let amount = yaml::number(amount).filter(|amount| amount.abs() <= 1e6);
                 terms.push((
                     name,
-                    amount.ok_or("has a term whose coefficient is not a positive number")?,
+                    amount.ok_or("has a term whose coefficient is not a number")?,
                 ));
             }
             _ => return Err("has a term that is not a species with an optional coefficient"),

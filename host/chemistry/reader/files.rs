@@ -1,9 +1,11 @@
 //! The mechanism's file, and those that its phase takes sections from.
 
+use std::env;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::notes::Notes;
 use super::units::Units;
 use super::yaml::{self, Node};
 use crate::error::{Error, Result};
@@ -15,6 +17,7 @@ const MOST_FILES: usize = 32;
 
 pub struct Files {
     pub root: Node,
+    pub notes: Notes,
     folder: PathBuf,
     others: Vec<(String, Node)>,
     /// The names of the root's sections that have been read.
@@ -64,7 +67,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     })
 }
 
-fn document(text: &str, path: &Path) -> Result<Node> {
+fn document(text: &str, path: &Path, notes: &Notes) -> Result<Node> {
     let (text, file) = (
         text.trim_start_matches('\u{feff}'),
         path.display().to_string(),
@@ -76,7 +79,12 @@ fn document(text: &str, path: &Path) -> Result<Node> {
             .at(format!("{file}:{line}"))
             .help("save it as UTF-8 text"));
     }
-    let root = yaml::parse(text, &file)?;
+    // Remarks taken over from Chemkin files may hold form feeds and the like, which YAML forbids.
+    let text = text.replace(
+        |letter: char| letter.is_control() && !"\t\r\n".contains(letter),
+        " ",
+    );
+    let root = yaml::parse(&text, &file, notes)?;
     let entries = root.entries().map_err(|_| {
         root.error("this is not a Cantera YAML mechanism")
             .help("convert Chemkin and CTI files with Cantera's ck2yaml and cti2yaml")
@@ -84,9 +92,9 @@ fn document(text: &str, path: &Path) -> Result<Node> {
     // A section may have any name, but a slip in this one would change every rate.
     for (key, value) in entries {
         if value.is_map() && key.text()? != "units" && nearest(key.text()?, &["units"]).is_some() {
-            return Err(key
-                .error(format!("the key {key} would be ignored"))
-                .help("did you mean \"units\"?"));
+            key.note(format!(
+                "the key {key} is ignored, as in Cantera; did you mean \"units\"?"
+            ));
         }
     }
     Ok(root)
@@ -94,15 +102,17 @@ fn document(text: &str, path: &Path) -> Result<Node> {
 
 impl Files {
     pub fn new(text: &str, path: &Path) -> Result<Self> {
+        let notes = Notes::default();
         Ok(Self {
-            root: document(text, path)?,
+            root: document(text, path, &notes)?,
+            notes,
             folder: path.parent().unwrap_or(Path::new("")).into(),
             others: Vec::new(),
             used: Vec::new(),
         })
     }
 
-    /// The section `name`, or `file/name` with the file beside this one, that `asker` asks for.
+    /// The section `name`, or `file/name` of another file, that `asker` asks for.
     pub fn section(&mut self, asker: &Node, name: &str) -> Result<Section> {
         let (root, name) = match name.rsplit_once('/') {
             Some((file, name)) => (
@@ -165,10 +175,18 @@ impl Files {
                 "the phase draws on over {MOST_FILES} files"
             )));
         }
-        let path = self.folder.join(file);
-        let text = read_text(&path)
-            .map_err(|error| error.help("a path here is relative to the file that names it"))?;
-        let root = document(&text, &path)?;
+        let data = env::var_os("CANTERA_DATA").unwrap_or_default();
+        let folders = [self.folder.clone()]
+            .into_iter()
+            .chain(env::split_paths(&data));
+        let found = folders
+            .map(|folder| folder.join(file))
+            .find(|path| path.exists());
+        let path = found.unwrap_or_else(|| self.folder.join(file));
+        let text = read_text(&path).map_err(|error| {
+            error.help("put it beside the file that names it, or list its folder in CANTERA_DATA")
+        })?;
+        let root = document(&text, &path, &self.notes)?;
         self.others.push((file.into(), root.clone()));
         Ok(root)
     }

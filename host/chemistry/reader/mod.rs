@@ -1,12 +1,15 @@
-//! Reads a phase of a Cantera YAML file. What would change a number is either read or refused.
+//! Reads a phase of a Cantera YAML file. What changes a number in Cantera is either read or refused.
 
+mod collider;
 mod duplicates;
 mod elements;
 mod equation;
 mod files;
+mod notes;
 mod rates;
 mod reaction;
 mod species;
+mod thermo;
 mod units;
 mod yaml;
 
@@ -16,7 +19,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Mechanism;
 use super::reaction::Reaction;
-use super::species::Species;
+use super::species::{Names, Species};
 use crate::error::Result;
 use crate::suggest::suggestion;
 use elements::Elements;
@@ -28,8 +31,8 @@ const MOST_SPECIES: usize = 2000;
 const MOST_REACTIONS: usize = 50_000;
 const MOST_SECTIONS: usize = 64;
 #[rustfmt::skip]
-const PHASE_KEYS: [&str; 11] = [
-    "name", "thermo", "elements", "species", "kinetics", "reactions", "transport", "state",
+const PHASE_KEYS: [&str; 12] = [
+    "name", "thermo", "elements", "species", "kinetics", "reactions", "transport", "state", "rate-multipliers",
     "skip-undeclared-elements", "skip-undeclared-third-bodies", "explicit-third-body-duplicates",
 ];
 
@@ -42,7 +45,6 @@ pub fn parse(text: &str, path: &Path, phase: Option<&str>) -> Result<Mechanism> 
     let mut reader = Reader {
         phase: choose_phase(&files.root, phase)?,
         files,
-        notes: Vec::new(),
     };
     reader.check_models()?;
     let mut elements = Elements::read(&reader.phase, &mut reader.files)?;
@@ -52,13 +54,15 @@ pub fn parse(text: &str, path: &Path, phase: Option<&str>) -> Result<Mechanism> 
         .into_iter()
         .map(|(symbol, _)| symbol)
         .collect();
+    let names = Names::new(species.iter().map(|species| species.name.as_str()));
     Ok(Mechanism {
         file: path.display().to_string(),
         phase: reader.phase.require("name")?.text()?.into(),
-        reactions: reader.reactions(&elements, &species)?,
-        notes: reader.notes,
+        reactions: reader.reactions(&elements, &species, &names)?,
+        notes: reader.files.notes.lines(),
         elements,
         species,
+        names,
     })
 }
 
@@ -91,25 +95,20 @@ fn choose_phase(root: &Node, wanted: Option<&str>) -> Result<Node> {
 struct Reader {
     files: Files,
     phase: Node,
-    notes: Vec<String>,
 }
 
 impl Reader {
-    fn note(&mut self, place: &Node, text: String) {
-        self.notes.push(format!("{}: {text}", place.place()));
-    }
-
     fn check_models(&mut self) -> Result<()> {
         let phase = self.phase.clone();
         phase
             .require("thermo")?
             .choice("the phase's thermo model", &["ideal-gas"])
             .map_err(|error| error.help("choose a phase with `thermo: ideal-gas`"))?;
-        phase.allow("a phase", &PHASE_KEYS)?;
+        phase.expect_keys("a phase", &PHASE_KEYS)?;
         if let Some(model) = phase.get("transport")
             && !["mixture-averaged", "none"].contains(&model.text()?)
         {
-            self.note(model, format!("the transport model {model} is not taken from here: a case chooses its own, mixture-averaged by default"));
+            model.note(format!("the transport model {model} is not taken from here: a case chooses its own, mixture-averaged by default"));
         }
         Ok(())
     }
@@ -180,12 +179,9 @@ impl Reader {
         if all.is_empty() {
             return Err(phase.error("the phase has no species"));
         } else if skipped > 0 {
-            self.note(
-                &phase,
-                format!(
-                    "{skipped} species with undeclared elements are left out, as the phase asks"
-                ),
-            );
+            phase.note(format!(
+                "{skipped} species with undeclared elements are left out, as the phase asks"
+            ));
         }
         all.iter_mut()
             .for_each(|species| species.atoms.resize(elements.listed.len(), 0.0));
@@ -233,18 +229,20 @@ impl Reader {
         Ok(sources)
     }
 
-    fn reactions(&mut self, elements: &[String], species: &[Species]) -> Result<Vec<Reaction>> {
+    fn reactions(
+        &mut self,
+        elements: &[String],
+        species: &[Species],
+        names: &Names,
+    ) -> Result<Vec<Reaction>> {
         let node = self.phase.clone();
         let phase = reaction::Phase {
             elements,
             species,
-            names: species
-                .iter()
-                .map(|species| species.name.as_str())
-                .collect(),
+            names,
             skips_third_bodies: node.flag("skip-undeclared-third-bodies")?,
         };
-        let (mut reactions, mut entries, mut count) = (Vec::new(), Vec::new(), 0);
+        let (mut readings, mut count) = (Vec::new(), 0);
         for (name, asker, rule) in Self::reaction_sources(&node)? {
             let (section, mut skipped) = (self.files.section(asker, name)?, 0);
             count += section.entries.len();
@@ -254,37 +252,55 @@ impl Reader {
                     .help("use a reduced mechanism"));
             }
             for entry in section.entries {
-                if rule == "declared-species" && !phase.declares(&entry)? {
-                    skipped += 1;
-                    continue;
+                match phase.read(&entry, section.units, rule == "declared-species")? {
+                    Some(reading) => readings.push(reading),
+                    None => skipped += 1,
                 }
-                reactions.push(phase.read(&entry, section.units)?);
-                entries.push(entry);
             }
             if skipped > 0 {
-                self.note(
-                    asker,
-                    format!(
-                        "{skipped} reactions of undeclared species are left out, as the phase asks"
-                    ),
-                );
+                asker.note(format!(
+                    "{skipped} reactions of undeclared species are left out, as the phase asks"
+                ));
             }
         }
-        duplicates::check(&reactions, &entries, species.len())?;
-        for section in self
-            .files
-            .unused_reactions()
+        duplicates::check(&readings, species.len())?;
+        let mut reactions: Vec<_> = readings
             .into_iter()
-            .cloned()
-            .collect::<Vec<_>>()
-        {
-            self.note(
-                &section,
-                format!("the phase does not use the reactions in the section {section}"),
-            );
+            .map(|reading| reading.reaction)
+            .collect();
+        if let Some(multipliers) = node.get("rate-multipliers") {
+            multiply(&mut reactions, multipliers)?;
+        }
+        for section in self.files.unused_reactions() {
+            section.note(format!(
+                "the phase does not use the reactions in the section {section}"
+            ));
         }
         Ok(reactions)
     }
+}
+
+/// Applies the factors that Cantera saves after `set_multiplier`, by the reactions' numbers from 0.
+fn multiply(reactions: &mut [Reaction], multipliers: &Node) -> Result<()> {
+    let usual = multipliers
+        .get("default")
+        .map_or(Ok(1.0), Node::at_least_zero)?;
+    let mut factors = vec![usual; reactions.len()];
+    for (key, value) in multipliers.entries()? {
+        if key.text()? != "default" {
+            let factor = key
+                .text()?
+                .parse()
+                .ok()
+                .and_then(|number: usize| factors.get_mut(number));
+            *factor.ok_or_else(|| key.is_not("the number of a reaction, or \"default\""))? =
+                value.at_least_zero()?;
+        }
+    }
+    for (reaction, factor) in reactions.iter_mut().zip(factors) {
+        reaction.rate.multiply(factor);
+    }
+    Ok(())
 }
 
 /// The entries with these names, in their order, or all.

@@ -7,6 +7,8 @@ use crate::error::Result;
 
 /// Where a PLOG rate, whose logarithm is taken, must be positive. In K.
 const CHECKED_TEMPERATURES: [f64; 4] = [300.0, 500.0, 1000.0, 2000.0];
+/// Cantera checks these too, but a flow may never get there.
+const HOTTER_TEMPERATURES: [f64; 2] = [5000.0, 10_000.0];
 const MOST_CHEBYSHEV_TERMS: usize = 64;
 
 /// The rate under `key`, whose A may be negative only if the reaction says so.
@@ -22,22 +24,42 @@ pub fn arrhenius(reaction: &Node, key: &str, units: Units, order: f64) -> Result
 }
 
 fn parameters(node: &Node, other_keys: &[&str], units: Units, order: f64) -> Result<Arrhenius> {
-    let [factor, exponent, energy] = if let Ok([factor, exponent, energy]) = node.list() {
-        [factor, exponent, energy]
+    let (factor, exponent, energy) = if let Ok([factor, exponent, rest @ ..]) = node.list()
+        && rest.len() <= 2
+    {
+        (factor, exponent, rest.first())
     } else if node.is_map() {
-        node.allow("a rate constant", &[&["A", "b", "Ea"], other_keys].concat())?;
-        [node.require("A")?, node.require("b")?, node.require("Ea")?]
+        node.expect_keys("a rate constant", &[&["A", "b", "Ea"], other_keys].concat())?;
+        if let Some(block) = node.get("units") {
+            block.note("units inside a rate constant do not apply to A and Ea, as in Cantera; give them to the reaction");
+        }
+        (node.require("A")?, node.require("b")?, node.get("Ea"))
     } else {
         return Err(node
             .is_not("a rate constant")
             .help("write it like {A: 1.0e+13, b: 0, Ea: 0}"));
     };
-    let units = units.within(node)?;
     Ok(Arrhenius {
         factor: units.rate_constant(factor, order)?,
         exponent: exponent.number()?,
-        activation_temperature: units.activation_temperature(energy)?,
+        activation_temperature: energy
+            .map_or(Ok(0.0), |energy| units.activation_temperature(energy))?,
     })
+}
+
+/// The name of a falloff function: the reaction's type if that is one, or else the first that it has.
+pub fn broadening_form(reaction: &Node, kind: &'static str) -> Result<&'static str> {
+    if !matches!(kind, "falloff" | "chemically-activated") {
+        return Ok(kind);
+    }
+    let given = |name| Some((name, reaction.get(name)?));
+    match ["Troe", "SRI", "Tsang"].into_iter().find_map(given) {
+        Some(("Tsang", node)) => Err(node
+            .error("the falloff function Tsang is not supported")
+            .help("fit Troe's or SRI's to it")),
+        Some((name, _)) => Ok(name),
+        None => Ok("Lindemann"),
+    }
 }
 
 pub fn falloff(
@@ -45,6 +67,7 @@ pub fn falloff(
     units: Units,
     order: f64,
     collider: Collider,
+    form: &str,
     is_chemically_activated: bool,
 ) -> Result<Rate> {
     let low_order = if is_chemically_activated {
@@ -58,7 +81,7 @@ pub fn falloff(
         return Err(reaction.error("the low- and high-pressure rates have opposite signs"));
     }
     let values = |node: &Node, keys: &[&str], defaults: &[f64]| -> Result<Vec<f64>> {
-        node.allow("a falloff function", keys)?;
+        node.expect_keys("a falloff function", keys)?;
         let required = keys[..3].iter().map(|key| node.require(key)?.number());
         let optional = keys[3..]
             .iter()
@@ -66,24 +89,20 @@ pub fn falloff(
             .map(|(key, &default)| node.get(key).map_or(Ok(default), Node::number));
         required.chain(optional).collect()
     };
-    let broadening = match (reaction.get("Troe"), reaction.get("SRI")) {
-        (None, None) => Broadening::Lindemann,
-        (Some(troe), None) => {
-            let values = values(troe, &["A", "T3", "T1", "T2"], &[0.0])?;
+    let broadening = match form {
+        "Troe" => {
+            let values = values(reaction.require(form)?, &["A", "T3", "T1", "T2"], &[0.0])?;
             Broadening::Troe(std::array::from_fn(|index| values[index]))
         }
-        (None, Some(sri)) => {
+        "SRI" => {
+            let sri = reaction.require(form)?;
             let values = values(sri, &["A", "B", "C", "D", "E"], &[1.0, 0.0])?;
             if values[2] < 0.0 || values[3] <= 0.0 {
                 return Err(sri.error("SRI's C must not be negative, and its D must be positive"));
             }
             Broadening::Sri(std::array::from_fn(|index| values[index]))
         }
-        (Some(_), Some(sri)) => {
-            return Err(sri
-                .error("the reaction has both Troe and SRI parameters")
-                .help("keep one"));
-        }
+        _ => Broadening::Lindemann,
     };
     Ok(Rate::Falloff {
         low,
@@ -121,6 +140,9 @@ pub fn plog(reaction: &Node, units: Units, order: f64) -> Result<Rate> {
                     "the rate at {pressure} Pa and {temperature} K is negative"
                 ))
                 .help("the terms at each pressure must have a positive sum"));
+        } else if let Some(temperature) = HOTTER_TEMPERATURES.into_iter().find(is_negative) {
+            let equation = reaction.require("equation")?;
+            list.note(format!("the rate of {equation} at {pressure} Pa is negative by {temperature} K, and there counts as zero; Cantera refuses it"));
         }
     }
     Ok(Rate::Plog(levels))

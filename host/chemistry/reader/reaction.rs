@@ -1,11 +1,11 @@
 //! A reaction's entry: its species, third body and orders, and the checks on them.
 
 use super::equation::{self, Equation, ThirdBody};
-use super::rates;
 use super::units::Units;
 use super::yaml::Node;
+use super::{collider, rates};
 use crate::chemistry::reaction::{Amounts, Collider, Rate, Reaction, amount_of, merged};
-use crate::chemistry::species::{self, Species};
+use crate::chemistry::species::{Names, Species};
 use crate::error::Result;
 use crate::suggest::suggestion;
 
@@ -21,80 +21,112 @@ const COMMON_KEYS: [&str; 8] = [
     "negative-A",
     "id",
 ];
-const COLLIDER_KEYS: [&str; 2] = ["efficiencies", "default-efficiency"];
 #[rustfmt::skip]
-const TYPES: [&str; 12] = [
+const TYPES: [&str; 10] = [
     "elementary", "three-body", "falloff", "chemically-activated", "pressure-dependent-Arrhenius", "Chebyshev",
-    "Arrhenius", "three-body-Arrhenius", "three-body-pressure-dependent-Arrhenius", "Lindemann", "Troe", "SRI",
+    "Arrhenius", "Lindemann", "Troe", "SRI",
 ];
 
 /// What a reaction needs to know of its phase.
 pub struct Phase<'a> {
     pub elements: &'a [String],
     pub species: &'a [Species],
-    pub names: Vec<&'a str>,
+    pub names: &'a Names,
     pub skips_third_bodies: bool,
 }
 
-impl Phase<'_> {
-    /// Whether the phase has every species in a reaction's equation and orders.
-    pub fn declares(&self, entry: &Node) -> Result<bool> {
-        let equation = equation::parse(entry.require("equation")?)?;
-        let mut names: Vec<_> = equation
-            .sides
-            .iter()
-            .flatten()
-            .map(|&(name, _)| name)
-            .collect();
-        if let ThirdBody::Bracketed(name) = equation.third_body
-            && name != "M"
-        {
-            names.push(name);
-        }
-        if let Some(orders) = entry.get("orders") {
-            names.extend(
-                orders
-                    .entries()?
-                    .iter()
-                    .filter_map(|(name, _)| name.as_text()),
-            );
-        }
-        Ok(names
-            .iter()
-            .all(|name| species::find(&self.names, name).is_some()))
-    }
+/// A reaction, and what tells whether it repeats another.
+pub struct Reading {
+    pub reaction: Reaction,
+    pub entry: Node,
+    /// That of its equation, whether or not its rate has one.
+    pub collider: Option<Collider>,
+    pub has_any_collider: bool,
+}
 
-    pub fn read(&self, entry: &Node, units: Units) -> Result<Reaction> {
+impl Phase<'_> {
+    /// There is none if the phase asks to leave it out, for a species that it lacks.
+    pub fn read(&self, entry: &Node, units: Units, may_skip: bool) -> Result<Option<Reading>> {
         let text = entry.require("equation")?;
-        let equation = equation::parse(text)?;
+        let (equation, written) = (
+            equation::parse(text)?,
+            entry.get("type").map(Node::text).transpose()?,
+        );
+        let named = collider::named(entry, &equation, written.unwrap_or_default());
+        let lacks = |name: &str| self.names.find(name).is_none();
+        let orders = entry.get("orders").map_or(Ok(&[][..]), Node::entries)?;
+        let mut names = (equation.sides.iter().flatten().map(|term| term.0))
+            .chain(orders.iter().filter_map(|(name, _)| name.as_text()))
+            .chain(named);
+        if may_skip && names.any(lacks) || self.skips_third_bodies && named.is_some_and(lacks) {
+            return Ok(None);
+        }
+
         let side = |side: usize| {
-            let terms = equation.sides[side]
-                .iter()
-                .map(|&(name, amount)| Ok((self.index(name, text)?, amount)));
+            let terms = equation.sides[side].iter();
+            let terms = terms.map(|&(name, amount)| Ok((self.index(name, text)?, amount)));
             terms.collect::<Result<Vec<_>>>().map(merged)
         };
-        let (reactants, products) = (side(0)?, side(1)?);
+        let (mut reactants, mut products) = (side(0)?, side(1)?);
         self.check_balance(text, &reactants, &products)?;
-        let orders = self.orders(entry, &reactants, equation.is_reversible)?;
+        let in_terms = named.filter(|_| equation.third_body == ThirdBody::None);
+        let named_collider = in_terms.and_then(|name| self.names.find(name));
+        let orders = self.orders(entry, &reactants, named_collider, equation.is_reversible)?;
+        let collider = match (named, equation.third_body) {
+            (Some(name), _) => Some(collider::only(entry, self, name)?),
+            (None, ThirdBody::None)
+                if collider::KEYS.iter().any(|key| entry.get(key).is_some()) =>
+            {
+                return Err(collider::missing(entry));
+            }
+            (None, ThirdBody::None) => None,
+            // Its M stands for the pressure, so efficiencies mean nothing.
+            (None, _) if written.is_some_and(|kind| kind.eq_ignore_ascii_case("Chebyshev")) => None,
+            (None, _) => Some(collider::any(entry, self)?),
+        };
         let order = orders.iter().map(|(_, order)| order).sum();
-        Ok(Reaction {
-            equation: text.text()?.into(),
-            rate: self.rate(entry, &equation, units.within(entry)?, order)?,
-            reactants,
-            products,
-            orders,
-            is_reversible: equation.is_reversible,
-        })
+        let mut rate = rate(
+            entry,
+            &equation,
+            collider.clone(),
+            units.within(entry)?,
+            order,
+        )?;
+        if let (Some(species), Some(collider)) = (named_collider, &collider) {
+            rate.multiply(collider.efficiency(species));
+        }
+        for side in [&mut reactants, &mut products] {
+            side.retain(|&(_, amount)| amount != 0.0);
+        }
+        Ok(Some(Reading {
+            reaction: Reaction {
+                equation: text.text()?.into(),
+                reactants,
+                products,
+                orders,
+                is_reversible: equation.is_reversible,
+                rate,
+                named_collider,
+            },
+            entry: entry.clone(),
+            has_any_collider: collider.is_some() && named.is_none(),
+            collider,
+        }))
     }
 
-    fn index(&self, name: &str, place: &Node) -> Result<usize> {
-        species::find(&self.names, name).ok_or_else(|| {
+    pub fn index(&self, name: &str, place: &Node) -> Result<usize> {
+        self.names.find(name).ok_or_else(|| {
+            let known: Vec<_> = self
+                .species
+                .iter()
+                .map(|species| species.name.as_str())
+                .collect();
             let stem =
                 name.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-            let help = if self.names.contains(&stem) {
+            let help = if known.contains(&stem) {
                 "put a space after a coefficient".into()
             } else {
-                suggestion(name, &self.names)
+                suggestion(name, &known)
             };
             place
                 .error(format!("the phase has no species \"{name}\""))
@@ -128,8 +160,16 @@ impl Phase<'_> {
         Ok(())
     }
 
-    fn orders(&self, entry: &Node, reactants: &Amounts, is_reversible: bool) -> Result<Amounts> {
+    /// A named collider counts once more, whatever order is given for it.
+    fn orders(
+        &self,
+        entry: &Node,
+        reactants: &Amounts,
+        collider: Option<usize>,
+        is_reversible: bool,
+    ) -> Result<Amounts> {
         let mut orders = reactants.clone();
+        orders.retain(|&(_, amount)| amount != 0.0);
         for (name, value) in entry.get("orders").map_or(Ok(&[][..]), Node::entries)? {
             let (species, order) = (self.index(name.text()?, name)?, value.number()?);
             let unmarked = |problem: &str, flag: &str| {
@@ -151,110 +191,72 @@ impl Phase<'_> {
                 ));
             }
             orders.retain(|&(other, _)| other != species);
-            orders.push((species, order));
+            orders.push((species, order + f64::from(collider == Some(species))));
         }
         Ok(merged(orders))
     }
+}
 
-    fn rate(&self, entry: &Node, equation: &Equation, units: Units, order: f64) -> Result<Rate> {
-        let third_body = equation.third_body;
-        let implied = if third_body == ThirdBody::Any
-            || COLLIDER_KEYS.iter().any(|key| entry.get(key).is_some())
-        {
-            "three-body"
-        } else {
-            "elementary"
-        };
-        let kind = match entry.get("type") {
-            Some(kind) => kind
-                .choice("the reaction type", &TYPES)
-                .map_err(|error| error.help(format!("use one of: {}", TYPES[..6].join(", "))))?,
-            None => implied,
-        };
-        let allow = |keys: &[&str], more: &[&str]| {
-            entry.allow(
-                &format!("a reaction of type {kind}"),
-                &[&COMMON_KEYS, keys, more].concat(),
-            )
-        };
-        match (kind, third_body) {
-            ("elementary" | "Arrhenius", ThirdBody::None) => {
-                allow(&["rate-constant"], &[])?;
-                Ok(Rate::Elementary(rates::arrhenius(entry, "rate-constant", units, order)?))
-            }
-            ("three-body" | "three-body-Arrhenius" | "Arrhenius", ThirdBody::Any) => {
-                allow(&["rate-constant"], &COLLIDER_KEYS)?;
-                Ok(Rate::ThreeBody(rates::arrhenius(entry, "rate-constant", units, order + 1.0)?, self.collider(entry)?))
-            }
-            ("three-body" | "three-body-Arrhenius", ThirdBody::None) => {
-                // A collider that is named on both sides is one more reactant.
-                allow(&["rate-constant"], &COLLIDER_KEYS)?;
-                let [left, right] = &equation.sides;
-                let names: Vec<_> = left.iter().map(|term| term.0).filter(|name| right.iter().any(|term| term.0 == *name)).collect();
-                let mut rate = rates::arrhenius(entry, "rate-constant", units, order)?;
-                rate.factor *= self.named_efficiency(entry, &names)?;
-                Ok(Rate::Elementary(rate))
-            }
-            ("falloff" | "chemically-activated" | "Lindemann" | "Troe" | "SRI", ThirdBody::Bracketed(name)) => {
-                allow(&["low-P-rate-constant", "high-P-rate-constant", "Troe", "SRI"], &COLLIDER_KEYS)?;
-                let collider = if name == "M" {
-                    self.collider(entry)?
-                } else {
-                    Collider { default: 0.0, efficiencies: vec![(self.index(name, entry)?, self.named_efficiency(entry, &[name])?)] }
-                };
-                rates::falloff(entry, units, order, collider, kind == "chemically-activated")
-            }
-            ("pressure-dependent-Arrhenius" | "three-body-pressure-dependent-Arrhenius", ThirdBody::None) => {
-                allow(&["rate-constants"], &[])?;
-                rates::plog(entry, units, order)
-            }
-            ("Chebyshev", ThirdBody::None | ThirdBody::Bracketed("M")) => {
-                allow(&["temperature-range", "pressure-range", "data"], &[])?;
-                rates::chebyshev(entry, units, order)
-            }
-            _ => Err(entry.error(format!("the third body of {} does not suit a reaction of type {kind}", entry.require("equation")?))
-                .help("`type: three-body` takes `+ M`; `falloff` and `chemically-activated` take `(+M)`; others take none")),
+fn rate(
+    entry: &Node,
+    equation: &Equation,
+    collider: Option<Collider>,
+    units: Units,
+    order: f64,
+) -> Result<Rate> {
+    let kind = match entry.get("type") {
+        Some(kind) => {
+            let name = kind.text()?;
+            let stem = name.strip_prefix("three-body-").unwrap_or(name);
+            let known = TYPES
+                .into_iter()
+                .find(|known| known.eq_ignore_ascii_case(stem));
+            known.ok_or_else(|| {
+                kind.error(format!("the reaction type {kind} is not supported"))
+                    .help(format!("use one of: {}", TYPES[..6].join(", ")))
+            })?
         }
+        None => "Arrhenius",
+    };
+    let expect = |keys: &[&str]| {
+        entry.expect_keys(
+            "a reaction",
+            &[&COMMON_KEYS, &collider::KEYS[..], keys].concat(),
+        )
+    };
+    let arrhenius = |order| {
+        let rate = rates::arrhenius(entry, "rate-constant", units, order)?;
+        expect(&["rate-constant"]).map(|()| rate)
+    };
+    match (kind, equation.third_body, collider) {
+        ("three-body", ThirdBody::None, None) if !shares_species(equation) => Err(collider::missing(entry)),
+        ("elementary" | "Arrhenius" | "three-body", ThirdBody::None, _) => Ok(Rate::Elementary(arrhenius(order)?)),
+        ("Arrhenius" | "three-body", ThirdBody::Any, Some(collider)) => Ok(Rate::ThreeBody(arrhenius(order + 1.0)?, collider)),
+        ("Arrhenius" | "three-body", ThirdBody::Bracketed(_), _) if entry.get("rate-constant").is_some() => {
+            entry.note("with one rate constant, a third body in brackets has no effect, as in Cantera");
+            Ok(Rate::Elementary(arrhenius(order)?))
+        }
+        ("falloff" | "chemically-activated" | "Lindemann" | "Troe" | "SRI", ThirdBody::Bracketed(_), Some(collider)) => {
+            let form = rates::broadening_form(entry, kind)?;
+            expect(&["low-P-rate-constant", "high-P-rate-constant", form])?;
+            rates::falloff(entry, units, order, collider, form, kind == "chemically-activated")
+        }
+        ("pressure-dependent-Arrhenius", ThirdBody::None, _) => {
+            expect(&["rate-constants"])?;
+            rates::plog(entry, units, order)
+        }
+        ("Chebyshev", third_body, _) => {
+            expect(&["temperature-range", "pressure-range", "data"])?;
+            // Cantera drops `+ M` only once it has worked out the units.
+            rates::chebyshev(entry, units, order + f64::from(third_body == ThirdBody::Any))
+        }
+        _ => Err(entry.error(format!("the third body of {} does not suit a reaction of type {kind}", entry.require("equation")?))
+            .help("`type: three-body` takes `+ M`; `falloff` and `chemically-activated` take `(+M)`; others take none")),
     }
+}
 
-    fn collider(&self, entry: &Node) -> Result<Collider> {
-        let mut efficiencies = Amounts::new();
-        for (name, value) in entry
-            .get("efficiencies")
-            .map_or(Ok(&[][..]), Node::entries)?
-        {
-            match self.index(name.text()?, name) {
-                Ok(species) if efficiencies.iter().any(|given| given.0 == species) => {
-                    return Err(name.error(format!("{name} has two efficiencies")));
-                }
-                Ok(species) => efficiencies.push((species, value.at_least_zero()?)),
-                Err(_) if self.skips_third_bodies => {}
-                Err(error) => {
-                    return Err(error.help(
-                        "remove it, or give the phase `skip-undeclared-third-bodies: true`",
-                    ));
-                }
-            }
-        }
-        Ok(Collider {
-            default: entry
-                .get("default-efficiency")
-                .map_or(Ok(1.0), Node::at_least_zero)?,
-            efficiencies: merged(efficiencies),
-        })
-    }
-
-    /// The efficiency of the only collider, which is one of `names`.
-    fn named_efficiency(&self, entry: &Node, names: &[&str]) -> Result<f64> {
-        let has_default = entry
-            .get("default-efficiency")
-            .map_or(Ok(0.0), Node::number)?
-            != 0.0;
-        match entry.get("efficiencies").map_or(Ok(&[][..]), Node::entries)? {
-            [] if !names.is_empty() && !has_default => Ok(1.0),
-            [(name, value)] if names.contains(&name.text()?) && !has_default => value.at_least_zero(),
-            _ => Err(entry.error(format!("the reaction {} has no third body M", entry.require("equation")?))
-                .help("add M to both sides, or name one collider on both sides and give no other efficiency")),
-        }
-    }
+fn shares_species(equation: &Equation) -> bool {
+    let [left, right] = &equation.sides;
+    left.iter()
+        .any(|term| right.iter().any(|other| other.0 == term.0))
 }

@@ -1,14 +1,11 @@
 //! A species' entry: its composition, thermo and transport data.
 
-use eider_device::chemistry::{ATMOSPHERE, GAS_CONSTANT};
-
 use super::elements::Elements;
+use super::thermo::polynomials;
 use super::units::Units;
 use super::yaml::Node;
-use crate::chemistry::species::{Molecule, Polynomials, Species};
+use crate::chemistry::species::{Molecule, Species};
 use crate::error::Result;
-
-const MOST_POLYNOMIALS: usize = 16;
 
 /// The first element of a species that the phase lacks.
 pub fn undeclared_element<'a>(
@@ -25,7 +22,7 @@ pub fn undeclared_element<'a>(
 
 pub fn read(entry: &Node, units: Units, elements: &mut Elements) -> Result<Species> {
     // The last two describe the species in phases that are not ideal.
-    entry.allow(
+    entry.expect_keys(
         "a species",
         &[
             "name",
@@ -71,131 +68,26 @@ pub fn read(entry: &Node, units: Units, elements: &mut Elements) -> Result<Speci
         molar_mass,
         atoms,
         thermo: polynomials(thermo, units.within(entry)?.within(thermo)?)?,
-        molecule: entry.get("transport").map(molecule).transpose()?,
+        molecule: entry.get("transport").map(molecule).transpose()?.flatten(),
     })
 }
 
-fn polynomials(entry: &Node, units: Units) -> Result<Polynomials> {
-    let mut thermo = match entry
-        .require("model")?
-        .choice("the thermo model", &["NASA7", "NASA9", "constant-cp"])?
-    {
-        "NASA7" => nasa(entry, units, 7)?,
-        "NASA9" => nasa(entry, units, 9)?,
-        _ => constant_heat(entry, units)?,
-    };
-    if let Some(pressure) = entry.get("reference-pressure") {
-        let shift = libm::log(units.pressure(pressure)? / ATMOSPHERE);
-        thermo
-            .polynomials
-            .iter_mut()
-            .for_each(|polynomial| polynomial[8] += shift);
+/// Data of another model serve no gas, so the species then has none.
+fn molecule(entry: &Node) -> Result<Option<Molecule>> {
+    let model = entry.get("model").and_then(Node::as_text);
+    if !model.is_some_and(|model| model.eq_ignore_ascii_case("gas")) {
+        entry.note("transport data without `model: gas` are ignored, as in Cantera");
+        return Ok(None);
+    } else if entry.require("well-depth")?.number()? == 0.0 {
+        entry.note("transport data with a well depth of zero give no properties, and are ignored");
+        return Ok(None);
     }
-    Ok(thermo)
-}
-
-fn nasa(entry: &Node, units: Units, length: usize) -> Result<Polynomials> {
-    entry.allow(
-        "NASA thermo",
-        &["model", "temperature-ranges", "data", "reference-pressure"],
-    )?;
-    let (ranges, data) = (entry.require("temperature-ranges")?, entry.require("data")?);
-    let ends = ranges
-        .list()?
-        .iter()
-        .map(|end| units.temperature(end))
-        .collect::<Result<Vec<_>>>()?;
-    let most = if length == 7 { 2 } else { MOST_POLYNOMIALS };
-    // Converted files can end with a range of no width.
-    if !(2..=most + 1).contains(&ends.len())
-        || ends[0] < 0.0
-        || ends[0] >= ends[ends.len() - 1]
-        || !ends.is_sorted()
-    {
-        return Err(ranges.error(format!(
-            "the temperature ranges must be 2 to {} rising temperatures",
-            most + 1
-        )));
-    }
-    if data.list()?.len() != ends.len() - 1 {
-        return Err(data.is_not(&format!(
-            "a list of {}, one for each temperature range",
-            ends.len() - 1
-        )));
-    }
-    let polynomial = |row: &Node| {
-        if row.list()?.len() != length {
-            return Err(row.is_not(&format!("a list of {length} coefficients")));
-        }
-        let mut polynomial = [0.0; 9];
-        for (coefficient, value) in polynomial[9 - length..].iter_mut().zip(row.list()?) {
-            *coefficient = value.number()?;
-        }
-        Ok(polynomial)
-    };
-    // At a boundary, Cantera takes the lower polynomial of NASA7 and the upper of NASA9.
-    let boundary = |&end: &f64| if length == 7 { end } else { end.next_down() };
-    Ok(Polynomials {
-        range: [ends[0], ends[ends.len() - 1]],
-        boundaries: ends[1..ends.len() - 1].iter().map(boundary).collect(),
-        polynomials: data.list()?.iter().map(polynomial).collect::<Result<_>>()?,
-    })
-}
-
-fn constant_heat(entry: &Node, units: Units) -> Result<Polynomials> {
-    entry.allow(
-        "constant-cp thermo",
-        &[
-            "model",
-            "T0",
-            "h0",
-            "s0",
-            "cp0",
-            "T-min",
-            "T-max",
-            "reference-pressure",
-        ],
-    )?;
-    let value = |key, default, convert: fn(&Units, &Node) -> Result<f64>| {
-        entry
-            .get(key)
-            .map_or(Ok(default), |node| convert(&units, node))
-    };
-    let temperature = value("T0", 298.15, Units::temperature)?;
-    let heat = value("cp0", 0.0, Units::molar_entropy)? / GAS_CONSTANT;
-    let range = [
-        value("T-min", 0.0, Units::temperature)?,
-        value("T-max", f64::INFINITY, Units::temperature)?,
-    ];
-    if temperature <= 0.0 || range[0] >= range[1] {
-        return Err(entry.error("T0 must be positive, and T-min below T-max"));
-    } else if heat <= 1.0 {
-        return Err(entry
-            .error("cp0 must be more than the gas constant")
-            .help("give its unit, as in `cp0: 29.1 J/mol/K`"));
-    }
-    let enthalpy = value("h0", 0.0, Units::molar_energy)? / (GAS_CONSTANT * temperature);
-    let entropy = value("s0", 0.0, Units::molar_entropy)? / GAS_CONSTANT;
-    Ok(Polynomials {
-        range,
-        boundaries: Vec::new(),
-        polynomials: vec![Polynomials::constant_heat(
-            temperature,
-            [heat, enthalpy, entropy],
-        )],
-    })
-}
-
-fn molecule(entry: &Node) -> Result<Molecule> {
     // The last three serve only Cantera's models of dense and ionised gases.
     #[rustfmt::skip]
-    entry.allow("transport data", &[
+    entry.expect_keys("transport data", &[
         "model", "geometry", "diameter", "well-depth", "dipole", "polarizability", "rotational-relaxation",
         "acentric-factor", "dispersion-coefficient", "quadrupole-polarizability",
     ])?;
-    entry
-        .require("model")?
-        .choice("the transport model", &["gas"])?;
     let optional = |key| entry.get(key).map_or(Ok(0.0), Node::at_least_zero);
     let positive = |key| {
         let node = entry.require(key)?;
@@ -203,7 +95,7 @@ fn molecule(entry: &Node) -> Result<Molecule> {
             .filter(|&value| value > 0.0)
             .ok_or_else(|| node.is_not("a positive number"))
     };
-    Ok(Molecule {
+    Ok(Some(Molecule {
         rotational_heat: match entry
             .require("geometry")?
             .choice("the geometry", &["atom", "linear", "nonlinear"])?
@@ -217,5 +109,5 @@ fn molecule(entry: &Node) -> Result<Molecule> {
         dipole: optional("dipole")?,
         polarizability: optional("polarizability")?,
         rotational_relaxation: optional("rotational-relaxation")?,
-    })
+    }))
 }

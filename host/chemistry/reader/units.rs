@@ -24,19 +24,21 @@ const MOLAR_ENERGY: Dimension = [1.0, 2.0, -2.0, 0.0, -1.0];
 const MOLAR_ENTROPY: Dimension = [1.0, 2.0, -2.0, -1.0, -1.0];
 
 #[rustfmt::skip]
-const NAMED: [(&[&str], f64, Dimension); 21] = [
+const NAMED: [(&[&str], f64, Dimension); 23] = [
     (&["1"], 1.0, [0.0; 5]), (&["g"], 1e-3, MASS), (&["K"], 1.0, TEMPERATURE),
     (&["m"], 1.0, LENGTH), (&["micron"], 1e-6, LENGTH), (&["angstrom", "Å"], 1e-10, LENGTH),
     (&["s"], 1.0, TIME), (&["min"], 60.0, TIME), (&["hr"], 3600.0, TIME),
     (&["mol", "gmol", "mole"], 1e-3, QUANTITY), (&["molec"], 1.0 / AVOGADRO, QUANTITY),
-    (&["liter", "L", "l"], 1e-3, VOLUME), (&["cc"], 1e-6, VOLUME), (&["dyn"], 1e-5, FORCE),
+    (&["liter", "L", "l"], 1e-3, VOLUME), (&["cc"], 1e-6, VOLUME), (&["m³"], 1.0, VOLUME),
+    (&["N"], 1.0, FORCE), (&["dyn"], 1e-5, FORCE),
     (&["Pa"], 1.0, PRESSURE), (&["atm"], ATMOSPHERE, PRESSURE), (&["bar"], 1e5, PRESSURE),
     (&["J"], 1.0, ENERGY), (&["cal"], 4.184, ENERGY), (&["erg"], 1e-7, ENERGY), (&["eV"], ELECTRON_VOLT, ENERGY),
 ];
 #[rustfmt::skip]
-const PREFIXES: [(&str, f64); 12] = [
-    ("", 1.0), ("G", 1e9), ("M", 1e6), ("k", 1e3), ("h", 1e2), ("d", 1e-1), ("c", 1e-2), ("m", 1e-3),
-    ("u", 1e-6), ("n", 1e-9), ("p", 1e-12), ("f", 1e-15),
+const PREFIXES: [(&str, f64); 20] = [
+    ("", 1.0), ("Y", 1e24), ("Z", 1e21), ("E", 1e18), ("P", 1e15), ("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3),
+    ("h", 1e2), ("d", 1e-1), ("c", 1e-2), ("m", 1e-3), ("u", 1e-6), ("n", 1e-9), ("p", 1e-12), ("f", 1e-15),
+    ("a", 1e-18), ("z", 1e-21), ("y", 1e-24),
 ];
 
 #[derive(Clone, Copy)]
@@ -139,7 +141,7 @@ impl Units {
             "temperature",
             "current",
         ];
-        block.allow("\"units\"", &keys)?;
+        block.expect_keys("\"units\"", &keys)?;
         for (key, value) in block.entries()? {
             let (key, unit) = (key.text()?, Unit::parse(value.text()?));
             let wrong = || value.is_not(&format!("a unit of {key}"));

@@ -3,11 +3,12 @@
 use std::fmt::Display;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use saphyr_parser::{Event, Parser};
+use granit_parser::{Event, Parser};
+use rustc_hash::FxHashMap;
 
+use super::notes::Notes;
 use crate::error::{Error, Result};
-use crate::suggest::suggestion;
+use crate::suggest::nearest;
 
 const DEEPEST_NESTING: usize = 32;
 /// An alias counts for all that it stands for.
@@ -18,9 +19,14 @@ const LONGEST_QUOTE: usize = 60;
 
 #[derive(Clone)]
 pub struct Node {
-    file: Rc<str>,
+    source: Rc<Source>,
     line: usize,
     value: Value,
+}
+
+struct Source {
+    file: String,
+    notes: Notes,
 }
 
 #[derive(Clone)]
@@ -38,10 +44,13 @@ struct Open {
     items: Vec<Node>,
 }
 
-pub fn parse(text: &str, file: &str) -> Result<Node> {
-    let file: Rc<str> = file.into();
+pub fn parse(text: &str, file: &str, notes: &Notes) -> Result<Node> {
+    let source = Rc::new(Source {
+        file: file.into(),
+        notes: notes.clone(),
+    });
     let node = |line, value| Node {
-        file: file.clone(),
+        source: source.clone(),
         line,
         value,
     };
@@ -51,7 +60,7 @@ pub fn parse(text: &str, file: &str) -> Result<Node> {
         return Err(Error::input(format!(
             "the file holds over {MOST_BRACKETED} values in brackets"
         ))
-        .at(&file)
+        .at(file)
         .help("use a reduced mechanism"));
     }
     let (mut open, mut root, mut values) = (Vec::<Open>::new(), None, 0);
@@ -63,19 +72,30 @@ pub fn parse(text: &str, file: &str) -> Result<Node> {
         })?;
         let line = span.start.line();
         let (finished, anchor, values_before) = match event {
-            Event::Scalar(text, _, anchor, _) => (
+            Event::Scalar {
+                value: text,
+                anchor_id: anchor,
+                ..
+            } => (
                 node(line, Value::Text(text.as_ref().into())),
                 anchor,
                 values,
             ),
-            Event::Alias(anchor) => {
+            Event::Alias {
+                anchor_id: anchor, ..
+            } => {
                 let (target, size) = anchors
                     .get(&anchor)
                     .ok_or_else(|| fault(line, "this alias refers to what holds it"))?;
                 values += size - 1;
                 (target.clone(), 0, values)
             }
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+            Event::SequenceStart {
+                anchor_id: anchor, ..
+            }
+            | Event::MappingStart {
+                anchor_id: anchor, ..
+            } => {
                 if open.len() == DEEPEST_NESTING {
                     return Err(fault(
                         line,
@@ -90,9 +110,9 @@ pub fn parse(text: &str, file: &str) -> Result<Node> {
                 });
                 continue;
             }
-            Event::SequenceEnd | Event::MappingEnd => {
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
                 let Some(closed) = open.pop() else { continue };
-                let value = if event == Event::SequenceEnd {
+                let value = if matches!(event, Event::SequenceEnd { .. }) {
                     Value::List(closed.items.into())
                 } else {
                     map(&closed.items)?
@@ -120,47 +140,51 @@ pub fn parse(text: &str, file: &str) -> Result<Node> {
             None if root.is_none() => root = Some(finished),
             None if finished.as_text().is_some_and(is_null) => {}
             None => {
-                return Err(finished
-                    .error("a second YAML document begins here")
-                    .help("remove the `---` above it"));
+                finished.note("a second YAML document is ignored, as in Cantera");
+                break;
             }
         }
     }
-    root.ok_or_else(|| Error::input("the file is empty").at(&file))
+    root.ok_or_else(|| Error::input("the file is empty").at(file))
 }
 
 fn is_null(text: &str) -> bool {
     matches!(text, "" | "~" | "null")
 }
 
+/// The last of a repeated key counts.
 fn map(items: &[Node]) -> Result<Value> {
-    let (pairs, mut seen) = (items.as_chunks::<2>().0, FxHashSet::default());
-    for [key, _] in pairs {
-        if !seen.insert(key.text()?) {
-            return Err(key
-                .error(format!("the key {key} appears twice"))
-                .help("remove one of them"));
+    let (mut entries, mut places) = (Vec::new(), FxHashMap::default());
+    for [key, value] in items.as_chunks::<2>().0 {
+        let place = *places.entry(key.text()?).or_insert(entries.len());
+        if place < entries.len() {
+            key.note(format!(
+                "the key {key} appears twice, and the last counts, as in Cantera"
+            ));
+            entries[place] = (key.clone(), value.clone());
+        } else {
+            entries.push((key.clone(), value.clone()));
         }
     }
-    Ok(Value::Map(
-        pairs
-            .iter()
-            .map(|[key, value]| (key.clone(), value.clone()))
-            .collect(),
-    ))
+    Ok(Value::Map(entries.into()))
 }
 
 impl Node {
     pub fn file(&self) -> &str {
-        &self.file
+        &self.source.file
     }
 
     pub fn place(&self) -> String {
-        format!("{}:{}", self.file, self.line)
+        format!("{}:{}", self.file(), self.line)
     }
 
     pub fn error(&self, message: impl Display) -> Error {
         Error::input(message).at(self.place())
+    }
+
+    /// Tells the user of something here that they may not have meant.
+    pub fn note(&self, remark: impl Display) {
+        self.source.notes.add(self.place(), remark.to_string());
     }
 
     pub fn is_not(&self, expected: &str) -> Error {
@@ -242,14 +266,17 @@ impl Node {
         }
     }
 
-    /// Refuses any other key, where Cantera would ignore it. Remarks and units may stand anywhere.
-    pub fn allow(&self, owner: &str, keys: &[&str]) -> Result<()> {
+    /// Notes any other key, which Cantera ignores too. It may be a slip, or the author's own.
+    pub fn expect_keys(&self, owner: &str, keys: &[&str]) -> Result<()> {
         let keys = [keys, &["note", "description", "units"]].concat();
         for (key, _) in self.entries()? {
             if !keys.contains(&key.text()?) {
-                return Err(key
-                    .error(format!("{owner} cannot have the key {key}"))
-                    .help(suggestion(key.text()?, &keys)));
+                let near = nearest(key.text()?, &keys);
+                let guess =
+                    near.map_or(String::new(), |near| format!("; did you mean \"{near}\"?"));
+                key.note(format!(
+                    "the key {key} of {owner} is ignored, as in Cantera{guess}"
+                ));
             }
         }
         Ok(())

@@ -10,7 +10,6 @@ use serde::Serialize;
 
 use crate::backend::{Device, Store};
 use crate::chemistry::{Mechanism, Reactor, Reactors, Settings, samples};
-use crate::commands::composition::amounts;
 use crate::error::{Error, Result};
 
 const STATES: usize = 64;
@@ -103,7 +102,7 @@ impl Workload {
 
     /// Evenly spaced in time, from the start to the end of the duration.
     fn states(&self, mechanism: &Mechanism, device: &Device) -> Result<Vec<Reactor>> {
-        let fractions = mechanism.mass_fractions(&amounts(self.moles, mechanism)?);
+        let fractions = mechanism.mass_fractions(&mechanism.amounts(self.moles)?);
         let densities = mechanism.densities(self.temperature, ATMOSPHERE, &fractions);
         let until = |state: usize| Reactor {
             densities: densities.clone(),

@@ -202,6 +202,7 @@ fn measure(options: &Options, world: &World, results: &mut Results) -> Result<()
         note(format!("running {name}"));
         let settings = Settings {
             size: [HPCG_SIZE; 3],
+            ranks: None,
             format,
             colours: 8,
             carrier: None,

@@ -39,6 +39,7 @@ pub fn failures(
     ] {
         let settings = Settings {
             size: SIZE,
+            ranks: None,
             format,
             colours,
             carrier: Some(Carrier::MpiHost),

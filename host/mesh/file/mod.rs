@@ -38,7 +38,7 @@ pub(super) fn parse<R: Read>(
     let parse = || {
         let mut scanner: Scanner = scan()?;
         match scanner.skip_space() {
-            Some(b'$') => gmsh::read(world, scanner),
+            Some(b'$') => gmsh::read(world, scanner, name),
             _ if su2::begins(scan()?) => su2::read(world, scanner),
             _ => {
                 let error = unknown_format(scanner.rest_of_line());

@@ -11,6 +11,7 @@ use crate::mesh::face_key::FaceKey;
 use crate::ranks::World;
 
 const SECTIONS: [&str; 4] = ["NDIME", "NELEM", "NPOIN", "NMARK"];
+const MOST_TITLE_LINES: usize = 100;
 
 struct Reader<'a> {
     scanner: Scanner<'a>,
@@ -25,10 +26,16 @@ struct Reader<'a> {
     highest_point: (u64, usize),
 }
 
-/// Whether the text begins as an SU2 mesh does.
+/// Whether the text begins as an SU2 mesh does, after any title and settings.
 pub(super) fn begins(mut scanner: Scanner) -> bool {
-    let first = next_line(&mut scanner).and_then(split_keyword);
-    first.is_some_and(|(keyword, _)| keyword == "NZONE" || SECTIONS.contains(&keyword.as_str()))
+    let mut keywords = (0..MOST_TITLE_LINES).map_while(|_| {
+        Some(
+            split_keyword(next_line(&mut scanner)?)
+                .unwrap_or_default()
+                .0,
+        )
+    });
+    keywords.any(|keyword| keyword == "NZONE" || SECTIONS.contains(&keyword.as_str()))
 }
 
 /// Collective.
@@ -70,6 +77,14 @@ fn split_keyword(line: &[u8]) -> Option<(String, &[u8])> {
     Some((keyword, line[sign + 1..].trim_ascii()))
 }
 
+/// Whether a line is one that a section's count may have missed, and not a remark.
+fn is_row(line: &[u8]) -> bool {
+    let mut next = words(line);
+    let is_number = |word: &[u8]| word.iter().all(|byte| b"0123456789+-.,eEdD".contains(byte));
+    let first = next();
+    first.iter().any(u8::is_ascii_digit) && is_number(first) && is_number(next())
+}
+
 /// Hands out a row's words, and empty ones past its end.
 fn words<'a>(row: &'a [u8]) -> impl FnMut() -> &'a [u8] {
     let words = row.split(u8::is_ascii_whitespace);
@@ -80,11 +95,11 @@ fn words<'a>(row: &'a [u8]) -> impl FnMut() -> &'a [u8] {
 impl Reader<'_> {
     fn scan(&mut self) -> Result<()> {
         let mut missing = SECTIONS.to_vec();
-        // Sections that a solver has no use for, such as FFD boxes, have rows of their own.
-        let mut skipping = false;
+        // A title may be anything, and sections such as FFD boxes have rows of their own.
+        let mut skipping = true;
         while let Some(line) = next_line(&mut self.scanner).map(<[u8]>::to_vec) {
             let Some((keyword, value)) = split_keyword(&line) else {
-                if skipping {
+                if skipping || !is_row(&line) {
                     continue;
                 }
                 return Err(self.scanner.unexpected("no more rows", &line));

@@ -82,6 +82,8 @@ fn oddities_do_not_change_the_mesh() {
                 ("NMARK", "%\n9 9\nFFD_NBOX= 1\n0 0\nNMARK"),
             ],
         ),
+        // A title, and a remark at the end.
+        format!("2 cells or 3, made in 2019\nAOA_OFFSET= 0\n{SU2}\nEnd of grid 1\n"),
         // A named face between two cells.
         edit(
             SU2,
@@ -196,14 +198,11 @@ fn bad_su2_is_refused() {
         ("NDIME= 2", "NDIME= 3", "a 3D element"),
         ("NDIME= 2", "NDIME= 4", "not 1, 2 or 3"),
         ("NDIME= 2", "NZONE= 2", "more than one zone"),
-        (
-            "NDIME= 2",
-            "Point(1) = {0, 0, 0};",
-            "not a Gmsh or SU2 mesh",
-        ),
+        ("NDIME= 2", "A title", "the dimension is missing"),
     ] {
         assert_refused(parse(edit(SU2, &[(old, new)])), &[phrase]);
     }
+    assert_refused(parse("Point(1) = {0, 0, 0};"), &["not a Gmsh or SU2 mesh"]);
 }
 
 #[test]
@@ -228,6 +227,28 @@ fn bad_gmsh_is_refused() {
         ("6 2 1 0", "6 2 1 1"),
     ];
     assert_refused(parse(edit(&version_2, &tilted)), &["constant z"]);
+}
+
+#[test]
+fn one_file_of_a_split_mesh_is_refused() {
+    let in_partitions = |of_cell: fn(usize) -> usize| {
+        let (mut text, mut cells) = (String::new(), 0);
+        for line in samples::version_2().lines() {
+            match line.split(' ').collect::<Vec<_>>()[..] {
+                [tag, kind @ ("2" | "3"), "2", group, entity, ref nodes @ ..]
+                    if nodes.len() > 2 =>
+                {
+                    cells += 1;
+                    let (partition, nodes) = (of_cell(cells), nodes.join(" "));
+                    text += &format!("{tag} {kind} 4 {group} {entity} 1 {partition} {nodes}\n");
+                }
+                _ => text += &format!("{line}\n"),
+            }
+        }
+        parse(text)
+    };
+    assert_is_the_channel(in_partitions(|cell| 1 + cell % 2));
+    assert_refused(in_partitions(|_| 2), &["only partition 2", "one file"]);
 }
 
 #[test]

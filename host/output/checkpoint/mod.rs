@@ -7,7 +7,7 @@ mod table;
 use std::path::{Path, PathBuf};
 
 use bytemuck::cast_slice;
-use hdf5::File;
+use rustc_hash::FxHashMap;
 
 use super::hdf::{self, read_attribute, write_attribute};
 use crate::error::{Error, Result};
@@ -24,6 +24,18 @@ const VERSION: u32 = 2;
 const VERSION_ATTRIBUTE: &str = "eider_checkpoint_version";
 const KEYS: [Keys; 3] = [Keys::Cells, Keys::Cells, Keys::Points];
 
+/// Present in a checkpoint that later ones may replace. It is no part of the state.
+const PERIODIC_ATTRIBUTE: &str = "periodic";
+
+/// Why a checkpoint is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// Its time has come, and the run goes on.
+    Periodic,
+    /// A job begins or ends with it.
+    Milestone,
+}
+
 /// Collective.
 pub fn write(
     world: &World,
@@ -31,6 +43,7 @@ pub fn write(
     identity: &Identity,
     solution: &Solution,
     snapshots_until: f64,
+    occasion: Occasion,
 ) -> Result<()> {
     let tables = [&solution.conserved, &solution.auxiliary, &solution.boundary];
     let mut header = Header {
@@ -48,8 +61,16 @@ pub fn write(
             }
         }
         root.lead(|root| write_attribute(root, VERSION_ATTRIBUTE, VERSION))?;
+        if occasion == Occasion::Periodic {
+            root.lead(|root| write_attribute(root, PERIODIC_ATTRIBUTE, 1_u8))?;
+        }
         root.lead(|root| header.write(root)).map(drop)
     })
+}
+
+/// One that cannot be read is not known to be.
+pub fn is_periodic(path: &Path) -> bool {
+    hdf::open(path).is_ok_and(|file| file.attr(PERIODIC_ATTRIBUTE).is_ok())
 }
 
 /// An open checkpoint that matched all its checksums. It is read a slab at a time.
@@ -61,29 +82,47 @@ pub struct Checkpoint {
 
 /// Why a file cannot be used as a checkpoint.
 pub enum Unusable {
-    /// It is of a later version, and may well be sound.
-    Newer(Error),
-    Unreadable(Error),
+    /// It is of a later version, or the system cannot read it just now. It may well be sound.
+    OutOfReach(Error),
+    Damaged(Error),
 }
 
 impl From<hdf5::Error> for Unusable {
     fn from(error: hdf5::Error) -> Self {
-        Self::Unreadable(unreadable(error))
+        let cause = hdf::root_cause(error);
+        if cause.raw_os_error().is_some() {
+            Self::OutOfReach(
+                Error::input(format!("cannot read the checkpoint: {cause}"))
+                    .help("try again when it can be read, or name another with --restart"),
+            )
+        } else {
+            Self::Damaged(
+                Error::input(format!(
+                    "the file is damaged, or is not a checkpoint: {cause}"
+                ))
+                .help("copy it again from where it was written, or use an earlier checkpoint"),
+            )
+        }
+    }
+}
+
+impl Unusable {
+    pub fn at(self, path: &Path) -> Error {
+        let (Self::OutOfReach(error) | Self::Damaged(error)) = self;
+        error.at(path.display())
     }
 }
 
 impl Checkpoint {
     pub fn open(path: &Path) -> Result<Self> {
-        Self::try_open(path).map_err(|(Unusable::Newer(error) | Unusable::Unreadable(error))| {
-            error.at(path.display())
-        })
+        Self::try_open(path).map_err(|why| why.at(path))
     }
 
     pub fn try_open(path: &Path) -> std::result::Result<Self, Unusable> {
-        let file = File::open(path)?;
+        let file = hdf::open(path)?;
         let attributes = file.attr_names()?;
         if !attributes.iter().any(|name| name == VERSION_ATTRIBUTE) {
-            return Err(Unusable::Unreadable(
+            return Err(Unusable::Damaged(
                 Error::input("this HDF5 file is not a checkpoint")
                     .help("name a file in the checkpoints folder of a run"),
             ));
@@ -93,7 +132,7 @@ impl Checkpoint {
             let message = format!(
                 "the checkpoint has format version {version}, and this Eider reads up to {VERSION}"
             );
-            return Err(Unusable::Newer(
+            return Err(Unusable::OutOfReach(
                 Error::input(message).help("use the Eider that wrote it, or a newer one"),
             ));
         }
@@ -133,7 +172,7 @@ impl Checkpoint {
     }
 
     fn slabs(&self, table: usize) -> impl Iterator<Item = Result<Table>> {
-        let failed = |error| unreadable(error).at(self.path.display());
+        let failed = |error| Unusable::from(error).at(&self.path);
         let slabs = self.tables[table].slabs();
         slabs.map(move |slab| slab.map_err(failed))
     }
@@ -175,8 +214,12 @@ fn fill_table(
         }
 
         let mut records = world.all_to_all(outgoing)?;
-        let place = |name| slab.names.iter().position(|stored| stored == name);
-        let places: Vec<_> = table.names.iter().map(place).collect();
+        let stored: FxHashMap<_, usize> = slab.names.iter().zip(0..).collect();
+        let places: Vec<_> = table
+            .names
+            .iter()
+            .map(|name| stored.get(name).copied())
+            .collect();
         for record in (records.iter_mut()).flat_map(|list| list.chunks_exact_mut(1 + width)) {
             if let Ok(row) = slab.keys.binary_search(&record[0]) {
                 for (word, place) in record[1..].iter_mut().zip(&places) {
@@ -190,17 +233,5 @@ fn fill_table(
             table.values[index * width..][..width].copy_from_slice(cast_slice(&record[1..]));
         }
         next = end;
-    }
-}
-
-fn unreadable(error: hdf5::Error) -> Error {
-    let cause = hdf::root_cause(error);
-    if cause.raw_os_error().is_some() {
-        Error::input(format!("cannot read the checkpoint: {cause}"))
-    } else {
-        Error::input(format!(
-            "the file is damaged, or is not a checkpoint: {cause}"
-        ))
-        .help("copy it again from where it was written, or use an earlier checkpoint")
     }
 }

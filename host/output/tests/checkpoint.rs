@@ -8,6 +8,7 @@ use tempfile::tempdir;
 use super::{CHECKPOINT, assert_fails, cells, contents, identity, open, solution};
 use crate::error::Fault;
 use crate::output::Identity;
+use crate::output::Occasion;
 use crate::output::checkpoint::{Checkpoint, Substance};
 use crate::solution::{Solution, Standing, Table, flow_variables, hash_of_parts, point_key};
 
@@ -71,7 +72,9 @@ fn assert_holds(checkpoint: &Checkpoint, (identity, solution): &(Identity, Solut
 fn assert_reads_back(identity: Identity, solution: Solution) {
     let root = tempdir().unwrap();
     let mut folder = open(root.path());
-    folder.write_checkpoint(&identity, &solution, 0.05).unwrap();
+    folder
+        .write_checkpoint(&identity, &solution, 0.05, Occasion::Milestone)
+        .unwrap();
     let checkpoint = Checkpoint::open(&root.path().join(CHECKPOINT)).unwrap();
     assert_holds(&checkpoint, &(identity, solution));
     assert_eq!(checkpoint.header.snapshots_until, 0.05);

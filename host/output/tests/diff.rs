@@ -6,6 +6,7 @@ use tempfile::{TempDir, tempdir};
 
 use super::{assert_fails, cells, identity, open, solution};
 use crate::error::Fault;
+use crate::output::Occasion;
 use crate::output::{Identity, Status, Summary, diff};
 use crate::ranks::World;
 use crate::solution::{Solution, flow_variables};
@@ -19,7 +20,9 @@ fn run(state: &Solution, identity: Option<Identity>, status: Status) -> TempDir 
     let root = tempdir().unwrap();
     let mut folder = open(root.path());
     if let Some(identity) = identity {
-        folder.write_checkpoint(&identity, state, 0.0).unwrap();
+        folder
+            .write_checkpoint(&identity, state, 0.0, Occasion::Milestone)
+            .unwrap();
     }
     let summary = Summary {
         status,

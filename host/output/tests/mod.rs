@@ -11,7 +11,7 @@ use std::fs;
 use std::path::Path;
 
 use super::checkpoint::{Checkpoint, Outline, Substance, fill};
-use super::{Folder, Identity};
+use super::{Folder, Identity, Occasion};
 use crate::case::Case;
 use crate::error::{Fault, Result};
 use crate::ranks::World;
@@ -81,7 +81,7 @@ fn solution() -> Solution {
 }
 
 fn write_checkpoint(folder: &mut Folder) -> Result<()> {
-    folder.write_checkpoint(&identity(), &solution(), 0.0)
+    folder.write_checkpoint(&identity(), &solution(), 0.0, Occasion::Milestone)
 }
 
 /// The rows and columns of a solution, with no values.

@@ -9,6 +9,7 @@ use tempfile::tempdir;
 use super::{CHECKPOINT, assert_fails, blank, case, cells, identity, solution};
 use crate::error::Fault;
 use crate::mesh::{self, Mesh};
+use crate::output::Occasion;
 use crate::output::stream::Rows;
 use crate::output::{CellData, Folder, Identity, Restart, hdf};
 use crate::ranks::World;
@@ -126,10 +127,12 @@ fn a_checkpoint_of_some_ranks_is_read_by_others() {
         World::in_threads(writers, |world| {
             let mut folder = Folder::create(world, root.path(), false, &case()).unwrap();
             let part = share(world, &whole);
-            folder.write_checkpoint(&identity, &part, 0.0).unwrap();
+            folder
+                .write_checkpoint(&identity, &part, 0.0, Occasion::Milestone)
+                .unwrap();
             assert_eq!(part.conserved.hash(world).unwrap(), hash);
         });
-        let file = hdf5::File::open(root.path().join(CHECKPOINT)).unwrap();
+        let file = crate::output::hdf::open(&root.path().join(CHECKPOINT)).unwrap();
         let energy: Vec<_> = whole.conserved.column(3).collect();
         assert_eq!(numbers(&file, "cells/energy"), energy);
         World::in_threads(readers, |world| {

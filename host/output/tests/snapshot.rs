@@ -97,6 +97,22 @@ fn the_index_has_each_time_once_and_the_summary_names_the_last() {
 }
 
 #[test]
+fn an_index_that_is_edited_during_a_run_is_written_anew() {
+    let (root, mesh) = (tempdir().unwrap(), mesh(7));
+    let (mut folder, path) = (
+        open(root.path()),
+        root.path().join("solution.vtkhdf.series"),
+    );
+    for count in 1..5 {
+        folder.write_snapshot(&mesh, count as f64, &[]).unwrap();
+        assert_eq!(read_json(&path)["files"].as_array().unwrap().len(), count);
+        if count == 2 {
+            fs::write(&path, "{}").unwrap();
+        }
+    }
+}
+
+#[test]
 fn only_a_large_mesh_is_linked_and_it_moves_with_its_snapshots() {
     for (count, linked) in [(7, false), (MOST_EMBEDDED_CELLS + 1, true)] {
         let root = tempdir().unwrap();

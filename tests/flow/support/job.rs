@@ -23,7 +23,10 @@ pub struct Job {
 
 impl Job {
     pub fn start(case: &Case, folder: TempDir) -> Self {
-        let mut command = case.run_command(folder.path());
+        Self::of_command(case.run_command(folder.path()), folder)
+    }
+
+    pub fn of_command(mut command: Command, folder: TempDir) -> Self {
         command.stdin(Stdio::null());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         Self {
@@ -36,7 +39,7 @@ impl Job {
     /// Waits until this holds of the output folder, or the run has ended.
     pub fn wait_until(&mut self, holds: impl Fn(&Path) -> bool) {
         let start = Instant::now();
-        while !holds(self.folder.path()) && self.child.try_wait().unwrap().is_none() {
+        while !holds(self.folder.path()) && !self.has_ended() {
             if start.elapsed() > PATIENCE {
                 self.signal(Signal::KILL);
                 panic!("{:?} hangs", self.command);
@@ -54,9 +57,13 @@ impl Job {
         });
     }
 
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
+    }
+
     /// Does nothing if the run has ended.
     pub fn signal(&mut self, signal: Signal) {
-        if self.child.try_wait().unwrap().is_none() {
+        if !self.has_ended() {
             kill_process(Pid::from_child(&self.child), signal).unwrap();
         }
     }
@@ -64,15 +71,19 @@ impl Job {
     /// The process of a rank that `mpirun` has started.
     #[cfg(feature = "mpi")]
     pub fn rank(&self, rank: usize) -> Pid {
-        let parent = format!("\nPPid:\t{}\n", self.child.id());
-        let variable = format!("\0OMPI_COMM_WORLD_RANK={rank}\0");
+        let variables =
+            ["OMPI_COMM_WORLD_RANK", "PMI_RANK"].map(|name| format!("\0{name}={rank}\0"));
         let has = |path: std::path::PathBuf, text: &str| {
             String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).contains(text)
         };
         let mut processes = fs::read_dir("/proc").unwrap().flatten();
         let found = processes.find(|process| {
-            has(process.path().join("status"), &parent)
-                && has(process.path().join("environ"), &variable)
+            has(
+                process.path().join("cmdline"),
+                &self.folder.path().to_string_lossy(),
+            ) && variables
+                .iter()
+                .any(|variable| has(process.path().join("environ"), variable))
         });
         let number = found.expect("the rank lives").file_name();
         Pid::from_raw(number.to_str().unwrap().parse().unwrap()).unwrap()

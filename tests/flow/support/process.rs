@@ -1,5 +1,6 @@
 //! One call of a program.
 
+use std::path::Path;
 use std::process::{Command, Output};
 
 use serde_json::Value;
@@ -27,11 +28,36 @@ pub fn launched(ranks: usize, command: &Command) -> Command {
         ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
         ("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"),
         ("OMPI_MCA_mpi_yield_when_idle", "1"),
+        // Open MPI 4 and 5. MPICH needs no leave.
+        ("OMPI_MCA_rmaps_base_oversubscribe", "1"),
+        ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
+        ("MPIEXEC_TIMEOUT", "300"),
     ]);
-    launcher.args(["--oversubscribe", "--bind-to", "none", "--timeout", "300"]);
+    launcher.args(["--bind-to", "none"]);
     launcher.args(["-np", &ranks.to_string()]);
     launcher.arg(command.get_program()).args(command.get_args());
     launcher
+}
+
+/// `command`, after some commands of a shell that set its limits or signals.
+pub fn in_shell(preamble: &str, command: &Command) -> Command {
+    let mut shell = Command::new("sh");
+    shell.current_dir(command.get_current_dir().unwrap());
+    shell.args(["-c", &format!("{preamble} && exec \"$@\""), "sh"]);
+    shell.arg(command.get_program()).args(command.get_args());
+    shell
+}
+
+/// Compiles a C file of `tests/data` into a shared library with this path.
+pub fn compile(source: &str, library: &Path) {
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-fPIC", "-o"]).arg(library);
+    compiler.arg(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/data")
+            .join(source),
+    );
+    Process::run(&mut compiler).expect(0, &[]);
 }
 
 impl Process {

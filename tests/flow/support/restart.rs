@@ -51,7 +51,7 @@ pub fn tube() -> Case {
         .table("time", "end = 0.06, dt = 0.003")
         .table(
             "output",
-            "every = 0.009, history_every = 3, checkpoint_every = 5",
+            "every = 0.009, history_every = 3, checkpoint_every = 5, keep_checkpoints = 'all'",
         )
 }
 

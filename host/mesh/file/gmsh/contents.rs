@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::kinds::Kind;
+use super::partitions::Partitions;
 use super::plane;
 use super::repeats::drop_repeats;
 use super::stream::Stream;
@@ -37,6 +38,7 @@ pub(super) struct Contents {
     faces: BTreeMap<GroupTag, Vec<(FaceKey, u64)>>,
     /// Whether the file may list a cell once for each of its groups.
     pub repeats_cells: bool,
+    pub partitions: Partitions,
 }
 
 #[inline]
@@ -68,6 +70,7 @@ impl Contents {
             groups_differ: false,
             faces: BTreeMap::new(),
             repeats_cells: false,
+            partitions: Partitions::default(),
         }
     }
 

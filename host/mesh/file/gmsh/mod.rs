@@ -2,6 +2,7 @@
 
 mod contents;
 mod kinds;
+mod partitions;
 mod plane;
 mod repeats;
 mod stream;
@@ -23,10 +24,11 @@ enum Version {
 }
 
 /// Collective.
-pub(super) fn read(world: &World, scanner: Scanner) -> Result<(Elements, Vec<Group>)> {
+pub(super) fn read(world: &World, scanner: Scanner, name: &str) -> Result<(Elements, Vec<Group>)> {
     let (mut stream, mut contents) = (Stream::new(scanner), Contents::new(world));
     let scan = scan(&mut stream, &mut contents);
     stream.scanner.settle(world, scan, contents.repeated_tag)?;
+    contents.partitions.check_whole(name)?;
     contents.finish(world)
 }
 
@@ -62,7 +64,11 @@ fn scan(stream: &mut Stream, contents: &mut Contents) -> Result<()> {
                 }?;
             }
             ("entities" | "partitionedentities", Some(Version::Four)) => {
-                version4::read_entities(stream, &mut entities, section != "entities")?;
+                version4::read_entities(
+                    stream,
+                    &mut entities,
+                    (section != "entities").then_some(&mut contents.partitions),
+                )?;
             }
             _ => {
                 stream.skip_section(&section)?;

@@ -50,7 +50,8 @@ pub(super) fn read_elements(stream: &mut Stream, contents: &mut Contents) -> Res
     Ok(())
 }
 
-/// The first label is the physical group, or 0 for none. The rest are the entity and partitions.
+/// The first label is the physical group, or 0 for none. Then come the entity, a count of
+/// partitions, the one that owns the element, and those that have it as a ghost.
 fn read_element(
     stream: &mut Stream,
     contents: &mut Contents,
@@ -61,7 +62,15 @@ fn read_element(
     let mut group = None;
     if label_count > 0 {
         group = Some(stream.integer::<i32>()?.unsigned_abs()).filter(|&group| group != 0);
-        stream.skip_integers(label_count - 1)?;
     }
+    let mut partition = 0;
+    if label_count >= 4 {
+        stream.skip_integers(2)?;
+        partition = stream.integer::<i32>()?.into();
+        contents.partitions.has_ghosts |= label_count > 4;
+    }
+    let read = if label_count >= 4 { 4 } else { 1 };
+    stream.skip_integers(label_count.saturating_sub(read))?;
+    contents.partitions.note(kind.dimension(), partition);
     contents.read_element(stream, Stream::integer, kind, tag, group.as_slice())
 }

@@ -4,11 +4,21 @@ use std::collections::BTreeMap;
 
 use super::contents::Contents;
 use super::kinds::Kind;
+use super::partitions::Partitions;
 use super::stream::Stream;
 use crate::error::Result;
 
-/// The physical groups of each entity, by its dimension and tag.
-pub(super) type Entities = BTreeMap<(usize, i32), Vec<u32>>;
+#[derive(Default)]
+pub(super) struct Entity {
+    groups: Vec<u32>,
+    /// The first that it is in, or zero.
+    partition: i32,
+    /// It holds copies of other partitions' cells.
+    is_ghost: bool,
+}
+
+/// By dimension and tag.
+pub(super) type Entities = BTreeMap<(usize, i32), Entity>;
 
 /// A face is stored once for each of its groups, so this bounds the memory that a file can claim.
 const MAX_GROUPS_PER_ENTITY: usize = 64;
@@ -16,21 +26,36 @@ const MAX_GROUPS_PER_ENTITY: usize = 64;
 pub(super) fn read_entities(
     stream: &mut Stream,
     entities: &mut Entities,
-    partitioned: bool,
+    partitions: Option<&mut Partitions>,
 ) -> Result<()> {
     stream.begin_values()?;
-    if partitioned {
-        let (_partitions, ghosts): (usize, usize) = (stream.size()?, stream.size()?);
-        stream.skip_integers(ghosts.saturating_mul(2))?;
+    let partitioned = partitions.is_some();
+    if let Some(partitions) = partitions {
+        partitions.count = Some(stream.size()?);
+        for _ in 0..stream.size::<usize>()? {
+            let tag = stream.integer()?;
+            stream.skip_integers(1)?;
+            // Its dimension is not given, and any real entity with its tag comes later.
+            for dimension in 1..4 {
+                let ghost = || Entity {
+                    is_ghost: true,
+                    ..Entity::default()
+                };
+                entities.entry((dimension, tag)).or_insert_with(ghost);
+            }
+        }
     }
     for (dimension, count) in four_sizes(stream)?.into_iter().enumerate() {
         for _ in 0..count {
             let tag = stream.integer()?;
-            let mut parent_dimension = dimension;
+            let (mut parent_dimension, mut partition) = (dimension, 0);
             if partitioned {
                 parent_dimension = stream.dimension()?;
                 stream.skip_integers(1)?;
-                skip_list(stream)?;
+                if let Some(others) = stream.size::<usize>()?.checked_sub(1) {
+                    partition = stream.integer()?;
+                    stream.skip_integers(others)?;
+                }
             }
             stream.skip_reals(if dimension == 0 { 3 } else { 6 })?;
             let groups = read_groups(stream)?;
@@ -39,7 +64,14 @@ pub(super) fn read_entities(
             }
             // A cut between partitions may inherit the groups of the region that it cuts.
             if parent_dimension == dimension {
-                entities.insert((dimension, tag), groups);
+                entities.insert(
+                    (dimension, tag),
+                    Entity {
+                        groups,
+                        partition,
+                        is_ghost: false,
+                    },
+                );
             }
         }
     }
@@ -91,7 +123,15 @@ pub(super) fn read_elements(
     let [blocks, ..] = four_sizes(stream)?;
     for _ in 0..blocks {
         let entity = (stream.dimension()?, stream.integer()?);
-        let groups = entities.get(&entity).map_or(&[][..], Vec::as_slice);
+        let unknown = Entity::default();
+        let Entity {
+            groups,
+            partition,
+            is_ghost,
+        } = entities.get(&entity).unwrap_or(&unknown);
+        if !is_ghost {
+            contents.partitions.note(entity.0, (*partition).into());
+        }
         let kind = Kind::read(stream)?;
         for _ in 0..stream.size::<usize>()? {
             let tag = stream.size()?;

@@ -1,25 +1,62 @@
 //! Initial profiles: columns of numbers along x, in a text file.
 
+mod header;
+mod numbers;
+#[cfg(test)]
+mod tests;
+mod units;
+
 use std::path::Path;
 
 use super::Expression;
 use super::reader::Range;
 use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
+use header::{Header, KNOWN, is_comment, split};
+use numbers::Marks;
+use units::Conversion;
 
 const LARGEST_FILE_MIB: usize = 64;
 const LONGEST_LINE: usize = 1 << 20;
-const KNOWN: [&str; 7] = ["x", "u", "v", "w", "rho", "p", "T"];
 /// A fraction this far below zero is another solver's round-off, and counts as zero.
 const NEGLIGIBLE: f64 = -1e-6;
 
+/// A mesh that spans less than this share of a profile suggests that their units differ.
+const LEAST_SHARE_USED: f64 = 0.02;
+
 pub struct Profile {
     pub place: String,
-    names: Vec<String>,
-    header_line: usize,
-    /// By ascending x: each row's line, its x and its text. Only columns in use need hold numbers.
-    rows: Vec<(usize, f64, String)>,
-    separator: Option<char>,
+    header: Header,
+    /// By ascending x: each row's line, its x and its items. Only columns in use need hold numbers.
+    rows: Vec<(usize, f64, Vec<String>)>,
+}
+
+/// Where a profile of several rows begins and ends.
+#[derive(Clone, Debug)]
+pub struct Extent {
+    place: String,
+    range: [f64; 2],
+}
+
+impl Extent {
+    /// Refuses a mesh, from one x to another, that would get only the first row or the last. It gives
+    /// a warning for one that sees little more.
+    pub fn check(&self, [lower, upper]: [f64; 2]) -> Result<Option<String>> {
+        let [first, last] = self.range;
+        let ranges = format!(
+            "the profile runs from x = {first:?} to {last:?}, and the mesh from {lower:?} to {upper:?}"
+        );
+        let remedy = "if x is not in metres, give its unit in the heading, as in  x [mm]";
+        if first >= upper || last <= lower {
+            return Err(
+                Error::input(format!("the profile misses the mesh: {ranges}"))
+                    .at(&self.place)
+                    .help(remedy),
+            );
+        }
+        let is_sliver = upper - lower < LEAST_SHARE_USED * (last - first);
+        Ok(is_sliver.then(|| format!("warning: {}: {ranges}; {remedy}", self.place)))
+    }
 }
 
 impl Profile {
@@ -35,59 +72,50 @@ impl Profile {
 
     pub fn parse(text: &str, place: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let mut lines = (1..).zip(text.split(['\n', '\r']));
+        let lines = (1..).zip(text.split(['\n', '\r']));
         if let Some((line, _)) = lines.clone().find(|(_, text)| text.len() > LONGEST_LINE) {
             return Err(Error::input("the line is over 1 MiB long")
                 .at(format!("{place}:{line}"))
                 .help("give a row on each line"));
         }
         let has_content = |letter: char| !letter.is_whitespace() && !",;".contains(letter);
-        let mut lines = lines
-            .by_ref()
-            .filter(|(_, line)| line.contains(has_content) && !is_comment(line));
+        let lines: Vec<_> = lines
+            .filter(|(_, line)| line.contains(has_content))
+            .collect();
         let empty = || {
             Error::input("the profile has no rows")
                 .at(place)
                 .help("give a line of names, such as  x,u,T,p,  and then the numbers")
         };
-        let (header_line, header) = lines.next().ok_or_else(empty)?;
-        let separator = [';', '\t', ','].into_iter().find(|&separator| {
-            split(header, Some(separator))
-                .iter()
-                .filter(|name| !name.is_empty())
-                .count()
-                > 1
-        });
         let mut profile = Self {
             place: place.into(),
-            names: split(header, separator),
-            header_line,
+            header: Header::find(&lines).ok_or_else(empty)?,
             rows: Vec::new(),
-            separator,
         };
         let unnamed = || {
             profile
-                .at(header_line, "the profile has no column \"x\"")
+                .at(profile.header.line, "the profile has no column \"x\"")
                 .help("start it with a line of names, such as  x,u,T,p")
         };
         let (x, mut rows) = (profile.find("x")?.ok_or_else(unnamed)?, Vec::new());
         profile.check_time_column()?;
-        let mut marks = [false; 2];
-        for (line, text) in lines {
+        let (mut marks, to_metres) = (Marks::default(), profile.conversion(x, "x")?);
+        for &(line, text) in lines[profile.header.length..]
+            .iter()
+            .filter(|(_, text)| !is_comment(text))
+        {
             let items = profile.items(text);
-            marks = [0, 1].map(|mark| {
-                marks[mark] || items.iter().any(|item| has_mark(item, ['.', ','][mark]))
-            });
-            if marks == [true; 2] {
+            items.iter().for_each(|item| marks.note(line, item));
+            if marks.are_mixed() {
                 return Err(profile
                     .at(line, "the numbers have both points and commas")
                     .help("use one decimal mark, and none between thousands"));
             }
-            if items.len() != profile.names.len() {
+            if items.len() != profile.header.names.len() {
                 let problem = format!(
                     "the row has {} values, but there are {} names",
                     items.len(),
-                    profile.names.len()
+                    profile.header.names.len()
                 );
                 return Err(profile
                     .at(line, problem)
@@ -95,9 +123,19 @@ impl Profile {
             }
             rows.push((
                 line,
-                profile.number(line, x, &items, Range::Any)?,
-                text.to_owned(),
+                profile.number(line, x, &items, to_metres, Range::Any)?,
+                items,
             ));
+        }
+        if let Some((line, text)) = marks.doubt() {
+            return Err(profile
+                .at(
+                    line,
+                    format!(
+                        "the comma in {text} may be a decimal mark, or stand between thousands"
+                    ),
+                )
+                .help("save the numbers with decimal points, and no marks between thousands"));
         }
         if rows.first().ok_or_else(empty)?.1 > rows[rows.len() - 1].1 {
             rows.reverse();
@@ -111,24 +149,33 @@ impl Profile {
         Ok(profile)
     }
 
+    pub fn extent(&self) -> Option<Extent> {
+        let range = [self.rows.first()?.1, self.rows.last()?.1];
+        (self.rows.len() > 1).then(|| Extent {
+            place: self.place.clone(),
+            range,
+        })
+    }
+
     /// The last may be empty.
     fn items(&self, row: &str) -> Vec<String> {
-        let mut items = split(row, self.separator);
+        let mut items = split(row, self.header.separator);
         let is_open = self
+            .header
             .separator
             .is_some_and(|separator| row.trim_end_matches(' ').ends_with(separator));
-        if is_open && items.len() + 1 == self.names.len() {
+        if is_open && items.len() + 1 == self.header.names.len() {
             items.push(String::new());
         }
         items
     }
 
     fn check_time_column(&self) -> Result<()> {
-        let has = |name: &str| self.names.iter().any(|own| own == name);
+        let has = |name: &str| self.header.names.iter().any(|own| own == name);
         if has("t") && !has("T") && self.find("rho")?.is_some() && self.find("p")?.is_some() {
             return Err(self
                 .at(
-                    self.header_line,
+                    self.header.line,
                     "the column \"t\" may be a time or a temperature",
                 )
                 .help("name it T, or anything else if it is a time"));
@@ -139,7 +186,9 @@ impl Profile {
     /// Names the columns that give nothing.
     pub fn note(&self, mechanism: Option<&Mechanism>) -> Option<String> {
         let is_used = |name: &str| {
-            KNOWN.iter().any(|known| known.eq_ignore_ascii_case(name))
+            KNOWN
+                .iter()
+                .any(|(known, _)| known.eq_ignore_ascii_case(name))
                 || mechanism.is_some_and(|mechanism| {
                     ["Y_", "X_"]
                         .iter()
@@ -147,15 +196,16 @@ impl Profile {
                 })
         };
         let unused: Vec<_> = self
+            .header
             .names
             .iter()
             .filter(|name| !name.is_empty() && !is_used(name))
             .collect();
-        let place = format!("{}:{}", self.place, self.header_line);
+        let place = format!("{}:{}", self.place, self.header.line);
         (!unused.is_empty()).then(|| {
             format!(
                 "{place}: the columns {unused:?} are ignored, as they are none of {}",
-                KNOWN.join(", ")
+                KNOWN.map(|(known, _)| known).join(", ")
             )
         })
     }
@@ -167,8 +217,8 @@ impl Profile {
     /// Letter case counts only if it tells two columns apart.
     fn find(&self, name: &str) -> Result<Option<usize>> {
         for is_same in [str::eq, str::eq_ignore_ascii_case] {
-            let mut columns =
-                (0..self.names.len()).filter(|&column| is_same(&self.names[column], name));
+            let mut columns = (0..self.header.names.len())
+                .filter(|&column| is_same(&self.header.names[column], name));
             match (columns.next(), columns.next()) {
                 (Some(_), Some(_)) => return Err(self.repeated(name)),
                 (Some(column), None) => return Ok(Some(column)),
@@ -180,41 +230,54 @@ impl Profile {
 
     fn repeated(&self, name: &str) -> Error {
         self.at(
-            self.header_line,
+            self.header.line,
             format!("the profile has two columns for {name}"),
         )
         .help("remove one")
     }
 
-    fn number(&self, line: usize, column: usize, items: &[String], range: Range) -> Result<f64> {
-        let text = items[column].replace(['d', 'D'], "e");
-        let text = if self.separator != Some(',') {
-            text.replace(',', ".")
-        } else {
-            text
-        };
-        text.parse()
-            .ok()
-            .filter(|&value| range.contains(value))
-            .ok_or_else(|| {
-                self.at(
-                    line,
-                    format!("{} is {:?}", self.names[column], items[column]),
-                )
-                .help(format!("it must be {range}"))
-            })
+    /// `quantity` is the known name of the column, if it has one.
+    fn conversion(&self, column: usize, quantity: &str) -> Result<Conversion> {
+        let (name, unit) = (&self.header.names[column], &self.header.units[column]);
+        units::factor(quantity, unit).ok_or_else(|| {
+            self.at(
+                self.header.line,
+                format!("{unit:?} is not a known unit of {name}"),
+            )
+            .help(format!("use one of: {}", units::list(quantity)))
+        })
+    }
+
+    fn number(
+        &self,
+        line: usize,
+        column: usize,
+        items: &[String],
+        [size, zero]: Conversion,
+        range: Range,
+    ) -> Result<f64> {
+        let value = numbers::parse(&items[column]).map(|value| value * size + zero);
+        value.filter(|&value| range.contains(value)).ok_or_else(|| {
+            self.at(
+                line,
+                format!("{} is {:?}", self.header.names[column], items[column]),
+            )
+            .help(format!("it must be {range}"))
+        })
     }
 
     fn knots(
         &self,
         column: usize,
+        quantity: &str,
         range: Range,
         change: impl Fn(f64) -> f64,
     ) -> Result<Expression> {
-        let knot = |(line, x, text): &(usize, f64, String)| {
+        let conversion = self.conversion(column, quantity)?;
+        let knot = |(line, x, items): &(usize, f64, Vec<String>)| {
             Ok([
                 *x,
-                change(self.number(*line, column, &self.items(text), range)?),
+                change(self.number(*line, column, items, conversion, range)?),
             ])
         };
         let knots: Vec<_> = self.rows.iter().map(knot).collect::<Result<_>>()?;
@@ -230,7 +293,7 @@ impl Profile {
 
     pub fn column(&self, name: &str, range: Range) -> Result<Option<Expression>> {
         self.find(name)?
-            .map(|column| self.knots(column, range, |value| value))
+            .map(|column| self.knots(column, name, range, |value| value))
             .transpose()
     }
 
@@ -241,13 +304,13 @@ impl Profile {
             ("X_", mechanism.molar_masses()),
         ] {
             let mut masses = vec![None; factors.len()];
-            for (column, name) in self.names.iter().enumerate() {
+            for (column, name) in self.header.names.iter().enumerate() {
                 let Some(species) = species_in(name, prefix, mechanism) else {
                     continue;
                 };
                 let species = species
-                    .map_err(|error| error.at(format!("{}:{}", self.place, self.header_line)))?;
-                let mass = self.knots(column, Range::AtLeast(NEGLIGIBLE), |amount| {
+                    .map_err(|error| error.at(format!("{}:{}", self.place, self.header.line)))?;
+                let mass = self.knots(column, prefix, Range::AtLeast(NEGLIGIBLE), |amount| {
                     amount.max(0.0) * factors[species]
                 })?;
                 if masses[species].replace(mass).is_some() {
@@ -274,112 +337,4 @@ fn species_in(name: &str, prefix: &str, mechanism: &Mechanism) -> Option<Result<
         .eq_ignore_ascii_case(prefix)
         .then(|| mechanism.species_index(rest));
     species.filter(|species| species.is_ok() || start == prefix)
-}
-
-/// A spreadsheet's errors begin as comments do.
-fn is_comment(line: &str) -> bool {
-    let errors = ["DIV/0!", "N/A", "NAME?", "NULL!", "NUM!", "REF!", "VALUE!"];
-    line.trim_start()
-        .strip_prefix('#')
-        .is_some_and(|rest| !errors.iter().any(|error| rest.starts_with(error)))
-}
-
-/// Whether an item is a number with this mark.
-fn has_mark(item: &str, mark: char) -> bool {
-    item.contains(mark) && item.replace(mark, ".").parse::<f64>().is_ok()
-}
-
-/// Splits at the separator, or else at spaces, except between quotes. An empty last item is dropped.
-fn split(line: &str, separator: Option<char>) -> Vec<String> {
-    let mut is_quoted = false;
-    let items = line.split(|letter: char| {
-        is_quoted ^= letter == '"';
-        !is_quoted && separator.map_or(letter.is_whitespace(), |separator| letter == separator)
-    });
-    let items = items.map(|item| item.trim().trim_matches('"').trim().to_owned());
-    let mut items: Vec<_> = items
-        .filter(|item| separator.is_some() || !item.is_empty())
-        .collect();
-    items.pop_if(|item| item.is_empty());
-    items
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::case::reader::POSITIVE;
-
-    const CLEAN: &str = "x,note,T\n0,cold,300\n0.5,warm,450.5\n1,hot,2000\n";
-
-    fn temperatures(text: &str) -> Result<Vec<[f64; 2]>> {
-        Ok(Profile::parse(text, "p.csv")?
-            .column("T", POSITIVE)?
-            .map_or(Vec::new(), |column| column.knots))
-    }
-
-    #[test]
-    fn what_could_be_misread_is_refused_or_named() {
-        for (text, cause) in [
-            ("x\tT\n0.5\t1,200", "points and commas"),
-            ("x,t,rho,p\n0,0.2,1,1", "a time or a temperature"),
-            ("x,T\n0,300\n#DIV/0!,400", "#DIV/0!"),
-        ] {
-            let error = temperatures(text).unwrap_err().to_string();
-            assert!(error.contains(cause), "{error}");
-        }
-        let note = Profile::parse("x,T,u (m/s)\n0,1,2", "p.csv")
-            .unwrap()
-            .note(None);
-        assert!(note.unwrap().contains("[\"u (m/s)\"]"));
-    }
-
-    #[test]
-    fn files_as_people_save_them_read_alike() {
-        for text in [
-            CLEAN,
-            "\u{feff}\"X\", \"a, b\", t\r\n\r\n0,,3D2\r\n.5,,450.5\r\n1,,2E+3\r\n,,\r\n",
-            "# by hand\nx;T;\n0;300;\n0,5;450,5;\n1;2000;",
-            "x\tT\r1\t2000\r0.5\t450.5\r0\t300",
-            "x,T,note\n0,300,\n0.5,450.5,warm\n1,2000,",
-            "\tx\tT\n0\t0\t300\n1\t0.5\t450.5\n2\t1\t2000",
-            "  x    T\n  0  300\n 0.5  450.5\n 1 2000",
-        ] {
-            assert_eq!(
-                temperatures(text).unwrap(),
-                [[0.0, 300.0], [0.5, 450.5], [1.0, 2000.0]],
-                "{text:?}"
-            );
-        }
-    }
-
-    #[test]
-    fn faults_are_named_with_their_lines() {
-        for (text, phrases) in [
-            ("", ["no rows", "p.csv"]),
-            ("x,T\n", ["no rows", "p.csv"]),
-            ("0,300\n1,400", ["no column \"x\"", "p.csv:1"]),
-            ("x,T\n0,300\n\n1,4,5", ["3 values", "p.csv:4"]),
-            ("x,T\n0,300\n2,400\n1,500", ["turns back", "p.csv:4"]),
-            ("x,T\n0,300\n1,nan", ["T is \"nan\"", "p.csv:3"]),
-            ("x,T,T\n0,300,1", ["two columns", "p.csv:1"]),
-        ] {
-            let message = temperatures(text).unwrap_err().to_string();
-            assert!(
-                phrases.iter().all(|phrase| message.contains(phrase)),
-                "{message}"
-            );
-        }
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn a_damaged_file_gives_sorted_knots_or_an_error(place in 0..CLEAN.len(), length in 0..4_usize, insert in "[-,;\t\n\"#.0-9eé]{0,3}") {
-            let text = format!("{}{insert}{}", &CLEAN[..place], &CLEAN[CLEAN.len().min(place + length)..]);
-            prop_assert!(temperatures(&text).unwrap_or_default().is_sorted_by_key(|knot| knot[0]));
-        }
-    }
 }
