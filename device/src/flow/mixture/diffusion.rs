@@ -7,7 +7,7 @@ use crate::flow::storage::Flow;
 use crate::flow::subgrid;
 use crate::flow::transport::Diffusion;
 use crate::math::{add, add_scaled, dot, fma, max, min, multiply, quick_inverse, scale};
-use crate::parallel::{VECTOR_WIDTH, View};
+use crate::parallel::View;
 
 /// One cell's: its fastest diffusivity, the pace of its reactions, each species' rho D, and the
 /// gradients of the temperature and of each species' mass in a mole.
@@ -57,15 +57,6 @@ impl Coefficients {
     #[inline(always)]
     pub fn gradient<const D: usize>(self, row: usize) -> [f64; D] {
         core::array::from_fn(|axis| self.get(self.first_of::<D>(row) + axis))
-    }
-
-    /// A GPU would wait for each species' numbers in turn.
-    #[inline(always)]
-    fn prefetch<const D: usize>(self, species: usize) {
-        let first = self.first_of::<D>(row::FRACTIONS + species);
-        for row in (first..first + D).chain([Self::FIXED_ROWS + species]) {
-            self.values.prefetch(row * self.stride);
-        }
     }
 
     #[inline(always)]
@@ -178,14 +169,6 @@ pub(super) fn diffuse_species<const D: usize>(
         flow.faces.span::<D>(face.index),
         face.area,
     );
-    for species in 1..if VECTOR_WIDTH == 1 {
-        thermo.species()
-    } else {
-        0
-    } {
-        left.prefetch::<D>(species);
-        right.prefetch::<D>(species);
-    }
     let reach = dot(area, area) / dot(span, area);
     let molar_masses = [
         makeups[0].get(row::MOLAR_MASS),
