@@ -18,6 +18,10 @@ use super::workshop::{PHASE, Workshop};
 use crate::backend::{Device, Growing, Launch};
 use crate::error::Result;
 
+/// A group's tables are padded to its largest, so this many cells along the curve are grouped by
+/// size. More would save little, and part neighbours.
+const SORTED_CELLS: usize = 8 * GROUPS;
+
 /// How tables are to be made. Only the recipe and the precision bear on their bits.
 #[derive(Clone, Copy)]
 pub struct Plan {
@@ -149,6 +153,14 @@ impl Builder {
             }
             seats[index] = *group * GROUPS + self.groups[*group].cells.len();
             self.groups[*group].cells.push(cell);
+        }
+        for near in alone.chunks_mut(SORTED_CELLS) {
+            near.sort_by_key(|&index| {
+                let layout = self.catalogue.tables[found.tables[index] as usize]
+                    .fitted
+                    .layout;
+                (layout.points, layout.width)
+            });
         }
         for indices in alone.chunks(GROUPS) {
             let first =
