@@ -35,21 +35,37 @@ pub fn listen() {
         // With a handler, a write beyond the limit on file sizes fails as on a full disk.
         flag::register(SIGXFSZ, Arc::default()),
     ];
+    // SAFETY: no other thread has started. UCX, which MPI may load, would take SIGHUP for its logs.
+    unsafe { std::env::set_var("UCX_DEBUG_SIGNO", "0") };
     for signal in ENDING_SIGNALS {
-        // `nohup` asks a run to outlive its terminal.
-        if !(signal == SIGHUP && is_ignored(signal)) {
-            hooks.push(flag::register_usize(
-                signal,
-                SIGNAL.clone(),
-                signal as usize,
-            ));
-            hooks.push(flag::register(signal, HURRY.clone()));
+        if signal == SIGHUP && IGNORED_HANGUPS.load(Ordering::Relaxed) {
+            // SAFETY: ignoring a signal runs no code.
+            unsafe { libc::signal(SIGHUP, libc::SIG_IGN) };
+            continue;
         }
+        hooks.push(flag::register_usize(
+            signal,
+            SIGNAL.clone(),
+            signal as usize,
+        ));
+        hooks.push(flag::register(signal, HURRY.clone()));
     }
     assert!(
         hooks.iter().all(|hook| hook.is_ok()),
         "these signals can be caught"
     );
+}
+
+/// Whether the process began so, as `nohup` has it do to outlive its terminal.
+static IGNORED_HANGUPS: AtomicBool = AtomicBool::new(false);
+
+/// This runs before any library's constructor. That of UCX, which MPICH links, handles SIGHUP.
+#[used]
+#[unsafe(link_section = ".preinit_array")]
+static AT_START: extern "C" fn() = note_ignored_hangups;
+
+extern "C" fn note_ignored_hangups() {
+    IGNORED_HANGUPS.store(is_ignored(SIGHUP), Ordering::Relaxed);
 }
 
 fn is_ignored(signal: i32) -> bool {

@@ -28,9 +28,9 @@ pub fn usual_grid(ranks: usize) -> RankGrid {
 }
 
 /// By rising prime.
-fn prime_powers(mut number: usize) -> Vec<(usize, u32)> {
-    let mut powers = Vec::new();
-    for factor in 2..=number {
+fn prime_powers(whole: usize) -> Vec<(usize, u32)> {
+    let (mut number, mut powers) = (whole, Vec::new());
+    for factor in 2..=whole {
         let mut power = 0;
         while number.is_multiple_of(factor) {
             (number, power) = (number / factor, power + 1);
