@@ -61,7 +61,8 @@ class Runner:
         if process.returncode != 0:
             raise RunFailed(f"{job.name} exited with {process.returncode}:\n{process.stderr}")
         solution = Solution(folder)
-        self.device_name = re.sub(r"CPU \(.*", "the CPU", solution.summary["device"])
+        if not (job.is_tiny and self.device_name):
+            self.device_name = re.sub(r"CPU \(.*", "the CPU", solution.summary["device"])
         return solution
 
     @contextmanager
