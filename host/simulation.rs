@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use eider_device::clock::{Clock, Status, tally};
+use eider_device::clock::{Clock, Status, counter};
 
 use crate::backend::{Buffer, Device, Program, Timing, in_range};
 use crate::case::Case;
-use crate::division::Division;
 use crate::error::{Error, Result};
 use crate::mesh::Mesh;
+use crate::partition_stats::PartitionStats;
 use crate::ranks::World;
-use crate::solution::{NO_RESIDUAL, Readout, Solution, Standing, Table};
+use crate::solution::{NO_RESIDUAL, Readout, RunState, Solution, Table};
 
 /// Its methods that return a `Result` are collective.
 pub trait Simulation {
@@ -18,7 +18,7 @@ pub trait Simulation {
     fn timekeeper_mut(&mut self) -> &mut Timekeeper;
     /// One attempt at a step.
     fn step(&self) -> &dyn Program;
-    fn division(&self) -> &Division;
+    fn partition_stats(&self) -> &PartitionStats;
     fn mesh(&self) -> Rc<Mesh>;
     /// The volume that each owned cell's means are over.
     fn volumes(&self) -> Vec<f64>;
@@ -105,7 +105,7 @@ pub trait Simulation {
     /// The state at the time of the pause, from a short step that the run itself does not take.
     /// There is none if that step fails.
     fn read_out_at_pause(&mut self) -> Result<Option<Readout>> {
-        let (paused, tallies) = (*self.clock(), self.timekeeper().tallies.read_all()?);
+        let (paused, counters) = (*self.clock(), self.timekeeper().counters.read_all()?);
         if paused.pause_time <= paused.time {
             return self.read_out().map(Some);
         }
@@ -130,11 +130,11 @@ pub trait Simulation {
                 self.advance(1)?;
             }
         }
-        let has_arrived = self.clock().status == Status::Arrived;
-        let values = has_arrived.then(|| self.read_out()).transpose()?;
+        let has_finished = self.clock().status == Status::Finished;
+        let values = has_finished.then(|| self.read_out()).transpose()?;
         self.go_back(&Bookmark {
             clock: paused,
-            tallies,
+            counters,
             solution,
         })?;
         Ok(values)
@@ -144,7 +144,7 @@ pub trait Simulation {
     fn bookmark(&self) -> Result<Bookmark> {
         Ok(Bookmark {
             clock: *self.clock(),
-            tallies: self.timekeeper().tallies.read_all()?,
+            counters: self.timekeeper().counters.read_all()?,
             solution: Some(self.solution()?),
         })
     }
@@ -161,7 +161,7 @@ pub trait Simulation {
             self.timekeeper_mut().set(clock)?;
             self.resume(solution)?;
         }
-        self.timekeeper().tallies.write(0, &bookmark.tallies)?;
+        self.timekeeper().counters.write(0, &bookmark.counters)?;
         self.timekeeper_mut().set(clock)
     }
 }
@@ -169,7 +169,7 @@ pub trait Simulation {
 /// A place in a run to go back to.
 pub struct Bookmark {
     clock: Clock,
-    tallies: Vec<u64>,
+    counters: Vec<u64>,
     /// There is no need of it after one step, which leaves its start in the other level of states.
     solution: Option<Solution>,
 }
@@ -212,32 +212,32 @@ pub struct Counts {
     pub floor_uses: Option<u64>,
 }
 
-/// A device's clock and tallies.
+/// A device's clock and counters.
 pub struct Timekeeper {
     /// The clock, as last read.
     pub now: Clock,
     pub clock: Buffer<Clock>,
-    pub tallies: Buffer<u64>,
+    pub counters: Buffer<u64>,
     world: World,
 }
 
 impl Timekeeper {
     pub fn new(case: &Case, device: &Device) -> Result<Self> {
         let now = start(case, 1);
-        let (clock, tallies) = (
+        let (clock, counters) = (
             Buffer::from_slice(device, &[now])?,
-            Buffer::from_slice(device, &tally::AT_START)?,
+            Buffer::from_slice(device, &counter::AT_START)?,
         );
         Ok(Self {
             now,
             clock,
-            tallies,
+            counters,
             world: device.world().clone(),
         })
     }
 
     pub fn reset(&mut self, case: &Case) -> Result<()> {
-        self.tallies.write(0, &tally::AT_START)?;
+        self.counters.write(0, &counter::AT_START)?;
         self.set(start(case, self.now.attempt))
     }
 
@@ -252,7 +252,7 @@ impl Timekeeper {
     }
 
     /// Collective.
-    pub fn standing(&self) -> Result<Standing> {
+    pub fn run_state(&self) -> Result<RunState> {
         let Clock {
             step,
             time,
@@ -268,8 +268,8 @@ impl Timekeeper {
         };
         let troubled_cells = self
             .world
-            .sum(self.tallies.read_all()?[tally::TROUBLED_EVER])?;
-        Ok(Standing {
+            .sum(self.counters.read_all()?[counter::TROUBLED_EVER])?;
+        Ok(RunState {
             step,
             time,
             dt,
@@ -281,15 +281,15 @@ impl Timekeeper {
     }
 
     /// The residual is not taken over, because the case may have changed.
-    pub fn resume(&mut self, standing: Standing) -> Result<()> {
-        let Standing {
+    pub fn resume(&mut self, run_state: RunState) -> Result<()> {
+        let RunState {
             step,
             time,
             dt,
             repeated_steps,
             troubled_cells,
             ..
-        } = standing;
+        } = run_state;
         let mut clock = Clock {
             step,
             time,
@@ -298,11 +298,11 @@ impl Timekeeper {
             ..self.now
         };
         if clock.step >= clock.last_step || clock.time >= clock.end {
-            clock.status = Status::Arrived;
+            clock.status = Status::Finished;
         }
-        if self.world.leads() {
-            self.tallies
-                .write(tally::TROUBLED_EVER, &[troubled_cells])?;
+        if self.world.is_root() {
+            self.counters
+                .write(counter::TROUBLED_EVER, &[troubled_cells])?;
         }
         self.set(clock)
     }
@@ -312,7 +312,7 @@ impl Timekeeper {
     pub fn check(&self, case: &Case, of_cell: impl FnOnce(u64, &str) -> Result<()>) -> Result<()> {
         let when = format!("step {} (from t = {:e})", self.now.step + 1, self.now.time);
         let verdict = match self.now.status {
-            Status::Running | Status::Arrived | Status::Paused => return Ok(()),
+            Status::Running | Status::Finished | Status::Paused => return Ok(()),
             Status::Stalled => Err(Error::run(format!("{when} is too small to advance the time"))
                 .help("look in the last state for a near-vacuum, and check the boundary values at that time")),
             Status::NonPhysical | Status::Unreacted | Status::BadBoundary => of_cell(self.now.failed_cell, &when),
@@ -331,7 +331,7 @@ fn start(case: &Case, attempt: u64) -> Clock {
     );
     Clock {
         status: if last_step == 0 || end <= 0.0 {
-            Status::Arrived
+            Status::Finished
         } else {
             Status::Running
         },

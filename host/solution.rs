@@ -11,7 +11,7 @@ use crate::ranks::{Reduction, World};
 /// One rank's part of a flow between two steps.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Solution {
-    pub standing: Standing,
+    pub run_state: RunState,
     /// By global cell id. These alone make the `state_hash`.
     pub conserved: Table,
     /// By global cell id: whatever else the next step depends on, such as a guess to iterate from.
@@ -33,7 +33,7 @@ pub struct Readout {
 /// How far a whole run has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub struct Standing {
+pub struct RunState {
     pub step: u64,
     pub time: f64,
     /// The size of the last step.

@@ -21,7 +21,7 @@ pub const LANDING_SLACK: f64 = 1e-9;
 pub enum Status {
     Running,
     /// `last_step`, `end` or `tolerance` is reached.
-    Arrived,
+    Finished,
     /// The next step would pass `pause_time`.
     Paused,
     /// Neither first-order fluxes nor smaller steps kept `failed_cell` physical.
@@ -30,7 +30,7 @@ pub enum Status {
     Stalled,
     /// The reactions of `failed_cell` could not be integrated.
     Unreacted,
-    /// A boundary value is not physical. `failed_cell` holds [`tally::BAD_BOUNDARY`].
+    /// A boundary value is not physical. `failed_cell` holds [`counter::BAD_BOUNDARY`].
     BadBoundary,
 }
 
@@ -58,7 +58,7 @@ pub struct Clock {
     pub tolerance: f64,
     /// That of the state at the start of the latest step.
     pub residual: f64,
-    /// `dt` and the tally of troubled cells before this attempt, for a steady run that turns out
+    /// `dt` and the counter of troubled cells before this attempt, for a steady run that turns out
     /// to have no need of it.
     pub dt_before: f64,
     pub troubled_before: u64,
@@ -72,7 +72,7 @@ pub struct Clock {
 }
 
 /// The words that many threads change at once.
-pub mod tally {
+pub mod counter {
     /// The bits of the largest stable step at a Courant number of one.
     pub const STABLE_DT: usize = 0;
     /// The lowest global id of a cell that failed in this attempt.
@@ -116,7 +116,7 @@ impl Stage {
 
     /// The stage's result is the step's start plus this share of (Euler step less start).
     #[inline(always)]
-    pub fn share(self) -> f64 {
+    pub fn weight(self) -> f64 {
         match self {
             Self::First | Self::Observe => 1.0,
             Self::Second => 0.25,
@@ -201,21 +201,21 @@ impl Clock {
 #[repr(C)]
 pub struct ClockArguments {
     pub clock: View<Clock>,
-    pub tallies: View<u64>,
+    pub counters: View<u64>,
 }
 
 #[inline(always)]
 pub fn begin_step(arguments: &ClockArguments, team: Team) {
     let mut clock = arguments.clock.get(0);
-    if !team.leads() || !clock.is_running() {
+    if !team.is_root() || !clock.is_running() {
         return;
     }
-    let stable_dt = f64::from_bits(arguments.tallies.get(tally::STABLE_DT));
+    let stable_dt = f64::from_bits(arguments.counters.get(counter::STABLE_DT));
     let dt = clock.step_size(stable_dt);
     if clock.cfl == 0.0 {
         clock.courant = dt / stable_dt;
     }
-    arguments.tallies.set(tally::STABLE_DT, u64::MAX);
+    arguments.counters.set(counter::STABLE_DT, u64::MAX);
     let remaining = clock.end - clock.time;
     let whole = if dt * (1.0 + LANDING_SLACK) >= remaining {
         remaining
@@ -230,30 +230,32 @@ pub fn begin_step(arguments: &ClockArguments, team: Team) {
         clock.status = Status::Paused;
     } else {
         (clock.dt_before, clock.dt) = (clock.dt, dt);
-        clock.troubled_before = arguments.tallies.get(tally::TROUBLED_EVER);
+        clock.troubled_before = arguments.counters.get(counter::TROUBLED_EVER);
     }
     if !clock.is_running() {
         // The reconstruction and the chemistry did not wait for this verdict.
-        arguments.tallies.set(tally::TROUBLED, 0);
-        arguments.tallies.set(tally::IN_SHOCK, 0);
-        arguments.tallies.set(tally::UNREACTED_CELL, u64::MAX);
+        arguments.counters.set(counter::TROUBLED, 0);
+        arguments.counters.set(counter::IN_SHOCK, 0);
+        arguments.counters.set(counter::UNREACTED_CELL, u64::MAX);
     }
     arguments.clock.set(0, clock);
 }
 
 #[inline(always)]
 pub fn end_step(arguments: &ClockArguments, team: Team) {
-    let (mut clock, tallies) = (arguments.clock.get(0), arguments.tallies);
-    if !team.leads() || !clock.is_running() {
+    let (mut clock, counters) = (arguments.clock.get(0), arguments.counters);
+    if !team.is_root() || !clock.is_running() {
         return;
     }
     clock.attempt += 1;
-    clock.failed_cell = tallies.get(tally::FAILED_CELL);
-    if tallies.get(tally::UNREACTED_CELL) != u64::MAX {
-        (clock.status, clock.failed_cell) = (Status::Unreacted, tallies.get(tally::UNREACTED_CELL));
-    } else if tallies.get(tally::BAD_BOUNDARY) != u64::MAX {
-        (clock.status, clock.failed_cell) = (Status::BadBoundary, tallies.get(tally::BAD_BOUNDARY));
-    } else if tallies.get(tally::OUTRUN_CELL) != u64::MAX && clock.may_halve() {
+    clock.failed_cell = counters.get(counter::FAILED_CELL);
+    if counters.get(counter::UNREACTED_CELL) != u64::MAX {
+        (clock.status, clock.failed_cell) =
+            (Status::Unreacted, counters.get(counter::UNREACTED_CELL));
+    } else if counters.get(counter::BAD_BOUNDARY) != u64::MAX {
+        (clock.status, clock.failed_cell) =
+            (Status::BadBoundary, counters.get(counter::BAD_BOUNDARY));
+    } else if counters.get(counter::OUTRUN_CELL) != u64::MAX && clock.may_halve() {
         clock.halve();
     } else if clock.failed_cell == u64::MAX {
         let lands = clock.dt == clock.end - clock.time;
@@ -268,9 +270,9 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
         clock.level ^= 1;
         (clock.first_attempt, clock.halvings) = (clock.attempt, 0);
         if lands || clock.step >= clock.last_step {
-            clock.status = Status::Arrived;
+            clock.status = Status::Finished;
         }
-    } else if tallies.get(tally::NEW_FAILURE) != u64::MAX
+    } else if counters.get(counter::NEW_FAILURE) != u64::MAX
         && clock.attempt - clock.first_attempt < MAX_ATTEMPTS
     {
         clock.repeated_steps += 1;
@@ -279,8 +281,8 @@ pub fn end_step(arguments: &ClockArguments, team: Team) {
     } else {
         clock.status = Status::NonPhysical;
     }
-    for failure in tally::FAILURES {
-        tallies.set(failure, u64::MAX);
+    for failure in counter::FAILURES {
+        counters.set(failure, u64::MAX);
     }
     arguments.clock.set(0, clock);
 }

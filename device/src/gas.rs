@@ -93,7 +93,7 @@ impl<const D: usize> IndexMut<usize> for Conserved<D> {
 impl<const D: usize> Primitive<D> {
     /// R T.
     #[inline(always)]
-    pub fn warmth(self) -> f64 {
+    pub fn rt(self) -> f64 {
         self.pressure / self.density
     }
 

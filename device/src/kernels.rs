@@ -1,12 +1,12 @@
 //! Every kernel, in each dimension and order that it is compiled for.
 
-use crate::chemistry::loan::{self, LoanArguments};
+use crate::chemistry::migration::{self, MigrationArguments};
 use crate::chemistry::queue::{self, QUEUE_SHAPE};
 use crate::chemistry::react::{self as integrator, REACT_SHAPE};
 use crate::chemistry::{ReactorArguments, settle};
 use crate::clock::{self, ClockArguments};
 use crate::flow::boundary_checks;
-use crate::flow::boundary_flux as open_faces;
+use crate::flow::boundary_flux as boundary_faces;
 use crate::flow::face_flux::{self, FluxArguments};
 use crate::flow::flux::{Flux, with_fluxes};
 use crate::flow::ghosts::{self, GhostArguments};
@@ -155,8 +155,8 @@ kernels! {
         react(ReactorArguments) = integrator::react::<true>, REACT_SHAPE;
         react_in_memory(ReactorArguments) = integrator::react::<false>, REACT_SHAPE;
         settle_reactors(ReactorArguments) = settle::settle_reactors, THREADS;
-        pack_reactors(LoanArguments) = loan::pack_reactors, THREADS;
-        unpack_reactors(LoanArguments) = loan::unpack_reactors, THREADS;
+        pack_reactors(MigrationArguments) = migration::pack_reactors, THREADS;
+        unpack_reactors(MigrationArguments) = migration::unpack_reactors, THREADS;
         begin_step(ClockArguments) = clock::begin_step, THREADS;
         end_step(ClockArguments) = clock::end_step, THREADS;
         judge_residual(ResidualArguments) = steady::judge_residual, THREADS;
@@ -222,7 +222,7 @@ kernels! {
         refund_losses(TotalArguments) = totals::refund_losses::<D>, THREADS;
         check_boundaries(PrescribeArguments) = boundary_checks::check_boundaries::<D>, THREADS;
         special_flux(FluxArguments) = face_flux::special_flux::<D>, THREADS.with_registers(168);
-        boundary_flux(FluxArguments) = open_faces::boundary_flux::<D>, THREADS;
+        boundary_flux(FluxArguments) = boundary_faces::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D>, THREADS;
         species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(168);
         species_teno(TenoArguments) = mixture::teno::species_teno::<D>, THREADS.with_registers(128);

@@ -113,7 +113,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     };
     let (gas, transport) = match (magnetised, &mixture) {
         (Some(gas), _) => (gas, None),
-        (_, Some(_)) => (gas::STAND_IN_GAS, None),
+        (_, Some(_)) => (gas::MIXTURE_GAS, None),
         _ => (
             gas::gas(root.table("gas")?)?,
             gas::transport(root.table("gas")?)?,

@@ -22,7 +22,7 @@ pub struct Case {
     /// The file as the user named it, for messages.
     pub place: String,
     pub mesh: MeshSettings,
-    /// For a mixture it is the stand-in, with a gas constant of 1.
+    /// For a mixture it is the surrogate gas, with a gas constant of 1.
     pub gas: Gas,
     pub mixture: Option<Mixture>,
     /// With it the gas has a constant of 1, and of `scheme` nothing counts.

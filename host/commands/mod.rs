@@ -208,11 +208,11 @@ pub fn main() -> ExitCode {
         Ok(world) => world,
         Err(error) => return report(&error),
     };
-    IS_SILENT.store(!world.leads(), Ordering::Relaxed);
+    IS_SILENT.store(!world.is_root(), Ordering::Relaxed);
     let command = match command {
         Ok(command) => command,
         Err(usage) => {
-            let _ = world.leads().then(|| usage.print());
+            let _ = world.is_root().then(|| usage.print());
             return ExitCode::from(usage.exit_code() as u8);
         }
     };
@@ -233,7 +233,7 @@ fn execute(command: &Command, world: &World) -> Result<Ending> {
         Command::Run(options) => run::run(options, world),
         Command::Bench(options) => bench::bench(options, world),
         Command::Hpcg(options) => hpcg::hpcg(options, world),
-        _ if world.leads() => execute_alone(command).map_err(Error::known_here_alone),
+        _ if world.is_root() => execute_alone(command).map_err(Error::known_here_alone),
         _ => Ok(Ending::Done),
     }
 }

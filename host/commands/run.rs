@@ -53,7 +53,7 @@ pub fn run(options: &Options, world: &World) -> Result<Ending> {
     let restart = find_restart(options.restart.as_deref(), &mut destination)?;
     let mut solver = simulate(&case, &device, mesh)?;
     if world.size() > 1 {
-        note(solver.division());
+        note(solver.partition_stats());
     }
     let mesh = solver.mesh();
     let identity = Identity::new(&case, &mesh, world)?;

@@ -120,7 +120,7 @@ fn take_steps(solver: &mut dyn Simulation, steps: u64, size: StepSize) -> Result
         status: if steps > 0 {
             Status::Running
         } else {
-            Status::Arrived
+            Status::Finished
         },
         cfl,
         fixed_dt,
@@ -134,7 +134,7 @@ fn take_steps(solver: &mut dyn Simulation, steps: u64, size: StepSize) -> Result
     while solver.clock().is_running() {
         solver.advance(last_step - solver.clock().step)?;
     }
-    Ok(solver.clock().status == Status::Arrived)
+    Ok(solver.clock().status == Status::Finished)
 }
 
 /// There are none if a step fails.
@@ -171,10 +171,7 @@ fn measure(solver: &mut dyn Simulation) -> Result<Option<Roughness>> {
 }
 
 fn relative_change(from: Primitive<3>, to: Primitive<3>) -> [f64; 5] {
-    let [x, y, z] = scale(
-        1.0 / from.warmth().sqrt(),
-        subtract(to.velocity, from.velocity),
-    );
+    let [x, y, z] = scale(1.0 / from.rt().sqrt(), subtract(to.velocity, from.velocity));
     [
         to.density / from.density - 1.0,
         to.pressure / from.pressure - 1.0,

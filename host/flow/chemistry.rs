@@ -1,6 +1,6 @@
 //! The reactions of a flow's cells, some of which busy ranks lend to idle ones.
 
-use eider_device::chemistry::loan::{LoanArguments, words_per_reactor};
+use eider_device::chemistry::migration::{MigrationArguments, words_per_reactor};
 use eider_device::flow::mixture::split::SplitArguments;
 use eider_device::flow::storage::Flow;
 use eider_device::kernels;
@@ -23,11 +23,11 @@ pub struct Chemistry {
     room: usize,
     frozen_below: f64,
     reactors: Reactors,
-    loans: Option<Loans>,
+    load_balance: Option<LoadBalance>,
 }
 
 /// Which reactors pass between ranks in each step. Where a cell reacts never changes its bits.
-struct Loans {
+struct LoadBalance {
     /// With the words that go each way on the way out.
     peers: Vec<Peer>,
     lent: Parcel,
@@ -54,7 +54,7 @@ impl Chemistry {
             room,
             frozen_below: settings.frozen_below,
             reactors: Reactors::new(mechanism, settings, mesh.owned + room, store)?,
-            loans: None,
+            load_balance: None,
         })
     }
 
@@ -75,26 +75,28 @@ impl Chemistry {
         };
         let launch = |kernel| Work::from(Launch::new(PHASE, kernel, split, self.owned));
         let borrowed = self
-            .loans
+            .load_balance
             .as_ref()
-            .map_or(0, |loans| loans.borrowed.places.view().len());
+            .map_or(0, |load_balance| load_balance.borrowed.places.view().len());
         let mut work = vec![launch(kernels::fill_reactors(self.dimension))];
-        work.extend(
-            self.loans
-                .iter()
-                .map(|loans| self.transfer(&loans.lent, &loans.borrowed, loans.peers.clone())),
-        );
+        work.extend(self.load_balance.iter().map(|load_balance| {
+            self.transfer(
+                &load_balance.lent,
+                &load_balance.borrowed,
+                load_balance.peers.clone(),
+            )
+        }));
         work.extend(
             self.reactors
                 .launches(self.owned + borrowed)
                 .into_iter()
                 .map(Work::from),
         );
-        if let Some(Loans {
+        if let Some(LoadBalance {
             peers,
             lent,
             borrowed,
-        }) = &self.loans
+        }) = &self.load_balance
         {
             let back = peers.iter().map(|peer| Peer {
                 sent: peer.received,
@@ -110,7 +112,7 @@ impl Chemistry {
     fn transfer(&self, from: &Parcel, to: &Parcel, peers: Vec<Peer>) -> Work {
         let launch = |kernel, parcel: &Parcel| {
             let (places, words): (View<u32>, _) = (parcel.places.view(), parcel.words.view());
-            let arguments = LoanArguments {
+            let arguments = MigrationArguments {
                 batch: self.reactors.batch(),
                 species: self.species,
                 places,
@@ -137,7 +139,7 @@ impl Chemistry {
         let loads = world.gather(costs.iter().copied().map(u64::from).sum::<u64>())?;
         let deals = deals(&loads);
         if deals.is_empty() {
-            return Ok(self.loans.take().is_some());
+            return Ok(self.load_balance.take().is_some());
         }
         // The dearest cells move the most work for their bytes.
         let mut cells: Vec<_> = (0..self.owned as u32).collect();
@@ -180,7 +182,7 @@ impl Chemistry {
                 places: Buffer::from_slice(device, &places)?,
             })
         };
-        self.loans = Some(Loans {
+        self.load_balance = Some(LoadBalance {
             peers: peers.filter(|peer| peer.sent + peer.received > 0).collect(),
             lent: parcel(lent.concat())?,
             borrowed: parcel((self.owned as u32..).take(counts.iter().sum()).collect())?,

@@ -2,7 +2,7 @@
 //!
 //! Bytes count each array once, as if caches were perfect. Flops count a multiply-add as two.
 
-use eider_device::flow::storage::{Diffusions, Flow, Pair, States};
+use eider_device::flow::storage::{Flow, Pair, States, ViscousStates};
 use eider_device::teno::basis::coefficient_count;
 use eider_device::teno::setup::GRADIENT_ORDER;
 
@@ -35,7 +35,7 @@ impl Costs {
         );
         let state = (States::pairs_per_slot(dimension) * size_of::<Pair>()) as f64;
         let diffusion =
-            is_viscous * (Diffusions::pairs_per_cell(dimension) * size_of::<Pair>()) as f64;
+            is_viscous * (ViscousStates::pairs_per_cell(dimension) * size_of::<Pair>()) as f64;
         let (sides, faces) = (
             flow.cells.faces_each as f64,
             flow.faces.count as f64 / flow.cells.reconstructed as f64,

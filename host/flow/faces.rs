@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 use eider_device::flow::boundary::{Boundary, BoundaryKind};
-use eider_device::flow::storage::{CellFace, Cells, Faces, PointMap, Quirk};
+use eider_device::flow::storage::{CellFace, Cells, FaceFlag, Faces, PointMap};
 use eider_device::geometry::{FaceGeometry, FaceRule, MAX_FACES, width};
 use eider_device::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
 use eider_device::parallel::GROUPS;
@@ -10,8 +10,8 @@ use eider_device::teno::setup::GRADIENT_ORDER;
 use multiversion::multiversion;
 use rayon::prelude::*;
 
+use super::boundary_points::BoundaryPoints;
 use super::measure::Measure;
-use super::sites::Sites;
 use super::transmissive::donor;
 use crate::backend::Store;
 use crate::error::Result;
@@ -23,13 +23,14 @@ const THIN_RATIO: f64 = 8.3;
 
 /// Whether a face's centre is too far from the middle of the line between its cells' centroids.
 /// Layers that grow by a quarter move it by less along the line, and smooth meshes by less aside.
-fn is_skewed(span: Vector, from_middle: Vector) -> bool {
-    let along = dot(from_middle, span) / dot(span, span);
-    along.abs() > 0.06 || length(add_scaled(from_middle, -along, span)) > 0.02 * length(span)
+fn is_skewed(centroid_offset: Vector, from_middle: Vector) -> bool {
+    let along = dot(from_middle, centroid_offset) / dot(centroid_offset, centroid_offset);
+    along.abs() > 0.06
+        || length(add_scaled(from_middle, -along, centroid_offset)) > 0.02 * length(centroid_offset)
 }
 
 /// The mesh's number for each boundary face of an owned cell, and its condition.
-pub type OpenFaces = Vec<(u32, Boundary)>;
+pub type BoundaryFaces = Vec<(u32, Boundary)>;
 
 pub struct Arrangement<'a> {
     pub mesh: &'a Mesh,
@@ -56,7 +57,7 @@ struct Link {
     sides: [Side; 2],
     points: [PointMap; 2],
     areas: [Vector; 3],
-    span: Vector,
+    centroid_offset: Vector,
 }
 
 /// Built twice because without FMA each `fma` is a library call.
@@ -68,9 +69,9 @@ fn link(arrangement: &Arrangement, face: u32, is_transmissive: bool) -> Link {
 impl Arrangement<'_> {
     pub fn upload(
         &self,
-        sites: &mut Sites,
+        boundary_points: &mut BoundaryPoints,
         store: &mut Store,
-    ) -> Result<(Faces, Cells, OpenFaces)> {
+    ) -> Result<(Faces, Cells, BoundaryFaces)> {
         let (mesh, numbering) = (self.mesh, self.numbering);
         let order = self.face_order();
         let first = |role| order.partition_point(|&face| self.role(face) < Some(role));
@@ -84,7 +85,7 @@ impl Arrangement<'_> {
                     let offsets = self.offsets(&geometry).into_iter();
                     offsets.map(move |offset| add(geometry.centre, offset))
                 });
-                sites.boundary(face, positions)
+                boundary_points.boundary(face, positions)
             })
             .collect();
         let at = |(index, &face): (usize, &u32)| {
@@ -116,7 +117,7 @@ impl Arrangement<'_> {
         };
         let area_vectors = if links
             .par_iter()
-            .any(|link| link.points[0].is(Quirk::Warped))
+            .any(|link| link.points[0].is(FaceFlag::Warped))
         {
             mesh.dimension
         } else {
@@ -132,12 +133,14 @@ impl Arrangement<'_> {
             interior,
             guarded: store.upload(&guarded)?,
             cells: store.upload(&of_sides(&numbering.slots))?,
-            seats: store.upload(&of_sides(&numbering.seats))?,
+            batch_slots: store.upload(&of_sides(&numbering.batch_slots))?,
             points: store.upload(&links.par_iter().map(|link| link.points).collect::<Vec<_>>())?,
             areas: store.upload(&by_component(area_vectors, |link, vector| {
                 link.areas[vector]
             }))?,
-            spans: store.upload(&by_component(self.is_viscous.into(), |link, _| link.span))?,
+            centroid_offsets: store.upload(&by_component(self.is_viscous.into(), |link, _| {
+                link.centroid_offset
+            }))?,
             boundaries: store.upload(&boundaries)?,
         };
         // Giving back this many pages takes long, and nothing need wait for it.
@@ -178,7 +181,7 @@ impl Arrangement<'_> {
             };
             let cell = side.cell as usize;
             let rank = numbering.ranks[cell].faces[usize::from(side.face)];
-            let batch = numbering.seats[cell] / GROUPS as u32;
+            let batch = numbering.batch_slots[cell] / GROUPS as u32;
             let place = (role as u128) << 40 | u128::from(batch) << 8 | u128::from(rank);
             place << 64 | u128::from(numbering.slots[cell]) << 32 | u128::from(face)
         };
@@ -278,13 +281,14 @@ impl Arrangement<'_> {
         let from_right = face
             .right
             .map(|side| subtract(right_face.centre, centroid(side)));
-        let span = subtract(from_left, from_right.unwrap_or_default());
+        let centroid_offset = subtract(from_left, from_right.unwrap_or_default());
         let (normal, size) = normalised(left.area);
-        let depth = dot(span, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
+        let depth = dot(centroid_offset, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
         let thin =
             self.mesh.dimension > 1 && width(self.mesh.dimension - 1, size) > THIN_RATIO * depth;
-        let skewed = from_right
-            .is_some_and(|from_right| is_skewed(span, scale(0.5, add(from_left, from_right))));
+        let skewed = from_right.is_some_and(|from_right| {
+            is_skewed(centroid_offset, scale(0.5, add(from_left, from_right)))
+        });
         let strength = |side: Side| self.safeguards.get(side.cell as usize).copied();
         let safeguard = face
             .right
@@ -297,9 +301,9 @@ impl Arrangement<'_> {
         let left_points = (0..left_offsets.len()).map(|point| rank(face.left, point));
         let points = [
             PointMap::new(left.corner_count, left_points)
-                .with(Quirk::Warped, warped)
-                .with(Quirk::Thin, thin)
-                .with(Quirk::Skewed, skewed)
+                .with(FaceFlag::Warped, warped)
+                .with(FaceFlag::Thin, thin)
+                .with(FaceFlag::Skewed, skewed)
                 .with_safeguard(safeguard.unwrap_or(0.0)),
             PointMap::new(left.corner_count, right_points),
         ];
@@ -307,7 +311,7 @@ impl Arrangement<'_> {
             sides: [face.left, right],
             points,
             areas,
-            span,
+            centroid_offset,
         }
     }
 }

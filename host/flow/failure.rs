@@ -59,25 +59,25 @@ impl Solver<'_> {
             self.clock(),
             self.setup.numbering.slots[cell] as usize,
         );
-        let makeup = (0..setup.flow.mixture.rows())
-            .map(|row| setup.read_makeup(clock.level, row, slot..slot + 1));
-        let (makeup, density) = (
-            makeup.collect::<Result<Vec<_>>>()?.concat(),
+        let mixture_state = (0..setup.flow.mixture.rows())
+            .map(|row| setup.read_mixture_row(clock.level, row, slot..slot + 1));
+        let (mixture_state, density) = (
+            mixture_state.collect::<Result<Vec<_>>>()?.concat(),
             setup.read_records(clock.level, slot..slot + 1)?[0][0],
         );
         Ok(Reactor {
-            densities: makeup[row::FRACTIONS..]
+            densities: mixture_state[row::FRACTIONS..]
                 .iter()
                 .map(|fraction| density * fraction)
                 .collect(),
-            temperature: makeup[row::TEMPERATURE],
+            temperature: mixture_state[row::TEMPERATURE],
             span: reaction_span(
                 clock,
                 Stage::First,
-                makeup[row::OWED_TIME],
-                makeup[row::LEAD_TIME],
+                mixture_state[row::OWED_TIME],
+                mixture_state[row::LEAD_TIME],
             ),
-            step: makeup[row::CHEMISTRY_STEP],
+            step: mixture_state[row::CHEMISTRY_STEP],
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use eider_device::clock::{ClockArguments, Stage, tally};
+use eider_device::clock::{ClockArguments, Stage, counter};
 use eider_device::flow::face_flux::FluxArguments;
 use eider_device::flow::flux::Flux;
 use eider_device::flow::ghosts::GhostArguments;
@@ -62,8 +62,8 @@ impl Launches {
         }
         work.extend(self.steady.iter().flat_map(Steady::keep_totals));
         let failures = flow
-            .tallies
-            .part(tally::FAILURES.start, tally::FAILURES.len());
+            .counters
+            .part(counter::FAILURES.start, counter::FAILURES.len());
         work.push(Work::reduce(failures, Reduction::Min, Vec::new()));
         work.push(Launch::new("update", kernels::end_step(), clock(flow), 1).into());
         work
@@ -87,7 +87,7 @@ impl Launches {
         work.extend(is_first.then(|| self.time_step(flow).into()));
         let outer = self.smooth(flow, &self.zones.outer);
         let mut launches = if flow.stage == Stage::First {
-            let stable_dt = flow.tallies.part(tally::STABLE_DT, 1);
+            let stable_dt = flow.counters.part(counter::STABLE_DT, 1);
             work.push(Work::reduce(stable_dt, Reduction::Min, outer));
             vec![Launch::new(
                 "time step",
@@ -197,7 +197,7 @@ impl Launches {
             "boundaries",
             kernels::prescribe_boundaries(),
             arguments,
-            arguments.sites.len(),
+            arguments.boundary_points.len(),
         )
     }
 
@@ -264,17 +264,22 @@ impl Launches {
                 batch_count: zone.batches().len(),
                 ..self.gradients
             };
-            let seats = arguments.batch_count * GROUPS;
+            let batch_slots = arguments.batch_count * GROUPS;
             let (label, cost) = if is_muscl {
                 (kernels::muscl(self.dimension).name, self.costs.muscl)
             } else {
                 (kernel.name, self.costs.gradients)
             };
-            let launch = Launch::new("reconstruction", kernel, arguments, seats);
-            launches.push(launch.labelled(label).costing_each(seats, cost));
+            let launch = Launch::new("reconstruction", kernel, arguments, batch_slots);
+            launches.push(launch.labelled(label).costing_each(batch_slots, cost));
             if flow.is_mixture() && (is_muscl || flow.transport.is_viscous) {
                 let kernel = kernels::species_slopes(self.dimension);
-                launches.push(Launch::new("reconstruction", kernel, arguments, seats));
+                launches.push(Launch::new(
+                    "reconstruction",
+                    kernel,
+                    arguments,
+                    batch_slots,
+                ));
             }
         }
         launches
@@ -326,7 +331,7 @@ impl Launches {
             .cells
             .reconstructed
             .min(self.troubled_teams * kernel.shape.items);
-        let seats = if flow.is_mixture() {
+        let batch_slots = if flow.is_mixture() {
             teno.tables.batches.len() * GROUPS
         } else {
             0
@@ -336,7 +341,7 @@ impl Launches {
                 "reconstruction",
                 kernels::species_teno(self.dimension),
                 arguments,
-                seats,
+                batch_slots,
             ),
             Launch::new("reconstruction", kernel, arguments, cells),
         ]
@@ -380,6 +385,6 @@ impl Launches {
 fn clock(flow: Flow) -> ClockArguments {
     ClockArguments {
         clock: flow.clock,
-        tallies: flow.tallies,
+        counters: flow.counters,
     }
 }

@@ -98,7 +98,7 @@ impl<'a> Measure<'a> {
                     * (plane.area[2] + point.u * along_u[2] + point.v * along_v[2]);
             }
             Section {
-                seat: numbering.seats[cell as usize],
+                batch_slot: numbering.batch_slots[cell as usize],
                 first_point: (plane.corner_count * FaceRule::new(2, order).point_count()) as u16,
                 points: rule.point_count() as u16,
                 weights,

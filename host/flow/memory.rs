@@ -3,7 +3,7 @@
 use eider_device::chemistry::queue::CLASSES;
 use eider_device::flow::ghosts::{Ghost, Reflection};
 use eider_device::flow::mixture::{Mixture, row};
-use eider_device::flow::storage::{Diffusions, Pair, States};
+use eider_device::flow::storage::{Pair, States, ViscousStates};
 use eider_device::teno::reals::Precision;
 use eider_device::teno::setup::GRADIENT_ORDER;
 
@@ -27,13 +27,13 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
     const INDEX: usize = size_of::<u32>();
     let (dimension, variables) = (mesh.dimension, mesh.dimension + 2);
     let species = case.species().len();
-    let makeup = if species > 0 {
+    let mixture_state = if species > 0 {
         row::FRACTIONS + species
     } else {
         0
     };
     let states = mixture::levels(case)
-        * (States::pairs_per_slot(dimension) * size_of::<Pair>() + makeup * NUMBER);
+        * (States::pairs_per_slot(dimension) * size_of::<Pair>() + mixture_state * NUMBER);
     let coefficients = if species > 0 && case.is_viscous() {
         Mixture::coefficient_rows(dimension, species)
     } else {
@@ -54,7 +54,7 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
     let cell = states
         + coefficients * NUMBER
         + geometry
-        + Diffusions::pairs_per_cell(dimension) * size_of::<Pair>();
+        + ViscousStates::pairs_per_cell(dimension) * size_of::<Pair>();
     // Faces of four corners are warped unless cells share tables, near enough.
     let is_warped = dimension == 3
         && sides > 4
@@ -64,10 +64,10 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
     // A mixture has a share in each cell, and with TENO a blend and a variance.
     let (at_point, per_cell) = match species {
         0 => (0, 0),
-        _ if order(case) > GRADIENT_ORDER => (Mixture::place_at_point(makeup), 3),
-        _ => (Mixture::place_at_point(makeup), 1),
+        _ if order(case) > GRADIENT_ORDER => (Mixture::place_at_point(mixture_state), 3),
+        _ => (Mixture::place_at_point(mixture_state), 1),
     };
-    let seat = size_of::<f32>()
+    let batch_slot = size_of::<f32>()
         + if order(case) > 1 {
             (tables.points_per_cell * (variables + at_point) + per_cell) * NUMBER + INDEX
         } else {
@@ -80,7 +80,7 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
         + (mesh.cells.len() - mesh.reconstructed) * 2 * states
         + (mesh.owned + Chemistry::room(mesh, ranks)) * reactor
         + mesh.faces.len() * face
-        + tables.seats * seat
+        + tables.batch_slots * batch_slot
         + tables.images * image
 }
 

@@ -12,13 +12,13 @@ use crate::error::Result;
 use crate::ranks::{Reduction, World};
 
 /// What the host reads or writes of a mixture.
-pub struct Makeups {
+pub struct MixtureStates {
     pub in_cells: Buffer<f64>,
     /// Those of [`FitRanges`].
     extremes: Buffer<u64>,
 }
 
-impl Makeups {
+impl MixtureStates {
     /// Collective: a warning if the steps so far took some species beyond its fits.
     pub fn warnings(&self, case: &Case, world: &World) -> Result<Vec<String>> {
         let Some(settings) = &case.mixture else {
@@ -41,12 +41,12 @@ pub fn upload(
     flow: &Flow,
     dimension: usize,
     store: &mut Store,
-) -> Result<(Mixture, Makeups)> {
+) -> Result<(Mixture, MixtureStates)> {
     let species = case.species().len();
     let extremes = Buffer::from_slice(&store.device, &vec![FitRanges::UNMARKED; 2 * species])?;
     let Some(settings) = &case.mixture else {
         let in_cells = Buffer::zeroed(&store.device, 0)?;
-        return Ok((Mixture::NONE, Makeups { in_cells, extremes }));
+        return Ok((Mixture::NONE, MixtureStates { in_cells, extremes }));
     };
     let mechanism = &settings.mechanism;
     let (rows, cells) = (row::FRACTIONS + species, flow.cells.reconstructed);
@@ -86,14 +86,14 @@ pub fn upload(
         smears_contacts: !case.scheme.flux.keeps_contacts(),
         reacts: settings.chemistry.is_some(),
         in_cells: in_cells.view(),
-        at_sites: store.zeroed(rows * flow.prescribed.len())?,
+        at_boundary_points: store.zeroed(rows * flow.prescribed.len())?,
         at_points: store.zeroed(Mixture::place_at_point(rows) * points.next_multiple_of(GROUPS))?,
         shares: store.zeroed(cells_from(GRADIENT_ORDER))?,
         blends: store.zeroed(cells_from(GRADIENT_ORDER + 1))?,
         variances: store.zeroed(cells_from(GRADIENT_ORDER + 1))?,
         coefficients: store.zeroed(coefficients * cells)?,
     };
-    Ok((mixture, Makeups { in_cells, extremes }))
+    Ok((mixture, MixtureStates { in_cells, extremes }))
 }
 
 /// How many levels of states a case has.

@@ -1,5 +1,6 @@
 //! Compressible flow on a device: from a case and its mesh to steps, states and integrals.
 
+mod boundary_points;
 mod chemistry;
 mod conditions;
 mod costs;
@@ -17,7 +18,6 @@ mod probes;
 mod readout;
 mod resume;
 mod setup;
-mod sites;
 mod solver;
 mod steady;
 #[cfg(test)]

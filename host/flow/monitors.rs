@@ -54,8 +54,8 @@ impl Monitors {
         if self.forces.is_empty() {
             return Ok(());
         }
-        let open_faces = setup.open_faces.iter().map(|(face, _)| *face);
-        let places: FxHashMap<_, usize> = open_faces.zip(0..).collect();
+        let boundary_faces = setup.boundary_faces.iter().map(|(face, _)| *face);
+        let places: FxHashMap<_, usize> = boundary_faces.zip(0..).collect();
         let read = |axis: usize| {
             let first = (1 + axis) * faces.count + faces.interior;
             if axis < axes {

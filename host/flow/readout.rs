@@ -34,14 +34,20 @@ impl Setup {
         Ok(without.map(|(_, &cell)| cell as usize).min())
     }
 
-    pub fn makeup_place(&self, level: usize, row: usize) -> usize {
+    pub fn mixture_row_place(&self, level: usize, row: usize) -> usize {
         (level * self.flow.mixture.rows() + row) * self.flow.slots
     }
 
-    pub fn read_makeup(&self, level: usize, row: usize, slots: Range<usize>) -> Result<Vec<f64>> {
-        self.makeups
-            .in_cells
-            .read(self.makeup_place(level, row) + slots.start, slots.len())
+    pub fn read_mixture_row(
+        &self,
+        level: usize,
+        row: usize,
+        slots: Range<usize>,
+    ) -> Result<Vec<f64>> {
+        self.mixture_states.in_cells.read(
+            self.mixture_row_place(level, row) + slots.start,
+            slots.len(),
+        )
     }
 
     pub fn read_out(&self, case: &Case, level: usize, slots: Range<usize>) -> Result<Readout> {
@@ -63,14 +69,14 @@ impl Setup {
             }
         };
         let states: Vec<_> = (0..slots.len()).map(state).collect();
-        let read = |row| self.read_makeup(level, row, slots.clone());
+        let read = |row| self.read_mixture_row(level, row, slots.clone());
         Ok(Readout {
             temperatures: if self.flow.is_mixture() {
                 read(row::TEMPERATURE)?
             } else {
                 states
                     .iter()
-                    .map(|state| state.warmth() / case.gas.gas_constant)
+                    .map(|state| state.rt() / case.gas.gas_constant)
                     .collect()
             },
             fractions: (row::FRACTIONS..self.flow.mixture.rows())

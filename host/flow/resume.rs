@@ -1,6 +1,6 @@
 //! Takes from a solver all that a run needs to go on, and puts it back.
 
-use eider_device::flow::mixture::{row, stand_in};
+use eider_device::flow::mixture::{row, surrogate};
 use eider_device::flow::nonreflecting::Acoustic;
 use eider_device::flow::storage::{Pair, States};
 use eider_device::geometry::FaceRule;
@@ -26,12 +26,12 @@ impl Solver<'_> {
             conserved: self.conserved_table()?,
             auxiliary: self.auxiliary_table()?,
             boundary: self.boundary_table()?,
-            standing: self.setup.time.standing()?,
+            run_state: self.setup.time.run_state()?,
         })
     }
 
     pub(super) fn scatter(&mut self, solution: &Solution) -> Result<()> {
-        self.setup.time.resume(solution.standing)?;
+        self.setup.time.resume(solution.run_state)?;
         self.write_boundary(&solution.boundary)?;
         self.write_cells(&solution.conserved, &solution.auxiliary)
     }
@@ -58,11 +58,11 @@ impl Solver<'_> {
         );
         columns.truncate(names.len());
         if setup.flow.is_mixture() {
-            columns[setup.dimension + 1] = setup.read_makeup(level, row::ENERGY, 0..owned)?;
+            columns[setup.dimension + 1] = setup.read_mixture_row(level, row::ENERGY, 0..owned)?;
         }
         for (row, species) in (row::FRACTIONS..).zip(self.case.species()) {
             names.push(format!("Y_{species}"));
-            columns.push(setup.read_makeup(level, row, 0..owned)?);
+            columns.push(setup.read_mixture_row(level, row, 0..owned)?);
         }
         Ok(self.table(names, &columns))
     }
@@ -80,7 +80,7 @@ impl Solver<'_> {
         );
         for (name, row) in AUXILIARY_ROWS {
             names.push(name.into());
-            columns.push(setup.read_makeup(level, row, 0..owned)?);
+            columns.push(setup.read_mixture_row(level, row, 0..owned)?);
         }
         Ok(self.table(names, &columns))
     }
@@ -92,7 +92,7 @@ impl Solver<'_> {
             let state = conserved(dimension, |variable| table.row(cell)[variable]);
             if setup.flow.is_mixture() {
                 let pressure = auxiliary.row(cell)[0];
-                [stand_in(state, pressure).energy, pressure]
+                [surrogate(state, pressure).energy, pressure]
             } else {
                 [state.energy, setup.flow.gas.primitive(state).pressure]
             }
@@ -112,19 +112,19 @@ impl Solver<'_> {
                 .write((level * pairs + pair) * setup.flow.slots, &values)?;
         }
         if setup.flow.is_mixture() {
-            self.write_makeups(table, auxiliary)?;
+            self.write_mixture_states(table, auxiliary)?;
         }
         Ok(())
     }
 
-    fn write_makeups(&self, table: &Table, auxiliary: &Table) -> Result<()> {
+    fn write_mixture_states(&self, table: &Table, auxiliary: &Table) -> Result<()> {
         let (setup, level) = (&self.setup, self.clock().level);
         let (energy, first_fraction) = (setup.dimension + 1, setup.dimension + 2);
         let write = |row: usize, value: &dyn Fn(usize) -> f64| {
             let owned = setup.numbering.cells[..table.keys.len()].iter();
             let values: Vec<_> = owned.map(|&cell| value(cell as usize)).collect();
-            let place = setup.makeup_place(level, row);
-            setup.makeups.in_cells.write(place, &values)
+            let place = setup.mixture_row_place(level, row);
+            setup.mixture_states.in_cells.write(place, &values)
         };
         write(row::ENERGY, &|cell| table.row(cell)[energy])?;
         for (column, (_, row)) in (1..).zip(AUXILIARY_ROWS) {
@@ -149,7 +149,7 @@ impl Solver<'_> {
     /// The key of each non-reflecting point, in order, and where its present memory is.
     fn remembering_points(&self) -> Vec<(u64, usize)> {
         let (mesh, mut points) = (self.mesh(), Vec::new());
-        for &(face, boundary) in &self.setup.open_faces {
+        for &(face, boundary) in &self.setup.boundary_faces {
             let side = mesh.faces[face as usize].left;
             if !boundary.is_nonreflecting() || side.cell as usize >= mesh.owned {
                 continue;
@@ -159,7 +159,7 @@ impl Solver<'_> {
             points.extend((0..count).map(|point| {
                 (
                     point_key(mesh.global_ids[side.cell as usize], side.face, count, point),
-                    2 * (boundary.site as usize + point) + self.clock().level,
+                    2 * (boundary.boundary_point as usize + point) + self.clock().level,
                 )
             }));
         }

@@ -8,7 +8,7 @@ use eider_device::flow::initial::{InitialArguments, PrescribeArguments};
 use eider_device::flow::limiter::Limiter;
 use eider_device::flow::mixture::Mixture;
 use eider_device::flow::nonreflecting::Acoustic;
-use eider_device::flow::storage::{Diffusions, FaceStates, Flow, Pair, States};
+use eider_device::flow::storage::{FaceStates, Flow, Pair, States, ViscousStates};
 use eider_device::flow::subgrid::SubgridModel;
 use eider_device::flow::transport::Transport;
 use eider_device::gas::Gas;
@@ -19,22 +19,22 @@ use eider_device::teno::TenoArguments;
 use eider_device::teno::setup::GRADIENT_ORDER;
 use rayon::prelude::*;
 
+use super::boundary_points::{self, BoundaryPoints};
 use super::chemistry::Chemistry;
 use super::conditions::{Conditions, kind};
 use super::costs::Costs;
-use super::faces::{Arrangement, OpenFaces};
+use super::faces::{Arrangement, BoundaryFaces};
 use super::growth::impact_pressure;
 use super::halo::Halo;
 use super::launches::Launches;
 use super::measure::Measure;
-use super::sites::{self, Sites};
 use super::steady::Steady;
 use super::{memory, mixture};
 use crate::backend::{Buffer, Device, Launch, Store, in_range};
 use crate::case::{Case, Reconstruction, Viscosity};
-use crate::division::Share;
 use crate::error::Result;
 use crate::mesh::Mesh;
+use crate::partition_stats::RankCounts;
 use crate::simulation::Timekeeper;
 use crate::tables::{
     Build, CellTables, LoweredCell, NodeCells, Numbering, Sharing, TableCounts, Wanted,
@@ -46,7 +46,7 @@ pub struct Setup {
     pub flow: Flow,
     pub launches: Launches,
     pub numbering: Numbering,
-    pub open_faces: OpenFaces,
+    pub boundary_faces: BoundaryFaces,
     pub counts: TableCounts,
     /// The largest impact pressure of the gas that this rank's boundaries bring.
     pub largest_inflow: f64,
@@ -56,7 +56,7 @@ pub struct Setup {
     pub fluxes: Buffer<f64>,
     pub acoustics: Buffer<Acoustic>,
     pub levels: Buffer<Pair>,
-    pub makeups: mixture::Makeups,
+    pub mixture_states: mixture::MixtureStates,
     pub store: Store,
 }
 
@@ -86,7 +86,7 @@ impl Setup {
         };
         let numbering = &tables.numbering;
 
-        let mut sites = Sites::new(case, mesh, &conditions);
+        let mut boundary_points = BoundaryPoints::new(case, mesh, &conditions);
         let arrangement = Arrangement {
             mesh,
             measure,
@@ -96,12 +96,13 @@ impl Setup {
             order,
             is_viscous: wanted.is_viscous,
         };
-        let (faces, cells, open_faces) =
-            in_range("faces", || arrangement.upload(&mut sites, &mut store))?;
-        let face_sites = sites.list.len();
-        let (ghosts, reflections) = sites.ghosts(numbering, &tables.images);
+        let (faces, cells, boundary_faces) = in_range("faces", || {
+            arrangement.upload(&mut boundary_points, &mut store)
+        })?;
+        let face_points = boundary_points.list.len();
+        let (ghosts, reflections) = boundary_points.ghosts(numbering, &tables.images);
 
-        let (dimension, seats) = (mesh.dimension, tables.gradients.batches.len() * GROUPS);
+        let (dimension, batch_slots) = (mesh.dimension, tables.gradients.batches.len() * GROUPS);
         // Whole cache lines keep every array aligned like the first.
         let slots = (mesh.cells.len() + ghosts.len()).next_multiple_of(GROUPS);
         let diffusion_cells = mesh.reconstructed.next_multiple_of(GROUPS);
@@ -111,13 +112,13 @@ impl Setup {
             mixture::levels(case) * States::pairs_per_slot(dimension) * slots,
         )?;
         let fluxes = Buffer::zeroed(device, mixture::flux_rows(case, dimension) * faces.count)?;
-        let prescribed = Buffer::zeroed(device, sites.list.len())?;
+        let prescribed = Buffer::zeroed(device, boundary_points.list.len())?;
         let only_if = |is_needed: bool, length: usize| if is_needed { length } else { 0 };
         let (is_steady, points_per_cell) = (
             case.time.steady.is_some(),
             only_if(order > 1, tables.points_per_cell),
         );
-        let acoustics = Buffer::zeroed(device, only_if(is_nonreflecting(case), 2 * face_sites))?;
+        let acoustics = Buffer::zeroed(device, only_if(is_nonreflecting(case), 2 * face_points))?;
         let is_hybrid = case.scheme.flux == Flux::Hybrid;
         let mut flow = Flow {
             stage: Stage::First,
@@ -125,41 +126,41 @@ impl Setup {
             transport: transport(case),
             order,
             clock: time.clock.view(),
-            tallies: time.tallies.view(),
+            counters: time.counters.view(),
             levels: levels.view(),
             slots,
             cells,
             faces,
             face_states: FaceStates {
-                values: store.zeroed(seats * points_per_cell * (dimension + 2))?,
+                values: store.zeroed(batch_slots * points_per_cell * (dimension + 2))?,
                 points_per_cell,
             },
             fluxes: fluxes.view(),
             prescribed: prescribed.view(),
             acoustics: acoustics.view(),
-            diffusions: Diffusions {
-                pairs: store.zeroed(Diffusions::pairs_per_cell(dimension) * diffusion_cells)?,
+            viscous_states: ViscousStates {
+                pairs: store.zeroed(ViscousStates::pairs_per_cell(dimension) * diffusion_cells)?,
                 cells: diffusion_cells,
             },
             shocked: store.zeroed(only_if(is_hybrid, mesh.reconstructed))?,
-            pressure_ratios: store.zeroed(seats)?,
+            pressure_ratios: store.zeroed(batch_slots)?,
             cells_in_shock: store.zeroed(only_if(case.species().is_empty(), mesh.reconstructed))?,
             local_steps: store.zeroed(only_if(is_steady, mesh.owned))?,
             sections: store.upload(&measure.sections(numbering, order))?,
             mixture: Mixture::NONE,
         };
-        let makeups;
-        (flow.mixture, makeups) = mixture::upload(case, &flow, dimension, &mut store)?;
+        let mixture_states;
+        (flow.mixture, mixture_states) = mixture::upload(case, &flow, dimension, &mut store)?;
         let chemistry =
             |(mechanism, settings)| Chemistry::new(mechanism, settings, mesh, &mut store);
         let chemistry = case.chemistry().map(chemistry).transpose()?;
-        let troubled = store.zeroed(only_if(tables.teno.is_some(), seats))?;
+        let troubled = store.zeroed(only_if(tables.teno.is_some(), batch_slots))?;
         let launches = Launches {
             dimension,
             prescribe: PrescribeArguments {
                 flow,
-                fields: sites::upload_fields(case, &mut store)?,
-                sites: store.upload(&sites.list)?,
+                fields: boundary_points::upload_fields(case, &mut store)?,
+                boundary_points: store.upload(&boundary_points.list)?,
             },
             boundaries_vary: case
                 .boundaries
@@ -196,12 +197,14 @@ impl Setup {
                 .transpose()?,
         };
         device.prepare([launches.prescribe(flow)])?.run()?;
-        let given = prescribed.read(0, face_sites)?;
-        sites.check(&given)?;
+        let given = prescribed.read(0, face_points)?;
+        boundary_points.check(&given)?;
         let inflows = given
             .iter()
-            .zip(&sites.list)
-            .filter(|(_, site)| kind(&case.boundaries[site.state - 1].condition).brings_gas());
+            .zip(&boundary_points.list)
+            .filter(|(_, boundary_point)| {
+                kind(&case.boundaries[boundary_point.state - 1].condition).brings_gas()
+            });
         let largest_inflow = inflows
             .map(|(state, _)| impact_pressure(state))
             .fold(0.0, f64::max);
@@ -221,7 +224,7 @@ impl Setup {
             flow,
             launches,
             numbering,
-            open_faces,
+            boundary_faces,
             counts,
             largest_inflow,
             lowered,
@@ -229,23 +232,23 @@ impl Setup {
             fluxes,
             acoustics,
             levels,
-            makeups,
+            mixture_states,
             store,
         }))
     }
 
-    pub fn share(&self, mesh: &Mesh) -> Share {
+    pub fn share(&self, mesh: &Mesh) -> RankCounts {
         let (halo, first_outer) = (
             &self.launches.halo,
             self.launches.zones.outer.batches().start * GROUPS,
         );
         let waiting = self
             .numbering
-            .seats
+            .batch_slots
             .iter()
-            .filter(|&&seat| seat as usize >= first_outer)
+            .filter(|&&batch_slot| batch_slot as usize >= first_outer)
             .count();
-        Share {
+        RankCounts {
             owned: mesh.owned,
             reconstructed: mesh.reconstructed,
             waiting,
@@ -336,11 +339,8 @@ fn transport(case: &Case) -> Transport {
             temperature,
             sutherland,
         }) => {
-            let (warmth, sutherland) = (gas_constant * temperature, gas_constant * sutherland);
-            (
-                reference * (warmth + sutherland) / (warmth * warmth.sqrt()),
-                sutherland,
-            )
+            let (rt, sutherland) = (gas_constant * temperature, gas_constant * sutherland);
+            (reference * (rt + sutherland) / (rt * rt.sqrt()), sutherland)
         }
     };
     let per_prandtl = case

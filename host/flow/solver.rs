@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use eider_device::clock::{Clock, Stage, Status, tally};
+use eider_device::clock::{Clock, Stage, Status, counter};
 use eider_device::flow::integrals::INTEGRALS;
 use eider_device::flow::storage::Flow;
 use eider_device::sum;
@@ -13,10 +13,10 @@ use super::monitors::Monitors;
 use super::setup::{Setup, order};
 use crate::backend::{Buffer, Device, Program, in_range};
 use crate::case::Case;
-use crate::division::Division;
 use crate::error::Result;
 use crate::fields::non_physical;
 use crate::mesh::{self, Mesh, Spread};
+use crate::partition_stats::PartitionStats;
 use crate::ranks::{Reduction, World};
 use crate::simulation::{self, Counts, Simulation, Timekeeper};
 use crate::solution::{Readout, Solution, Table};
@@ -27,7 +27,7 @@ pub struct Solver<'a> {
     pub(super) case: &'a Case,
     mesh: Rc<Mesh>,
     volumes: Vec<f64>,
-    division: Division,
+    partition_stats: PartitionStats,
     monitors: Monitors,
     programs: Programs,
     /// Attempts since the reactions were last balanced among the ranks.
@@ -125,7 +125,7 @@ impl<'a> Solver<'a> {
             }
             depth *= 3;
         };
-        let division = Division::new(
+        let partition_stats = PartitionStats::new(
             world,
             case.parallel.partitioner.name(),
             setup.share(&mesh),
@@ -140,7 +140,7 @@ impl<'a> Solver<'a> {
             case,
             mesh: mesh.clone(),
             volumes,
-            division,
+            partition_stats,
             monitors,
             programs,
             unbalanced: BALANCE_EVERY - 2,
@@ -194,10 +194,10 @@ impl<'a> Solver<'a> {
     fn residual(&self) -> Result<Option<f64>> {
         let time = &self.setup.time;
         let measure = || {
-            let tallies = time.tallies.read_all()?;
+            let counters = time.counters.read_all()?;
             self.programs.residual.run()?;
             let residual = time.clock.read_all()?[0].residual;
-            time.tallies.write(0, &tallies)?;
+            time.counters.write(0, &counters)?;
             time.clock.write(0, &[time.now]).map(|()| residual)
         };
         time.now
@@ -229,8 +229,8 @@ impl Simulation for Solver<'_> {
         &*self.programs.step
     }
 
-    fn division(&self) -> &Division {
-        &self.division
+    fn partition_stats(&self) -> &PartitionStats {
+        &self.partition_stats
     }
 
     fn mesh(&self) -> Rc<Mesh> {
@@ -294,7 +294,7 @@ impl Simulation for Solver<'_> {
             self.sums.read_all()
         })?;
         self.world().reduce(&mut sums, Reduction::Sum)?;
-        self.setup.time.tallies.write(tally::TROUBLED, &[0])?;
+        self.setup.time.counters.write(counter::TROUBLED, &[0])?;
         let clock = self.clock();
         let masses = self
             .case
@@ -343,7 +343,7 @@ impl Simulation for Solver<'_> {
             ..*self.clock()
         };
         if clock.is_running() && clock.has_converged() {
-            clock.status = Status::Arrived;
+            clock.status = Status::Finished;
         }
         self.setup.time.set(clock)
     }
@@ -359,14 +359,14 @@ impl Simulation for Solver<'_> {
     }
 
     fn warnings(&self) -> Result<Vec<String>> {
-        self.setup.makeups.warnings(self.case, &self.world())
+        self.setup.mixture_states.warnings(self.case, &self.world())
     }
 
     fn counts(&self) -> Result<Counts> {
-        let standing = self.setup.time.standing()?;
-        let stages = 3 * (standing.step + standing.repeated_steps);
+        let run_state = self.setup.time.run_state()?;
+        let stages = 3 * (run_state.step + run_state.repeated_steps);
         Ok(Counts {
-            troubled_share: standing.troubled_cells as f64
+            troubled_share: run_state.troubled_cells as f64
                 / (stages.max(1) as f64 * self.mesh.total_cells as f64),
             lowered_cells: self.setup.counts.cells_lowered as u64,
             floor_uses: None,

@@ -1,6 +1,6 @@
 //! What a steady run adds to a step: its residual, and the totals that a closed domain keeps.
 
-use eider_device::clock::tally;
+use eider_device::clock::counter;
 use eider_device::flow::steady::ResidualArguments;
 use eider_device::flow::storage::Flow;
 use eider_device::flow::totals::TotalArguments;
@@ -73,7 +73,7 @@ impl Steady {
             flow,
             ..self.residual
         };
-        let failure = flow.tallies.part(tally::FAILED_CELL, 1);
+        let failure = flow.counters.part(counter::FAILED_CELL, 1);
         vec![
             Launch::new(
                 "update",

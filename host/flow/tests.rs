@@ -53,7 +53,7 @@ fn a_case_that_cannot_fit_is_told_what_would() {
         let forecast = Forecast {
             weight_bytes,
             other_bytes: 0,
-            seats: 0,
+            batch_slots: 0,
             points_per_cell: 0,
             images: 0,
         };

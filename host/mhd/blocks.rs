@@ -91,7 +91,7 @@ impl Blocks {
             per_spacing,
             floors: [0.0; 2],
             clock: View::empty(),
-            tallies: View::empty(),
+            counters: View::empty(),
             levels: View::empty(),
             failed: View::empty(),
             damping: View::empty(),

@@ -89,7 +89,7 @@ impl Cells<'_> {
         };
         Ok(Readout {
             states: cells.clone().map(state).collect(),
-            temperatures: cells.clone().map(|cell| state(cell).warmth()).collect(),
+            temperatures: cells.clone().map(|cell| state(cell).rt()).collect(),
             magnetic_fields: cells.map(field).collect(),
             fractions: Vec::new(),
         })

@@ -1,6 +1,6 @@
 //! Which kernels make up a step and a look at the solution, and in what order.
 
-use eider_device::clock::{ClockArguments, Stage, tally};
+use eider_device::clock::{ClockArguments, Stage, counter};
 use eider_device::fields::Fields;
 use eider_device::kernels;
 use eider_device::mhd::cells::SumArguments;
@@ -35,16 +35,20 @@ impl Launches {
     pub fn step(&self, block: Block) -> Vec<Work> {
         let clock = ClockArguments {
             clock: block.clock,
-            tallies: block.tallies,
+            counters: block.counters,
         };
         let over_cells = |kernel| Launch::new("time step", kernel, block, block.cells()).into();
         let least = |first, count| {
-            Work::reduce(block.tallies.part(first, count), Reduction::Min, Vec::new())
+            Work::reduce(
+                block.counters.part(first, count),
+                Reduction::Min,
+                Vec::new(),
+            )
         };
         let mut work = vec![
             self.prescribe(block, false).into(),
             over_cells(kernels::mhd_time_step()),
-            least(tally::STABLE_DT, 1),
+            least(counter::STABLE_DT, 1),
             Launch::new("time step", kernels::begin_step(), clock, 1).into(),
         ];
         if self.has_fixed_step {
@@ -65,7 +69,7 @@ impl Launches {
             }
         }
         work.extend([
-            least(tally::FAILURES.start, tally::FAILURES.len()),
+            least(counter::FAILURES.start, counter::FAILURES.len()),
             Launch::new("update", kernels::mhd_count_floors(), block, 1).into(),
             Launch::new("update", kernels::end_step(), clock, 1).into(),
         ]);

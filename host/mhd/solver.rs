@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use eider_device::clock::{Status, tally};
+use eider_device::clock::{Status, counter};
 use eider_device::mhd::cells::{INTEGRALS, InitialArguments, largest};
 use eider_device::mhd::ghosts::place_of_ghost;
 use eider_device::mhd::step_size::Rates;
@@ -17,10 +17,10 @@ use super::launches::Launches;
 use super::sides::{self, Sides};
 use crate::backend::{Buffer, Device, Launch, Program, Store};
 use crate::case::{BoxSettings, Case, Condition, MeshSource, StepSize, side_names};
-use crate::division::{Division, Share};
 use crate::error::{Error, Result};
 use crate::fields::{self, non_physical};
 use crate::mesh::{self, Mesh};
+use crate::partition_stats::{PartitionStats, RankCounts};
 use crate::ranks::Reduction;
 use crate::simulation::{Counts, Simulation, Timekeeper};
 use crate::solution::{Readout, Solution, Table};
@@ -37,7 +37,7 @@ pub struct Solver<'a> {
     block: Block,
     sides: Sides<'a>,
     launches: Launches,
-    division: Division,
+    partition_stats: PartitionStats,
     /// Only output needs it.
     mesh: OnceCell<Rc<Mesh>>,
     /// Each probe's place in the block, if it is there.
@@ -78,8 +78,8 @@ impl<'a> Solver<'a> {
             Timekeeper::new(case, device)?,
             Buffer::zeroed(device, Block::ROWS * block.length)?,
         );
-        (block.clock, block.tallies, block.levels) =
-            (time.clock.view(), time.tallies.view(), levels.view());
+        (block.clock, block.counters, block.levels) =
+            (time.clock.view(), time.counters.view(), levels.view());
         (block.failed, block.damping) = (store.zeroed(block.length)?, store.zeroed(block.length)?);
         let sides = Sides::new(case, &block)?;
         block.walls = sides.bits(&block, |condition| matches!(condition, Condition::Symmetry));
@@ -100,7 +100,7 @@ impl<'a> Solver<'a> {
             has_fixed_step: matches!(case.time.step_size, StepSize::Fixed(_)),
             boundaries_vary: sides::vary(case),
         };
-        let share = Share {
+        let share = RankCounts {
             owned: block.cells(),
             reconstructed: block.cells(),
             waiting: outer
@@ -115,7 +115,7 @@ impl<'a> Solver<'a> {
             block,
             sides,
             launches,
-            division: Division::new(world, "blocks", share, connection)?,
+            partition_stats: PartitionStats::new(world, "blocks", share, connection)?,
             mesh: OnceCell::new(),
             probes: case
                 .output
@@ -138,7 +138,7 @@ impl<'a> Solver<'a> {
 
     /// Refuses a state that is not physical or not divergence-free, and sets the floors from it.
     fn judge_initial_state(&mut self) -> Result<()> {
-        let failed = self.least_tally(tally::FAILED_CELL)?;
+        let failed = self.least_counter(counter::FAILED_CELL)?;
         let place = &self.case.initial.place;
         if failed != u64::MAX {
             return Err(non_physical(format!("in {}", self.describe_cell(failed)))
@@ -146,7 +146,7 @@ impl<'a> Solver<'a> {
                 .known_to_all());
         }
         let (_, most) = self.integrate()?;
-        let ghost = self.least_tally(tally::BAD_BOUNDARY)?;
+        let ghost = self.least_counter(counter::BAD_BOUNDARY)?;
         if ghost != u64::MAX {
             let (whereabouts, place) = self.describe_ghost(ghost);
             return Err(
@@ -167,8 +167,8 @@ impl<'a> Solver<'a> {
         Ok(())
     }
 
-    fn least_tally(&self, tally: usize) -> Result<u64> {
-        let own = self.time.tallies.read_all()?[tally];
+    fn least_counter(&self, counter: usize) -> Result<u64> {
+        let own = self.time.counters.read_all()?[counter];
         self.world().combine(own, Reduction::Min)
     }
 
@@ -305,8 +305,8 @@ impl Simulation for Solver<'_> {
         &*self.step
     }
 
-    fn division(&self) -> &Division {
-        &self.division
+    fn partition_stats(&self) -> &PartitionStats {
+        &self.partition_stats
     }
 
     fn mesh(&self) -> Rc<Mesh> {
@@ -346,7 +346,7 @@ impl Simulation for Solver<'_> {
         let ((integrals, most), clock) = (self.integrate()?, self.clock());
         let last = [
             ("max_div_b", self.relative_divergence(most)),
-            ("floor_uses", self.time.standing()?.troubled_cells as f64),
+            ("floor_uses", self.time.run_state()?.troubled_cells as f64),
         ];
         let named = [("time", clock.time), ("dt", clock.dt)]
             .into_iter()
@@ -373,13 +373,13 @@ impl Simulation for Solver<'_> {
     fn solution(&self) -> Result<Solution> {
         Ok(Solution {
             conserved: self.conserved()?,
-            standing: self.time.standing()?,
+            run_state: self.time.run_state()?,
             ..Solution::default()
         })
     }
 
     fn resume(&mut self, solution: &Solution) -> Result<()> {
-        self.time.resume(solution.standing)?;
+        self.time.resume(solution.run_state)?;
         self.cells().write_conserved(&solution.conserved)?;
         self.store.device.launch([Launch::new(
             "setup",
@@ -413,7 +413,7 @@ impl Simulation for Solver<'_> {
 
     fn counts(&self) -> Result<Counts> {
         Ok(Counts {
-            floor_uses: Some(self.time.standing()?.troubled_cells),
+            floor_uses: Some(self.time.run_state()?.troubled_cells),
             ..Counts::default()
         })
     }

@@ -109,8 +109,8 @@ impl State {
         let checkpoint = Checkpoint::open(path)?;
         let header = &checkpoint.header;
         Ok(Self {
-            step: header.standing.step,
-            time: header.standing.time,
+            step: header.run_state.step,
+            time: header.run_state.time,
             cells: header.identity.cell_count,
             hash: checkpoint.state_hash()?,
             checkpoint: Some(checkpoint),

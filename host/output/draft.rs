@@ -38,7 +38,7 @@ impl Draft {
             vtkhdf::write_fields(&group, mesh, fields)
         })?;
         let describe = |field: &CellData| (field.name.clone(), field.components);
-        Ok(world.leads().then(|| Self {
+        Ok(world.is_root().then(|| Self {
             target: target.to_owned(),
             path,
             time,

@@ -46,7 +46,7 @@ impl Folder {
         restart: &Restart,
         (columns, keeps_row): (&[(&str, f64)], bool),
     ) -> Result<Self> {
-        let step = restart.standing.step;
+        let step = restart.run_state.step;
         let (mut earlier, rows_before) = (Earlier::default(), step + u64::from(keeps_row));
         let claim = world.on_leader(|| {
             let claim;
@@ -119,7 +119,7 @@ impl Folder {
     ) -> Result<()> {
         self.finish_snapshots()?;
         self.world.on_leader(|| self.sync_history())?;
-        let step = solution.standing.step;
+        let step = solution.run_state.step;
         let path = self.root.join(CHECKPOINTS.name(step));
         checkpoint::write(
             &self.world,

@@ -89,7 +89,7 @@ fn fill_together(
             Failure::OtherRank(error) => from_elsewhere.insert(error).to_string().into(),
         })
     };
-    let outcome = if world.leads() {
+    let outcome = if world.is_root() {
         make_file(Box::new(fill))
     } else {
         fill(None).map_err(Error::run)

@@ -10,12 +10,12 @@ use super::{Identity, Status, claim};
 use crate::case::Case;
 use crate::error::{Error, Result};
 use crate::ranks::World;
-use crate::solution::{Solution, Standing};
+use crate::solution::{RunState, Solution};
 
 /// A sound checkpoint. Its methods that return a `Result` are collective.
 pub struct Restart {
     world: World,
-    pub standing: Standing,
+    pub run_state: RunState,
     /// The time of the last timed snapshot that is not to be taken again.
     pub snapshots_until: f64,
     /// Whether the output folder has this checkpoint among its own.
@@ -36,7 +36,7 @@ impl Restart {
                     .help("name a file in its checkpoints folder, or use --restart latest"));
             }
             let checkpoint = Checkpoint::open(path)?;
-            let own = root.join(CHECKPOINTS.name(checkpoint.header.standing.step));
+            let own = root.join(CHECKPOINTS.name(checkpoint.header.run_state.step));
             let is_twin = || match Checkpoint::try_open(&own) {
                 Ok(own) => Ok(own.is_twin_of(&checkpoint)),
                 Err(Unusable::Damaged(_)) => Ok(false),
@@ -63,11 +63,11 @@ impl Restart {
 
     fn new(world: &World, checkpoint: Option<Checkpoint>, is_in_place: bool) -> Result<Self> {
         let headers = || checkpoint.iter().map(|checkpoint| &checkpoint.header);
-        let standing = headers().map(|header| header.standing);
+        let run_state = headers().map(|header| header.run_state);
         let snapshots_until = headers().map(|header| header.snapshots_until);
         Ok(Self {
             world: world.clone(),
-            standing: world.broadcast(0, standing.collect())?[0],
+            run_state: world.broadcast(0, run_state.collect())?[0],
             snapshots_until: world.broadcast(0, snapshots_until.collect())?[0],
             is_in_place,
             checkpoint,
@@ -84,7 +84,7 @@ impl Restart {
     pub(super) fn home(&self) -> Option<PathBuf> {
         let path = fs::canonicalize(self.path()).ok()?;
         let home = path.parent()?.parent()?;
-        (home.join(CHECKPOINTS.name(self.standing.step)) == path).then(|| home.to_owned())
+        (home.join(CHECKPOINTS.name(self.run_state.step)) == path).then(|| home.to_owned())
     }
 
     /// Replaces a new solver's solution by the checkpoint's, or refuses one of another run.
@@ -100,7 +100,7 @@ impl Restart {
                 .at(self.path().display())
                 .help("use the [mesh] and [gas] of the run that wrote it, or leave out --restart"))
         }))?;
-        solution.standing = self.standing;
+        solution.run_state = self.run_state;
         checkpoint::fill(&self.world, self.checkpoint.as_ref(), solution)
     }
 
@@ -108,9 +108,9 @@ impl Restart {
     pub fn is_end_of(&self, root: &Path, case: &Case) -> Result<bool> {
         let is_done = || {
             let ending = Ending::read(&root.join(SUMMARY)).ok().flatten();
-            ending.is_some_and(|end| end.status == Status::Done && end.steps == self.standing.step)
+            ending.is_some_and(|end| end.status == Status::Done && end.steps == self.run_state.step)
         };
-        let holds = self.world.leads() && self.is_in_place && has_case(root, case) && is_done();
+        let holds = self.world.is_root() && self.is_in_place && has_case(root, case) && is_done();
         self.world.any(holds)
     }
 }
@@ -134,7 +134,7 @@ fn latest(root: &Path, mut pass_over: impl FnMut(&Path, &str)) -> Result<Option<
     for step in steps.into_iter().rev() {
         let path = root.join(CHECKPOINTS.name(step));
         match Checkpoint::try_open(&path) {
-            Ok(checkpoint) if checkpoint.header.standing.step == step => {
+            Ok(checkpoint) if checkpoint.header.run_state.step == step => {
                 return Ok(Some(checkpoint));
             }
             Ok(_) => pass_over(&path, "it is not of the step that its name gives"),

@@ -69,7 +69,7 @@ fn cut_back(
     let (rows, mut series) = (read_rows(root, rows_before)?, Series::find(root, &names)?);
     let mut later_series = series.split_after(restart.snapshots_until);
 
-    let is_later = |name: &&String| CHECKPOINTS.number(name) > Some(restart.standing.step);
+    let is_later = |name: &&String| CHECKPOINTS.number(name) > Some(restart.run_state.step);
     let checkpoints: Vec<_> = names.iter().rev().filter(is_later).cloned().collect();
     // After a plain stop or kill, the run is about to write again all that goes.
     let is_recomputed = has_case(root, case) && checkpoints.is_empty() && !rows.has_strays;

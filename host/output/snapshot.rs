@@ -54,7 +54,7 @@ impl Writer {
             return world.on_leader(|| self.series.add(root, time)).map(drop);
         }
         let grid = root.join(layout::linked_mesh());
-        if world.any(world.leads() && !grid.exists())? {
+        if world.any(world.is_root() && !grid.exists())? {
             hdf::write(world, &grid, |file| vtkhdf::write_grid(file, mesh))?;
         }
         self.working = Draft::write(world, &path, mesh, time, fields)?.map(|draft| {

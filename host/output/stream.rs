@@ -63,7 +63,7 @@ impl Rows<'_> {
                 .collect();
             rows.sort_by_key(|row| row.key);
             rows.dedup_by_key(|row| row.key);
-            if world.leads() {
+            if world.is_root() {
                 take(&rows)?;
             }
         }

@@ -123,7 +123,7 @@ impl World {
     }
 
     /// Whether this is the rank that prints and writes files.
-    pub fn leads(&self) -> bool {
+    pub fn is_root(&self) -> bool {
         self.rank() == 0
     }
 
@@ -133,7 +133,7 @@ impl World {
     }
 
     /// This rank's even share of `count` things in a row.
-    pub fn share(&self, count: u64) -> Range<u64> {
+    pub fn local_range(&self, count: u64) -> Range<u64> {
         let start = |rank: usize| (u128::from(count) * rank as u128 / self.size() as u128) as u64;
         start(self.rank())..start(self.rank() + 1)
     }
@@ -179,7 +179,7 @@ impl World {
 
     /// Collective: does `work` on the leader alone, and tells every rank if it fails.
     pub fn on_leader<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
-        self.agree(self.leads().then(work).transpose())
+        self.agree(self.is_root().then(work).transpose())
     }
 
     /// Collective: combines each word with the same word of every other rank.

@@ -11,10 +11,10 @@ use rustc_hash::FxHashMap;
 
 use super::batches::{Group, Sharing};
 use super::catalogue::{Catalogue, Found, TableId};
+use super::fitter::{PHASE, TableFitter};
+use super::geometry::SetupGeometry;
 use super::names::Names;
-use super::shelves::{Packing, Shelves};
-use super::survey::Survey;
-use super::workshop::{PHASE, Workshop};
+use super::storage::{Packing, TableStorage};
 use crate::backend::{Device, Growing, Launch};
 use crate::error::Result;
 
@@ -54,7 +54,7 @@ impl Plan {
 pub struct Record {
     pub table: TableId,
     /// Its group's number times `GROUPS`, plus its place there.
-    pub seat: u32,
+    pub batch_slot: u32,
     /// No fewer than the layers of vertex neighbours that its searches looked at.
     pub layers: u32,
     pub safeguard: f32,
@@ -65,9 +65,9 @@ pub struct Builder {
     plan: Plan,
     /// The most cells to add at once.
     pub chunk: usize,
-    pub workshop: Workshop,
+    pub fitter: TableFitter,
     pub catalogue: Catalogue,
-    pub shelves: Shelves,
+    pub storage: TableStorage,
     picks: Growing<u16>,
     pub groups: Vec<Group>,
     /// The last group of each shared table, for owned cells and for others.
@@ -79,26 +79,26 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// The most seats for each cell of the mesh, with those that are empty or have been left.
-    pub const MOST_SEATS_PER_CELL: usize = 4;
+    /// The most batch slots for each cell of the mesh, with those that are empty or have been left.
+    pub const MOST_BATCH_SLOTS_PER_CELL: usize = 4;
 
-    pub fn new(survey: &Survey, plan: Plan, device: &Device) -> Result<Self> {
+    pub fn new(geometry: &SetupGeometry, plan: Plan, device: &Device) -> Result<Self> {
         // A cell's keys, moments and draft take about 40 times its states and fluxes, for which
         // they make way. A GPU needs more cells than a CPU to keep it busy.
-        let cells = survey.mesh.reconstructed;
+        let cells = geometry.mesh.reconstructed;
         let most = if device.is_gpu() { 16384 } else { 4096 };
         let chunk = (cells / 96).clamp(512, most).next_multiple_of(GROUPS);
-        let (seats, largest) = (
-            Self::MOST_SEATS_PER_CELL * (cells + chunk),
+        let (batch_slots, largest) = (
+            Self::MOST_BATCH_SLOTS_PER_CELL * (cells + chunk),
             Room::full(plan.recipe).fit.layout,
         );
         Ok(Self {
             plan,
             chunk,
-            workshop: Workshop::new(survey, plan.recipe, device, chunk, plan.scratch_words)?,
+            fitter: TableFitter::new(geometry, plan.recipe, device, chunk, plan.scratch_words)?,
             catalogue: Catalogue::for_cells(cells),
-            shelves: Shelves::new(device, plan.precision, seats, largest)?,
-            picks: Growing::new(device, seats * usize::from(largest.width))?,
+            storage: TableStorage::new(device, plan.precision, batch_slots, largest)?,
+            picks: Growing::new(device, batch_slots * usize::from(largest.width))?,
             groups: Vec::new(),
             filling: FxHashMap::default(),
             records: Vec::new(),
@@ -111,7 +111,7 @@ impl Builder {
     /// the groups so far, whenever the host would wait for tables.
     pub fn add(
         &mut self,
-        survey: &Survey,
+        geometry: &SetupGeometry,
         names: &Names,
         cells: &[u32],
         position: usize,
@@ -121,8 +121,8 @@ impl Builder {
         let meanwhile = &mut || meanwhile(&self.groups);
         let found = self
             .catalogue
-            .find(survey, &mut self.workshop, cells, meanwhile)?;
-        let (mut seats, mut alone) = (vec![0; cells.len()], Vec::new());
+            .find(geometry, &mut self.fitter, cells, meanwhile)?;
+        let (mut batch_slots, mut alone) = (vec![0; cells.len()], Vec::new());
         for (index, (&cell, &table)) in cells.iter().zip(&found.tables).enumerate() {
             if self.plan.sharing == Sharing::Never
                 || self.catalogue.tables[table as usize].cells < GROUPS as u32
@@ -130,7 +130,7 @@ impl Builder {
                 alone.push(index);
                 continue;
             }
-            let kind = (table, (cell as usize) < survey.mesh.owned);
+            let kind = (table, (cell as usize) < geometry.mesh.owned);
             let group = self.filling.entry(kind).or_insert(self.groups.len());
             if self
                 .groups
@@ -139,7 +139,7 @@ impl Builder {
             {
                 let is_tensor = self.plan.sharing == Sharing::Tensor;
                 let members = &[table; GROUPS][..if is_tensor { 1 } else { GROUPS }];
-                self.shelves
+                self.storage
                     .open(members, &self.catalogue.tables, &mut packing);
                 *group = self.groups.len();
                 let cells = Vec::with_capacity(GROUPS);
@@ -151,7 +151,7 @@ impl Builder {
                     is_tensor,
                 });
             }
-            seats[index] = *group * GROUPS + self.groups[*group].cells.len();
+            batch_slots[index] = *group * GROUPS + self.groups[*group].cells.len();
             self.groups[*group].cells.push(cell);
         }
         for near in alone.chunks_mut(SORTED_CELLS) {
@@ -167,20 +167,20 @@ impl Builder {
                 self.open_interleaved(indices, cells, &found, position + indices[0], &mut packing);
             (first..)
                 .zip(indices)
-                .for_each(|(seat, &index)| seats[index] = seat);
+                .for_each(|(batch_slot, &index)| batch_slots[index] = batch_slot);
         }
-        self.record(survey.mesh.reconstructed, cells, &found, &seats);
-        self.pack(names, packing, known, &found, &seats)
+        self.record(geometry.mesh.reconstructed, cells, &found, &batch_slots);
+        self.pack(names, packing, known, &found, &batch_slots)
     }
 
-    fn record(&mut self, total: usize, cells: &[u32], found: &Found, seats: &[usize]) {
+    fn record(&mut self, total: usize, cells: &[u32], found: &Found, batch_slots: &[usize]) {
         let blank = rayon::iter::repeat_n(Record::zeroed(), total - self.records.len());
         self.records.par_extend(blank);
         for (index, &cell) in cells.iter().enumerate() {
             let summary = &found.keys[index].summary;
             self.records[cell as usize] = Record {
                 table: found.tables[index],
-                seat: seats[index] as u32,
+                batch_slot: batch_slots[index] as u32,
                 layers: summary.layers,
                 safeguard: summary.safeguard,
                 ranks: summary.ranks,
@@ -190,9 +190,14 @@ impl Builder {
     }
 
     /// Makes the groups of another builder, with interleaved tables.
-    pub fn add_like(&mut self, survey: &Survey, names: &Names, groups: &[&Group]) -> Result<()> {
+    pub fn add_like(
+        &mut self,
+        geometry: &SetupGeometry,
+        names: &Names,
+        groups: &[&Group],
+    ) -> Result<()> {
         for groups in groups.chunks(self.chunk / GROUPS) {
-            let (known, mut packing, mut seats) = (
+            let (known, mut packing, mut batch_slots) = (
                 self.catalogue.tables.len(),
                 Packing::with_room(self.chunk),
                 Vec::new(),
@@ -204,14 +209,15 @@ impl Builder {
                 .collect();
             let found = self
                 .catalogue
-                .find(survey, &mut self.workshop, &cells, &mut || Ok(()))?;
+                .find(geometry, &mut self.fitter, &cells, &mut || Ok(()))?;
             for group in groups {
-                let indices: Vec<_> = (seats.len()..seats.len() + group.cells.len()).collect();
+                let indices: Vec<_> =
+                    (batch_slots.len()..batch_slots.len() + group.cells.len()).collect();
                 let first =
                     self.open_interleaved(&indices, &cells, &found, group.position, &mut packing);
-                seats.extend(first..first + indices.len());
+                batch_slots.extend(first..first + indices.len());
             }
-            self.pack(names, packing, known, &found, &seats)?;
+            self.pack(names, packing, known, &found, &batch_slots)?;
         }
         Ok(())
     }
@@ -226,15 +232,15 @@ impl Builder {
     }
 
     /// Gives back the memory that only more cells would need.
-    pub fn finish(self) -> (Vec<Group>, Shelves, Vec<Ranks>) {
+    pub fn finish(self) -> (Vec<Group>, TableStorage, Vec<Ranks>) {
         (
             self.groups,
-            self.shelves,
+            self.storage,
             self.records.par_iter().map(|record| record.ranks).collect(),
         )
     }
 
-    /// Makes a group of some of a chunk's cells, and gives its first seat.
+    /// Makes a group of some of a chunk's cells, and gives its first batch slot.
     fn open_interleaved(
         &mut self,
         indices: &[usize],
@@ -245,7 +251,7 @@ impl Builder {
     ) -> usize {
         let members: [_; GROUPS] =
             std::array::from_fn(|place| found.tables[indices[place.min(indices.len() - 1)]]);
-        self.shelves.open(&members, &self.catalogue.tables, packing);
+        self.storage.open(&members, &self.catalogue.tables, packing);
         let (number, cells) = (
             self.groups.len(),
             indices.iter().map(|&index| cells[index]).collect(),
@@ -260,19 +266,19 @@ impl Builder {
         number * GROUPS
     }
 
-    /// Writes a chunk's stencils, and moves the tables after the `known` ones out of the workshop.
+    /// Writes a chunk's stencils, and moves the tables after the `known` ones out of the fitter.
     fn pack(
         &mut self,
         names: &Names,
         packing: Packing,
         known: usize,
         found: &Found,
-        seats: &[usize],
+        batch_slots: &[usize],
     ) -> Result<()> {
         let (tables, mut picks, mut stencils) = (
             &mut self.catalogue.tables,
-            Vec::with_capacity(seats.len()),
-            Vec::with_capacity(seats.len()),
+            Vec::with_capacity(batch_slots.len()),
+            Vec::with_capacity(batch_slots.len()),
         );
         for table in &mut tables[known..] {
             let first = self.picks.promise(table.picks.len());
@@ -282,9 +288,9 @@ impl Builder {
         for (&table, copy) in packing.copied.iter().zip(&packing.copies) {
             tables[table as usize].column = copy.to;
         }
-        for ((&table, key), &seat) in found.tables.iter().zip(&found.keys).zip(seats) {
+        for ((&table, key), &batch_slot) in found.tables.iter().zip(&found.keys).zip(batch_slots) {
             // Empty places repeat the last cell.
-            let (group, place) = (seat / GROUPS, seat % GROUPS);
+            let (group, place) = (batch_slot / GROUPS, batch_slot % GROUPS);
             let end = if place + 1 == self.groups[group].cells.len() {
                 GROUPS
             } else {
@@ -294,21 +300,21 @@ impl Builder {
             stencils.extend((place..end).map(|place| StencilJob {
                 key: key.words,
                 picks,
-                stencil: self.shelves.stencil(group, place),
+                stencil: self.storage.stencil(group, place),
             }));
         }
         self.picks.back()?;
-        self.shelves.back()?;
-        let site = &mut self.workshop.site;
+        self.storage.back()?;
+        let processor = &mut self.fitter.processor;
         let (picks, copies) = (
-            site.arena.upload(&picks)?,
-            site.arena.upload(&packing.copies)?,
+            processor.arena.upload(&picks)?,
+            processor.arena.upload(&packing.copies)?,
         );
         let (fragments, stencils) = (
-            site.arena.upload(&packing.fragments)?,
-            site.arena.upload(&stencils)?,
+            processor.arena.upload(&packing.fragments)?,
+            processor.arena.upload(&stencils)?,
         );
-        site.device.launch([
+        processor.device.launch([
             Launch::new(PHASE, kernels::copy_picks(), picks, picks.len()),
             Launch::new(PHASE, kernels::copy_tables(), copies, copies.len()),
             Launch::new(

@@ -6,8 +6,8 @@ use eider_device::teno::setup::fit::Fitted;
 use eider_device::teno::setup::pack::Column;
 use rustc_hash::FxHashMap;
 
-use super::survey::Survey;
-use super::workshop::{Key, Meanwhile, Workshop};
+use super::fitter::{Key, Meanwhile, TableFitter};
+use super::geometry::SetupGeometry;
 use crate::error::Result;
 
 /// An index into [`Catalogue::tables`].
@@ -15,7 +15,7 @@ pub type TableId = u32;
 
 pub struct Table {
     pub fitted: Fitted,
-    /// Both lie in the workshop at first, and on the shelves once the table is packed.
+    /// Both lie in the fitter at first, and in the storage once the table is packed.
     pub column: Column,
     pub picks: View<u16>,
     /// How many cells have been given it.
@@ -56,14 +56,14 @@ impl Catalogue {
     /// Finds or fits the table of each cell. Keys and new tables last until the next call.
     pub fn find(
         &mut self,
-        survey: &Survey,
-        workshop: &mut Workshop,
+        geometry: &SetupGeometry,
+        fitter: &mut TableFitter,
         cells: &[u32],
         meanwhile: Meanwhile,
     ) -> Result<Found> {
-        let jobs = workshop.begin(cells)?;
-        let mut keys = workshop.make_keys(survey, 0, &jobs)?;
-        let mut tables = self.add(survey, workshop, &keys, meanwhile)?;
+        let jobs = fitter.begin(cells)?;
+        let mut keys = fitter.make_keys(geometry, 0, &jobs)?;
+        let mut tables = self.add(geometry, fitter, &keys, meanwhile)?;
         for attempt in 1..ATTEMPTS {
             let waiting: Vec<_> = (0..cells.len())
                 .filter(|&index| tables[index].is_none())
@@ -72,8 +72,8 @@ impl Catalogue {
                 break;
             }
             let jobs: Vec<_> = waiting.iter().map(|&index| jobs[index]).collect();
-            let wider = workshop.make_keys(survey, attempt, &jobs)?;
-            let found = self.add(survey, workshop, &wider, meanwhile)?;
+            let wider = fitter.make_keys(geometry, attempt, &jobs)?;
+            let found = self.add(geometry, fitter, &wider, meanwhile)?;
             for ((index, mut key), table) in waiting.into_iter().zip(wider).zip(found) {
                 key.summary.layers = key.summary.layers.max(keys[index].summary.layers);
                 key.summary.leaves_halo |= keys[index].summary.leaves_halo;
@@ -92,8 +92,8 @@ impl Catalogue {
     /// Fits the keys that are new, and gives every key's table.
     fn add(
         &mut self,
-        survey: &Survey,
-        workshop: &mut Workshop,
+        geometry: &SetupGeometry,
+        fitter: &mut TableFitter,
         keys: &[Key],
         meanwhile: Meanwhile,
     ) -> Result<Vec<Option<TableId>>> {
@@ -111,7 +111,7 @@ impl Catalogue {
         let fitted = if new.is_empty() {
             Vec::new()
         } else {
-            workshop.fit(survey, &new, meanwhile)?
+            fitter.fit(geometry, &new, meanwhile)?
         };
         for table in fitted {
             self.fits

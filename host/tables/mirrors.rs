@@ -88,12 +88,13 @@ impl Planes {
             mesh.face_nodes(side)
                 .map(move |node| (node, (face, is_transparent)))
         };
-        let open_faces = NodeLists::from_pairs(mesh.nodes.len(), sides.iter().flat_map(corners));
+        let boundary_faces =
+            NodeLists::from_pairs(mesh.nodes.len(), sides.iter().flat_map(corners));
 
         let mut names: FxHashMap<_, _> = normals.iter().copied().map(rounded).zip(0..).collect();
         let mut planes = Vec::new();
         for node in 0..mesh.nodes.len() as u32 {
-            let faces = open_faces.of(node);
+            let faces = boundary_faces.of(node);
             for (index, &(face, is_transparent)) in faces.iter().enumerate() {
                 if faces[..index]
                     .iter()

@@ -5,18 +5,18 @@ mod batches;
 mod builder;
 mod catalogue;
 mod curve;
+mod fitter;
 mod forecast;
+mod geometry;
 mod gradients;
 mod lowered;
 mod mirrors;
 mod moving;
 mod names;
 mod numbering;
-mod shelves;
-mod survey;
+mod storage;
 #[cfg(test)]
 mod tests;
-mod workshop;
 
 use std::ops::Range;
 
@@ -36,18 +36,18 @@ pub use lowered::{LoweredCell, LoweredRegion, lowered_regions};
 pub use mirrors::MirrorImage;
 pub use moving::MovingTables;
 pub use numbering::Numbering;
-pub use shelves::MeanSizes;
+pub use storage::MeanSizes;
 
 use crate::backend::{Buffer, Device, Launch, Store};
 use crate::error::Result;
 use crate::mesh::Mesh;
 use batches::Group;
 use builder::Builder;
+use geometry::SetupGeometry;
 use gradients::Gradients;
 use mirrors::Planes;
 use names::Names;
-use shelves::Shelves;
-use survey::Survey;
+use storage::TableStorage;
 
 /// How many chunks, spread over the mesh, go first and give the [`Forecast`].
 const SAMPLES: usize = 16;
@@ -144,7 +144,7 @@ impl Wanted<'_> {
 pub struct Build<'a> {
     wanted: Wanted<'a>,
     device: Device,
-    survey: Survey<'a>,
+    geometry: SetupGeometry<'a>,
     names: Names,
     places: usize,
     builder: Builder,
@@ -173,21 +173,21 @@ impl<'a> Build<'a> {
                     || kinds.map(|kind| curve::order(mesh, kind)).concat(),
                 )
             },
-            || survey::frames(mesh),
+            || geometry::frames(mesh),
         );
-        let survey = Survey::new(mesh, node_cells, planes, frames, device)?;
-        Self::with_places(survey, curve, wanted, device, Names::usual_places(mesh))
+        let geometry = SetupGeometry::new(mesh, node_cells, planes, frames, device)?;
+        Self::with_places(geometry, curve, wanted, device, Names::usual_places(mesh))
     }
 
     fn with_places(
-        survey: Survey<'a>,
+        geometry: SetupGeometry<'a>,
         curve: Vec<u32>,
         wanted: Wanted<'a>,
         device: &Device,
         places: usize,
     ) -> Result<Self> {
-        let mesh = survey.mesh;
-        let builder = Builder::new(&survey, wanted.reconstruction(mesh, device), device)?;
+        let mesh = geometry.mesh;
+        let builder = Builder::new(&geometry, wanted.reconstruction(mesh, device), device)?;
         let (kinds, size) = (
             [0..mesh.owned, mesh.owned..mesh.reconstructed],
             builder.chunk,
@@ -204,7 +204,7 @@ impl<'a> Build<'a> {
             .map(|index| waiting.remove((2 * index + 1) * count / (2 * samples)))
             .collect();
         let gradients = (wanted.order > GRADIENT_ORDER)
-            .then(|| Gradients::new(&survey, wanted.gradients(mesh, device), device));
+            .then(|| Gradients::new(&geometry, wanted.gradients(mesh, device), device));
         let mut build = Self {
             wanted,
             device: device.clone(),
@@ -214,7 +214,7 @@ impl<'a> Build<'a> {
             gradients: gradients.transpose()?,
             curve,
             waiting,
-            survey,
+            geometry,
         };
         sample
             .into_iter()
@@ -224,13 +224,14 @@ impl<'a> Build<'a> {
     }
 
     fn add(&mut self, chunk: Range<usize>) -> Result<()> {
-        let (survey, names) = (&self.survey, &self.names);
+        let (geometry, names) = (&self.geometry, &self.names);
         let keep_up = |groups: &[Group]| match &mut self.gradients {
-            Some(gradients) => gradients.keep_up(survey, names, groups),
+            Some(gradients) => gradients.keep_up(geometry, names, groups),
             None => Ok(()),
         };
         let cells = &self.curve[chunk.clone()];
-        self.builder.add(survey, names, cells, chunk.start, keep_up)
+        self.builder
+            .add(geometry, names, cells, chunk.start, keep_up)
     }
 
     /// Whether the halo has already proved too thin.
@@ -262,7 +263,7 @@ impl<'a> Build<'a> {
         let Self {
             wanted,
             device,
-            survey,
+            geometry,
             names,
             places,
             builder,
@@ -270,18 +271,18 @@ impl<'a> Build<'a> {
             curve,
             ..
         } = self;
-        let mesh = survey.mesh;
+        let mesh = geometry.mesh;
         let (counts, lowered) = count(&builder, mesh.owned, wanted.order);
         let records = builder.records.par_iter();
         let safeguards = records.map(|record| record.safeguard).collect();
         let points_per_cell = builder.points_per_cell();
-        let (mut groups, shelves, ranks) = builder.finish();
-        let finish = |gradients: Gradients| gradients.finish(&survey, &names, &groups);
+        let (mut groups, storage, ranks) = builder.finish();
+        let finish = |gradients: Gradients| gradients.finish(&geometry, &names, &groups);
         let gradients = gradients.map(finish).transpose()?;
         let used = names.read()?;
         if used.has_overflowed() {
-            drop((shelves, gradients, names));
-            return Self::with_places(survey, curve, wanted, &device, 4 * places)?.finish(store);
+            drop((storage, gradients, names));
+            return Self::with_places(geometry, curve, wanted, &device, 4 * places)?.finish(store);
         }
 
         groups.sort_by_key(|group| {
@@ -292,7 +293,7 @@ impl<'a> Build<'a> {
             )
         });
         let mut numbering = Numbering::new(mesh, &groups, ranks);
-        let Some((slots, images)) = used.slots(&survey, &numbering) else {
+        let Some((slots, images)) = used.slots(&geometry, &numbering) else {
             return Ok(None);
         };
         let mut is_read = vec![false; mesh.cells.len()];
@@ -302,14 +303,14 @@ impl<'a> Build<'a> {
         let zones = batches::sort_into_zones(&mut groups, |cell| {
             cell as usize >= mesh.owned || used.reads_halo.has(cell as usize)
         });
-        numbering.seat(&groups);
+        numbering.batch_slot(&groups);
 
         let slots = Buffer::from_slice(&device, &slots)?;
-        let mut close = |shelves: Shelves, batch_of: &dyn Fn(usize) -> usize| {
-            let (stencils, slots) = (shelves.stencils.view(), slots.view());
+        let mut close = |storage: TableStorage, batch_of: &dyn Fn(usize) -> usize| {
+            let (stencils, slots) = (storage.stencils.view(), slots.view());
             let arguments = NumberArguments { stencils, slots };
             device.launch([Launch::new(
-                workshop::PHASE,
+                fitter::PHASE,
                 kernels::number_stencils(),
                 arguments,
                 stencils.len(),
@@ -321,15 +322,15 @@ impl<'a> Build<'a> {
                     group.cells.len() as u32,
                 )
             };
-            shelves.close(groups.iter().map(batch), store)
+            storage.close(groups.iter().map(batch), store)
         };
-        let of_gradients = gradients.as_ref().map_or(&shelves, |(shelves, _)| shelves);
-        let sizes = [of_gradients, &shelves].map(Shelves::mean_sizes);
-        let reconstruction = close(shelves, &|number| number)?;
+        let of_gradients = gradients.as_ref().map_or(&storage, |(storage, _)| storage);
+        let sizes = [of_gradients, &storage].map(TableStorage::mean_sizes);
+        let reconstruction = close(storage, &|number| number)?;
         let (teno, gradients) = match gradients {
-            Some((shelves, batches)) => (
+            Some((storage, batches)) => (
                 Some(reconstruction),
-                close(shelves, &|number| batches[number])?,
+                close(storage, &|number| batches[number])?,
             ),
             None => (None, reconstruction),
         };
@@ -340,7 +341,7 @@ impl<'a> Build<'a> {
             numbering,
             zones,
             is_read,
-            frames: survey.frames,
+            frames: geometry.frames,
             safeguards,
             lowered,
             points_per_cell,

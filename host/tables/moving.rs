@@ -8,10 +8,10 @@ use eider_device::teno::table::Layout;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::builder::{Builder, Plan};
+use super::geometry::{SetupGeometry, frames};
 use super::mirrors::{Planes, rounded};
 use super::names::{Names, NamesUsed};
-use super::shelves::Shelved;
-use super::survey::{Survey, frames};
+use super::storage::StoredTable;
 use super::{NodeCells, curve};
 use crate::backend::Device;
 use crate::error::Result;
@@ -37,7 +37,7 @@ struct Built {
 
 impl Built {
     fn new(mesh: &Mesh, node_cells: &NodeCells, plan: Plan, device: &Device) -> Result<Self> {
-        let survey = Survey::new(
+        let geometry = SetupGeometry::new(
             mesh,
             node_cells,
             Planes::new(mesh, &|_| false, Vec::new()),
@@ -50,17 +50,17 @@ impl Built {
         );
         loop {
             let (mut builder, names) = (
-                Builder::new(&survey, plan, device)?,
+                Builder::new(&geometry, plan, device)?,
                 Names::new(mesh, places, device)?,
             );
-            let used = add_all(&mut builder, &survey, &names, &cells)?;
+            let used = add_all(&mut builder, &geometry, &names, &cells)?;
             if !used.has_overflowed() {
                 return Ok(Self {
                     builder,
                     names,
                     used,
-                    normals: survey.planes.normals,
-                    frames: survey.frames,
+                    normals: geometry.planes.normals,
+                    frames: geometry.frames,
                 });
             }
             places *= 4;
@@ -70,12 +70,12 @@ impl Built {
 
 fn add_all(
     builder: &mut Builder,
-    survey: &Survey,
+    geometry: &SetupGeometry,
     names: &Names,
     cells: &[u32],
 ) -> Result<NamesUsed> {
     for chunk in cells.chunks(builder.chunk) {
-        builder.add(survey, names, chunk, 0, |_| Ok(()))?;
+        builder.add(geometry, names, chunk, 0, |_| Ok(()))?;
     }
     names.read()
 }
@@ -95,7 +95,7 @@ impl MovingTables {
 
     /// How many searches and fits outgrew a team, and were redone on the host.
     pub fn redone(&self) -> usize {
-        self.built.builder.workshop.redone
+        self.built.builder.fitter.redone
     }
 
     /// The cells, in ascending order, whose searches saw any of these nodes.
@@ -134,16 +134,17 @@ impl MovingTables {
         within
     }
 
-    /// Gives these cells new seats, with tables for the mesh as it is now. Once the seats that have
+    /// Gives these cells new batch slots, with tables for the mesh as it is now. Once the batch slots that have
     /// been left outnumber those in use, every cell is built again to give back their memory.
     pub fn rebuild_cells(&mut self, cells: &[u32]) -> Result<()> {
         let (mesh, built) = (&self.mesh, &mut self.built);
-        let seats = built.builder.groups.len() * GROUPS + 2 * cells.len();
-        if seats < (Builder::MOST_SEATS_PER_CELL - 1) * mesh.cells.len() {
+        let batch_slots = built.builder.groups.len() * GROUPS + 2 * cells.len();
+        if batch_slots < (Builder::MOST_BATCH_SLOTS_PER_CELL - 1) * mesh.cells.len() {
             let planes = Planes::new(mesh, &|_| false, built.normals.clone());
-            let survey = Survey::new(mesh, &self.node_cells, planes, frames(mesh), &self.device)?;
-            built.used = add_all(&mut built.builder, &survey, &built.names, cells)?;
-            (built.normals, built.frames) = (survey.planes.normals, survey.frames);
+            let geometry =
+                SetupGeometry::new(mesh, &self.node_cells, planes, frames(mesh), &self.device)?;
+            built.used = add_all(&mut built.builder, &geometry, &built.names, cells)?;
+            (built.normals, built.frames) = (geometry.planes.normals, geometry.frames);
             if !built.used.has_overflowed() {
                 return Ok(());
             }
@@ -152,18 +153,18 @@ impl MovingTables {
         Ok(())
     }
 
-    fn read(&self, cell: usize) -> Result<Shelved> {
-        let seat = self.built.builder.records[cell].seat as usize;
+    fn read(&self, cell: usize) -> Result<StoredTable> {
+        let batch_slot = self.built.builder.records[cell].batch_slot as usize;
         self.built
             .builder
-            .shelves
-            .read(seat / GROUPS, seat % GROUPS)
+            .storage
+            .read(batch_slot / GROUPS, batch_slot % GROUPS)
     }
 
     /// The central polynomial of a cell at each of its table's points, with their positions.
     pub fn face_values(&self, cell: usize, means: &[f64]) -> Result<Vec<(Vector, f64)>> {
         let (
-            Shelved {
+            StoredTable {
                 layout,
                 reals,
                 labels,
@@ -214,7 +215,7 @@ impl MovingTables {
 
     fn hash(&self, cell: usize) -> Result<u64> {
         let (
-            Shelved {
+            StoredTable {
                 layout,
                 reals,
                 labels,

@@ -5,8 +5,8 @@ use eider_device::teno::setup::stencils::{Images, Marks, StencilArguments, Stenc
 use rayon::prelude::*;
 
 use super::Numbering;
+use super::geometry::SetupGeometry;
 use super::mirrors::{Met, MirrorImage};
-use super::survey::Survey;
 use crate::backend::{Buffer, Device};
 use crate::error::Result;
 use crate::mesh::Mesh;
@@ -41,12 +41,12 @@ pub struct NamesUsed {
 impl Names {
     /// Room for the images of all but the thinnest meshes.
     pub fn usual_places(mesh: &Mesh) -> usize {
-        let open_faces = mesh
+        let boundary_faces = mesh
             .faces
             .iter()
             .filter(|face| face.right.is_none())
             .count();
-        16 * open_faces + 4096
+        16 * boundary_faces + 4096
     }
 
     pub fn new(mesh: &Mesh, places: usize, device: &Device) -> Result<Self> {
@@ -113,10 +113,10 @@ impl NamesUsed {
     /// There are none if the mesh's halo is too thin to find an image's faces.
     pub fn slots(
         &self,
-        survey: &Survey,
+        geometry: &SetupGeometry,
         numbering: &Numbering,
     ) -> Option<(Vec<u32>, Vec<MirrorImage>)> {
-        let mesh = survey.mesh;
+        let mesh = geometry.mesh;
         let sort_key = |name: u32| {
             let (cell, mirrors) = self.resolve(name);
             (
@@ -135,7 +135,7 @@ impl NamesUsed {
         for (place, &(.., name)) in images.iter().enumerate() {
             slots[name as usize] = (self.cells + place) as u32;
         }
-        let (planes, node_cells) = (&survey.planes, survey.node_cells);
+        let (planes, node_cells) = (&geometry.planes, geometry.node_cells);
         let behind_faces = |met: &mut Met, (_, mirrors, _, cell, _): (_, Vec<u32>, _, u32, _)| {
             let face = |mirror| planes.nearest_face(mesh, node_cells, cell, mirror, met);
             let faces = mirrors.into_iter().map(face).collect::<Option<_>>()?;

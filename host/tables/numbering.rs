@@ -13,12 +13,12 @@ pub struct Numbering {
     /// The slot of each cell's state. Cells that are not reconstructed keep their numbers.
     pub slots: Vec<u32>,
     /// Where each reconstructed cell's face states are.
-    pub seats: Vec<u32>,
+    pub batch_slots: Vec<u32>,
     pub ranks: Vec<Ranks>,
 }
 
 impl Numbering {
-    /// Gives out the slots. The seats follow once the groups are in the order of their batches.
+    /// Gives out the slots. The batch slots follow once the groups are in the order of their batches.
     pub(super) fn new(mesh: &Mesh, groups: &[Group], ranks: Vec<Ranks>) -> Self {
         let cells: Vec<_> = groups
             .iter()
@@ -30,17 +30,17 @@ impl Numbering {
             slots[cell as usize] = slot as u32;
         }
         Self {
-            seats: vec![0; cells.len()],
+            batch_slots: vec![0; cells.len()],
             cells,
             slots,
             ranks,
         }
     }
 
-    pub(super) fn seat(&mut self, batches: &[Group]) {
+    pub(super) fn batch_slot(&mut self, batches: &[Group]) {
         for (batch, group) in batches.iter().enumerate() {
             for (place, &cell) in group.cells.iter().enumerate() {
-                self.seats[cell as usize] = (batch * GROUPS + place) as u32;
+                self.batch_slots[cell as usize] = (batch * GROUPS + place) as u32;
             }
         }
     }

@@ -145,16 +145,16 @@ fn too_few_places_for_images_cost_only_time() {
         precision: Precision::Double,
     };
     let images = |places| {
-        let survey = Survey::new(
+        let geometry = SetupGeometry::new(
             &mesh,
             &node_cells,
             Planes::new(&mesh, &|_| false, Vec::new()),
-            survey::frames(&mesh),
+            geometry::frames(&mesh),
             &device,
         )
         .unwrap();
         let curve = curve::order(&mesh, 0..mesh.owned);
-        let build = Build::with_places(survey, curve, wanted, &device, places).unwrap();
+        let build = Build::with_places(geometry, curve, wanted, &device, places).unwrap();
         build
             .finish(&mut Store::new(&device))
             .unwrap()

@@ -90,7 +90,7 @@ fn a_backflow_brings_its_gas_at_the_speed_that_the_pressure_gives() {
 }
 
 #[test]
-fn a_backflow_of_a_mixture_has_the_given_makeup_or_else_the_initial_one() {
+fn a_backflow_of_a_mixture_has_the_given_composition_or_else_the_initial_one() {
     let rows = [
         ("", "Y_O2", 400.0),
         (", backflow = { X = { AR = 1 } }", "Y_AR", 400.0),

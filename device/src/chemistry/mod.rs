@@ -8,8 +8,8 @@
 
 mod batch;
 mod control;
-pub mod loan;
 mod mass_action;
+pub mod migration;
 pub mod pressure;
 pub mod queue;
 pub mod rates;

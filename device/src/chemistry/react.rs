@@ -30,7 +30,7 @@ pub fn react<const IS_IN_SCRATCH: bool>(arguments: &ReactorArguments, team: Team
     let mut controls = [Control::IDLE; VECTOR_WIDTH];
     arguments.system.prepare(work);
     loop {
-        if work.leads() {
+        if work.is_root() {
             take_cells(arguments, &controls, work);
         }
         work.barrier();
@@ -145,7 +145,7 @@ fn hand_in(arguments: &ReactorArguments, control: &mut Control, lane: usize, wor
             .results
             .set(unknown as usize * batch.stride + cell, value);
     }
-    if work.leads() {
+    if work.is_root() {
         batch.costs.set(cell, control.cost);
         batch
             .failures

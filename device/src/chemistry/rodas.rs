@@ -51,7 +51,7 @@ pub fn try_step(arguments: &ReactorArguments, controls: &mut Controls, work: Wor
                     .fma(inverse_step, work.get(slots.production + unknown)),
             );
         }
-        if work.leads() {
+        if work.is_root() {
             let rate = system.heating(
                 &temperature,
                 work,

@@ -91,7 +91,7 @@ impl System {
                 Wide::all(self.constants.get(index as usize)),
             );
         }
-        if work.leads() {
+        if work.is_root() {
             work.set(self.slots.one, Wide::ONE);
             work.set(self.slots.gibbs + self.slots.one, Wide::ZERO);
             work.set(self.slots.energy + self.slots.one, Wide::ZERO);

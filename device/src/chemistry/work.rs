@@ -86,7 +86,7 @@ impl Work {
 
     /// Whether this part does what only one in its column may do. The last has the fewest tasks.
     #[inline(always)]
-    pub fn leads(self) -> bool {
+    pub fn is_root(self) -> bool {
         self.part + 1 == self.parts
     }
 

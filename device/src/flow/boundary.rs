@@ -56,13 +56,13 @@ impl BoundaryKind {
     }
 }
 
-/// A condition at one place: a face, whose points have consecutive sites, or a mirror image.
+/// A condition at one place: a face, whose boundary points are consecutive, or a mirror image.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Boundary {
     pub kind: BoundaryKind,
     /// Where its prescribed state is kept, if it has one.
-    pub site: u32,
+    pub boundary_point: u32,
     /// Sigma over the length of a non-reflecting inlet or outlet, and otherwise negative.
     pub relaxation: f64,
 }
@@ -120,9 +120,9 @@ impl Boundary {
     }
 
     /// The state of a cell's mirror image, for the stencils that reach it. `wall_constant` turns a
-    /// wall's prescribed warmth into that of the gas inside.
+    /// wall's prescribed R T into that of the gas inside.
     #[inline(always)]
-    pub fn image<const D: usize>(
+    pub fn ghost_state<const D: usize>(
         self,
         gas: Gas,
         wall_constant: f64,
@@ -141,7 +141,7 @@ impl Boundary {
                 );
                 // Mirroring the logarithm of the temperature keeps it positive.
                 let ratio = if self.kind == BoundaryKind::IsothermalWall {
-                    inside.warmth() / (wall_constant * wall.warmth())
+                    inside.rt() / (wall_constant * wall.rt())
                 } else {
                     1.0
                 };
@@ -162,14 +162,14 @@ impl Boundary {
 
     #[inline(always)]
     pub fn prescribed<const D: usize>(self, states: View<Primitive<3>>) -> Primitive<D> {
-        states.get(self.site as usize).leading()
+        states.get(self.boundary_point as usize).leading()
     }
 
     /// The condition at a later point of the same face.
     #[inline(always)]
     pub fn at_point(self, point: usize) -> Self {
         Self {
-            site: self.site + point as u32,
+            boundary_point: self.boundary_point + point as u32,
             ..self
         }
     }

@@ -2,7 +2,7 @@
 
 use super::initial::PrescribeArguments;
 use super::time_step::stable_step;
-use crate::clock::{Stage, tally};
+use crate::clock::{Stage, counter};
 use crate::math::max;
 use crate::parallel::Team;
 
@@ -31,11 +31,11 @@ pub fn check_boundaries<const D: usize>(arguments: &PrescribeArguments, team: Te
             .rule::<D>(flow.order)
             .point_count()
         {
-            let site = boundary.at_point(point).site as usize;
-            if !flow.prescribed.get(site).is_physical() {
-                let state = arguments.sites.get(site).state as u64;
-                flow.tallies.atomic_min(
-                    tally::BAD_BOUNDARY,
+            let boundary_point = boundary.at_point(point).boundary_point as usize;
+            if !flow.prescribed.get(boundary_point).is_physical() {
+                let state = arguments.boundary_points.get(boundary_point).state as u64;
+                flow.counters.atomic_min(
+                    counter::BAD_BOUNDARY,
                     state << CELL_BITS | flow.cells.global_ids.get(cell),
                 );
             }
@@ -51,8 +51,8 @@ pub fn check_boundaries<const D: usize>(arguments: &PrescribeArguments, team: Te
                 false,
             );
             if clock.dt > max(MOST_SPEED_UP * clock.cfl, 1.0) * stable {
-                flow.tallies
-                    .atomic_min(tally::OUTRUN_CELL, flow.cells.global_ids.get(cell));
+                flow.counters
+                    .atomic_min(counter::OUTRUN_CELL, flow.cells.global_ids.get(cell));
             }
         }
     }

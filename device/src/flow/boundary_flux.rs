@@ -7,7 +7,7 @@ use super::mixture::row;
 use super::nonreflecting::{Acoustic, Inside};
 use super::outlet;
 use super::storage::Flow;
-use super::transport::Diffusion;
+use super::transport::ViscousState;
 use crate::clock::{Clock, Stage};
 use crate::gas::{Conserved, Gas, Primitive};
 use crate::math::{add_scaled, dot, fma, max, normalised, scale, subtract};
@@ -124,7 +124,7 @@ fn let_sound_out<const D: usize>(
         Inside::new(gas, state, normal),
         boundary.prescribed::<D>(flow.prescribed),
     );
-    let memory = |level: usize| 2 * boundary.site as usize + level;
+    let memory = |level: usize| 2 * boundary.boundary_point as usize + level;
     let is_inlet = boundary.kind == BoundaryKind::Inlet;
     // No sound can relax a supersonic stream that an outlet has to stop.
     let must_stop = gas.is_supersonic(state, scale(-1.0, normal))
@@ -152,7 +152,7 @@ fn let_sound_out<const D: usize>(
             inside.inlet_wave(now, target, boundary.relaxation, clock.dt)
         } else {
             let cell = flow
-                .diffusions
+                .viscous_states
                 .get::<D>(flow.faces.cells.get(face)[0] as usize);
             let pressure = outlet::pressure(gas, target, now.speed);
             inside.outlet_wave(now, pressure, &cell, boundary.relaxation, clock.dt)
@@ -175,10 +175,10 @@ pub(super) fn diffusion<const D: usize>(
 ) -> Conserved<D> {
     let index = face.index;
     let cell = flow
-        .diffusions
+        .viscous_states
         .get::<D>(flow.faces.cells.get(index)[0] as usize);
     let (normal, _) = normalised(face.area);
-    let (mut velocity, mut warmth) = ([0.0; D], 0.0);
+    let (mut velocity, mut rt) = ([0.0; D], 0.0);
     if boundary.kind.is_prescribed() {
         for point in 0..face.rule.point_count() {
             let (weight, given) = (
@@ -188,45 +188,50 @@ pub(super) fn diffusion<const D: usize>(
             // A mixture conducts by its temperature, which is what its walls are given.
             let held = if flow.is_mixture() && boundary.kind.brings_gas() {
                 flow.mixture
-                    .at_site(boundary.at_point(point).site)
+                    .at_boundary_point(boundary.at_point(point).boundary_point)
                     .get(row::TEMPERATURE)
             } else {
-                given.warmth()
+                given.rt()
             };
-            (velocity, warmth) = (
+            (velocity, rt) = (
                 add_scaled(velocity, weight, given.velocity),
-                fma(weight, held, warmth),
+                fma(weight, held, rt),
             );
         }
     }
-    let holding = |velocity: [f64; D], warmth: f64| {
-        let on_face = Diffusion {
+    let holding = |velocity: [f64; D], rt: f64| {
+        let on_face = ViscousState {
             velocity,
-            warmth,
+            rt,
             ..cell
         };
-        on_face.corrected(&cell, &on_face, flow.faces.span(index), face.area)
+        on_face.corrected(
+            &cell,
+            &on_face,
+            flow.faces.centroid_offset(index),
+            face.area,
+        )
     };
     match boundary.kind {
         BoundaryKind::Symmetry => {
-            let traction = holding(along(cell.velocity, normal), cell.warmth).traction(face.area);
+            let traction = holding(along(cell.velocity, normal), cell.rt).traction(face.area);
             Conserved {
                 momentum: scale(-dot(traction, normal), normal),
                 ..Conserved::ZERO
             }
         }
-        BoundaryKind::AdiabaticWall => Diffusion {
+        BoundaryKind::AdiabaticWall => ViscousState {
             conductivity: 0.0,
-            ..holding(along(velocity, normal), cell.warmth)
+            ..holding(along(velocity, normal), cell.rt)
         }
         .flux(face.area),
-        BoundaryKind::IsothermalWall => holding(along(velocity, normal), warmth).flux(face.area),
+        BoundaryKind::IsothermalWall => holding(along(velocity, normal), rt).flux(face.area),
         BoundaryKind::State | BoundaryKind::Inlet if !boundary.is_nonreflecting() => {
-            holding(velocity, warmth).flux(face.area)
+            holding(velocity, rt).flux(face.area)
         }
         // Nothing else settles the slopes across these sides, whose fits see no images.
         BoundaryKind::Farfield | BoundaryKind::Outlet if !boundary.is_nonreflecting() => {
-            holding(cell.velocity, cell.warmth).flux(face.area)
+            holding(cell.velocity, cell.rt).flux(face.area)
         }
         _ => cell.flux(face.area),
     }

@@ -3,7 +3,7 @@
 use super::flux::{Flux, closing, conduction, hll, hll_share, keep, low_mach, shock_share};
 use super::mixture::row;
 use super::safeguard::{Damping, Jump, relative_jump};
-use super::storage::{Flow, PointMap, Quirk, States};
+use super::storage::{FaceFlag, Flow, PointMap, States};
 use crate::clock::Clock;
 use crate::gas::{Conserved, Gas, Primitive};
 use crate::geometry::FaceRule;
@@ -44,7 +44,7 @@ pub(super) struct Face<'a, const D: usize> {
     pub index: usize,
     method: Method,
     flux: Flux,
-    seats: [u32; 2],
+    batch_slots: [u32; 2],
     points: [PointMap; 2],
     size: f64,
     pressure_ratio: f32,
@@ -70,14 +70,14 @@ impl<'a, const D: usize> Face<'a, D> {
         let cell = |side: usize| flow.faces.cells.get(index)[side] as usize;
         let failed = |side: usize| clock.falls_back(flow.cells.failed_in.get(cell(side)));
         let is_shocked = || flow.shocked.get(cell(0)) | flow.shocked.get(cell(1));
-        let seats = flow.faces.seats.get(index);
+        let batch_slots = flow.faces.batch_slots.get(index);
         let [left, right] = flow.ratios_beside(index);
         let pressure_ratio = if left > right { left } else { right };
         let method = if clock.is_repeat() && (failed(0) || failed(1)) {
             Method::Fallback
         } else if flux == Flux::Hybrid
             && may_be_central
-            && !points[0].is(Quirk::Skewed)
+            && !points[0].is(FaceFlag::Skewed)
             && !is_shocked()
         {
             Method::Central
@@ -93,7 +93,7 @@ impl<'a, const D: usize> Face<'a, D> {
             index,
             method,
             flux,
-            seats,
+            batch_slots,
             points,
             size,
             pressure_ratio,
@@ -172,10 +172,10 @@ impl<'a, const D: usize> Face<'a, D> {
         let mean = |cell: u32| flow.gas.primitive(self.means.get::<D>(cell as usize));
         let means = [mean(left), mean(right)];
         if !flow.is_mixture() {
-            return (flow.gas, means, [means[0].warmth(), means[1].warmth()]);
+            return (flow.gas, means, [means[0].rt(), means[1].rt()]);
         }
-        let makeup = |cell: u32| flow.makeup(flow.input_level(clock), cell as usize);
-        let (left, right) = (makeup(left), makeup(right));
+        let mixture_state = |cell: u32| flow.mixture_state(flow.input_level(clock), cell as usize);
+        let (left, right) = (mixture_state(left), mixture_state(right));
         (
             Gas::new(max(left.get(row::GAMMA), right.get(row::GAMMA))),
             means,
@@ -185,8 +185,8 @@ impl<'a, const D: usize> Face<'a, D> {
 
     #[inline(always)]
     fn reconstructed(&self, side: usize, point: usize) -> Conserved<D> {
-        let (seat, point) = self.place(side == 0, point);
-        self.flow.face_states.get::<D>(seat, point)
+        let (batch_slot, point) = self.place(side == 0, point);
+        self.flow.face_states.get::<D>(batch_slot, point)
     }
 
     /// Moves to a point, and gives the states on its two sides.
@@ -218,7 +218,7 @@ impl<'a, const D: usize> Face<'a, D> {
             )
         };
         let point = self.rule.point(index);
-        if D > 1 && self.points[0].is(Quirk::Warped) {
+        if D > 1 && self.points[0].is(FaceFlag::Warped) {
             let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
             let area = if D == 3 {
                 add_scaled(along_u, point.v, faces.area(self.index, 2))
@@ -306,7 +306,7 @@ impl<'a, const D: usize> Face<'a, D> {
     /// anyway, and high orders need it.
     #[inline(always)]
     pub fn correction(&self, at_low_mach: bool) -> f64 {
-        if at_low_mach && !self.points[0].is(Quirk::Thin) {
+        if at_low_mach && !self.points[0].is(FaceFlag::Thin) {
             1.0 - shock_share(self.pressure_ratio)
         } else {
             0.0
@@ -318,12 +318,15 @@ impl<'a, const D: usize> Face<'a, D> {
     pub fn diffusion(&self) -> Conserved<D> {
         let (flow, [left, right]) = (self.flow, self.flow.faces.cells.get(self.index));
         let (left, right) = (
-            flow.diffusions.get::<D>(left as usize),
-            flow.diffusions.get::<D>(right as usize),
+            flow.viscous_states.get::<D>(left as usize),
+            flow.viscous_states.get::<D>(right as usize),
         );
-        let on_face =
-            left.midway_to(&right)
-                .corrected(&left, &right, flow.faces.span(self.index), self.area);
+        let on_face = left.midway_to(&right).corrected(
+            &left,
+            &right,
+            flow.faces.centroid_offset(self.index),
+            self.area,
+        );
         on_face.flux(self.area)
     }
 
@@ -337,15 +340,15 @@ impl<'a, const D: usize> Face<'a, D> {
         self.method == Method::Fallback
     }
 
-    /// The seat of one side's cell, and its number for a point of the face.
+    /// The batch slot of one side's cell, and its number for a point of the face.
     #[inline(always)]
     pub fn place(&self, is_left: bool, index: usize) -> (usize, usize) {
-        let (seat, points) = if is_left {
-            (self.seats[0], self.points[0])
+        let (batch_slot, points) = if is_left {
+            (self.batch_slots[0], self.points[0])
         } else {
-            (self.seats[1], self.points[1])
+            (self.batch_slots[1], self.points[1])
         };
-        (seat as usize, points.point(index))
+        (batch_slot as usize, points.point(index))
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use super::face::Face;
 use super::face_runs;
 use super::flux::{Flux, is_in_shock};
 use super::storage::{CellFace, Flow};
-use crate::clock::{Clock, tally};
+use crate::clock::{Clock, counter};
 use crate::parallel::{Team, VECTOR_WIDTH, afresh};
 
 #[derive(Clone, Copy)]
@@ -93,7 +93,7 @@ struct SpecialFaces<'a> {
 impl<'a> SpecialFaces<'a> {
     #[inline(always)]
     fn new(flow: &'a Flow, clock: &Clock) -> Self {
-        let cells_in_shock = flow.tallies.get(tally::IN_SHOCK) as u32;
+        let cells_in_shock = flow.counters.get(counter::IN_SHOCK) as u32;
         Self {
             flow,
             are_all: clock.is_repeat(),

@@ -174,16 +174,19 @@ fn prefetch<const D: usize>(flow: &Flow, face: usize) {
     if face >= flow.faces.with_flux || flow.order == 1 {
         return;
     }
-    let (seats, before) = (flow.faces.seats.get(face), flow.faces.seats.get(face - 1));
+    let (batch_slots, before) = (
+        flow.faces.batch_slots.get(face),
+        flow.faces.batch_slots.get(face - 1),
+    );
     let (maps, maps_before) = (flow.faces.points.get(face), flow.faces.points.get(face - 1));
     for side in 0..2 {
-        let (seat, map) = (seats[side] as usize, maps[side]);
-        if seat / GROUPS != before[side] as usize / GROUPS
+        let (batch_slot, map) = (batch_slots[side] as usize, maps[side]);
+        if batch_slot / GROUPS != before[side] as usize / GROUPS
             || map.point(0) != maps_before[side].point(0)
         {
             for index in 0..map.rule::<D>(flow.order).point_count() {
                 flow.face_states
-                    .prefetch::<D>(seat, map.point(index)..map.point(index) + 1);
+                    .prefetch::<D>(batch_slot, map.point(index)..map.point(index) + 1);
             }
         }
     }

@@ -44,15 +44,16 @@ pub fn fill_ghosts<const D: usize>(arguments: &GhostArguments, team: Team) {
             flow.gas.primitive(states.get::<D>(source)),
             flow.gas_in(level, source),
         );
-        let mut makeup = flow.is_mixture().then(|| flow.makeup(level, source));
+        let mut mixture_state = flow.is_mixture().then(|| flow.mixture_state(level, source));
         for step in ghost.first_reflection..ghost.first_reflection + ghost.reflections {
             let Reflection { normal, boundary } = arguments.reflections.get(step as usize);
-            let wall_constant = makeup.map_or(1.0, |makeup| {
+            let wall_constant = mixture_state.map_or(1.0, |mixture_state| {
                 flow.mixture
                     .thermo
-                    .gas_constant(|species| makeup.fraction(species))
+                    .gas_constant(|species| mixture_state.fraction(species))
             });
-            let image = boundary.image(gas, wall_constant, state, leading(normal), flow.prescribed);
+            let image =
+                boundary.ghost_state(gas, wall_constant, state, leading(normal), flow.prescribed);
             // A boundary's expressions need not make sense outside the mesh.
             if !image.is_physical() {
                 continue;
@@ -63,11 +64,11 @@ pub fn fill_ghosts<const D: usize>(arguments: &GhostArguments, team: Team) {
                 || boundary.kind == BoundaryKind::Farfield
                     && dot(image.velocity, leading(normal)) > 0.0;
             if flow.is_mixture() && boundary.kind.brings_gas() && !keeps_own {
-                makeup = Some(flow.mixture.at_site(boundary.site));
+                mixture_state = Some(flow.mixture.at_boundary_point(boundary.boundary_point));
             }
         }
-        if let Some(makeup) = makeup {
-            flow.set_image_makeup(level, arguments.first_slot + index, makeup, state);
+        if let Some(mixture_state) = mixture_state {
+            flow.set_ghost_mixture_state(level, arguments.first_slot + index, mixture_state, state);
         }
         states.set(
             arguments.first_slot + index,

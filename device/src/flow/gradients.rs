@@ -4,7 +4,7 @@ use super::flux::{Flux, pressure_ratio};
 use super::limiter::Limiter;
 use super::storage::{Flow, States};
 use super::subgrid::SubgridModel;
-use super::transport::Diffusion;
+use super::transport::ViscousState;
 use crate::gas::{MAX_VARIABLES, Primitive};
 use crate::math::{add_scaled, dot, leading, max, min, padded, quick_inverse, subtract};
 use crate::parallel::{GROUPS, PARTS, Team, View};
@@ -51,7 +51,7 @@ impl GradientArguments {
     }
 }
 
-/// Density, velocity, pressure and warmth, with room to spare below 3D.
+/// Density, velocity, pressure and R T, with room to spare below 3D.
 type Variables = [f64; MAX_VARIABLES + 1];
 
 struct Slopes<const D: usize> {
@@ -89,18 +89,22 @@ fn fit_each<const D: usize>(
     };
     let tables = &arguments.tables;
     for item in team.items(arguments.batch_count * GROUPS) {
-        let seat = arguments.first_batch * GROUPS + item;
+        let batch_slot = arguments.first_batch * GROUPS + item;
         // TENO's tables begin with the slopes, so `gradients` can take them too.
         let batch = if reconstructs {
-            tables.batch::<D, 2>(seat / GROUPS)
+            tables.batch::<D, 2>(batch_slot / GROUPS)
         } else {
-            tables.batches.get(seat / GROUPS)
+            tables.batches.get(batch_slot / GROUPS)
         };
-        if seat % GROUPS >= batch.cells as usize {
+        if batch_slot % GROUPS >= batch.cells as usize {
             continue;
         }
-        let cell = batch.cell(seat % GROUPS);
-        let table_in = |precision| tables.known_to_be(precision).of_cell(&batch, seat % GROUPS);
+        let cell = batch.cell(batch_slot % GROUPS);
+        let table_in = |precision| {
+            tables
+                .known_to_be(precision)
+                .of_cell(&batch, batch_slot % GROUPS)
+        };
         let slopes = if !reconstructs && tables.reals.precision == Precision::Single {
             fit::<D>(states, cell, &table_in(Precision::Single))
         } else {
@@ -113,13 +117,19 @@ fn fit_each<const D: usize>(
         if reconstructs || arguments.flow.order == 1 {
             let (pressure, [rise, fall]) = (slopes.values[D + 1], slopes.room[D + 1]);
             let ratio = pressure_ratio(pressure + rise, pressure - fall);
-            arguments.flow.set_pressure_ratio(seat, cell, ratio);
+            arguments.flow.set_pressure_ratio(batch_slot, cell, ratio);
         }
         if keeps_gradients {
             keep_gradients(arguments, cell, gamma, &slopes);
         }
         if reconstructs {
-            reconstruct(arguments, seat, gamma, &table_in(Precision::Double), slopes);
+            reconstruct(
+                arguments,
+                batch_slot,
+                gamma,
+                &table_in(Precision::Double),
+                slopes,
+            );
         }
     }
 }
@@ -185,46 +195,42 @@ fn keep_gradients<const D: usize>(
         }
         gradient
     };
-    let (mut velocity, mut strain, mut full_strain) = ([0.0; D], [[0.0; D]; D], [[0.0; 3]; 3]);
+    let (mut velocity, mut velocity_gradient, mut full_gradient) =
+        ([0.0; D], [[0.0; D]; D], [[0.0; 3]; 3]);
     for axis in 0..D {
-        (velocity[axis], strain[axis]) = (values[1 + axis], gradient(1 + axis));
-        full_strain[axis] = padded(strain[axis]);
+        (velocity[axis], velocity_gradient[axis]) = (values[1 + axis], gradient(1 + axis));
+        full_gradient[axis] = padded(velocity_gradient[axis]);
     }
-    let (width, warmth, model) = (
+    let (width, rt, model) = (
         arguments.widths.get(cell),
         values[D + 2],
         flow.transport.subgrid,
     );
     let is_modelled = D == 3 && model != SubgridModel::None;
     let eddy_viscosity = if is_modelled {
-        values[0] * width * width * model.rate(&full_strain)
+        values[0] * width * width * model.rate(&full_gradient)
     } else {
         0.0
     };
-    let (viscosity, conductivity) = flow
-        .transport
-        .coefficients(flow.gas, warmth, eddy_viscosity);
+    let (viscosity, conductivity) = flow.transport.coefficients(flow.gas, rt, eddy_viscosity);
     let hoop_rate = if flow.is_axisymmetric::<D>() {
         values[2] * arguments.curvatures.get(cell)
     } else {
         0.0
     };
-    let diffusion = Diffusion {
+    let diffusion = ViscousState {
         velocity,
-        warmth,
-        strain,
-        warmth_gradient: gradient(D + 2),
+        rt,
+        velocity_gradient,
+        rt_gradient: gradient(D + 2),
         hoop_rate,
         viscosity,
         conductivity,
     };
-    flow.diffusions.set(cell, &diffusion);
+    flow.viscous_states.set(cell, &diffusion);
 
     if arguments.flux == Flux::Hybrid {
-        let (divergence, quiet) = (
-            diffusion.divergence(),
-            QUIET_RATE * QUIET_RATE * gamma * warmth,
-        );
+        let (divergence, quiet) = (diffusion.divergence(), QUIET_RATE * QUIET_RATE * gamma * rt);
         let excess = (1.0 - SHOCKED_SHARE) * divergence * divergence
             - SHOCKED_SHARE * diffusion.vorticity_squared();
         flow.shocked.set(
@@ -237,7 +243,7 @@ fn keep_gradients<const D: usize>(
 #[inline(always)]
 fn reconstruct<const D: usize>(
     arguments: &GradientArguments,
-    seat: usize,
+    batch_slot: usize,
     gamma: f64,
     table: &CellTable,
     slopes: Slopes<D>,
@@ -273,7 +279,7 @@ fn reconstruct<const D: usize>(
         shares[variable] =
             arguments
                 .limiter
-                .share(changes[variable], slopes.room[variable], scale_squared);
+                .factor(changes[variable], slopes.room[variable], scale_squared);
         if !is_velocity && fall > (1.0 - FLOOR) * value {
             shares[variable] = min((1.0 - FLOOR) * value / fall, shares[variable]);
         }
@@ -292,6 +298,7 @@ fn reconstruct<const D: usize>(
             velocity,
             pressure: value(D + 1),
         };
-        flow.face_states.set(seat, point, flow.gas.conserved(state));
+        flow.face_states
+            .set(batch_slot, point, flow.gas.conserved(state));
     }
 }

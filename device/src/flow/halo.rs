@@ -14,15 +14,15 @@ pub struct HaloArguments {
     pub words: View<u64>,
 }
 
-/// A cell's record, the attempt in which it last failed, and what others read of its makeup.
+/// A cell's record, the attempt in which it last failed, and what others read of its mixture state.
 #[inline(always)]
 pub const fn words_per_cell(dimension: usize, species: usize) -> usize {
-    let makeup = if species > 0 {
+    let mixture_state = if species > 0 {
         row::FRACTIONS - row::GAMMA + species
     } else {
         0
     };
-    2 * States::pairs_per_slot(dimension) + 1 + makeup
+    2 * States::pairs_per_slot(dimension) + 1 + mixture_state
 }
 
 #[inline(always)]
@@ -42,10 +42,10 @@ pub fn pack_halo<const D: usize>(arguments: &HaloArguments, team: Team) {
         }
         words.set(words_per_cell(D, 0) - 1, flow.cells.failed_in.get(slot));
         for word in words_per_cell(D, 0)..words_per_cell(D, flow.mixture.species()) {
-            let makeup = flow.makeup(flow.input_level(&clock), slot);
+            let mixture_state = flow.mixture_state(flow.input_level(&clock), slot);
             words.set(
                 word,
-                makeup
+                mixture_state
                     .get(row::GAMMA + word - words_per_cell(D, 0))
                     .to_bits(),
             );
@@ -76,8 +76,8 @@ pub fn unpack_halo<const D: usize>(arguments: &HaloArguments, team: Team) {
             .failed_in
             .set(slot, words.get(words_per_cell(D, 0) - 1));
         for word in words_per_cell(D, 0)..words_per_cell(D, flow.mixture.species()) {
-            let makeup = flow.makeup(flow.input_level(&clock), slot);
-            makeup.set(
+            let mixture_state = flow.mixture_state(flow.input_level(&clock), slot);
+            mixture_state.set(
                 row::GAMMA + word - words_per_cell(D, 0),
                 f64::from_bits(words.get(word)),
             );

@@ -1,6 +1,6 @@
 //! Kernels that evaluate a case's expressions: the initial state, and states at boundaries.
 
-use super::mixture::{Makeup, row};
+use super::mixture::{MixtureState, row};
 use super::outlet::Backflow;
 use super::storage::Flow;
 use crate::chemistry::Thermo;
@@ -11,7 +11,7 @@ use crate::math::{Vector, add};
 use crate::parallel::{Team, View, rolled};
 
 impl Fields {
-    /// A mixture's fractions go to `makeup`. With a negative one, the state has no density.
+    /// A mixture's fractions go to `mixture_state`. With a negative one, the state has no density.
     #[inline(always)]
     pub(super) fn state(
         self,
@@ -19,7 +19,7 @@ impl Fields {
         position: Vector,
         time: f64,
         thermo: &Thermo,
-        makeup: Option<Makeup>,
+        mixture_state: Option<MixtureState>,
     ) -> Primitive<3> {
         let (mut values, mut sum, count) = ([0.0; FLOW_FIELDS], 0.0, FLOW_FIELDS + self.species);
         // Left to unroll, this loop would hold five copies of the interpreter.
@@ -27,15 +27,15 @@ impl Fields {
             let value = self.value(state * count + field, position, time);
             if field < FLOW_FIELDS {
                 values[field] = value;
-            } else if let Some(makeup) = makeup {
-                makeup.set_fraction(field - FLOW_FIELDS, value);
+            } else if let Some(mixture_state) = mixture_state {
+                mixture_state.set_fraction(field - FLOW_FIELDS, value);
                 sum += if value >= 0.0 { value } else { f64::NAN };
             }
         }
         let ([mut density, x, y, z, mut pressure], mut gas_constant) = (values, self.gas_constant);
-        if let Some(makeup) = makeup {
-            makeup.normalise(self.species, sum);
-            gas_constant = thermo.gas_constant(|species| makeup.fraction(species));
+        if let Some(mixture_state) = mixture_state {
+            mixture_state.normalise(self.species, sum);
+            gas_constant = thermo.gas_constant(|species| mixture_state.fraction(species));
         }
         match self.temperatures.get(state) {
             _ if gas_constant.is_nan() => density = 0.0,
@@ -54,7 +54,7 @@ impl Fields {
 /// A place where a boundary's state is needed.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Site {
+pub struct BoundaryPoint {
     pub position: Vector,
     /// Which state of the [`Fields`] applies.
     pub state: usize,
@@ -67,30 +67,43 @@ pub struct Site {
 pub struct PrescribeArguments {
     pub flow: Flow,
     pub fields: Fields,
-    pub sites: View<Site>,
+    pub boundary_points: View<BoundaryPoint>,
 }
 
 #[inline(always)]
 pub fn prescribe_boundaries(arguments: &PrescribeArguments, team: Team) {
     let flow = &arguments.flow;
     let time = flow.clock.get(0).stage_time(flow.stage);
-    for index in team.items(arguments.sites.len()) {
-        let site = arguments.sites.get(index);
-        let makeup = flow
+    for index in team.items(arguments.boundary_points.len()) {
+        let boundary_point = arguments.boundary_points.get(index);
+        let mixture_state = flow
             .is_mixture()
-            .then(|| flow.mixture.at_site(index as u32));
+            .then(|| flow.mixture.at_boundary_point(index as u32));
         let (fields, thermo) = (arguments.fields, &flow.mixture.thermo);
-        let state = if let Some(backflow) = site.backflow {
-            backflow.prescribe((fields, site.state), site.position, time, thermo, makeup)
+        let state = if let Some(backflow) = boundary_point.backflow {
+            backflow.prescribe(
+                (fields, boundary_point.state),
+                boundary_point.position,
+                time,
+                thermo,
+                mixture_state,
+            )
         } else {
-            fields.state(site.state, site.position, time, thermo, makeup)
+            fields.state(
+                boundary_point.state,
+                boundary_point.position,
+                time,
+                thermo,
+                mixture_state,
+            )
         };
         flow.prescribed.set(index, state);
-        if let Some(makeup) = makeup {
-            makeup.set_caloric(
-                flow.mixture
-                    .at_pressure(makeup, state.density, state.pressure),
-            );
+        if let Some(mixture_state) = mixture_state {
+            mixture_state.set_caloric(flow.mixture.at_pressure(
+                mixture_state,
+                state.density,
+                state.pressure,
+            ));
         }
     }
 }
@@ -123,7 +136,7 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
         // The second level is free to hold the fractions at a point.
         let (species, at_point) = (
             flow.mixture.species(),
-            flow.is_mixture().then(|| flow.makeup(1, cell)),
+            flow.is_mixture().then(|| flow.mixture_state(1, cell)),
         );
         for index in 0..geometry.point_count(per_direction) {
             let point = geometry.point(per_direction, index);
@@ -148,8 +161,8 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
             pressures += share * primitive.pressure;
             for species in 0..species {
                 let (masses, mass) = (
-                    flow.makeup(0, cell),
-                    share * state.density * flow.makeup(1, cell).fraction(species),
+                    flow.mixture_state(0, cell),
+                    share * state.density * flow.mixture_state(1, cell).fraction(species),
                 );
                 masses.set_fraction(
                     species,
@@ -168,18 +181,22 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
         };
         let pressure = flow.gas.primitive(mean).pressure;
         if flow.is_mixture() {
-            let makeup = flow.makeup(0, cell);
-            makeup.normalise(
+            let mixture_state = flow.mixture_state(0, cell);
+            mixture_state.normalise(
                 species,
-                (0..species).map(|species| makeup.fraction(species)).sum(),
+                (0..species)
+                    .map(|species| mixture_state.fraction(species))
+                    .sum(),
             );
             for row in [row::OWED_TIME, row::LEAD_TIME, row::CHEMISTRY_STEP] {
-                makeup.set(row, 0.0);
+                mixture_state.set(row, 0.0);
             }
             // Motion within the cell counts as heat, as it does in one gas.
             let at_points = pressures / volume;
             let heat = flow.gas.energy_per_pressure * (pressure - at_points);
-            let caloric = flow.mixture.at_pressure(makeup, mean.density, at_points);
+            let caloric = flow
+                .mixture
+                .at_pressure(mixture_state, mean.density, at_points);
             let pressure = at_points + heat * caloric.gas_constant / caloric.cv;
             if !flow.set_mixed_at_pressure(0, cell, mean, pressure) {
                 flow.level::<D>(0).set(cell, Conserved::<D>::ZERO, 0.0);

@@ -28,13 +28,13 @@ pub fn integrate<const D: usize>(arguments: &SumArguments, team: Team) {
     let states = flow.level::<D>(level);
     let mut sums: [_; INTEGRALS.len()] =
         core::array::from_fn(|index| PartialSum::new(arguments.sums.part(index * LIMBS, LIMBS)));
-    for cell in team.share(flow.cells.owned) {
+    for cell in team.local_range(flow.cells.owned) {
         let (state, volume) = (states.get::<D>(cell), flow.cells.volumes.get(cell));
-        let enstrophy = 0.5 * flow.diffusions.get::<D>(cell).vorticity_squared();
+        let enstrophy = 0.5 * flow.viscous_states.get::<D>(cell).vorticity_squared();
         for (sum, density) in sums.iter_mut().zip([
             state.density,
             if flow.is_mixture() {
-                flow.makeup(level, cell).get(row::ENERGY)
+                flow.mixture_state(level, cell).get(row::ENERGY)
             } else {
                 state.energy
             },
@@ -51,9 +51,9 @@ pub fn integrate<const D: usize>(arguments: &SumArguments, team: Team) {
                 .sums
                 .part((INTEGRALS.len() + species) * LIMBS, LIMBS),
         );
-        for cell in team.share(flow.cells.owned) {
+        for cell in team.local_range(flow.cells.owned) {
             let mass = states.pair(0, cell).0[0] * flow.cells.volumes.get(cell);
-            sum.add(mass * flow.makeup(level, cell).fraction(species));
+            sum.add(mass * flow.mixture_state(level, cell).fraction(species));
         }
         sum.flush();
     }

@@ -18,7 +18,7 @@ impl Limiter {
     /// The share of a slope to keep. `changes` are the most that it rises and falls at a face,
     /// and `room` the most that the neighbours do. None of them is negative.
     #[inline(always)]
-    pub fn share(self, changes: [f64; 2], room: [f64; 2], scale_squared: f64) -> f64 {
+    pub fn factor(self, changes: [f64; 2], room: [f64; 2], scale_squared: f64) -> f64 {
         // Each side gives a fraction, and only the smaller is divided out.
         let (mut above, mut below) = (1.0, 1.0);
         for side in 0..2 {

@@ -3,7 +3,7 @@
 //! Each point remembers a pressure and a normal velocity. They follow the outgoing wave freely,
 //! while the incoming wave, p - rho a u, relaxes towards the prescribed value.
 
-use super::transport::Diffusion;
+use super::transport::ViscousState;
 use crate::gas::{Gas, Primitive};
 use crate::math::{add_scaled, dot, fma, max, min};
 
@@ -113,13 +113,17 @@ impl<const D: usize> Inside<D> {
         &self,
         now: Acoustic,
         target: f64,
-        cell: &Diffusion<D>,
+        cell: &ViscousState<D>,
         sigma_per_length: f64,
         dt: f64,
     ) -> f64 {
         let mut speed_gradient = [0.0; D];
         for axis in 0..D {
-            speed_gradient = add_scaled(speed_gradient, self.normal[axis], cell.strain[axis]);
+            speed_gradient = add_scaled(
+                speed_gradient,
+                self.normal[axis],
+                cell.velocity_gradient[axis],
+            );
         }
         let spreading = cell.divergence() - dot(speed_gradient, self.normal);
         let sliding = dot(

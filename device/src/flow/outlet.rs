@@ -3,7 +3,7 @@
 //! Its prescribed state is that gas at the outlet's pressure.
 
 use super::boundary::along;
-use super::mixture::Makeup;
+use super::mixture::MixtureState;
 use super::shock;
 use crate::chemistry::Thermo;
 use crate::fields::Fields;
@@ -29,26 +29,26 @@ impl Backflow {
         position: Vector,
         time: f64,
         thermo: &Thermo,
-        makeup: Option<Makeup>,
+        mixture_state: Option<MixtureState>,
     ) -> Primitive<3> {
         let gas_constant = || {
-            makeup.map_or(fields.gas_constant, |makeup| {
-                thermo.gas_constant(|species| makeup.fraction(species))
+            mixture_state.map_or(fields.gas_constant, |mixture_state| {
+                thermo.gas_constant(|species| mixture_state.fraction(species))
             })
         };
         let (mut velocity, mut pressure, mut temperature) = ([0.0; 3], 0.0, 0.0);
-        // The state that is evaluated last leaves its fractions in `makeup`.
+        // The state that is evaluated last leaves its fractions in `mixture_state`.
         for turn in 0..rolled(2) {
             let is_initial = (turn == 1) == self.has_initial_fractions;
             let (state, time) = if is_initial { (0, 0.0) } else { (state, time) };
-            let found = fields.state(state, position, time, thermo, makeup);
+            let found = fields.state(state, position, time, thermo, mixture_state);
             if is_initial {
                 velocity = found.velocity;
             } else {
                 pressure = found.pressure;
             }
             if is_initial == self.has_initial_temperature {
-                temperature = found.warmth() / gas_constant();
+                temperature = found.rt() / gas_constant();
             }
         }
         Primitive {

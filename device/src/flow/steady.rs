@@ -7,7 +7,7 @@ use super::mixture::{Mixture, row};
 use super::storage::{CellFace, Flow};
 use super::time_step::diffusivity;
 use super::update::step_per_volume;
-use crate::clock::{Clock, Stage, Status, tally};
+use crate::clock::{Clock, Stage, Status, counter};
 use crate::gas::Conserved;
 use crate::math::{add_scaled, dot, fma, length, max, min, scale, sqrt, subtract};
 use crate::parallel::{Team, TeamShape, View};
@@ -50,7 +50,7 @@ pub fn sum_residual<const D: usize>(arguments: &ResidualArguments, team: Team) {
         return;
     };
     let mut total = PartialSum::new(arguments.sum);
-    for cell in team.share(flow.cells.owned) {
+    for cell in team.local_range(flow.cells.owned) {
         let residual = residual_of::<D>(arguments, &clock, cell);
         total.add(residual * residual);
     }
@@ -62,7 +62,7 @@ pub fn sum_residual<const D: usize>(arguments: &ResidualArguments, team: Team) {
 pub(super) fn contents<const D: usize>(flow: &Flow, level: usize, cell: usize) -> Conserved<D> {
     let mut state = flow.level::<D>(level).get::<D>(cell);
     if flow.is_mixture() {
-        state.energy = flow.makeup(level, cell).get(row::ENERGY);
+        state.energy = flow.mixture_state(level, cell).get(row::ENERGY);
     }
     state
 }
@@ -153,7 +153,7 @@ fn residual_of<const D: usize>(arguments: &ResidualArguments, clock: &Clock, cel
         ),
     );
     for species in 0..flow.mixture.species() {
-        let fraction = flow.makeup(level, cell).fraction(species);
+        let fraction = flow.mixture_state(level, cell).fraction(species);
         let (own, mut size) = (before.density * fraction, moved * max(fraction, TRACE));
         for number in 0..2 * D {
             let face = flow.cells.face(cell, number);
@@ -169,7 +169,7 @@ fn residual_of<const D: usize>(arguments: &ResidualArguments, clock: &Clock, cel
         }
         let change = fma(
             after.density,
-            flow.makeup(level ^ 1, cell).fraction(species),
+            flow.mixture_state(level ^ 1, cell).fraction(species),
             -own,
         );
         largest = max(largest, ratio(change, before.density, size));
@@ -192,22 +192,22 @@ fn magnitude<const D: usize>(vector: [f64; D]) -> f64 {
 pub fn judge_residual(arguments: &ResidualArguments, team: Team) {
     let flow = &arguments.flow;
     let (mut clock, is_a_look) = (flow.clock.get(0), flow.stage == Stage::Observe);
-    if !team.leads() || !(clock.is_running() || is_a_look) {
+    if !team.is_root() || !(clock.is_running() || is_a_look) {
         return;
     }
     let squares = sum::value(&arguments.sum.get_many::<LIMBS>(0));
     arguments.sum.set_many(0, [0; LIMBS]);
     // A cell that fails keeps its state, and a repeated step has other fluxes.
-    let is_sound = flow.tallies.get(tally::FAILED_CELL) == u64::MAX && clock.is_between_steps();
+    let is_sound = flow.counters.get(counter::FAILED_CELL) == u64::MAX && clock.is_between_steps();
     clock.residual = if is_sound {
         sqrt(squares / arguments.total_cells)
     } else {
         1.0
     };
     if clock.has_converged() && !is_a_look {
-        (clock.status, clock.dt) = (Status::Arrived, clock.dt_before);
-        flow.tallies
-            .set(tally::TROUBLED_EVER, clock.troubled_before);
+        (clock.status, clock.dt) = (Status::Finished, clock.dt_before);
+        flow.counters
+            .set(counter::TROUBLED_EVER, clock.troubled_before);
     }
     flow.clock.set(0, clock);
 }

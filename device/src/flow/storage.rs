@@ -8,8 +8,8 @@ use super::boundary::Boundary;
 use super::flux::is_in_shock;
 use super::mixture::Mixture;
 use super::nonreflecting::Acoustic;
-use super::transport::{Diffusion, Transport};
-use crate::clock::{Clock, Stage, tally};
+use super::transport::{Transport, ViscousState};
+use crate::clock::{Clock, Stage, counter};
 use crate::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
 use crate::geometry::FaceRule;
 use crate::parallel::{GROUPS, View};
@@ -89,24 +89,24 @@ impl States {
     }
 }
 
-/// Each cell's [`Diffusion`], with each pair of its numbers an array of its own.
+/// Each cell's [`ViscousState`], with each pair of its numbers an array of its own.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Diffusions {
+pub struct ViscousStates {
     pub pairs: View<Pair>,
     pub cells: usize,
 }
 
-impl Diffusions {
+impl ViscousStates {
     const MOST_NUMBERS: usize = 2 * Self::pairs_per_cell(3);
 
-    /// A row for each velocity component and for warmth, then the coefficients and the hoop rate.
+    /// A row for each velocity component and for R T, then the coefficients and the hoop rate.
     pub const fn pairs_per_cell(dimension: usize) -> usize {
         ((dimension + 1) * (dimension + 1) + 3) / 2
     }
 
     #[inline(always)]
-    pub fn get<const D: usize>(self, cell: usize) -> Diffusion<D> {
+    pub fn get<const D: usize>(self, cell: usize) -> ViscousState<D> {
         let mut numbers = [0.0; Self::MOST_NUMBERS];
         for pair in 0..Self::pairs_per_cell(D) {
             [numbers[2 * pair], numbers[2 * pair + 1]] = self.pairs.get(pair * self.cells + cell).0;
@@ -117,12 +117,12 @@ impl Diffusions {
                 from_fn(|axis| numbers[row * (D + 1) + 1 + axis]),
             )
         };
-        let ((warmth, warmth_gradient), rest) = (row(D), (D + 1) * (D + 1));
-        Diffusion {
+        let ((rt, rt_gradient), rest) = (row(D), (D + 1) * (D + 1));
+        ViscousState {
             velocity: from_fn(|axis| row(axis).0),
-            warmth,
-            strain: from_fn(|axis| row(axis).1),
-            warmth_gradient,
+            rt,
+            velocity_gradient: from_fn(|axis| row(axis).1),
+            rt_gradient,
             viscosity: numbers[rest],
             conductivity: numbers[rest + 1],
             hoop_rate: if D == 2 { numbers[rest + 2] } else { 0.0 },
@@ -130,12 +130,12 @@ impl Diffusions {
     }
 
     #[inline(always)]
-    pub fn set<const D: usize>(self, cell: usize, diffusion: &Diffusion<D>) {
+    pub fn set<const D: usize>(self, cell: usize, diffusion: &ViscousState<D>) {
         let number = |index: usize| match (index / (D + 1), index % (D + 1)) {
             (row, 0) if row < D => diffusion.velocity[row],
-            (row, column) if row < D => diffusion.strain[row][column - 1],
-            (row, 0) if row == D => diffusion.warmth,
-            (row, column) if row == D => diffusion.warmth_gradient[column - 1],
+            (row, column) if row < D => diffusion.velocity_gradient[row][column - 1],
+            (row, 0) if row == D => diffusion.rt,
+            (row, column) if row == D => diffusion.rt_gradient[column - 1],
             (_, column) => [
                 diffusion.viscosity,
                 diffusion.conductivity,
@@ -152,7 +152,7 @@ impl Diffusions {
 }
 
 /// Reconstructed states at face points, with the cells of a batch side by side.
-/// A cell's seat is `GROUPS` times its batch plus its place in the batch.
+/// A cell's batch slot is `GROUPS` times its batch plus its place in the batch.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct FaceStates {
@@ -162,13 +162,14 @@ pub struct FaceStates {
 
 impl FaceStates {
     #[inline(always)]
-    fn first<const D: usize>(self, seat: usize, point: usize) -> usize {
-        (seat / GROUPS * self.points_per_cell + point) * (D + 2) * GROUPS + seat % GROUPS
+    fn first<const D: usize>(self, batch_slot: usize, point: usize) -> usize {
+        (batch_slot / GROUPS * self.points_per_cell + point) * (D + 2) * GROUPS
+            + batch_slot % GROUPS
     }
 
     #[inline(always)]
-    pub fn get<const D: usize>(self, seat: usize, point: usize) -> Conserved<D> {
-        let first = self.first::<D>(seat, point);
+    pub fn get<const D: usize>(self, batch_slot: usize, point: usize) -> Conserved<D> {
+        let first = self.first::<D>(batch_slot, point);
         Conserved::from_fn(|variable| self.values.get(first + variable * GROUPS))
     }
 
@@ -183,16 +184,16 @@ impl FaceStates {
 
     /// Brings some points of a whole batch into a CPU's cache, which must hold what it writes.
     #[inline(always)]
-    pub fn prefetch<const D: usize>(self, seat: usize, points: core::ops::Range<usize>) {
+    pub fn prefetch<const D: usize>(self, batch_slot: usize, points: core::ops::Range<usize>) {
         for line in points.start * (D + 2)..points.end * (D + 2) {
             self.values
-                .prefetch(self.first::<D>(seat, 0) + line * GROUPS);
+                .prefetch(self.first::<D>(batch_slot, 0) + line * GROUPS);
         }
     }
 
     #[inline(always)]
-    pub fn set<const D: usize>(self, seat: usize, point: usize, state: Conserved<D>) {
-        let first = self.first::<D>(seat, point);
+    pub fn set<const D: usize>(self, batch_slot: usize, point: usize, state: Conserved<D>) {
+        let first = self.first::<D>(batch_slot, point);
         for variable in 0..D + 2 {
             self.values.set(first + variable * GROUPS, state[variable]);
         }
@@ -206,7 +207,7 @@ pub struct PointMap(u64);
 
 /// What sets a face apart from those of a lattice of cubes.
 #[derive(Clone, Copy, Debug)]
-pub enum Quirk {
+pub enum FaceFlag {
     /// Its area vector changes across it.
     Warped,
     /// It is far wider than its cells are deep.
@@ -218,9 +219,9 @@ pub enum Quirk {
 impl PointMap {
     const POINT_BITS: usize = 6;
     const CORNERS_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
-    const QUIRKS_AT: usize = Self::CORNERS_AT + 3;
+    const FLAGS_AT: usize = Self::CORNERS_AT + 3;
     /// The last four bits hold the strength of the safeguard, in eighths.
-    const SAFEGUARD_AT: usize = Self::QUIRKS_AT + 3;
+    const SAFEGUARD_AT: usize = Self::FLAGS_AT + 3;
 
     pub fn new(corner_count: usize, points: impl Iterator<Item = u8>) -> Self {
         let place = |bits, (index, point)| bits | u64::from(point) << (index * Self::POINT_BITS);
@@ -231,8 +232,8 @@ impl PointMap {
         )
     }
 
-    pub fn with(self, quirk: Quirk, has_it: bool) -> Self {
-        Self(self.0 | u64::from(has_it) << (Self::QUIRKS_AT + quirk as usize))
+    pub fn with(self, flag: FaceFlag, has_it: bool) -> Self {
+        Self(self.0 | u64::from(has_it) << (Self::FLAGS_AT + flag as usize))
     }
 
     pub fn with_safeguard(self, strength: f32) -> Self {
@@ -268,8 +269,8 @@ impl PointMap {
     }
 
     #[inline(always)]
-    pub fn is(self, quirk: Quirk) -> bool {
-        self.0 >> (Self::QUIRKS_AT + quirk as usize) & 1 != 0
+    pub fn is(self, flag: FaceFlag) -> bool {
+        self.0 >> (Self::FLAGS_AT + flag as usize) & 1 != 0
     }
 }
 
@@ -311,12 +312,12 @@ pub struct Faces {
     /// Those with a flux that have a safeguard.
     pub guarded: View<u32>,
     pub cells: View<[u32; 2]>,
-    pub seats: View<[u32; 2]>,
+    pub batch_slots: View<[u32; 2]>,
     pub points: View<[PointMap; 2]>,
     /// By component: the area vector, then its slopes along the face's coordinates.
     pub areas: View<f64>,
     /// By component: from the left centroid to the right one, or to the centre of a boundary face.
-    pub spans: View<f64>,
+    pub centroid_offsets: View<f64>,
     pub boundaries: View<Boundary>,
 }
 
@@ -328,8 +329,8 @@ impl Faces {
     }
 
     #[inline(always)]
-    pub fn span<const D: usize>(&self, face: usize) -> [f64; D] {
-        from_fn(|axis| self.spans.get(axis * self.count + face))
+    pub fn centroid_offset<const D: usize>(&self, face: usize) -> [f64; D] {
+        from_fn(|axis| self.centroid_offsets.get(axis * self.count + face))
     }
 }
 
@@ -363,7 +364,7 @@ impl Cells {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Section {
-    pub seat: u32,
+    pub batch_slot: u32,
     pub first_point: u16,
     pub points: u16,
     /// 2 pi times each point's share of the area.
@@ -380,7 +381,7 @@ pub struct Flow {
     /// The order of the reconstruction, which fixes the face rules.
     pub order: usize,
     pub clock: View<Clock>,
-    pub tallies: View<u64>,
+    pub counters: View<u64>,
     /// Two levels of [`States`], and a third if the flow reacts.
     pub levels: View<Pair>,
     pub slots: usize,
@@ -389,14 +390,14 @@ pub struct Flow {
     pub face_states: FaceStates,
     /// By variable: what crosses each face from left to right in unit time.
     pub fluxes: View<f64>,
-    /// The states that the case file gives at boundary sites.
+    /// The states that the case file gives at boundary points.
     pub prescribed: View<Primitive<3>>,
-    /// Two levels for each site, of what non-reflecting boundaries remember.
+    /// Two levels for each boundary point, of what non-reflecting boundaries remember.
     pub acoustics: View<Acoustic>,
-    pub diffusions: Diffusions,
+    pub viscous_states: ViscousStates,
     /// Which cells the hybrid flux takes to be in a shock.
     pub shocked: View<bool>,
-    /// By seat: the highest pressure around a cell over the lowest, or 1 where TENO finds it smooth.
+    /// By batch slot: the highest pressure around a cell over the lowest, or 1 where TENO finds it smooth.
     pub pressure_ratios: View<f32>,
     /// Room to list the cells whose ratios are a shock's. It is empty where no flux will ask for them.
     pub cells_in_shock: View<u32>,
@@ -431,10 +432,10 @@ impl Flow {
     }
 
     #[inline(always)]
-    pub fn set_pressure_ratio(&self, seat: usize, cell: usize, ratio: f32) {
-        self.pressure_ratios.set(seat, ratio);
+    pub fn set_pressure_ratio(&self, batch_slot: usize, cell: usize, ratio: f32) {
+        self.pressure_ratios.set(batch_slot, ratio);
         if is_in_shock(ratio) && !self.cells_in_shock.is_empty() {
-            let place = self.tallies.atomic_add(tally::IN_SHOCK, 1);
+            let place = self.counters.atomic_add(counter::IN_SHOCK, 1);
             self.cells_in_shock.set(place as usize, cell as u32);
         }
     }
@@ -442,8 +443,8 @@ impl Flow {
     /// The ratios of pressures of a face's two cells.
     #[inline(always)]
     pub fn ratios_beside(&self, face: usize) -> [f32; 2] {
-        let seats = self.faces.seats.get(face);
-        seats.map(|seat| self.pressure_ratios.get(seat as usize))
+        let batch_slots = self.faces.batch_slots.get(face);
+        batch_slots.map(|batch_slot| self.pressure_ratios.get(batch_slot as usize))
     }
 
     /// The level that a step starts from, and that a look at the solution sees.

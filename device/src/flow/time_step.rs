@@ -2,7 +2,7 @@
 
 use super::boundary::BoundaryKind;
 use super::storage::{CellFace, Flow, States};
-use crate::clock::tally;
+use crate::clock::counter;
 use crate::gas::{Gas, Primitive};
 use crate::math::{dot, fma, max, min, quick_quotient, quick_sqrt};
 use crate::parallel::Team;
@@ -21,7 +21,7 @@ pub fn time_step<const D: usize>(flow: &Flow, team: Team) {
             clock.is_steady(),
         );
         // Positive numbers are ordered as their bits are.
-        flow.tallies.atomic_min(tally::STABLE_DT, dt.to_bits());
+        flow.counters.atomic_min(counter::STABLE_DT, dt.to_bits());
         if !flow.local_steps.is_empty() {
             flow.local_steps.set(cell, dt);
         }
@@ -67,7 +67,7 @@ pub(super) fn diffusivity<const D: usize>(flow: &Flow, cell: usize, density: f64
     if flow.transport.is_viscous && flow.is_mixture() {
         flow.fastest_mixed_diffusivity(cell)
     } else if flow.transport.is_viscous {
-        flow.diffusions
+        flow.viscous_states
             .get::<D>(cell)
             .diffusivity(flow.gas, density)
     } else {

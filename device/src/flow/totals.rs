@@ -43,7 +43,7 @@ fn amount_and_weight<const D: usize>(
             flow.level::<D>(level).record::<D>(cell)[D + 2],
         ]
     } else {
-        let mass = state.density * flow.makeup(level, cell).fraction(variable - (D + 2));
+        let mass = state.density * flow.mixture_state(level, cell).fraction(variable - (D + 2));
         [mass, mass.abs()]
     }
 }
@@ -59,7 +59,7 @@ pub fn sum_losses<const D: usize>(arguments: &TotalArguments, team: Team) {
         let sum =
             |half: usize| PartialSum::new(arguments.sums.part((2 * index + half) * LIMBS, LIMBS));
         let (mut loss, mut weights) = (sum(0), sum(1));
-        for cell in team.share(flow.cells.owned) {
+        for cell in team.local_range(flow.cells.owned) {
             let [before, _] = amount_and_weight::<D>(flow, clock.level, cell, variable);
             let [after, weight] = amount_and_weight::<D>(flow, clock.level ^ 1, cell, variable);
             let volume = flow.cells.volumes.get(cell);
@@ -123,14 +123,14 @@ fn refund_masses<const D: usize>(
     if !flow.is_mixture() {
         return store(flow, level, cell, state.add_scaled(refunds.get(0), state));
     }
-    let (makeup, mut growth) = (flow.makeup(level, cell), 0.0);
+    let (mixture_state, mut growth) = (flow.mixture_state(level, cell), 0.0);
     for species in 0..flow.mixture.species() {
-        let fraction = makeup.fraction(species);
+        let fraction = mixture_state.fraction(species);
         let grown = fma(refunds.get(D + 2 + species), fraction.abs(), fraction);
-        makeup.set_fraction(species, grown);
+        mixture_state.set_fraction(species, grown);
         growth += grown;
     }
-    makeup.normalise(flow.mixture.species(), growth);
+    mixture_state.normalise(flow.mixture.species(), growth);
     flow.set_mixed_at_pressure(
         level,
         cell,
@@ -153,15 +153,15 @@ fn refund_momentum_and_energy<const D: usize>(
     if !flow.is_mixture() {
         return store(flow, level, cell, state);
     }
-    let (makeup, energy) = (
-        flow.makeup(level, cell),
+    let (mixture_state, energy) = (
+        flow.mixture_state(level, cell),
         (state.energy - state.kinetic_energy()) / state.density,
     );
-    let guess = makeup.get(row::TEMPERATURE);
+    let guess = mixture_state.get(row::TEMPERATURE);
     let Some(caloric) = flow
         .mixture
         .thermo
-        .at_energy(energy, guess, |species| makeup.fraction(species))
+        .at_energy(energy, guess, |species| mixture_state.fraction(species))
     else {
         return false;
     };

@@ -1,6 +1,6 @@
 //! Viscous stress and heat conduction.
 //!
-//! Temperature appears throughout as `warmth`, which is R T and so also p / rho.
+//! Temperature appears throughout as `rt`, which is R T and so also p / rho.
 
 use super::subgrid::{self, SubgridModel};
 use crate::gas::{Conserved, Gas};
@@ -19,13 +19,13 @@ pub struct Transport {
 }
 
 impl Transport {
-    /// The viscosity and the conductivity for warmth, with their sub-grid parts.
+    /// The viscosity and the conductivity for R T, with their sub-grid parts.
     #[inline(always)]
-    pub fn coefficients(self, gas: Gas, warmth: f64, eddy_viscosity: f64) -> (f64, f64) {
+    pub fn coefficients(self, gas: Gas, rt: f64, eddy_viscosity: f64) -> (f64, f64) {
         let law = if self.sutherland < 0.0 {
             1.0
         } else {
-            warmth * sqrt(warmth) / (warmth + self.sutherland)
+            rt * sqrt(rt) / (rt + self.sutherland)
         };
         let viscosity = self.coefficient * law;
         let per_capacity = fma(
@@ -42,24 +42,24 @@ impl Transport {
 
 /// What diffusion depends on at one place.
 #[derive(Clone, Copy, Debug)]
-pub struct Diffusion<const D: usize> {
+pub struct ViscousState<const D: usize> {
     pub velocity: [f64; D],
-    pub warmth: f64,
+    pub rt: f64,
     /// The gradient of each component of the velocity.
-    pub strain: [[f64; D]; D],
-    pub warmth_gradient: [f64; D],
+    pub velocity_gradient: [[f64; D]; D],
+    pub rt_gradient: [f64; D],
     /// Radial velocity over radius in axisymmetric flow, and otherwise zero.
     pub hoop_rate: f64,
     pub viscosity: f64,
     pub conductivity: f64,
 }
 
-impl<const D: usize> Diffusion<D> {
+impl<const D: usize> ViscousState<D> {
     #[inline(always)]
     pub fn divergence(&self) -> f64 {
         let mut sum = self.hoop_rate;
         for axis in 0..D {
-            sum += self.strain[axis][axis];
+            sum += self.velocity_gradient[axis][axis];
         }
         sum
     }
@@ -69,7 +69,8 @@ impl<const D: usize> Diffusion<D> {
         let mut sum = 0.0;
         for row in 0..D {
             for column in 0..row {
-                let component = self.strain[row][column] - self.strain[column][row];
+                let component =
+                    self.velocity_gradient[row][column] - self.velocity_gradient[column][row];
                 sum = fma(component, component, sum);
             }
         }
@@ -92,34 +93,43 @@ impl<const D: usize> Diffusion<D> {
 
     #[inline(always)]
     pub fn midway_to(&self, other: &Self) -> Self {
-        let mut strain = self.strain;
+        let mut velocity_gradient = self.velocity_gradient;
         for row in 0..D {
-            strain[row] = scale(0.5, add(strain[row], other.strain[row]));
+            velocity_gradient[row] = scale(
+                0.5,
+                add(velocity_gradient[row], other.velocity_gradient[row]),
+            );
         }
         Self {
             velocity: scale(0.5, add(self.velocity, other.velocity)),
-            warmth: 0.5 * (self.warmth + other.warmth),
-            strain,
-            warmth_gradient: scale(0.5, add(self.warmth_gradient, other.warmth_gradient)),
+            rt: 0.5 * (self.rt + other.rt),
+            velocity_gradient,
+            rt_gradient: scale(0.5, add(self.rt_gradient, other.rt_gradient)),
             hoop_rate: 0.5 * (self.hoop_rate + other.hoop_rate),
             viscosity: 0.5 * (self.viscosity + other.viscosity),
             conductivity: 0.5 * (self.conductivity + other.conductivity),
         }
     }
 
-    /// Corrects the gradients to match the change from `from` to `to`, which lie `span` apart.
+    /// Corrects the gradients to match the change from `from` to `to`, which lie `centroid_offset` apart.
     /// Changing only the part normal to the face keeps thin, skewed cells damped.
     #[inline(always)]
-    pub fn corrected(mut self, from: &Self, to: &Self, span: [f64; D], area: [f64; D]) -> Self {
-        let direction = scale(1.0 / dot(span, area), area);
+    pub fn corrected(
+        mut self,
+        from: &Self,
+        to: &Self,
+        centroid_offset: [f64; D],
+        area: [f64; D],
+    ) -> Self {
+        let direction = scale(1.0 / dot(centroid_offset, area), area);
         let correct = |gradient: [f64; D], change: f64| {
-            add_scaled(gradient, change - dot(gradient, span), direction)
+            add_scaled(gradient, change - dot(gradient, centroid_offset), direction)
         };
         let change = subtract(to.velocity, from.velocity);
         for row in 0..D {
-            self.strain[row] = correct(self.strain[row], change[row]);
+            self.velocity_gradient[row] = correct(self.velocity_gradient[row], change[row]);
         }
-        self.warmth_gradient = correct(self.warmth_gradient, to.warmth - from.warmth);
+        self.rt_gradient = correct(self.rt_gradient, to.rt - from.rt);
         self
     }
 
@@ -128,8 +138,8 @@ impl<const D: usize> Diffusion<D> {
     pub fn traction(&self, area: [f64; D]) -> [f64; D] {
         let mut traction = scale(-2.0 / 3.0 * self.divergence(), area);
         for row in 0..D {
-            traction[row] += dot(self.strain[row], area);
-            traction = add_scaled(traction, area[row], self.strain[row]);
+            traction[row] += dot(self.velocity_gradient[row], area);
+            traction = add_scaled(traction, area[row], self.velocity_gradient[row]);
         }
         scale(self.viscosity, traction)
     }
@@ -140,7 +150,7 @@ impl<const D: usize> Diffusion<D> {
         let momentum = scale(-1.0, self.traction(area));
         let energy = fma(
             -self.conductivity,
-            dot(self.warmth_gradient, area),
+            dot(self.rt_gradient, area),
             dot(momentum, self.velocity),
         );
         Conserved {

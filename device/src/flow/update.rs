@@ -1,7 +1,7 @@
 //! The kernel that gathers each cell's fluxes and takes one Runge-Kutta stage.
 
 use super::storage::{CellFace, Flow};
-use crate::clock::{Clock, Stage, tally};
+use crate::clock::{Clock, Stage, counter};
 use crate::gas::Conserved;
 use crate::geometry::FaceRule;
 use crate::math::fma;
@@ -21,9 +21,9 @@ pub fn update<const D: usize>(flow: &Flow, team: Team) {
         let (before, first) = (input.get::<D>(cell), start.get::<D>(cell));
         let change = before.minus(first).add_scaled(
             step_per_volume(flow, &clock, cell),
-            gain(flow, &clock, cell, before),
+            residual(flow, &clock, cell, before),
         );
-        let mut after = first.add_scaled(flow.stage.share(), change);
+        let mut after = first.add_scaled(flow.stage.weight(), change);
         let mut primitive = flow.gas.primitive(after);
         if !primitive.is_physical() {
             // The attempt is lost, but it goes on from a sound state to find every other failure.
@@ -37,15 +37,15 @@ pub fn update<const D: usize>(flow: &Flow, team: Team) {
 /// Adds this stage's troubled cells to those of the run, and empties the lists.
 #[inline(always)]
 pub(super) fn count_troubled(flow: &Flow, team: Team) {
-    if team.index == 0 && team.leads() {
+    if team.index == 0 && team.is_root() {
         let (troubled, before) = (
-            flow.tallies.get(tally::TROUBLED),
-            flow.tallies.get(tally::TROUBLED_EVER),
+            flow.counters.get(counter::TROUBLED),
+            flow.counters.get(counter::TROUBLED_EVER),
         );
-        flow.tallies
-            .set(tally::TROUBLED_EVER, before.wrapping_add(troubled));
-        flow.tallies.set(tally::TROUBLED, 0);
-        flow.tallies.set(tally::IN_SHOCK, 0);
+        flow.counters
+            .set(counter::TROUBLED_EVER, before.wrapping_add(troubled));
+        flow.counters.set(counter::TROUBLED, 0);
+        flow.counters.set(counter::IN_SHOCK, 0);
     }
 }
 
@@ -61,26 +61,26 @@ pub(super) fn step_per_volume(flow: &Flow, clock: &Clock, cell: usize) -> f64 {
 
 /// What a cell with this mean state gains in unit time.
 #[inline(always)]
-pub(super) fn gain<const D: usize>(
+pub(super) fn residual<const D: usize>(
     flow: &Flow,
     clock: &Clock,
     cell: usize,
     mean: Conserved<D>,
 ) -> Conserved<D> {
-    let mut gain = inflow::<D>(flow, cell);
+    let mut residual = inflow::<D>(flow, cell);
     if flow.is_axisymmetric::<D>() {
-        gain[2] += radial_force::<D>(flow, clock, cell, mean);
+        residual[2] += radial_force::<D>(flow, clock, cell, mean);
     }
-    gain
+    residual
 }
 
 #[inline(always)]
 pub(super) fn note_failure(flow: &Flow, clock: &Clock, cell: usize) {
     let id = flow.cells.global_ids.get(cell);
-    flow.tallies.atomic_min(tally::FAILED_CELL, id);
+    flow.counters.atomic_min(counter::FAILED_CELL, id);
     if flow.stage != Stage::Observe && flow.cells.failed_in.get(cell) < clock.first_attempt {
         flow.cells.failed_in.set(cell, clock.attempt);
-        flow.tallies.atomic_min(tally::NEW_FAILURE, id);
+        flow.counters.atomic_min(counter::NEW_FAILURE, id);
     }
 }
 
@@ -110,7 +110,7 @@ fn radial_force<const D: usize>(
     let section = flow.sections.get(cell);
     let takes_mean = flow.order == 1 || clock.falls_back(flow.cells.failed_in.get(cell));
     let stress = if flow.transport.is_viscous {
-        flow.diffusions.get::<D>(cell).hoop_stress()
+        flow.viscous_states.get::<D>(cell).hoop_stress()
     } else {
         0.0
     };
@@ -119,7 +119,7 @@ fn radial_force<const D: usize>(
         if point < section.points.into() {
             let at_point = || {
                 flow.face_states.get::<D>(
-                    section.seat as usize,
+                    section.batch_slot as usize,
                     usize::from(section.first_point) + point,
                 )
             };

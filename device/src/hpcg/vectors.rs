@@ -125,7 +125,7 @@ pub fn turn(arguments: &VectorArguments, team: Team) {
 #[inline(always)]
 pub fn start(arguments: &VectorArguments, team: Team) {
     let [solution, residual, direction, right_side] = arguments.vectors;
-    if team.index == 0 && team.leads() {
+    if team.index == 0 && team.is_root() {
         arguments.scalars.set(0, Scalars::default());
     }
     for row in team.items(solution.len()) {
@@ -150,7 +150,7 @@ pub fn gather(arguments: &VectorArguments, team: Team) {
 /// A residual that has fallen to nothing leaves every later step zero.
 #[inline(always)]
 pub fn conclude(arguments: &VectorArguments, team: Team) {
-    if !team.leads() {
+    if !team.is_root() {
         return;
     }
     let (value, mut scalars) = (

@@ -1,7 +1,7 @@
 //! The kernels that take each owned cell alone: its first state and its integrals.
 
 use super::storage::{Block, Contents, row};
-use crate::clock::tally;
+use crate::clock::counter;
 use crate::fields::{FLOW_FIELDS, Fields};
 use crate::math::{Vector, dot, fma, length, max, scale, subtract};
 use crate::parallel::{Team, View, rolled};
@@ -123,8 +123,8 @@ pub fn initial_state(arguments: &InitialArguments, team: Team) {
         let stored = block.store(0, block.cell(place), &contents);
         if !((stored + density).is_finite() && density > 0.0 && pressure > 0.0) {
             block
-                .tallies
-                .atomic_min(tally::FAILED_CELL, block.global_id(place));
+                .counters
+                .atomic_min(counter::FAILED_CELL, block.global_id(place));
         }
     }
 }
@@ -155,7 +155,7 @@ pub fn integrate(arguments: &SumArguments, team: Team) {
     let level = block.level(block.clock.get(0).level);
     let mut sums: [_; INTEGRALS.len()] =
         core::array::from_fn(|index| PartialSum::new(arguments.sums.part(index * LIMBS, LIMBS)));
-    for number in team.share(block.cells()) {
+    for number in team.local_range(block.cells()) {
         let cell = block.cell(block.place(number));
         let (contents, velocity) = (level.contents(cell), level.vector(row::VELOCITY, cell));
         let slope = |of: usize, along: usize| {

@@ -11,7 +11,7 @@ use crate::math::{add_scaled, dot, max, min, quick_inverse, subtract};
 const UPWIND_SHARPNESS: f64 = 1024.0;
 
 #[derive(Clone, Copy)]
-pub struct Crossing {
+pub struct FaceFlux {
     pub flux: Amounts,
     /// That of the cell behind, in the fields of the face's edges.
     pub upwind_weight: f64,
@@ -50,15 +50,15 @@ impl<'a> LowerFace<'a> {
     }
 
     #[inline(always)]
-    pub fn solve(self, solver: Solver, input: Level, clock: &Clock) -> Crossing {
+    pub fn solve(self, solver: Solver, input: Level, clock: &Clock) -> FaceFlux {
         let sides = self.sides(input, self.block.stage == Stage::Second);
         let flux = solver.solve(self.shared(input), sides[0], sides[1]);
-        self.crossing(flux, sides, clock)
+        self.face_flux(flux, sides, clock)
     }
 
     /// What a shock, a repeated step or a wall makes of the solver's flux.
     #[inline(always)]
-    pub fn amend(self, mut crossing: Crossing, input: Level, clock: &Clock) -> Crossing {
+    pub fn amend(self, mut face_flux: FaceFlux, input: Level, clock: &Clock) -> FaceFlux {
         let (block, is_whole) = (self.block, self.block.stage == Stage::Second);
         let damping = if is_whole { self.damping() } else { 0.0 };
         let (start, is_first_order) = (block.level(clock.level), damping == FIRST_ORDER);
@@ -69,11 +69,15 @@ impl<'a> LowerFace<'a> {
             let sides = self.sides(level, !is_first_order);
             let mut flux = lax_friedrichs(shared, sides[0], sides[1]);
             if damping < 1.0 {
-                flux = add_scaled(crossing.flux, damping.into(), subtract(flux, crossing.flux));
+                flux = add_scaled(
+                    face_flux.flux,
+                    damping.into(),
+                    subtract(flux, face_flux.flux),
+                );
             }
-            crossing = self.crossing(flux, sides, clock);
+            face_flux = self.face_flux(flux, sides, clock);
         }
-        let flux = &mut crossing.flux;
+        let flux = &mut face_flux.flux;
         if is_whole && clock.is_repeat() {
             // `fallback::poynting_gain` takes the place of this part.
             flux[4] -= dot(self.sideways_field(start), [flux[5], flux[6]]);
@@ -92,7 +96,7 @@ impl<'a> LowerFace<'a> {
                 outward,
             );
         }
-        crossing
+        face_flux
     }
 
     /// Whether [`Self::amend`] has anything to do.
@@ -103,14 +107,14 @@ impl<'a> LowerFace<'a> {
     }
 
     #[inline(always)]
-    fn crossing(self, flux: Amounts, [left, right]: [Side; 2], clock: &Clock) -> Crossing {
+    fn face_flux(self, flux: Amounts, [left, right]: [Side; 2], clock: &Clock) -> FaceFlux {
         let per_spacing = self.block.steps_along(self.axis).1;
         let courant = UPWIND_SHARPNESS
             * clock.dt
             * per_spacing
             * flux[0]
             * quick_inverse(left.density + right.density);
-        Crossing {
+        FaceFlux {
             flux,
             upwind_weight: 0.5 + min(max(courant, -0.5), 0.5),
         }

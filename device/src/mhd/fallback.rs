@@ -7,7 +7,7 @@
 
 use super::faces::LowerFace;
 use super::storage::{Block, row, turned};
-use crate::clock::{Clock, tally};
+use crate::clock::{Clock, counter};
 use crate::math::dot;
 use crate::parallel::{Team, rolled};
 
@@ -88,26 +88,26 @@ pub fn mend_whole_step(block: &Block, clock: &Clock, place: [usize; 3], is_repea
         let has_mass = contents.density > 0.0;
         block.apply_floors(&mut contents);
         if has_mass && block.store(level, cell, &contents).is_finite() {
-            block.tallies.atomic_add(tally::FLOORS, 1);
+            block.counters.atomic_add(counter::FLOORS, 1);
             return;
         }
     }
     if is_new {
         block.failed.set(cell, 1);
-        block.tallies.atomic_min(tally::NEW_FAILURE, id);
+        block.counters.atomic_min(counter::NEW_FAILURE, id);
     }
-    block.tallies.atomic_min(tally::FAILED_CELL, id);
+    block.counters.atomic_min(counter::FAILED_CELL, id);
 }
 
 /// Floors count only in an attempt that is kept.
 #[inline(always)]
 pub fn count_floors(block: &Block, team: Team) {
-    let tallies = block.tallies;
-    if !team.leads() {
+    let counters = block.counters;
+    if !team.is_root() {
         return;
     }
-    if tallies.get(tally::FAILED_CELL) == u64::MAX {
-        tallies.atomic_add(tally::FLOORS_EVER, tallies.get(tally::FLOORS));
+    if counters.get(counter::FAILED_CELL) == u64::MAX {
+        counters.atomic_add(counter::FLOORS_EVER, counters.get(counter::FLOORS));
     }
-    tallies.set(tally::FLOORS, 0);
+    counters.set(counter::FLOORS, 0);
 }

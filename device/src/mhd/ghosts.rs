@@ -3,7 +3,7 @@
 use super::cells::Prescription;
 use super::step_size::Rates;
 use super::storage::{Block, GHOSTS, Level, row};
-use crate::clock::{Stage, tally};
+use crate::clock::{Stage, counter};
 use crate::fields::Fields;
 use crate::math::{Vector, max, min};
 use crate::parallel::{Team, View};
@@ -109,7 +109,7 @@ fn ghost_number(block: &Block, corner: Vector) -> u64 {
     (index(0) + count(0) * (index(1) + count(1) * index(2))) as u64
 }
 
-/// The place in the box of the ghost whose state was not physical, from the number in the tallies.
+/// The place in the box of the ghost whose state was not physical, from the number in the counters.
 pub fn place_of_ghost(block: &Block, number: u64) -> [isize; 3] {
     let (number, [x, y, _]) = (number as usize, block.whole.map(|count| count + 2 * GHOSTS));
     [number % x, number / x % y, number / x / y].map(|index| index as isize - GHOSTS as isize)
@@ -159,8 +159,8 @@ pub fn prescribe_ghosts(arguments: &PrescribeArguments, team: Team) {
             ghost.write(level, values);
             if !is_physical {
                 block
-                    .tallies
-                    .atomic_min(tally::BAD_BOUNDARY, ghost_number(block, corner));
+                    .counters
+                    .atomic_min(counter::BAD_BOUNDARY, ghost_number(block, corner));
             }
         }
     }

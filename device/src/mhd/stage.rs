@@ -3,7 +3,7 @@
 //! A team has a tile of columns, and a rim of one column around it. It marches along z, a plane at
 //! a time, so that nothing but cells' states ever reaches the device's memory.
 
-use super::faces::{Crossing, LowerFace};
+use super::faces::{FaceFlux, LowerFace};
 use super::fallback::{self, FIRST_ORDER};
 use super::riemann::Solver;
 use super::storage::{Block, Contents, Level, pick, row, turned};
@@ -164,7 +164,7 @@ impl<'a> Column<'a> {
         for axis in 0..rolled(block.dimension) {
             if pick(self.is_begun.map(usize::from), axis) != 0 {
                 let face = LowerFace::new(block, self.place, axis);
-                self.set_crossing(axis, face.solve(solver, input, clock));
+                self.set_face_flux(axis, face.solve(solver, input, clock));
             }
         }
         if !is_plain {
@@ -205,7 +205,7 @@ impl<'a> Column<'a> {
         for axis in 0..rolled(block.dimension) {
             let face = LowerFace::new(block, self.place, axis);
             if pick(self.is_begun.map(usize::from), axis) != 0 && face.needs_amending(clock) {
-                self.set_crossing(axis, face.amend(self.crossing(axis), input, clock));
+                self.set_face_flux(axis, face.amend(self.face_flux(axis), input, clock));
             }
         }
     }
@@ -227,13 +227,13 @@ impl<'a> Column<'a> {
     }
 
     #[inline(always)]
-    fn set_crossing(
+    fn set_face_flux(
         &self,
         axis: usize,
-        Crossing {
+        FaceFlux {
             flux,
             upwind_weight,
-        }: Crossing,
+        }: FaceFlux,
     ) {
         let (values, per_spacing) = (
             [flux[6], -flux[5], upwind_weight],
@@ -244,11 +244,11 @@ impl<'a> Column<'a> {
     }
 
     #[inline(always)]
-    fn crossing(&self, axis: usize) -> Crossing {
+    fn face_flux(&self, axis: usize) -> FaceFlux {
         let face = |item: usize| self.get(Self::face_word(axis, self.turns[0]) + item, self.index);
         let spacing = quick_inverse(self.block.steps_along(axis).1);
         let flux = |item: usize| spacing * self.get(self.rate_word(axis, item), self.index);
-        Crossing {
+        FaceFlux {
             flux: [
                 flux(0),
                 flux(1),

@@ -2,7 +2,7 @@
 
 use super::riemann::{Face, Side};
 use super::storage::{Block, row};
-use crate::clock::{Clock, tally};
+use crate::clock::{Clock, counter};
 use crate::math::{Vector, max};
 use crate::parallel::Team;
 
@@ -56,7 +56,7 @@ impl Rates {
     pub fn limit_step(self, block: &Block, clock: &Clock) {
         // Positive numbers are ordered as their bits are.
         let bits = self.crossing_time(clock.cfl).to_bits();
-        block.tallies.atomic_min(tally::STABLE_DT, bits);
+        block.counters.atomic_min(counter::STABLE_DT, bits);
     }
 
     /// Fails the attempt in progress, at the cell with this global id, if it is too long. No new
@@ -64,7 +64,7 @@ impl Rates {
     #[inline(always)]
     pub fn judge_step(self, block: &Block, clock: &Clock, id: u64) {
         if clock.dt * self.sum() > MOST_COURANT_SUM {
-            block.tallies.atomic_min(tally::FAILED_CELL, id);
+            block.counters.atomic_min(counter::FAILED_CELL, id);
         }
     }
 }

@@ -49,7 +49,7 @@ pub struct Block {
     /// The least density and pressure.
     pub floors: [f64; 2],
     pub clock: View<Clock>,
-    pub tallies: View<u64>,
+    pub counters: View<u64>,
     /// The two levels that the clock knows, and then the half step.
     pub levels: View<f64>,
     /// Whether each cell has failed in this step. The corrector sets it, for the next attempt.

@@ -60,7 +60,7 @@ pub fn sort_tiles(StageArguments { block, tiles }: &StageArguments, team: Team) 
         }
     }
     let is_damped = team.any(dampings != 0) || clock.is_repeat();
-    if team.leads() {
+    if team.is_root() {
         tiles.set(team.index, Tile { is_damped, ..tile });
     }
 }

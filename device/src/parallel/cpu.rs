@@ -117,7 +117,7 @@ pub(super) fn tasks(count: usize, _lanes: usize) -> impl Iterator<Item = usize> 
 }
 
 #[inline(always)]
-pub(super) fn leads() -> bool {
+pub(super) fn is_root() -> bool {
     true
 }
 

@@ -133,7 +133,7 @@ pub(super) fn tasks(count: usize, lanes: usize) -> impl Iterator<Item = usize> {
 }
 
 #[inline(always)]
-pub(super) fn leads() -> bool {
+pub(super) fn is_root() -> bool {
     thread() == 0
 }
 

@@ -33,8 +33,8 @@ impl Team {
 
     /// Whether this lane does the work that only one may do.
     #[inline(always)]
-    pub fn leads(self) -> bool {
-        target::leads()
+    pub fn is_root(self) -> bool {
+        target::is_root()
     }
 
     /// This team's share of the launch's independent items.
@@ -45,7 +45,7 @@ impl Team {
 
     /// This team's share of the launch's items when each lane takes several.
     #[inline(always)]
-    pub fn share(self, count: usize) -> impl Iterator<Item = usize> {
+    pub fn local_range(self, count: usize) -> impl Iterator<Item = usize> {
         let first = self.index * self.shape.items;
         self.tasks(self.shape.items.min(count - first))
             .map(move |task| first + task)

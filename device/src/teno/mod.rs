@@ -20,7 +20,7 @@ use table::Tables;
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct Troubled {
-    pub seat: usize,
+    pub batch_slot: usize,
     pub variance: f64,
 }
 

@@ -9,10 +9,10 @@ use super::reals::Precision;
 use super::selection::{CENTRAL, MISSING, choose, cut_off};
 use super::table::{CellTable, Layout, most_points};
 use super::{TenoArguments, Troubled};
-use crate::clock::{Stage, tally};
+use crate::clock::{Stage, counter};
 use crate::flow::characteristic::{Eigensystem, FAMILIES, Waves};
 use crate::flow::flux::pressure_ratio;
-use crate::flow::mixture::energy::to_stand_in;
+use crate::flow::mixture::energy::to_surrogate;
 use crate::flow::mixture::{Mixture, energy_excess};
 use crate::flow::storage::{CellFace, Flow, States};
 use crate::gas::{Conserved, Gas};
@@ -80,7 +80,7 @@ fn work_in_rounds<const D: usize, const ORDER: usize>(arguments: &TenoArguments,
         return;
     };
     let level = arguments.flow.input_level(&clock);
-    let total = arguments.flow.tallies.get(tally::TROUBLED) as usize;
+    let total = arguments.flow.counters.get(counter::TROUBLED) as usize;
     let size = cells_per_round(D);
     let mut first = team.index * size;
     while first < total {
@@ -108,7 +108,7 @@ struct Round<'a, const D: usize, const ORDER: usize> {
 
 /// One troubled cell.
 struct Member {
-    seat: usize,
+    batch_slot: usize,
     cell: usize,
     table: CellTable,
 }
@@ -203,7 +203,11 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
     /// Tells the fluxes how strong a shock the cell is in.
     #[inline(always)]
     fn compare_pressures(&self, place: usize) {
-        let Member { seat, cell, table } = self.member(place);
+        let Member {
+            batch_slot,
+            cell,
+            table,
+        } = self.member(place);
         let pressure = |slot: usize| self.states.record::<D>(slot)[D + 2];
         let (mut highest, mut lowest) = (pressure(cell), pressure(cell));
         // A stencil's nearest cells come first, and this many surround a box.
@@ -214,7 +218,9 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
             (highest, lowest) = (max(other, highest), min(other, lowest));
         }
         let ratio = pressure_ratio(highest, lowest);
-        self.arguments.flow.set_pressure_ratio(seat, cell, ratio);
+        self.arguments
+            .flow
+            .set_pressure_ratio(batch_slot, cell, ratio);
     }
 
     /// The rank that owns a cell counts it.
@@ -222,19 +228,19 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
     fn discount_if_in_halo(&self, place: usize) {
         let flow = &self.arguments.flow;
         if flow.stage != Stage::Observe && self.member(place).cell >= flow.cells.owned {
-            flow.tallies
-                .atomic_add(tally::TROUBLED_EVER, 1_u64.wrapping_neg());
+            flow.counters
+                .atomic_add(counter::TROUBLED_EVER, 1_u64.wrapping_neg());
         }
     }
 
     #[inline(always)]
     fn member(&self, place: usize) -> Member {
-        let (seat, tables) = (self.cells.get(place).seat, &self.arguments.tables);
-        let batch = tables.batch::<D, ORDER>(seat / GROUPS);
+        let (batch_slot, tables) = (self.cells.get(place).batch_slot, &self.arguments.tables);
+        let batch = tables.batch::<D, ORDER>(batch_slot / GROUPS);
         Member {
-            seat,
-            cell: batch.cell(seat % GROUPS),
-            table: tables.of_cell(&batch, seat % GROUPS),
+            batch_slot,
+            cell: batch.cell(batch_slot % GROUPS),
+            table: tables.of_cell(&batch, batch_slot % GROUPS),
         }
     }
 
@@ -426,7 +432,14 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
     /// failed. Returns the share of the result that positivity allows.
     #[inline(always)]
     fn rework(&self, place: usize, point: usize) -> f64 {
-        let (Member { seat, cell, table }, flow) = (self.member(place), &self.arguments.flow);
+        let (
+            Member {
+                batch_slot,
+                cell,
+                table,
+            },
+            flow,
+        ) = (self.member(place), &self.arguments.flow);
         if point >= table.layout.points.into() {
             return 1.0;
         }
@@ -434,7 +447,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         let choices: [u32; FAMILIES] = self.choices.get_many(face_task * FAMILIES);
         let gas = self.gas(cell);
         let mean = self.mean(gas, cell);
-        let mut state = flow.face_states.get::<D>(seat, point);
+        let mut state = flow.face_states.get::<D>(batch_slot, point);
         if choices.iter().any(|&choice| choice != CENTRAL) {
             let eigensystem = self.eigensystems.get(face_task);
             let powers = Powers::of(table.point::<D>(point));
@@ -460,7 +473,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
                 }
             }
             state = mean.add_scaled(1.0, eigensystem.join(gas, waves));
-            flow.face_states.set(seat, point, state);
+            flow.face_states.set(batch_slot, point, state);
         }
         allowed_share(gas, state, mean, self.states.record::<D>(cell)[D + 2])
     }
@@ -471,17 +484,21 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         if share == 1.0 && !flow.is_mixture() {
             return;
         }
-        let Member { seat, cell, table } = self.member(place);
+        let Member {
+            batch_slot,
+            cell,
+            table,
+        } = self.member(place);
         if point < table.layout.points.into() {
-            let (gas, mut state) = (self.gas(cell), flow.face_states.get::<D>(seat, point));
+            let (gas, mut state) = (self.gas(cell), flow.face_states.get::<D>(batch_slot, point));
             if share != 1.0 {
                 let mean = self.mean(gas, cell);
                 state = mean.add_scaled(share, state.minus(mean));
             }
             if flow.is_mixture() {
-                state = to_stand_in(gas, state);
+                state = to_surrogate(gas, state);
             }
-            flow.face_states.set(seat, point, state);
+            flow.face_states.set(batch_slot, point, state);
         }
     }
 }

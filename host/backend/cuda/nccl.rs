@@ -89,7 +89,7 @@ impl Nccl {
             if version < OLDEST_VERSION {
                 return Err(Error::input("NCCL is older than 2.9.6"));
             }
-            if world.leads() {
+            if world.is_root() {
                 functions.check((functions.unique_id)(&mut id))?;
             }
             let bytes = world.broadcast(0, id.0.to_vec())?;

@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use eider_device::flow::mixture::STAND_IN;
+use eider_device::flow::mixture::SURROGATE_GAS;
 
 use crate::case::reader::{POSITIVE, Range, Section};
 use crate::case::{Diffusion, Gas, Mixture, SubgridModel, Thickening, Transport, Viscosity};
 use crate::chemistry::{Mechanism, Settings, samples};
 use crate::error::Result;
 
-pub const STAND_IN_GAS: Gas = Gas {
-    gamma: STAND_IN.gamma,
+pub const MIXTURE_GAS: Gas = Gas {
+    gamma: SURROGATE_GAS.gamma,
     gas_constant: 1.0,
 };
 

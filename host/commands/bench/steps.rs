@@ -10,9 +10,9 @@ use serde::Serialize;
 use crate::backend::Device;
 use crate::case::{self, Case, MeshSource};
 use crate::commands::{note, simulate};
-use crate::division::Division;
 use crate::error::{Fault, Result};
 use crate::limits::Limits;
+use crate::partition_stats::PartitionStats;
 use crate::profile::{KernelFigures, Profile, describe_kernels};
 use crate::simulation::Simulation;
 
@@ -75,7 +75,7 @@ pub struct Figures {
     troubled_share: f64,
     state_hash: String,
     #[serde(flatten)]
-    division: Option<Division>,
+    partition_stats: Option<PartitionStats>,
     /// On the first rank, with nothing overlapped.
     kernel_ms_per_step: BTreeMap<&'static str, f64>,
     kernels: BTreeMap<&'static str, KernelFigures>,
@@ -138,7 +138,7 @@ impl Workload {
                 .map(|bytes| (bytes * world.size()) as f64 / cells as f64),
             troubled_share,
             state_hash,
-            division: (world.size() > 1).then(|| solver.division().clone()),
+            partition_stats: (world.size() > 1).then(|| solver.partition_stats().clone()),
             kernel_ms_per_step: kernels
                 .iter()
                 .map(|(&name, figures)| (name, figures.ms))
@@ -194,7 +194,7 @@ fn time(solver: &mut dyn Simulation) -> Result<Throughput> {
     }
     seconds.sort_by(f64::total_cmp);
     let (cells, per_step) = (
-        solver.division().total_cells,
+        solver.partition_stats().total_cells,
         seconds[TIMED_RUNS / 2] / solver.clock().step.max(1) as f64,
     );
     Ok(Throughput {
@@ -237,11 +237,11 @@ impl Display for Figures {
             formatter,
             "  {cells} cells, {kilobytes:.2} KB each, {troubled:.1}% troubled, set up in {setup_seconds:.1} s"
         )?;
-        if let Some(division) = &self.division {
+        if let Some(partition_stats) = &self.partition_stats {
             write!(
                 formatter,
                 "{}",
-                format!("\n{division}").replace('\n', "\n  ")
+                format!("\n{partition_stats}").replace('\n', "\n  ")
             )?;
         }
         write!(

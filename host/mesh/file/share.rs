@@ -127,7 +127,7 @@ impl Share {
                 [tag, u64::from(index ^ BORROWED), self.rank as u64],
             )
         });
-        let loans = send(world, requests)?
+        let load_balance = send(world, requests)?
             .into_iter()
             .map(|[tag, index, rank]| {
                 let node = find(&self, tag) as usize;
@@ -138,17 +138,17 @@ impl Share {
                 };
                 (rank as usize, loan)
             });
-        let mut loans = send(world, loans)?;
-        loans.sort_unstable_by_key(|loan| loan.index);
+        let mut load_balance = send(world, load_balance)?;
+        load_balance.sort_unstable_by_key(|loan| loan.index);
 
         let (mut elements, mut groups) = (self.elements, self.groups);
         let first = elements.nodes.len() as u32;
         elements
             .nodes
-            .extend(loans.iter().map(|loan| loan.position));
+            .extend(load_balance.iter().map(|loan| loan.position));
         elements
             .global_nodes
-            .extend(loans.iter().map(|loan| loan.number));
+            .extend(load_balance.iter().map(|loan| loan.number));
         let settle = |node: u32| {
             node.checked_sub(BORROWED)
                 .map_or(node, |index| first + index)

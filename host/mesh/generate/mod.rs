@@ -28,7 +28,7 @@ pub(super) fn generate(world: &World, settings: &BoxSettings) -> Result<Elements
     let blocks = [0, 1, 2].map(|axis| settings.cells.get(axis).copied().unwrap_or(1));
     let total_cells = count_cells(settings, blocks, world.size())?;
     let lattice = [0, 1, 2].map(|axis| blocks[axis] + usize::from(axis < dimension));
-    let share = world.share(blocks.iter().product::<usize>() as u64);
+    let share = world.local_range(blocks.iter().product::<usize>() as u64);
     let share = share.start as usize..share.end as usize;
 
     let (global_nodes, skipped) = lattice_nodes(dimension, blocks, lattice, &share);

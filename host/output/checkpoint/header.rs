@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::identity::{Identity, Outline, Substance};
 use crate::output::hdf::{read_attribute, read_names, write_attribute, write_names};
-use crate::solution::{NO_RESIDUAL, Standing, flow_variables};
+use crate::solution::{NO_RESIDUAL, RunState, flow_variables};
 
 /// The groups that hold the conserved, the auxiliary and the boundary table.
 pub const TABLES: [&str; 3] = ["cells", "auxiliary", "boundary"];
@@ -16,7 +16,7 @@ const ROUND_OFF: f64 = 1e-9;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Header {
     pub identity: Identity,
-    pub standing: Standing,
+    pub run_state: RunState,
     /// The time of the last timed snapshot that the run had stepped past, or minus infinity.
     pub snapshots_until: f64,
     /// The columns of each of [`TABLES`]. A table with none has no group.
@@ -76,12 +76,12 @@ impl Header {
                 outline: None,
                 gas: read_gas(&root.group("gas")?)?,
             },
-            standing: Standing {
+            run_state: RunState {
                 step: read_attribute(root, "step")?,
                 time,
                 residual: NO_RESIDUAL,
                 largest_residual: NO_RESIDUAL,
-                ..Standing::default()
+                ..RunState::default()
             },
             snapshots_until: (time * (1.0 - ROUND_OFF)).next_down(),
             names: [flow_variables(dimension as usize), Vec::new(), Vec::new()],
@@ -90,17 +90,17 @@ impl Header {
 
     fn read_additions(&mut self, root: &Group) -> hdf5::Result<()> {
         self.identity.outline = Some(Outline {
-            open_faces: read_attribute(root, "open_faces")?,
+            boundary_faces: read_attribute(root, "open_faces")?,
             open_fingerprint: read_attribute(root, "open_fingerprint")?,
             is_axisymmetric: read_attribute::<u64>(root, "axisymmetric")? != 0,
         });
-        self.standing = Standing {
+        self.run_state = RunState {
             dt: read_attribute(root, "dt")?,
             repeated_steps: read_attribute(root, "repeated_steps")?,
             troubled_cells: read_attribute(root, "troubled_cells")?,
             residual: read_attribute(root, "residual")?,
             largest_residual: read_attribute(root, "largest_residual")?,
-            ..self.standing
+            ..self.run_state
         };
         self.snapshots_until = read_attribute(root, "snapshots_until")?;
         for (names, table) in self.names.iter_mut().zip(TABLES) {
@@ -114,24 +114,24 @@ impl Header {
     /// In the order of the checksum. Version 1 has the first five.
     fn numbers(&self) -> Vec<(&'static str, Number)> {
         use Number::{Count, Real};
-        let (identity, standing) = (&self.identity, self.standing);
+        let (identity, run_state) = (&self.identity, self.run_state);
         let mut numbers = vec![
             ("dimension", Count(identity.dimension)),
             ("cell_count", Count(identity.cell_count)),
             ("mesh_fingerprint", Count(identity.mesh_fingerprint)),
-            ("step", Count(standing.step)),
-            ("time", Real(standing.time)),
+            ("step", Count(run_state.step)),
+            ("time", Real(run_state.time)),
         ];
         if let Some(outline) = identity.outline {
             numbers.extend([
-                ("open_faces", Count(outline.open_faces)),
+                ("open_faces", Count(outline.boundary_faces)),
                 ("open_fingerprint", Count(outline.open_fingerprint)),
                 ("axisymmetric", Count(outline.is_axisymmetric.into())),
-                ("dt", Real(standing.dt)),
-                ("repeated_steps", Count(standing.repeated_steps)),
-                ("troubled_cells", Count(standing.troubled_cells)),
-                ("residual", Real(standing.residual)),
-                ("largest_residual", Real(standing.largest_residual)),
+                ("dt", Real(run_state.dt)),
+                ("repeated_steps", Count(run_state.repeated_steps)),
+                ("troubled_cells", Count(run_state.troubled_cells)),
+                ("residual", Real(run_state.residual)),
+                ("largest_residual", Real(run_state.largest_residual)),
                 ("snapshots_until", Real(self.snapshots_until)),
             ]);
         }

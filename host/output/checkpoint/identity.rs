@@ -22,7 +22,7 @@ pub struct Identity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outline {
     /// Faces that have one cell. Joining sides periodically lowers this.
-    pub open_faces: u64,
+    pub boundary_faces: u64,
     pub open_fingerprint: u64,
     pub is_axisymmetric: bool,
 }
@@ -42,23 +42,23 @@ pub enum Substance {
 impl Identity {
     /// Collective.
     pub fn new(case: &Case, mesh: &Mesh, world: &World) -> Result<Self> {
-        let (mut open_faces, mut open_fingerprint) = (0, 0_u64);
+        let (mut boundary_faces, mut open_fingerprint) = (0, 0_u64);
         let open = mesh.faces.iter().filter(|face| face.right.is_none());
         for side in open.map(|face| face.left) {
             if (side.cell as usize) < mesh.owned {
                 let words = [mesh.global_ids[side.cell as usize], side.face.into()];
                 let hash = xxh3_64(words.map(u64::to_le_bytes).as_flattened());
-                open_faces += 1;
+                boundary_faces += 1;
                 open_fingerprint = open_fingerprint.wrapping_add(hash);
             }
         }
         // A plasma's mesh has no faces, so its sides are counted from the case.
         if let (Some(_), MeshSource::Box(lattice), true) =
-            (case.mhd, &case.mesh.source, world.leads())
+            (case.mhd, &case.mesh.source, world.is_root())
         {
             let is_open = |axis: &usize| !case.mesh.periodic.iter().any(|seam| seam.joins(*axis));
             for axis in (0..mesh.dimension).filter(is_open) {
-                open_faces += 2 * mesh.total_cells / lattice.cells[axis] as u64;
+                boundary_faces += 2 * mesh.total_cells / lattice.cells[axis] as u64;
                 open_fingerprint += 1 << axis;
             }
         }
@@ -67,7 +67,7 @@ impl Identity {
             cell_count: mesh.total_cells,
             mesh_fingerprint: world.sum(mesh.fingerprint())?,
             outline: Some(Outline {
-                open_faces: world.sum(open_faces)?,
+                boundary_faces: world.sum(boundary_faces)?,
                 open_fingerprint: world.sum(open_fingerprint)?,
                 is_axisymmetric: case.mesh.axisymmetric,
             }),
@@ -108,10 +108,12 @@ impl Identity {
             return Some("it has as many cells, but other node positions or cell order".into());
         }
         let (own, other) = (self.outline?, case.outline?);
-        if (own.open_faces, own.open_fingerprint) != (other.open_faces, other.open_fingerprint) {
+        if (own.boundary_faces, own.open_fingerprint)
+            != (other.boundary_faces, other.open_fingerprint)
+        {
             return Some(format!(
                 "other sides are `periodic`, which leaves {} boundary faces against the case's {}",
-                own.open_faces, other.open_faces
+                own.boundary_faces, other.boundary_faces
             ));
         }
         let (own, other) = (own.is_axisymmetric, other.is_axisymmetric);

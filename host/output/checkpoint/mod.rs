@@ -48,7 +48,7 @@ pub fn write(
     let tables = [&solution.conserved, &solution.auxiliary, &solution.boundary];
     let mut header = Header {
         identity: identity.clone(),
-        standing: solution.standing,
+        run_state: solution.run_state,
         snapshots_until,
         names: Default::default(),
     };

@@ -10,7 +10,7 @@ use crate::error::Fault;
 use crate::output::Identity;
 use crate::output::Occasion;
 use crate::output::checkpoint::{Checkpoint, Substance};
-use crate::solution::{Solution, Standing, Table, flow_variables, hash_of_parts, point_key};
+use crate::solution::{RunState, Solution, Table, flow_variables, hash_of_parts, point_key};
 
 const VERSION_1: &[u8] = include_bytes!("../../../tests/data/checkpoint-version-1.h5");
 const VERSION_2: &[u8] = include_bytes!("../../../tests/data/checkpoint-version-2.h5");
@@ -33,13 +33,13 @@ fn version_1() -> (Identity, Solution) {
 /// Something in every part of the format.
 fn version_2() -> (Identity, Solution) {
     let solution = Solution {
-        standing: Standing {
+        run_state: RunState {
             dt: 0.01,
             repeated_steps: 2,
             troubled_cells: 31,
             residual: 0.5,
             largest_residual: 4.0,
-            ..solution().standing
+            ..solution().run_state
         },
         auxiliary: cells(vec!["T".into()], vec![300.0, 301.0, 302.0]),
         boundary: Table {

@@ -26,8 +26,8 @@ fn run(state: &Solution, identity: Option<Identity>, status: Status) -> TempDir 
     }
     let summary = Summary {
         status,
-        steps: state.standing.step,
-        time: state.standing.time,
+        steps: state.run_state.step,
+        time: state.run_state.time,
         cells: state.conserved.keys.len() as u64,
         state_hash: hash(state),
         ..Summary::default()
@@ -66,7 +66,7 @@ fn equal_states_are_identical_as_folders_or_checkpoints() {
         "identical",
     );
     let mut later = solution();
-    later.standing.step = 13;
+    later.run_state.step = 13;
     check(finished(&later), true, "second at step 13");
 }
 

@@ -15,7 +15,7 @@ use super::{Folder, Identity, Occasion};
 use crate::case::Case;
 use crate::error::{Fault, Result};
 use crate::ranks::World;
-use crate::solution::{NO_RESIDUAL, Solution, Standing, Table, flow_variables};
+use crate::solution::{NO_RESIDUAL, RunState, Solution, Table, flow_variables};
 
 const CHECKPOINT: &str = "checkpoints/step-0000000012.h5";
 
@@ -44,7 +44,7 @@ fn identity() -> Identity {
         cell_count: 3,
         mesh_fingerprint: 0xfedc_ba98_7654_3210,
         outline: Some(Outline {
-            open_faces: 8,
+            boundary_faces: 8,
             open_fingerprint: 0x0123_4567_89ab_cdef,
             is_axisymmetric: true,
         }),
@@ -68,12 +68,12 @@ fn solution() -> Solution {
         1.0, 0.0, -0.0, 2.5, 0.125, 0.1, -0.2, 0.25, 1e-300, 5e-324, 3.0, 1e300,
     ];
     Solution {
-        standing: Standing {
+        run_state: RunState {
             step: 12,
             time: 0.1,
             residual: NO_RESIDUAL,
             largest_residual: NO_RESIDUAL,
-            ..Standing::default()
+            ..RunState::default()
         },
         conserved: cells(flow_variables(2), values),
         ..Solution::default()
@@ -100,7 +100,7 @@ fn blank(solution: &Solution) -> Solution {
 /// What a checkpoint has for the rows and columns of `like`.
 fn contents(checkpoint: &Checkpoint, like: &Solution) -> Solution {
     let mut solution = blank(like);
-    solution.standing = checkpoint.header.standing;
+    solution.run_state = checkpoint.header.run_state;
     fill(&World::alone(), Some(checkpoint), &mut solution).unwrap();
     solution
 }

@@ -107,7 +107,7 @@ fn share(world: &World, whole: &Solution) -> Solution {
         }
     };
     Solution {
-        standing: whole.standing,
+        run_state: whole.run_state,
         conserved: share(&whole.conserved, 1),
         auxiliary: share(&whole.auxiliary, 1),
         boundary: share(&whole.boundary, point_key(1, 0, 0, 0)),

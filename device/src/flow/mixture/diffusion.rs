@@ -1,11 +1,11 @@
 //! The transport coefficients of a mixture's cells, and what diffuses through their faces.
 
 use super::thickening::Place;
-use super::{Makeup, Mixture, row};
+use super::{Mixture, MixtureState, row};
 use crate::flow::face::Face;
 use crate::flow::storage::Flow;
 use crate::flow::subgrid;
-use crate::flow::transport::Diffusion;
+use crate::flow::transport::ViscousState;
 use crate::math::{add, add_scaled, dot, fma, max, min, multiply, quick_inverse, scale};
 use crate::parallel::View;
 
@@ -48,7 +48,7 @@ impl Coefficients {
         self.get(Self::PACE)
     }
 
-    /// Where the gradient of a makeup's row begins. The moles have none.
+    /// Where the gradient of a mixture state's row begins. The moles have none.
     #[inline(always)]
     fn first_of<const D: usize>(self, row: usize) -> usize {
         Self::FIXED_ROWS + self.species + row.saturating_sub(row::MOLES) * D
@@ -75,29 +75,29 @@ impl Flow {
     }
 }
 
-/// Makes a cell's [`Diffusion`], which has only its eddy viscosity, that of the mixture. Its warmth
+/// Makes a cell's [`ViscousState`], which has only its eddy viscosity, that of the mixture. Its R T
 /// becomes the temperature itself. Its gradients must be known.
 #[inline(always)]
 pub(super) fn find_coefficients<const D: usize>(
     flow: &Flow,
-    makeup: Makeup,
+    mixture_state: MixtureState,
     cell: usize,
     density: f64,
     width: f64,
 ) {
-    let (mixture, own, stand_in) = (
+    let (mixture, own, surrogate) = (
         &flow.mixture,
         Coefficients::new(flow, cell),
-        flow.diffusions.get::<D>(cell),
+        flow.viscous_states.get::<D>(cell),
     );
     let (temperature, gas, eddy_viscosity) = (
-        makeup.get(row::TEMPERATURE),
-        makeup.gas(),
-        stand_in.viscosity,
+        mixture_state.get(row::TEMPERATURE),
+        mixture_state.gas(),
+        surrogate.viscosity,
     );
-    let cv = gas.energy_per_pressure * quick_inverse(makeup.get(row::MOLAR_MASS));
+    let cv = gas.energy_per_pressure * quick_inverse(mixture_state.get(row::MOLAR_MASS));
     let place = Place {
-        makeup,
+        mixture_state,
         gradients: own,
         cp: gas.gamma * cv,
         width,
@@ -114,7 +114,7 @@ pub(super) fn find_coefficients<const D: usize>(
     };
     let conduction = mixture.transport.mixture_averaged(
         temperature,
-        |species| makeup.fraction(species),
+        |species| mixture_state.fraction(species),
         |species, molecular| {
             if !mixture.is_unity_lewis {
                 keep(species, molecular);
@@ -128,18 +128,18 @@ pub(super) fn find_coefficients<const D: usize>(
     } {
         keep(species, conduction.unity_lewis_diffusivity(gas.gamma * cv));
     }
-    let diffusion = Diffusion {
-        warmth: temperature,
-        warmth_gradient: own.gradient(row::TEMPERATURE),
+    let diffusion = ViscousState {
+        rt: temperature,
+        rt_gradient: own.gradient(row::TEMPERATURE),
         viscosity: conduction.viscosity + eddy_viscosity,
         conductivity: fma(
             factors.diffusion,
             conduction.conductivity,
             gas.gamma * cv * eddy_diffusivity,
         ),
-        ..stand_in
+        ..surrogate
     };
-    flow.diffusions.set(cell, &diffusion);
+    flow.viscous_states.set(cell, &diffusion);
     own.set(
         Coefficients::FASTEST,
         max(
@@ -159,31 +159,34 @@ pub(super) fn diffuse_species<const D: usize>(
     face: &Face<D>,
 ) -> (f64, [f64; 2]) {
     let (thermo, [left, right]) = (&flow.mixture.thermo, flow.faces.cells.get(face.index));
-    let makeups = [
-        flow.makeup(level, left as usize),
-        flow.makeup(level, right as usize),
+    let mixture_states = [
+        flow.mixture_state(level, left as usize),
+        flow.mixture_state(level, right as usize),
     ];
-    let (left, right, span, area) = (
+    let (left, right, centroid_offset, area) = (
         Coefficients::new(flow, left as usize),
         Coefficients::new(flow, right as usize),
-        flow.faces.span::<D>(face.index),
+        flow.faces.centroid_offset::<D>(face.index),
         face.area,
     );
-    let reach = dot(area, area) / dot(span, area);
+    let reach = dot(area, area) / dot(centroid_offset, area);
     let molar_masses = [
-        makeups[0].get(row::MOLAR_MASS),
-        makeups[1].get(row::MOLAR_MASS),
+        mixture_states[0].get(row::MOLAR_MASS),
+        mixture_states[1].get(row::MOLAR_MASS),
     ];
     let per_mole = quick_inverse(molar_masses[0] + molar_masses[1]);
     // What diffuses down a species' mole fraction, and its part in a flow from each side.
     let on_face = |species: usize| {
-        let fractions = [makeups[0].fraction(species), makeups[1].fraction(species)];
+        let fractions = [
+            mixture_states[0].fraction(species),
+            mixture_states[1].fraction(species),
+        ];
         let ([from, to], row) = (multiply(fractions, molar_masses), row::FRACTIONS + species);
         let gradient = scale(0.5, add(left.gradient::<D>(row), right.gradient(row)));
         // The gradient is corrected as that of heat is. Bounding what a skewed face adds, and the
         // parts, keeps either from drawing on a cell that has none to give.
         let (aside, most) = (
-            fma(-dot(gradient, span), reach, dot(gradient, area)),
+            fma(-dot(gradient, centroid_offset), reach, dot(gradient, area)),
             reach * min(from, to),
         );
         let slope = fma(to - from, reach, min(max(aside, -most), most));
@@ -203,8 +206,8 @@ pub(super) fn diffuse_species<const D: usize>(
     let correction = -diffused * quick_inverse(if is_from_left { totals[0] } else { totals[1] });
 
     let temperatures = [
-        makeups[0].get(row::TEMPERATURE),
-        makeups[1].get(row::TEMPERATURE),
+        mixture_states[0].get(row::TEMPERATURE),
+        mixture_states[1].get(row::TEMPERATURE),
     ];
     let enthalpies = thermo.enthalpies(0.5 * (temperatures[0] + temperatures[1]));
     let (mut energy, mut neutral) = (0.0, [0.0; 2]);
@@ -218,7 +221,7 @@ pub(super) fn diffuse_species<const D: usize>(
         for side in 0..2 {
             // A side that follows its pressure leaves out what the species brings at constant pressure.
             if flow.mixture.is_double_flux {
-                let (gas, temperature) = (makeups[side].gas(), temperatures[side]);
+                let (gas, temperature) = (mixture_states[side].gas(), temperatures[side]);
                 let enthalpy = thermo.enthalpies(temperature).of(species)
                     - gas.gamma
                         * gas.energy_per_pressure

@@ -55,7 +55,7 @@ pub(super) fn store<const D: usize>(flow: &Flow, level: usize, face: &Face<D>, e
     let [left, right] = flow.faces.cells.get(face.index);
     let (left, right, states) = (left as usize, right as usize, flow.level::<D>(level));
     let (from, to) = (states.record::<D>(left), states.record::<D>(right));
-    let temperature = |cell| flow.makeup(level, cell).get(row::TEMPERATURE);
+    let temperature = |cell| flow.mixture_state(level, cell).get(row::TEMPERATURE);
     let values = [
         energies[0],
         energies[1],

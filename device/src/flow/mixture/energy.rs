@@ -1,45 +1,45 @@
-//! Gives TENO's face states the energy of their cell's own gas, in place of the stand-in's.
+//! Gives TENO's face states the energy of their cell's own gas, in place of the surrogate gas's.
 //!
 //! The two energies differ by a multiple of the pressure, and a central polynomial is linear in the
 //! means. So the pressure's polynomial turns the one into the other.
 
-use super::{energy_excess, stand_in};
+use super::{energy_excess, surrogate};
 use crate::flow::storage::Flow;
 use crate::gas::{Conserved, Gas};
 use crate::math::fma;
 use crate::teno::positivity::is_above_floors;
 use crate::teno::table::CellTable;
 
-/// Adds to each of a cell's points what its gas has beyond the stand-in's energy, given the
-/// pressure's departure at a point. Says whether all of them are above the floors.
+/// Adds to each of a cell's points what its gas has beyond the surrogate gas's energy, given the
+/// pressure's face increment at a point. Says whether all of them are above the floors.
 #[inline(always)]
 pub(super) fn to_own_gas<const D: usize>(
     flow: &Flow,
     level: usize,
-    [cell, seat]: [usize; 2],
+    [cell, batch_slot]: [usize; 2],
     table: &CellTable,
-    departure: impl Fn(usize) -> f64,
+    face_increment: impl Fn(usize) -> f64,
 ) -> bool {
     let (gas, mean) = (
-        flow.makeup(level, cell).gas(),
+        flow.mixture_state(level, cell).gas(),
         flow.level::<D>(level).record::<D>(cell),
     );
     let mut is_sound = true;
     for point in 0..table.layout.points.into() {
-        let mut state = flow.face_states.get::<D>(seat, point);
+        let mut state = flow.face_states.get::<D>(batch_slot, point);
         state.energy = fma(
             energy_excess(gas),
-            mean[D + 2] + departure(point),
+            mean[D + 2] + face_increment(point),
             state.energy,
         );
         is_sound &= is_above_floors(gas, state, mean[0], mean[D + 2]);
-        flow.face_states.set(seat, point, state);
+        flow.face_states.set(batch_slot, point, state);
     }
     is_sound
 }
 
 /// A finished face state of this gas, as the kernels of fluxes read it.
 #[inline(always)]
-pub fn to_stand_in<const D: usize>(gas: Gas, state: Conserved<D>) -> Conserved<D> {
-    stand_in(state, gas.primitive(state).pressure)
+pub fn to_surrogate<const D: usize>(gas: Gas, state: Conserved<D>) -> Conserved<D> {
+    surrogate(state, gas.primitive(state).pressure)
 }

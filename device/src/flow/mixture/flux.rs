@@ -6,7 +6,7 @@
 use super::counterflow::counterflow;
 use super::diffusion::diffuse_species;
 use super::side::Side;
-use super::{Makeup, Mixture, double_flux, row};
+use super::{Mixture, MixtureState, double_flux, row};
 use crate::flow::boundary::BoundaryKind;
 use crate::flow::boundary_flux::{diffusion, sides, tempered};
 use crate::flow::face::Face;
@@ -52,22 +52,22 @@ fn integrate<const D: usize>(arguments: &FluxArguments, team: Team) {
     for index in team.backwards().items(flow.faces.with_flux) {
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, true);
         face.find_addition(&clock, arguments.low_mach);
-        let mut crossing = Crossing::new(arguments, level, index);
+        let mut face_flux = FaceFlux::new(arguments, level, index);
         for point in 0..rolled(face.rule.point_count()) {
-            let meeting = crossing.visit(&mut face, point);
-            crossing.convect(&face, point, meeting, arguments.low_mach);
+            let meeting = face_flux.visit(&mut face, point);
+            face_flux.convect(&face, point, meeting, arguments.low_mach);
         }
-        crossing.add(Conserved {
+        face_flux.add(Conserved {
             energy: face.conduction_in_shock(&clock).unwrap_or(0.0),
             ..Conserved::ZERO
         });
         if flow.transport.is_viscous {
             let (energy, frozen) = diffuse_species::<D>(flow, level, &face);
-            crossing.add(face.diffusion());
-            crossing.total.energy += energy;
-            crossing.frozen_energies = add(crossing.frozen_energies, frozen);
+            face_flux.add(face.diffusion());
+            face_flux.total.energy += energy;
+            face_flux.frozen_energies = add(face_flux.frozen_energies, frozen);
         }
-        crossing.store(&face);
+        face_flux.store(&face);
     }
 }
 
@@ -85,16 +85,16 @@ pub fn mixture_boundary_flux<const D: usize>(arguments: &FluxArguments, team: Te
         );
         let is_closed = !boundary.kind.is_open();
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, is_closed);
-        let mut crossing = Crossing::new(arguments, flow.input_level(&clock), index);
+        let mut face_flux = FaceFlux::new(arguments, flow.input_level(&clock), index);
         for point in 0..rolled(face.rule.point_count()) {
-            let (mut meeting, here) = (crossing.visit(&mut face, point), boundary.at_point(point));
+            let (mut meeting, here) = (face_flux.visit(&mut face, point), boundary.at_point(point));
             let gas = Gas::new(meeting.gammas[0]);
             if boundary.is_transparent() {
                 // The mean's temperature, with the point's composition.
                 let mut mean = flow
                     .gas
-                    .primitive(means.get::<D>(crossing.cells[0] as usize));
-                mean.density *= Side::flat(crossing.makeups[0]).gas_constant
+                    .primitive(means.get::<D>(face_flux.cells[0] as usize));
+                mean.density *= Side::flat(face_flux.mixture_states[0]).gas_constant
                     * quick_inverse(meeting.sides[0].gas_constant);
                 meeting.states = [tempered(meeting.states[0], mean); 2];
             }
@@ -103,26 +103,26 @@ pub fn mixture_boundary_flux<const D: usize>(arguments: &FluxArguments, team: Te
             let is_given = matches!(boundary.kind, BoundaryKind::State | BoundaryKind::Inlet)
                 || dot(meeting.states[1].velocity, face.normal) < 0.0;
             if boundary.kind.brings_gas() && is_given {
-                let given = flow.mixture.at_site(here.site);
+                let given = flow.mixture.at_boundary_point(here.boundary_point);
                 (meeting.sides[1], meeting.gammas[1]) = (Side::flat(given), given.get(row::GAMMA));
             }
-            crossing.convect(&face, point, meeting, arguments.low_mach && is_closed);
+            face_flux.convect(&face, point, meeting, arguments.low_mach && is_closed);
         }
         if flow.transport.is_viscous {
-            crossing.add(diffusion(flow, boundary, &face));
+            face_flux.add(diffusion(flow, boundary, &face));
         }
-        crossing.store(&face);
+        face_flux.store(&face);
     }
 }
 
 /// What has been found to cross one face.
-struct Crossing<'a, const D: usize> {
+struct FaceFlux<'a, const D: usize> {
     flow: &'a Flow,
     flux: Flux,
     level: usize,
     index: usize,
     cells: [u32; 2],
-    makeups: [Makeup; 2],
+    mixture_states: [MixtureState; 2],
     total: Conserved<D>,
     /// With double flux, each side has an energy flux of its own too.
     frozen_energies: [f64; 2],
@@ -136,14 +136,14 @@ struct Meeting<const D: usize> {
     gammas: [f64; 2],
 }
 
-impl<'a, const D: usize> Crossing<'a, D> {
+impl<'a, const D: usize> FaceFlux<'a, D> {
     #[inline(always)]
     fn new(arguments: &'a FluxArguments, level: usize, index: usize) -> Self {
         let flow = &arguments.flow;
         let cells = flow.faces.cells.get(index);
-        let makeups = [
-            flow.makeup(level, cells[0] as usize),
-            flow.makeup(level, cells[1] as usize),
+        let mixture_states = [
+            flow.mixture_state(level, cells[0] as usize),
+            flow.mixture_state(level, cells[1] as usize),
         ];
         Self {
             flow,
@@ -151,7 +151,7 @@ impl<'a, const D: usize> Crossing<'a, D> {
             level,
             index,
             cells,
-            makeups,
+            mixture_states,
             total: Conserved::ZERO,
             frozen_energies: [0.0; 2],
         }
@@ -174,7 +174,7 @@ impl<'a, const D: usize> Crossing<'a, D> {
         if face.is_central() {
             let molar_mass = quick_inverse(first.gas_constant);
             for side in 0..2 {
-                states[side].density = self.makeups[side].get(row::MOLES) * molar_mass;
+                states[side].density = self.mixture_states[side].get(row::MOLES) * molar_mass;
             }
         } else {
             sides[1] = self.side(face, point, false, is_flat);
@@ -189,23 +189,28 @@ impl<'a, const D: usize> Crossing<'a, D> {
             states: face.widen(states),
             sides,
             gammas: [
-                self.makeups[0].get(row::GAMMA),
-                self.makeups[1].get(row::GAMMA),
+                self.mixture_states[0].get(row::GAMMA),
+                self.mixture_states[1].get(row::GAMMA),
             ],
         }
     }
 
     #[inline(always)]
     fn side(&self, face: &Face<D>, point: usize, is_left: bool, is_flat: bool) -> Side {
-        let (cell, makeup) = if is_left {
-            (self.cells[0], self.makeups[0])
+        let (cell, mixture_state) = if is_left {
+            (self.cells[0], self.mixture_states[0])
         } else {
-            (self.cells[1], self.makeups[1])
+            (self.cells[1], self.mixture_states[1])
         };
         if is_flat {
-            Side::flat(makeup)
+            Side::flat(mixture_state)
         } else {
-            Side::at_point(self.flow, makeup, cell as usize, face.place(is_left, point))
+            Side::at_point(
+                self.flow,
+                mixture_state,
+                cell as usize,
+                face.place(is_left, point),
+            )
         }
     }
 
@@ -264,16 +269,16 @@ impl<'a, const D: usize> Crossing<'a, D> {
             } else {
                 (sides[1], right)
             };
-            let warmth = if face.is_central() {
+            let rt = if face.is_central() {
                 (left.pressure + right.pressure) / (left.density + right.density)
             } else {
-                state.warmth()
+                state.rt()
             };
             self.carry(side, area * mass, point + stream == 0);
             let caloric = mixture
                 .thermo
-                .at_temperature(warmth / side.gas_constant, |species| side.fraction(species));
-            let lacking = fma(-stiffer.energy_per_pressure, warmth, caloric.energy);
+                .at_temperature(rt / side.gas_constant, |species| side.fraction(species));
+            let lacking = fma(-stiffer.energy_per_pressure, rt, caloric.energy);
             flux.energy = fma(mass, lacking, flux.energy);
         }
         self.total = self.total.add_scaled(area, flux);

@@ -1,8 +1,8 @@
 //! Mixtures of thermally perfect gases in a flow.
 //!
-//! The flow's states hold a [`STAND_IN`] with the mixture's density, velocity and pressure, so that
+//! The flow's states hold a [`SURROGATE_GAS`] with the mixture's density, velocity and pressure, so that
 //! gradients, MUSCL and TENO need know nothing of species. It is only a way to store the pressure,
-//! and its gamma enters no result. Each cell's [`Makeup`] holds the rest.
+//! and its gamma enters no result. Each cell's [`MixtureState`] holds the rest.
 
 mod counterflow;
 mod diffusion;
@@ -28,9 +28,9 @@ use crate::math::fma;
 use crate::parallel::{GROUPS, View};
 use range::FitRanges;
 
-pub const STAND_IN: Gas = Gas::new(1.4);
+pub const SURROGATE_GAS: Gas = Gas::new(1.4);
 
-/// The numbers of a [`Makeup`].
+/// The numbers of a [`MixtureState`].
 pub mod row {
     /// Per volume, with the energies of motion and of formation.
     pub const ENERGY: usize = 0;
@@ -45,7 +45,7 @@ pub mod row {
     pub const MOLAR_MASS: usize = 5;
     /// Stencils fit this and the rows after it.
     pub const TEMPERATURE: usize = 6;
-    /// Per volume and times the universal gas constant, and so p / T. A boundary's sites lack it.
+    /// Per volume and times the universal gas constant, and so p / T. Boundary points lack it.
     pub const MOLES: usize = 7;
     /// The first of the mass fractions.
     pub const FRACTIONS: usize = 8;
@@ -67,12 +67,12 @@ pub struct Mixture {
     pub reacts: bool,
     /// By level, then row, then slot.
     pub in_cells: View<f64>,
-    /// By site, then row.
-    pub at_sites: View<f64>,
-    /// Laid out as face states are: the moles at a point, and then each species' departure from its
+    /// By boundary point, then row.
+    pub at_boundary_points: View<f64>,
+    /// Laid out as face states are: the moles at a point, and then each species' face increment from its
     /// cell's fraction, as a mass in as many moles as a unit mass of the cell's gas has.
     pub at_points: View<f64>,
-    /// By cell: the share of the departures that is kept.
+    /// By cell: the share of the face increments that is kept.
     pub shares: View<f64>,
     /// By cell, with TENO: the weight of the density that the moles give, against the flow's own.
     pub blends: View<f64>,
@@ -84,12 +84,12 @@ pub struct Mixture {
 
 /// What the gas at one place is made of.
 #[derive(Clone, Copy)]
-pub struct Makeup {
+pub struct MixtureState {
     values: View<f64>,
     stride: usize,
 }
 
-impl Makeup {
+impl MixtureState {
     #[inline(always)]
     pub fn get(self, row: usize) -> f64 {
         self.values.get(row * self.stride)
@@ -153,7 +153,7 @@ impl Mixture {
         smears_contacts: false,
         reacts: false,
         in_cells: View::empty(),
-        at_sites: View::empty(),
+        at_boundary_points: View::empty(),
         at_points: View::empty(),
         shares: View::empty(),
         blends: View::empty(),
@@ -182,24 +182,26 @@ impl Mixture {
         dimension + 2
     }
 
-    /// Which of a point's numbers belongs to a row of its cell's makeup.
+    /// Which of a point's numbers belongs to a row of its cell's mixture state.
     #[inline(always)]
     pub const fn place_at_point(row: usize) -> usize {
         row - row::MOLES
     }
 
     #[inline(always)]
-    pub fn at_site(&self, site: u32) -> Makeup {
-        Makeup {
-            values: self.at_sites.from(site as usize * self.rows()),
+    pub fn at_boundary_point(&self, boundary_point: u32) -> MixtureState {
+        MixtureState {
+            values: self
+                .at_boundary_points
+                .from(boundary_point as usize * self.rows()),
             stride: 1,
         }
     }
 
     /// The caloric state of gas with this density and pressure.
     #[inline(always)]
-    pub fn at_pressure(&self, makeup: Makeup, density: f64, pressure: f64) -> Caloric {
-        let fractions = |species| makeup.fraction(species);
+    pub fn at_pressure(&self, mixture_state: MixtureState, density: f64, pressure: f64) -> Caloric {
+        let fractions = |species| mixture_state.fraction(species);
         self.thermo.at_temperature(
             pressure / (density * self.thermo.gas_constant(fractions)),
             fractions,
@@ -207,12 +209,12 @@ impl Mixture {
     }
 }
 
-/// A state with the energy that the stand-in has at this pressure.
+/// A state with the energy that the surrogate gas has at this pressure.
 #[inline(always)]
-pub fn stand_in<const D: usize>(state: Conserved<D>, pressure: f64) -> Conserved<D> {
+pub fn surrogate<const D: usize>(state: Conserved<D>, pressure: f64) -> Conserved<D> {
     Conserved {
         energy: fma(
-            STAND_IN.energy_per_pressure,
+            SURROGATE_GAS.energy_per_pressure,
             pressure,
             state.kinetic_energy(),
         ),
@@ -220,10 +222,10 @@ pub fn stand_in<const D: usize>(state: Conserved<D>, pressure: f64) -> Conserved
     }
 }
 
-/// The internal energy that a gas has beyond the stand-in's, for each unit of pressure.
+/// The internal energy that a gas has beyond the surrogate gas's, for each unit of pressure.
 #[inline(always)]
 pub fn energy_excess(gas: Gas) -> f64 {
-    gas.energy_per_pressure - STAND_IN.energy_per_pressure
+    gas.energy_per_pressure - SURROGATE_GAS.energy_per_pressure
 }
 
 impl States {
@@ -248,9 +250,9 @@ impl Flow {
     }
 
     #[inline(always)]
-    pub fn makeup(&self, level: usize, slot: usize) -> Makeup {
+    pub fn mixture_state(&self, level: usize, slot: usize) -> MixtureState {
         let first = level * self.mixture.rows() * self.slots + slot;
-        Makeup {
+        MixtureState {
             values: self.mixture.in_cells.from(first),
             stride: self.slots,
         }
@@ -260,7 +262,7 @@ impl Flow {
     #[inline(always)]
     pub fn gas_in(&self, level: usize, slot: usize) -> Gas {
         if self.is_mixture() {
-            self.makeup(level, slot).gas()
+            self.mixture_state(level, slot).gas()
         } else {
             self.gas
         }
@@ -275,16 +277,16 @@ impl Flow {
         state: Conserved<D>,
         caloric: Caloric,
     ) {
-        let (makeup, moles) = (
-            self.makeup(level, cell),
+        let (mixture_state, moles) = (
+            self.mixture_state(level, cell),
             state.density * caloric.gas_constant,
         );
         let pressure = moles * caloric.temperature;
-        makeup.set(row::MOLES, moles);
-        makeup.set(row::ENERGY, state.energy);
-        makeup.set_caloric(caloric);
+        mixture_state.set(row::MOLES, moles);
+        mixture_state.set(row::ENERGY, state.energy);
+        mixture_state.set_caloric(caloric);
         self.level::<D>(level)
-            .set(cell, stand_in(state, pressure), pressure);
+            .set(cell, surrogate(state, pressure), pressure);
     }
 
     /// The same for a cell whose fractions are set, from its pressure. Says whether it is physical.
@@ -296,14 +298,14 @@ impl Flow {
         state: Conserved<D>,
         pressure: f64,
     ) -> bool {
-        let caloric = self
-            .mixture
-            .at_pressure(self.makeup(level, cell), state.density, pressure);
+        let caloric =
+            self.mixture
+                .at_pressure(self.mixture_state(level, cell), state.density, pressure);
         let energy = fma(state.density, caloric.energy, state.kinetic_energy());
         self.set_mixed(level, cell, Conserved { energy, ..state }, caloric);
         Primitive {
             pressure,
-            ..STAND_IN.primitive(state)
+            ..SURROGATE_GAS.primitive(state)
         }
         .is_physical()
             && caloric.cv > 0.0
@@ -312,27 +314,28 @@ impl Flow {
 
     /// Gives a mirror image in this state the composition of `from`.
     #[inline(always)]
-    pub(super) fn set_image_makeup<const D: usize>(
+    pub(super) fn set_ghost_mixture_state<const D: usize>(
         &self,
         level: usize,
         slot: usize,
-        from: Makeup,
+        from: MixtureState,
         state: Primitive<D>,
     ) {
-        let (makeup, molar_mass) = (self.makeup(level, slot), from.get(row::MOLAR_MASS));
-        makeup.copy_rows(from, row::FRACTIONS..self.mixture.rows());
-        makeup.set(row::MOLAR_MASS, molar_mass);
-        makeup.set(row::TEMPERATURE, state.warmth() * molar_mass);
-        makeup.set(row::MOLES, state.density / molar_mass);
+        let (mixture_state, molar_mass) =
+            (self.mixture_state(level, slot), from.get(row::MOLAR_MASS));
+        mixture_state.copy_rows(from, row::FRACTIONS..self.mixture.rows());
+        mixture_state.set(row::MOLAR_MASS, molar_mass);
+        mixture_state.set(row::TEMPERATURE, state.rt() * molar_mass);
+        mixture_state.set(row::MOLES, state.density / molar_mass);
     }
 
     /// A point's numbers in [`Mixture::at_points`], which are `GROUPS` apart.
     #[inline(always)]
-    fn at_point(&self, seat: usize, point: usize) -> View<f64> {
-        let row = seat / GROUPS * self.face_states.points_per_cell + point;
+    fn at_point(&self, batch_slot: usize, point: usize) -> View<f64> {
+        let row = batch_slot / GROUPS * self.face_states.points_per_cell + point;
         let count = Mixture::place_at_point(self.mixture.rows());
         self.mixture
             .at_points
-            .from(row * count * GROUPS + seat % GROUPS)
+            .from(row * count * GROUPS + batch_slot % GROUPS)
     }
 }

@@ -1,6 +1,6 @@
 //! Notes the temperatures at which a species was beyond its fits.
 
-use super::{Makeup, row};
+use super::{MixtureState, row};
 use crate::parallel::View;
 
 /// A species with a smaller mass fraction has no say in the gas's properties.
@@ -38,15 +38,15 @@ impl FitRanges {
     }
 
     #[inline(always)]
-    pub(super) fn note(&self, makeup: Makeup) {
-        let temperature = makeup.get(row::TEMPERATURE);
+    pub(super) fn note(&self, mixture_state: MixtureState) {
+        let temperature = mixture_state.get(row::TEMPERATURE);
         if temperature >= self.common[0] && temperature <= self.common[1] {
             return;
         }
         let [cold, hot] = Self::marks(temperature);
         for species in 0..self.by_species.len() {
             let [lowest, highest] = self.by_species.get(species);
-            let counts = makeup.fraction(species) >= LEAST_FRACTION;
+            let counts = mixture_state.fraction(species) >= LEAST_FRACTION;
             if counts && temperature < lowest {
                 self.extremes.atomic_min(2 * species, cold);
             } else if counts && temperature > highest {

@@ -1,9 +1,9 @@
-//! What MUSCL and TENO share: the rows of a makeup that are fitted together, and their bounds.
+//! What MUSCL and TENO share: the rows of a mixture state that are fitted together, and their bounds.
 //!
 //! A species is fitted as its mass in a mole of the gas. Across an interface at one pressure and
 //! temperature that goes with its partial density, which a mass fraction does not.
 
-use super::{Makeup, row};
+use super::{MixtureState, row};
 use crate::clock::Clock;
 use crate::flow::storage::Flow;
 use crate::math::{fma, length, max, quick_inverse};
@@ -23,11 +23,11 @@ pub(super) type Run = [f64; RUN];
 
 /// The rows from `first` on. Past the last species it repeats that one.
 #[inline(always)]
-pub(super) fn run_of(flow: &Flow, makeup: Makeup, first: usize) -> Run {
-    let (molar_mass, last) = (makeup.get(row::MOLAR_MASS), flow.mixture.rows() - 1);
+pub(super) fn run_of(flow: &Flow, mixture_state: MixtureState, first: usize) -> Run {
+    let (molar_mass, last) = (mixture_state.get(row::MOLAR_MASS), flow.mixture.rows() - 1);
     core::array::from_fn(|item| {
         let row = (first + item).min(last);
-        makeup.get(row)
+        mixture_state.get(row)
             * if row < row::FRACTIONS {
                 1.0
             } else {
@@ -50,7 +50,7 @@ impl Bounds {
     pub fn new<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> Self {
         let level = flow.input_level(clock);
         let state = flow.gas.primitive(flow.level::<D>(level).get::<D>(cell));
-        let sound = flow.makeup(level, cell).gas().sound_speed(state);
+        let sound = flow.mixture_state(level, cell).gas().sound_speed(state);
         let speed = max(length(state.velocity), LEAST_MACH * sound);
         let cfl = if clock.cfl > 0.0 {
             clock.cfl
@@ -72,7 +72,7 @@ impl Bounds {
         );
     }
 
-    /// The share to keep of a species' departures, given its mole fraction and the most that it rises
+    /// The share to keep of a species' face increments, given its mole fraction and the most that it rises
     /// and falls. Each species is flattened alone, so that traces do not cost the others their order.
     #[inline(always)]
     pub fn share(&mut self, fraction: f64, [rise, fall]: [f64; 2]) -> f64 {
@@ -86,7 +86,7 @@ impl Bounds {
         share
     }
 
-    /// The share of all departures that keeps the bounds once the fractions are made to add up to 1.
+    /// The share of all face increments that keeps the bounds once the fractions are made to add up to 1.
     #[inline(always)]
     pub fn common_share(&self) -> f64 {
         (self.growth - 1.0) * quick_inverse(fma(self.growth, self.deficit, self.growth - 1.0))

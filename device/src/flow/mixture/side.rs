@@ -3,7 +3,7 @@
 //! Its density follows from its moles and its composition, so that where the pressure and the
 //! temperature are the same in every cell they are at every point too (Johnsen and Ham 2012).
 
-use super::{Makeup, Mixture, row};
+use super::{Mixture, MixtureState, row};
 use crate::flow::storage::Flow;
 use crate::gas::Primitive;
 use crate::math::{add_scaled, fma, max, quick_inverse, subtract};
@@ -12,8 +12,8 @@ use crate::teno::setup::GRADIENT_ORDER;
 
 #[derive(Clone, Copy)]
 pub(super) struct Side {
-    makeup: Makeup,
-    /// The moles at the point, and then the departures.
+    mixture_state: MixtureState,
+    /// The moles at the point, and then the face increments.
     values: View<f64>,
     share: f64,
     /// Makes the masses add up to 1.
@@ -22,23 +22,28 @@ pub(super) struct Side {
 }
 
 impl Side {
-    /// The gas of a cell's mean, or of a boundary's site.
+    /// The gas of a cell's mean, or of a boundary point.
     #[inline(always)]
-    pub fn flat(makeup: Makeup) -> Self {
+    pub fn flat(mixture_state: MixtureState) -> Self {
         Self {
-            makeup,
+            mixture_state,
             values: View::empty(),
             share: 0.0,
             per_mass: 1.0,
-            gas_constant: quick_inverse(makeup.get(row::MOLAR_MASS)),
+            gas_constant: quick_inverse(mixture_state.get(row::MOLAR_MASS)),
         }
     }
 
     #[inline(always)]
-    pub fn at_point(flow: &Flow, makeup: Makeup, cell: usize, place: (usize, usize)) -> Self {
+    pub fn at_point(
+        flow: &Flow,
+        mixture_state: MixtureState,
+        cell: usize,
+        place: (usize, usize),
+    ) -> Self {
         let mixture = &flow.mixture;
         let mut side = Self {
-            makeup,
+            mixture_state,
             values: flow.at_point(place.0, place.1),
             share: mixture.shares.get(cell),
             per_mass: 1.0,
@@ -47,7 +52,7 @@ impl Side {
         let (mut mass, mut moles) = (0.0, 0.0);
         for species in 0..mixture.species() {
             // No branch holds up the loads.
-            let own = side.mass(species, side.departure(species));
+            let own = side.mass(species, side.face_increment(species));
             mass += own;
             moles = fma(own, mixture.thermo.gas_constants.get(species), moles);
         }
@@ -87,26 +92,26 @@ impl Side {
 
     #[inline(always)]
     pub fn fraction(self, species: usize) -> f64 {
-        let departure = if self.share > 0.0 {
-            self.departure(species)
+        let face_increment = if self.share > 0.0 {
+            self.face_increment(species)
         } else {
             0.0
         };
-        self.per_mass * self.mass(species, departure)
+        self.per_mass * self.mass(species, face_increment)
     }
 
     #[inline(always)]
-    fn departure(self, species: usize) -> f64 {
+    fn face_increment(self, species: usize) -> f64 {
         self.values
             .get(Mixture::place_at_point(row::FRACTIONS + species) * GROUPS)
     }
 
     /// In as many moles as a unit mass of the cell's gas has.
     #[inline(always)]
-    fn mass(self, species: usize, departure: f64) -> f64 {
-        let mean = self.makeup.fraction(species);
-        // The departures are bounded, so only round-off can be below zero.
-        let departed = max(fma(self.share, departure, mean), 0.0);
+    fn mass(self, species: usize, face_increment: f64) -> f64 {
+        let mean = self.mixture_state.fraction(species);
+        // The face increments are bounded, so only round-off can be below zero.
+        let departed = max(fma(self.share, face_increment, mean), 0.0);
         if self.share > 0.0 { departed } else { mean }
     }
 }

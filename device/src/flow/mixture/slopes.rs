@@ -26,20 +26,20 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
         arguments.tables.known_to_be(Precision::Double),
     );
     for item in team.items(arguments.batch_count * GROUPS) {
-        let seat = arguments.first_batch * GROUPS + item;
-        let batch = tables.batch::<D, 2>(seat / GROUPS);
-        if seat % GROUPS >= batch.cells as usize {
+        let batch_slot = arguments.first_batch * GROUPS + item;
+        let batch = tables.batch::<D, 2>(batch_slot / GROUPS);
+        if batch_slot % GROUPS >= batch.cells as usize {
             continue;
         }
         let (cell, table) = (
-            batch.cell(seat % GROUPS),
-            tables.of_cell(&batch, seat % GROUPS),
+            batch.cell(batch_slot % GROUPS),
+            tables.of_cell(&batch, batch_slot % GROUPS),
         );
-        let makeup = flow.makeup(level, cell);
+        let mixture_state = flow.mixture_state(level, cell);
         let (mut bounds, mut share) = (Bounds::new::<D>(flow, &clock, cell), 1.0);
-        let gas_constant = quick_inverse(makeup.get(row::MOLAR_MASS));
+        let gas_constant = quick_inverse(mixture_state.get(row::MOLAR_MASS));
         for first in (row::TEMPERATURE..flow.mixture.rows()).step_by(RUN) {
-            let (values, rows) = (run_of(flow, makeup, first), flow.mixture.rows());
+            let (values, rows) = (run_of(flow, mixture_state, first), flow.mixture.rows());
             let (slopes, rooms) = fit::<D>(flow, level, &table, first, values);
             // Read again for each run, so that the fit has the registers for its loads.
             let frame = arguments.frame::<D>(afresh(cell));
@@ -63,7 +63,7 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
                 let (own, changes, room) = (values[item], extremes[item], rooms[item]);
                 if is_moles(item) {
                     // As the density of one gas is limited.
-                    let mut kept = arguments.limiter.share(changes, room, own * own);
+                    let mut kept = arguments.limiter.factor(changes, room, own * own);
                     if changes[1] > (1.0 - FLOOR) * own {
                         kept = min((1.0 - FLOOR) * own / changes[1], kept);
                     }
@@ -80,7 +80,7 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
                     ];
                     let allowed = arguments
                         .limiter
-                        .share(scale(kept, changes), room, size * size);
+                        .factor(scale(kept, changes), room, size * size);
                     (share, factors[item]) = (min(allowed, share), kept * gas_constant);
                 }
             }
@@ -89,7 +89,7 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
                 for item in 0..RUN {
                     if (row::MOLES..rows).contains(&(first + item)) {
                         let base = if is_moles(item) { values[item] } else { 0.0 };
-                        flow.at_point(seat, point).set(
+                        flow.at_point(batch_slot, point).set(
                             Mixture::place_at_point(first + item) * GROUPS,
                             fma(factors[item], dot(slopes[item], offset), base),
                         );
@@ -105,7 +105,7 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
         if flow.transport.is_viscous {
             find_coefficients::<D>(
                 flow,
-                makeup,
+                mixture_state,
                 cell,
                 states.get::<D>(cell).density,
                 arguments.widths.get(cell),
@@ -132,7 +132,7 @@ fn fit<const D: usize>(
         let (slots, mut changes) = (next, [own; PARTS]);
         next = slots_of((run + 1).min(runs - 1));
         for part in 0..PARTS {
-            let neighbour = flow.makeup(level, slots[part] as usize);
+            let neighbour = flow.mixture_state(level, slots[part] as usize);
             changes[part] = subtract(run_of(flow, neighbour, first), own);
         }
         for part in 0..PARTS {

@@ -6,7 +6,7 @@
 
 use super::row;
 use crate::chemistry::Batch;
-use crate::clock::{Clock, Stage, tally};
+use crate::clock::{Clock, Stage, counter};
 use crate::flow::storage::Flow;
 use crate::gas::Conserved;
 use crate::math::{max, min};
@@ -39,11 +39,11 @@ pub fn fill_reactors<const D: usize>(arguments: &SplitArguments, team: Team) {
             batch.spans.set(cell, 0.0);
             continue;
         };
-        let (makeup, density) = (
-            flow.makeup(clock.level, cell),
+        let (mixture_state, density) = (
+            flow.mixture_state(clock.level, cell),
             flow.level::<D>(clock.level).pair(0, cell).0[0],
         );
-        let temperature = makeup.get(row::TEMPERATURE);
+        let temperature = mixture_state.get(row::TEMPERATURE);
         if temperature < arguments.frozen_below {
             batch.spans.set(cell, 0.0);
             batch.costs.set(cell, 0);
@@ -52,18 +52,20 @@ pub fn fill_reactors<const D: usize>(arguments: &SplitArguments, team: Team) {
         for species in 0..flow.mixture.species() {
             batch.densities.set(
                 species * batch.stride + cell,
-                density * makeup.fraction(species),
+                density * mixture_state.fraction(species),
             );
         }
         batch.temperatures.set(cell, temperature);
-        batch.steps.set(cell, makeup.get(row::CHEMISTRY_STEP));
+        batch
+            .steps
+            .set(cell, mixture_state.get(row::CHEMISTRY_STEP));
         batch.spans.set(
             cell,
             reaction_span(
                 &clock,
                 flow.stage,
-                makeup.get(row::OWED_TIME),
-                makeup.get(row::LEAD_TIME),
+                mixture_state.get(row::OWED_TIME),
+                mixture_state.get(row::LEAD_TIME),
             ),
         );
     }
@@ -77,8 +79,8 @@ pub fn empty_reactors<const D: usize>(arguments: &SplitArguments, team: Team) {
     };
     for cell in team.items(flow.cells.owned) {
         let (before, after) = (
-            flow.makeup(clock.level, cell),
-            flow.makeup(Flow::REACTED_LEVEL, cell),
+            flow.mixture_state(clock.level, cell),
+            flow.mixture_state(Flow::REACTED_LEVEL, cell),
         );
         let owed = before.get(row::OWED_TIME);
         let span = reaction_span(&clock, flow.stage, owed, before.get(row::LEAD_TIME));
@@ -87,8 +89,8 @@ pub fn empty_reactors<const D: usize>(arguments: &SplitArguments, team: Team) {
             after.copy_rows(before, 0..flow.mixture.rows());
             reacted.copy::<D>(flow.level::<D>(clock.level), cell);
             if was_handed_over && flow.stage != Stage::Observe {
-                flow.tallies
-                    .atomic_min(tally::UNREACTED_CELL, flow.cells.global_ids.get(cell));
+                flow.counters
+                    .atomic_min(counter::UNREACTED_CELL, flow.cells.global_ids.get(cell));
             }
         }
         after.set(row::OWED_TIME, owed - span);
@@ -101,7 +103,7 @@ fn take_back<const D: usize>(arguments: &SplitArguments, clock: &Clock, cell: us
     let (flow, batch, after) = (
         &arguments.flow,
         &arguments.batch,
-        arguments.flow.makeup(Flow::REACTED_LEVEL, cell),
+        arguments.flow.mixture_state(Flow::REACTED_LEVEL, cell),
     );
     let mut sum = 0.0;
     for species in 0..flow.mixture.species() {
@@ -112,7 +114,7 @@ fn take_back<const D: usize>(arguments: &SplitArguments, clock: &Clock, cell: us
     after.normalise(flow.mixture.species(), sum);
     after.set(row::CHEMISTRY_STEP, batch.steps.get(cell));
     let state = Conserved::<D> {
-        energy: flow.makeup(clock.level, cell).get(row::ENERGY),
+        energy: flow.mixture_state(clock.level, cell).get(row::ENERGY),
         ..flow.level::<D>(clock.level).get(cell)
     };
     let energy = (state.energy - state.kinetic_energy()) / state.density;

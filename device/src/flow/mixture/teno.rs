@@ -3,10 +3,10 @@
 //! It fits the moles n and each species' n (Y W - Y W of the cell), whose means are known exactly,
 //! and divides by n at each point. All take the same stencils, so that the mole fractions add up to 1.
 
-use super::energy::{to_own_gas, to_stand_in};
+use super::energy::{to_own_gas, to_surrogate};
 use super::runs::{Bounds, LEAST_SCALE, RUN, Run, run_of};
-use super::{Makeup, Mixture, row};
-use crate::clock::{Clock, tally};
+use super::{Mixture, MixtureState, row};
+use crate::clock::{Clock, counter};
 use crate::flow::storage::Flow;
 use crate::geometry::MAX_FACES;
 use crate::math::{add_scaled, fma, max, multiply, scale, subtract};
@@ -33,18 +33,18 @@ pub fn species_teno<const D: usize>(arguments: &TenoArguments, team: Team) {
     let Some((clock, _)) = flow.stage_input::<D>() else {
         return;
     };
-    for seat in team.items(tables.batches.len() * GROUPS) {
-        let batch = tables.batches.get(seat / GROUPS);
-        if seat % GROUPS < batch.cells as usize {
+    for batch_slot in team.items(tables.batches.len() * GROUPS) {
+        let batch = tables.batches.get(batch_slot / GROUPS);
+        if batch_slot % GROUPS < batch.cells as usize {
             let (cell, table) = (
-                batch.cell(seat % GROUPS),
-                tables.of_cell(&batch, seat % GROUPS),
+                batch.cell(batch_slot % GROUPS),
+                tables.of_cell(&batch, batch_slot % GROUPS),
             );
             let cell = Cell::<D> {
                 flow,
                 level: flow.input_level(&clock),
                 cell,
-                seat,
+                batch_slot,
                 table,
             };
             cell.finish_or_hand_on(arguments);
@@ -57,7 +57,7 @@ struct Cell<'a, const D: usize> {
     flow: &'a Flow,
     level: usize,
     cell: usize,
-    seat: usize,
+    batch_slot: usize,
     table: CellTable,
 }
 
@@ -66,8 +66,8 @@ impl<const D: usize> Cell<'_, D> {
     const STENCILS: usize = MAX_FACES + 1;
 
     #[inline(always)]
-    fn makeup(&self, slot: usize) -> Makeup {
-        self.flow.makeup(self.level, slot)
+    fn mixture_state(&self, slot: usize) -> MixtureState {
+        self.flow.mixture_state(self.level, slot)
     }
 
     /// Each run's first row, and the cell's own values.
@@ -75,28 +75,44 @@ impl<const D: usize> Cell<'_, D> {
     fn runs(&self) -> impl Iterator<Item = (usize, Run)> {
         (row::MOLES..self.flow.mixture.rows())
             .step_by(RUN)
-            .map(move |first| (first, run_of(self.flow, self.makeup(self.cell), first)))
+            .map(move |first| {
+                (
+                    first,
+                    run_of(self.flow, self.mixture_state(self.cell), first),
+                )
+            })
     }
 
     /// Lists the cell for the troubled pass, if one gas with its gamma would be troubled.
     #[inline(always)]
     fn finish_or_hand_on(&self, arguments: &TenoArguments) {
-        let (flow, seat, mut polynomial) = (self.flow, self.seat, [[0.0]; MAX_COEFFICIENTS]);
+        let (flow, batch_slot, mut polynomial) =
+            (self.flow, self.batch_slot, [[0.0]; MAX_COEFFICIENTS]);
         let pressure = |slot| flow.level::<D>(self.level).record::<D>(slot)[D + 2];
         let own = pressure(self.cell);
         self.add_fit(MAX_FACES, |slot| [pressure(slot) - own], &mut polynomial);
-        let is_sound = to_own_gas::<D>(flow, self.level, [self.cell, seat], &self.table, |point| {
-            self.evaluate(&polynomial[..self.rows(MAX_FACES)], point)[0]
-        });
+        let is_sound = to_own_gas::<D>(
+            flow,
+            self.level,
+            [self.cell, batch_slot],
+            &self.table,
+            |point| self.evaluate(&polynomial[..self.rows(MAX_FACES)], point)[0],
+        );
         let variance = flow.mixture.variances.get(self.cell);
         if variance > TROUBLED_VARIANCE || !is_sound {
-            let place = flow.tallies.atomic_add(tally::TROUBLED, 1) as usize;
-            return arguments.troubled.set(place, Troubled { seat, variance });
+            let place = flow.counters.atomic_add(counter::TROUBLED, 1) as usize;
+            return arguments.troubled.set(
+                place,
+                Troubled {
+                    batch_slot,
+                    variance,
+                },
+            );
         }
-        let gas = self.makeup(self.cell).gas();
+        let gas = self.mixture_state(self.cell).gas();
         for point in 0..self.table.layout.points.into() {
-            let state = to_stand_in(gas, flow.face_states.get::<D>(seat, point));
-            flow.face_states.set(seat, point, state);
+            let state = to_surrogate(gas, flow.face_states.get::<D>(batch_slot, point));
+            flow.face_states.set(batch_slot, point, state);
         }
     }
 
@@ -133,9 +149,9 @@ impl<const D: usize> Cell<'_, D> {
     /// What is fitted, in a cell of a stencil.
     #[inline(always)]
     fn changes(&self, slot: usize, first: usize, own: Run) -> Run {
-        let makeup = self.makeup(slot);
-        let differences = subtract(run_of(self.flow, makeup, first), own);
-        let mut changes = scale(makeup.get(row::MOLES), differences);
+        let mixture_state = self.mixture_state(slot);
+        let differences = subtract(run_of(self.flow, mixture_state, first), own);
+        let mut changes = scale(mixture_state.get(row::MOLES), differences);
         if first == row::MOLES {
             changes[0] = differences[0];
         }
@@ -156,8 +172,8 @@ impl<const D: usize> Cell<'_, D> {
         for (first, own) in self.runs() {
             let mut squares = [0.0; RUN];
             for entry in 0..size {
-                let makeup = self.makeup(self.table.slot(entry));
-                let changes = subtract(run_of(self.flow, makeup, first), own);
+                let mixture_state = self.mixture_state(self.table.slot(entry));
+                let changes = subtract(run_of(self.flow, mixture_state, first), own);
                 squares = add_scaled(squares, 1.0, multiply(changes, changes));
             }
             for item in 0..RUN {
@@ -176,8 +192,11 @@ impl<const D: usize> Cell<'_, D> {
     #[inline(always)]
     fn blend(&self) -> f64 {
         let read = |slot| {
-            let makeup = self.makeup(slot);
-            [makeup.get(row::MOLAR_MASS), makeup.get(row::MOLES)]
+            let mixture_state = self.mixture_state(slot);
+            [
+                mixture_state.get(row::MOLAR_MASS),
+                mixture_state.get(row::MOLES),
+            ]
         };
         let (own, mut squares) = (read(self.cell), [0.0; 2]);
         for entry in 0..self.size(MAX_FACES) {
@@ -197,7 +216,7 @@ impl<const D: usize> Cell<'_, D> {
     #[inline(always)]
     fn choose(&self, variance: f64, polynomial: &mut Polynomial<RUN>) -> u32 {
         let mut indicators = [MISSING; MAX_FACES + 1];
-        let moles = self.makeup(self.cell).get(row::MOLES);
+        let moles = self.mixture_state(self.cell).get(row::MOLES);
         for stencil in (0..rolled(Self::STENCILS)).filter(|&stencil| self.size(stencil) > 0) {
             let (rows, mut indicator) = (self.rows(stencil), 0.0);
             for (first, own) in self.runs() {
@@ -307,13 +326,13 @@ impl<const D: usize> Cell<'_, D> {
         let (flow, points) = (self.flow, usize::from(self.table.layout.points));
         let is_species = |item| (row::FRACTIONS..flow.mixture.rows()).contains(&(first + item));
         let place = |item| Mixture::place_at_point(first + item) * GROUPS;
-        let molar_mass = self.makeup(self.cell).get(row::MOLAR_MASS);
+        let molar_mass = self.mixture_state(self.cell).get(row::MOLAR_MASS);
         let (mut extremes, mut sums, mut most_moles) = ([[0.0; 2]; RUN], [0.0; RUN], own[0]);
         let mut counted = 0.0;
         for point in 0..points {
             let (values, numbers) = (
                 self.evaluate(polynomial, point),
-                flow.at_point(self.seat, point),
+                flow.at_point(self.batch_slot, point),
             );
             if first == row::MOLES {
                 let moles = max(fma(weight, values[0], own[0]), FLOOR * own[0]);
@@ -355,7 +374,7 @@ impl<const D: usize> Cell<'_, D> {
                 scale(gas_constant * molar_mass, [rise, fall]),
             );
             for point in 0..if share < 1.0 { points } else { 0 } {
-                let numbers = flow.at_point(self.seat, point);
+                let numbers = flow.at_point(self.batch_slot, point);
                 numbers.set(place(item), share * numbers.get(place(item)));
             }
         }

@@ -1,7 +1,7 @@
 //! The dynamically thickened flame (Colin and others 2000).
 
 use super::diffusion::Coefficients;
-use super::{Makeup, row};
+use super::{MixtureState, row};
 use crate::exponential::{exp, ln};
 use crate::math::{add_scaled, dot, fma, max, min, quick_inverse, sqrt};
 use crate::parallel::View;
@@ -53,7 +53,7 @@ pub struct Flame {
 
 /// One cell, whose gradients are known.
 pub(super) struct Place {
-    pub makeup: Makeup,
+    pub mixture_state: MixtureState,
     pub gradients: Coefficients,
     pub cp: f64,
     pub width: f64,
@@ -69,14 +69,14 @@ impl Flame {
     /// it. A gradient of temperature well below `flat` counts as none.
     #[inline(always)]
     fn presence<const D: usize>(&self, place: &Place, rise: f64, flat: f64) -> f64 {
-        let (makeup, warming) = (
-            place.makeup,
+        let (mixture_state, warming) = (
+            place.mixture_state,
             place.gradients.gradient::<D>(row::TEMPERATURE),
         );
         let (mut enthalpy, mut slopes) = (0.0, [0.0; 2]);
         let (mut fuel, mut oxidiser, mut atoms) = (0.0, 0.0, 0.0);
         for species in 0..self.heats.len() {
-            let (heats, fraction) = (self.heats.get(species), makeup.fraction(species));
+            let (heats, fraction) = (self.heats.get(species), mixture_state.fraction(species));
             let slope = dot(place.gradients.gradient(row::FRACTIONS + species), warming);
             slopes = add_scaled(slopes, slope, [heats.enthalpy, 1.0]);
             enthalpy = fma(fraction, heats.enthalpy, enthalpy);
@@ -87,7 +87,7 @@ impl Flame {
         // The slopes are of masses in a mole, and the enthalpy is that of a unit mass.
         let released = fma(enthalpy, slopes[1], -slopes[0]);
         let absorbed =
-            makeup.get(row::MOLAR_MASS) * place.cp * fma(flat, flat, dot(warming, warming));
+            mixture_state.get(row::MOLAR_MASS) * place.cp * fma(flat, flat, dot(warming, warming));
         let mut share = released / absorbed;
         if self.has_fuel {
             share = min((min(fuel, oxidiser) + atoms) / (place.cp * rise), share);
@@ -128,7 +128,7 @@ impl Thickening {
                 reaction: 1.0,
             };
         }
-        let (temperature, width) = (place.makeup.get(row::TEMPERATURE), place.width);
+        let (temperature, width) = (place.mixture_state.get(row::TEMPERATURE), place.width);
         let span = self.burnt_temperature - self.unburnt_temperature;
         let progress = (temperature - self.unburnt_temperature) / span;
         let (hump, most) = (

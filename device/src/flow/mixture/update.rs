@@ -4,7 +4,7 @@ use super::diffusion::Coefficients;
 use super::{Mixture, double_flux, row};
 use crate::clock::{Clock, Stage};
 use crate::flow::storage::{CellFace, Flow};
-use crate::flow::update::{count_troubled, gain, note_failure, step_per_volume};
+use crate::flow::update::{count_troubled, note_failure, residual, step_per_volume};
 use crate::gas::Conserved;
 use crate::math::{fma, max};
 use crate::parallel::Team;
@@ -21,7 +21,10 @@ pub fn mixture_update<const D: usize>(flow: &Flow, team: Team) {
     count_troubled(flow, team);
     let (start, output) = (flow.start_level(&clock), clock.level ^ 1);
     for cell in team.items(flow.cells.owned) {
-        let (first, after) = (flow.makeup(start, cell), flow.makeup(output, cell));
+        let (first, after) = (
+            flow.mixture_state(start, cell),
+            flow.mixture_state(output, cell),
+        );
         if !advance::<D>(flow, &clock, cell) {
             // The attempt is lost, but it goes on from a sound state to find every other failure.
             note_failure(flow, &clock, cell);
@@ -56,7 +59,7 @@ pub fn mixture_update<const D: usize>(flow: &Flow, team: Team) {
 fn advance<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> bool {
     let (mixture, share, step) = (
         &flow.mixture,
-        flow.stage.share(),
+        flow.stage.weight(),
         step_per_volume(flow, clock, cell),
     );
     let (start, input, output) = (
@@ -64,20 +67,20 @@ fn advance<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> bool {
         flow.input_level(clock),
         clock.level ^ 1,
     );
-    let (makeups, gas) = (
+    let (mixture_states, gas) = (
         [
-            flow.makeup(start, cell),
-            flow.makeup(input, cell),
-            flow.makeup(output, cell),
+            flow.mixture_state(start, cell),
+            flow.mixture_state(input, cell),
+            flow.mixture_state(output, cell),
         ],
-        flow.makeup(input, cell).gas(),
+        flow.mixture_state(input, cell).gas(),
     );
     let state = |level: usize| Conserved {
-        energy: flow.makeup(level, cell).get(row::ENERGY),
+        energy: flow.mixture_state(level, cell).get(row::ENERGY),
         ..flow.level::<D>(level).get::<D>(cell)
     };
     let (first, before) = (state(start), state(input));
-    let gain = gain::<D>(flow, clock, cell, flow.level::<D>(input).get(cell));
+    let residual = residual::<D>(flow, clock, cell, flow.level::<D>(input).get(cell));
     let faces: [_; 6] = core::array::from_fn(|number| {
         if number < 2 * D {
             flow.cells.face(cell, number)
@@ -103,29 +106,29 @@ fn advance<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> bool {
         }
         total
     };
-    let after = first.add_scaled(share, before.minus(first).add_scaled(step, gain));
+    let after = first.add_scaled(share, before.minus(first).add_scaled(step, residual));
 
     let (mut sum, mut is_drained) = (0.0, false);
     for species in 0..mixture.species() {
         let (row, at_start) = (
             Mixture::first_species_flux(D) + species,
-            first.density * makeups[0].fraction(species),
+            first.density * mixture_states[0].fraction(species),
         );
         let change = fma(
             step,
             inflow(row, row),
-            before.density * makeups[1].fraction(species) - at_start,
+            before.density * mixture_states[1].fraction(species) - at_start,
         );
         let mass = fma(share, change, at_start);
         is_drained |= mass < -NEGLIGIBLE * before.density;
-        makeups[2].set_fraction(species, max(mass, 0.0));
+        mixture_states[2].set_fraction(species, max(mass, 0.0));
         sum += max(mass, 0.0);
     }
     if is_drained {
         return false;
     }
     // The sum is the density, but for round-off.
-    makeups[2].normalise(mixture.species(), sum);
+    mixture_states[2].normalise(mixture.species(), sum);
     if mixture.is_double_flux {
         let frozen = |level: usize| flow.level::<D>(level).as_gas::<D>(gas, cell);
         let (first, before, row) = (
@@ -133,24 +136,27 @@ fn advance<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> bool {
             frozen(input),
             double_flux::first_row::<D>(flow),
         );
-        let gain = Conserved {
+        let residual = Conserved {
             energy: inflow(row, row + 1),
-            ..gain
+            ..residual
         };
         let pressure = |state| gas.primitive::<D>(state).pressure;
-        let pressures = [pressure(before), pressure(before.add_scaled(step, gain))];
+        let pressures = [
+            pressure(before),
+            pressure(before.add_scaled(step, residual)),
+        ];
         if double_flux::is_contact::<D>(flow, faces, pressures) {
-            let after = first.add_scaled(share, before.minus(first).add_scaled(step, gain));
+            let after = first.add_scaled(share, before.minus(first).add_scaled(step, residual));
             return flow.set_mixed_at_pressure(output, cell, after, pressure(after));
         }
     }
     let (energy, guess) = (
         (after.energy - after.kinetic_energy()) / after.density,
-        makeups[1].get(row::TEMPERATURE),
+        mixture_states[1].get(row::TEMPERATURE),
     );
     let Some(caloric) = mixture
         .thermo
-        .at_energy(energy, guess, |species| makeups[2].fraction(species))
+        .at_energy(energy, guess, |species| mixture_states[2].fraction(species))
     else {
         return false;
     };

@@ -84,7 +84,7 @@ pub fn fit_tables(arguments: &FitArguments, team: Team) {
     let (size, degree) = match fit.choose(team) {
         Ok(central) => central,
         Err(outcome) => {
-            if team.leads() {
+            if team.is_root() {
                 arguments.outcomes.set(team.index, outcome);
             }
             return;
@@ -106,7 +106,7 @@ pub fn fit_tables(arguments: &FitArguments, team: Team) {
         }
     }
     team.barrier();
-    if team.leads() {
+    if team.is_root() {
         arguments
             .outcomes
             .set(team.index, Outcome::Table(fit.finish(size, degree)));
@@ -190,7 +190,7 @@ impl Fit {
             }
             self.draft
                 .write_weights(team, &self.solver, first, size, length, columns);
-            if is_sector && team.leads() {
+            if is_sector && team.is_root() {
                 self.sizes.set(MAX_FACES + face, size as u16);
             }
             team.barrier();

@@ -218,7 +218,7 @@ impl Key {
             };
             sum.add(Hash::of_part(entries + index, face).with(x, y).with(z, 0.0));
         }
-        if team.leads() {
+        if team.is_root() {
             let words: [u64; Header::HASHED_WORDS + 1] = bytemuck::cast(self.header);
             for index in 0..Header::HASHED_WORDS {
                 sum.add(Hash::of_part(usize::MAX - index, words[index]));

@@ -89,7 +89,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
         let words = Key::words_for(header.points as usize, pool.entries, pool.images);
         if words <= job.key.len() {
             let key = Key::new(job.key, header);
-            if team.leads() {
+            if team.is_root() {
                 job.key.cast().set(0, header);
                 hash.set_many(0, [0; 2]);
                 cones.set(0, 0);
@@ -117,7 +117,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
             (summary.safeguard, summary.leaves_halo) = (request.safeguard(&pool), pool.leaves_halo);
         }
     }
-    if team.leads() {
+    if team.is_root() {
         arguments.summaries.set(team.index, summary);
     }
 }

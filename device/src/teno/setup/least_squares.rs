@@ -120,7 +120,7 @@ impl LeastSquares {
     #[inline(always)]
     pub fn solve(&self, team: Team, members: View<u16>, columns: usize) -> bool {
         let rows = members.len();
-        if team.leads() {
+        if team.is_root() {
             self.is_wild.set(0, 0);
         }
         for row in team.tasks(rows) {

@@ -69,7 +69,7 @@ pub fn copy_tables(jobs: &View<CopyJob>, team: Team) {
             }
         };
         let size = from.label(Layout::CENTRAL_SIZE);
-        if team.leads() {
+        if team.is_root() {
             to.set_label(Layout::CENTRAL_SIZE, size);
         }
         copy(0, old.central(size, 0), 0, new.mean(0));
@@ -90,7 +90,7 @@ pub fn copy_tables(jobs: &View<CopyJob>, team: Team) {
             } else {
                 0
             };
-            if team.leads() {
+            if team.is_root() {
                 to.set_label(new.sector_size(face), members);
             }
             let count = members * old.sector_coefficients();

@@ -127,7 +127,7 @@ pub struct NumberArguments {
 #[inline(always)]
 pub fn number_stencils(arguments: &NumberArguments, team: Team) {
     let NumberArguments { stencils, slots } = *arguments;
-    for index in team.share(stencils.len()) {
+    for index in team.local_range(stencils.len()) {
         stencils.set(index, slots.get(stencils.get(index) as usize));
     }
 }

@@ -74,10 +74,10 @@ enum Kind {
     Image = 3,
 }
 
-/// The tallies that are not the length of a [`Kind`]'s list.
+/// The counters that are not the length of a [`Kind`]'s list.
 const IS_CUT_SHORT: usize = 0;
 const LEAVES_HALO: usize = 4;
-const TALLIES: usize = 6;
+const COUNTERS: usize = 6;
 
 impl Candidate {
     /// What stands for it in the set of those visited.
@@ -128,7 +128,7 @@ pub(super) struct Trail {
     /// The layer of each candidate.
     pub layers: View<u8>,
     pub images: View<Image>,
-    tallies: View<u32>,
+    counters: View<u32>,
     bends: View<Matrix>,
     /// The marks of a batch, with zeros for what is not new.
     offers: View<u64>,
@@ -138,7 +138,7 @@ pub(super) struct Trail {
 impl Trail {
     pub fn scratch_words(room: SearchRoom) -> usize {
         let bytes =
-            room.images * size_of::<Image>() + size_of::<Matrix>() + size_of::<[u32; TALLIES]>();
+            room.images * size_of::<Image>() + size_of::<Matrix>() + size_of::<[u32; COUNTERS]>();
         let lists = room.nodes + room.candidates;
         let layers = room.candidates.div_ceil(size_of::<f64>());
         Visited::scratch_words(lists) + lists + layers + 2 * BATCH + bytes / size_of::<f64>()
@@ -152,7 +152,7 @@ impl Trail {
             candidates: scratch.take(room.candidates),
             layers: scratch.take(room.candidates),
             images: scratch.take(room.images),
-            tallies: scratch.take(TALLIES),
+            counters: scratch.take(COUNTERS),
             bends: scratch.take(1),
             offers: scratch.take(BATCH),
             junctions: scratch.take(BATCH),
@@ -177,8 +177,8 @@ impl Trail {
                     candidates: cells,
                     images: self.count(Kind::Image),
                     layers,
-                    leaves_halo: self.tallies.get(LEAVES_HALO) != 0,
-                    is_cut_short: self.tallies.get(IS_CUT_SHORT) != 0,
+                    leaves_halo: self.counters.get(LEAVES_HALO) != 0,
+                    is_cut_short: self.counters.get(IS_CUT_SHORT) != 0,
                 };
             }
             self.add_corners(
@@ -201,7 +201,7 @@ impl Trail {
         team.barrier();
         self.visited.clear(team);
         team.barrier();
-        if team.leads() {
+        if team.is_root() {
             let mesh_itself = Image {
                 shift: [0.0; 3],
                 rotation: IDENTITY,
@@ -210,7 +210,7 @@ impl Trail {
                 mirror: NodePlane::NO_MIRROR,
             };
             self.images.set(0, mesh_itself);
-            self.tallies.set_many(0, [0, 0, 0, 1, 0, 0]);
+            self.counters.set_many(0, [0, 0, 0, 1, 0, 0]);
             self.bends.set(0, [[0.0; 3]; 3]);
             self.add(
                 Kind::Cell,
@@ -267,10 +267,10 @@ impl Trail {
         for member in 0..rolled(nodes.len()) {
             let junction = self.junctions.get(member);
             most_cells = u32::from(junction.cells).max(most_cells);
-            if team.leads() && nodes.get(member).index >= topology.whole_nodes {
-                self.tallies.set(LEAVES_HALO, 1);
+            if team.is_root() && nodes.get(member).index >= topology.whole_nodes {
+                self.counters.set(LEAVES_HALO, 1);
             }
-            if junction.is_on_boundary != 0 && team.leads() {
+            if junction.is_on_boundary != 0 && team.is_root() {
                 self.cross_boundary(start, nodes.get(member));
             }
         }
@@ -320,7 +320,7 @@ impl Trail {
     #[inline(always)]
     fn take_offers(&self, team: Team, kind: Kind) {
         team.barrier();
-        if team.leads() {
+        if team.is_root() {
             let mut waiting = 0_u32;
             for run in 0..BATCH / RUN {
                 let marks: [u64; RUN] = self.offers.get_many(run * RUN);
@@ -338,7 +338,7 @@ impl Trail {
 
     #[inline(always)]
     fn count(&self, kind: Kind) -> usize {
-        self.tallies.get(kind as usize) as usize
+        self.counters.get(kind as usize) as usize
     }
 
     #[inline(always)]
@@ -352,7 +352,7 @@ impl Trail {
             self.count(kind),
         );
         if count == list.len() {
-            self.tallies.set(IS_CUT_SHORT, 1);
+            self.counters.set(IS_CUT_SHORT, 1);
         } else if self.visited.insert(mark) {
             list.set(
                 count,
@@ -361,7 +361,7 @@ impl Trail {
                     image: (mark << 2 >> 34) as u32,
                 },
             );
-            self.tallies.set(kind as usize, count as u32 + 1);
+            self.counters.set(kind as usize, count as u32 + 1);
         }
     }
 
@@ -436,12 +436,12 @@ impl Trail {
             index += 1;
         }
         if index == self.images.len() {
-            self.tallies.set(IS_CUT_SHORT, 1);
+            self.counters.set(IS_CUT_SHORT, 1);
             return;
         }
         if index == known {
             self.images.set(index, image);
-            self.tallies.set(Kind::Image as usize, known as u32 + 1);
+            self.counters.set(Kind::Image as usize, known as u32 + 1);
         }
         self.add(
             Kind::Node,

@@ -13,7 +13,7 @@ use super::positivity::is_above_floors;
 use super::reals::Real;
 use super::table::{Batch, Layout, Tables};
 use super::{TROUBLED_VARIANCE, TenoArguments, Troubled};
-use crate::clock::tally;
+use crate::clock::counter;
 use crate::gas::{Conserved, MAX_VARIABLES};
 use crate::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp, has_wide_registers};
 use blocks::Blocks;
@@ -102,12 +102,13 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
                     .set(batch.cell(lane.group()), variance[lane]);
             } else if is_cell && (variance[lane] > TROUBLED_VARIANCE || violations[lane] > 0.0) {
                 let cell = Troubled {
-                    seat: index * GROUPS + lane.group(),
+                    batch_slot: index * GROUPS + lane.group(),
                     variance: variance[lane],
                 };
-                arguments
-                    .troubled
-                    .set(flow.tallies.atomic_add(tally::TROUBLED, 1) as usize, cell);
+                arguments.troubled.set(
+                    flow.counters.atomic_add(counter::TROUBLED, 1) as usize,
+                    cell,
+                );
             }
         }
     }

@@ -5,7 +5,7 @@ use crate::parallel::{Team, View};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct LoanArguments {
+pub struct MigrationArguments {
     pub batch: Batch,
     pub species: usize,
     /// The place in the batch of each reactor of the messages.
@@ -21,8 +21,8 @@ pub const fn words_per_reactor(species: usize) -> usize {
 
 /// A reactor that has left is not advanced here.
 #[inline(always)]
-pub fn pack_reactors(arguments: &LoanArguments, team: Team) {
-    let LoanArguments {
+pub fn pack_reactors(arguments: &MigrationArguments, team: Team) {
+    let MigrationArguments {
         batch,
         species,
         places,
@@ -58,8 +58,8 @@ pub fn pack_reactors(arguments: &LoanArguments, team: Team) {
 }
 
 #[inline(always)]
-pub fn unpack_reactors(arguments: &LoanArguments, team: Team) {
-    let LoanArguments {
+pub fn unpack_reactors(arguments: &MigrationArguments, team: Team) {
+    let MigrationArguments {
         batch,
         species,
         places,

@@ -13,7 +13,7 @@ use crate::backend::{Device, Store};
 use crate::error::Result;
 use crate::mesh::Mesh;
 
-pub struct Survey<'a> {
+pub struct SetupGeometry<'a> {
     pub mesh: &'a Mesh,
     pub node_cells: &'a NodeCells,
     pub planes: Planes,
@@ -23,7 +23,7 @@ pub struct Survey<'a> {
     _store: Store,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> SetupGeometry<'a> {
     pub fn new(
         mesh: &'a Mesh,
         node_cells: &'a NodeCells,
@@ -70,7 +70,7 @@ fn topology(
     fn view<T: Copy + 'static>(values: &[T], store: &mut Option<&mut Store>) -> Result<View<T>> {
         match store {
             Some(store) => store.upload(values),
-            // SAFETY: the kernels only read it, and end before the survey does.
+            // SAFETY: the kernels only read it, and end before the geometry does.
             None => Ok(unsafe { View::new(values.as_ptr().cast_mut(), values.len()) }),
         }
     }

@@ -12,7 +12,7 @@ use super::catalogue::{Table, TableId};
 use crate::backend::{Device, Growing, Store};
 use crate::error::Result;
 
-pub struct Shelves {
+pub struct TableStorage {
     pub stencils: Growing<u32>,
     reals: Growing<f32>,
     labels: Growing<u16>,
@@ -42,7 +42,7 @@ impl Packing {
     }
 }
 
-/// For each seat, without the sectors.
+/// For each batch slot, without the sectors.
 #[derive(Clone, Copy)]
 pub struct MeanSizes {
     pub entries: f64,
@@ -52,29 +52,32 @@ pub struct MeanSizes {
 }
 
 /// A stencil and its table, padded to their batch's layout.
-pub struct Shelved {
+pub struct StoredTable {
     pub layout: Layout,
     pub reals: Vec<f64>,
     pub labels: Vec<u16>,
     pub stencil: Vec<u32>,
 }
 
-impl Shelves {
-    /// For this many seats, with tables up to this layout.
+impl TableStorage {
+    /// For this many batch slots, with tables up to this layout.
     pub fn new(
         device: &Device,
         precision: Precision,
-        seats: usize,
+        batch_slots: usize,
         largest: Layout,
     ) -> Result<Self> {
         Ok(Self {
-            stencils: Growing::new(device, seats * Draft::most_picks(largest))?,
+            stencils: Growing::new(device, batch_slots * Draft::most_picks(largest))?,
             reals: Growing::new(
                 device,
-                seats * (largest.real_count() + WARP) * precision.words(),
+                batch_slots * (largest.real_count() + WARP) * precision.words(),
             )?,
-            labels: Growing::new(device, seats * largest.label_count())?,
-            fragments: Growing::new(device, seats.div_ceil(GROUPS) * largest.fragment_count())?,
+            labels: Growing::new(device, batch_slots * largest.label_count())?,
+            fragments: Growing::new(
+                device,
+                batch_slots.div_ceil(GROUPS) * largest.fragment_count(),
+            )?,
             precision,
             batches: Vec::new(),
             first_with: FxHashMap::default(),
@@ -228,8 +231,8 @@ impl Shelves {
         }
     }
 
-    /// A copy of what one seat holds.
-    pub fn read(&self, batch: usize, place: usize) -> Result<Shelved> {
+    /// A copy of what one batch slot holds.
+    pub fn read(&self, batch: usize, place: usize) -> Result<StoredTable> {
         let (
             Batch {
                 reals,
@@ -259,7 +262,7 @@ impl Shelves {
                 .view()
                 .part(labels, layout.label_count() * stride),
         )?;
-        Ok(Shelved {
+        Ok(StoredTable {
             layout,
             reals: reals
                 .into_iter()

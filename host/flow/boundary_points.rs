@@ -3,7 +3,7 @@
 use eider_device::fields::{FLOW_FIELDS, Fields, Temperature};
 use eider_device::flow::boundary::{Boundary, BoundaryKind};
 use eider_device::flow::ghosts::{Ghost, Reflection};
-use eider_device::flow::initial::Site;
+use eider_device::flow::initial::BoundaryPoint;
 use eider_device::flow::outlet::Backflow;
 use eider_device::gas::Primitive;
 use eider_device::math::{Vector, add_scaled, dot, normalised, subtract};
@@ -17,7 +17,7 @@ use crate::fields::{self, Listed, non_physical};
 use crate::mesh::Mesh;
 use crate::tables::{MirrorImage, Numbering};
 
-/// An outlet's sites lie this share of the way to the cell's centroid, because the initial state
+/// An outlet's points lie this share of the way to the cell's centroid, because the initial state
 /// may jump, or have no value, on the boundary itself.
 const OUTLET_DEPTH: f64 = 1e-9;
 
@@ -78,15 +78,15 @@ pub fn upload_fields(case: &Case, store: &mut Store) -> Result<Fields> {
     )
 }
 
-/// The sites of a case's prescribed states: face points first, then mirror images.
-pub struct Sites<'a> {
+/// The boundary points of a case's prescribed states: face points first, then mirror images.
+pub struct BoundaryPoints<'a> {
     case: &'a Case,
     mesh: &'a Mesh,
     conditions: &'a Conditions,
-    pub list: Vec<Site>,
+    pub list: Vec<BoundaryPoint>,
 }
 
-impl<'a> Sites<'a> {
+impl<'a> BoundaryPoints<'a> {
     pub fn new(case: &'a Case, mesh: &'a Mesh, conditions: &'a Conditions) -> Self {
         Self {
             case,
@@ -96,7 +96,7 @@ impl<'a> Sites<'a> {
         }
     }
 
-    /// The condition of a face, with sites at these positions if it needs them.
+    /// The condition of a face, with boundary points at these positions if it needs them.
     pub fn boundary(&mut self, face: u32, positions: impl IntoIterator<Item = Vector>) -> Boundary {
         let entry = self.conditions.entry(face);
         let condition = &self.case.boundaries[entry].condition;
@@ -105,7 +105,7 @@ impl<'a> Sites<'a> {
             .map_or(-1.0, |settings| settings.sigma / settings.length);
         let boundary = Boundary {
             kind: kind(condition),
-            site: self.list.len() as u32,
+            boundary_point: self.list.len() as u32,
             relaxation,
         };
         let backflow = match condition {
@@ -116,7 +116,7 @@ impl<'a> Sites<'a> {
             _ => None,
         };
         let centroid = self.mesh.centroids[self.mesh.faces[face as usize].left.cell as usize];
-        let site = |position| Site {
+        let boundary_point = |position| BoundaryPoint {
             position: backflow.map_or(position, |_| {
                 add_scaled(position, OUTLET_DEPTH, subtract(centroid, position))
             }),
@@ -124,7 +124,7 @@ impl<'a> Sites<'a> {
             backflow,
         };
         if boundary.kind.is_prescribed() {
-            self.list.extend(positions.into_iter().map(site));
+            self.list.extend(positions.into_iter().map(boundary_point));
         }
         boundary
     }
@@ -133,7 +133,7 @@ impl<'a> Sites<'a> {
         kind(&self.case.boundaries[self.conditions.entry(face)].condition)
     }
 
-    /// Each face that an image lies behind, with its normal and the site of its condition.
+    /// Each face that an image lies behind, with its normal and the boundary point of its condition.
     fn path(&self, image: &MirrorImage) -> impl Iterator<Item = (u32, Vector, Vector)> {
         let mesh = self.mesh;
         let mut position = mesh.centroids[image.cell as usize];
@@ -174,9 +174,9 @@ impl<'a> Sites<'a> {
         (ghosts, reflections)
     }
 
-    /// Refuses a case whose states at the first sites, given in `values`, are not physical.
+    /// Refuses a case whose states at the first boundary points, given in `values`, are not physical.
     pub fn check(&self, values: &[Primitive<3>]) -> Result<()> {
-        let Some((site, _)) = self
+        let Some((boundary_point, _)) = self
             .list
             .iter()
             .zip(values)
@@ -184,7 +184,10 @@ impl<'a> Sites<'a> {
         else {
             return Ok(());
         };
-        let whereabouts = format!("on the boundary at {}", self.mesh.describe(site.position));
-        Err(non_physical(whereabouts).at(&self.case.boundaries[site.state - 1].place))
+        let whereabouts = format!(
+            "on the boundary at {}",
+            self.mesh.describe(boundary_point.position)
+        );
+        Err(non_physical(whereabouts).at(&self.case.boundaries[boundary_point.state - 1].place))
     }
 }

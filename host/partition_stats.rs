@@ -10,7 +10,7 @@ use crate::ranks::{Reduction, World};
 
 /// Each count is the largest on any rank. The names are keys of `eider bench --json`.
 #[derive(Clone, Debug, Serialize)]
-pub struct Division {
+pub struct PartitionStats {
     ranks: usize,
     #[serde(skip)]
     pub total_cells: u64,
@@ -28,8 +28,8 @@ pub struct Division {
     passed_over: Vec<String>,
 }
 
-/// One rank's counts for a [`Division`].
-pub struct Share {
+/// One rank's counts for a [`PartitionStats`].
+pub struct RankCounts {
     pub owned: usize,
     pub reconstructed: usize,
     pub waiting: usize,
@@ -37,12 +37,12 @@ pub struct Share {
     pub neighbours: usize,
 }
 
-impl Division {
+impl PartitionStats {
     /// Collective.
     pub fn new(
         world: &World,
         partition: &'static str,
-        share: Share,
+        share: RankCounts,
         connection: Connection,
     ) -> Result<Self> {
         let mut most = [
@@ -78,7 +78,7 @@ impl Division {
     }
 }
 
-impl Display for Division {
+impl Display for PartitionStats {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         writeln!(
             formatter,

@@ -7,7 +7,7 @@ use eider_device::teno::setup::keys::{KeyArguments, KeyJob, Summary};
 use eider_device::teno::setup::moments::MomentArguments;
 use eider_device::teno::setup::{Draft, FitRoom, Recipe, Room, Topology};
 
-use super::survey::Survey;
+use super::geometry::SetupGeometry;
 use crate::backend::{Arena, Device, Launch};
 use crate::error::Result;
 
@@ -19,31 +19,31 @@ const REDONE_AT_ONCE: usize = 256;
 pub type Meanwhile<'a> = &'a mut dyn FnMut() -> Result<()>;
 
 /// A processor, with the room that it gives to a cell.
-pub struct Site {
+pub struct Processor {
     pub device: Device,
     pub arena: Arena,
     room: Room,
 }
 
-pub struct Workshop {
+pub struct TableFitter {
     recipe: Recipe,
     /// Keys and drafts lie in its arena, wherever they were made.
-    pub site: Site,
-    host: Site,
+    pub processor: Processor,
+    host: Processor,
     /// Drafts that came to nothing.
     spare_drafts: Vec<View<f64>>,
     /// How many searches and fits the host redid.
     pub redone: usize,
 }
 
-/// A cell's key in a site's memory.
+/// A cell's key in a processor's memory.
 #[derive(Clone, Copy)]
 pub struct Key {
     pub words: View<f64>,
     pub summary: Summary,
 }
 
-impl Site {
+impl Processor {
     fn new(device: &Device, room: Room, most_bytes: usize) -> Result<Self> {
         Ok(Self {
             device: device.clone(),
@@ -144,23 +144,23 @@ impl Site {
     }
 }
 
-impl Workshop {
+impl TableFitter {
     /// For up to `cells` at once, on teams with at most this much scratch.
     pub fn new(
-        survey: &Survey,
+        geometry: &SetupGeometry,
         recipe: Recipe,
         device: &Device,
         cells: usize,
         scratch_words: usize,
     ) -> Result<Self> {
         let (usual, full) = (
-            Room::usual(recipe, survey.has_pointed_cells(), scratch_words),
+            Room::usual(recipe, geometry.has_pointed_cells(), scratch_words),
             Room::full(recipe),
         );
         Ok(Self {
             recipe,
-            site: Site::new(device, usual, cells * full.most_bytes())?,
-            host: Site::new(
+            processor: Processor::new(device, usual, cells * full.most_bytes())?,
+            host: Processor::new(
                 &Device::cpu(device.world()),
                 full,
                 REDONE_AT_ONCE * full.most_bytes(),
@@ -172,20 +172,20 @@ impl Workshop {
 
     /// Gives back every key and draft, and makes room for the keys of these cells.
     pub fn begin(&mut self, cells: &[u32]) -> Result<Vec<KeyJob>> {
-        self.site.arena.used = 0;
+        self.processor.arena.used = 0;
         self.spare_drafts.clear();
-        key_jobs(&mut self.site, cells.iter().copied())
+        key_jobs(&mut self.processor, cells.iter().copied())
     }
 
     pub fn make_keys(
         &mut self,
-        survey: &Survey,
+        geometry: &SetupGeometry,
         attempt: usize,
         jobs: &[KeyJob],
     ) -> Result<Vec<Key>> {
         let mut keys = self
-            .site
-            .make_keys(survey.on_device, self.recipe, attempt, jobs)?;
+            .processor
+            .make_keys(geometry.on_device, self.recipe, attempt, jobs)?;
         let too_large: Vec<_> = (0..keys.len())
             .filter(|&index| keys[index].words.is_empty())
             .collect();
@@ -198,10 +198,10 @@ impl Workshop {
             )?;
             let redone = self
                 .host
-                .make_keys(survey.on_host()?, self.recipe, attempt, &jobs)?;
+                .make_keys(geometry.on_host()?, self.recipe, attempt, &jobs)?;
             for (&index, key) in indices.iter().zip(redone) {
                 keys[index] = Key {
-                    words: self.host.copy_to(&mut self.site, key.words)?,
+                    words: self.host.copy_to(&mut self.processor, key.words)?,
                     ..key
                 };
             }
@@ -212,27 +212,29 @@ impl Workshop {
     /// The table of each key, or none if a larger pool may do better.
     pub fn fit(
         &mut self,
-        survey: &Survey,
+        geometry: &SetupGeometry,
         keys: &[Key],
         meanwhile: Meanwhile,
     ) -> Result<Vec<Option<(Fitted, Draft)>>> {
         let dimension = self.recipe.dimension;
         let new = keys.len().saturating_sub(self.spare_drafts.len());
-        self.spare_drafts.extend(self.site.take_drafts(new)?);
+        self.spare_drafts.extend(self.processor.take_drafts(new)?);
         let drafts = self
             .spare_drafts
             .split_off(self.spare_drafts.len() - keys.len());
         let (mut tables, mut too_large) = (vec![None; keys.len()], Vec::new());
         for (index, outcome) in self
-            .site
-            .fit(survey.on_device, dimension, keys, &drafts, meanwhile)?
+            .processor
+            .fit(geometry.on_device, dimension, keys, &drafts, meanwhile)?
             .into_iter()
             .enumerate()
         {
             match outcome {
                 Outcome::Table(fitted) => {
-                    tables[index] =
-                        Some((fitted, Draft::new(drafts[index], self.site.room.fit.layout)))
+                    tables[index] = Some((
+                        fitted,
+                        Draft::new(drafts[index], self.processor.room.fit.layout),
+                    ))
                 }
                 Outcome::Retry => self.spare_drafts.push(drafts[index]),
                 Outcome::NeedsRoom => too_large.push(index),
@@ -244,18 +246,20 @@ impl Workshop {
             let (mut copies, drafts) = (Vec::new(), self.host.take_drafts(indices.len())?);
             for key in indices.iter().map(|&index| keys[index]) {
                 copies.push(Key {
-                    words: self.site.copy_to(&mut self.host, key.words)?,
+                    words: self.processor.copy_to(&mut self.host, key.words)?,
                     ..key
                 });
             }
-            let outcomes =
-                self.host
-                    .fit(survey.on_host()?, dimension, &copies, &drafts, &mut || {
-                        Ok(())
-                    })?;
+            let outcomes = self.host.fit(
+                geometry.on_host()?,
+                dimension,
+                &copies,
+                &drafts,
+                &mut || Ok(()),
+            )?;
             for ((&index, outcome), draft) in indices.iter().zip(outcomes).zip(drafts) {
                 if let Outcome::Table(fitted) = outcome {
-                    let words = self.host.copy_to(&mut self.site, draft)?;
+                    let words = self.host.copy_to(&mut self.processor, draft)?;
                     tables[index] = Some((fitted, Draft::new(words, self.host.room.fit.layout)));
                 }
             }
@@ -264,8 +268,13 @@ impl Workshop {
     }
 }
 
-fn key_jobs(site: &mut Site, cells: impl ExactSizeIterator<Item = u32>) -> Result<Vec<KeyJob>> {
-    let keys = site.arena.take_many(cells.len(), site.room.key_words)?;
+fn key_jobs(
+    processor: &mut Processor,
+    cells: impl ExactSizeIterator<Item = u32>,
+) -> Result<Vec<KeyJob>> {
+    let keys = processor
+        .arena
+        .take_many(cells.len(), processor.room.key_words)?;
     let job = |(cell, key)| KeyJob { cell, key };
     Ok(cells.zip(keys).map(job).collect())
 }
