@@ -8,12 +8,15 @@ TOOLS := $(CURDIR)/.tools
 CUDA_STUB := $(TOOLS)/cuda-stub
 export CUDA_LIBRARY_PATH := $(if $(CUDA_LIBRARY_PATH),$(CUDA_LIBRARY_PATH):)$(CUDA_STUB)
 
+# Debug, release and lint builds then compile the kernels to PTX once between them.
+export EIDER_PTX_DIR := $(CURDIR)/target/ptx-build
+
 # After `make gpu`, other targets keep the GPU support of the binary that they rebuild.
 GPU_MARK := target/release/.has-gpu
 FEATURES = mpi$(if $(wildcard $(GPU_MARK)),$(COMMA)cuda)
 COMMA := ,
 
-.PHONY: run test conformance validation gpu install lint ptx no-driver installs libraries host-tools cuda-tools
+.PHONY: run test conformance validation gpu install lint ptx vectors no-driver installs libraries host-tools cuda-tools
 .NOTPARALLEL:
 
 run: host-tools
@@ -48,7 +51,7 @@ lint: cuda-tools
 	"$(TOOLS)/ruff/bin/ruff" format --check
 	scripts/install-rust-components rustfmt clippy
 	cargo fmt --all --check
-	rustfmt --edition 2024 --check device/src/flow/flux/*.rs
+	rustfmt --edition 2024 --check device/flow/src/flux/*.rs
 	cargo clippy --all-targets -- -D warnings
 	cargo clippy --test conformance -- -D warnings
 	cargo clippy --all-targets --features cuda,mpi -- -D warnings
@@ -57,7 +60,10 @@ lint: cuda-tools
 ptx: cuda-tools
 	scripts/install-packages python3
 	scripts/install-ptxas "$(TOOLS)/ptxas"
-	PATH="$$PATH:$(TOOLS)/ptxas/bin" .ci/check-ptx
+	PATH="$$PATH:$(TOOLS)/ptxas/bin" .ci/check-ptx $(RECORD)
+
+vectors: cuda-tools
+	.ci/check-vectors
 
 no-driver: cuda-tools
 	.ci/check-no-driver

@@ -1,6 +1,6 @@
-//! Compiles `device/` to PTX, one file for each kernel, when the `cuda` feature is on.
+//! Compiles each family of kernels in `device/` to PTX, one file for each kernel, when the `cuda` feature is on.
 //!
-//! This file, `ptx/` and `device/src/parallel/gpu.rs` are all that know which compiler makes the PTX.
+//! This file, `ptx/` and `device/core/src/parallel/gpu.rs` are all that know which compiler makes the PTX.
 
 mod ptx {
     pub mod items;
@@ -18,6 +18,16 @@ use ptx::spaces::name_spaces;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+/// The crates that have kernels, without their `eider-`.
+const FAMILIES: [&str; 7] = [
+    "common",
+    "tables",
+    "teno",
+    "flow",
+    "chemistry",
+    "mhd",
+    "hpcg",
+];
 const ENTRY: &str = "\n.visible .entry ";
 /// What each kernel leaves in its body, in `gpu.rs`, to ask for `.maxnreg`.
 const REGISTER_CAP: &str = "// register cap ";
@@ -30,15 +40,32 @@ fn main() {
     println!("cargo::rerun-if-changed=device");
     println!("cargo::rerun-if-env-changed=EIDER_SKIP_KERNELS");
     let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    if let Err(error) = compile(&output).and_then(|ptx| split(&ptx, &output)) {
+    if let Err(error) = write_kernels(&output) {
         // Cargo shows the nested compiler's messages only if the script fails.
         eprintln!("error: {error}");
         std::process::exit(1);
     }
 }
 
-fn compile(output: &Path) -> Result<String> {
-    let ptx = output.join("kernels.ptx");
+/// Writes a file for each kernel, so that a run loads only what it uses, and a list of the files for
+/// the host to include.
+fn write_kernels(output: &Path) -> Result<()> {
+    // The PTX is the same for every profile, so their builds may share a folder.
+    let work = env::var_os("EIDER_PTX_DIR").map_or(output.join("target"), PathBuf::from);
+    let (folder, mut list) = (output.join("ptx"), String::from("&[\n"));
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::create_dir(&folder)?;
+    for family in FAMILIES {
+        split(&compile(family, &work)?, &folder, &mut list)?;
+    }
+    Ok(fs::write(output.join("ptx.rs"), list + "]")?)
+}
+
+/// Cargo leaves the PTX of a family that has not changed as it is.
+fn compile(family: &str, work: &Path) -> Result<String> {
+    let ptx = work.join(format!("{family}.ptx"));
     let flags = [
         "-Ctarget-cpu=sm_70",
         "-Ctarget-feature=+ptx78",
@@ -48,12 +75,12 @@ fn compile(output: &Path) -> Result<String> {
     let status = Command::new(env::var_os("CARGO").ok_or("cargo sets CARGO")?)
         .args([
             "rustc",
-            "--package=eider-device",
+            &format!("--package=eider-{family}"),
             "--profile=ptx",
             "--target=nvptx64-nvidia-cuda",
         ])
         .args(["-Zbuild-std=core", "--crate-type=staticlib", "--target-dir"])
-        .arg(output.join("target"))
+        .arg(work)
         .arg("--")
         .arg(format!("--emit=asm={}", ptx.display()))
         // An array stays in registers only if every loop over it is unrolled.
@@ -71,19 +98,11 @@ fn compile(output: &Path) -> Result<String> {
     Ok(fs::read_to_string(ptx)?)
 }
 
-/// Writes a file for each entry, so that a run loads only what it uses, and a list of the files
-/// for the host to include.
-fn split(ptx: &str, output: &Path) -> Result<()> {
+fn split(ptx: &str, folder: &Path, list: &mut String) -> Result<()> {
     let (header, items) = parse(ptx);
     let (entries, shared): (Vec<_>, Vec<_>) = items
         .into_iter()
         .partition(|item| item.text.starts_with(ENTRY));
-    let folder = output.join("ptx");
-    if folder.exists() {
-        fs::remove_dir_all(&folder)?;
-    }
-    fs::create_dir(&folder)?;
-    let mut list = String::from("&[\n");
     for Item { name, text } in entries {
         let cap = text
             .split_once(REGISTER_CAP)
@@ -102,5 +121,5 @@ fn split(ptx: &str, output: &Path) -> Result<()> {
         )?;
         writeln!(list, "({name:?}, include_str!({path:?})),")?;
     }
-    Ok(fs::write(output.join("ptx.rs"), list + "]")?)
+    Ok(())
 }

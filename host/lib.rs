@@ -1,7 +1,23 @@
 //! Eider: high-order finite volumes for compressible flow on CPUs and NVIDIA GPUs.
 //!
-//! The command line is the interface, and [`main`] runs it. [`TenoTables`] gives other programs the
-//! reconstruction, on a mesh whose nodes may move.
+//! A [`Simulation`] runs a [`Case`], and lets a program read and change its fields between steps.
+//! [`main`] is the command line, which is one such program. [`TenoTables`] gives the reconstruction
+//! alone, on a mesh whose nodes may move.
+//!
+//! ```
+//! use eider::{Case, Options, Simulation, Until};
+//!
+//! # fn main() -> eider::Result<()> {
+//! let case = Case::load("cases/sod.toml", &["mesh.cells=[100]"])?;
+//! let mut simulation = Simulation::new(case, Options::default())?;
+//! simulation.advance(Until::Time(0.1))?;
+//! let densities = simulation.field("rho")?;
+//! assert_eq!((simulation.time(), densities.len()), (0.1, 100));
+//! # Ok(())
+//! # }
+//! ```
+
+#![warn(missing_docs)]
 
 mod backend;
 mod case;
@@ -11,19 +27,21 @@ mod error;
 mod fields;
 mod flow;
 mod hpcg;
-mod library;
-mod limits;
+mod input;
 mod mesh;
 mod mhd;
+mod monitors;
 mod output;
-mod partition_stats;
 mod plot;
-mod profile;
 mod ranks;
 mod simulation;
-mod solution;
-mod suggest;
+mod solver;
 mod tables;
+mod time;
 
+pub use backend::DeviceChoice;
 pub use commands::main;
-pub use library::TenoTables;
+pub use error::{Error, Fault, Result};
+pub use simulation::{
+    Case, Event, Options, Outcome, Progress, Restart, Simulation, Stop, TenoTables, Until,
+};

@@ -1,6 +1,7 @@
 //! The `eider` program.
 
 #[cfg(target_os = "linux")]
+#[path = "backend/allocator.rs"]
 mod allocator;
 
 #[cfg(target_os = "linux")]

@@ -36,6 +36,12 @@ pub struct Connection {
     pub passed_over: Vec<String>,
 }
 
+impl Connection {
+    pub fn into_words(self) -> (&'static str, Vec<String>) {
+        (self.carrier.name(), self.passed_over)
+    }
+}
+
 impl Device {
     /// Collective: has programs use this carrier, or else the best that works on every rank.
     pub fn connect(&self, wanted: Option<Carrier>) -> Result<Connection> {

@@ -5,10 +5,11 @@ use std::cell::RefCell;
 use std::ptr::copy_nonoverlapping;
 use std::time::Instant;
 
-use eider_device::parallel::View;
+use eider_core::parallel::View;
 use rayon::prelude::*;
 
 use super::growing::Reservation;
+use super::launch::Task;
 use super::pages::Pages;
 use super::room::{self, Room};
 use super::{Backend, Launch, Memory, Program, Timing, Traffic, Work};
@@ -137,7 +138,9 @@ impl Program for Sequence {
         // Entering the pool once spares each launch a wake-up of its threads. Only this thread
         // may call MPI, so transfers stay outside.
         let run_all = |launches: Vec<&Launch>| {
-            rayon::scope(|_| launches.into_iter().flat_map(Launch::parts).for_each(run))
+            let parts = launches.into_iter().flat_map(Launch::parts);
+            let tasks: Vec<_> = parts.map(|launch| &launch.task).collect();
+            rayon::scope(|_| tasks.into_iter().for_each(run));
         };
         let mut waiting = Vec::new();
         for work in &self.work {
@@ -159,11 +162,12 @@ impl Program for Sequence {
 
     fn profile(&self) -> Result<Vec<Timing>> {
         let timed = |launch: &Launch| {
-            rayon::scope(|_| {
+            let task = &launch.task;
+            launch.took(rayon::scope(|_| {
                 let start = Instant::now();
-                run(launch);
-                launch.took(start.elapsed())
-            })
+                run(task);
+                start.elapsed()
+            }))
         };
         let mut times = Vec::new();
         for work in &self.work {
@@ -183,9 +187,9 @@ impl Program for Sequence {
     }
 }
 
-fn run(launch: &Launch) {
+fn run(task: &Task) {
     thread_local!(static SCRATCH: RefCell<Vec<f64>> = const { RefCell::new(Vec::new()) });
-    let pieces = launch
+    let pieces = task
         .teams
         .min(PIECES_PER_THREAD * rayon::current_num_threads());
     (0..pieces)
@@ -193,7 +197,7 @@ fn run(launch: &Launch) {
         .with_max_len(1)
         .for_each(|piece| {
             SCRATCH.with_borrow_mut(|scratch| {
-                let words = launch.shape.scratch_words;
+                let words = task.shape.scratch_words;
                 scratch.resize(
                     scratch.len().max(words + CACHE_LINE / size_of::<f64>()),
                     0.0,
@@ -202,8 +206,9 @@ fn run(launch: &Launch) {
                 let unaligned = scratch.as_ptr().align_offset(CACHE_LINE);
                 // SAFETY: the scratch is this thread's own, and stays borrowed while the teams run.
                 let scratch = unsafe { View::new(scratch[unaligned..].as_mut_ptr(), words) };
-                let teams = piece * launch.teams / pieces..(piece + 1) * launch.teams / pieces;
-                launch.call.run_on_cpu(teams, launch.teams, scratch);
+                let teams = piece * task.teams / pieces..(piece + 1) * task.teams / pieces;
+                // SAFETY: only this backend has tasks run, and the scratch has the words of the shape.
+                unsafe { task.call.run_on_cpu(teams, task.teams, scratch) };
             });
         });
 }

@@ -1,10 +1,13 @@
 //! Arrays that grow in place, so that neither a copy nor a guess at their size is needed.
 
-use std::marker::PhantomData;
+use std::rc::Rc;
 
-use eider_device::parallel::View;
+use bytemuck::Pod;
+use eider_core::parallel::View;
 
-use super::Device;
+use super::arguments::list_of;
+use super::slice::{Allocation, Memory};
+use super::{Arguments, Bind, Device, Slice};
 use crate::error::Result;
 
 /// A range of addresses that has no memory behind it at first.
@@ -15,76 +18,56 @@ pub(super) trait Reservation {
 }
 
 pub struct Growing<T> {
-    reservation: Box<dyn Reservation>,
-    device: Device,
+    allocation: Rc<Allocation>,
+    start: *mut T,
     length: usize,
-    element: PhantomData<T>,
 }
 
-impl<T: Copy> Growing<T> {
+impl<T: Pod> Growing<T> {
     /// An empty array that may grow to this length, if the device has the memory.
     pub fn new(device: &Device, most: usize) -> Result<Self> {
         let bytes = most.saturating_mul(size_of::<T>()).min(device.capacity());
+        let reservation = device.0.backend.reserve(bytes.max(1))?;
         Ok(Self {
-            reservation: device.0.backend.reserve(bytes.max(1))?,
-            device: device.clone(),
+            start: reservation.start().cast(),
+            allocation: Rc::new(Allocation {
+                device: device.clone(),
+                bytes: 0.into(),
+                memory: Memory::Reserved(reservation.into()),
+            }),
             length: 0,
-            element: PhantomData,
         })
     }
 
-    /// Adds zeros, and gives the index of the first. They have no memory until [`Self::back`].
+    /// Adds zeros, and gives the index of the first. They get their memory when the array is next
+    /// used, as that costs a GPU's driver about a millisecond.
     pub fn promise(&mut self, count: usize) -> usize {
-        self.length += count;
-        self.device.count_allocation(count * size_of::<T>());
-        self.length - count
+        let first = self.length;
+        self.length = first.strict_add(count);
+        self.allocation
+            .bytes
+            .set(self.length.strict_mul(size_of::<T>()));
+        self.allocation
+            .device
+            .count_allocation(count * size_of::<T>());
+        first
     }
 
-    /// Gives memory to all that was promised. A call costs a GPU's driver about a millisecond.
-    pub fn back(&mut self) -> Result<()> {
-        self.reservation.map(self.length * size_of::<T>())
+    pub fn len(&self) -> usize {
+        self.length
     }
 
-    /// For kernel arguments only: the address may be a GPU's. It stays valid as the array grows.
-    pub fn view(&self) -> View<T> {
-        // SAFETY: whoever prepares a program keeps its buffers alive.
-        unsafe { View::new(self.reservation.start().cast(), self.length) }
-    }
-
-    /// Copies out a part of the array, seen as any type.
-    pub fn read<U: Copy>(&self, part: View<U>) -> Result<Vec<U>> {
-        assert!(self.holds(part));
-        // SAFETY: the part is inside the allocation.
-        unsafe { self.device.read(part) }
-    }
-
-    pub fn write<U: Copy>(&self, part: View<U>, values: &[U]) -> Result<()> {
-        assert!(self.holds(part) && values.len() <= part.len());
-        let (to, from) = (part.start().cast(), values.as_ptr().cast());
-        // SAFETY: the part is inside the allocation.
-        unsafe { self.device.0.backend.write(to, from, size_of_val(values)) }
-    }
-
-    fn holds<U: Copy>(&self, part: View<U>) -> bool {
-        let offset = part
-            .start()
-            .addr()
-            .wrapping_sub(self.reservation.start().addr());
-        offset.saturating_add(part.len() * size_of::<U>()) <= self.length * size_of::<T>()
-    }
-}
-
-impl<T> Drop for Growing<T> {
-    fn drop(&mut self) {
-        self.device.count_release(self.length * size_of::<T>());
+    /// All that it holds now. It stays valid as the array grows.
+    pub fn slice(&self) -> Slice<T> {
+        // SAFETY: the allocation backs this much, and any bytes are valid.
+        unsafe { Slice::new(Some(self.allocation.clone()), self.start, self.length) }
     }
 }
 
 /// Memory for arrays that live for a short while, and are given back together.
 pub struct Arena {
-    pub memory: Growing<u8>,
-    /// The bytes in use. Lowering it gives back the arrays that were taken since.
-    pub used: usize,
+    memory: Growing<u8>,
+    used: usize,
 }
 
 impl Arena {
@@ -95,33 +78,44 @@ impl Arena {
         Ok(Self { memory, used: 0 })
     }
 
-    /// Arrays of one length, which hold anything at first.
-    pub fn take_many<T: Copy>(
-        &mut self,
-        arrays: usize,
-        length: usize,
-    ) -> Result<impl ExactSizeIterator<Item = View<T>> + use<T>> {
-        let stride = (length * size_of::<T>()).next_multiple_of(Self::ALIGNMENT);
+    /// In bytes.
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
+    /// Gives back the arrays that were taken since this much was used.
+    ///
+    /// # Safety
+    /// None of them is read, or given to a launch, once another has been taken.
+    pub unsafe fn rewind(&mut self, used: usize) {
+        self.used = used.min(self.used).next_multiple_of(Self::ALIGNMENT);
+    }
+
+    fn take_bytes(&mut self, bytes: usize) -> Slice<u8> {
         let first = self.used;
-        self.used += arrays * stride;
-        if self.used > self.memory.length {
-            self.memory.promise(self.used - self.memory.length);
-            self.memory.back()?;
-        }
-        let memory = self.memory.view();
-        // SAFETY: each range is inside the allocation, and aligned for any type.
-        Ok((0..arrays).map(move |array| unsafe {
-            View::new(memory.from(first + array * stride).start().cast(), length)
-        }))
+        self.used = first.strict_add(bytes).next_multiple_of(Self::ALIGNMENT);
+        self.memory
+            .promise(self.used.saturating_sub(self.memory.length));
+        self.memory.slice().part(first, bytes)
     }
 
-    pub fn take<T: Copy>(&mut self, length: usize) -> Result<View<T>> {
-        Ok(self.take_many(1, length)?.next().expect("there is one"))
+    /// Arrays of one length, which hold anything at first.
+    pub fn take_many<T: Pod>(&mut self, arrays: usize, length: usize) -> Vec<Slice<T>> {
+        let bytes = length.strict_mul(size_of::<T>());
+        (0..arrays).map(|_| self.take_bytes(bytes).cast()).collect()
     }
 
-    pub fn upload<T: Copy>(&mut self, values: &[T]) -> Result<View<T>> {
-        let view = self.take(values.len())?;
-        self.memory.write(view, values)?;
-        Ok(view)
+    pub fn upload<T: Copy>(&mut self, values: &[T]) -> Result<Slice<T>> {
+        const { assert!(align_of::<T>() <= Self::ALIGNMENT) };
+        let bytes = self.take_bytes(size_of_val(values));
+        // SAFETY: no other live slice has these bytes, and every element is written at once.
+        let slice =
+            unsafe { Slice::new(bytes.owner().cloned(), bytes.start().cast(), values.len()) };
+        slice.write(0, values).map(|()| slice)
+    }
+
+    /// For a kernel that takes a list of jobs, each with arrays of its own.
+    pub fn upload_jobs<A: Copy>(&mut self, jobs: &[impl Bind<A>]) -> Result<Arguments<View<A>>> {
+        list_of(jobs, |jobs| self.upload(jobs))
     }
 }

@@ -3,21 +3,30 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use eider_device::parallel::{Kernel, TeamShape, View};
+use eider_core::parallel::{Kernel, TeamShape, View};
+
+use super::{Bind, Kept};
 
 pub struct Launch {
     pub(super) name: &'static str,
-    pub(super) shape: TeamShape,
-    pub(super) teams: usize,
+    pub(super) task: Task,
+    pub(super) kept: Kept,
     /// The range that profilers show it in.
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     pub(super) phase: &'static str,
-    pub(super) call: Box<dyn Call>,
+
     /// The row of a profile that it counts towards.
     pub(super) label: &'static str,
     cost: Cost,
     /// Launches that need nothing of this one or of each other. A GPU hides them behind it.
     pub(super) companions: Vec<Launch>,
+}
+
+/// The part of a launch that a CPU's threads share.
+pub(super) struct Task {
+    pub shape: TeamShape,
+    pub teams: usize,
+    pub call: Box<dyn Call>,
 }
 
 /// The least that a launch must do: the bytes to and from memory, and the operations of its formulas.
@@ -61,14 +70,17 @@ impl Timing {
 
 /// Hides the type of the arguments, once the compiler has matched them to the kernel.
 pub(super) trait Call: Sync {
-    fn run_on_cpu(&self, teams: Range<usize>, count: usize, scratch: View<f64>);
+    /// # Safety
+    /// The launch has been accepted by a CPU, and the scratch is what its shape asks for.
+    unsafe fn run_on_cpu(&self, teams: Range<usize>, count: usize, scratch: View<f64>);
     #[cfg(feature = "cuda")]
     fn arguments(&self) -> *const std::ffi::c_void;
 }
 
 impl<A: Sync> Call for (Kernel<A>, A) {
-    fn run_on_cpu(&self, teams: Range<usize>, count: usize, scratch: View<f64>) {
-        (self.0.run_on_cpu)(&self.1, teams, count, scratch);
+    unsafe fn run_on_cpu(&self, teams: Range<usize>, count: usize, scratch: View<f64>) {
+        // SAFETY: the caller's contract, and that of `Launch::new`.
+        unsafe { (self.0.run_on_cpu)(&self.1, teams, count, scratch) };
     }
 
     #[cfg(feature = "cuda")]
@@ -79,20 +91,29 @@ impl<A: Sync> Call for (Kernel<A>, A) {
 
 impl Launch {
     /// Enough teams for this many of the kernel's items. With none, the launch is left out.
-    pub fn new<A: Sync + 'static>(
+    ///
+    /// # Safety
+    /// The arrays must be as long as the kernel takes them to be for these arguments and items, and
+    /// the indices in them must lie within the arrays that they are for. Kernels check neither.
+    pub unsafe fn new<A: Sync + 'static>(
         phase: &'static str,
         kernel: Kernel<A>,
-        arguments: A,
+        arguments: &impl Bind<A>,
         items: usize,
     ) -> Self {
-        let (name, shape) = (kernel.name, kernel.shape);
+        let (name, shape, mut kept) = (kernel.name, kernel.shape, Kept::default());
+        // SAFETY: the launch holds `kept`.
+        let call = Box::new((kernel, unsafe { arguments.bind(&mut kept) }));
         Self {
             name,
-            shape,
-            teams: items.div_ceil(shape.items),
+            task: Task {
+                shape,
+                teams: items.div_ceil(shape.items),
+                call,
+            },
+            kept,
             phase,
             label: name,
-            call: Box::new((kernel, arguments)),
             cost: Cost::default(),
             companions: Vec::new(),
         }
@@ -100,7 +121,7 @@ impl Launch {
 
     /// Launches that need nothing of each other, the largest last, as one. Nothing, if none has items.
     pub fn together(launches: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let busy = launches.into_iter().filter(|launch| launch.teams > 0);
+        let busy = launches.into_iter().filter(|launch| launch.task.teams > 0);
         let mut companions: Vec<_> = busy.collect();
         let last = companions.pop()?;
         Some(Self { companions, ..last })
@@ -133,11 +154,5 @@ impl Launch {
             time,
             cost: self.cost,
         }
-    }
-
-    /// For a kernel whose arguments say how much scratch it takes.
-    pub fn with_scratch(mut self, words: usize) -> Self {
-        self.shape.scratch_words = words;
-        self
     }
 }

@@ -1,36 +1,44 @@
 //! Where kernels run: the host's own cores, or a GPU.
 
-mod buffer;
+mod arguments;
 mod connection;
 mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod growing;
 mod launch;
+mod limits;
 mod pages;
+mod profile;
 mod room;
+mod slice;
 mod work;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use eider_device::parallel::View;
-
-pub use buffer::{Buffer, Store};
-pub use connection::{Carrier, Connection};
-pub use growing::{Arena, Growing};
-pub use launch::{Launch, Timing};
-pub use work::{Peer, Traffic, Transfer, Work};
-
 use crate::error::{Error, Result};
 use crate::ranks::World;
 use room::Room;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) use arguments::arguments;
+pub use arguments::{Arguments, Bind, Kept};
+pub use connection::Carrier;
+pub use growing::{Arena, Growing};
+pub use launch::{Launch, Timing};
+pub use limits::{Limits, hash_of_limit_kernels};
+pub use profile::{KernelFigures, Profile, describe_kernels};
+pub use slice::Slice;
+pub use work::{Peer, Traffic, Transfer, Work};
+
+/// Where a run computes. The choice never changes its bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum DeviceChoice {
     /// A GPU if there is one, else the CPU
+    #[default]
     Auto,
+    /// The CPU
     Cpu,
     /// A GPU, or an error
     Gpu,
@@ -129,13 +137,12 @@ impl Device {
         Self::new(Box::new(cpu::Cpu(Room::alone())), world)
     }
 
-    /// Collective: the device, and the reason if `auto` had to do without a GPU.
-    pub fn open(choice: DeviceChoice, world: &World) -> Result<(Self, Option<String>)> {
-        let gpu = (choice != DeviceChoice::Cpu).then(|| open_gpu(world.place_on_node().rank));
-        let (gpu, reason) = match gpu {
-            Some(Ok(gpu)) => (Some(gpu), None),
-            unusable => (None, unusable.and_then(|outcome| outcome.err())),
-        };
+    /// Collective: the device, and a line that names it and says why `auto` has done without a GPU.
+    pub fn open(choice: DeviceChoice, world: &World) -> Result<(Self, String)> {
+        let opened = (choice != DeviceChoice::Cpu).then(|| open_gpu(world.place_on_node().rank));
+        let (gpu, reason) = opened
+            .transpose()
+            .map_or_else(|reason| (None, Some(reason)), |gpu| (gpu, None));
         // A job that fell back to CPUs for one broken node would hold all its GPUs idle for days.
         let others_have_gpus = world.any(gpu.is_some())?;
         let why = reason.as_deref().unwrap_or("--device is cpu there");
@@ -159,7 +166,9 @@ impl Device {
             Some(gpu) => gpu,
             None => Box::new(cpu::Cpu(Room::shared(world)?)),
         };
-        Ok((Self::new(backend, world), reason))
+        let because = reason.map_or(String::new(), |reason| format!(", because {reason}"));
+        let description = format!("device: {}{because}", backend.name());
+        Ok((Self::new(backend, world), description))
     }
 
     /// The ranks whose devices work with this one.
@@ -228,22 +237,9 @@ impl Device {
         self.0.usage.bytes.set(self.bytes() - bytes);
     }
 
-    /// # Safety
-    /// The part is inside a live allocation.
-    unsafe fn read<T: Copy>(&self, part: View<T>) -> Result<Vec<T>> {
-        let mut values = Vec::<T>::with_capacity(part.len());
-        let (to, from) = (values.as_mut_ptr().cast(), part.start().cast());
-        // SAFETY: the caller's contract, and the copy fills the vector.
-        unsafe {
-            self.0.backend.read(to, from, part.len() * size_of::<T>())?;
-            values.set_len(part.len());
-        }
-        Ok(values)
-    }
-
     /// Starts launches that are needed only once.
     pub fn launch(&self, launches: impl IntoIterator<Item = Launch>) -> Result<()> {
-        self.0.backend.launch(self.accept(launches), self.world())
+        self.0.backend.launch(self.accept(launches)?, self.world())
     }
 
     /// The names of the kernels that have been given work.
@@ -251,12 +247,11 @@ impl Device {
         self.0.usage.kernels.borrow().clone()
     }
 
-    /// The buffers that the launches view must outlive the program's last run.
     pub fn prepare(&self, work: impl IntoIterator<Item: Into<Work>>) -> Result<Box<dyn Program>> {
-        self.0.backend.prepare(self.accept(work), self.world())
+        self.0.backend.prepare(self.accept(work)?, self.world())
     }
 
-    fn accept(&self, work: impl IntoIterator<Item: Into<Work>>) -> Vec<Work> {
+    fn accept(&self, work: impl IntoIterator<Item: Into<Work>>) -> Result<Vec<Work>> {
         let trimmed = |work: Work| work.trimmed(self.world());
         let work: Vec<_> = work.into_iter().map(Into::into).flat_map(trimmed).collect();
         let names = work
@@ -264,7 +259,15 @@ impl Device {
             .flat_map(Work::launches)
             .map(|launch| launch.name);
         self.0.usage.kernels.borrow_mut().extend(names);
-        work
+        for allocation in work.iter().flat_map(Work::allocations) {
+            assert_eq!(
+                allocation.device.is_gpu(),
+                self.is_gpu(),
+                "work keeps to one processor's memory"
+            );
+            allocation.back()?;
+        }
+        Ok(work)
     }
 }
 

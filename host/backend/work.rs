@@ -1,8 +1,11 @@
 //! What a program is made of: launches, and transfers between ranks.
 
-use eider_device::parallel::View;
+use std::rc::Rc;
 
-use super::Launch;
+use eider_core::parallel::View;
+
+use super::slice::Allocation;
+use super::{Launch, Slice};
 use crate::ranks::{Message, Reduction, World};
 
 pub enum Work {
@@ -20,12 +23,12 @@ pub struct Transfer {
 pub enum Traffic {
     /// Each peer has the next range of both arrays.
     Swap {
-        sent: View<u64>,
-        received: View<u64>,
+        sent: Slice<u64>,
+        received: Slice<u64>,
         peers: Vec<Peer>,
     },
     /// Combines the words with those of every other rank, in place.
-    Reduce(View<u64>, Reduction),
+    Reduce(Slice<u64>, Reduction),
 }
 
 /// A rank, and the number of words that go each way.
@@ -43,7 +46,7 @@ impl From<Launch> for Work {
 }
 
 impl Work {
-    pub fn reduce(words: View<u64>, reduction: Reduction, meanwhile: Vec<Launch>) -> Self {
+    pub fn reduce(words: Slice<u64>, reduction: Reduction, meanwhile: Vec<Launch>) -> Self {
         let transfer = Transfer {
             before: Vec::new(),
             traffic: Traffic::Reduce(words, reduction),
@@ -66,9 +69,22 @@ impl Work {
         }
     }
 
+    pub(super) fn allocations(&self) -> impl Iterator<Item = &Rc<Allocation>> {
+        let moved = match self {
+            Self::Launch(_) => None,
+            Self::Overlap(transfer, _) => Some(transfer.traffic.slices()),
+        };
+        let kept = self
+            .launches()
+            .into_iter()
+            .flat_map(|launch| &launch.kept.0);
+        kept.chain(moved.into_iter().flatten().filter_map(Slice::owner))
+    }
+
     /// The same without launches that have no items, and without the transfer on one rank.
     pub(super) fn trimmed(self, world: &World) -> Vec<Self> {
-        let busy = |launches: Vec<Launch>| launches.into_iter().filter(|launch| launch.teams > 0);
+        let busy =
+            |launches: Vec<Launch>| launches.into_iter().filter(|launch| launch.task.teams > 0);
         match self {
             Self::Launch(launch) => busy(vec![launch]).map(Self::Launch).collect(),
             Self::Overlap(_, meanwhile) if world.size() == 1 => {
@@ -88,11 +104,17 @@ impl Work {
 
 impl Traffic {
     /// The words that leave, and those that are overwritten.
-    pub(super) fn arrays(&self) -> (View<u64>, View<u64>) {
-        match *self {
-            Self::Swap { sent, received, .. } => (sent, received),
-            Self::Reduce(words, _) => (words, words),
+    fn slices(&self) -> [&Slice<u64>; 2] {
+        match self {
+            Self::Swap { sent, received, .. } => [sent, received],
+            Self::Reduce(words, _) => [words, words],
         }
+    }
+
+    /// The same, for a backend that has accepted the traffic to take addresses from.
+    pub(super) fn arrays(&self) -> (View<u64>, View<u64>) {
+        // SAFETY: the traffic keeps them, and this module and `cuda` use them while they hold it.
+        self.slices().map(|slice| unsafe { slice.view() }).into()
     }
 
     /// Passes the traffic through MPI, from and to these arrays in place of its own.
@@ -126,6 +148,7 @@ impl Traffic {
 pub(super) fn messages(peers: &[Peer], sent: View<u64>, received: View<u64>) -> [Vec<Message>; 2] {
     let split = |mut words: View<u64>, length: fn(&Peer) -> usize| {
         let next = |peer: &Peer| {
+            assert!(length(peer) <= words.len(), "the messages fit their array");
             let address = words.start().cast();
             words = words.from(length(peer));
             Message {

@@ -9,6 +9,7 @@ mod profile;
 mod reader;
 mod schema;
 mod settings;
+pub mod states;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -17,17 +18,17 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-pub use schema::schema;
-pub use settings::*;
-pub use tables::AXES;
-
 use crate::error::{Error, Result};
 use document::Node;
 use expression::Scope;
 use pairs::Facts;
 use reader::Section;
 use tables::state::Fluid;
-use tables::{flow, gas, mesh, run};
+use tables::{boundary, gas, mesh, run, scalars, sources};
+
+pub use schema::schema;
+pub use settings::*;
+pub use tables::AXES;
 
 /// It also stops a mesh that is named in place of a case from being read whole.
 const LARGEST_FILE_MIB: usize = 1;
@@ -55,7 +56,7 @@ pub fn parse(text: &str, name: &str, folder: &Path, overrides: &[String]) -> Res
     for argument in overrides {
         overrides::apply(&mut document, argument)?;
     }
-    keys::check_known("", &document)?;
+    keys::check_known("", &document, &scalars::names(&document))?;
     let definitions = document
         .member("define")
         .map(|table| table.entries().to_vec());
@@ -97,7 +98,7 @@ impl Case {
         mesh::check_dimension(&self.mesh, dimension)?;
         // A plasma's velocity has three components in any dimension.
         if self.mhd.is_none() {
-            flow::check_dimension(self, dimension)?;
+            boundary::check_dimension(self, dimension)?;
         }
         run::check_dimension(&self.output, dimension)
     }
@@ -126,18 +127,24 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         (run::scheme(root.table("scheme")?)?, None, 0.8)
     };
     let mechanism = mixture.as_ref().map(|mixture| &*mixture.mechanism);
+    let scalars = match mhd {
+        Some(_) => Vec::new(),
+        None => scalars::scalars(&mut root, mechanism)?,
+    };
     let fluid = Fluid {
         gas,
+        scalars: &scalars,
         mechanism,
         is_magnetised: mhd.is_some(),
     };
     let les = root.optional_table("les", gas::les)?;
-    let boundary = |table| flow::boundary(table, fluid);
+    let entry = |table| boundary::boundary(table, fluid);
     let mut warnings = mechanism.map_or(Vec::new(), |mechanism| mechanism.notes.clone());
     let (initial, profile) = fluid.initial(root.table("initial")?, folder, &mut warnings)?;
     Ok(Case {
         name: stem(file).to_owned(),
         place: file.to_owned(),
+        sources: sources::sources(&mut root, &mesh)?,
         mesh,
         gas,
         transport,
@@ -148,7 +155,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         boundaries: root
             .tables("boundary")?
             .into_iter()
-            .map(boundary)
+            .map(entry)
             .collect::<Result<_>>()?,
         scheme,
         mhd,
@@ -157,6 +164,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         parallel: run::parallel(root.table("parallel")?)?,
         filled_in: String::new(),
         warnings,
+        scalars,
         mixture,
     })
 }

@@ -1,5 +1,7 @@
 //! The pairs of features that do not run together. Every other pair does.
 
+use eider_flow::boundary::BoundaryKind;
+
 use super::document::Node;
 use super::{
     BoundaryEntry, BoxSettings, BoxShape, Case, Condition, Flux, MeshSource, Precision,
@@ -43,11 +45,11 @@ struct Feature {
 
 const WALL: Feature = Feature {
     name: "a boundary of type \"wall\"",
-    find: |facts| facts.boundary(|condition| matches!(condition, Condition::Wall { .. })),
+    find: |facts| facts.boundary(|condition| condition.kind.properties().is_no_slip),
 };
 const NONREFLECTING: Feature = Feature {
     name: "a nonreflecting boundary",
-    find: |facts| facts.boundary(|condition| condition.nonreflecting().is_some()),
+    find: |facts| facts.boundary(|condition| condition.kind.properties().is_nonreflecting),
 };
 const UNSTEADY_BOUNDARY: Feature = Feature {
     name: "a boundary value that depends on t",
@@ -114,8 +116,8 @@ const FLOW_BOUNDARY: Feature = Feature {
         let is_plain = |entry: &&BoundaryEntry| {
             entry.only_where.is_none()
                 && matches!(
-                    entry.condition,
-                    Condition::Symmetry | Condition::Transmissive | Condition::State(_)
+                    entry.condition.kind,
+                    BoundaryKind::Symmetry | BoundaryKind::Transmissive | BoundaryKind::State
                 )
         };
         Some(

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::document::qualified;
-use super::keys::keys_of;
+use super::keys::{STATES, keys_of};
 use super::tables::choices;
 
 /// Values are left open, because nearly any of them may be an expression in quotes.
@@ -11,6 +11,11 @@ pub fn schema() -> Value {
     let mut root = of_key("");
     root["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     root["title"] = "Eider case".into();
+    // A schema cannot read the names of scalars, so with any a state may have further keys.
+    let only_own = |table| json!({ "propertyNames": { "enum": keys_of(table) } });
+    root["if"] =
+        json!({ "required": ["gas"], "properties": { "gas": { "required": ["scalars"] } } });
+    root["else"] = json!({ "properties": { "initial": only_own("initial"), "boundary": { "items": only_own("boundary") } } });
     root
 }
 
@@ -28,7 +33,7 @@ fn of_key(name: &str) -> Value {
         .iter()
         .map(|&key| (key.to_owned(), of_key(&qualified(name, key))))
         .collect();
-    let table = json!({ "properties": properties, "additionalProperties": false });
+    let table = json!({ "properties": properties, "additionalProperties": STATES.contains(&name) });
     if name == "boundary" {
         json!({ "type": "array", "items": table })
     } else {

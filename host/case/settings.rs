@@ -3,16 +3,24 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use eider_device::fields::Temperature;
-pub use eider_device::flow::mixture::Thickening;
-pub use eider_device::flow::{flux::Flux, limiter::Limiter, subgrid::SubgridModel};
-pub use eider_device::mhd::riemann::Solver as MhdSolver;
-pub use eider_device::teno::reals::Precision;
-use eider_device::{expression::Instruction, math::Vector};
+use eider_core::expression::Instruction;
+use eider_core::math::Vector;
+use eider_flow::boundary::{Backflow, BoundaryKind};
+use eider_flow::scalars::ScalarKind;
+use eider_flow::sources::Source;
+use eider_layout::table::GRADIENT_ORDER;
 
 use super::profile::Extent;
 use crate::backend::Carrier;
 use crate::chemistry::{self, Mechanism};
+
+pub use eider_core::fields::Temperature;
+pub use eider_flow::flux::Flux;
+pub use eider_flow::limiter::Limiter;
+pub use eider_flow::mixture::Thickening;
+pub use eider_flow::subgrid::SubgridModel;
+pub use eider_layout::reals::Precision;
+pub use eider_mhd::riemann::Solver as MhdSolver;
 
 /// A case with every default filled in and every value checked.
 #[derive(Clone, Debug)]
@@ -31,6 +39,8 @@ pub struct Case {
     pub transport: Option<Transport>,
     pub subgrid: Option<SubgridModel>,
     pub thickening: Option<Thickening>,
+    pub scalars: Vec<ScalarSpec>,
+    pub sources: Vec<Source>,
     pub initial: StateFields,
     /// That of the profile which the initial state reads.
     pub(crate) profile: Option<Extent>,
@@ -70,11 +80,42 @@ impl Case {
                 .is_some_and(|mixture| mixture.diffusion.is_some())
     }
 
+    /// That of the reconstruction.
+    pub fn order(&self) -> usize {
+        match self.scheme.reconstruction {
+            Reconstruction::FirstOrder => 1,
+            Reconstruction::Muscl { .. } => GRADIENT_ORDER,
+            Reconstruction::Teno { order } => order,
+        }
+    }
+
+    /// Whether some boundary is.
+    pub fn is_nonreflecting(&self) -> bool {
+        self.boundaries
+            .iter()
+            .any(|entry| entry.condition.kind.properties().is_nonreflecting)
+    }
+
     /// None for one gas.
     pub fn species(&self) -> Vec<&str> {
         self.mixture
             .as_ref()
             .map_or(Vec::new(), |mixture| mixture.mechanism.species_names())
+    }
+
+    /// The names of the species and then of the scalars, each after its prefix.
+    pub fn transported_names(&self, [for_species, for_scalars]: [&str; 2]) -> Vec<String> {
+        let species = self
+            .species()
+            .into_iter()
+            .map(|name| format!("{for_species}{name}"));
+        species
+            .chain(
+                self.scalars
+                    .iter()
+                    .map(|scalar| format!("{for_scalars}{}", scalar.name)),
+            )
+            .collect()
     }
 
     /// The mechanism and the settings of its integrator, if the flow reacts.
@@ -111,7 +152,7 @@ impl Expression {
     /// It must not be a profile.
     pub fn evaluate(&self, position: Vector, time: f64) -> f64 {
         let program = &self.instructions;
-        eider_device::expression::evaluate(program.len(), |index| program[index], position, time)
+        eider_core::expression::evaluate(program.len(), |index| program[index], position, time)
     }
 
     /// The value, if it is the same at every place and time.
@@ -218,6 +259,7 @@ pub struct StateFields {
     pub temperature: Temperature,
     /// Each species' mass, in any unit.
     pub masses: Vec<Expression>,
+    pub scalars: Vec<Expression>,
     /// For MHD, the three components of B and then those of A, unless neither is given.
     pub magnetism: Vec<Expression>,
     /// Missing components are zero.
@@ -226,6 +268,19 @@ pub struct StateFields {
     pub place: String,
     /// Where the velocity stands, which may be a `--set` argument.
     pub velocity_place: String,
+}
+
+impl StateFields {
+    /// In the order that the device takes them.
+    pub fn listed(&self) -> impl Iterator<Item = &Expression> {
+        let flow = [&self.density]
+            .into_iter()
+            .chain(&self.velocity)
+            .chain([&self.pressure]);
+        flow.chain(&self.masses)
+            .chain(&self.scalars)
+            .chain(&self.magnetism)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -239,80 +294,34 @@ pub struct BoundaryEntry {
     pub place: String,
 }
 
+/// A type of boundary, with what the case says of it.
 #[derive(Clone, Debug)]
-pub enum Condition {
-    Symmetry,
-    Transmissive,
-    State(StateFields),
-    Farfield(StateFields),
-    /// Without slip.
-    Wall {
-        velocity: [Expression; 3],
-        /// Without it, the wall is adiabatic.
-        temperature: Option<Expression>,
-        /// Where the velocity stands, which may be a `--set` argument.
-        velocity_place: String,
-    },
-    Inlet {
-        state: StateFields,
-        nonreflecting: Option<Nonreflecting>,
-    },
-    Outlet {
-        pressure: Expression,
-        nonreflecting: Option<Nonreflecting>,
-        backflow: Backflow,
-    },
-}
-
-/// The gas that enters an outlet if the flow reverses. What it lacks is that of the initial state.
-#[derive(Clone, Debug, Default)]
-pub struct Backflow {
-    pub temperature: Option<Expression>,
-    /// Each species' mass, in any unit.
-    pub masses: Option<Vec<Expression>>,
+pub struct Condition {
+    pub kind: BoundaryKind,
+    /// A whole state, which has harmless values where the type prescribes none.
+    pub given: Option<StateFields>,
+    /// That of [`eider_flow::boundary::Boundary`].
+    pub parameter: f64,
+    pub backflow: Option<Backflow>,
 }
 
 impl Condition {
-    pub fn nonreflecting(&self) -> Option<Nonreflecting> {
-        match self {
-            Self::Inlet { nonreflecting, .. } | Self::Outlet { nonreflecting, .. } => {
-                *nonreflecting
-            }
-            _ => None,
-        }
-    }
-
     pub fn depends_on_time(&self) -> bool {
-        let varies = |field: &Expression| field.depends_on_time;
-        match self {
-            Self::Symmetry | Self::Transmissive => false,
-            Self::State(state) | Self::Farfield(state) | Self::Inlet { state, .. } => state
-                .velocity
-                .iter()
-                .chain([&state.density, &state.pressure])
-                .chain(&state.masses)
-                .any(varies),
-            Self::Wall {
-                velocity,
-                temperature,
-                ..
-            } => velocity.iter().chain(temperature).any(varies),
-            Self::Outlet {
-                pressure, backflow, ..
-            } => [pressure]
-                .into_iter()
-                .chain(&backflow.temperature)
-                .chain(backflow.masses.iter().flatten())
-                .any(varies),
-        }
+        self.given
+            .iter()
+            .flat_map(StateFields::listed)
+            .any(|field| field.depends_on_time)
     }
 }
 
-/// The incoming wave relaxes at the rate `sigma a (1 - M^2) / length`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Nonreflecting {
-    pub length: f64,
-    pub sigma: f64,
+/// A scalar that the flow carries.
+#[derive(Clone, Debug)]
+pub struct ScalarSpec {
+    /// Its key in states, and its name in output.
+    pub name: String,
+    pub kind: ScalarKind,
+    /// Its value in a state that gives none.
+    pub default: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -389,7 +398,8 @@ impl StepSize {
 pub struct Output {
     /// Time between snapshots.
     pub every: Option<f64>,
-    pub fields: Vec<Field>,
+    /// The names of those in snapshots.
+    pub fields: Vec<String>,
     /// Steps between rows of the history, at least 1.
     pub history_every: u64,
     /// Steps between checkpoints, at least 1.
@@ -407,18 +417,4 @@ pub struct Output {
     pub shortest_probe: Option<usize>,
     /// Where `[output]` stands, as `file:line`.
     pub place: String,
-}
-
-/// Cell data that a snapshot can hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Field {
-    Density,
-    Velocity,
-    Pressure,
-    Temperature,
-    Volume,
-    Magnetic,
-    /// The mass fraction of every species, or of one.
-    Fractions,
-    Fraction(usize),
 }

@@ -173,7 +173,7 @@ fn accepted_overrides() {
         (&["boundary.2={ on = ['a', 3], type = 'slip', where = 'x > 0' }"], "on:[\"a\",\"3\",],only_where:Some("),
         (&["initial.T=1", "initial.p=5"], "density:Expression{instructions:[Instruction{value:2.5,"),
         (&["initial.velocity=[1, 2, 'if(0, x, 0)']"], "Case{"),
-        (&["output.fields=[p,T]", "output.every=1/8"], "every:Some(0.125,),fields:[Pressure,Temperature,]"),
+        (&["output.fields=[p,T]", "output.every=1/8"], "every:Some(0.125,),fields:[\"p\",\"T\",]"),
         (&["output.checkpoint_every=5"], "checkpoint_every:Some(5,)"),
         (&["output.snapshots=false", "output.keep_checkpoints=all"], "keep_checkpoints:None,snapshots:false"),
         (&["gas.viscosity=1/8"], "viscosity:Constant(0.125,),prandtl:0.71"),

@@ -2,6 +2,7 @@
 
 use super::Mechanism;
 use crate::error::{Error, Result};
+use crate::input::number;
 
 /// The molecules of O2 that an atom takes up in complete combustion, as Cantera counts them.
 const OXYGEN_NEEDS: [(&str, f64); 4] = [("C", 1.0), ("S", 1.0), ("H", 0.25), ("O", -0.5)];
@@ -104,9 +105,4 @@ impl Mechanism {
             .collect();
         Ok(Stoichiometric { fuel, oxidiser })
     }
-}
-
-fn number(text: &str) -> Option<f64> {
-    let number: f64 = text.replace(['d', 'D'], "e").parse().ok()?;
-    number.is_finite().then_some(number)
 }

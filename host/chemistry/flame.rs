@@ -1,10 +1,10 @@
 //! What a thickened flame's sensor must know of each species.
 
-use eider_device::flow::mixture::{Flame, Heats};
+use eider_flow::mixture::{Flame, Heats};
 
 use super::Mechanism;
 use super::species::Species;
-use crate::backend::Store;
+use crate::backend::{Arguments, Device, arguments};
 use crate::error::Result;
 
 /// Fuels release about this much with each atom of oxygen (Thornton 1917), in J/kmol.
@@ -15,7 +15,11 @@ const OXYGEN_DEMANDS: [(&str, f64); 3] = [("C", 2.0), ("H", 0.5), ("O", -1.0)];
 const BYSTANDERS: [&str; 7] = ["N", "He", "Ne", "Ar", "Kr", "Xe", "E"];
 
 impl Mechanism {
-    pub fn upload_flame(&self, unburnt_temperature: f64, store: &mut Store) -> Result<Flame> {
+    pub fn upload_flame(
+        &self,
+        unburnt_temperature: f64,
+        device: &Device,
+    ) -> Result<Arguments<Flame>> {
         let demands: Option<Vec<_>> = self
             .species
             .iter()
@@ -36,10 +40,10 @@ impl Mechanism {
             }
         };
         let heats: Vec<_> = self.species.iter().enumerate().map(heats).collect();
-        Ok(Flame {
-            heats: store.upload(&heats)?,
+        Ok(arguments!(Flame {
+            heats: device.upload(&heats)?,
             has_fuel: demands.is_some(),
-        })
+        }))
     }
 
     /// For a molecule. It is not known if the species has an element that burns in another way.

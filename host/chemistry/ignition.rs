@@ -1,7 +1,7 @@
 //! One reactor, followed through time by the flow's own kernels.
 
 use super::{Mechanism, Reactor, Reactors, Settings};
-use crate::backend::{Buffer, Device, Store};
+use crate::backend::Device;
 use crate::error::{Error, Result};
 
 /// The starts that a cell may make, each with its allowance of steps.
@@ -22,11 +22,10 @@ impl Ignition {
         start: &Reactor,
         device: &Device,
     ) -> Result<Self> {
-        let mut store = Store::new(device);
-        let reactors = Reactors::new(mechanism, settings, 1, &mut store)?;
-        let trace = Buffer::zeroed(device, STARTS * settings.most_steps() as usize + 2)?;
+        let reactors = Reactors::new(mechanism, settings, 1, device)?;
+        let trace = device.zeroed(STARTS * settings.most_steps() as usize + 2)?;
         reactors.write(std::slice::from_ref(start))?;
-        let program = device.prepare(reactors.traced_launches(1, trace.view()))?;
+        let program = device.prepare(reactors.traced_launches(1, trace.clone()))?;
         program.run()?;
 
         let steps = reactors.costs.read(0, 1)?[0];

@@ -24,17 +24,19 @@ mod transport;
 
 use std::path::Path;
 
-use eider_device::chemistry::{GAS_CONSTANT, Thermo, Transport};
+use eider_core::thermo::{GAS_CONSTANT, Thermo};
+use eider_core::transport::Transport;
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::backend::Store;
+use crate::backend::{Arguments, Device, Slice, arguments};
 use crate::error::{Error, Result};
-use crate::suggest::suggestion;
+use crate::input::suggestion;
+use reaction::Reaction;
+use species::{Names, Species};
+
 pub use ignition::Ignition;
 pub use properties::Properties;
-use reaction::Reaction;
 pub use reactors::{Reactor, Reactors, Settings};
-use species::{Names, Species};
 pub use summary::Summary;
 
 /// One ideal-gas phase of a mechanism file.
@@ -172,16 +174,25 @@ impl Mechanism {
         hash.digest()
     }
 
-    pub fn upload_thermo(&self, store: &mut Store) -> Result<Thermo> {
-        thermo::upload(&self.species, store)
+    pub fn upload_thermo(&self, device: &Device) -> Result<Arguments<Thermo>> {
+        thermo::upload(&self.species, device)
     }
 
-    /// It is [`Transport::NONE`] without transport data, and else costs a fit for each pair of species.
-    pub fn upload_transport(&self, store: &mut Store) -> Result<Transport> {
+    /// It is [`no_transport`] without transport data, and else costs a fit for each pair of species.
+    pub fn upload_transport(&self, device: &Device) -> Result<Arguments<Transport>> {
         if !self.has_transport() {
-            return Ok(Transport::NONE);
+            return Ok(no_transport());
         }
         let fits = transport::Fits::new(&self.species);
-        fits.map_err(|error| error.at(&self.file))?.upload(store)
+        fits.map_err(|error| error.at(&self.file))?.upload(device)
     }
+}
+
+/// For the arguments of a flow that has no mixture, or no diffusion.
+pub fn no_transport() -> Arguments<Transport> {
+    arguments!(Transport {
+        species: Slice::empty(),
+        pairs: Slice::empty(),
+        range: [0.0; 2]
+    })
 }

@@ -1,14 +1,16 @@
 //! Everything about a mixture at one state, from the functions that kernels use.
 
-use eider_device::chemistry::system::Inspection;
-use eider_device::chemistry::{ATMOSPHERE, GAS_CONSTANT, Transport};
-use eider_device::exponential::polynomial;
-use eider_device::parallel::VECTOR_WIDTH;
+use eider_chemistry::ATMOSPHERE;
+use eider_chemistry::system::Inspection;
+use eider_core::exponential::polynomial;
+use eider_core::parallel::{VECTOR_WIDTH, View};
+use eider_core::thermo::GAS_CONSTANT;
+use eider_core::transport::Transport;
 use serde::Serialize;
 
 use super::Mechanism;
 use super::plan::Plan;
-use crate::backend::{Device, Store};
+use crate::backend::Device;
 use crate::error::Result;
 use crate::ranks::World;
 
@@ -76,12 +78,13 @@ impl Properties {
         pressure: f64,
         fractions: &[f64],
     ) -> Result<Self> {
-        let mut store = Store::new(&Device::cpu(&World::alone()));
-        let (thermo, masses) = (
-            mechanism.upload_thermo(&mut store)?,
-            mechanism.molar_masses(),
+        let (device, masses) = (&Device::cpu(&World::alone()), mechanism.molar_masses());
+        let tables = (
+            mechanism.upload_thermo(device)?,
+            mechanism.upload_transport(device)?,
         );
-        let transport = mechanism.upload_transport(&mut store)?;
+        // SAFETY: the tables live to the end, and are asked of the mechanism's species alone.
+        let (thermo, transport) = unsafe { (tables.0.on_host(), tables.1.on_host()) };
         let state = thermo.at_temperature(temperature, |species| fractions[species]);
         let (cp, mean_mass) = (
             state.cv + state.gas_constant,
@@ -131,19 +134,26 @@ impl Properties {
             rates: Rates::default(),
             transport: None,
         };
-        properties.rates = properties.rates(mechanism, &mut store)?;
+        properties.rates = properties.rates(mechanism, device)?;
         properties.transport = mechanism
             .has_transport()
             .then(|| properties.coefficients(&transport));
         Ok(properties)
     }
 
-    fn rates(&self, mechanism: &Mechanism, store: &mut Store) -> Result<Rates> {
+    fn rates(&self, mechanism: &Mechanism, device: &Device) -> Result<Rates> {
         let plan = Plan::of_rates(mechanism, 0.0);
-        let (system, memory) = (
-            plan.upload(mechanism, store)?,
-            store.zeroed(plan.slots.count as usize * VECTOR_WIDTH)?,
+        let (system, mut memory) = (
+            plan.upload(mechanism, device)?,
+            vec![0.0; plan.slots.count as usize * VECTOR_WIDTH],
         );
+        // SAFETY: both live to the end, and the memory has every slot of the plan.
+        let (system, memory) = unsafe {
+            (
+                system.on_host(),
+                View::new(memory.as_mut_ptr(), memory.len()),
+            )
+        };
         let total = self.pressure / (GAS_CONSTANT * self.temperature);
         let concentrations: Vec<_> = self
             .mole_fractions

@@ -1,6 +1,6 @@
 //! Says when a gas was beyond the temperatures that its species were fitted for.
 
-use eider_device::flow::mixture::range::LEAST_FRACTION;
+use eider_flow::mixture::range::LEAST_FRACTION;
 
 use super::Mechanism;
 
@@ -52,7 +52,7 @@ impl Mechanism {
             names.push(format!("{} more", passed.len() - MOST_NAMED));
         }
         Some(format!(
-            "warning: the gas reached {extreme:.0} K, {} the range of the thermodynamic fits in {} for {}; cp is held constant there, so use a mechanism with wider fits if that gas matters",
+            "the gas reached {extreme:.0} K, {} the range of the thermodynamic fits in {} for {}; cp is held constant there, so use a mechanism with wider fits if that gas matters",
             ["below", "above"][end],
             self.file,
             names.join(", "),

@@ -1,6 +1,6 @@
 //! A reaction, as its file describes it, in SI units with kmol.
 
-pub use eider_device::chemistry::rates::Arrhenius;
+pub use eider_chemistry::rates::Arrhenius;
 
 /// Species' numbers, ascending, each with an amount.
 pub type Amounts = Vec<(usize, f64)>;

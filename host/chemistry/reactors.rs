@@ -3,17 +3,17 @@
 //! A flow fills [`Reactors::batch`] with a kernel of its own, runs [`Reactors::launches`], and reads
 //! the batch back with another. The host takes no part in between, so all can be in one graph.
 
-use eider_device::chemistry::queue::CLASSES;
-use eider_device::chemistry::settle::MOST_ELEMENTS;
-use eider_device::chemistry::{Batch, ReactorArguments, Tolerances};
-use eider_device::kernels;
-use eider_device::parallel::View;
+use eider_chemistry::queue::CLASSES;
+use eider_chemistry::settle::MOST_ELEMENTS;
+use eider_chemistry::{ReactorArguments, Tolerances, kernels};
+use eider_core::parallel::Kernel;
+use eider_core::reactors::Batch;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Mechanism;
 use super::plan::Plan;
 use super::shape::Shape;
-use crate::backend::{Buffer, Launch, Store};
+use crate::backend::{Arguments, Bind, Device, Launch, Slice, arguments};
 use crate::error::{Error, Result};
 
 const PHASE: &str = "chemistry";
@@ -57,52 +57,52 @@ pub struct Reactor {
 
 /// The buffers are those of [`Batch`], which says what they hold. They start as zeros.
 pub struct Reactors {
-    pub densities: Buffer<f64>,
-    pub temperatures: Buffer<f64>,
-    pub spans: Buffer<f64>,
-    pub steps: Buffer<f64>,
-    pub costs: Buffer<u32>,
-    pub failures: Buffer<u32>,
-    arguments: ReactorArguments,
+    pub densities: Slice<f64>,
+    pub temperatures: Slice<f64>,
+    pub spans: Slice<f64>,
+    pub steps: Slice<f64>,
+    pub costs: Slice<u32>,
+    pub failures: Slice<u32>,
+    pub batch: Arguments<Batch>,
+    capacity: usize,
+    species: usize,
+    arguments: Arguments<ReactorArguments>,
     shape: Shape,
 }
 
 impl Reactors {
-    /// Room for `capacity` cells, which is the batch's stride. The store must outlive the launches.
+    /// Room for `capacity` cells, which is the batch's stride.
     pub fn new(
         mechanism: &Mechanism,
         settings: &Settings,
         capacity: usize,
-        store: &mut Store,
+        device: &Device,
     ) -> Result<Self> {
-        let (plan, device, species) = (
+        let (plan, species) = (
             Plan::new(mechanism, settings.c_reg)?,
-            store.device.clone(),
             mechanism.species.len(),
         );
-        let shape = Shape::new(&plan.slots, mechanism.reactions.len(), capacity, &device);
-        let numbers = |rows: usize| Buffer::<f64>::zeroed(&device, rows * capacity);
+        let shape = Shape::new(&plan.slots, mechanism.reactions.len(), capacity, device);
+        let numbers = |rows: usize| device.zeroed::<f64>(rows * capacity);
         let (densities, temperatures, spans, steps) =
             (numbers(species)?, numbers(1)?, numbers(1)?, numbers(1)?);
-        let (costs, failures) = (
-            Buffer::zeroed(&device, capacity)?,
-            Buffer::zeroed(&device, capacity)?,
-        );
+        let (costs, failures) = (device.zeroed(capacity)?, device.zeroed(capacity)?);
         let inverse_molar_masses: Vec<_> = mechanism
             .molar_masses()
             .into_iter()
             .map(f64::recip)
             .collect();
-        let arguments = ReactorArguments {
-            batch: Batch {
-                densities: densities.view(),
-                stride: capacity,
-                temperatures: temperatures.view(),
-                spans: spans.view(),
-                steps: steps.view(),
-                costs: costs.view(),
-                failures: failures.view(),
-            },
+        let batch = arguments!(Batch {
+            densities,
+            stride: capacity,
+            temperatures,
+            spans,
+            steps,
+            costs,
+            failures,
+        });
+        let arguments = arguments!(ReactorArguments {
+            batch,
             cells: 0,
             frozen_below: settings.frozen_below,
             tolerances: Tolerances {
@@ -110,17 +110,17 @@ impl Reactors {
                 absolute: settings.atol,
                 most_steps: settings.most_steps(),
             },
-            system: plan.upload(mechanism, store)?,
-            inverse_molar_masses: store.upload(&inverse_molar_masses)?,
-            atoms: store.upload(&reacting_atoms(mechanism)?)?,
-            counts: store.zeroed(CLASSES + 1)?,
-            queues: store.zeroed(CLASSES * capacity)?,
-            results: store.zeroed((species + 2) * capacity)?,
-            memory: store.zeroed(shape.memory_words)?,
+            system: plan.upload(mechanism, device)?,
+            inverse_molar_masses: device.upload(&inverse_molar_masses)?,
+            atoms: device.upload(&reacting_atoms(mechanism)?)?,
+            counts: device.zeroed(CLASSES + 1)?,
+            queues: device.zeroed(CLASSES * capacity)?,
+            results: device.zeroed((species + 2) * capacity)?,
+            memory: device.zeroed(shape.memory_words)?,
             columns: shape.columns as u32,
             parts: shape.parts as u32,
-            trace: View::empty(),
-        };
+            trace: Slice::empty(),
+        });
         Ok(Self {
             densities,
             temperatures,
@@ -128,29 +128,28 @@ impl Reactors {
             steps,
             costs,
             failures,
+            batch,
+            capacity,
+            species,
             arguments,
             shape,
         })
     }
 
-    pub fn batch(&self) -> Batch {
-        self.arguments.batch
-    }
-
     /// Advance the first `cells` cells. They may be launched any number of times in one graph.
     pub fn launches(&self, cells: usize) -> Vec<Launch> {
-        self.traced_launches(cells, View::empty())
+        self.traced_launches(cells, Slice::empty())
     }
 
     /// With a trace, as [`ReactorArguments`] describes it.
-    pub fn traced_launches(&self, cells: usize, trace: View<[f64; 3]>) -> Vec<Launch> {
-        assert!(cells <= self.batch().stride);
+    pub fn traced_launches(&self, cells: usize, trace: Slice<[f64; 3]>) -> Vec<Launch> {
+        assert!(cells <= self.capacity);
         let (arguments, mut react) = (
-            ReactorArguments {
+            arguments!(ReactorArguments {
                 cells,
                 trace,
                 ..self.arguments
-            },
+            }),
             if self.shape.memory_words == 0 {
                 kernels::react()
             } else {
@@ -162,23 +161,22 @@ impl Reactors {
             self.shape.scratch_words,
         );
         vec![
-            Launch::new(PHASE, kernels::queue_reactors(), arguments, cells),
-            Launch::new(
-                PHASE,
+            launch(kernels::queue_reactors(), &arguments, cells),
+            launch(
                 react,
-                arguments,
+                &arguments,
                 self.shape.teams.min(cells.div_ceil(self.shape.cells)),
             ),
-            Launch::new(PHASE, kernels::settle_reactors(), arguments, cells),
+            launch(kernels::settle_reactors(), &arguments, cells),
         ]
     }
 
     /// Sets the first cells.
     pub fn write(&self, cells: &[Reactor]) -> Result<()> {
         let row = |value: &dyn Fn(&Reactor) -> f64| cells.iter().map(value).collect::<Vec<_>>();
-        for species in 0..self.arguments.atoms.len() {
+        for species in 0..self.species {
             self.densities.write(
-                species * self.batch().stride,
+                species * self.capacity,
                 &row(&|cell| cell.densities[species]),
             )?;
         }
@@ -201,11 +199,10 @@ impl Reactors {
 
     /// A cell as it is now. One that failed is as it came in.
     pub fn read(&self, cell: usize) -> Result<Reactor> {
-        let value = |buffer: &Buffer<f64>, row: usize| {
-            Ok(buffer.read(row * self.batch().stride + cell, 1)?[0])
-        };
+        let value =
+            |buffer: &Slice<f64>, row: usize| Ok(buffer.read(row * self.capacity + cell, 1)?[0]);
         Ok(Reactor {
-            densities: (0..self.arguments.atoms.len())
+            densities: (0..self.species)
                 .map(|species| value(&self.densities, species))
                 .collect::<Result<_>>()?,
             temperature: value(&self.temperatures, 0)?,
@@ -276,4 +273,10 @@ fn reacting_atoms(mechanism: &Mechanism) -> Result<Vec<[f64; MOST_ELEMENTS]>> {
         })
     };
     Ok((0..reacts.len()).map(atoms).collect())
+}
+
+/// Every array here has a row of `capacity` for each species or value, and a plan indexes its own.
+fn launch<A: Sync + 'static>(kernel: Kernel<A>, arguments: &impl Bind<A>, items: usize) -> Launch {
+    // SAFETY: as above.
+    unsafe { Launch::new(PHASE, kernel, arguments, items) }
 }

@@ -1,7 +1,7 @@
 //! How the integrator's work is laid out on a processor. This changes its speed, never its bits.
 
-use eider_device::chemistry::system::Slots;
-use eider_device::parallel::{VECTOR_WIDTH, WARP};
+use eider_chemistry::system::Slots;
+use eider_core::parallel::{VECTOR_WIDTH, WARP};
 
 use crate::backend::Device;
 

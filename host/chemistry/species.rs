@@ -1,6 +1,6 @@
 //! A species, as its file describes it.
 
-use eider_device::chemistry::GAS_CONSTANT;
+use eider_core::thermo::GAS_CONSTANT;
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 use super::{Mechanism, Reactors, Settings};
-use crate::backend::{Device, Store};
+use crate::backend::Device;
 use crate::error::Result;
 use crate::ranks::World;
 
@@ -29,9 +29,9 @@ pub struct Summary {
 impl Summary {
     /// Also makes all that a run would make of the mechanism.
     pub fn new(mechanism: &Mechanism) -> Result<Self> {
-        let mut store = Store::new(&Device::cpu(&World::alone()));
-        mechanism.upload_transport(&mut store)?;
-        Reactors::new(mechanism, &Settings::DEFAULT, 1, &mut store)?;
+        let device = &Device::cpu(&World::alone());
+        mechanism.upload_transport(device)?;
+        Reactors::new(mechanism, &Settings::DEFAULT, 1, device)?;
 
         let (mut reaction_types, mut notes) = (BTreeMap::new(), mechanism.notes.clone());
         for reaction in &mechanism.reactions {

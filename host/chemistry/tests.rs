@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use eider_device::chemistry::system::Inspection;
-use eider_device::parallel::VECTOR_WIDTH;
+use eider_chemistry::system::Inspection;
+use eider_core::parallel::{VECTOR_WIDTH, View};
 use proptest::prelude::*;
 
 use super::plan::Plan;
@@ -18,15 +18,17 @@ fn check_jacobian(mechanism: &Mechanism, state: &[f64], regular_below: f64) {
         Plan::new(mechanism, regular_below).unwrap(),
         state.len() - 1,
     );
-    let mut store = Store::new(&Device::cpu(&World::alone()));
-    let (system, assembly) = (
-        plan.upload(mechanism, &mut store).unwrap(),
-        plan.upload_tape(&plan.assembly, &mut store).unwrap(),
+    let device = &Device::cpu(&World::alone());
+    let tables = (
+        plan.upload(mechanism, device).unwrap(),
+        plan.upload_tape(&plan.assembly, device).unwrap(),
     );
-    let mut inspect = |state: &[f64]| {
-        let memory = store
-            .zeroed(plan.slots.count as usize * VECTOR_WIDTH)
-            .unwrap();
+    // SAFETY: the tables live to the end.
+    let (system, assembly) = unsafe { (tables.0.on_host(), tables.1.on_host()) };
+    let inspect = |state: &[f64]| {
+        let memory = vec![0.0; plan.slots.count as usize * VECTOR_WIDTH].leak();
+        // SAFETY: it is never freed, and has every slot of the plan.
+        let memory = unsafe { View::new(memory.as_mut_ptr(), memory.len()) };
         Inspection::new(&system, memory, &state[..species], state[species])
     };
     let here = inspect(state);

@@ -1,11 +1,10 @@
 //! Puts the species' polynomials on common pieces of the temperature axis.
 
-use eider_device::chemistry::Thermo;
-use eider_device::chemistry::thermo::{COLDEST, Fit, HOTTEST};
-use eider_device::exponential::polynomial;
+use eider_core::exponential::polynomial;
+use eider_core::thermo::{COLDEST, Fit, HOTTEST, Thermo};
 
 use super::species::{Polynomials, Species};
-use crate::backend::Store;
+use crate::backend::{Arguments, Device, arguments};
 use crate::error::Result;
 
 /// A fit is followed down to this share of its lowest temperature, because many start at 300 K and
@@ -105,7 +104,7 @@ pub fn common_range(species: &[Species]) -> [f64; 2] {
     ]
 }
 
-pub fn upload(species: &[Species], store: &mut Store) -> Result<Thermo> {
+pub fn upload(species: &[Species], device: &Device) -> Result<Arguments<Thermo>> {
     let curves: Vec<_> = species
         .iter()
         .map(|species| species.thermo.continued())
@@ -126,14 +125,14 @@ pub fn upload(species: &[Species], store: &mut Store) -> Result<Thermo> {
         })
         .collect();
     let gas_constants: Vec<_> = species.iter().map(Species::gas_constant).collect();
-    Ok(Thermo {
-        gas_constants: store.upload(&gas_constants)?,
-        boundaries: store.upload(&boundaries)?,
-        fits: store.upload(&fits)?,
+    Ok(arguments!(Thermo {
+        gas_constants: device.upload(&gas_constants)?,
+        boundaries: device.upload(&boundaries)?,
+        fits: device.upload(&fits)?,
         has_inverse_terms: fits
             .iter()
             .any(|fit| fit.inverse != 0.0 || fit.logarithm != 0.0),
-    })
+    }))
 }
 
 fn fit([a, b, c, d, e, f, g, enthalpy, entropy]: [f64; 9]) -> Fit {

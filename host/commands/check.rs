@@ -10,11 +10,13 @@ use super::{Overrides, print, print_json};
 use crate::backend::{Device, describe_bytes};
 use crate::chemistry::{self, Mechanism, Summary};
 use crate::error::{Error, Result};
+use crate::flow;
 use crate::mesh::{self, Report};
+use crate::mhd;
 use crate::ranks::World;
-use crate::simulation::Simulation;
+use crate::simulation::check_profile;
+use crate::solver::Solver;
 use crate::tables::{LoweredRegion, TableCounts};
-use crate::{flow, mhd};
 
 /// How many regions of lowered cells the text names.
 const REGIONS_SHOWN: usize = 6;
@@ -105,7 +107,7 @@ fn show(report: &(impl Display + Serialize), as_json: bool) -> Result<()> {
 fn predict_memory(options: &Options) -> Result<MemoryReport> {
     let case = super::load_case(&options.file, &options.overrides)?;
     if case.mhd.is_some() {
-        let (cells, device_bytes) = mhd::Solver::predict(&case)?;
+        let (cells, device_bytes) = mhd::PlasmaSolver::predict(&case)?;
         return Ok(MemoryReport {
             cells,
             device_bytes,
@@ -136,7 +138,7 @@ fn check_case(options: &Options) -> Result<CaseReport> {
     let device = Device::cpu(&World::alone());
     let mut lowered_regions = Vec::new();
     let (mesh, clock, counts, device_bytes, (stable_dt, cell)) = if case.mhd.is_some() {
-        let solver = mhd::Solver::new(&case, &device)?;
+        let solver = mhd::PlasmaSolver::new(&case, &device)?;
         let (stable_dt, cell) = solver.stable_step()?;
         (
             Rc::new(mesh::load(&case.mesh)?),
@@ -146,7 +148,7 @@ fn check_case(options: &Options) -> Result<CaseReport> {
             (stable_dt, cell as usize),
         )
     } else {
-        let solver = flow::Solver::new(&case, &device, None)?;
+        let solver = flow::FlowSolver::new(&case, &device, flow::Arrays::fastest(&device), None)?;
         lowered_regions = solver.lowered_regions();
         (
             solver.mesh(),
@@ -156,7 +158,9 @@ fn check_case(options: &Options) -> Result<CaseReport> {
             solver.stable_step()?,
         )
     };
-    super::check_profile(&case, &mesh, device.world())?;
+    check_profile(&case, &mesh, device.world())?
+        .into_iter()
+        .for_each(super::warn);
     let dt = clock.step_size(stable_dt);
     Ok(CaseReport {
         mesh: Report::new(&mesh),

@@ -99,7 +99,7 @@ pub fn hpcg(options: &Options, world: &World) -> Result<Ending> {
         .clone()
         .or_else(|| input.map(|_| file_name().into()))
     {
-        world.on_leader(|| output::write_text(&path, &key_values(&rating)))?;
+        world.on_root(|| output::write_text(&path, &key_values(&rating)))?;
         note(format!("report: {}", path.display()));
     }
     Ok(Ending::of_comparison(rating.valid))

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::Path;
 
 use super::note;
-use super::numbers::within;
 use crate::error::{Error, Result};
 use crate::hpcg::{LEAST_SIZE, OFFICIAL_SECONDS};
 use crate::ranks::RankGrid;
@@ -56,9 +55,10 @@ fn parse(text: &str, place: &str, ranks: usize) -> Result<Input> {
         ));
     }
     let seconds = lines.next().map_or(Ok(-1.0), |(line, text)| {
-        words(&text.replace(',', ".").replace(['d', 'D'], "e"))
+        words(&text.replace(',', "."))
             .next()
-            .and_then(|word| within(word, -1e7, 1e7).ok())
+            .and_then(crate::input::number)
+            .filter(|seconds| seconds.abs() <= 1e7)
             .ok_or_else(|| fault(line, "a time in seconds"))
     })?;
     let (line, grid) = three_counts(&mut lines);

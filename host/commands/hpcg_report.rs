@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
+use crate::backend::describe_kernels;
 use crate::hpcg::validity::MOST_SPECTRAL_ITERATIONS;
 use crate::hpcg::{ByKernel, OFFICIAL_SECONDS, REFERENCE_ITERATIONS, Rating};
-use crate::profile::describe_kernels;
 
 fn verdict(passed: bool) -> &'static str {
     if passed { "PASSED" } else { "FAILED" }

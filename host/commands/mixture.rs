@@ -1,7 +1,7 @@
 //! `eider mixture`: properties and rates at one state.
 
 use super::composition::{Gas, pressure};
-use super::{note, print, print_json};
+use super::{print, print_json};
 use crate::chemistry::Properties;
 use crate::error::Result;
 
@@ -27,7 +27,10 @@ pub fn mixture(options: &Options) -> Result<()> {
         &fractions,
     )?;
     let states = [(options.gas.temperature, &fractions[..])];
-    mechanism.state_warnings(&states).into_iter().for_each(note);
+    mechanism
+        .state_warnings(&states)
+        .into_iter()
+        .for_each(super::warn);
     if options.json {
         print_json(&properties)
     } else {

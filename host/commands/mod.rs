@@ -12,10 +12,7 @@ mod numbers;
 mod plot;
 mod progress;
 mod reactor;
-mod recorder;
 mod run;
-mod stability;
-mod stepping;
 mod stop;
 mod verify;
 
@@ -24,17 +21,16 @@ use std::io::Write;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Args, CommandFactory, Parser};
 
-use crate::backend::{self, Device, DeviceChoice};
+use crate::backend::{Device, DeviceChoice};
 use crate::case::{self, Case};
 use crate::error::{Error, Fault, Result};
-use crate::mesh::Mesh;
+use crate::output;
 use crate::ranks::World;
-use crate::simulation::Simulation;
-use crate::{flow, mhd, output};
 
 /// High-order finite volumes for compressible flow, with the same bits on CPUs and NVIDIA GPUs
 #[derive(Parser)]
@@ -97,15 +93,13 @@ struct Hardware {
 impl Hardware {
     /// Starts the threads, opens the device and says which it is.
     fn open(&self, world: &World) -> Result<Device> {
-        self.open_while(world, || Ok(())).map(|(device, ())| device)
+        self.start_threads(world)?;
+        let (device, description) = Device::open(self.device, world)?;
+        note(description);
+        Ok(device)
     }
 
-    /// The same, and does `work` with the threads while a GPU wakes.
-    fn open_while<T>(
-        &self,
-        world: &World,
-        work: impl FnOnce() -> Result<T>,
-    ) -> Result<(Device, T)> {
+    fn start_threads(&self, world: &World) -> Result<()> {
         let share = world.share_of_cores()?;
         let threads = self.threads.map(|threads| threads.get().into());
         if let Some(threads) = threads.or((world.size() > 1).then_some(share)) {
@@ -118,53 +112,14 @@ impl Hardware {
                         .help("ask for fewer")
                 })?;
         }
-        let done = backend::while_gpu_wakes(self.device, world, work)?;
-        let (device, why_no_gpu) = Device::open(self.device, world)?;
-        note(format!(
-            "device: {}{}",
-            device.name(),
-            why_no_gpu.map_or(String::new(), |reason| format!(", because {reason}"))
-        ));
-        Ok((device, done))
+        Ok(())
     }
 }
 
-fn load_case(path: &Path, overrides: &Overrides) -> Result<Case> {
+fn load_case(path: &Path, overrides: &Overrides) -> Result<Rc<Case>> {
     let case = case::load(path, &overrides.set)?;
-    case.warnings()
-        .iter()
-        .for_each(|warning| note(format!("warning: {warning}")));
-    Ok(case)
-}
-
-/// Collective: the solver that a case asks for, at its initial state. A flow's mesh may be at hand.
-fn simulate<'a>(
-    case: &'a Case,
-    device: &Device,
-    mesh: Option<Mesh>,
-) -> Result<Box<dyn Simulation + 'a>> {
-    let solver: Box<dyn Simulation> = match case.mhd {
-        Some(_) => Box::new(mhd::Solver::new(case, device)?),
-        None => Box::new(flow::Solver::new(case, device, mesh)?),
-    };
-    check_profile(case, &solver.mesh(), device.world())?;
-    Ok(solver)
-}
-
-/// Collective.
-fn check_profile(case: &Case, mesh: &Mesh, world: &World) -> Result<()> {
-    let Some(profile) = &case.profile else {
-        return Ok(());
-    };
-    let widen = |[lower, upper]: [f64; 2], [from, to]: [f64; 2]| [lower.min(from), upper.max(to)];
-    let own = mesh
-        .nodes
-        .iter()
-        .map(|node| [node[0]; 2])
-        .fold([f64::INFINITY, f64::NEG_INFINITY], widen);
-    let whole = world.gather(own)?.into_iter().fold(own, widen);
-    profile.check(whole)?.into_iter().for_each(note);
-    Ok(())
+    case.warnings().into_iter().for_each(warn);
+    Ok(case.into())
 }
 
 #[derive(Args)]
@@ -291,4 +246,8 @@ fn note(message: impl Display) {
     if !is_silent() {
         let _ = writeln!(std::io::stderr(), "{message}");
     }
+}
+
+fn warn(message: impl Display) {
+    note(format!("warning: {message}"));
 }

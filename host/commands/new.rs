@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::print;
 use crate::error::{Error, Result};
-use crate::suggest::suggestion;
+use crate::input::suggestion;
 
 macro_rules! examples {
     ($($name:literal)*) => {

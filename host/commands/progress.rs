@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use eider_device::clock::Clock;
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::{is_silent, note};
+use crate::simulation::Progress;
 
 const BAR_STEPS: u64 = 1000;
 /// Without a terminal, a plain line is written this often.
 const LINE_INTERVAL: Duration = Duration::from_secs(10);
 
-pub struct Progress {
+pub struct ProgressDisplay {
     bar: ProgressBar,
     start: Instant,
     /// The share that was done before a restart.
@@ -19,8 +19,8 @@ pub struct Progress {
     last_line: Instant,
 }
 
-impl Progress {
-    pub fn new(clock: &Clock) -> Self {
+impl ProgressDisplay {
+    pub fn new(progress: &Progress) -> Self {
         let style =
             ProgressStyle::with_template("{bar:24} {wide_msg}").expect("the template is valid");
         let bar = if is_silent() {
@@ -30,29 +30,34 @@ impl Progress {
         };
         Self {
             bar: bar.with_style(style),
-            done_at_start: share_done(clock),
+            done_at_start: progress.share_done,
             start: Instant::now(),
             last_line: Instant::now(),
         }
     }
 
-    pub fn show(&mut self, clock: &Clock) {
-        let done = share_done(clock);
+    /// Lets something else be written.
+    pub fn above(&self, write: impl FnOnce()) {
+        self.bar.suspend(write);
+    }
+
+    pub fn show(&mut self, progress: &Progress) {
+        let done = progress.share_done;
         let left = Duration::try_from_secs_f64(
             self.start.elapsed().as_secs_f64() * (1.0 - done) / (done - self.done_at_start),
         )
         .map_or("unknown time".into(), |left| {
             HumanDuration(left).to_string()
         });
-        let state = if clock.is_steady() {
-            format!("residual = {:.2e}  at most", clock.residual)
+        let state = if let Some(residual) = progress.residual {
+            format!("residual = {residual:.2e}  at most")
         } else {
-            format!("t = {:.4e}  dt = {:.2e} ", clock.time, clock.dt)
+            format!("t = {:.4e}  dt = {:.2e} ", progress.time, progress.dt)
         };
         let line = format!(
             "{:3.0}%  step {}  {state} {left} left",
             100.0 * done,
-            clock.step
+            progress.step
         );
         if !self.bar.is_hidden() {
             self.bar.set_position((done * BAR_STEPS as f64) as u64);
@@ -64,11 +69,7 @@ impl Progress {
     }
 }
 
-fn share_done(clock: &Clock) -> f64 {
-    (clock.time / clock.end).max(clock.step as f64 / clock.last_step as f64)
-}
-
-impl Drop for Progress {
+impl Drop for ProgressDisplay {
     fn drop(&mut self) {
         self.bar.finish_and_clear();
     }

@@ -1,11 +1,11 @@
 //! `eider reactor`: constant-volume ignition, through the flow's own chemistry kernels.
 
-use eider_device::chemistry::GAS_CONSTANT;
+use eider_core::thermo::GAS_CONSTANT;
 use serde::Serialize;
 
 use super::composition::{self, Gas};
 use super::numbers::within;
-use super::{Hardware, note, print, print_json};
+use super::{Hardware, print, print_json};
 use crate::chemistry::{Ignition, Mechanism, Reactor, Settings};
 use crate::error::Result;
 use crate::ranks::World;
@@ -117,7 +117,10 @@ pub fn reactor(options: &Options) -> Result<()> {
     };
     let (first, last) = (State::new(&start, &mechanism), &report.end);
     let states = [&first, last].map(|state| (state.temperature, &state.fractions[..]));
-    mechanism.state_warnings(&states).into_iter().for_each(note);
+    mechanism
+        .state_warnings(&states)
+        .into_iter()
+        .for_each(super::warn);
     if options.json {
         print_json(&report)
     } else {

@@ -1,15 +1,13 @@
-//! What ends a run early: a signal, or its wall limit.
+//! The signals that end a run early.
 
-use std::fmt::{self, Display};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use signal_hook::consts::{
     SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ,
 };
-use signal_hook::flag;
-use signal_hook::low_level::signal_name;
+use signal_hook::{flag, low_level};
 
 use crate::error::Result;
 use crate::output::HURRY;
@@ -77,36 +75,17 @@ fn is_ignored(signal: i32) -> bool {
     }
 }
 
-/// The time since the process started.
-pub fn elapsed() -> Duration {
-    START.elapsed()
+/// When the process started, near enough.
+pub fn started() -> Instant {
+    *START
 }
 
-#[derive(Clone, Copy)]
-pub enum Stop {
-    Signal(i32),
-    WallLimit,
+pub fn is_signalled() -> bool {
+    SIGNAL.load(Ordering::Relaxed) != 0
 }
 
-impl Stop {
-    /// Collective: a reason to stop if any rank has one. `is_late` is this rank's view of the limit.
-    pub fn agree(world: &World, is_late: bool) -> Result<Option<Self>> {
-        let mut words = [SIGNAL.load(Ordering::Relaxed) as u64, is_late.into()];
-        world.reduce(&mut words, Reduction::Max)?;
-        HURRY.fetch_or(words[0] != 0, Ordering::Relaxed);
-        Ok(match words {
-            [0, 0] => None,
-            [0, _] => Some(Self::WallLimit),
-            [signal, _] => Some(Self::Signal(signal as i32)),
-        })
-    }
-}
-
-impl Display for Stop {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match *self {
-            Self::Signal(signal) => signal_name(signal).unwrap_or("a signal"),
-            Self::WallLimit => "wall_limit",
-        })
-    }
+/// Collective: that which some rank has had.
+pub fn signal_name(world: &World) -> Result<&'static str> {
+    let signal = world.combine(SIGNAL.load(Ordering::Relaxed) as u64, Reduction::Max)?;
+    Ok(low_level::signal_name(signal as i32).unwrap_or("a signal"))
 }

@@ -1,19 +1,18 @@
 //! Gathers a case's expressions, and the places on boundaries where they are needed.
 
-use eider_device::fields::{FLOW_FIELDS, Fields, Temperature};
-use eider_device::flow::boundary::{Boundary, BoundaryKind};
-use eider_device::flow::ghosts::{Ghost, Reflection};
-use eider_device::flow::initial::BoundaryPoint;
-use eider_device::flow::outlet::Backflow;
-use eider_device::gas::Primitive;
-use eider_device::math::{Vector, add_scaled, dot, normalised, subtract};
+use eider_core::fields::Fields;
+use eider_core::gas::Primitive;
+use eider_core::math::{Vector, add_scaled, dot, normalised, subtract};
+use eider_flow::boundary::ghosts::{Ghost, Reflection};
+use eider_flow::boundary::points::BoundaryPoint;
+use eider_flow::boundary::{Boundary, Properties};
 use rayon::prelude::*;
 
-use super::conditions::{Conditions, kind};
-use crate::backend::Store;
-use crate::case::{Case, Condition, Expression};
+use super::conditions::Conditions;
+use crate::backend::{Arguments, Device};
+use crate::case::Case;
+use crate::case::states::{self, non_physical};
 use crate::error::Result;
-use crate::fields::{self, Listed, non_physical};
 use crate::mesh::Mesh;
 use crate::tables::{MirrorImage, Numbering};
 
@@ -21,61 +20,13 @@ use crate::tables::{MirrorImage, Numbering};
 /// may jump, or have no value, on the boundary itself.
 const OUTLET_DEPTH: f64 = 1e-9;
 
-/// A whole state that holds what a condition prescribes, and harmless values for the rest.
-fn of_condition(case: &Case, condition: &Condition) -> Listed {
-    let constant = Expression::constant;
-    let whole = |density: f64, [x, y, z]: [Expression; 3], pressure| {
-        let masses = vec![constant(1.0); case.species().len()];
-        (
-            [vec![constant(density), x, y, z, pressure], masses].concat(),
-            Temperature::InNeither,
-        )
-    };
-    match condition {
-        Condition::State(state) | Condition::Farfield(state) | Condition::Inlet { state, .. } => {
-            fields::of_state(state)
-        }
-        // At a density of 1 / R, the pressure is the temperature.
-        Condition::Wall {
-            velocity,
-            temperature,
-            ..
-        } => whole(
-            1.0 / case.gas.gas_constant,
-            velocity.clone(),
-            temperature.clone().unwrap_or(constant(1.0)),
-        ),
-        Condition::Outlet {
-            pressure, backflow, ..
-        } => {
-            let (mut fields, _) = whole(1.0, [0.0; 3].map(constant), pressure.clone());
-            if let Some(temperature) = &backflow.temperature {
-                fields[0] = temperature.clone();
-            }
-            if let Some(masses) = &backflow.masses {
-                fields[FLOW_FIELDS..].clone_from_slice(masses);
-            }
-            (fields, Temperature::InDensity)
-        }
-        Condition::Symmetry | Condition::Transmissive => {
-            whole(1.0, [0.0; 3].map(constant), constant(1.0))
-        }
-    }
-}
-
-/// The initial state, then one for each boundary entry.
-pub fn upload_fields(case: &Case, store: &mut Store) -> Result<Fields> {
+/// The initial state, then one for each boundary entry. One that prescribes none repeats the first.
+pub fn upload_expressions(case: &Case, device: &Device) -> Result<Arguments<Fields>> {
     let of_entries = case
         .boundaries
         .iter()
-        .map(|entry| of_condition(case, &entry.condition));
-    fields::upload(
-        case,
-        [fields::of_state(&case.initial)]
-            .into_iter()
-            .chain(of_entries),
-        store,
-    )
+        .map(|entry| entry.condition.given.as_ref().unwrap_or(&case.initial));
+    states::upload(case, [&case.initial].into_iter().chain(of_entries), device)
 }
 
 /// The boundary points of a case's prescribed states: face points first, then mirror images.
@@ -100,20 +51,11 @@ impl<'a> BoundaryPoints<'a> {
     pub fn boundary(&mut self, face: u32, positions: impl IntoIterator<Item = Vector>) -> Boundary {
         let entry = self.conditions.entry(face);
         let condition = &self.case.boundaries[entry].condition;
-        let relaxation = condition
-            .nonreflecting()
-            .map_or(-1.0, |settings| settings.sigma / settings.length);
+        let (kind, backflow) = (condition.kind, condition.backflow);
         let boundary = Boundary {
-            kind: kind(condition),
+            kind,
             boundary_point: self.list.len() as u32,
-            relaxation,
-        };
-        let backflow = match condition {
-            Condition::Outlet { backflow, .. } => Some(Backflow {
-                has_initial_temperature: backflow.temperature.is_none(),
-                has_initial_fractions: backflow.masses.is_none(),
-            }),
-            _ => None,
+            parameter: condition.parameter,
         };
         let centroid = self.mesh.centroids[self.mesh.faces[face as usize].left.cell as usize];
         let boundary_point = |position| BoundaryPoint {
@@ -123,14 +65,25 @@ impl<'a> BoundaryPoints<'a> {
             state: entry + 1,
             backflow,
         };
-        if boundary.kind.is_prescribed() {
+        if kind.properties().is_prescribed {
             self.list.extend(positions.into_iter().map(boundary_point));
         }
         boundary
     }
 
-    fn kind(&self, face: u32) -> BoundaryKind {
-        kind(&self.case.boundaries[self.conditions.entry(face)].condition)
+    fn properties(&self, entry: usize) -> Properties {
+        self.case.boundaries[entry].condition.kind.properties()
+    }
+
+    /// Those among the states at the first points that some boundary brings in.
+    pub fn inflows<'b>(
+        &self,
+        values: &'b [Primitive<3>],
+    ) -> impl Iterator<Item = &'b Primitive<3>> {
+        let points = values.iter().zip(&self.list);
+        points
+            .filter(|(_, point)| self.properties(point.state - 1).brings_gas())
+            .map(|(value, _)| value)
     }
 
     /// Each face that an image lies behind, with its normal and the boundary point of its condition.
@@ -141,8 +94,7 @@ impl<'a> BoundaryPoints<'a> {
             let geometry = mesh.face_geometry(mesh.faces[face as usize].left);
             let (normal, _) = normalised(geometry.area);
             let distance = dot(subtract(geometry.centre, position), normal);
-            // A `state` holds outside the mesh. Every other condition holds on the boundary.
-            let is_outside = self.kind(face) == BoundaryKind::State;
+            let is_outside = self.properties(self.conditions.entry(face)).holds_outside;
             let reach = if is_outside { 2.0 } else { 1.0 };
             position = add_scaled(position, reach * distance, normal);
             (face, normal, position)

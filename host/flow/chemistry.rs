@@ -1,12 +1,11 @@
 //! The reactions of a flow's cells, some of which busy ranks lend to idle ones.
 
-use eider_device::chemistry::migration::{MigrationArguments, words_per_reactor};
-use eider_device::flow::mixture::split::SplitArguments;
-use eider_device::flow::storage::Flow;
-use eider_device::kernels;
-use eider_device::parallel::View;
+use eider_chemistry::migration::{MigrationArguments, words_per_reactor};
+use eider_flow::kernels;
+use eider_flow::mixture::split::SplitArguments;
 
-use crate::backend::{Buffer, Device, Launch, Peer, Store, Traffic, Transfer, Work};
+use super::launch::{StageArguments, launch};
+use crate::backend::{Device, Peer, Slice, Traffic, Transfer, Work, arguments};
 use crate::chemistry::{Mechanism, Reactors, Settings};
 use crate::error::Result;
 use crate::mesh::Mesh;
@@ -35,8 +34,8 @@ struct LoadBalance {
 }
 
 struct Parcel {
-    places: Buffer<u32>,
-    words: Buffer<u64>,
+    places: Slice<u32>,
+    words: Slice<u64>,
 }
 
 impl Chemistry {
@@ -44,16 +43,16 @@ impl Chemistry {
         mechanism: &Mechanism,
         settings: &Settings,
         mesh: &Mesh,
-        store: &mut Store,
+        device: &Device,
     ) -> Result<Self> {
-        let room = Self::room(mesh, store.device.world().size());
+        let room = Self::room(mesh, device.world().size());
         Ok(Self {
             dimension: mesh.dimension,
             species: mechanism.species_count(),
             owned: mesh.owned,
             room,
             frozen_below: settings.frozen_below,
-            reactors: Reactors::new(mechanism, settings, mesh.owned + room, store)?,
+            reactors: Reactors::new(mechanism, settings, mesh.owned + room, device)?,
             load_balance: None,
         })
     }
@@ -67,18 +66,18 @@ impl Chemistry {
     }
 
     /// Writes the level that the flow's stage starts from.
-    pub fn work(&self, flow: Flow) -> Vec<Work> {
-        let split = SplitArguments {
-            flow,
-            batch: self.reactors.batch(),
+    pub fn work(&self, at: &StageArguments) -> Vec<Work> {
+        let split = arguments!(SplitArguments {
+            flow: at.flow,
+            batch: self.reactors.batch,
             frozen_below: self.frozen_below,
-        };
-        let launch = |kernel| Work::from(Launch::new(PHASE, kernel, split, self.owned));
+        });
+        let over_cells = |kernel| Work::from(launch(PHASE, kernel, &split, self.owned));
         let borrowed = self
             .load_balance
             .as_ref()
-            .map_or(0, |load_balance| load_balance.borrowed.places.view().len());
-        let mut work = vec![launch(kernels::fill_reactors(self.dimension))];
+            .map_or(0, |load_balance| load_balance.borrowed.places.len());
+        let mut work = vec![over_cells(kernels::fill_reactors(self.dimension))];
         work.extend(self.load_balance.iter().map(|load_balance| {
             self.transfer(
                 &load_balance.lent,
@@ -105,35 +104,33 @@ impl Chemistry {
             });
             work.push(self.transfer(borrowed, lent, back.collect()));
         }
-        work.push(launch(kernels::empty_reactors(self.dimension)));
+        work.push(over_cells(kernels::empty_reactors(self.dimension)));
         work
     }
 
     fn transfer(&self, from: &Parcel, to: &Parcel, peers: Vec<Peer>) -> Work {
-        let launch = |kernel, parcel: &Parcel| {
-            let (places, words): (View<u32>, _) = (parcel.places.view(), parcel.words.view());
-            let arguments = MigrationArguments {
-                batch: self.reactors.batch(),
+        let copy = |kernel, Parcel { places, words }: &Parcel| {
+            let arguments = arguments!(MigrationArguments {
+                batch: self.reactors.batch,
                 species: self.species,
-                places,
-                words,
-            };
-            vec![Launch::new(PHASE, kernel, arguments, places.len())]
+                places: *places,
+                words: *words
+            });
+            vec![launch(PHASE, kernel, &arguments, places.len())]
         };
         let transfer = Transfer {
-            before: launch(kernels::pack_reactors(), from),
+            before: copy(eider_chemistry::kernels::pack_reactors(), from),
             traffic: Traffic::Swap {
-                sent: from.words.view(),
-                received: to.words.view(),
+                sent: from.words.clone(),
+                received: to.words.clone(),
                 peers,
             },
-            after: launch(kernels::unpack_reactors(), to),
+            after: copy(eider_chemistry::kernels::unpack_reactors(), to),
         };
         Work::Overlap(transfer, Vec::new())
     }
 
-    /// Collective: plans loans from what each cell last cost. Says whether the work has changed, in
-    /// which case no program that holds the old may run again.
+    /// Collective: plans loans from what each cell last cost. Says whether the work has changed.
     pub fn balance(&mut self, device: &Device) -> Result<bool> {
         let (world, costs) = (device.world(), self.reactors.costs.read(0, self.owned)?);
         let loads = world.gather(costs.iter().copied().map(u64::from).sum::<u64>())?;
@@ -178,8 +175,8 @@ impl Chemistry {
         });
         let parcel = |places: Vec<u32>| -> Result<_> {
             Ok(Parcel {
-                words: Buffer::zeroed(device, words * places.len())?,
-                places: Buffer::from_slice(device, &places)?,
+                words: device.zeroed(words * places.len())?,
+                places: device.upload(&places)?,
             })
         };
         self.load_balance = Some(LoadBalance {

@@ -1,14 +1,13 @@
 //! Gives each open face the first `[[boundary]]` entry that matches it.
 
-use eider_device::flow::boundary::BoundaryKind;
 use rustc_hash::FxHashMap;
 
 use super::inlets;
-use crate::case::{BoundaryEntry, Case, Condition};
+use crate::case::{BoundaryEntry, Case};
 use crate::error::{Error, Result};
+use crate::input::nearest;
 use crate::mesh::{Boundary, Mesh};
 use crate::ranks::{Reduction, World};
-use crate::suggest::nearest;
 
 const EVERY_BOUNDARY: &str = "*";
 
@@ -97,29 +96,18 @@ impl Conditions {
         faces.filter(|&(face, _)| (mesh.faces[face as usize].left.cell as usize) < mesh.owned)
     }
 
-    /// Whether the fits beside a boundary face are to do without images.
-    pub fn is_transparent(&self, case: &Case, face: u32) -> bool {
-        let condition = &case.boundaries[self.entry(face)].condition;
-        kind(condition).is_transparent() || condition.nonreflecting().is_some()
+    /// Tells whether the fits beside a boundary face are to do without images.
+    pub fn transparency(&self, case: &Case) -> impl Fn(u32) -> bool + Sync {
+        let of_entries: Vec<_> = case
+            .boundaries
+            .iter()
+            .map(|entry| entry.condition.kind.properties().is_transparent)
+            .collect();
+        move |face| of_entries[self.entry(face)]
     }
 
     pub fn entry(&self, face: u32) -> usize {
         self.0[&face]
-    }
-}
-
-pub fn kind(condition: &Condition) -> BoundaryKind {
-    match condition {
-        Condition::Symmetry => BoundaryKind::Symmetry,
-        Condition::Transmissive => BoundaryKind::Transmissive,
-        Condition::State(_) => BoundaryKind::State,
-        Condition::Farfield(_) => BoundaryKind::Farfield,
-        Condition::Wall {
-            temperature: None, ..
-        } => BoundaryKind::AdiabaticWall,
-        Condition::Wall { .. } => BoundaryKind::IsothermalWall,
-        Condition::Inlet { .. } => BoundaryKind::Inlet,
-        Condition::Outlet { .. } => BoundaryKind::Outlet,
     }
 }
 

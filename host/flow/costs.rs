@@ -2,10 +2,14 @@
 //!
 //! Bytes count each array once, as if caches were perfect. Flops count a multiply-add as two.
 
-use eider_device::flow::storage::{Flow, Pair, States, ViscousStates};
-use eider_device::teno::basis::coefficient_count;
-use eider_device::teno::setup::GRADIENT_ORDER;
+use eider_flow::viscous::ViscousStates;
+use eider_layout::arrays::{Pair, States};
+use eider_layout::basis::coefficient_count;
+use eider_layout::table::GRADIENT_ORDER;
 
+use super::faces::FaceCounts;
+use crate::case::Case;
+use crate::mesh::Mesh;
 use crate::tables::MeanSizes;
 
 const NUMBER: f64 = size_of::<f64>() as f64;
@@ -27,18 +31,24 @@ pub struct Costs {
 
 impl Costs {
     /// The sizes are those of the gradients' tables, and of the reconstruction's.
-    pub fn new(flow: &Flow, dimension: usize, [slopes, fit]: [MeanSizes; 2]) -> Self {
+    pub fn new(
+        case: &Case,
+        mesh: &Mesh,
+        counts: FaceCounts,
+        [slopes, fit]: [MeanSizes; 2],
+    ) -> Self {
+        let dimension = mesh.dimension;
         let (axes, variables, is_viscous) = (
             dimension as f64,
             dimension as f64 + 2.0,
-            f64::from(flow.transport.is_viscous),
+            f64::from(case.is_viscous()),
         );
         let state = (States::pairs_per_slot(dimension) * size_of::<Pair>()) as f64;
         let diffusion =
             is_viscous * (ViscousStates::pairs_per_cell(dimension) * size_of::<Pair>()) as f64;
         let (sides, faces) = (
-            flow.cells.faces_each as f64,
-            flow.faces.count as f64 / flow.cells.reconstructed as f64,
+            mesh.cell_faces.longest() as f64,
+            counts.all as f64 / mesh.reconstructed as f64,
         );
         let face_states = NUMBER * variables * fit.points;
         let gradients = [
@@ -49,8 +59,9 @@ impl Costs {
                 + is_viscous * NUMBER * (1.0 + axes * (axes + 1.0) / 2.0),
             slopes.entries * ((variables + 1.0) * (2.0 * axes + 1.0) + 15.0),
         ];
-        let coefficients = coefficient_count(dimension, flow.order.max(GRADIENT_ORDER) - 1) as f64;
-        let areas = NUMBER * flow.faces.areas.len() as f64 / flow.faces.count as f64;
+        let coefficients =
+            coefficient_count(dimension, case.order().max(GRADIENT_ORDER) - 1) as f64;
+        let areas = NUMBER * axes * counts.area_vectors as f64;
         Self {
             gradients,
             muscl: [

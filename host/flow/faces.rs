@@ -1,19 +1,19 @@
 //! Lays a mesh's faces out for the flux kernels, with the points of their two sides matched.
 
 use arrayvec::ArrayVec;
-use eider_device::flow::boundary::{Boundary, BoundaryKind};
-use eider_device::flow::storage::{CellFace, Cells, FaceFlag, Faces, PointMap};
-use eider_device::geometry::{FaceGeometry, FaceRule, MAX_FACES, width};
-use eider_device::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
-use eider_device::parallel::GROUPS;
-use eider_device::teno::setup::GRADIENT_ORDER;
+use eider_core::geometry::{FaceGeometry, FaceRule, width};
+use eider_core::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
+use eider_core::parallel::GROUPS;
+use eider_flow::boundary::Boundary;
+use eider_layout::mesh::{CellFace, Cells, FaceFlag, Faces, PointMap};
+use eider_layout::table::GRADIENT_ORDER;
 use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::boundary_points::BoundaryPoints;
 use super::measure::Measure;
 use super::transmissive::donor;
-use crate::backend::Store;
+use crate::backend::{Arguments, Device, Slice, arguments};
 use crate::error::Result;
 use crate::mesh::{Mesh, Side};
 use crate::tables::{NodeCells, Numbering};
@@ -40,7 +40,27 @@ pub struct Arrangement<'a> {
     /// By reconstructed cell.
     pub safeguards: &'a [f32],
     pub order: usize,
-    pub is_viscous: bool,
+    /// Whether some kernel asks for the offsets between centroids.
+    pub has_offsets: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct FaceCounts {
+    pub all: usize,
+    pub with_flux: usize,
+    /// The last ones.
+    pub boundary: usize,
+    /// Those of each face: its area, and its slopes if any face is warped.
+    pub area_vectors: usize,
+}
+
+pub struct UploadedFaces {
+    pub on_device: Arguments<Faces>,
+    pub counts: FaceCounts,
+    /// The mesh's number for each.
+    pub order: Vec<u32>,
+    pub boundary: BoundaryFaces,
+    pub conditions: Slice<Boundary>,
 }
 
 /// What a face is to this rank, in the order that the kernels keep them.
@@ -70,8 +90,8 @@ impl Arrangement<'_> {
     pub fn upload(
         &self,
         boundary_points: &mut BoundaryPoints,
-        store: &mut Store,
-    ) -> Result<(Faces, Cells, BoundaryFaces)> {
+        device: &Device,
+    ) -> Result<UploadedFaces> {
         let (mesh, numbering) = (self.mesh, self.numbering);
         let order = self.face_order();
         let first = |role| order.partition_point(|&face| self.role(face) < Some(role));
@@ -92,8 +112,7 @@ impl Arrangement<'_> {
             link(
                 self,
                 face,
-                index >= interior
-                    && boundaries[index - interior].kind == BoundaryKind::Transmissive,
+                index >= interior && boundaries[index - interior].properties().copies_inner_face,
             )
         };
         let links: Vec<_> = order.par_iter().enumerate().map(at).collect();
@@ -127,29 +146,37 @@ impl Arrangement<'_> {
             .into_par_iter()
             .filter(|&face| links[face as usize].points[0].has_safeguard())
             .collect();
-        let faces = Faces {
+        let faces = arguments!(Faces {
             count: links.len(),
             with_flux,
             interior,
-            guarded: store.upload(&guarded)?,
-            cells: store.upload(&of_sides(&numbering.slots))?,
-            batch_slots: store.upload(&of_sides(&numbering.batch_slots))?,
-            points: store.upload(&links.par_iter().map(|link| link.points).collect::<Vec<_>>())?,
-            areas: store.upload(&by_component(area_vectors, |link, vector| {
+            guarded: device.upload(&guarded)?,
+            cells: device.upload(&of_sides(&numbering.slots))?,
+            batch_slots: device.upload(&of_sides(&numbering.batch_slots))?,
+            points: device.upload(&links.par_iter().map(|link| link.points).collect::<Vec<_>>())?,
+            areas: device.upload(&by_component(area_vectors, |link, vector| {
                 link.areas[vector]
             }))?,
-            centroid_offsets: store.upload(&by_component(self.is_viscous.into(), |link, _| {
-                link.centroid_offset
-            }))?,
-            boundaries: store.upload(&boundaries)?,
+            centroid_offsets: device
+                .upload(&by_component(self.has_offsets.into(), |link, _| {
+                    link.centroid_offset
+                }))?,
+        });
+        let counts = FaceCounts {
+            all: links.len(),
+            with_flux,
+            boundary: boundaries.len(),
+            area_vectors,
         };
         // Giving back this many pages takes long, and nothing need wait for it.
         rayon::spawn(move || drop(links));
-        Ok((
-            faces,
-            self.upload_cells(&order, store)?,
-            order[interior..].iter().copied().zip(boundaries).collect(),
-        ))
+        Ok(UploadedFaces {
+            on_device: faces,
+            counts,
+            conditions: device.upload(&boundaries)?,
+            boundary: order[interior..].iter().copied().zip(boundaries).collect(),
+            order,
+        })
     }
 
     /// The side of a face that this rank has most to do with.
@@ -192,43 +219,67 @@ impl Arrangement<'_> {
         keys[..count].par_iter().map(|&key| key as u32).collect()
     }
 
-    fn upload_cells(&self, order: &[u32], store: &mut Store) -> Result<Cells> {
+    /// `order` is that of [`UploadedFaces`].
+    pub fn upload_cells(
+        &self,
+        order: &[u32],
+        most_unrolled: usize,
+        failed_in: &Slice<u64>,
+        device: &Device,
+    ) -> Result<Arguments<Cells>> {
         let (mesh, numbering) = (self.mesh, self.numbering);
-        let faces_each = mesh
-            .cells
-            .iter()
-            .map(|cell| cell.shape.faces().len())
-            .max()
-            .unwrap_or(0);
+        let most_faces = mesh.cell_faces.longest();
+        let faces_each = most_faces.min(2 * mesh.dimension).min(most_unrolled);
         let mut places = vec![0; mesh.faces.len()];
         (0..)
             .zip(order)
             .for_each(|(place, &face)| places[face as usize] = place as u32);
-        let by_rank = numbering.by_slot(|cell| {
-            let mut faces = [CellFace::NONE; MAX_FACES];
-            for (own, face) in mesh.faces_of(cell).enumerate() {
-                let is_left = mesh.faces[face as usize].left
-                    == Side {
-                        cell: cell as u32,
-                        face: own as u8,
-                    };
-                faces[usize::from(numbering.ranks[cell].faces[own])] =
-                    CellFace::new(places[face as usize] as usize, usize::from(!is_left));
-            }
-            faces
-        });
+        let face_at = |cell: u32, rank: usize| {
+            let ranks = &numbering.ranks[cell as usize].faces;
+            let (own, face) = mesh
+                .faces_of(cell as usize)
+                .enumerate()
+                .find(|&(own, _)| usize::from(ranks[own]) == rank)?;
+            let is_left = mesh.faces[face as usize].left
+                == Side {
+                    cell,
+                    face: own as u8,
+                };
+            Some(CellFace::new(
+                places[face as usize] as usize,
+                usize::from(!is_left),
+            ))
+        };
         let mut faces = Vec::with_capacity(faces_each * mesh.reconstructed);
-        (0..faces_each)
-            .for_each(|rank| faces.par_extend(by_rank.par_iter().map(|faces| faces[rank])));
-        Ok(Cells {
+        for rank in 0..faces_each {
+            faces.par_extend(
+                numbering
+                    .cells
+                    .par_iter()
+                    .map(|&cell| face_at(cell, rank).unwrap_or(CellFace::NONE)),
+            );
+        }
+        let (mut further_starts, mut further_faces) = (Vec::new(), Vec::new());
+        if most_faces > faces_each {
+            further_starts.push(0);
+            for &cell in &numbering.cells {
+                further_faces
+                    .extend((faces_each..most_faces).map_while(|rank| face_at(cell, rank)));
+                further_starts.push(further_faces.len() as u32);
+            }
+        }
+        Ok(arguments!(Cells {
             owned: mesh.owned,
             reconstructed: mesh.reconstructed,
             faces_each,
-            faces: store.upload(&faces)?,
-            volumes: store.upload(&numbering.by_slot(|cell| self.measure.volumes[cell]))?,
-            global_ids: store.upload(&numbering.by_slot(|cell| mesh.global_ids[cell]))?,
-            failed_in: store.zeroed(mesh.cells.len())?,
-        })
+            faces: device.upload(&faces)?,
+            most_faces,
+            further_starts: device.upload(&further_starts)?,
+            further_faces: device.upload(&further_faces)?,
+            volumes: device.upload(&numbering.by_slot(|cell| self.measure.volumes[cell]))?,
+            global_ids: device.upload(&numbering.by_slot(|cell| mesh.global_ids[cell]))?,
+            failed_in: *failed_in,
+        }))
     }
 
     /// Where a face's points lie, relative to its centre.

@@ -1,17 +1,18 @@
 //! Says why a run cannot go on.
 
-use eider_device::clock::{Stage, Status};
-use eider_device::flow::boundary_checks::CELL_BITS;
-use eider_device::flow::mixture::row;
-use eider_device::flow::mixture::split::reaction_span;
+use eider_core::clock::{Stage, Status};
+use eider_flow::boundary::checks::CELL_BITS;
+use eider_flow::mixture::split::reaction_span;
+use eider_layout::mixture::row;
 
-use super::Solver;
+use super::FlowSolver;
+use super::fields::{MIXTURE, STATE};
+use crate::case::states::PHYSICAL;
 use crate::chemistry::Reactor;
 use crate::error::{Error, Result};
-use crate::fields::PHYSICAL;
-use crate::simulation::Simulation;
+use crate::solver::Solver;
 
-impl Solver<'_> {
+impl FlowSolver {
     /// Speaks only if this rank owns the cell.
     pub(super) fn explain_failure(&self, code: u64, when: &str) -> Result<()> {
         let (mesh, global_id) = (self.mesh(), code % (1 << CELL_BITS));
@@ -59,12 +60,13 @@ impl Solver<'_> {
             self.clock(),
             self.setup.numbering.slots[cell] as usize,
         );
-        let mixture_state = (0..setup.flow.mixture.rows())
-            .map(|row| setup.read_mixture_row(clock.level, row, slot..slot + 1));
-        let (mixture_state, density) = (
-            mixture_state.collect::<Result<Vec<_>>>()?.concat(),
-            setup.read_records(clock.level, slot..slot + 1)?[0][0],
-        );
+        let read = |name, component| {
+            Ok(setup
+                .fields
+                .read(name, clock.level, component, slot..slot + 1)?[0])
+        };
+        let rows = (0..row::FRACTIONS + self.case.species().len()).map(|row| read(MIXTURE, row));
+        let (mixture_state, density) = (rows.collect::<Result<Vec<_>>>()?, read(STATE, 0)?);
         Ok(Reactor {
             densities: mixture_state[row::FRACTIONS..]
                 .iter()

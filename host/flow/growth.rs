@@ -1,12 +1,12 @@
 //! Notices a steady run whose flow grows without bound.
 
-use eider_device::gas::Primitive;
-use eider_device::math::dot;
+use eider_core::gas::Primitive;
+use eider_core::math::dot;
 
-use super::Solver;
+use super::FlowSolver;
 use crate::error::{Error, Result};
 use crate::ranks::Reduction;
-use crate::simulation::{Simulation, largest_in_cells};
+use crate::solver::{Solver, largest_in_cells};
 
 /// Shocks and heating raise a steady flow's impact pressure by far less over those of its case.
 const MOST_GROWTH: f64 = 1e3;
@@ -26,7 +26,7 @@ pub fn impact_pressure(state: &Primitive<3>) -> f64 {
 }
 
 /// Its methods are collective.
-impl Solver<'_> {
+impl FlowSolver {
     /// Takes the present flow as the one to compare with. The first time, it is the initial one.
     pub(super) fn note_growth(&mut self) -> Result<()> {
         if self.clock().is_steady() {

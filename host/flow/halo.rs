@@ -1,26 +1,26 @@
 //! Which cells' states pass between which ranks.
 
-use eider_device::flow::halo::{HaloArguments, words_per_cell};
-use eider_device::flow::storage::Flow;
-use eider_device::kernels;
-use eider_device::parallel::View;
+use eider_core::parallel::View;
+use eider_flow::halo::{HaloArguments, HaloRow};
+use eider_flow::kernels;
 
-use crate::backend::{Launch, Peer, Store, Traffic, Transfer};
+use super::launch::{StageArguments, launch};
+use crate::backend::{Arguments, Device, Peer, Slice, Traffic, Transfer, arguments};
 use crate::error::Result;
+use crate::fields::FieldStore;
 use crate::mesh::{Face, Mesh};
 use crate::tables::CellTables;
 
 pub struct Halo {
-    dimension: usize,
+    rows: Arguments<View<HaloRow>>,
     peers: Vec<Peer>,
     sent: Parcel,
     received: Parcel,
 }
 
-#[derive(Clone, Copy)]
 struct Parcel {
-    slots: View<u32>,
-    words: View<u64>,
+    slots: Slice<u32>,
+    words: Slice<u64>,
 }
 
 impl Halo {
@@ -28,10 +28,10 @@ impl Halo {
     pub fn new(
         mesh: &Mesh,
         tables: &CellTables,
-        species: usize,
-        store: &mut Store,
+        fields: &FieldStore,
+        device: &Device,
     ) -> Result<Self> {
-        let (world, slots) = (store.device.world().clone(), &tables.numbering.slots);
+        let (world, slots) = (device.world().clone(), &tables.numbering.slots);
         let mut is_read = tables.is_read.clone();
         // A troubled cell takes its waves from the states on both sides of each face.
         let is_reconstructed = |face: &&Face| {
@@ -57,7 +57,8 @@ impl Halo {
         let ids = |cells: &Vec<usize>| cells.iter().map(|&cell| mesh.global_ids[cell]).collect();
         let asked: Vec<Vec<u64>> = world.all_to_all(wanted.iter().map(ids).collect())?;
 
-        let words = words_per_cell(mesh.dimension, species);
+        let rows = fields.halo_rows();
+        let words = rows.len();
         let peers = (0..world.size()).map(|rank| Peer {
             rank,
             sent: words * asked[rank].len(),
@@ -67,14 +68,14 @@ impl Halo {
             let cell = mesh.global_ids[..mesh.owned].binary_search(id);
             slots[cell.expect("a rank is asked for its own cells")]
         };
-        let mut parcel = |slots: Vec<u32>| -> Result<_> {
+        let parcel = |slots: Vec<u32>| -> Result<_> {
             Ok(Parcel {
-                slots: store.upload(&slots)?,
-                words: store.zeroed(words * slots.len())?,
+                slots: device.upload(&slots)?,
+                words: device.zeroed(words * slots.len())?,
             })
         };
         Ok(Self {
-            dimension: mesh.dimension,
+            rows: device.upload_each(&rows)?,
             peers: peers.filter(|peer| peer.sent + peer.received > 0).collect(),
             sent: parcel(asked.iter().flatten().map(owned_slot).collect())?,
             received: parcel(wanted.iter().flatten().map(|&cell| slots[cell]).collect())?,
@@ -91,19 +92,24 @@ impl Halo {
     }
 
     /// Brings in the halo of the states that a stage starts from.
-    pub fn transfer(&self, flow: Flow) -> Transfer {
-        let launch = |kernel, Parcel { slots, words }| {
-            let arguments = HaloArguments { flow, slots, words };
-            vec![Launch::new("halo", kernel, arguments, slots.len())]
+    pub fn transfer(&self, at: &StageArguments) -> Transfer {
+        let copy = |kernel, parcel: &Parcel| {
+            let arguments = arguments!(HaloArguments {
+                state: at.state,
+                rows: self.rows,
+                slots: parcel.slots,
+                words: parcel.words
+            });
+            vec![launch("halo", kernel, &arguments, parcel.words.len())]
         };
         Transfer {
-            before: launch(kernels::pack_halo(self.dimension), self.sent),
+            before: copy(kernels::pack_halo(), &self.sent),
             traffic: Traffic::Swap {
-                sent: self.sent.words,
-                received: self.received.words,
+                sent: self.sent.words.clone(),
+                received: self.received.words.clone(),
                 peers: self.peers.clone(),
             },
-            after: launch(kernels::unpack_halo(self.dimension), self.received),
+            after: copy(kernels::unpack_halo(), &self.received),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Refuses an inlet whose velocity points out of the mesh.
 
-use eider_device::math::{dot, length, normalised};
+use eider_core::math::{dot, length, normalised};
 
 use super::conditions::Conditions;
-use crate::case::{Case, Condition, StateFields};
+use crate::case::{Case, StateFields};
 use crate::error::{Error, Result};
 use crate::mesh::Mesh;
 use crate::ranks::{Reduction, World};
@@ -30,7 +30,10 @@ pub fn check_directions(
 ) -> Result<()> {
     let times = sample_times(case);
     for (index, entry) in case.boundaries.iter().enumerate() {
-        let Condition::Inlet { state, .. } = &entry.condition else {
+        let (Some(state), true) = (
+            &entry.condition.given,
+            entry.condition.kind.properties().must_point_inwards,
+        ) else {
             continue;
         };
         let varies = state

@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::f64::consts::TAU;
 
-use eider_device::flow::storage::Section;
-use eider_device::geometry::{FaceGeometry, FacePoint, FaceRule};
-use eider_device::math::{Vector, add, add_scaled, length, scale};
+use eider_core::geometry::{FaceGeometry, FacePoint, FaceRule};
+use eider_core::math::{Vector, add, add_scaled, length, scale};
+use eider_layout::mesh::Section;
 
 use crate::case::Case;
 use crate::error::{Error, Result};

@@ -1,30 +1,36 @@
-//! Forces on boundaries and values at probes, as columns of the history.
+//! What a flow's history has columns for, and the launches that a look at them needs.
 
-use eider_device::sum;
+use eider_flow::integrals::{INTEGRALS, SumArguments};
+use eider_flow::kernels;
 use rustc_hash::FxHashMap;
 
 use super::conditions::BoundaryNames;
-use super::probes;
+use super::fields::FLUXES;
+use super::launch::launch;
 use super::setup::Setup;
+use crate::backend::{Slice, Work, arguments};
 use crate::case::Case;
 use crate::error::Result;
-use crate::mesh::{AXES, Mesh};
-use crate::ranks::{Reduction, World};
-use crate::solution::Readout;
+use crate::mesh::{Mesh, find_cells};
+use crate::monitors::{Forces, Integrals, Probes, ResidualNorm};
+use crate::ranks::World;
+use crate::solver::Monitor;
 
-pub struct Monitors {
+type Monitors = Vec<Box<dyn Monitor>>;
+
+/// Where in a mesh the monitors look. It is found before the tables, so that a slip costs no wait.
+pub struct Watched {
     /// Each boundary's name, and its faces.
     forces: Vec<(String, Vec<u32>)>,
-    /// Each probe's cell, if this rank owns it.
-    probe_cells: Vec<Option<usize>>,
+    probes: Probes,
 }
 
-/// Its methods that return a `Result` are collective.
-impl Monitors {
+impl Watched {
+    /// Collective.
     pub fn new(case: &Case, mesh: &Mesh, world: &World) -> Result<Self> {
         let names = BoundaryNames::new(mesh);
         let force = |name: &String| Ok((name.clone(), names.find(name)?.faces.clone()));
-        let monitors = || -> Result<Self> {
+        let watched = || -> Result<Self> {
             Ok(Self {
                 forces: case
                     .output
@@ -32,76 +38,86 @@ impl Monitors {
                     .iter()
                     .map(force)
                     .collect::<Result<_>>()?,
-                probe_cells: probes::find_cells(mesh, &case.output.probes, world)?,
+                probes: Probes::new(case, find_cells(mesh, &case.output.probes, world)?),
             })
         };
-        monitors().map_err(|error| error.at(&case.output.place))
+        watched().map_err(|error| error.at(&case.output.place))
     }
 
-    pub fn need_fluxes(&self) -> bool {
-        !self.forces.is_empty()
+    /// With the sums that a look must make.
+    pub fn into_monitors(self, case: &Case, setup: &Setup) -> Result<(Monitors, Slice<u64>)> {
+        let names = INTEGRALS
+            .map(String::from)
+            .into_iter()
+            .chain(case.transported_names(["mass_"; 2]));
+        let integrals = Integrals::new(names.collect(), 1.0, &setup.device)?;
+        let (sums, forces) = (integrals.sums.clone(), forces(case, setup, self.forces));
+        Ok((
+            vec![
+                Box::new(integrals),
+                Box::new(ResidualNorm),
+                Box::new(forces),
+                Box::new(self.probes),
+            ],
+            sums,
+        ))
     }
+}
 
-    /// The force on a boundary is the momentum that the gas loses through it.
-    pub fn forces(&self, setup: &Setup, columns: &mut Vec<(String, f64)>) -> Result<()> {
-        let (faces, dimension) = (setup.flow.faces, setup.dimension);
-        // Radial forces cancel around a ring.
-        let axes = if setup.flow.sections.is_empty() {
-            dimension
-        } else {
-            1
-        };
-        if self.forces.is_empty() {
-            return Ok(());
-        }
-        let boundary_faces = setup.boundary_faces.iter().map(|(face, _)| *face);
-        let places: FxHashMap<_, usize> = boundary_faces.zip(0..).collect();
-        let read = |axis: usize| {
-            let first = (1 + axis) * faces.count + faces.interior;
-            if axis < axes {
-                setup.fluxes.read(first, places.len())
-            } else {
-                Ok(Vec::new())
-            }
-        };
-        let fluxes = (0..AXES.len()).map(read).collect::<Result<Vec<_>>>()?;
-        let mut totals = Vec::new();
-        for (_, members) in &self.forces {
-            for along in &fluxes {
-                let flux = |face| along.get(*places.get(face)?).copied();
-                totals.extend(sum::limbs(members.iter().filter_map(flux)));
-            }
-        }
-        let world = setup.store.device.world();
-        world.reduce(&mut totals, Reduction::Sum)?;
-        let names = (self.forces.iter())
-            .flat_map(|(name, _)| AXES.map(|letter| format!("{name}_f{letter}")));
-        columns.extend(names.zip(totals.chunks(sum::LIMBS).map(sum::value)));
-        Ok(())
-    }
-
-    pub fn probes(
-        &self,
-        case: &Case,
-        setup: &Setup,
-        level: usize,
-        columns: &mut Vec<(String, f64)>,
-    ) -> Result<()> {
-        let read = |cell: usize| {
-            let slot = setup.numbering.slots[cell] as usize;
-            setup.read_out(case, level, slot..slot + 1)
-        };
-        let probes = self
-            .probe_cells
+fn forces(case: &Case, setup: &Setup, boundaries: Vec<(String, Vec<u32>)>) -> Forces {
+    let places: FxHashMap<_, usize> = setup
+        .boundary_faces
+        .iter()
+        .map(|&(face, _)| face)
+        .zip(0..)
+        .collect();
+    let own = |faces: Vec<u32>| {
+        faces
             .iter()
-            .map(|cell| cell.map(read).transpose())
-            .collect::<Result<Vec<_>>>()?;
-        let names = Readout::probe_names(&case.species(), false);
-        columns.extend(Readout::probe_columns(
-            &names,
-            &probes,
-            setup.store.device.world(),
-        )?);
-        Ok(())
+            .filter_map(|face| places.get(face).copied())
+            .collect()
+    };
+    let axes = match (boundaries.is_empty(), case.mesh.axisymmetric) {
+        (true, _) => 0,
+        // Radial forces cancel around a ring.
+        (false, true) => 1,
+        (false, false) => setup.dimension,
+    };
+    let (fluxes, faces) = (setup.fields.array(FLUXES), setup.residual.faces);
+    Forces {
+        boundaries: boundaries
+            .into_iter()
+            .map(|(name, faces)| (name, own(faces)))
+            .collect(),
+        fluxes: (0..axes)
+            .map(|axis| fluxes.part((2 + axis) * faces.all - faces.boundary, faces.boundary))
+            .collect(),
     }
+}
+
+/// This rank's part of the integrals, and the fluxes through the boundaries if they are wanted.
+pub fn look(case: &Case, setup: &Setup, sums: &Slice<u64>) -> Vec<Work> {
+    let (at, residual) = (
+        setup.first.observing().without_shock_list(),
+        &setup.residual,
+    );
+    let mut launches = Vec::new();
+    if !case.output.forces.is_empty() {
+        launches = residual.boundary_fluxes_alone(&at);
+    }
+    launches.extend(residual.reconstruction.gradients_for_history(&at));
+    let arguments = arguments!(SumArguments {
+        flow: at.flow,
+        sums: *sums
+    });
+    launches.push(launch(
+        "history",
+        kernels::integrate(setup.dimension),
+        &arguments,
+        residual.owned,
+    ));
+    let mut work = setup.react(&at);
+    work.extend(residual.gradients(&at, Vec::new()));
+    work.extend(launches.into_iter().map(Work::from));
+    work
 }

@@ -1,113 +1,118 @@
-//! Reads cells back from a device.
+//! Reads cells back from a device, and puts others in their place.
 
 use std::ops::Range;
 
-use eider_device::flow::mixture::row;
-use eider_device::flow::storage::States;
-use eider_device::gas::{Conserved, Primitive};
+use eider_core::gas::{Conserved, Gas, Primitive};
+use eider_flow::restore::Known;
+use eider_layout::mixture::row;
+use eider_layout::state::REACTED_LEVEL;
 
-use super::setup::Setup;
-use crate::case::Case;
+use super::fields::{MIXTURE, STATE};
+use super::solver::FlowSolver;
 use crate::error::Result;
-use crate::solution::Readout;
+use crate::fields::Readout;
+use crate::solver::Solver;
 
-impl Setup {
-    /// Each cell's conserved variables and then its pressure, as columns.
-    pub fn read_records(&self, level: usize, slots: Range<usize>) -> Result<Vec<Vec<f64>>> {
-        let (pairs, mut columns) = (States::pairs_per_slot(self.dimension), Vec::new());
-        for pair in 0..pairs {
-            let values = self.levels.read(
-                (level * pairs + pair) * self.flow.slots + slots.start,
-                slots.len(),
-            )?;
-            columns.extend([0, 1].map(|half| values.iter().map(|pair| pair.0[half]).collect()));
-        }
-        columns.truncate(self.dimension + 3);
-        Ok(columns)
+impl FlowSolver {
+    /// The slot of each owned cell.
+    pub(super) fn slots(&self) -> &[u32] {
+        &self.setup.numbering.slots[..self.mesh.owned]
     }
 
     /// The first cell that has no initial state, which the kernel marks with a density of zero.
-    pub fn first_without_state(&self) -> Result<Option<usize>> {
-        let pairs = self.levels.read(0, self.flow.cells.owned)?;
-        let cells = pairs.iter().zip(&self.numbering.cells);
-        let without = cells.filter(|(pair, _)| pair.0[0] == 0.0);
-        Ok(without.map(|(_, &cell)| cell as usize).min())
+    pub(super) fn first_without_state(&self) -> Result<Option<usize>> {
+        let densities = self.setup.fields.read(STATE, 0, 0, 0..self.mesh.owned)?;
+        Ok(self
+            .slots()
+            .iter()
+            .position(|&slot| densities[slot as usize] == 0.0))
     }
 
-    pub fn mixture_row_place(&self, level: usize, row: usize) -> usize {
-        (level * self.flow.mixture.rows() + row) * self.flow.slots
-    }
-
-    pub fn read_mixture_row(
-        &self,
-        level: usize,
-        row: usize,
-        slots: Range<usize>,
-    ) -> Result<Vec<f64>> {
-        self.mixture_states.in_cells.read(
-            self.mixture_row_place(level, row) + slots.start,
-            slots.len(),
-        )
-    }
-
-    pub fn read_out(&self, case: &Case, level: usize, slots: Range<usize>) -> Result<Readout> {
-        let columns = self.read_records(level, slots.clone())?;
+    /// Some owned cells, whose slots lie in `within`, once any reactions have caught up.
+    pub(super) fn read_cells(&self, cells: Range<usize>, within: Range<usize>) -> Result<Readout> {
+        let (fields, dimension, is_mixture) = (
+            &self.setup.fields,
+            self.setup.dimension,
+            self.case.mixture.is_some(),
+        );
+        let own_level = self.clock().level;
+        let level = if self.setup.chemistry.is_some() {
+            REACTED_LEVEL
+        } else {
+            own_level
+        };
+        let by_cell = |by_slot: Vec<f64>| -> Vec<_> {
+            self.slots()[cells.clone()]
+                .iter()
+                .map(|&slot| by_slot[slot as usize - within.start])
+                .collect()
+        };
+        let read = |name, component| {
+            fields
+                .read(name, level, component, within.clone())
+                .map(by_cell)
+        };
+        let columns = (0..dimension + 3)
+            .map(|component| read(STATE, component))
+            .collect::<Result<Vec<_>>>()?;
+        let gas = Gas::new(self.case.gas.gamma);
         let state = |cell: usize| {
-            let state = self
-                .flow
-                .gas
-                .primitive(conserved(self.dimension, |variable| {
-                    columns[variable][cell]
-                }));
-            Primitive {
-                pressure: if self.flow.is_mixture() {
-                    columns[self.dimension + 2][cell]
+            let momentum = [0, 1, 2].map(|axis| {
+                if axis < dimension {
+                    columns[1 + axis][cell]
                 } else {
-                    state.pressure
-                },
+                    0.0
+                }
+            });
+            let state = gas.primitive(Conserved {
+                density: columns[0][cell],
+                momentum,
+                energy: columns[dimension + 1][cell],
+            });
+            Primitive {
+                pressure: columns[dimension + 2][cell],
                 ..state
             }
         };
-        let states: Vec<_> = (0..slots.len()).map(state).collect();
-        let read = |row| self.read_mixture_row(level, row, slots.clone());
+        let states: Vec<_> = (0..cells.len()).map(state).collect();
+        let transported = fields.transported([level, own_level], within.clone())?;
         Ok(Readout {
-            temperatures: if self.flow.is_mixture() {
-                read(row::TEMPERATURE)?
+            temperatures: if is_mixture {
+                read(MIXTURE, row::TEMPERATURE)?
             } else {
                 states
                     .iter()
-                    .map(|state| state.rt() / case.gas.gas_constant)
+                    .map(|state| state.rt() / self.case.gas.gas_constant)
                     .collect()
             },
-            fractions: (row::FRACTIONS..self.flow.mixture.rows())
-                .map(read)
-                .collect::<Result<_>>()?,
-            magnetic_fields: Vec::new(),
             states,
+            volumes: self.volumes[cells.clone()].to_vec(),
+            magnetic_fields: Vec::new(),
+            transported: transported
+                .into_iter()
+                .map(|(name, values)| (name, by_cell(values)))
+                .collect(),
         })
     }
 
-    /// Puts a value for each owned slot in the order of the mesh's cells.
-    pub fn by_cell<T: Copy>(&self, by_slot: &[T]) -> Vec<T> {
-        self.numbering.slots[..by_slot.len()]
-            .iter()
-            .map(|&slot| by_slot[slot as usize])
-            .collect()
-    }
-}
-
-/// Conserved variables in any dimension, as those of three.
-pub fn conserved(dimension: usize, variable: impl Fn(usize) -> f64) -> Conserved<3> {
-    let momentum = [0, 1, 2].map(|axis| {
-        if axis < dimension {
-            variable(1 + axis)
-        } else {
-            0.0
+    pub(super) fn write_cells(&self, cells: &Readout) -> Result<()> {
+        let (fields, dimension, level) =
+            (&self.setup.fields, self.setup.dimension, self.clock().level);
+        let write = |component, value: &dyn Fn(&Primitive<3>) -> f64| {
+            fields.write(
+                STATE,
+                level,
+                component,
+                self.slots(),
+                cells.states.iter().map(value),
+            )
+        };
+        write(0, &|state| state.density)?;
+        for axis in 0..dimension {
+            write(1 + axis, &|state| state.density * state.velocity[axis])?;
         }
-    });
-    Conserved {
-        density: variable(0),
-        momentum,
-        energy: variable(dimension + 1),
+        write(dimension + 2, &|state| state.pressure)?;
+        fields.write_transported(level, self.slots(), &cells.transported)?;
+        self.restore(Known::Pressure)
     }
 }

@@ -2,91 +2,75 @@
 
 use std::rc::Rc;
 
-use eider_device::clock::{Clock, Stage, Status, counter};
-use eider_device::flow::integrals::INTEGRALS;
-use eider_device::flow::storage::Flow;
-use eider_device::sum;
+use eider_core::clock::{Clock, Status};
 
 use super::growth::Growth;
 use super::measure::Measure;
-use super::monitors::Monitors;
-use super::setup::{Setup, order};
-use crate::backend::{Buffer, Device, Program, in_range};
+use super::monitors::{self, Watched};
+use super::residual::Sink;
+use super::setup::{Arrays, Setup};
+use crate::backend::{Device, Program, Slice, in_range};
 use crate::case::Case;
+use crate::case::states::non_physical;
 use crate::error::Result;
-use crate::fields::non_physical;
+use crate::fields::{Readout, Role, Solution, Table};
 use crate::mesh::{self, Mesh, Spread};
-use crate::partition_stats::PartitionStats;
-use crate::ranks::{Reduction, World};
-use crate::simulation::{self, Counts, Simulation, Timekeeper};
-use crate::solution::{Readout, Solution, Table};
-use crate::tables::{self, LoweredRegion, Sharing, TableCounts, lowered_regions};
-
-/// Its methods that return a `Result` are collective, but for those that say otherwise.
-pub struct Solver<'a> {
-    pub(super) case: &'a Case,
-    mesh: Rc<Mesh>,
-    volumes: Vec<f64>,
-    partition_stats: PartitionStats,
-    monitors: Monitors,
-    programs: Programs,
-    /// Attempts since the reactions were last balanced among the ranks.
-    unbalanced: u64,
-    sums: Buffer<u64>,
-    /// That of a steady run.
-    pub(super) growth: Option<Growth>,
-    pub(super) setup: Setup,
-}
+use crate::ranks::{PartitionStats, World};
+use crate::solver::{Counts, Monitor, Solver};
+use crate::tables::{self, LoweredRegion, TableCounts, lowered_regions};
+use crate::time::{Explicit, Integrator, SSPRK3, Timekeeper};
 
 /// How often the reactions are balanced among ranks, in attempts. The first time is after two,
 /// as nothing reacts before the first.
 const BALANCE_EVERY: u64 = 100;
 
+/// Its methods that return a `Result` are collective, but for those that say otherwise.
+pub struct FlowSolver {
+    pub(super) case: Rc<Case>,
+    pub(super) mesh: Rc<Mesh>,
+    /// The volume that each owned cell's means are over.
+    pub(super) volumes: Vec<f64>,
+    partition_stats: PartitionStats,
+    monitors: Vec<Box<dyn Monitor>>,
+    programs: Programs,
+    /// Attempts since the reactions were last balanced among the ranks.
+    unbalanced: u64,
+    sums: Slice<u64>,
+    /// That of a steady run.
+    pub(super) growth: Option<Growth>,
+    pub(super) setup: Setup,
+}
+
 struct Programs {
-    step: Box<dyn Program>,
-    observe: Box<dyn Program>,
-    residual: Box<dyn Program>,
+    integrator: Explicit,
+    look: Box<dyn Program>,
+    /// Puts a steady run's present residual in the clock.
+    judge: Option<Box<dyn Program>>,
     /// Does the reactions that the solution owes, on a copy.
     catch_up: Box<dyn Program>,
 }
 
 impl Programs {
     /// Collective, because NCCL makes its connections while a graph is captured.
-    fn new(setup: &Setup, sums: &Buffer<u64>, monitors: &Monitors) -> Result<Self> {
-        let (device, launches, flow) = (&setup.store.device, &setup.launches, setup.flow);
+    fn new(case: &Case, setup: &Setup, sums: &Slice<u64>) -> Result<Self> {
+        let (device, observing) = (&setup.device, setup.first.observing());
+        let integrator = Explicit::new(setup.step(), device)?;
         device.world().in_lockstep(|| {
+            let judge = |_| device.prepare(setup.first_stage(&observing));
             Ok(Self {
-                step: device.prepare(launches.step(flow))?,
-                observe: device.prepare(launches.observe(
-                    flow,
-                    sums.view(),
-                    monitors.need_fluxes(),
-                ))?,
-                residual: device.prepare(launches.residual(flow))?,
-                catch_up: device.prepare(launches.react(Flow {
-                    stage: Stage::Observe,
-                    ..flow
-                }))?,
+                integrator,
+                look: device.prepare(monitors::look(case, setup, sums))?,
+                judge: setup.steady.as_ref().map(judge).transpose()?,
+                catch_up: device.prepare(setup.react(&observing))?,
             })
         })
     }
 }
 
-impl<'a> Solver<'a> {
-    /// A solver at the case's initial state, with the fastest kernels that the device has.
-    /// The mesh is that of [`Self::load_mesh`], if it is at hand.
-    pub fn new(case: &'a Case, device: &Device, mesh: Option<Mesh>) -> Result<Self> {
-        let sharing = if device.runs_tensor_kernels() {
-            Sharing::Tensor
-        } else {
-            Sharing::Plain
-        };
-        Self::with_sharing(case, device, sharing, mesh)
-    }
-
+impl FlowSolver {
     /// This rank's part, with `depth` times the halo that tables are likely to need.
     pub fn load_mesh(case: &Case, world: &World, depth: usize) -> Result<Mesh> {
-        let reach = &|dimension| depth * tables::reach(dimension, order(case));
+        let reach = &|dimension| depth * tables::reach(dimension, case.order());
         in_range("mesh", || {
             mesh::load_part(
                 &case.mesh,
@@ -99,57 +83,53 @@ impl<'a> Solver<'a> {
         })
     }
 
-    pub fn with_sharing(
-        case: &'a Case,
+    /// A solver at the case's initial state. The mesh is that of [`Self::load_mesh`], if it is at hand.
+    pub fn new(
+        case: &Rc<Case>,
         device: &Device,
-        sharing: Sharing,
+        arrays: Arrays,
         mut loaded: Option<Mesh>,
     ) -> Result<Self> {
         let (world, mut depth) = (device.world(), 1);
         let connection = device
             .connect(case.parallel.carrier)
             .map_err(|error| error.at(&case.place))?;
-        let (mesh, volumes, monitors, setup) = loop {
+        let (mesh, volumes, watched, setup) = loop {
             let mesh = loaded
                 .take()
                 .map_or_else(|| Self::load_mesh(case, world, depth), Ok)?;
             case.check_dimension(mesh.dimension)?;
             let measure = Measure::new(case, &mesh, world)?;
-            let monitors = Monitors::new(case, &mesh, world)?;
-            let setup = in_range("setup", || {
-                Setup::new(case, &mesh, &measure, device, sharing)
-            })?;
-            if let Some(setup) = setup {
+            let watched = Watched::new(case, &mesh, world)?;
+            if let Some(setup) = in_range("setup", || {
+                Setup::new(case, &mesh, &measure, device, arrays)
+            })? {
                 let volumes = measure.volumes[..mesh.owned].to_vec();
-                break (Rc::new(mesh), volumes, monitors, setup);
+                break (Rc::new(mesh), volumes, watched, setup);
             }
             depth *= 3;
         };
-        let partition_stats = PartitionStats::new(
-            world,
-            case.parallel.partitioner.name(),
-            setup.share(&mesh),
-            connection,
-        )?;
-        let sums = Buffer::zeroed(
-            device,
-            (INTEGRALS.len() + case.species().len()) * sum::LIMBS,
-        )?;
-        let programs = Programs::new(&setup, &sums, &monitors)?;
+        let (partition, counts) = (case.parallel.partitioner.name(), setup.rank_counts(&mesh));
+        let (monitors, sums) = watched.into_monitors(case, &setup)?;
         let mut solver = Self {
-            case,
+            case: case.clone(),
             mesh: mesh.clone(),
             volumes,
-            partition_stats,
+            partition_stats: PartitionStats::new(
+                world,
+                partition,
+                counts,
+                connection.into_words(),
+            )?,
             monitors,
-            programs,
+            programs: Programs::new(case, &setup, &sums)?,
             unbalanced: BALANCE_EVERY - 2,
             sums,
             growth: None,
             setup,
         };
         solver.reset()?;
-        if let Some(cell) = solver.setup.first_without_state()? {
+        if let Some(cell) = solver.first_without_state()? {
             return Err(
                 non_physical(format!("in {}", mesh.describe_cell(cell))).at(&case.initial.place)
             );
@@ -161,7 +141,7 @@ impl<'a> Solver<'a> {
 
     /// After a change to the launches.
     pub(super) fn prepare_again(&mut self) -> Result<()> {
-        self.programs = Programs::new(&self.setup, &self.sums, &self.monitors)?;
+        self.programs = Programs::new(&self.case, &self.setup, &self.sums)?;
         Ok(())
     }
 
@@ -172,13 +152,10 @@ impl<'a> Solver<'a> {
             status: Status::Running,
             ..self.setup.time.now
         })?;
-        let device = &self.setup.store.device;
-        let steps = Buffer::zeroed(device, self.mesh.owned)?;
-        device
-            .prepare(self.setup.launches.stable_step(Flow {
-                local_steps: steps.view(),
-                ..self.setup.flow
-            }))?
+        let steps = self.setup.device.zeroed(self.mesh.owned)?;
+        self.setup
+            .device
+            .prepare(self.setup.stable_steps(&steps))?
             .run()?;
         let by_cell = steps
             .read_all()?
@@ -190,20 +167,17 @@ impl<'a> Solver<'a> {
         ))
     }
 
-    /// That of the present state, if the run is steady.
-    fn residual(&self) -> Result<Option<f64>> {
+    /// Runs a program that is no step, and gives the clock that it left. The run's own clock and
+    /// counters are then as they were.
+    fn run_aside(&self, program: &dyn Program) -> Result<Clock> {
         let time = &self.setup.time;
-        let measure = || {
+        self.world().in_lockstep(|| {
             let counters = time.counters.read_all()?;
-            self.programs.residual.run()?;
-            let residual = time.clock.read_all()?[0].residual;
+            program.run()?;
+            let clock = time.clock.read_all()?[0];
             time.counters.write(0, &counters)?;
-            time.clock.write(0, &[time.now]).map(|()| residual)
-        };
-        time.now
-            .is_steady()
-            .then(|| self.world().in_lockstep(measure))
-            .transpose()
+            time.clock.write(0, &[time.now]).map(|()| clock)
+        })
     }
 
     pub fn table_counts(&self) -> TableCounts {
@@ -216,17 +190,13 @@ impl<'a> Solver<'a> {
     }
 }
 
-impl Simulation for Solver<'_> {
+impl Solver for FlowSolver {
     fn timekeeper(&self) -> &Timekeeper {
         &self.setup.time
     }
 
-    fn timekeeper_mut(&mut self) -> &mut Timekeeper {
-        &mut self.setup.time
-    }
-
-    fn step(&self) -> &dyn Program {
-        &*self.programs.step
+    fn integrator(&mut self) -> (&dyn Integrator, &mut Timekeeper) {
+        (&self.programs.integrator, &mut self.setup.time)
     }
 
     fn partition_stats(&self) -> &PartitionStats {
@@ -237,29 +207,26 @@ impl Simulation for Solver<'_> {
         self.mesh.clone()
     }
 
-    fn volumes(&self) -> Vec<f64> {
-        self.volumes.clone()
-    }
-
     fn reset(&mut self) -> Result<()> {
-        self.setup.time.reset(self.case)?;
+        self.setup.time.reset(&self.case)?;
         self.setup.initialise(&self.mesh)
     }
 
     fn advance(&mut self, mut attempts: u64) -> Result<()> {
-        let lends = self.setup.launches.chemistry.is_some() && self.world().size() > 1;
+        let lends = self.setup.chemistry.is_some() && self.world().size() > 1;
         while attempts > 0 {
             let count = if lends {
                 attempts.min(BALANCE_EVERY - self.unbalanced)
             } else {
                 attempts
             };
-            simulation::attempt(self, count)?;
+            self.programs
+                .integrator
+                .advance(&mut self.setup.time, count)?;
             (attempts, self.unbalanced) =
                 (attempts - count, (self.unbalanced + count) % BALANCE_EVERY);
-            if let (true, 0, Some(chemistry)) =
-                (lends, self.unbalanced, &mut self.setup.launches.chemistry)
-                && chemistry.balance(&self.setup.store.device)?
+            if let (true, 0, Some(chemistry)) = (lends, self.unbalanced, &mut self.setup.chemistry)
+                && chemistry.balance(&self.setup.device)?
             {
                 self.prepare_again()?;
             }
@@ -268,61 +235,43 @@ impl Simulation for Solver<'_> {
     }
 
     fn read_out(&self) -> Result<Readout> {
-        let setup = &self.setup;
         self.world().in_lockstep(|| self.programs.catch_up.run())?;
-        let by_slot = setup.read_out(
-            self.case,
-            setup.flow.start_level(self.clock()),
-            0..self.mesh.owned,
-        )?;
-        Ok(Readout {
-            states: setup.by_cell(&by_slot.states),
-            temperatures: setup.by_cell(&by_slot.temperatures),
-            magnetic_fields: Vec::new(),
-            fractions: by_slot
-                .fractions
-                .iter()
-                .map(|column| setup.by_cell(column))
-                .collect(),
-        })
+        self.read_cells(0..self.mesh.owned, 0..self.mesh.owned)
     }
 
-    fn observe(&self) -> Result<Vec<(String, f64)>> {
-        self.sums.write(0, &vec![0; self.sums.view().len()])?;
-        let mut sums = self.world().in_lockstep(|| {
-            self.programs.observe.run()?;
-            self.sums.read_all()
-        })?;
-        self.world().reduce(&mut sums, Reduction::Sum)?;
-        self.setup.time.counters.write(counter::TROUBLED, &[0])?;
-        let clock = self.clock();
-        let masses = self
-            .case
-            .species()
-            .into_iter()
-            .map(|species| format!("mass_{species}"));
-        let integrals = INTEGRALS
-            .map(String::from)
-            .into_iter()
-            .chain(masses)
-            .zip(sums.chunks(sum::LIMBS).map(sum::value));
-        let residual = self
-            .residual()?
-            .map(|residual| ("residual".into(), residual));
-        let times = [("time".into(), clock.time), ("dt".into(), clock.dt)];
-        let mut columns = times.into_iter().chain(integrals).chain(residual).collect();
-        self.monitors.forces(&self.setup, &mut columns)?;
-        self.monitors.probes(
-            self.case,
-            &self.setup,
-            self.setup.flow.start_level(clock),
-            &mut columns,
-        )?;
-        Ok(columns)
+    fn set_states(&mut self, cells: &Readout) -> Result<()> {
+        self.write_cells(cells)?;
+        self.growth = None;
+        self.note_growth()
+    }
+
+    fn look(&self) -> Result<()> {
+        self.sums.write(0, &vec![0; self.sums.len()])?;
+        self.run_aside(&*self.programs.look).map(drop)
+    }
+
+    fn monitors(&self) -> &[Box<dyn Monitor>] {
+        &self.monitors
+    }
+
+    fn read_cell(&self, cell: usize) -> Result<Readout> {
+        let slot = self.slots()[cell] as usize;
+        self.read_cells(cell..cell + 1, slot..slot + 1)
+    }
+
+    fn rates(&self) -> Result<Option<Vec<f64>>> {
+        let (setup, at, owned) = (&self.setup, self.setup.first.observing(), self.mesh.owned);
+        let rates = setup.device.zeroed(setup.residual.equations() * owned)?;
+        let mut work = setup.react(&at);
+        work.extend(setup.residual.work(&at, Sink::Store(rates.clone())));
+        self.run_aside(&*self.world().in_lockstep(|| setup.device.prepare(work))?)?;
+        let rates = rates.read_all()?;
+        let of_cell = |&slot: &u32| rates[slot as usize..].iter().step_by(owned).copied();
+        Ok(Some(self.slots().iter().flat_map(of_cell).collect()))
     }
 
     fn conserved(&self) -> Result<Table> {
-        self.conserved_table()
+        self.table(Role::HASHED)
     }
 
     fn solution(&self) -> Result<Solution> {
@@ -334,18 +283,9 @@ impl Simulation for Solver<'_> {
         self.note_growth()
     }
 
-    fn judge_convergence(&mut self) -> Result<()> {
-        let Some(residual) = self.residual()? else {
-            return Ok(());
-        };
-        let mut clock = Clock {
-            residual,
-            ..*self.clock()
-        };
-        if clock.is_running() && clock.has_converged() {
-            clock.status = Status::Finished;
-        }
-        self.setup.time.set(clock)
+    fn residual_norm(&self) -> Result<Option<f64>> {
+        let measure = |judge| Ok(self.run_aside(judge)?.residual);
+        self.programs.judge.as_deref().map(measure).transpose()
     }
 
     fn check_growth(&mut self) -> Result<()> {
@@ -355,16 +295,16 @@ impl Simulation for Solver<'_> {
     fn check_for_failure(&self) -> Result<()> {
         self.setup
             .time
-            .check(self.case, |cell, when| self.explain_failure(cell, when))
+            .check(&self.case, |cell, when| self.explain_failure(cell, when))
     }
 
     fn warnings(&self) -> Result<Vec<String>> {
-        self.setup.mixture_states.warnings(self.case, &self.world())
+        self.setup.extremes.warnings(&self.case, &self.world())
     }
 
     fn counts(&self) -> Result<Counts> {
         let run_state = self.setup.time.run_state()?;
-        let stages = 3 * (run_state.step + run_state.repeated_steps);
+        let stages = SSPRK3.stages().len() as u64 * (run_state.step + run_state.repeated_steps);
         Ok(Counts {
             troubled_share: run_state.troubled_cells as f64
                 / (stages.max(1) as f64 * self.mesh.total_cells as f64),

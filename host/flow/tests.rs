@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::{Solver, memory};
+use super::{Arrays, FlowSolver, memory};
 use crate::backend::Device;
 use crate::case::{self, Case};
 use crate::mesh;
 use crate::ranks::World;
-use crate::simulation::Simulation;
+use crate::solver::Solver;
 use crate::tables::Forecast;
 
 fn quadrants() -> Case {
@@ -29,10 +29,10 @@ fn quadrants() -> Case {
 
 #[test]
 fn the_number_of_troubled_rounds_does_not_change_the_bits() {
-    let (case, device) = (quadrants(), Device::cpu(&World::alone()));
+    let (case, device) = (quadrants().into(), Device::cpu(&World::alone()));
     let hashes = [1000, 3, 1].map(|teams| {
-        let mut solver = Solver::new(&case, &device, None).unwrap();
-        solver.setup.launches.troubled_teams = teams;
+        let mut solver = FlowSolver::new(&case, &device, Arrays::fastest(&device), None).unwrap();
+        solver.setup.residual.reconstruction.troubled_teams = teams;
         solver.prepare_again().unwrap();
         solver.finish().unwrap();
         assert!(solver.counts().unwrap().troubled_share > 0.1);

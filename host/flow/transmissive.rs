@@ -3,7 +3,7 @@
 //! Copying the face's own state feeds back at inflow and unbalances mass on triangles. The face
 //! one cell further in, seen from the boundary's side, is what an endless mesh would put outside.
 
-use eider_device::math::{Vector, add_scaled, dot, normalised, scale, subtract};
+use eider_core::math::{Vector, add_scaled, dot, normalised, scale, subtract};
 
 use crate::mesh::{Mesh, Side};
 use crate::tables::NodeCells;

@@ -1,23 +1,24 @@
 //! Which values pass between the ranks of one level, and the entries that need them.
 
-use eider_device::hpcg::grid::{Grid, beside};
-use eider_device::hpcg::matrix::Matrix;
-use eider_device::hpcg::problem::OTHER_VALUE;
-use eider_device::hpcg::surface::{LOCAL, PackArguments, SurfaceArguments};
-use eider_device::hpcg::{DIAGONAL, SLOTS, step};
-use eider_device::kernels;
-use eider_device::parallel::View;
+use eider_hpcg::grid::{Grid, beside};
+use eider_hpcg::matrix::Matrix;
+use eider_hpcg::problem::OTHER_VALUE;
+use eider_hpcg::surface::{LOCAL, PackArguments, SurfaceArguments};
+use eider_hpcg::{DIAGONAL, SLOTS, kernels, step};
 use rayon::prelude::*;
 
-use super::level::PHASE;
-use crate::backend::{Launch, Peer, Store, Traffic, Transfer, Work};
+use super::level::launch;
+use crate::backend::{Arguments, Device, Launch, Peer, Slice, Traffic, Transfer, Work, arguments};
 use crate::error::Result;
 use crate::ranks::RankGrid;
 
 pub struct Exchange {
     peers: Vec<Peer>,
-    pack: PackArguments,
-    surface: SurfaceArguments,
+    sent: Slice<f64>,
+    received: Slice<f64>,
+    surface_rows: usize,
+    pack: Arguments<PackArguments>,
+    surface: Arguments<SurfaceArguments>,
 }
 
 /// The points that touch the neighbour in a direction, with x fastest.
@@ -35,8 +36,13 @@ fn side(grid: &Grid, direction: [i32; 3]) -> impl Iterator<Item = [i32; 3]> {
 }
 
 impl Exchange {
-    pub fn new(matrix: Matrix, ranks: RankGrid, store: &mut Store) -> Result<Self> {
-        let (grid, place) = (&matrix.grid, ranks.place(store.device.world().rank()));
+    pub fn new(
+        grid: &Grid,
+        matrix: &Arguments<Matrix>,
+        ranks: RankGrid,
+        device: &Device,
+    ) -> Result<Self> {
+        let place = ranks.place(device.world().rank());
         let (mut peers, mut points, mut firsts) = (Vec::new(), Vec::new(), [0; SLOTS]);
         for slot in (0..SLOTS).filter(|&slot| slot != DIAGONAL) {
             let other =
@@ -78,28 +84,35 @@ impl Exchange {
         (0..SLOTS).for_each(|slot| {
             ghosts.par_extend(points.par_iter().map(|&point| ghost(beside(point, slot))))
         });
-        let surface = SurfaceArguments {
-            matrix,
-            rows: store.upload(
+        let (sent, received) = (
+            device.zeroed(sent_rows.len())?,
+            device.zeroed(sent_rows.len())?,
+        );
+        let surface = arguments!(SurfaceArguments {
+            matrix: *matrix,
+            rows: device.upload(
                 &points
                     .iter()
                     .map(|&point| grid.row(point) as u32)
                     .collect::<Vec<_>>(),
             )?,
-            values: store.upload(&vec![OTHER_VALUE; ghosts.len()])?,
-            ghosts: store.upload(&ghosts)?,
-            received: store.zeroed(sent_rows.len())?,
-            vector: View::empty(),
-            result: View::empty(),
+            values: device.upload(&vec![OTHER_VALUE; ghosts.len()])?,
+            ghosts: device.upload(&ghosts)?,
+            received,
+            vector: Slice::empty(),
+            result: Slice::empty(),
             is_whole: false,
-        };
-        let pack = PackArguments {
-            rows: store.upload(&sent_rows)?,
-            vector: View::empty(),
-            sent: store.zeroed(sent_rows.len())?,
-        };
+        });
+        let pack = arguments!(PackArguments {
+            rows: device.upload(&sent_rows)?,
+            vector: Slice::empty(),
+            sent,
+        });
         Ok(Self {
             peers,
+            sent,
+            received,
+            surface_rows: points.len(),
             pack,
             surface,
         })
@@ -109,37 +122,36 @@ impl Exchange {
     /// whole, or over the ghosts alone.
     pub fn multiply(
         &self,
-        vector: View<f64>,
-        result: View<f64>,
+        vector: &Slice<f64>,
+        result: &Slice<f64>,
         is_whole: bool,
         meanwhile: Vec<Launch>,
     ) -> [Work; 2] {
         let transfer = Transfer {
-            before: vec![Launch::new(
-                PHASE,
+            before: vec![launch(
                 kernels::hpcg_pack(),
-                PackArguments {
-                    vector,
+                &arguments!(PackArguments {
+                    vector: *vector,
                     ..self.pack
-                },
-                self.pack.rows.len(),
+                }),
+                self.sent.len(),
             )],
             traffic: Traffic::Swap {
-                sent: self.pack.sent.cast(),
-                received: self.surface.received.cast(),
+                sent: self.sent.cast(),
+                received: self.received.cast(),
                 peers: self.peers.clone(),
             },
             after: Vec::new(),
         };
-        let surface = SurfaceArguments {
-            vector,
-            result,
+        let surface = arguments!(SurfaceArguments {
+            vector: *vector,
+            result: *result,
             is_whole,
             ..self.surface
-        };
+        });
         [
             Work::Overlap(transfer, meanwhile),
-            Launch::new(PHASE, kernels::hpcg_surface(), surface, surface.rows.len()).into(),
+            launch(kernels::hpcg_surface(), &surface, self.surface_rows).into(),
         ]
     }
 }

@@ -1,39 +1,40 @@
 //! One level of the multigrid hierarchy, and the launches that work on it.
 
-use eider_device::hpcg::grid::{Grid, beside};
-use eider_device::hpcg::matrix::{Matrix, ProductArguments, SHAPE, TransferArguments};
-use eider_device::hpcg::problem::{ProblemArguments, Task};
-use eider_device::hpcg::smoother::{SweepArguments, wavefront_width};
-use eider_device::hpcg::{DIAGONAL, SLOTS};
-use eider_device::kernels;
-use eider_device::parallel::View;
+use eider_core::parallel::Kernel;
+use eider_hpcg::grid::{Grid, beside};
+use eider_hpcg::matrix::{Matrix, ProductArguments, SHAPE, TransferArguments, product_items};
+use eider_hpcg::problem::{ProblemArguments, Task};
+use eider_hpcg::smoother::{Sweep, SweepArguments, wavefront_width};
+use eider_hpcg::{DIAGONAL, SLOTS, kernels};
 use rayon::prelude::*;
 
 use super::exchange::Exchange;
 use super::{Format, Ordering};
-use crate::backend::{Buffer, Launch, Store, Work};
+use crate::backend::{Arguments, Bind, Device, Launch, Slice, Work, arguments};
 use crate::error::Result;
 use crate::ranks::RankGrid;
 
-pub const PHASE: &str = "hpcg";
+const PHASE: &str = "hpcg";
 /// Those that a CPU's thread multiplies at a time. Their sums stay in its second-level cache.
 const ROWS_PER_THREAD: usize = 16384;
 const NUMBER: f64 = size_of::<f64>() as f64;
 
 pub struct Level {
-    pub matrix: Matrix,
+    pub grid: Grid,
+    is_indexed: bool,
+    matrix: Arguments<Matrix>,
     #[cfg_attr(
         not(test),
         expect(dead_code, reason = "only tests write to it, to break the operator")
     )]
-    pub values: Buffer<f64>,
+    pub values: Slice<f64>,
     /// Of the system that the preconditioner solves here.
-    pub right_side: View<f64>,
-    pub solution: View<f64>,
-    rest: View<f64>,
-    remote: View<f64>,
+    pub right_side: Slice<f64>,
+    pub solution: Slice<f64>,
+    rest: Slice<f64>,
+    remote: Slice<f64>,
     /// Those of [`TransferArguments`]. The coarsest level has none.
-    pairs: View<[u32; 2]>,
+    pairs: Slice<[u32; 2]>,
     exchange: Exchange,
     is_finest: bool,
     rows_per_team: usize,
@@ -47,33 +48,36 @@ impl Level {
         is_finest: bool,
         format: Format,
         ranks: RankGrid,
-        store: &mut Store,
+        device: &Device,
     ) -> Result<Self> {
-        let (length, device) = (grid.length(), store.device.clone());
-        let values = Buffer::zeroed(&device, SLOTS * length)?;
+        let length = grid.length();
+        let values = device.zeroed(SLOTS * length)?;
         let offsets: Vec<_> = (0..grid.colours())
             .flat_map(|colour| grid.offsets(colour))
             .collect();
-        let matrix = Matrix {
+        let matrix = arguments!(Matrix {
             grid,
             length,
-            values: values.view(),
-            columns: store.zeroed(if format == Format::Ell {
+            values,
+            columns: device.zeroed(if format == Format::Ell {
                 SLOTS * length
             } else {
                 0
             })?,
-            offsets: store.upload(&offsets)?,
-        };
+            offsets: device.upload(&offsets)?,
+        });
         let level = Self {
+            grid,
+            is_indexed: format == Format::Ell,
+            exchange: Exchange::new(&grid, &matrix, ranks, device)?,
             matrix,
             values,
-            right_side: store.zeroed(length)?,
-            solution: store.zeroed(length)?,
-            rest: store.zeroed(length)?,
-            remote: store.zeroed(if device.world().size() > 1 { length } else { 0 })?,
-            pairs: store.upload(&coarse.map_or(Vec::new(), |coarse| pairs(&grid, &coarse)))?,
-            exchange: Exchange::new(matrix, ranks, store)?,
+            right_side: device.zeroed(length)?,
+            solution: device.zeroed(length)?,
+            rest: device.zeroed(length)?,
+            remote: device.zeroed(if device.world().size() > 1 { length } else { 0 })?,
+            pairs: device.upload(&coarse.map_or(Vec::new(), |coarse| pairs(&grid, &coarse)))?,
+
             is_finest,
             rows_per_team: if device.is_gpu() {
                 SHAPE.items
@@ -81,7 +85,7 @@ impl Level {
                 ROWS_PER_THREAD
             },
         };
-        device.launch([level.prepare(Task::Generate, level.right_side)])?;
+        device.launch([level.prepare(Task::Generate, &level.right_side)])?;
         Ok(level)
     }
 
@@ -100,68 +104,51 @@ impl Level {
             }
     }
 
-    fn is_indexed(&self) -> bool {
-        !self.matrix.columns.is_empty()
-    }
-
-    pub fn prepare(&self, task: Task, vector: View<f64>) -> Launch {
-        let (matrix, grid) = (self.matrix, self.matrix.grid);
-        Launch::new(
-            PHASE,
+    pub fn prepare(&self, task: Task, vector: &Slice<f64>) -> Launch {
+        let grid = self.grid;
+        launch(
             kernels::hpcg_prepare_rows(),
-            ProblemArguments {
-                matrix,
-                vector,
+            &arguments!(ProblemArguments {
+                matrix: self.matrix,
+                vector: *vector,
                 task,
-            },
+            }),
             grid.colours() * grid.rows_per_colour(),
         )
     }
 
-    pub fn multiply(&self, vector: View<f64>, product: View<f64>) -> [Work; 2] {
-        let arguments = ProductArguments {
+    pub fn multiply(&self, vector: &Slice<f64>, product: &Slice<f64>) -> [Work; 2] {
+        let arguments = arguments!(ProductArguments {
             matrix: self.matrix,
-            vector,
-            product,
+            vector: *vector,
+            product: *product,
             rows_per_team: self.rows_per_team,
-        };
-        let kernel = if self.is_indexed() {
+        });
+        let kernel = if self.is_indexed {
             kernels::hpcg_multiply_ell()
         } else {
             kernels::hpcg_multiply_dia()
         };
-        let rows = (self.matrix.grid.colours() * self.matrix.grid.rows_per_colour()) as f64;
-        let bytes = rows * (SLOTS as f64 * Self::entry_bytes(self.is_indexed()) + 2.0 * NUMBER);
-        let launch = Launch::new(PHASE, kernel, arguments, arguments.items())
-            .costing(bytes, 2.0 * SLOTS as f64 * rows);
+        let rows = (self.grid.colours() * self.grid.rows_per_colour()) as f64;
+        let bytes = rows * (SLOTS as f64 * Self::entry_bytes(self.is_indexed) + 2.0 * NUMBER);
+        let launch = launch(
+            kernel,
+            &arguments,
+            product_items(&self.grid, self.rows_per_team),
+        )
+        .costing(bytes, 2.0 * SLOTS as f64 * rows);
         self.exchange.multiply(vector, product, true, vec![launch])
     }
 
     /// Sums other ranks' columns, which then stay as they are through a sweep or a residual.
     fn freeze_ghosts(&self) -> [Work; 2] {
         self.exchange
-            .multiply(self.solution, self.remote, false, Vec::new())
+            .multiply(&self.solution, &self.remote, false, Vec::new())
     }
 
     /// One symmetric Gauss-Seidel sweep.
     pub fn smooth(&self, ordering: Ordering, is_from_zero: bool) -> Vec<Work> {
-        let grid = &self.matrix.grid;
-        let arguments = SweepArguments {
-            matrix: self.matrix,
-            right_side: self.right_side,
-            remote: if is_from_zero {
-                View::empty()
-            } else {
-                self.remote
-            },
-            solution: self.solution,
-            rest: self.rest,
-            is_forward: true,
-            is_from_zero,
-            is_reversed: false,
-            part: 0,
-            earlier: SweepArguments::NATURAL,
-        };
+        let grid = &self.grid;
         // With 8 colours, ascending order needs a fifth more iterations, because the sweep then ends
         // on the very points where the residual is taken.
         let parts: Vec<_> = match (ordering, grid.period) {
@@ -171,16 +158,17 @@ impl Level {
             (Ordering::Colored, 2) => (0..grid.colours()).rev().collect(),
             (Ordering::Colored, _) => (0..grid.colours()).collect(),
         };
-        let launch = |(turn, is_forward): (usize, bool)| {
-            let arguments = SweepArguments {
+        let in_turn = |(turn, is_forward): (usize, bool)| {
+            let sweep = Sweep {
                 is_forward,
+                is_from_zero,
                 is_reversed: turn % 2 == 1,
                 part: parts[turn],
-                ..arguments
+                earlier: Sweep::NATURAL,
             };
             match ordering {
-                Ordering::Natural => self.sweep_wavefront(arguments),
-                Ordering::Colored => self.sweep_colour(arguments, &parts[..turn]),
+                Ordering::Natural => self.sweep_wavefront(sweep),
+                Ordering::Colored => self.sweep_colour(sweep, &parts[..turn]),
             }
         };
         // The last part has nothing after it, so the way back would not change it.
@@ -191,28 +179,43 @@ impl Level {
         ghosts
             .into_iter()
             .flatten()
-            .chain(turns.map(launch).map(Work::from))
+            .chain(turns.map(in_turn).map(Work::from))
             .collect()
     }
 
-    fn sweep_wavefront(&self, arguments: SweepArguments) -> Launch {
-        let size = self.matrix.grid.size;
-        let kernel = if self.is_indexed() {
+    fn sweeping(&self, sweep: Sweep) -> Arguments<SweepArguments> {
+        let remote = if sweep.is_from_zero {
+            Slice::empty()
+        } else {
+            self.remote.clone()
+        };
+        arguments!(SweepArguments {
+            matrix: self.matrix,
+            right_side: self.right_side,
+            remote,
+            solution: self.solution,
+            rest: self.rest,
+            sweep
+        })
+    }
+
+    fn sweep_wavefront(&self, sweep: Sweep) -> Launch {
+        let size = self.grid.size;
+        let kernel = if self.is_indexed {
             kernels::hpcg_wavefront_ell()
         } else {
             kernels::hpcg_wavefront_dia()
         };
-        Launch::new(
-            PHASE,
+        launch(
             kernel,
-            arguments,
+            &self.sweeping(sweep),
             (wavefront_width(size) * size[2]) as usize,
         )
     }
 
-    fn sweep_colour(&self, arguments: SweepArguments, earlier_colours: &[usize]) -> Launch {
-        let (grid, bit) = (&self.matrix.grid, |slot: usize| 1_u32 << slot);
-        let point = grid.point(arguments.part, 0);
+    fn sweep_colour(&self, sweep: Sweep, earlier_colours: &[usize]) -> Launch {
+        let (grid, bit) = (&self.grid, |slot: usize| 1_u32 << slot);
+        let point = grid.point(sweep.part, 0);
         let colour =
             |slot: usize| {
                 grid.colour_of(grid.row(
@@ -223,12 +226,9 @@ impl Level {
             .filter(|&slot| slot != DIAGONAL && earlier_colours.contains(&colour(slot)))
             .map(bit)
             .sum();
-        let arguments = SweepArguments {
-            earlier,
-            ..arguments
-        };
+        let sweep = Sweep { earlier, ..sweep };
         let (slots, rows) = (
-            arguments.slots().iter().sum::<u32>(),
+            sweep.slots().iter().sum::<u32>(),
             grid.rows_per_colour() as f64,
         );
         // Each colour that is read counts once, beside the diagonal, the right side and what is written.
@@ -238,49 +238,44 @@ impl Level {
             .fold(0, |all, one| all | one);
         let (entries, vectors) = (
             f64::from(slots.count_ones()),
-            f64::from(colours.count_ones() + 3 + u32::from(arguments.is_forward)),
+            f64::from(colours.count_ones() + 3 + u32::from(sweep.is_forward)),
         );
-        let kernel = if self.is_indexed() {
+        let kernel = if self.is_indexed {
             kernels::hpcg_sweep_ell()
         } else {
             kernels::hpcg_sweep_dia()
         };
-        let mut launch = Launch::new(PHASE, kernel, arguments, grid.rows_per_colour());
+        let mut launch = launch(kernel, &self.sweeping(sweep), grid.rows_per_colour());
         if !self.is_finest {
             launch = launch.labelled("hpcg_coarser_sweeps");
         }
         launch.costing(
-            rows * (entries * Self::entry_bytes(self.is_indexed()) + vectors * NUMBER),
+            rows * (entries * Self::entry_bytes(self.is_indexed) + vectors * NUMBER),
             rows * (2.0 * entries + 2.0),
         )
     }
 
-    fn transfer(&self, coarse: View<f64>) -> TransferArguments {
-        TransferArguments {
+    fn transfer(&self, coarse: &Slice<f64>) -> Arguments<TransferArguments> {
+        arguments!(TransferArguments {
             matrix: self.matrix,
             pairs: self.pairs,
             right_side: self.right_side,
             remote: self.remote,
             solution: self.solution,
-            coarse,
-        }
+            coarse: *coarse,
+        })
     }
 
     pub fn restrict(&self, coarse: &Self) -> Vec<Work> {
-        let kernel = if self.is_indexed() {
+        let kernel = if self.is_indexed {
             kernels::hpcg_restrict_ell()
         } else {
             kernels::hpcg_restrict_dia()
         };
         let rows = self.pairs.len() as f64;
-        let bytes = rows * (SLOTS as f64 * Self::entry_bytes(self.is_indexed()) + 11.0 * NUMBER);
-        let launch = Launch::new(
-            PHASE,
-            kernel,
-            self.transfer(coarse.right_side),
-            self.pairs.len(),
-        )
-        .costing(bytes, 2.0 * SLOTS as f64 * rows);
+        let bytes = rows * (SLOTS as f64 * Self::entry_bytes(self.is_indexed) + 11.0 * NUMBER);
+        let launch = launch(kernel, &self.transfer(&coarse.right_side), self.pairs.len())
+            .costing(bytes, 2.0 * SLOTS as f64 * rows);
         self.freeze_ghosts()
             .into_iter()
             .chain([launch.into()])
@@ -290,10 +285,9 @@ impl Level {
     pub fn prolong(&self, coarse: &Self) -> Work {
         let (rows, launch) = (
             self.pairs.len() as f64,
-            Launch::new(
-                PHASE,
+            launch(
                 kernels::hpcg_prolong(),
-                self.transfer(coarse.solution),
+                &self.transfer(&coarse.solution),
                 self.pairs.len(),
             ),
         );
@@ -313,4 +307,14 @@ fn pairs(fine: &Grid, coarse: &Grid) -> Vec<[u32; 2]> {
     let mut pairs: Vec<_> = (0..x * y * z).into_par_iter().map(pair).collect();
     pairs.par_sort_unstable();
     pairs
+}
+
+/// Every vector of a level has its grid's length, and its matrix and exchange index no further.
+pub(super) fn launch<A: Sync + 'static>(
+    kernel: Kernel<A>,
+    arguments: &impl Bind<A>,
+    items: usize,
+) -> Launch {
+    // SAFETY: as above.
+    unsafe { Launch::new(PHASE, kernel, arguments, items) }
 }

@@ -1,15 +1,16 @@
 //! HPCG's problem on a device.
 
-use eider_device::hpcg::grid::Grid;
-use eider_device::hpcg::problem::Task;
-use eider_device::hpcg::vectors::{COPIES, Purpose, Scalars, VectorArguments};
-use eider_device::parallel::{Kernel, View};
-use eider_device::{kernels, sum};
+use eider_core::parallel::Kernel;
+use eider_core::sum;
+use eider_hpcg::grid::Grid;
+use eider_hpcg::kernels;
+use eider_hpcg::problem::Task;
+use eider_hpcg::vectors::{COPIES, Purpose, Scalars, VectorArguments};
 
-use super::level::{Level, PHASE};
+use super::level::{Level, launch};
 use super::ranks::usual_grid;
 use super::{Ordering, Settings};
-use crate::backend::{Buffer, Device, Launch, Store, Work};
+use crate::backend::{Arguments, Device, Slice, Work, arguments};
 use crate::error::{Error, Result};
 use crate::ranks::{RankGrid, Reduction};
 
@@ -25,14 +26,14 @@ pub struct Problem {
     pub exchange: &'static str,
     pub(super) levels: Vec<Level>,
     /// The finest level's right side is the residual, and its solution the preconditioned one.
-    pub(super) right_side: View<f64>,
-    pub(super) solution: View<f64>,
-    pub(super) direction: View<f64>,
-    pub(super) product: View<f64>,
-    pub(super) scalars: Buffer<Scalars>,
-    pub(super) residuals: Buffer<f64>,
-    sums: View<u64>,
-    pub store: Store,
+    pub(super) right_side: Slice<f64>,
+    pub(super) solution: Slice<f64>,
+    pub(super) direction: Slice<f64>,
+    pub(super) product: Slice<f64>,
+    pub(super) scalars: Slice<Scalars>,
+    pub(super) residuals: Slice<f64>,
+    sums: Slice<u64>,
+    pub device: Device,
 }
 
 impl Settings {
@@ -95,7 +96,7 @@ impl Settings {
 impl Problem {
     /// Collective.
     pub fn new(settings: Settings, device: &Device) -> Result<Self> {
-        let (world, mut store) = (device.world(), Store::new(device));
+        let world = device.world();
         let ranks = settings.ranks.unwrap_or_else(|| usual_grid(world.size()));
         let (exchange, grid) = (device.connect(settings.carrier)?.carrier.name(), |level| {
             settings.grid(level, ranks, world.rank())
@@ -107,33 +108,33 @@ impl Problem {
                 level == 0,
                 settings.format,
                 ranks,
-                &mut store,
+                device,
             )
         };
         let (levels, length): (Vec<_>, _) = (
             (0..LEVELS).map(level).collect::<Result<_>>()?,
             grid(0).length(),
         );
-        let right_side = store.zeroed(length)?;
-        device.launch([levels[0].prepare(Task::Generate, right_side)])?;
+        let right_side = device.zeroed(length)?;
+        device.launch([levels[0].prepare(Task::Generate, &right_side)])?;
         Ok(Self {
             ranks,
             exchange,
             levels,
             right_side,
-            solution: store.zeroed(length)?,
-            direction: store.zeroed(length)?,
-            product: store.zeroed(length)?,
-            scalars: Buffer::zeroed(device, 1)?,
-            residuals: Buffer::zeroed(device, MOST_ITERATIONS + 1)?,
-            sums: store.zeroed((1 + COPIES) * sum::LIMBS)?,
-            store,
+            solution: device.zeroed(length)?,
+            direction: device.zeroed(length)?,
+            product: device.zeroed(length)?,
+            scalars: device.zeroed(1)?,
+            residuals: device.zeroed(MOST_ITERATIONS + 1)?,
+            sums: device.zeroed((1 + COPIES) * sum::LIMBS)?,
+            device: device.clone(),
         })
     }
 
     /// Over all ranks, the rows and the entries of a level's matrix.
     pub fn extent(&self, level: usize) -> (f64, f64) {
-        let whole = self.levels[level].matrix.grid.whole.map(f64::from);
+        let whole = self.levels[level].grid.whole.map(f64::from);
         (
             whole.iter().product(),
             whole.iter().map(|count| 3.0 * count - 2.0).product(),
@@ -157,16 +158,11 @@ impl Problem {
     pub(super) fn on_vectors(
         &self,
         kernel: Kernel<VectorArguments>,
-        given: &[View<f64>],
+        given: &[&Slice<f64>],
         moved: usize,
     ) -> Work {
         let rows = given[0].len();
-        let launch = Launch::new(
-            PHASE,
-            kernel,
-            self.arguments(given, Purpose::Residual),
-            rows,
-        );
+        let launch = launch(kernel, &self.arguments(given, Purpose::Residual), rows);
         launch
             .costing(
                 (moved * rows * size_of::<f64>()) as f64,
@@ -175,7 +171,12 @@ impl Problem {
             .into()
     }
 
-    pub(super) fn dot(&self, first: View<f64>, second: View<f64>, purpose: Purpose) -> Vec<Work> {
+    pub(super) fn dot(
+        &self,
+        first: &Slice<f64>,
+        second: &Slice<f64>,
+        purpose: Purpose,
+    ) -> Vec<Work> {
         [self.on_vectors(kernels::hpcg_dot(), &[first, second], 2)]
             .into_iter()
             .chain(self.conclude(purpose))
@@ -186,40 +187,37 @@ impl Problem {
     pub(super) fn conclude(&self, purpose: Purpose) -> [Work; 3] {
         let arguments = self.arguments(&[], purpose);
         [
-            Launch::new(
-                PHASE,
-                kernels::hpcg_gather(),
-                arguments,
-                COPIES * sum::LIMBS,
-            )
-            .into(),
+            launch(kernels::hpcg_gather(), &arguments, COPIES * sum::LIMBS).into(),
             Work::reduce(self.sums.part(0, sum::LIMBS), Reduction::Sum, Vec::new()),
-            Launch::new(PHASE, kernels::hpcg_conclude(), arguments, 1).into(),
+            launch(kernels::hpcg_conclude(), &arguments, 1).into(),
         ]
     }
 
-    fn arguments(&self, given: &[View<f64>], purpose: Purpose) -> VectorArguments {
-        let vectors =
-            std::array::from_fn(|index| given.get(index).copied().unwrap_or(View::empty()));
-        VectorArguments {
+    fn arguments(&self, given: &[&Slice<f64>], purpose: Purpose) -> Arguments<VectorArguments> {
+        let vectors: [_; 4] = std::array::from_fn(|index| {
+            given
+                .get(index)
+                .map_or(Slice::empty(), |&vector| vector.clone())
+        });
+        arguments!(VectorArguments {
             vectors,
-            scalars: self.scalars.view(),
+            scalars: self.scalars,
             sums: self.sums,
-            residuals: self.residuals.view(),
+            residuals: self.residuals,
             purpose,
-        }
+        })
     }
 
     /// Collective: does some work, and then gives the product of two vectors.
     pub(super) fn product_after(
         &self,
         mut work: Vec<Work>,
-        first: View<f64>,
-        second: View<f64>,
+        first: &Slice<f64>,
+        second: &Slice<f64>,
     ) -> Result<f64> {
         work.extend(self.dot(first, second, Purpose::Beta));
-        self.store.device.world().in_lockstep(|| {
-            let program = self.store.device.prepare(work)?;
+        self.device.world().in_lockstep(|| {
+            let program = self.device.prepare(work)?;
             program.run()?;
             Ok(self.scalars.read_all()?[0].product)
         })

@@ -10,10 +10,8 @@ use super::level::Level;
 use super::problem::{LEVELS, MOST_ITERATIONS};
 use super::validity::{self, Reproducibility, Spectral, Symmetry};
 use super::{Format, Ordering, Problem, Settings};
-use crate::backend::Device;
+use crate::backend::{Device, KernelFigures, Limits, Profile};
 use crate::error::Result;
-use crate::limits::Limits;
-use crate::profile::{KernelFigures, Profile};
 use crate::ranks::Reduction;
 
 pub const REFERENCE_ITERATIONS: usize = 50;
@@ -197,7 +195,7 @@ pub fn rate(settings: Settings, plan: Plan, device: &Device) -> Result<Rating> {
     profile.add(timings);
     let coarse = |level: usize| {
         let (rows, entries) = problem.extent(level);
-        let bytes = Level::bytes(&problem.levels[level].matrix.grid, settings.format);
+        let bytes = Level::bytes(&problem.levels[level].grid, settings.format);
         [rows, entries, bytes * world.size() as f64]
     };
     let details = Details {

@@ -1,7 +1,7 @@
 //! Conjugate gradients, with an iteration as one program.
 
-use eider_device::hpcg::vectors::Purpose;
-use eider_device::kernels;
+use eider_hpcg::kernels;
+use eider_hpcg::vectors::Purpose;
 
 use super::problem::MOST_ITERATIONS;
 use super::{Ordering, Problem};
@@ -18,16 +18,16 @@ pub struct Solver<'a> {
 impl Problem {
     /// Collective. Without an ordering for the smoother there is no preconditioner.
     pub fn solver(&self, ordering: Option<Ordering>) -> Result<Solver<'_>> {
-        let (finest, device) = (&self.levels[0], &self.store.device);
+        let (finest, device) = (&self.levels[0], &self.device);
         let (solution, residual, direction, product) = (
-            self.solution,
-            finest.right_side,
-            self.direction,
-            self.product,
+            &self.solution,
+            &finest.right_side,
+            &self.direction,
+            &self.product,
         );
         let mut start = vec![self.on_vectors(
             kernels::hpcg_start(),
-            &[solution, residual, direction, self.right_side],
+            &[solution, residual, direction, &self.right_side],
             4,
         )];
         // HPCG counts the product with the first solution, so it is done although that is zero.
@@ -37,7 +37,7 @@ impl Problem {
         let mut work: Vec<Work> =
             ordering.map_or(Vec::new(), |ordering| self.precondition(0, ordering));
         let preconditioned = if ordering.is_some() {
-            finest.solution
+            &finest.solution
         } else {
             residual
         };
@@ -96,6 +96,6 @@ impl Solver<'_> {
     }
 
     fn in_lockstep<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.problem.store.device.world().in_lockstep(work)
+        self.problem.device.world().in_lockstep(work)
     }
 }

@@ -1,7 +1,7 @@
 //! The tests of validity on broken operators, and the bits on many ranks.
 
-use eider_device::hpcg::DIAGONAL;
-use eider_device::hpcg::problem::Task;
+use eider_hpcg::DIAGONAL;
+use eider_hpcg::problem::Task;
 
 use super::*;
 use crate::backend::{Device, Work};
@@ -30,7 +30,7 @@ fn set_entry(problem: &Problem, point: [i32; 3], slot: usize, value: f64) {
     finest
         .values
         .write(
-            finest.matrix.place(slot, finest.matrix.grid.row(point)),
+            slot * finest.grid.length() + finest.grid.row(point),
             &[value],
         )
         .unwrap();
@@ -111,7 +111,7 @@ fn products_have_the_same_bits_on_any_ranks_and_the_solver_converges() {
                 let run = |world: &World| {
                     let problem = problem(size, format, colours, world);
                     let (finest, vector, product) =
-                        (&problem.levels[0], problem.direction, problem.product);
+                        (&problem.levels[0], &problem.direction, &problem.product);
                     let work = [Work::from(finest.prepare(Task::Randomise(1), vector))]
                         .into_iter()
                         .chain(finest.multiply(vector, product));

@@ -1,6 +1,6 @@
 //! HPCG's tests that a solver is still the one that it rates. They are collective.
 
-use eider_device::hpcg::problem::{DIAGONAL_VALUE, Task};
+use eider_hpcg::problem::{DIAGONAL_VALUE, Task};
 use serde::Serialize;
 
 use super::{Ordering, Problem};
@@ -38,9 +38,8 @@ pub struct Reproducibility {
 pub fn spectral(problem: &Problem, ordering: Ordering) -> Result<Spectral> {
     let change = |task| {
         problem
-            .store
             .device
-            .launch([problem.levels[0].prepare(task, problem.right_side)])
+            .launch([problem.levels[0].prepare(task, &problem.right_side)])
     };
     change(Task::Exaggerate)?;
     let count = |ordering| {
@@ -57,9 +56,9 @@ pub fn spectral(problem: &Problem, ordering: Ordering) -> Result<Spectral> {
 
 pub fn symmetry(problem: &Problem, ordering: Ordering) -> Result<Symmetry> {
     let finest = &problem.levels[0];
-    let (given, other) = (finest.right_side, problem.direction);
+    let (given, other) = (&finest.right_side, &problem.direction);
     // Each operator takes the vector of one seed, and its result meets that of the other.
-    let product = |seed: u64, operator: Vec<Work>, result| {
+    let product = |seed: u64, operator: Vec<Work>, result: &_| {
         let vectors = [
             finest.prepare(Task::Randomise(seed), given),
             finest.prepare(Task::Randomise(3 - seed), other),
@@ -77,11 +76,11 @@ pub fn symmetry(problem: &Problem, ordering: Ordering) -> Result<Symmetry> {
     let by_matrix = |seed| {
         product(
             seed,
-            finest.multiply(given, problem.product).into(),
-            problem.product,
+            finest.multiply(given, &problem.product).into(),
+            &problem.product,
         )
     };
-    let by_cycle = |seed| product(seed, problem.precondition(0, ordering), finest.solution);
+    let by_cycle = |seed| product(seed, problem.precondition(0, ordering), &finest.solution);
     let allowed = 4.0
         * DIAGONAL_VALUE
         * product(1, Vec::new(), other)?

@@ -1,11 +1,10 @@
 //! Numbers the faces, and links the periodic copies of nodes.
 
-use eider_device::geometry::MAX_FACES;
-
 use super::connect::{Measures, Partners};
-use super::elements::{ABSENT, Elements, NONE, find, side_number};
+use super::elements::{ABSENT, Elements, NONE, find};
+use super::face_lists::FaceLists;
 use super::halo::Halo;
-use super::{Boundary, Face, Mesh, Side};
+use super::{Boundary, Face, Mesh};
 use crate::error::Result;
 use crate::ranks::World;
 
@@ -25,17 +24,17 @@ pub(super) fn assemble(
     let next_twin = rings(&elements);
     elements.families = Vec::new();
     for mark in &elements.marks {
-        partners.as_flattened_mut()[mark.side as usize] = match mark.across {
+        partners[mark.side as usize] = match mark.across {
             ABSENT => OPEN,
             side => held_side(&elements, &halo, side).unwrap_or(NONE),
         };
     }
-    let faces = number_faces(&elements, partners.as_flattened_mut());
-    let cell_faces = partners;
+    let faces = number_faces(&elements, &mut partners);
+    let cell_faces = FaceLists::new(&elements, &partners);
 
     let mut members = vec![Vec::new(); elements.names.len()];
     for mark in elements.marks.iter().filter(|mark| mark.is_open()) {
-        members[mark.group as usize].push(cell_faces.as_flattened()[mark.side as usize]);
+        members[mark.group as usize].push(partners[mark.side as usize]);
     }
     let groups = elements.names.into_iter().zip(members).zip(open_groups);
     let boundaries =
@@ -77,11 +76,11 @@ fn rings(elements: &Elements) -> Vec<u32> {
 }
 
 fn held_side(elements: &Elements, halo: &Halo, side: u64) -> Option<u32> {
-    let (id, face) = (side / MAX_FACES as u64, side % MAX_FACES as u64);
+    let (id, face) = elements.sides().split_global(side);
     let ends = [0, halo.owned, halo.reconstructed, elements.cells.len()];
     let mut runs = ends.windows(2);
     let cell = runs.find_map(|run| Some(run[0] + find(&elements.global_ids[run[0]..run[1]], id)?));
-    Some(side_number(cell?, face as usize))
+    Some(elements.sides().number(cell?, face))
 }
 
 /// Lists the faces in the order of their first sides, and replaces each side's partner by its face.
@@ -104,8 +103,8 @@ fn number_faces(elements: &Elements, partners: &mut [u32]) -> Vec<Face> {
                 _ => (side, Some(partner)),
             };
             faces.push(Face {
-                left: Side::numbered(left),
-                right: right.map(Side::numbered),
+                left: elements.sides().side(left),
+                right: right.map(|side| elements.sides().side(side)),
             });
         } else if partner != NONE {
             partners[number] = partners[partner as usize];

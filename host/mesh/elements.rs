@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use eider_device::geometry::{Cell, FaceGeometry, MAX_FACES, Shape};
-use eider_device::math::{Vector, max, min};
+use eider_core::geometry::{Cell, FaceGeometry, MAX_FACES, Shape};
+use eider_core::math::{Vector, max, min};
 
 use super::Side;
 use super::face_key::FaceKey;
@@ -22,7 +22,6 @@ pub(super) const NONE: u32 = u32::MAX;
 /// Stands for no global number.
 pub(super) const ABSENT: u64 = u64::MAX;
 
-/// Sides are numbered `cell * MAX_FACES + face`, and alike by the cell's global id.
 #[derive(Debug, Default)]
 pub(super) struct Elements {
     pub dimension: usize,
@@ -78,19 +77,34 @@ impl Mark {
     }
 }
 
-impl Side {
-    #[inline]
-    pub(super) fn numbered(number: u32) -> Self {
-        Self {
-            cell: number / MAX_FACES as u32,
-            face: (number % MAX_FACES as u32) as u8,
-        }
-    }
+/// Numbers each side `cell * per_cell + face`, and alike by the cell's global id.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SideNumbers {
+    /// No fewer than the faces of any cell on any rank.
+    pub per_cell: usize,
 }
 
-#[inline]
-pub(super) fn side_number(cell: usize, face: usize) -> u32 {
-    (cell * MAX_FACES + face) as u32
+impl SideNumbers {
+    #[inline]
+    pub fn number(self, cell: usize, face: usize) -> u32 {
+        (cell * self.per_cell + face) as u32
+    }
+
+    #[inline]
+    pub fn side(self, number: u32) -> Side {
+        Side {
+            cell: number / self.per_cell as u32,
+            face: (number % self.per_cell as u32) as u8,
+        }
+    }
+
+    /// The global id and the face of a side's global number.
+    pub fn split_global(self, number: u64) -> (u64, usize) {
+        (
+            number / self.per_cell as u64,
+            (number % self.per_cell as u64) as usize,
+        )
+    }
 }
 
 /// The place of a number in an ascending list, which often has no gaps.
@@ -103,26 +117,34 @@ pub(super) fn find(numbers: &[u64], wanted: u64) -> Option<usize> {
 }
 
 impl Elements {
+    /// No shape has more faces than a box.
+    #[inline]
+    pub fn sides(&self) -> SideNumbers {
+        SideNumbers {
+            per_cell: 2 * self.dimension,
+        }
+    }
+
     pub fn global_side(&self, side: u32) -> u64 {
-        let side = Side::numbered(side);
-        self.global_ids[side.cell as usize] * MAX_FACES as u64 + u64::from(side.face)
+        let side = self.sides().side(side);
+        self.global_ids[side.cell as usize] * self.sides().per_cell as u64 + u64::from(side.face)
     }
 
     #[inline]
     pub fn face_key(&self, side: u32) -> (FaceKey, bool) {
-        let side = Side::numbered(side);
+        let side = self.sides().side(side);
         FaceKey::of_cell(&self.cells[side.cell as usize], side.face.into())
     }
 
     pub fn face_nodes(&self, side: u32) -> impl Iterator<Item = usize> + Clone {
-        let side = Side::numbered(side);
+        let side = self.sides().side(side);
         let cell = &self.cells[side.cell as usize];
         let corners = cell.shape.faces()[usize::from(side.face)].iter();
         corners.map(|&corner| cell.nodes[corner as usize] as usize)
     }
 
     pub fn face_geometry(&self, side: u32) -> FaceGeometry {
-        let side = Side::numbered(side);
+        let side = self.sides().side(side);
         let cell = &self.cells[side.cell as usize];
         FaceGeometry::new(cell, side.face.into(), |node| self.nodes[node as usize])
     }
@@ -163,7 +185,7 @@ impl Elements {
     ) -> Result<f64> {
         let mut tolerance = 1e-6 * bounds.diagonal();
         for side in sides {
-            let corners = self.cells[Side::numbered(side).cell as usize].corners();
+            let corners = self.cells[self.sides().side(side).cell as usize].corners();
             for from in self.face_nodes(side) {
                 for &to in corners.iter().filter(|&&to| to as usize != from) {
                     let spacing = distance(self.nodes[from], self.nodes[to as usize]);
@@ -213,10 +235,11 @@ impl Elements {
         for (number, &cell) in order.iter().enumerate() {
             numbers[cell as usize - first] = (first + number) as u32;
         }
+        let sides = self.sides();
         for mark in &mut self.marks {
-            let side = Side::numbered(mark.side);
+            let side = sides.side(mark.side);
             if let Some(moved) = (side.cell as usize).checked_sub(first) {
-                mark.side = side_number(numbers[moved] as usize, side.face.into());
+                mark.side = sides.number(numbers[moved] as usize, side.face.into());
             }
         }
         self.marks.sort_unstable();

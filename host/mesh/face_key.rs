@@ -1,6 +1,6 @@
 //! One name for a face, whoever lists its corners.
 
-use eider_device::geometry::Cell;
+use eider_core::geometry::Cell;
 
 use super::elements::{ABSENT, NONE};
 

@@ -6,10 +6,12 @@ mod build;
 mod connect;
 mod elements;
 mod face_key;
+mod face_lists;
 mod file;
 mod fingerprint;
 mod generate;
 mod halo;
+mod locate;
 mod motion;
 mod parcel;
 mod partition;
@@ -22,12 +24,15 @@ mod together;
 
 use std::path::Path;
 
-use eider_device::geometry::{Cell, CellGeometry, FaceGeometry, MAX_FACES};
-use eider_device::math::Vector;
+use eider_core::geometry::{Cell, CellGeometry, FaceGeometry};
+use eider_core::math::Vector;
 
 use crate::case::{MeshSettings, MeshSource, Partitioner, Periodic};
 use crate::error::Result;
 use crate::ranks::World;
+use face_lists::FaceLists;
+
+pub use locate::find_cells;
 pub use points::{AXES, Bounds, describe, number};
 pub use report::Report;
 pub use together::ordered;
@@ -118,9 +123,7 @@ pub struct Mesh {
     pub volumes: Vec<f64>,
     pub centroids: Vec<Vector>,
     pub faces: Vec<Face>,
-    /// Each cell's faces in the order of its shape. Entries past the last are `u32::MAX`, and so
-    /// are faces at the edge of the halo, whose other cell is not here.
-    pub cell_faces: Vec<[u32; MAX_FACES]>,
+    pub cell_faces: FaceLists,
     /// Groups of open faces, sorted by name. Faces in no group are in `untagged`. A face may be
     /// in several groups. Faces joined periodically are in none.
     pub boundaries: Vec<Boundary>,
@@ -172,8 +175,10 @@ impl Mesh {
     }
 
     pub fn faces_of(&self, cell: usize) -> impl Iterator<Item = u32> {
-        self.cell_faces[cell]
-            .into_iter()
+        self.cell_faces
+            .of(cell)
+            .iter()
+            .copied()
             .filter(|&face| face != u32::MAX)
     }
 

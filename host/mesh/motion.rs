@@ -1,6 +1,6 @@
 //! Moves the nodes of a mesh that one rank holds whole.
 
-use eider_device::math::{Vector, add, subtract};
+use eider_core::math::{Vector, add, subtract};
 
 use super::Mesh;
 use super::connect::measure_as_wound;

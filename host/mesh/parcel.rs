@@ -1,10 +1,10 @@
 //! Sends cells to other ranks, with their nodes and marks.
 
 use bytemuck::{Pod, Zeroable};
-use eider_device::geometry::{Cell, Shape};
-use eider_device::math::Vector;
+use eider_core::geometry::{Cell, Shape};
+use eider_core::math::Vector;
 
-use super::elements::{Elements, MAX_COUNT, Mark, NONE, find, side_number};
+use super::elements::{Elements, MAX_COUNT, Mark, NONE, find};
 use crate::error::{Error, Result};
 use crate::ranks::World;
 
@@ -54,9 +54,11 @@ impl Parcels {
                     }
                     *corner = places[node as usize];
                 }
-                let sides = side_number(cell, 0)..side_number(cell + 1, 0);
+                let sides = elements.sides().number(cell, 0)..elements.sides().number(cell + 1, 0);
                 for mark in &elements.marks[elements.marks_of(sides.clone())] {
-                    let side = side_number(index, (mark.side - sides.start) as usize);
+                    let side = elements
+                        .sides()
+                        .number(index, (mark.side - sides.start) as usize);
                     marks.push(Mark { side, ..*mark });
                 }
                 packed
@@ -117,7 +119,7 @@ impl Parcels {
                 let message = format!("a rank has more than {MAX_COUNT} cells or nodes");
                 return Err(Error::input(message).help("run on more ranks"));
             }
-            let first = side_number(elements.cells.len(), 0);
+            let first = elements.sides().number(elements.cells.len(), 0);
             elements.marks.extend(marks.into_iter().map(|mark| Mark {
                 side: first + mark.side,
                 ..mark

@@ -1,6 +1,6 @@
 //! Sets of points: their bounds, and how messages show them.
 
-use eider_device::math::{Vector, add, length, max, min, scale, subtract};
+use eider_core::math::{Vector, add, length, max, min, scale, subtract};
 
 pub use crate::case::AXES;
 

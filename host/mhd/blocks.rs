@@ -1,12 +1,11 @@
 //! Divides a box into a block for each rank, and a block into a tile for each team.
 
-use eider_device::clock::Stage;
-use eider_device::gas::Gas;
-use eider_device::mhd::stage::{COLUMN_WORDS, SHAPE};
-use eider_device::mhd::storage::{Block, GHOSTS};
-use eider_device::mhd::tiles::Tile;
-use eider_device::parallel::View;
+use eider_core::gas::Gas;
+use eider_mhd::stage::{COLUMN_WORDS, SHAPE};
+use eider_mhd::storage::{BlockShape, GHOSTS};
+use eider_mhd::tiles::Tile;
 
+use super::fields;
 use crate::backend::{Device, describe_bytes};
 use crate::case::{BoxSettings, Case};
 use crate::error::{Error, Result};
@@ -55,8 +54,8 @@ impl Blocks {
         )
     }
 
-    /// A rank's block, with no memory yet.
-    pub fn block(&self, case: &Case, lattice: &BoxSettings, rank: usize) -> Block {
+    /// A rank's block.
+    pub fn block(&self, case: &Case, lattice: &BoxSettings, rank: usize) -> BlockShape {
         let (place, dimension) = (self.grid.place(rank), lattice.cells.len());
         let origin = [0, 1, 2].map(|axis| self.start(axis, place[axis]));
         let size = [0, 1, 2].map(|axis| self.start(axis, place[axis] + 1) - origin[axis]);
@@ -67,8 +66,7 @@ impl Blocks {
             spacing[axis] = (lattice.upper[axis] - lattice.lower[axis]) / self.whole[axis] as f64;
             per_spacing[axis] = 1.0 / spacing[axis];
         }
-        Block {
-            stage: Stage::First,
+        BlockShape {
             gas: Gas::new(case.gas.gamma),
             dimension,
             size,
@@ -90,16 +88,11 @@ impl Blocks {
             spacing,
             per_spacing,
             floors: [0.0; 2],
-            clock: View::empty(),
-            counters: View::empty(),
-            levels: View::empty(),
-            failed: View::empty(),
-            damping: View::empty(),
         }
     }
 
     /// Whether a tile reads any ghost that another rank may have to send.
-    pub fn is_outer(&self, block: &Block, tile: &Tile) -> bool {
+    pub fn is_outer(&self, block: &BlockShape, tile: &Tile) -> bool {
         let is_near = |axis: usize| {
             (tile.start[axis] as usize) < GHOSTS
                 || (tile.start[axis] + tile.size[axis]) as usize + GHOSTS > block.size[axis]
@@ -108,21 +101,16 @@ impl Blocks {
     }
 }
 
-pub fn bytes(block: &Block) -> f64 {
-    block.length as f64
-        * (Block::ROWS * size_of::<f64>() + size_of::<u32>() + size_of::<f32>()) as f64
-}
-
-pub fn check_fit(block: &Block, device: &Device) -> Result<()> {
-    let room =
-        (device.capacity() as f64).min(f64::from(u32::MAX) * bytes(block) / block.length as f64);
-    if bytes(block) <= room {
+pub fn check_fit(block: &BlockShape, device: &Device) -> Result<()> {
+    let bytes = fields::bytes(block);
+    let room = (device.capacity() as f64).min(f64::from(u32::MAX) * bytes / block.length as f64);
+    if bytes <= room {
         return Ok(());
     }
-    let ranks = (1.1 * bytes(block) / room * device.world().size() as f64).ceil();
+    let ranks = (1.1 * bytes / room * device.world().size() as f64).ceil();
     Err(Error::input(format!(
         "the case needs {} of memory, but {}",
-        describe_bytes(bytes(block)),
+        describe_bytes(bytes),
         device.describe_room(room)
     ))
     .help(format!(
@@ -131,7 +119,7 @@ pub fn check_fit(block: &Block, device: &Device) -> Result<()> {
 }
 
 /// The tiles, and the most columns that any has. Their shape never changes the bits.
-pub fn tiles(block: &Block, device: &Device) -> (Vec<Tile>, usize) {
+pub fn tiles(block: &BlockShape, device: &Device) -> (Vec<Tile>, usize) {
     let most = SHAPE.lanes.min(device.most_scratch_words() / COLUMN_WORDS);
     let rim = 2 * usize::from(block.dimension > 1);
     // Equal parts of an axis, none longer than `longest`.

@@ -1,29 +1,28 @@
 //! Finds where each ghost cell takes its state from: this block, another rank's, or the case.
 
-use eider_device::math::Vector;
-use eider_device::mhd::ghosts::{Ghost, WORDS_PER_CELL};
-use eider_device::mhd::storage::{Block, GHOSTS};
-use eider_device::parallel::View;
+use eider_core::math::Vector;
+use eider_mhd::ghosts::{Ghost, WORDS_PER_CELL};
+use eider_mhd::storage::{BlockShape, GHOSTS};
 
 use super::blocks::Blocks;
 use super::sides::{Sides, Source};
-use crate::backend::{Peer, Store};
+use crate::backend::{Device, Peer, Slice};
 use crate::error::Result;
 
 pub struct Ghosts {
-    pub local: View<Ghost>,
-    pub remote: View<Ghost>,
+    pub local: Slice<Ghost>,
+    pub remote: Slice<Ghost>,
     /// Only their sources count.
-    pub wanted_by_others: View<Ghost>,
-    pub prescribed: View<Ghost>,
-    pub corners: View<Vector>,
-    pub sent: View<u64>,
-    pub received: View<u64>,
+    pub wanted_by_others: Slice<Ghost>,
+    pub prescribed: Slice<Ghost>,
+    pub corners: Slice<Vector>,
+    pub sent: Slice<u64>,
+    pub received: Slice<u64>,
     pub peers: Vec<Peer>,
 }
 
 /// Every ghost's place in a block.
-pub fn places(block: &Block) -> impl Iterator<Item = [isize; 3]> {
+pub fn places(block: &BlockShape) -> impl Iterator<Item = [isize; 3]> {
     let (size, dimension) = (block.size.map(|count| count as isize), block.dimension);
     let span = move |axis: usize| {
         let depth = if axis < dimension { GHOSTS as isize } else { 0 };
@@ -40,8 +39,13 @@ pub fn places(block: &Block) -> impl Iterator<Item = [isize; 3]> {
 
 impl Ghosts {
     /// Collective.
-    pub fn new(sides: &Sides, blocks: &Blocks, block: &Block, store: &mut Store) -> Result<Self> {
-        let world = store.device.world().clone();
+    pub fn new(
+        sides: &Sides,
+        blocks: &Blocks,
+        block: &BlockShape,
+        device: &Device,
+    ) -> Result<Self> {
+        let world = device.world().clone();
         let cell_of = |global: [usize; 3]| {
             block.cell([0, 1, 2].map(|axis| global[axis] - block.origin[axis])) as u32
         };
@@ -106,13 +110,13 @@ impl Ghosts {
             })
             .collect();
         Ok(Self {
-            local: store.upload(&local)?,
-            remote: store.upload(&remote)?,
-            wanted_by_others: store.upload(&asked)?,
-            prescribed: store.upload(&prescribed)?,
-            corners: store.upload(&corners)?,
-            sent: store.zeroed(WORDS_PER_CELL * asked.len())?,
-            received: store.zeroed(WORDS_PER_CELL * remote.len())?,
+            local: device.upload(&local)?,
+            remote: device.upload(&remote)?,
+            wanted_by_others: device.upload(&asked)?,
+            prescribed: device.upload(&prescribed)?,
+            corners: device.upload(&corners)?,
+            sent: device.zeroed(WORDS_PER_CELL * asked.len())?,
+            received: device.zeroed(WORDS_PER_CELL * remote.len())?,
             peers,
         })
     }

@@ -2,9 +2,11 @@
 
 mod blocks;
 mod cells;
+mod fields;
 mod ghosts;
 mod launches;
+mod monitors;
 mod sides;
 mod solver;
 
-pub use solver::Solver;
+pub use solver::PlasmaSolver;

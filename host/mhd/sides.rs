@@ -1,15 +1,17 @@
 //! The condition on each side of the box, and what it makes of the places beyond.
 
-use eider_device::mhd::storage::{Block, side_bit};
+use std::rc::Rc;
 
-use crate::case::{BoundaryEntry, Case, Condition, Expression, StateFields, side_names};
+use eider_flow::boundary::BoundaryKind;
+use eider_mhd::storage::{BlockShape, side_bit};
+
+use crate::case::{BoundaryEntry, Case, Expression, StateFields, side_names};
 use crate::error::{Error, Result};
-use crate::fields::{self, Listed};
-use crate::suggest::suggestion;
+use crate::input::suggestion;
 
 /// By axis, the lower and the upper side's entry among the case's boundaries, unless it is periodic.
-pub struct Sides<'a> {
-    case: &'a Case,
+pub struct Sides {
+    case: Rc<Case>,
     whole: [usize; 3],
     entries: Vec<Option<[usize; 2]>>,
 }
@@ -30,8 +32,8 @@ pub struct Prescribed {
     pub is_upper: bool,
 }
 
-impl<'a> Sides<'a> {
-    pub fn new(case: &'a Case, block: &Block) -> Result<Self> {
+impl Sides {
+    pub fn new(case: &Rc<Case>, block: &BlockShape) -> Result<Self> {
         let is_open = |axis: &usize| !block.is_periodic[*axis];
         let open: Vec<_> = (0..block.dimension)
             .filter(is_open)
@@ -53,20 +55,20 @@ impl<'a> Sides<'a> {
             }
         }
         Ok(Self {
-            case,
+            case: case.clone(),
             whole: block.whole,
             entries,
         })
     }
 
     /// A bit for each of the block's sides that has such a condition.
-    pub fn bits(&self, block: &Block, is_wanted: impl Fn(&Condition) -> bool) -> u32 {
+    pub fn bits(&self, block: &BlockShape, kind: BoundaryKind) -> u32 {
         let mut bits = 0;
         for (axis, entries) in self.entries.iter().enumerate() {
             let first = block.origin[axis];
             let is_outer = [first == 0, first + block.size[axis] == self.whole[axis]];
             for (side, &entry) in entries.iter().flatten().enumerate() {
-                if is_outer[side] && is_wanted(&self.case.boundaries[entry].condition) {
+                if is_outer[side] && self.case.boundaries[entry].condition.kind == kind {
                     bits |= side_bit(axis, side);
                 }
             }
@@ -88,8 +90,8 @@ impl<'a> Sides<'a> {
                     *index = index.rem_euclid(count);
                     break;
                 };
-                match self.case.boundaries[entry].condition {
-                    Condition::State(_) => {
+                match self.case.boundaries[entry].condition.kind {
+                    BoundaryKind::State => {
                         source.state.get_or_insert(Prescribed {
                             entry,
                             axis,
@@ -97,7 +99,7 @@ impl<'a> Sides<'a> {
                         });
                         break;
                     }
-                    Condition::Symmetry => {
+                    BoundaryKind::Symmetry => {
                         source.mirrors ^= 1 << axis;
                         *index = if is_upper { 2 * count } else { 0 } - 1 - *index;
                     }
@@ -111,29 +113,33 @@ impl<'a> Sides<'a> {
 
 /// Whether the state of some side depends on time.
 pub fn vary(case: &Case) -> bool {
-    let is_given = |entry: &BoundaryEntry| matches!(entry.condition, Condition::State(_));
-    let mut entries = case.boundaries.iter().zip(states(case).skip(1));
-    entries.any(|(entry, (fields, _))| {
-        is_given(entry) && fields.iter().any(|field| field.depends_on_time)
+    let mut entries = case.boundaries.iter().zip(states(case).split_off(1));
+    entries.any(|(entry, state)| {
+        entry.condition.given.is_some() && state.listed().any(|field| field.depends_on_time)
     })
 }
 
 /// The initial state, and then one for each boundary entry. An entry that gives no field has the
 /// initial one.
-pub fn states(case: &Case) -> impl Iterator<Item = Listed> {
+pub fn states(case: &Case) -> Vec<StateFields> {
     let none = vec![Expression::constant(0.0); 6];
-    let given = case.boundaries.iter().map(|entry| match &entry.condition {
-        Condition::State(state) => state,
-        _ => &case.initial,
-    });
-    [&case.initial].into_iter().chain(given).map(move |state| {
+    let given = case
+        .boundaries
+        .iter()
+        .map(|entry| entry.condition.given.as_ref().unwrap_or(&case.initial));
+    let with_field = |state: &StateFields| {
         let choices = [&state.magnetism, &case.initial.magnetism];
         let magnetism = choices.into_iter().find(|fields| !fields.is_empty());
-        fields::of_state(&StateFields {
+        StateFields {
             magnetism: magnetism.unwrap_or(&none).clone(),
             ..state.clone()
-        })
-    })
+        }
+    };
+    [&case.initial]
+        .into_iter()
+        .chain(given)
+        .map(with_field)
+        .collect()
 }
 
 fn check_names(case: &Case, open: &[String]) -> Result<()> {

@@ -3,27 +3,30 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use eider_device::clock::{Status, counter};
-use eider_device::mhd::cells::{INTEGRALS, InitialArguments, largest};
-use eider_device::mhd::ghosts::place_of_ghost;
-use eider_device::mhd::step_size::Rates;
-use eider_device::mhd::storage::Block;
-use eider_device::{kernels, sum};
+use eider_core::clock::{Stage, Status, counter};
+use eider_flow::boundary::BoundaryKind;
+use eider_mhd::cells::{INTEGRALS, largest};
+use eider_mhd::ghosts::place_of_ghost;
+use eider_mhd::step_size::Rates;
+use eider_mhd::storage::{Block, BlockShape};
 
 use super::blocks::{self, Blocks};
 use super::cells::Cells;
+use super::fields::{self, DAMPING, FAILED, STATE};
 use super::ghosts::{self, Ghosts};
 use super::launches::Launches;
+use super::monitors::Largest;
 use super::sides::{self, Sides};
-use crate::backend::{Buffer, Device, Launch, Program, Store};
-use crate::case::{BoxSettings, Case, Condition, MeshSource, StepSize, side_names};
+use crate::backend::{Device, Slice, arguments};
+use crate::case::states::{self, non_physical};
+use crate::case::{BoxSettings, Case, MeshSource, StepSize, side_names};
 use crate::error::{Error, Result};
-use crate::fields::{self, non_physical};
+use crate::fields::{FieldStore, Readout, Solution, Table};
 use crate::mesh::{self, Mesh};
-use crate::partition_stats::{PartitionStats, RankCounts};
-use crate::ranks::Reduction;
-use crate::simulation::{Counts, Simulation, Timekeeper};
-use crate::solution::{Readout, Solution, Table};
+use crate::monitors::{Integrals, Probes};
+use crate::ranks::{PartitionStats, RankCounts, Reduction};
+use crate::solver::{Counts, Monitor, Solver};
+use crate::time::{Explicit, Integrator, Timekeeper};
 
 /// The floors, as a share of the largest initial density and pressure, so that units do not matter.
 const FLOOR: f64 = 3.5e-18;
@@ -32,22 +35,20 @@ const MOST_DIVERGENCE: f64 = 1e-10;
 const BOUNDARY_REMEDY: &str = "density and pressure must stay positive, and every value finite, \
     up to two cells beyond the side; without `B`, that goes for the field of [initial] too";
 
-pub struct Solver<'a> {
-    case: &'a Case,
-    block: Block,
-    sides: Sides<'a>,
+pub struct PlasmaSolver {
+    case: Rc<Case>,
+    sides: Sides,
     launches: Launches,
     partition_stats: PartitionStats,
     /// Only output needs it.
     mesh: OnceCell<Rc<Mesh>>,
-    /// Each probe's place in the block, if it is there.
-    probes: Vec<Option<[usize; 3]>>,
-    step: Box<dyn Program>,
+    monitors: Vec<Box<dyn Monitor>>,
+    integrator: Explicit,
     time: Timekeeper,
-    levels: Buffer<f64>,
-    sums: Buffer<u64>,
-    largest: Buffer<u64>,
-    store: Store,
+    fields: FieldStore,
+    sums: Slice<u64>,
+    largest: Largest,
+    device: Device,
 }
 
 fn lattice(case: &Case) -> &BoxSettings {
@@ -57,16 +58,16 @@ fn lattice(case: &Case) -> &BoxSettings {
     }
 }
 
-impl<'a> Solver<'a> {
+impl PlasmaSolver {
     /// The cells of a case with `[mhd]`, and the bytes that one device needs for them.
     pub fn predict(case: &Case) -> Result<(u64, usize)> {
         let block = Blocks::new(lattice(case), 1)?.block(case, lattice(case), 0);
-        Ok((block.cells() as u64, blocks::bytes(&block) as usize))
+        Ok((block.cells() as u64, fields::bytes(&block) as usize))
     }
 
     /// Collective. The case must have `[mhd]`.
-    pub fn new(case: &'a Case, device: &Device) -> Result<Self> {
-        let (world, mut store) = (device.world(), Store::new(device));
+    pub fn new(case: &Rc<Case>, device: &Device) -> Result<Self> {
+        let world = device.world();
         let connection = device
             .connect(case.parallel.carrier)
             .map_err(|error| error.at(&case.place))?;
@@ -74,28 +75,34 @@ impl<'a> Solver<'a> {
             Blocks::new(lattice(case), world.size()).map_err(|error| error.at(&case.mesh.place))?;
         let mut block = blocks.block(case, lattice(case), world.rank());
         blocks::check_fit(&block, device).map_err(|error| error.at(&case.mesh.place))?;
-        let (time, levels) = (
+        let (time, fields) = (
             Timekeeper::new(case, device)?,
-            Buffer::zeroed(device, Block::ROWS * block.length)?,
+            FieldStore::new(fields::specs(), fields::extents(&block), device)?,
         );
-        (block.clock, block.counters, block.levels) =
-            (time.clock.view(), time.counters.view(), levels.view());
-        (block.failed, block.damping) = (store.zeroed(block.length)?, store.zeroed(block.length)?);
         let sides = Sides::new(case, &block)?;
-        block.walls = sides.bits(&block, |condition| matches!(condition, Condition::Symmetry));
-        block.given_sides =
-            sides.bits(&block, |condition| matches!(condition, Condition::State(_)));
+        block.walls = sides.bits(&block, BoundaryKind::Symmetry);
+        block.given_sides = sides.bits(&block, BoundaryKind::State);
 
         let (tiles, columns) = blocks::tiles(&block, device);
         let (outer, inner): (Vec<_>, Vec<_>) = tiles
             .into_iter()
             .partition(|tile| blocks.is_outer(&block, tile));
         let launches = Launches {
+            shape: block,
+            arrays: arguments!(Block {
+                stage: Stage::First,
+                shape: block,
+                clock: time.clock,
+                counters: time.counters,
+                levels: fields.array(STATE),
+                failed: fields.array(FAILED),
+                damping: fields.array(DAMPING)
+            }),
             solver: case.mhd.expect("the case has [mhd]"),
-            fields: fields::upload(case, sides::states(case), &mut store)?,
-            ghosts: Ghosts::new(&sides, &blocks, &block, &mut store)?,
-            inner_tiles: store.upload(&inner)?,
-            outer_tiles: store.upload(&outer)?,
+            fields: states::upload(case, sides::states(case).iter(), device)?,
+            ghosts: Ghosts::new(&sides, &blocks, &block, device)?,
+            inner_tiles: device.upload(&inner)?,
+            outer_tiles: device.upload(&outer)?,
             columns,
             has_fixed_step: matches!(case.time.step_size, StepSize::Fixed(_)),
             boundaries_vary: sides::vary(case),
@@ -110,29 +117,38 @@ impl<'a> Solver<'a> {
             halo: launches.ghosts.remote.len(),
             neighbours: launches.ghosts.peers.len(),
         };
+        let probes = case
+            .output
+            .probes
+            .iter()
+            .map(|&probe| probe_cell(case, &block, probe));
+        let probes = Probes::new(case, probes.collect::<Result<_>>()?);
+        let (integrals, largest) = (
+            Integrals::new(INTEGRALS.map(String::from).into(), block.volume(), device)?,
+            Largest::new(&block, device)?,
+        );
         let mut solver = Self {
-            case,
-            block,
+            case: case.clone(),
             sides,
             launches,
-            partition_stats: PartitionStats::new(world, "blocks", share, connection)?,
+            partition_stats: PartitionStats::new(world, "blocks", share, connection.into_words())?,
             mesh: OnceCell::new(),
-            probes: case
-                .output
-                .probes
-                .iter()
-                .map(|&probe| probe_place(case, &block, probe))
-                .collect::<Result<_>>()?,
-            step: device.prepare(Vec::<Launch>::new())?,
+            sums: integrals.sums.clone(),
+            monitors: vec![
+                Box::new(integrals),
+                Box::new(largest.clone()),
+                Box::new(probes),
+            ],
+            // The step needs the floors, which need the initial state.
+            integrator: Explicit::new(Vec::new(), device)?,
             time,
-            levels,
-            sums: Buffer::zeroed(device, INTEGRALS.len() * sum::LIMBS)?,
-            largest: Buffer::zeroed(device, largest::COUNT)?,
-            store,
+            fields,
+            largest,
+            device: device.clone(),
         };
         solver.reset()?;
         solver.judge_initial_state()?;
-        solver.step = world.in_lockstep(|| device.prepare(solver.launches.step(solver.block)))?;
+        solver.integrator = Explicit::new(solver.launches.step(&solver.time), device)?;
         Ok(solver)
     }
 
@@ -145,7 +161,8 @@ impl<'a> Solver<'a> {
                 .at(place)
                 .known_to_all());
         }
-        let (_, most) = self.integrate()?;
+        self.look()?;
+        let most = self.largest.read(&self.world())?;
         let ghost = self.least_counter(counter::BAD_BOUNDARY)?;
         if ghost != u64::MAX {
             let (whereabouts, place) = self.describe_ghost(ghost);
@@ -156,14 +173,15 @@ impl<'a> Solver<'a> {
                     .known_to_all(),
             );
         }
-        let divergence = self.relative_divergence(most);
+        let divergence = self.largest.relative_divergence(most);
         if divergence > MOST_DIVERGENCE {
             return Err(Error::input(format!("the initial field is not divergence-free: |div B| dx / |B| reaches {divergence:.1e}"))
                 .at(place)
                 .help("give the part of the field that varies as the curl of a potential, A = [Ax, Ay, Az]; along periodic axes the field must be periodic")
                 .known_to_all());
         }
-        self.block.floors = [largest::DENSITY, largest::PRESSURE].map(|index| FLOOR * most[index]);
+        self.launches.shape.floors =
+            [largest::DENSITY, largest::PRESSURE].map(|index| FLOOR * most[index]);
         Ok(())
     }
 
@@ -172,53 +190,20 @@ impl<'a> Solver<'a> {
         self.world().combine(own, Reduction::Min)
     }
 
-    /// The integrals and the largest values, over all ranks.
-    fn integrate(&self) -> Result<(Vec<f64>, [f64; largest::COUNT])> {
-        let (world, device) = (self.world(), &self.store.device);
-        self.sums.write(0, &[0; INTEGRALS.len() * sum::LIMBS])?;
-        self.largest.write(0, &[u64::MAX; largest::COUNT])?;
-        let (mut sums, mut most) = world.in_lockstep(|| {
-            let program = device.prepare(self.launches.observe(
-                self.block,
-                self.sums.view(),
-                self.largest.view(),
-            ))?;
-            program.run()?;
-            Ok((self.sums.read_all()?, self.largest.read_all()?))
-        })?;
-        world.reduce(&mut sums, Reduction::Sum)?;
-        world.reduce(&mut most, Reduction::Min)?;
-        let integrals = sums
-            .chunks(sum::LIMBS)
-            .map(|limbs| self.volume() * sum::value(limbs));
-        Ok((
-            integrals.collect(),
-            std::array::from_fn(|index| f64::from_bits(!most[index])),
-        ))
-    }
-
-    fn relative_divergence(&self, most: [f64; largest::COUNT]) -> f64 {
-        let finest = self.block.per_spacing.into_iter().fold(0.0, f64::max);
-        most[largest::DIVERGENCE] / finest / most[largest::FIELD].max(f64::MIN_POSITIVE)
-    }
-
-    fn volume(&self) -> f64 {
-        self.block.spacing[..self.block.dimension].iter().product()
-    }
-
     fn cells(&self) -> Cells<'_> {
         Cells {
-            block: &self.block,
-            levels: &self.levels,
+            block: &self.launches.shape,
+            fields: &self.fields,
             level: self.time.now.level,
         }
     }
 
     fn centre(&self, global_id: u64) -> Vec<f64> {
-        let (id, [x, y, _]) = (global_id as usize, self.block.whole);
-        self.block
+        let (id, [x, y, _]) = (global_id as usize, self.launches.shape.whole);
+        self.launches
+            .shape
             .position([id % x, id / x % y, id / x / y].map(|index| index as f64 + 0.5))
-            [..self.block.dimension]
+            [..self.launches.shape.dimension]
             .to_vec()
     }
 
@@ -231,17 +216,20 @@ impl<'a> Solver<'a> {
 
     /// Words for where a ghost of a `state` is, and the place of its entry in the case.
     fn describe_ghost(&self, number: u64) -> (String, &str) {
-        let place = place_of_ghost(&self.block, number);
+        let place = place_of_ghost(&self.launches.shape, number);
         let state = self
             .sides
             .source(place)
             .state
             .expect("only a state can be at fault");
-        let centre = self.block.position(place.map(|index| index as f64 + 0.5));
+        let centre = self
+            .launches
+            .shape
+            .position(place.map(|index| index as f64 + 0.5));
         let whereabouts = format!(
             "on the boundary \"{}\", at {}",
             side_names(state.axis)[usize::from(state.is_upper)],
-            mesh::describe(&centre[..self.block.dimension])
+            mesh::describe(&centre[..self.launches.shape.dimension])
         );
         (whereabouts, &self.case.boundaries[state.entry].place)
     }
@@ -249,7 +237,7 @@ impl<'a> Solver<'a> {
     /// The largest stable step at a Courant number of one, and the cell that limits it or whose
     /// boundary does. It is for one rank, before any step.
     pub fn stable_step(&self) -> Result<(f64, u64)> {
-        let (block, rows) = (&self.block, self.cells().arrays()?);
+        let (block, rows) = (&self.launches.shape, self.cells().arrays()?);
         let step = |place: [usize; 3]| {
             Rates::new(block, |row| rows[row][block.cell(place)]).crossing_time(self.clock().cfl)
         };
@@ -268,7 +256,8 @@ impl<'a> Solver<'a> {
     }
 }
 
-fn probe_place(case: &Case, block: &Block, probe: [f64; 3]) -> Result<Option<[usize; 3]>> {
+/// Its number in the block, if it is there.
+fn probe_cell(case: &Case, block: &BlockShape, probe: [f64; 3]) -> Result<Option<usize>> {
     let (lattice, mut place) = (lattice(case), [0; 3]);
     if (0..block.dimension)
         .any(|axis| !(lattice.lower[axis]..=lattice.upper[axis]).contains(&probe[axis]))
@@ -289,20 +278,16 @@ fn probe_place(case: &Case, block: &Block, probe: [f64; 3]) -> Result<Option<[us
     }
     Ok((0..3)
         .all(|axis| place[axis] < block.size[axis])
-        .then_some(place))
+        .then(|| place[0] + block.size[0] * (place[1] + block.size[1] * place[2])))
 }
 
-impl Simulation for Solver<'_> {
+impl Solver for PlasmaSolver {
     fn timekeeper(&self) -> &Timekeeper {
         &self.time
     }
 
-    fn timekeeper_mut(&mut self) -> &mut Timekeeper {
-        &mut self.time
-    }
-
-    fn step(&self) -> &dyn Program {
-        &*self.step
+    fn integrator(&mut self) -> (&dyn Integrator, &mut Timekeeper) {
+        (&self.integrator, &mut self.time)
     }
 
     fn partition_stats(&self) -> &PartitionStats {
@@ -312,58 +297,50 @@ impl Simulation for Solver<'_> {
     fn mesh(&self) -> Rc<Mesh> {
         let mesh = || {
             Rc::new(Mesh::of_block(
-                lattice(self.case),
-                self.block.origin,
-                self.block.size,
+                lattice(&self.case),
+                self.launches.shape.origin,
+                self.launches.shape.size,
             ))
         };
         self.mesh.get_or_init(mesh).clone()
     }
 
-    fn volumes(&self) -> Vec<f64> {
-        vec![self.volume(); self.block.cells()]
-    }
-
     fn reset(&mut self) -> Result<()> {
-        self.time.reset(self.case)?;
-        let arguments = InitialArguments {
-            block: self.block,
-            fields: self.launches.fields,
-        };
-        self.store.device.launch([Launch::new(
-            "setup",
-            kernels::mhd_initial_state(),
-            arguments,
-            self.block.cells(),
-        )])
+        self.time.reset(&self.case)?;
+        self.device.launch([self.launches.initial_state()])
     }
 
     fn read_out(&self) -> Result<Readout> {
         self.cells().read_out(None)
     }
 
-    fn observe(&self) -> Result<Vec<(String, f64)>> {
-        let ((integrals, most), clock) = (self.integrate()?, self.clock());
-        let last = [
-            ("max_div_b", self.relative_divergence(most)),
-            ("floor_uses", self.time.run_state()?.troubled_cells as f64),
-        ];
-        let named = [("time", clock.time), ("dt", clock.dt)]
-            .into_iter()
-            .chain(INTEGRALS.into_iter().zip(integrals))
-            .chain(last);
-        let read = |place: &Option<_>| {
-            place
-                .map(|place| self.cells().read_out(Some(place)))
-                .transpose()
-        };
-        let probes = self.probes.iter().map(read).collect::<Result<Vec<_>>>()?;
-        let probes =
-            Readout::probe_columns(&Readout::probe_names(&[], true), &probes, &self.world())?;
-        Ok(named
-            .map(|(name, value)| (name.to_owned(), value))
-            .chain(probes)
-            .collect())
+    fn set_states(&mut self, cells: &Readout) -> Result<()> {
+        self.cells().write_states(cells)?;
+        self.device.launch([self.launches.restore()])
+    }
+
+    fn look(&self) -> Result<()> {
+        self.sums.write(0, &vec![0; self.sums.len()])?;
+        self.largest.clear()?;
+        self.world().in_lockstep(|| {
+            let program = self
+                .device
+                .prepare(self.launches.look(&self.sums, &self.largest.words))?;
+            program.run()?;
+            self.device.wait()
+        })
+    }
+
+    fn monitors(&self) -> &[Box<dyn Monitor>] {
+        &self.monitors
+    }
+
+    fn read_cell(&self, cell: usize) -> Result<Readout> {
+        self.cells().read_out(Some(cell))
+    }
+
+    fn rates(&self) -> Result<Option<Vec<f64>>> {
+        Ok(None)
     }
 
     fn conserved(&self) -> Result<Table> {
@@ -381,12 +358,7 @@ impl Simulation for Solver<'_> {
     fn resume(&mut self, solution: &Solution) -> Result<()> {
         self.time.resume(solution.run_state)?;
         self.cells().write_conserved(&solution.conserved)?;
-        self.store.device.launch([Launch::new(
-            "setup",
-            kernels::mhd_restore(),
-            self.block,
-            self.block.cells(),
-        )])
+        self.device.launch([self.launches.restore()])
     }
 
     fn check_for_failure(&self) -> Result<()> {
@@ -401,7 +373,7 @@ impl Simulation for Solver<'_> {
             .help(BOUNDARY_REMEDY)
             .known_to_all());
         }
-        self.time.check(self.case, |cell, when| {
+        self.time.check(&self.case, |cell, when| {
             Err(Error::run(format!(
                 "{when} is unstable in {}, at a Courant number of {:.2}",
                 self.describe_cell(cell),

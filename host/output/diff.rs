@@ -7,7 +7,7 @@ use super::checkpoint::Checkpoint;
 use super::layout::{self, CHECKPOINTS, SUMMARY};
 use super::summary::Ending;
 use crate::error::{Error, Result};
-use crate::solution::Table;
+use crate::fields::Table;
 
 /// How two states compare. It displays as a report, with no newline at the end.
 #[derive(Clone, Debug)]

@@ -11,9 +11,9 @@ use super::snapshot::Writer;
 use super::{CellData, Identity, Occasion, Restart, Summary, atomic, checkpoint};
 use crate::case::Case;
 use crate::error::Result;
+use crate::fields::Solution;
 use crate::mesh::Mesh;
 use crate::ranks::World;
-use crate::solution::Solution;
 
 /// An output folder, which no other run can take until this is dropped.
 /// Its methods that return a `Result` are collective, and fail on every rank or on none.
@@ -32,7 +32,7 @@ impl Folder {
     /// Takes the folder and writes `case.toml`. An earlier run's files are deleted with
     /// `overwrite`, and moved aside without. Other files are never touched.
     pub fn create(world: &World, path: &Path, overwrite: bool, case: &Case) -> Result<Self> {
-        let claim = world.on_leader(|| Claim::new(path, overwrite, case))?;
+        let claim = world.on_root(|| Claim::new(path, overwrite, case))?;
         Self::new(world, path, claim, case)
     }
 
@@ -48,14 +48,14 @@ impl Folder {
     ) -> Result<Self> {
         let step = restart.run_state.step;
         let (mut earlier, rows_before) = (Earlier::default(), step + u64::from(keeps_row));
-        let claim = world.on_leader(|| {
+        let claim = world.on_root(|| {
             let claim;
             (claim, earlier) = rewind::take(path, overwrite, case, restart, rows_before)?;
             Ok(claim)
         })?;
         let mut folder = Self::new(world, path, claim, case)?;
         folder.snapshots.series = earlier.series;
-        folder.history = world.on_leader(|| {
+        folder.history = world.on_root(|| {
             let mut history = History::create(path.join(HISTORY), columns, &earlier.rows)?;
             if keeps_row || earlier.rows.last_step().is_none() {
                 history.append(step, columns)?;
@@ -66,7 +66,7 @@ impl Folder {
     }
 
     fn new(world: &World, path: &Path, claim: Option<Claim>, case: &Case) -> Result<Self> {
-        world.on_leader(|| atomic::write_text(&path.join(CASE), &case.filled_in))?;
+        world.on_root(|| atomic::write_text(&path.join(CASE), &case.filled_in))?;
         Ok(Self {
             world: world.clone(),
             root: path.to_owned(),
@@ -95,7 +95,7 @@ impl Folder {
             history.append(step, columns)?;
             self.snapshots.check()
         };
-        self.world.on_leader(append).map(drop)
+        self.world.on_root(append).map(drop)
     }
 
     /// Adds a snapshot to the series, or replaces the last if the time is the same.
@@ -118,7 +118,7 @@ impl Folder {
         occasion: Occasion,
     ) -> Result<()> {
         self.finish_snapshots()?;
-        self.world.on_leader(|| self.sync_history())?;
+        self.world.on_root(|| self.sync_history())?;
         let step = solution.run_state.step;
         let path = self.root.join(CHECKPOINTS.name(step));
         checkpoint::write(
@@ -137,7 +137,7 @@ impl Folder {
     /// See [`Pruner::prune`].
     pub fn prune_checkpoints(&mut self, newest: u64, kept: usize) -> Result<()> {
         let prune = || self.pruner.prune(&self.root, newest, kept);
-        self.world.on_leader(prune).map(drop)
+        self.world.on_root(prune).map(drop)
     }
 
     /// Writes `summary.json`, adding the name of the last snapshot.
@@ -147,7 +147,7 @@ impl Folder {
             let last = self.snapshots.series.names().next_back();
             summary.write(&self.root.join(SUMMARY), last.as_deref())
         };
-        self.world.on_leader(write).map(drop)
+        self.world.on_root(write).map(drop)
     }
 
     /// Keeps the history on disk from falling behind a file that says how far the run came.

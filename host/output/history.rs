@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use csv::{QuoteStyle, ReaderBuilder, StringRecord, WriterBuilder};
 use rustc_hash::FxHashMap;
 
 use super::atomic::{self, write_error};
@@ -21,14 +22,15 @@ impl History {
     /// Writes the header for rows like `columns`, and then the earlier rows under it.
     pub fn create(path: PathBuf, columns: &[(&str, f64)], earlier: &Rows) -> Result<Self> {
         let names: Vec<_> = columns.iter().map(|&(name, _)| name.to_owned()).collect();
-        let mut text = line("step".to_owned(), names.iter().map(|name| heading(name)));
         let known: FxHashMap<_, usize> = earlier.names.iter().zip(0..).collect();
         let places: Vec<_> = names.iter().map(|name| known.get(name).copied()).collect();
-        for (step, row) in &earlier.rows {
-            let values: Vec<_> = row.split(',').collect();
-            let value = |place: &Option<usize>| place.map_or("NaN", |at| values[at]).to_owned();
-            text += &line(step.to_string(), places.iter().map(value));
-        }
+        let row = |(step, row): &(u64, StringRecord)| {
+            let values = places
+                .iter()
+                .map(|place| place.map_or("NaN", |at| &row[at]).to_owned());
+            [step.to_string()].into_iter().chain(values).collect()
+        };
+        let text = header(&names) + &lines(earlier.rows.iter().map(row), QuoteStyle::Necessary);
         atomic::write_text(&path, &text)?;
         let file = File::options().append(true).open(&path);
         let file = file.map_err(|cause| write_error(&path, cause))?;
@@ -51,7 +53,8 @@ impl History {
         }
         // `Debug` gives the shortest digits that read back to the same bits.
         let values = columns.iter().map(|(_, value)| format!("{value:?}"));
-        self.append_whole(&line(step.to_string(), values))
+        let row = [step.to_string()].into_iter().chain(values).collect();
+        self.append_whole(&lines([row], QuoteStyle::Necessary))
             .map_err(|cause| write_error(&self.path, cause))?;
         self.last_step = Some(step);
         Ok(())
@@ -75,7 +78,7 @@ impl History {
 #[derive(Default)]
 pub struct Rows {
     names: Vec<String>,
-    rows: Vec<(u64, String)>,
+    rows: Vec<(u64, StringRecord)>,
     /// Whether the file has whole lines that are no rows of a run.
     pub has_strays: bool,
 }
@@ -88,17 +91,16 @@ impl Rows {
             outcome => outcome?,
         };
         let text = String::from_utf8_lossy(&bytes);
-        let (names, body) = split_header(&text);
+        let (names, rows) = read_rows(&text);
         let mut earlier = Self {
             names,
             ..Self::default()
         };
-        // What follows the last line end is a row that a kill tore.
-        for row in body[..body.rfind('\n').unwrap_or(0)].lines() {
-            let step = row.split(',').next().and_then(|step| step.parse().ok());
-            let is_sound = parse_row(row, earlier.names.len()).is_some();
+        for row in rows {
+            let step = row.get(0).and_then(|step| step.parse().ok());
+            let is_sound = parse_row(&row, earlier.names.len()).is_some();
             match step.filter(|&step| is_sound && Some(step) > earlier.last_step()) {
-                Some(step) if step < before => earlier.rows.push((step, row.to_owned())),
+                Some(step) if step < before => earlier.rows.push((step, row)),
                 Some(_) => {}
                 None => earlier.has_strays = true,
             }
@@ -129,15 +131,16 @@ pub fn read_history(folder: &Path) -> Result<Vec<Column>> {
 }
 
 fn parse(text: &str) -> std::result::Result<Vec<Column>, String> {
-    let (names, body) = split_header(text);
+    let (names, rows) = read_rows(text);
     let column = |name| Column {
         name,
         values: Vec::new(),
     };
     let mut columns: Vec<_> = names.into_iter().map(column).collect();
-    // What follows the last line end is a row that is still being written.
-    let (rows, _) = body.rsplit_once('\n').ok_or("it has no rows")?;
-    for (number, row) in (1..).zip(rows.split('\n')) {
+    if rows.is_empty() {
+        return Err("it has no rows".into());
+    }
+    for (number, row) in (1..).zip(&rows) {
         let values = parse_row(row, columns.len())
             .ok_or_else(|| format!("row {number} does not have a number for each column"))?;
         for (column, value) in columns.iter_mut().zip(values) {
@@ -147,53 +150,62 @@ fn parse(text: &str) -> std::result::Result<Vec<Column>, String> {
     Ok(columns)
 }
 
-/// The names of the columns, and the text after them.
-fn split_header(text: &str) -> (Vec<String>, &str) {
-    let (header, body) = text.split_once(unquoted('\n')).unwrap_or_default();
-    let headings = header.trim_end_matches('\r').split(unquoted(','));
-    (headings.map(name).collect(), body)
+/// The names of the columns, and the rows. What follows the last line end is a row that is still
+/// being written, or that a kill tore.
+fn read_rows(text: &str) -> (Vec<String>, Vec<StringRecord>) {
+    let whole = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
+    let mut reader = ReaderBuilder::new()
+        .flexible(true)
+        .from_reader(whole.as_bytes());
+    let names = reader.headers().into_iter().flatten().map(name).collect();
+    (names, reader.records().flatten().collect())
 }
 
-fn parse_row(row: &str, columns: usize) -> Option<Vec<f64>> {
-    let values = row.split(',').map(|value| value.trim().parse().ok());
+fn parse_row(row: &StringRecord, columns: usize) -> Option<Vec<f64>> {
+    let values = row.iter().map(|value| value.trim().parse().ok());
     values
         .collect::<Option<Vec<_>>>()
         .filter(|values| values.len() == columns)
 }
 
-/// A pattern for `separator` outside quotes, in a search from the start.
-fn unquoted(separator: char) -> impl FnMut(char) -> bool {
-    let mut is_quoted = false;
-    move |character| {
-        is_quoted ^= character == '"';
-        character == separator && !is_quoted
-    }
+fn lines(rows: impl IntoIterator<Item = Vec<String>>, style: QuoteStyle) -> String {
+    let mut writer = WriterBuilder::new()
+        .quote_style(style)
+        .from_writer(Vec::new());
+    let written = rows
+        .into_iter()
+        .try_for_each(|row| writer.write_record(row));
+    let bytes = written.ok().and(writer.into_inner().ok());
+    String::from_utf8_lossy(&bytes.expect("rows of one length go into memory")).into_owned()
 }
 
-/// The inverse of [`heading`].
+/// Names come from users' meshes, so they may look like formulas, or hold what a spreadsheet of
+/// another country takes for a separator.
+fn header(names: &[String]) -> String {
+    let heading = |name: &String| format!("{}{name}", if is_formula(name) { "'" } else { "" });
+    let style = if names.iter().any(|name| name.contains([';', '\t'])) {
+        QuoteStyle::Always
+    } else {
+        QuoteStyle::Necessary
+    };
+    lines(
+        [["step".to_owned()]
+            .into_iter()
+            .chain(names.iter().map(heading))
+            .collect()],
+        style,
+    )
+}
+
+/// The inverse of a heading of [`header`].
 fn name(heading: &str) -> String {
-    let quoted = heading
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'));
-    let text = quoted.unwrap_or(heading);
-    let formula = text.strip_prefix('\'').filter(|rest| is_formula(rest));
-    formula.unwrap_or(text).replace("\"\"", "\"")
+    heading
+        .strip_prefix('\'')
+        .filter(|rest| is_formula(rest))
+        .unwrap_or(heading)
+        .to_owned()
 }
 
 fn is_formula(name: &str) -> bool {
     name.trim_start().starts_with(['=', '+', '-', '@'])
-}
-
-fn line(first: String, others: impl Iterator<Item = String>) -> String {
-    others.fold(first, |line, field| line + "," + &field) + "\n"
-}
-
-/// Names come from users' meshes, so they may hold separators or look like formulas.
-fn heading(name: &str) -> String {
-    let text = format!("{}{name}", if is_formula(name) { "'" } else { "" });
-    if text.contains([',', ';', '"', '\t', '\n', '\r']) {
-        format!("\"{}\"", text.replace('"', "\"\""))
-    } else {
-        text
-    }
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use eider_device::geometry::Cell;
-use eider_device::math::Vector;
+use eider_core::geometry::Cell;
+use eider_core::math::Vector;
 use hdf5::Group;
 
 use super::layout::{self, SNAPSHOTS};

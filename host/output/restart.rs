@@ -9,8 +9,8 @@ use super::summary::Ending;
 use super::{Identity, Status, claim};
 use crate::case::Case;
 use crate::error::{Error, Result};
+use crate::fields::{RunState, Solution};
 use crate::ranks::World;
-use crate::solution::{RunState, Solution};
 
 /// A sound checkpoint. Its methods that return a `Result` are collective.
 pub struct Restart {
@@ -26,16 +26,19 @@ pub struct Restart {
 
 impl Restart {
     /// The checkpoint in this file, for a run that writes to `root`.
-    pub fn from_file(world: &World, path: &Path, root: &Path) -> Result<Self> {
+    pub fn from_file(world: &World, path: &Path, root: Option<&Path>) -> Result<Self> {
         let mut is_in_place = false;
-        let checkpoint = world.on_leader(|| {
-            claim::wait_until_free(root)?;
+        let checkpoint = world.on_root(|| {
+            root.map(claim::wait_until_free).transpose()?;
             if path.is_dir() {
                 return Err(Error::input("a folder is not a checkpoint")
                     .at(format!("--restart {}", path.display()))
                     .help("name a file in its checkpoints folder, or use --restart latest"));
             }
             let checkpoint = Checkpoint::open(path)?;
+            let Some(root) = root else {
+                return Ok(checkpoint);
+            };
             let own = root.join(CHECKPOINTS.name(checkpoint.header.run_state.step));
             let is_twin = || match Checkpoint::try_open(&own) {
                 Ok(own) => Ok(own.is_twin_of(&checkpoint)),
@@ -55,7 +58,7 @@ impl Restart {
         root: &Path,
         pass_over: impl FnMut(&Path, &str),
     ) -> Result<Option<Self>> {
-        let checkpoint = world.on_leader(|| latest(root, pass_over))?.flatten();
+        let checkpoint = world.on_root(|| latest(root, pass_over))?.flatten();
         let exists = world.any(checkpoint.is_some())?;
         let restart = exists.then(|| Self::new(world, checkpoint, true));
         restart.transpose()

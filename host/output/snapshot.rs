@@ -51,7 +51,7 @@ impl Writer {
                 let group = vtkhdf::begin(file, Grid::Embedded(mesh), time)?;
                 vtkhdf::write_fields(&group, mesh, fields)
             })?;
-            return world.on_leader(|| self.series.add(root, time)).map(drop);
+            return world.on_root(|| self.series.add(root, time)).map(drop);
         }
         let grid = root.join(layout::linked_mesh());
         if world.any(world.is_root() && !grid.exists())? {

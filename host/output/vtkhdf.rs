@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use bytemuck::cast_slice;
-use eider_device::geometry::{Cell, Shape};
-use eider_device::math::Vector;
+use eider_core::geometry::{Cell, Shape};
+use eider_core::math::Vector;
 use hdf5::Group;
 use hdf5::types::FixedAscii;
 

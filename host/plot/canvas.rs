@@ -12,7 +12,7 @@ use super::palette::colour;
 use super::raster::Raster;
 use crate::error::{Error, Result};
 
-const FONT: &str = "sans-serif";
+pub const FONT: &str = "sans-serif";
 const GRID: RGBColor = RGBColor(225, 225, 225);
 
 // Lengths in pixels.
@@ -22,6 +22,12 @@ const GAP: i32 = 10;
 const TICK: i32 = 5;
 const BAR_WIDTH: i32 = 20;
 const SHORTEST_BAR: i32 = 200;
+
+/// The font is built in, so that text needs nothing of the machine.
+pub fn load_font() -> Result<()> {
+    register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
+        .map_err(|_| failed("the font is damaged"))
+}
 
 /// Rows of red, green and blue bytes, from the top.
 pub struct Picture {
@@ -54,9 +60,7 @@ pub struct Figure<'a> {
 impl Figure<'_> {
     /// The picture is as large as the content and its labels need.
     pub fn draw(&self) -> Result<Picture> {
-        // The font is built in, so that text needs nothing of the machine.
-        register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
-            .map_err(|_| failed("the font is damaged"))?;
+        load_font()?;
         let [width, height] = self.size.map(|pixels| pixels as i32);
         let ticks = [
             horizontal_ticks(&self.axes[0], width),

@@ -1,6 +1,6 @@
 //! A line through points: a profile or a history.
 
-use eider_device::math::{add_scaled, subtract};
+use eider_core::math::{add_scaled, subtract};
 
 use super::Limits;
 use super::axis::{Axis, Interval, Scale};

@@ -15,6 +15,8 @@ pub use axis::Interval;
 pub use canvas::Picture;
 pub use section::Plane;
 
+pub use canvas::{FONT, load_font};
+
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, number};
 use crate::output::{Column, Snapshot};

@@ -1,9 +1,9 @@
 //! Finds what the user asks to see by its name.
 
 use crate::error::{Error, Result};
+use crate::input::nearest;
 use crate::mesh::AXES;
 use crate::output::Snapshot;
-use crate::suggest::nearest;
 
 /// A label, and a value for each cell. A vector's own name stands for its magnitude.
 pub fn read(snapshot: &Snapshot, name: &str) -> Result<(String, Vec<f64>)> {

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use eider_device::geometry::Cell;
-use eider_device::math::Vector;
+use eider_core::geometry::Cell;
+use eider_core::math::Vector;
 
 use super::axis::Interval;
 use super::raster::Segment;

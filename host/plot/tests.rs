@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 use tempfile::{TempDir, tempdir};
 
 use super::axis::Axis;

@@ -10,6 +10,7 @@ mod grid;
 mod launcher;
 #[cfg(feature = "mpi")]
 mod mpi;
+mod partition_stats;
 #[cfg(test)]
 mod tests;
 mod threads;
@@ -21,6 +22,7 @@ use std::rc::Rc;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 pub use grid::RankGrid;
+pub use partition_stats::{PartitionStats, RankCounts};
 
 use crate::error::{Error, Result};
 use launcher::Launcher;
@@ -178,7 +180,7 @@ impl World {
     }
 
     /// Collective: does `work` on the leader alone, and tells every rank if it fails.
-    pub fn on_leader<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+    pub fn on_root<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
         self.agree(self.is_root().then(work).transpose())
     }
 

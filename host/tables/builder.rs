@@ -1,21 +1,21 @@
 //! Makes the stencils and tables of one kind, a chunk of cells at a time.
 
 use bytemuck::Zeroable;
-use eider_device::kernels;
-use eider_device::parallel::GROUPS;
-use eider_device::teno::reals::Precision;
-use eider_device::teno::setup::stencils::StencilJob;
-use eider_device::teno::setup::{Ranks, Recipe, Room};
+use eider_core::parallel::GROUPS;
+use eider_layout::reals::Precision;
+use eider_tables::pack::{CopyJob, FragmentJob, PickJob};
+use eider_tables::stencils::StencilJob;
+use eider_tables::{Ranks, Recipe, Room, kernels};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::batches::{Group, Sharing};
 use super::catalogue::{Catalogue, Found, TableId};
-use super::fitter::{PHASE, TableFitter};
+use super::fitter::{Processor, TableFitter, launch};
 use super::geometry::SetupGeometry;
 use super::names::Names;
 use super::storage::{Packing, TableStorage};
-use crate::backend::{Device, Growing, Launch};
+use crate::backend::{Device, Growing, arguments};
 use crate::error::Result;
 
 /// A group's tables are padded to its largest, so this many cells along the curve are grouped by
@@ -282,11 +282,11 @@ impl Builder {
         );
         for table in &mut tables[known..] {
             let first = self.picks.promise(table.picks.len());
-            let kept = self.picks.view().from(first);
-            picks.push([std::mem::replace(&mut table.picks, kept), kept]);
+            let kept = self.picks.slice().from(first);
+            picks.push([std::mem::replace(&mut table.picks, kept.clone()), kept]);
         }
-        for (&table, copy) in packing.copied.iter().zip(&packing.copies) {
-            tables[table as usize].column = copy.to;
+        for (table, column) in packing.copied {
+            tables[table as usize].column = column;
         }
         for ((&table, key), &batch_slot) in found.tables.iter().zip(&found.keys).zip(batch_slots) {
             // Empty places repeat the last cell.
@@ -296,37 +296,36 @@ impl Builder {
             } else {
                 place + 1
             };
-            let picks = tables[table as usize].picks;
-            stencils.extend((place..end).map(|place| StencilJob {
-                key: key.words,
-                picks,
-                stencil: self.storage.stencil(group, place),
+
+            stencils.extend((place..end).map(|place| {
+                arguments!(StencilJob {
+                    key: key.words,
+                    picks: tables[table as usize].picks,
+                    stencil: self.storage.stencil(group, place),
+                })
             }));
         }
-        self.picks.back()?;
-        self.storage.back()?;
-        let processor = &mut self.fitter.processor;
-        let (picks, copies) = (
-            processor.arena.upload(&picks)?,
-            processor.arena.upload(&packing.copies)?,
-        );
-        let (fragments, stencils) = (
-            processor.arena.upload(&packing.fragments)?,
-            processor.arena.upload(&stencils)?,
-        );
-        processor.device.launch([
-            Launch::new(PHASE, kernels::copy_picks(), picks, picks.len()),
-            Launch::new(PHASE, kernels::copy_tables(), copies, copies.len()),
-            Launch::new(
-                PHASE,
+        let Processor { arena, device, .. } = &mut self.fitter.processor;
+        let (copies, fragments) = (&packing.copies, &packing.fragments);
+        device.launch([
+            launch(
+                kernels::copy_picks(),
+                &arena.upload_jobs::<PickJob>(&picks)?,
+                picks.len(),
+            ),
+            launch(
+                kernels::copy_tables(),
+                &arena.upload_jobs::<CopyJob>(copies)?,
+                copies.len(),
+            ),
+            launch(
                 kernels::write_fragments(),
-                fragments,
+                &arena.upload_jobs::<FragmentJob>(fragments)?,
                 fragments.len(),
             ),
-            Launch::new(
-                PHASE,
+            launch(
                 kernels::write_stencils(),
-                names.arguments(stencils),
+                &names.arguments(arena.upload_jobs(&stencils)?),
                 stencils.len(),
             ),
         ])

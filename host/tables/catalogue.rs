@@ -1,13 +1,13 @@
 //! The distinct tables, each fitted once and known by the hash of its key.
 
-use eider_device::parallel::View;
-use eider_device::teno::setup::ATTEMPTS;
-use eider_device::teno::setup::fit::Fitted;
-use eider_device::teno::setup::pack::Column;
+use eider_tables::ATTEMPTS;
+use eider_tables::fit::Fitted;
+use eider_tables::pack::Column;
 use rustc_hash::FxHashMap;
 
 use super::fitter::{Key, Meanwhile, TableFitter};
 use super::geometry::SetupGeometry;
+use crate::backend::{Arguments, Slice};
 use crate::error::Result;
 
 /// An index into [`Catalogue::tables`].
@@ -16,8 +16,8 @@ pub type TableId = u32;
 pub struct Table {
     pub fitted: Fitted,
     /// Both lie in the fitter at first, and in the storage once the table is packed.
-    pub column: Column,
-    pub picks: View<u16>,
+    pub column: Arguments<Column>,
+    pub picks: Slice<u16>,
     /// How many cells have been given it.
     pub cells: u32,
 }
@@ -61,7 +61,7 @@ impl Catalogue {
         cells: &[u32],
         meanwhile: Meanwhile,
     ) -> Result<Found> {
-        let jobs = fitter.begin(cells)?;
+        let jobs = fitter.begin(cells);
         let mut keys = fitter.make_keys(geometry, 0, &jobs)?;
         let mut tables = self.add(geometry, fitter, &keys, meanwhile)?;
         for attempt in 1..ATTEMPTS {
@@ -71,7 +71,7 @@ impl Catalogue {
             if waiting.is_empty() {
                 break;
             }
-            let jobs: Vec<_> = waiting.iter().map(|&index| jobs[index]).collect();
+            let jobs: Vec<_> = waiting.iter().map(|&index| jobs[index].clone()).collect();
             let wider = fitter.make_keys(geometry, attempt, &jobs)?;
             let found = self.add(geometry, fitter, &wider, meanwhile)?;
             for ((index, mut key), table) in waiting.into_iter().zip(wider).zip(found) {
@@ -100,7 +100,7 @@ impl Catalogue {
         let mut new = Vec::with_capacity(keys.len());
         let mut number = |key: &Key| {
             *self.by_hash.entry(key.summary.hash).or_insert_with(|| {
-                new.push(*key);
+                new.push(key.clone());
                 (self.fits.len() + new.len() - 1) as u32
             })
         };
@@ -118,7 +118,7 @@ impl Catalogue {
                 .push(table.is_some().then_some(self.tables.len() as TableId));
             self.tables.extend(table.map(|(fitted, draft)| Table {
                 fitted,
-                column: draft.column(),
+                column: draft.column,
                 picks: draft.picks.part(0, fitted.stencil_size.into()),
                 cells: 0,
             }));

@@ -1,7 +1,7 @@
 //! Orders cells so that neighbours in space are neighbours in memory.
 
-use eider_device::math::Vector;
-use eider_device::parallel::GROUPS;
+use eider_core::math::Vector;
+use eider_core::parallel::GROUPS;
 use rayon::prelude::*;
 
 use crate::mesh::{Bounds, Mesh};

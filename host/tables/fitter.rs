@@ -1,17 +1,20 @@
 //! Runs the kernels that make keys and fit tables, and redoes on the host what outgrows a team.
 
-use eider_device::kernels;
-use eider_device::parallel::View;
-use eider_device::teno::setup::fit::{FitArguments, FitJob, Fitted, Outcome};
-use eider_device::teno::setup::keys::{KeyArguments, KeyJob, Summary};
-use eider_device::teno::setup::moments::MomentArguments;
-use eider_device::teno::setup::{Draft, FitRoom, Recipe, Room, Topology};
+use bytemuck::Zeroable;
+use eider_core::parallel::Kernel;
+use eider_layout::reals::{Precision, Reals};
+use eider_layout::table::Layout;
+use eider_tables::fit::{FitArguments, FitJob, Fitted, Outcome};
+use eider_tables::keys::{KeyArguments, KeyJob, Summary};
+use eider_tables::moments::MomentArguments;
+use eider_tables::pack::Column;
+use eider_tables::{Draft, FitRoom, Recipe, Room, Topology, kernels};
 
 use super::geometry::SetupGeometry;
-use crate::backend::{Arena, Device, Launch};
+use crate::backend::{Arena, Arguments, Bind, Device, Launch, Slice, arguments};
 use crate::error::Result;
 
-pub const PHASE: &str = "setup";
+const PHASE: &str = "setup";
 /// Cells that the host redoes together.
 const REDONE_AT_ONCE: usize = 256;
 
@@ -31,16 +34,46 @@ pub struct TableFitter {
     pub processor: Processor,
     host: Processor,
     /// Drafts that came to nothing.
-    spare_drafts: Vec<View<f64>>,
+    spare_drafts: Vec<Slice<f64>>,
     /// How many searches and fits the host redid.
     pub redone: usize,
 }
 
+/// A cell, and the room for its key.
+pub type KeyRoom = (u32, Slice<f64>);
+
 /// A cell's key in a processor's memory.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Key {
-    pub words: View<f64>,
+    pub words: Slice<f64>,
     pub summary: Summary,
+}
+
+/// The parts of a [`Draft`].
+#[derive(Clone)]
+pub struct Drafted {
+    pub column: Arguments<Column>,
+    pub picks: Slice<u16>,
+}
+
+impl Drafted {
+    fn new(words: &Slice<f64>, layout: Layout) -> Self {
+        let [labels, picks] = Draft::starts(layout);
+        let reals = arguments!(Reals {
+            words: words.part(0, labels).cast::<f32>(),
+            precision: Precision::Double
+        });
+        let labels = words.part(labels, picks - labels).cast::<u16>();
+        Self {
+            column: arguments!(Column {
+                reals,
+                labels,
+                stride: 1,
+                layout
+            }),
+            picks: words.from(picks).cast(),
+        }
+    }
 }
 
 impl Processor {
@@ -52,44 +85,66 @@ impl Processor {
         })
     }
 
+    fn give_back_to(&mut self, used: usize) {
+        // SAFETY: jobs and outcomes are dropped by the call that takes them. Keys and drafts are
+        // used up before the next chunk of cells begins.
+        unsafe { self.arena.rewind(used) }
+    }
+
+    /// Gives back every key and draft, and makes room for the keys of these cells.
+    fn begin(&mut self, cells: impl ExactSizeIterator<Item = u32>) -> Vec<KeyRoom> {
+        self.give_back_to(0);
+        let keys = self.arena.take_many(cells.len(), self.room.key_words);
+        cells.zip(keys).collect()
+    }
+
     fn make_keys(
         &mut self,
-        topology: Topology,
+        topology: &Arguments<Topology>,
         recipe: Recipe,
         attempt: usize,
-        jobs: &[KeyJob],
+        cells: &[KeyRoom],
     ) -> Result<Vec<Key>> {
-        let (room, used) = (self.room.searches[attempt], self.arena.used);
-        let (summaries, uploaded) = (self.arena.take(jobs.len())?, self.arena.upload(jobs)?);
-        let arguments = KeyArguments {
-            topology,
+        let (room, used) = (self.room.searches[attempt], self.arena.used());
+        let summaries = self.arena.upload(&vec![Summary::zeroed(); cells.len()])?;
+        let job = |(cell, key): &KeyRoom| {
+            arguments!(KeyJob {
+                cell: *cell,
+                key: *key
+            })
+        };
+        let jobs = self
+            .arena
+            .upload_jobs::<KeyJob>(&cells.iter().map(job).collect::<Vec<_>>())?;
+        let arguments = arguments!(KeyArguments {
+            topology: *topology,
             recipe,
             attempt,
             room,
-            jobs: uploaded,
-            summaries,
-        };
-        let launch = Launch::new(PHASE, kernels::make_keys(), arguments, jobs.len());
+            jobs,
+            summaries
+        });
+        let kernel = kernels::make_keys().with_scratch(room.scratch_words());
         self.device
-            .launch([launch.with_scratch(room.scratch_words())])?;
-        let summaries = self.arena.memory.read(summaries)?;
-        self.arena.used = used;
-        let key = |(job, summary): (&KeyJob, Summary)| Key {
-            words: job.key.part(0, summary.words as usize),
+            .launch([launch(kernel, &arguments, cells.len())])?;
+        let summaries = summaries.read_all()?;
+        self.give_back_to(used);
+        let key = |((_, words), summary): (&KeyRoom, Summary)| Key {
+            words: words.part(0, summary.words as usize),
             summary,
         };
-        Ok(jobs.iter().zip(summaries).map(key).collect())
+        Ok(cells.iter().zip(summaries).map(key).collect())
     }
 
     fn fit(
         &mut self,
-        topology: Topology,
+        topology: &Arguments<Topology>,
         dimension: usize,
         keys: &[Key],
-        drafts: &[View<f64>],
+        drafts: &[Slice<f64>],
         meanwhile: Meanwhile,
     ) -> Result<Vec<Outcome>> {
-        let (room, used) = (self.room.fit, self.arena.used);
+        let (room, used) = (self.room.fit, self.arena.used());
         let undecided = vec![Outcome::NeedsRoom; keys.len()];
         if room.scratch_words() > self.device.most_scratch_words() {
             return Ok(undecided);
@@ -101,46 +156,53 @@ impl Processor {
             .unwrap_or(0);
         let moments = self
             .arena
-            .take_many(keys.len(), room.moment_words(longest as usize))?;
-        let job = |((key, &draft), moments): ((&Key, _), View<f64>)| FitJob {
-            key: key.words,
-            moments: moments.part(0, room.moment_words(key.summary.entries as usize)),
-            draft,
+            .take_many(keys.len(), room.moment_words(longest as usize));
+        let job = |((key, draft), moments): ((&Key, &Slice<f64>), Slice<f64>)| {
+            let moments = moments.part(0, room.moment_words(key.summary.entries as usize));
+            arguments!(FitJob {
+                key: key.words,
+                moments,
+                draft: *draft
+            })
         };
         let jobs: Vec<_> = keys.iter().zip(drafts).zip(moments).map(job).collect();
-        let (outcomes, jobs) = (self.arena.upload(&undecided)?, self.arena.upload(&jobs)?);
-        let fit = |room: FitRoom| {
-            let arguments = FitArguments {
-                room,
-                jobs,
-                outcomes,
-            };
-            Launch::new(PHASE, kernels::fit_tables(), arguments, jobs.len())
-                .with_scratch(room.scratch_words())
-        };
-        let moments = Launch::new(
-            PHASE,
-            kernels::integrate_moments(dimension),
-            MomentArguments { topology, jobs },
-            jobs.len(),
+        let (outcomes, jobs) = (
+            self.arena.upload(&undecided)?,
+            self.arena.upload_jobs::<FitJob>(&jobs)?,
         );
-        self.device.launch(
-            [Some(moments), self.room.tight_fit.map(fit), Some(fit(room))]
-                .into_iter()
-                .flatten(),
-        )?;
-        self.arena.used = used;
+        let fit = |room: FitRoom| {
+            let kernel = kernels::fit_tables().with_scratch(room.scratch_words());
+            launch(
+                kernel,
+                &arguments!(FitArguments {
+                    room,
+                    jobs,
+                    outcomes
+                }),
+                keys.len(),
+            )
+        };
+        let moments = arguments!(MomentArguments {
+            topology: *topology,
+            jobs
+        });
+        let moments = launch(kernels::integrate_moments(dimension), &moments, keys.len());
+        let fits = self.room.tight_fit.into_iter().chain([room]).map(fit);
+        self.device.launch([moments].into_iter().chain(fits))?;
         meanwhile()?;
-        self.arena.memory.read(outcomes)
+        let outcomes = outcomes.read_all();
+        self.give_back_to(used);
+        outcomes
     }
 
-    fn take_drafts(&mut self, count: usize) -> Result<Vec<View<f64>>> {
-        let words = Draft::words(self.room.fit.layout);
-        Ok(self.arena.take_many(count, words)?.collect())
+    fn take_drafts(&mut self, count: usize) -> Vec<Slice<f64>> {
+        self.arena
+            .take_many(count, Draft::words(self.room.fit.layout))
     }
 
-    fn copy_to(&self, other: &mut Self, words: View<f64>) -> Result<View<f64>> {
-        other.arena.upload(&self.arena.memory.read(words)?)
+    /// Copies words from another processor.
+    fn fetch(&mut self, words: &Slice<f64>) -> Result<Slice<f64>> {
+        self.arena.upload(&words.read_all()?)
     }
 }
 
@@ -171,37 +233,32 @@ impl TableFitter {
     }
 
     /// Gives back every key and draft, and makes room for the keys of these cells.
-    pub fn begin(&mut self, cells: &[u32]) -> Result<Vec<KeyJob>> {
-        self.processor.arena.used = 0;
+    pub fn begin(&mut self, cells: &[u32]) -> Vec<KeyRoom> {
         self.spare_drafts.clear();
-        key_jobs(&mut self.processor, cells.iter().copied())
+        self.processor.begin(cells.iter().copied())
     }
 
     pub fn make_keys(
         &mut self,
         geometry: &SetupGeometry,
         attempt: usize,
-        jobs: &[KeyJob],
+        cells: &[KeyRoom],
     ) -> Result<Vec<Key>> {
-        let mut keys = self
-            .processor
-            .make_keys(geometry.on_device, self.recipe, attempt, jobs)?;
+        let mut keys =
+            self.processor
+                .make_keys(&geometry.on_device, self.recipe, attempt, cells)?;
         let too_large: Vec<_> = (0..keys.len())
             .filter(|&index| keys[index].words.is_empty())
             .collect();
         self.redone += too_large.len();
         for indices in too_large.chunks(REDONE_AT_ONCE) {
-            self.host.arena.used = 0;
-            let jobs = key_jobs(
-                &mut self.host,
-                indices.iter().map(|&index| jobs[index].cell),
-            )?;
+            let cells = self.host.begin(indices.iter().map(|&index| cells[index].0));
             let redone = self
                 .host
-                .make_keys(geometry.on_host()?, self.recipe, attempt, &jobs)?;
+                .make_keys(&geometry.on_host()?, self.recipe, attempt, &cells)?;
             for (&index, key) in indices.iter().zip(redone) {
                 keys[index] = Key {
-                    words: self.host.copy_to(&mut self.processor, key.words)?,
+                    words: self.processor.fetch(&key.words)?,
                     ..key
                 };
             }
@@ -215,43 +272,39 @@ impl TableFitter {
         geometry: &SetupGeometry,
         keys: &[Key],
         meanwhile: Meanwhile,
-    ) -> Result<Vec<Option<(Fitted, Draft)>>> {
+    ) -> Result<Vec<Option<(Fitted, Drafted)>>> {
         let dimension = self.recipe.dimension;
         let new = keys.len().saturating_sub(self.spare_drafts.len());
-        self.spare_drafts.extend(self.processor.take_drafts(new)?);
+        self.spare_drafts.extend(self.processor.take_drafts(new));
         let drafts = self
             .spare_drafts
             .split_off(self.spare_drafts.len() - keys.len());
         let (mut tables, mut too_large) = (vec![None; keys.len()], Vec::new());
-        for (index, outcome) in self
-            .processor
-            .fit(geometry.on_device, dimension, keys, &drafts, meanwhile)?
-            .into_iter()
-            .enumerate()
-        {
+        let outcomes =
+            self.processor
+                .fit(&geometry.on_device, dimension, keys, &drafts, meanwhile)?;
+        for (index, (outcome, draft)) in outcomes.into_iter().zip(drafts).enumerate() {
             match outcome {
                 Outcome::Table(fitted) => {
-                    tables[index] = Some((
-                        fitted,
-                        Draft::new(drafts[index], self.processor.room.fit.layout),
-                    ))
+                    tables[index] =
+                        Some((fitted, Drafted::new(&draft, self.processor.room.fit.layout)));
                 }
-                Outcome::Retry => self.spare_drafts.push(drafts[index]),
+                Outcome::Retry => self.spare_drafts.push(draft),
                 Outcome::NeedsRoom => too_large.push(index),
             }
         }
         self.redone += too_large.len();
         for indices in too_large.chunks(REDONE_AT_ONCE) {
-            self.host.arena.used = 0;
-            let (mut copies, drafts) = (Vec::new(), self.host.take_drafts(indices.len())?);
-            for key in indices.iter().map(|&index| keys[index]) {
+            self.host.give_back_to(0);
+            let (mut copies, drafts) = (Vec::new(), self.host.take_drafts(indices.len()));
+            for key in indices.iter().map(|&index| &keys[index]) {
                 copies.push(Key {
-                    words: self.processor.copy_to(&mut self.host, key.words)?,
-                    ..key
+                    words: self.host.fetch(&key.words)?,
+                    ..*key
                 });
             }
             let outcomes = self.host.fit(
-                geometry.on_host()?,
+                &geometry.on_host()?,
                 dimension,
                 &copies,
                 &drafts,
@@ -259,8 +312,8 @@ impl TableFitter {
             )?;
             for ((&index, outcome), draft) in indices.iter().zip(outcomes).zip(drafts) {
                 if let Outcome::Table(fitted) = outcome {
-                    let words = self.host.copy_to(&mut self.processor, draft)?;
-                    tables[index] = Some((fitted, Draft::new(words, self.host.room.fit.layout)));
+                    let words = self.processor.fetch(&draft)?;
+                    tables[index] = Some((fitted, Drafted::new(&words, self.host.room.fit.layout)));
                 }
             }
         }
@@ -268,13 +321,13 @@ impl TableFitter {
     }
 }
 
-fn key_jobs(
-    processor: &mut Processor,
-    cells: impl ExactSizeIterator<Item = u32>,
-) -> Result<Vec<KeyJob>> {
-    let keys = processor
-        .arena
-        .take_many(cells.len(), processor.room.key_words)?;
-    let job = |(cell, key)| KeyJob { cell, key };
-    Ok(cells.zip(keys).map(job).collect())
+/// A job's arrays have the sizes of its [`Room`] or [`Layout`], which no kernel outgrows, and a checked
+/// mesh indexes only its own nodes and cells.
+pub(super) fn launch<A: Sync + 'static>(
+    kernel: Kernel<A>,
+    arguments: &impl Bind<A>,
+    items: usize,
+) -> Launch {
+    // SAFETY: as above.
+    unsafe { Launch::new(PHASE, kernel, arguments, items) }
 }

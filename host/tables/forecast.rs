@@ -1,7 +1,7 @@
 //! What a mesh's tables will come to, judged from a sample of its cells.
 
-use eider_device::parallel::GROUPS;
-use eider_device::teno::setup::GRADIENT_ORDER;
+use eider_core::parallel::GROUPS;
+use eider_layout::table::GRADIENT_ORDER;
 
 use super::Build;
 use crate::error::Result;

@@ -2,14 +2,14 @@
 
 use std::array::from_fn;
 
-use eider_device::math::{Matrix, add};
-use eider_device::parallel::View;
-use eider_device::teno::setup::{self, Frame, Lists, Topology};
+use eider_core::math::{Matrix, add};
+use eider_core::parallel::View;
+use eider_tables::{Frame, Lists, Topology};
 use rayon::prelude::*;
 
 use super::adjacency::{NodeCells, NodeLists};
 use super::mirrors::Planes;
-use crate::backend::{Device, Store};
+use crate::backend::{Arguments, Device, arguments};
 use crate::error::Result;
 use crate::mesh::Mesh;
 
@@ -19,8 +19,7 @@ pub struct SetupGeometry<'a> {
     pub planes: Planes,
     /// Those of the reconstructed cells.
     pub frames: Vec<Frame>,
-    pub on_device: Topology,
-    _store: Store,
+    pub on_device: Arguments<Topology>,
 }
 
 impl<'a> SetupGeometry<'a> {
@@ -31,13 +30,12 @@ impl<'a> SetupGeometry<'a> {
         frames: Vec<Frame>,
         device: &Device,
     ) -> Result<Self> {
-        let mut store = Store::new(device);
         let on_device = topology(
             mesh,
             node_cells,
             &planes,
             &frames,
-            device.is_gpu().then_some(&mut store),
+            device.is_gpu().then_some(device),
         )?;
         Ok(Self {
             mesh,
@@ -45,11 +43,10 @@ impl<'a> SetupGeometry<'a> {
             planes,
             frames,
             on_device,
-            _store: store,
         })
     }
 
-    pub fn on_host(&self) -> Result<Topology> {
+    pub fn on_host(&self) -> Result<Arguments<Topology>> {
         topology(self.mesh, self.node_cells, &self.planes, &self.frames, None)
     }
 
@@ -59,46 +56,42 @@ impl<'a> SetupGeometry<'a> {
     }
 }
 
-/// Copies the arrays to a store's device, or else views them where they are.
+/// Copies the arrays to a GPU, or else lends them where they are.
 fn topology(
     mesh: &Mesh,
     node_cells: &NodeCells,
     planes: &Planes,
     frames: &[Frame],
-    mut store: Option<&mut Store>,
-) -> Result<Topology> {
-    fn view<T: Copy + 'static>(values: &[T], store: &mut Option<&mut Store>) -> Result<View<T>> {
-        match store {
-            Some(store) => store.upload(values),
-            // SAFETY: the kernels only read it, and end before the geometry does.
-            None => Ok(unsafe { View::new(values.as_ptr().cast_mut(), values.len()) }),
+    gpu: Option<&Device>,
+) -> Result<Arguments<Topology>> {
+    fn array<T: Copy>(values: &[T], gpu: Option<&Device>) -> Result<Arguments<View<T>>> {
+        match gpu {
+            Some(gpu) => Ok(gpu.upload(values)?.sealed()),
+            // SAFETY: the kernels only read it, and end before the geometry that has it is dropped.
+            None => Ok(unsafe { Arguments::borrowing(values) }),
         }
     }
-    fn lists<T: Copy + 'static>(
-        lists: &NodeLists<T>,
-        store: &mut Option<&mut Store>,
-    ) -> Result<Lists<T>> {
-        Ok(Lists {
-            starts: view(&lists.starts, store)?,
-            items: view(&lists.items, store)?,
-        })
+    fn lists<T: Copy>(lists: &NodeLists<T>, gpu: Option<&Device>) -> Result<Arguments<Lists<T>>> {
+        Ok(arguments!(Lists {
+            starts: array(&lists.starts, gpu)?,
+            items: array(&lists.items, gpu)?
+        }))
     }
-    let store = &mut store;
-    Ok(Topology {
-        nodes: view(&mesh.nodes, store)?,
+    Ok(arguments!(Topology {
+        nodes: array(&mesh.nodes, gpu)?,
         whole_nodes: mesh.whole_nodes as u32,
-        next_twin: view(&mesh.next_twin, store)?,
-        cells: view(&mesh.cells, store)?,
-        centroids: view(&mesh.centroids, store)?,
-        volumes: view(&mesh.volumes, store)?,
-        frames: view(frames, store)?,
-        node_cells: lists(node_cells, store)?,
-        node_planes: lists(&planes.at_nodes, store)?,
-    })
+        next_twin: array(&mesh.next_twin, gpu)?,
+        cells: array(&mesh.cells, gpu)?,
+        centroids: array(&mesh.centroids, gpu)?,
+        volumes: array(&mesh.volumes, gpu)?,
+        frames: array(frames, gpu)?,
+        node_cells: lists(node_cells, gpu)?,
+        node_planes: lists(&planes.at_nodes, gpu)?,
+    }))
 }
 
 pub fn frames(mesh: &Mesh) -> Vec<Frame> {
-    let spread = |cell| setup::spread(&mesh.cell_geometry(cell), mesh.centroids[cell]);
+    let spread = |cell| eider_tables::spread(&mesh.cell_geometry(cell), mesh.centroids[cell]);
     let spreads: Vec<Matrix> = (0..mesh.cells.len()).into_par_iter().map(spread).collect();
     let frame = |cell: usize| {
         let mut spacing = spreads[cell];

@@ -1,7 +1,7 @@
 //! Which boundaries are flat enough to mirror stencils in, and which face each image lies behind.
 
-use eider_device::math::{Vector, dot, length, normalised, subtract};
-use eider_device::teno::setup::NodePlane;
+use eider_core::math::{Vector, dot, length, normalised, subtract};
+use eider_tables::NodePlane;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -84,7 +84,7 @@ impl Planes {
         let corners = |&side: &Side| {
             let face = OpenFace::new(mesh, side);
             let is_transparent =
-                is_transparent(mesh.cell_faces[side.cell as usize][usize::from(side.face)]);
+                is_transparent(mesh.cell_faces.of(side.cell as usize)[usize::from(side.face)]);
             mesh.face_nodes(side)
                 .map(move |node| (node, (face, is_transparent)))
         };

@@ -20,13 +20,23 @@ mod tests;
 
 use std::ops::Range;
 
-use eider_device::kernels;
-use eider_device::parallel::GROUPS;
-use eider_device::teno::reals::Precision;
-use eider_device::teno::setup::stencils::NumberArguments;
-use eider_device::teno::setup::{Frame, GRADIENT_ORDER, Recipe, most_searched};
-use eider_device::teno::table::Tables;
+use eider_core::parallel::GROUPS;
+use eider_layout::reals::Precision;
+use eider_layout::table::{GRADIENT_ORDER, Tables};
+use eider_tables::stencils::NumberArguments;
+use eider_tables::{Frame, Recipe, kernels, most_searched};
 use rayon::prelude::*;
+
+use crate::backend::{Arguments, Device, arguments};
+use crate::error::Result;
+use crate::mesh::Mesh;
+use batches::Group;
+use builder::Builder;
+use geometry::SetupGeometry;
+use gradients::Gradients;
+use mirrors::Planes;
+use names::Names;
+use storage::TableStorage;
 
 pub use adjacency::NodeCells;
 pub use batches::{Sharing, Zone, Zones};
@@ -37,17 +47,6 @@ pub use mirrors::MirrorImage;
 pub use moving::MovingTables;
 pub use numbering::Numbering;
 pub use storage::MeanSizes;
-
-use crate::backend::{Buffer, Device, Launch, Store};
-use crate::error::Result;
-use crate::mesh::Mesh;
-use batches::Group;
-use builder::Builder;
-use geometry::SetupGeometry;
-use gradients::Gradients;
-use mirrors::Planes;
-use names::Names;
-use storage::TableStorage;
 
 /// How many chunks, spread over the mesh, go first and give the [`Forecast`].
 const SAMPLES: usize = 16;
@@ -69,8 +68,9 @@ pub struct Wanted<'a> {
 /// A mesh's tables on a device. Both kinds have the same batches.
 pub struct CellTables {
     pub numbering: Numbering,
-    pub gradients: Tables,
-    pub teno: Option<Tables>,
+    pub batches: usize,
+    pub gradients: Arguments<Tables>,
+    pub teno: Option<Arguments<Tables>>,
     pub zones: Zones,
     /// Whether a stencil reads the slot of each cell of the halo, itself or in a mirror.
     pub is_read: Vec<bool>,
@@ -246,7 +246,7 @@ impl<'a> Build<'a> {
     }
 
     /// There are none if the mesh's halo turns out to be too thin.
-    pub fn finish(mut self, store: &mut Store) -> Result<Option<CellTables>> {
+    pub fn finish(mut self) -> Result<Option<CellTables>> {
         let growth = self.growth();
         self.builder.catalogue.expect_growth(growth);
         if let Some(gradients) = &mut self.gradients {
@@ -282,7 +282,7 @@ impl<'a> Build<'a> {
         let used = names.read()?;
         if used.has_overflowed() {
             drop((storage, gradients, names));
-            return Self::with_places(geometry, curve, wanted, &device, 4 * places)?.finish(store);
+            return Self::with_places(geometry, curve, wanted, &device, 4 * places)?.finish();
         }
 
         groups.sort_by_key(|group| {
@@ -305,14 +305,13 @@ impl<'a> Build<'a> {
         });
         numbering.batch_slot(&groups);
 
-        let slots = Buffer::from_slice(&device, &slots)?;
-        let mut close = |storage: TableStorage, batch_of: &dyn Fn(usize) -> usize| {
-            let (stencils, slots) = (storage.stencils.view(), slots.view());
-            let arguments = NumberArguments { stencils, slots };
-            device.launch([Launch::new(
-                fitter::PHASE,
+        let slots = device.upload(&slots)?;
+        let close = |storage: TableStorage, batch_of: &dyn Fn(usize) -> usize| {
+            let stencils = storage.stencils.slice();
+            let arguments = arguments!(NumberArguments { stencils, slots });
+            device.launch([fitter::launch(
                 kernels::number_stencils(),
-                arguments,
+                &arguments,
                 stencils.len(),
             )])?;
             let batch = |group: &Group| {
@@ -322,7 +321,7 @@ impl<'a> Build<'a> {
                     group.cells.len() as u32,
                 )
             };
-            storage.close(groups.iter().map(batch), store)
+            storage.close(groups.iter().map(batch), &device)
         };
         let of_gradients = gradients.as_ref().map_or(&storage, |(storage, _)| storage);
         let sizes = [of_gradients, &storage].map(TableStorage::mean_sizes);
@@ -336,6 +335,7 @@ impl<'a> Build<'a> {
         };
         Ok(Some(CellTables {
             sizes,
+            batches: groups.len(),
             teno,
             gradients,
             numbering,

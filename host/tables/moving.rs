@@ -1,10 +1,10 @@
 //! TENO's tables on a mesh whose nodes move, which are rebuilt only where a move can be seen.
 
-use eider_device::math::{Vector, add};
-use eider_device::parallel::GROUPS;
-use eider_device::teno::basis::Powers;
-use eider_device::teno::setup::Frame;
-use eider_device::teno::table::Layout;
+use eider_core::math::{Vector, add};
+use eider_core::parallel::GROUPS;
+use eider_layout::basis::Powers;
+use eider_layout::table::Layout;
+use eider_tables::Frame;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::builder::{Builder, Plan};

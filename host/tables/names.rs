@@ -1,22 +1,22 @@
 //! What stencils refer to before there are slots: cells, and mirror images named as they are met.
 
-use eider_device::parallel::View;
-use eider_device::teno::setup::stencils::{Images, Marks, StencilArguments, StencilJob};
+use eider_core::parallel::View;
+use eider_tables::stencils::{Images, Marks, StencilArguments, StencilJob};
 use rayon::prelude::*;
 
 use super::Numbering;
 use super::geometry::SetupGeometry;
 use super::mirrors::{Met, MirrorImage};
-use crate::backend::{Buffer, Device};
+use crate::backend::{Arguments, Device, Slice, arguments};
 use crate::error::Result;
 use crate::mesh::Mesh;
 
 pub struct Names {
     cells: usize,
     owned: usize,
-    places: Buffer<u64>,
-    is_read: Buffer<u64>,
-    reads_halo: Buffer<u64>,
+    places: Slice<u64>,
+    is_read: Slice<u64>,
+    reads_halo: Slice<u64>,
 }
 
 /// A copy of a device's [`Marks`].
@@ -51,28 +51,32 @@ impl Names {
 
     pub fn new(mesh: &Mesh, places: usize, device: &Device) -> Result<Self> {
         let (cells, marks) = (mesh.cells.len(), |count: usize| {
-            Buffer::zeroed(device, count.div_ceil(64))
+            device.zeroed(count.div_ceil(64))
         });
         Ok(Self {
             cells,
             owned: mesh.owned,
-            places: Buffer::zeroed(device, places)?,
+            places: device.zeroed(places)?,
             is_read: marks(cells + places + 1)?,
             reads_halo: marks(cells)?,
         })
     }
 
-    pub fn arguments(&self, jobs: View<StencilJob>) -> StencilArguments {
-        StencilArguments {
+    pub fn arguments(&self, jobs: Arguments<View<StencilJob>>) -> Arguments<StencilArguments> {
+        arguments!(StencilArguments {
             jobs,
-            images: Images {
+            images: arguments!(Images {
                 first_name: self.cells as u32,
-                places: self.places.view(),
-            },
+                places: self.places
+            }),
             owned: self.owned as u32,
-            is_read: Marks(self.is_read.view()),
-            reads_halo: Marks(self.reads_halo.view()),
-        }
+            is_read: arguments!(Marks {
+                words: self.is_read
+            }),
+            reads_halo: arguments!(Marks {
+                words: self.reads_halo
+            }),
+        })
     }
 
     pub fn read(&self) -> Result<NamesUsed> {

@@ -1,7 +1,7 @@
 //! Where the kernels keep each cell of the mesh.
 
-use eider_device::parallel::GROUPS;
-use eider_device::teno::setup::Ranks;
+use eider_core::parallel::GROUPS;
+use eider_tables::Ranks;
 use rayon::prelude::*;
 
 use super::batches::Group;

@@ -1,15 +1,15 @@
 //! The arrays on a device that hold batches of stencils and tables, and grow as they fill.
 
 use arrayvec::ArrayVec;
-use eider_device::parallel::{GROUPS, PARTS, View, WARP};
-use eider_device::teno::reals::{Precision, Reals};
-use eider_device::teno::setup::Draft;
-use eider_device::teno::setup::pack::{Column, CopyJob, FragmentJob};
-use eider_device::teno::table::{Batch, Layout, Tables};
+use eider_core::parallel::{GROUPS, PARTS, WARP};
+use eider_layout::reals::{Precision, Reals};
+use eider_layout::table::{Batch, Layout, Tables};
+use eider_tables::Draft;
+use eider_tables::pack::{Column, CopyJob, FragmentJob};
 use rustc_hash::FxHashMap;
 
 use super::catalogue::{Table, TableId};
-use crate::backend::{Device, Growing, Store};
+use crate::backend::{Arguments, Device, Growing, Slice, arguments};
 use crate::error::Result;
 
 pub struct TableStorage {
@@ -26,10 +26,10 @@ pub struct TableStorage {
 
 /// What the kernels must do to fill the batches that have been opened.
 pub struct Packing {
-    pub copies: Vec<CopyJob>,
-    /// The table of each copy.
-    pub copied: Vec<TableId>,
-    pub fragments: Vec<FragmentJob>,
+    pub copies: Vec<Arguments<CopyJob>>,
+    /// The table of each copy, and where it goes.
+    pub copied: Vec<(TableId, Arguments<Column>)>,
+    pub fragments: Vec<Arguments<FragmentJob>>,
 }
 
 impl Packing {
@@ -130,32 +130,33 @@ impl TableStorage {
         self.batches.push((batch, rows));
         for (place, &member) in members.iter().enumerate() {
             let table = &tables[member as usize];
-            let points = table.fitted.layout.points.into();
-            packing.copies.push(CopyJob {
+            let points = usize::from(table.fitted.layout.points);
+            let to = self.column(number, place);
+            packing.copies.push(arguments!(CopyJob {
                 from: table.column,
-                to: self.column(number, place),
+                to,
                 points,
-            });
-            packing.copied.push(member);
+            }));
+            packing.copied.push((member, to));
         }
         if stride == 1 {
-            let fragments = self.fragments.view().part(batch.fragments, fragments);
-            packing.fragments.push(FragmentJob {
+            let fragments = self.fragments.slice().part(batch.fragments, fragments);
+            packing.fragments.push(arguments!(FragmentJob {
                 table: self.column(number, 0),
                 fragments,
-            });
+            }));
         }
     }
 
-    /// Gives memory to the batches that have been opened.
-    pub fn back(&mut self) -> Result<()> {
-        self.stencils.back()?;
-        self.reals.back()?;
-        self.labels.back()?;
-        self.fragments.back()
+    fn reals_from(&self, first: usize) -> Arguments<Reals> {
+        let words = self.reals.slice().from(first * self.precision.words());
+        arguments!(Reals {
+            words,
+            precision: self.precision
+        })
     }
 
-    pub fn column(&self, batch: usize, place: usize) -> Column {
+    pub fn column(&self, batch: usize, place: usize) -> Arguments<Column> {
         let (
             Batch {
                 reals,
@@ -167,19 +168,19 @@ impl TableStorage {
             _,
         ) = self.batches[batch];
         let place = place % stride as usize;
-        Column {
-            reals: Reals::new(self.reals.view(), self.precision).from(reals + place),
-            labels: self.labels.view().from(labels + place),
+        arguments!(Column {
+            reals: self.reals_from(reals + place),
+            labels: self.labels.slice().from(labels + place),
             stride,
             layout,
-        }
+        })
     }
 
     /// Its entries are `GROUPS` apart.
-    pub fn stencil(&self, batch: usize, place: usize) -> View<u32> {
+    pub fn stencil(&self, batch: usize, place: usize) -> Slice<u32> {
         let (batch, rows) = self.batches[batch];
         self.stencils
-            .view()
+            .slice()
             .part(batch.stencils + place, rows * GROUPS - place)
     }
 
@@ -187,7 +188,7 @@ impl TableStorage {
     /// been used again are taken to serve the new cells too.
     pub fn projected_bytes(&self, growth: f64) -> (f64, f64) {
         let stencils =
-            size_of::<u32>() * self.stencils.view().len() + size_of::<Batch>() * self.batches.len();
+            size_of::<u32>() * self.stencils.len() + size_of::<Batch>() * self.batches.len();
         let (mut reals, mut rest) = (0.0, growth * stencils as f64);
         for &(first, is_reused) in self.first_with.values() {
             let (Batch { layout, stride, .. }, _) = self.batches[first];
@@ -246,22 +247,16 @@ impl TableStorage {
         let (stride, words) = (stride as usize, self.precision.words());
         let stored = self
             .reals
-            .view()
+            .slice()
             .part(reals * words, layout.real_count() * stride * words);
         let reals = match self.precision {
-            Precision::Double => self.reals.read(stored.cast())?,
-            Precision::Single => self
-                .reals
-                .read(stored)?
-                .into_iter()
-                .map(f64::from)
-                .collect(),
+            Precision::Double => stored.cast().read_all()?,
+            Precision::Single => stored.read_all()?.into_iter().map(f64::from).collect(),
         };
-        let labels = self.labels.read(
-            self.labels
-                .view()
-                .part(labels, layout.label_count() * stride),
-        )?;
+        let labels = self
+            .labels
+            .slice()
+            .read(labels, layout.label_count() * stride)?;
         Ok(StoredTable {
             layout,
             reals: reals
@@ -275,8 +270,8 @@ impl TableStorage {
                 .step_by(stride)
                 .collect(),
             stencil: self
-                .stencils
-                .read(self.stencil(batch, place))?
+                .stencil(batch, place)
+                .read_all()?
                 .into_iter()
                 .step_by(GROUPS)
                 .collect(),
@@ -287,20 +282,20 @@ impl TableStorage {
     pub fn close(
         self,
         order: impl Iterator<Item = (usize, u32, u32)>,
-        store: &mut Store,
-    ) -> Result<Tables> {
+        device: &Device,
+    ) -> Result<Arguments<Tables>> {
         let batch = |(number, first_cell, cells): (usize, _, _)| Batch {
             first_cell,
             cells,
             ..self.batches[number].0
         };
-        Ok(Tables {
-            batches: store.upload(&order.map(batch).collect::<Vec<_>>())?,
-            stencils: store.keep_grown(self.stencils),
-            reals: Reals::new(store.keep_grown(self.reals), self.precision),
-            labels: store.keep_grown(self.labels),
-            fragments: store.keep_grown(self.fragments),
-        })
+        Ok(arguments!(Tables {
+            batches: device.upload(&order.map(batch).collect::<Vec<_>>())?,
+            stencils: self.stencils.slice(),
+            reals: self.reals_from(0),
+            labels: self.labels.slice(),
+            fragments: self.fragments.slice(),
+        }))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use eider_device::math::{Vector, add, dot};
-use eider_device::teno::reals::Precision;
+use eider_core::math::{Vector, add, dot};
+use eider_layout::reals::Precision;
 
 use super::*;
 use crate::case;
@@ -155,11 +155,7 @@ fn too_few_places_for_images_cost_only_time() {
         .unwrap();
         let curve = curve::order(&mesh, 0..mesh.owned);
         let build = Build::with_places(geometry, curve, wanted, &device, places).unwrap();
-        build
-            .finish(&mut Store::new(&device))
-            .unwrap()
-            .unwrap()
-            .images
+        build.finish().unwrap().unwrap().images
     };
     assert!(images(3).len() > 50 && images(3) == images(4096));
 }

@@ -30,19 +30,26 @@ fn check_finds_that_a_regular_box_shares_one_table() {
 fn verify_passes_on_the_cpu() {
     let process = Process::run(&mut eider(&["verify", "--device", "cpu"]));
     process.expect(0, &["passed: ", "skipped: the comparison with a GPU"]);
+    // For `make vectors`, which compares the release build with it.
+    std::fs::write(
+        concat!(env!("CARGO_TARGET_TMPDIR"), "/verify.txt"),
+        process.stdout,
+    )
+    .unwrap();
 }
 
 #[test]
+#[ignore = "needs a GPU, and the feature cuda"]
 fn verify_passes_on_a_gpu() {
     let process = Process::run(&mut eider(&["verify", "--device", "gpu"]));
-    if process.status == Some(2) {
-        process.expect(2, &["no GPU can be used", "--device auto"]);
-        // The test harness would hide what `eprintln!` prints.
-        let notice = b"skipped: verify on a GPU, because this build or this machine has none\n";
-        std::io::Write::write_all(&mut std::io::stderr(), notice).unwrap();
-    } else {
-        assert!(!process.expect(0, &["passed: "]).stdout.contains("skipped"));
-    }
+    assert!(!process.expect(0, &["passed: "]).stdout.contains("skipped"));
+}
+
+#[test]
+fn a_gpu_that_is_asked_for_is_never_replaced_by_the_cpu() {
+    let mut command = eider(&["verify", "--device", "gpu"]);
+    Process::run(command.env("CUDA_VISIBLE_DEVICES", ""))
+        .expect(2, &["no GPU can be used", "--device auto"]);
 }
 
 #[test]

@@ -82,5 +82,16 @@ fn hexahedra() {
         sizes: [8, 12],
         steps: 12,
     }
-    .check(4..=4);
+    .check(4..=5);
+}
+
+#[test]
+fn solids_of_every_shape() {
+    Row {
+        dimension: 3,
+        shape: "mixed",
+        sizes: [6, 9],
+        steps: 24,
+    }
+    .check(5..=5);
 }

@@ -1,17 +1,19 @@
 //! Every pair of features runs, or is refused by name before the first step.
 
-use eider_device::flow::flux::Flux;
+use eider_flow::flux::Flux;
 
 use crate::support::case::Case;
 use crate::support::check_all;
-
-use Choice::{Boundary, Dimension, Keys, Periodic, Solver};
+use crate::support::run::Run;
+use Choice::{Boundary, Dimension, Keys, Mixture, Periodic, Solver};
 
 const STEPS: u32 = 3;
 const AXES: [&str; 3] = ["x", "y", "z"];
 
 enum Choice {
     Keys(&'static [(&'static str, &'static str)]),
+    /// Hydrogen in air, with further keys.
+    Mixture(&'static [(&'static str, &'static str)]),
     Boundary(&'static str),
     Dimension(usize),
     Periodic(&'static str),
@@ -36,13 +38,19 @@ const GROUPS: &[&[Feature]] = &[
         ("teno4", Keys(&[("scheme.reconstruction", "teno4")])),
         ("teno5", Keys(&[("scheme.reconstruction", "teno5")])),
         ("teno6", Keys(&[("scheme.reconstruction", "teno6")])),
+        ("f32 tables", Keys(&[("scheme.reconstruction", "teno4"), ("scheme.tables", "f32")])),
     ],
     &[("no low_mach", Keys(&[("scheme.low_mach", "false")]))],
     &[
         ("inviscid", Keys(&[("gas", "{ R = 1 }")])),
         ("constant viscosity", Keys(&[("gas.viscosity", "0.02")])),
         ("sutherland", Keys(&[("gas.viscosity", "{ reference = 0.01, T = 1, sutherland = 0.4 }")])),
+        ("mixture", Mixture(&[("chemistry.enabled", "false")])),
+        ("inviscid mixture", Mixture(&[("chemistry.enabled", "false"), ("gas.transport", "none")])),
+        ("double flux", Mixture(&[("chemistry.enabled", "false"), ("scheme.double_flux", "true")])),
+        ("reactions", Mixture(&[("gas.transport", "unity-lewis")])),
     ],
+    &[("scalar", Keys(&[("gas.scalars", "[dye]"), ("initial.dye", "x")]))],
     &[
         ("les sigma", Keys(&[("les.model", "sigma")])),
         ("les wale", Keys(&[("les.model", "wale")])),
@@ -50,27 +58,27 @@ const GROUPS: &[&[Feature]] = &[
     ],
     &[("symmetry", Boundary("type = 'symmetry'"))],
     &[("transmissive", Boundary("type = 'transmissive'"))],
-    &[("farfield", Boundary("type = 'farfield', T = 1, p = 1, velocity = 0.1"))],
+    &[("farfield", Boundary("type = 'farfield', T = 'hot', p = 'dense'GAS, velocity = '0.1*fast'"))],
     &[
-        ("state", Boundary("type = 'state', T = 1, p = 1")),
-        ("state in time", Boundary("type = 'state', T = '1 + t', p = 1")),
+        ("state", Boundary("type = 'state', T = 'hot', p = 'dense'GAS")),
+        ("state in time", Boundary("type = 'state', T = 'hot*(1 + t)', p = 'dense'GAS")),
     ],
     &[
         ("wall", Boundary("type = 'wall'")),
-        ("wall, hot and moving", Boundary("type = 'wall', T = 2, velocity = 0.1")),
+        ("wall, hot and moving", Boundary("type = 'wall', T = '2*hot', velocity = '0.1*fast'")),
         ("wall in time", Boundary("type = 'wall', velocity = 't'")),
     ],
     &[
-        ("inlet", Boundary("type = 'inlet', T = 1, p = 1, velocity = '0.1 - 0.2*x'")),
-        ("nonreflecting inlet", Boundary("type = 'inlet', T = 1, p = 1, velocity = '0.1 - 0.2*x', nonreflecting = { length = 1 }")),
+        ("inlet", Boundary("type = 'inlet', T = 'hot', p = 'dense'GAS, velocity = 'fast*(0.1 - 0.2*x)'")),
+        ("nonreflecting inlet", Boundary("type = 'inlet', T = 'hot', p = 'dense'GAS, velocity = 'fast*(0.1 - 0.2*x)', nonreflecting = { length = 1 }")),
     ],
     &[
-        ("outlet", Boundary("type = 'outlet', p = 1")),
-        ("nonreflecting outlet", Boundary("type = 'outlet', p = 1, nonreflecting = { length = 1 }")),
+        ("outlet", Boundary("type = 'outlet', p = 'dense'")),
+        ("nonreflecting outlet", Boundary("type = 'outlet', p = 'dense', nonreflecting = { length = 1 }")),
     ],
     &[("steady", Keys(&[("time.steady", "true")]))],
     &[("end", Keys(&[("time.end", "10")]))],
-    &[("dt", Keys(&[("time.dt", "0.001")]))],
+    &[("dt", Keys(&[("time.dt", "0.001/fast")]))],
     &[("every", Keys(&[("output.snapshots", "true"), ("output.every", "5")]))],
     &[("forces", Keys(&[("output.forces", "SIDE")]))],
     &[("probes", Keys(&[("output.probes", "[POINT]")]))],
@@ -100,10 +108,51 @@ const REFUSED: &[[(&str, &str); 2]] = &[
     ],
     [("steady", "time.steady"), ("in time", "depends on t")],
     [("steady", "time.steady"), ("hybrid", "hybrid")],
+    [("steady", "time.steady"), ("reactions", "reacts")],
 ];
 
-/// A small viscous box with MUSCL, changed as the pair asks.
-fn case(pair: [&Feature; 2]) -> Case {
+/// All that run with `[mhd]`. Every other is refused.
+const WITH_MHD: &[&str] = &[
+    "1D",
+    "2D",
+    "3D",
+    "periodic in x",
+    "periodic in y",
+    "symmetry",
+    "transmissive",
+    "state",
+    "state in time",
+    "roe",
+    "end",
+    "dt",
+    "every",
+    "probes",
+];
+const MIXTURE_PRESSURE: f64 = 1e5;
+
+fn is_mixture(features: &[&Feature]) -> bool {
+    features
+        .iter()
+        .any(|(_, choice)| matches!(choice, Mixture(_)))
+}
+
+/// A viscous gas with MUSCL.
+fn flow() -> Case {
+    Case::blank()
+        .set("gas.viscosity", 0.01)
+        .reconstruction("muscl")
+}
+
+/// Puts it in a small box, changed as the features ask.
+fn case(base: Case, pair: &[&Feature]) -> Case {
+    let (scales, gas) = if is_mixture(pair) {
+        (
+            format!("hot = 1200, dense = {MIXTURE_PRESSURE}, fast = 700"),
+            ", X = 'H2:2, O2:1, N2:3.76'",
+        )
+    } else {
+        ("hot = 1, dense = 1, fast = 1".into(), "")
+    };
     let has_model = pair.iter().any(|(name, _)| name.starts_with("les "));
     let mut dimension = if has_model { 3 } else { 2 };
     let (mut periodic, mut conditions, mut keys) = (Vec::new(), Vec::new(), Vec::new());
@@ -113,6 +162,13 @@ fn case(pair: [&Feature; 2]) -> Case {
             Periodic(axis) => periodic.push(axis),
             Boundary(condition) => conditions.push(condition),
             Keys(more) => keys.extend(more.iter().copied()),
+            Mixture(more) => {
+                keys.push((
+                    "gas",
+                    "{ mechanism = 'built-in:hydrogen', transport = 'mixture-averaged' }",
+                ));
+                keys.extend(more.iter().copied());
+            }
             Solver(name) => keys.push(("scheme.flux", name)),
         }
     }
@@ -123,21 +179,25 @@ fn case(pair: [&Feature; 2]) -> Case {
         .flat_map(|axis| [format!("{axis}_min"), format!("{axis}_max")])
         .collect();
     let cells = [&[8][..], &[4, 4], &[3, 3, 3]][dimension - 1];
-    let mut case = Case::blank()
+    let mut case = base
+        .table("define", scales)
         .table(
             "mesh",
             format!("cells = {cells:?}, upper = 1, periodic = {periodic:?}"),
         )
         .table(
             "initial",
-            "T = 1, p = '1 + 0.1*x*(1 + y)', velocity = '0.1 + 0.1*y*z'",
+            format!(
+                "T = 'hot', p = 'dense*(1 + 0.1*x*(1 + y))', velocity = 'fast*(0.1 + 0.1*y*z)'{gas}"
+            ),
         )
-        .set("gas.viscosity", 0.01)
-        .reconstruction("muscl")
         .set("time.steps", STEPS)
         .set("output.snapshots", false);
     for (index, side) in sides.iter().enumerate() {
-        let condition = conditions.get(index).unwrap_or(&"type = 'slip'");
+        let condition = conditions
+            .get(index)
+            .unwrap_or(&"type = 'slip'")
+            .replace("GAS", gas);
         case = case.table(
             &format!("boundary.{index}"),
             format!("on = '{side}', {condition}"),
@@ -163,28 +223,61 @@ fn check(pair @ [(first, _), (second, _)]: [&Feature; 2]) {
         first.contains(one) && second.contains(other)
             || first.contains(other) && second.contains(one)
     };
-    let run = case(pair).attempt();
+    let run = case(flow(), &pair).attempt();
     if let Some([(_, one), (_, other)]) = REFUSED.iter().find(names) {
         run.process.expect(2, &[one, other, "help: "]);
         assert_eq!(run.folder.path().read_dir().unwrap().count(), 0);
     } else {
-        run.process.expect(0, &[]);
-        assert_eq!(run.summary()["steps"], STEPS, "{first} with {second}");
-        let energies = run.history("kinetic_energy");
-        let is_sound = energies.iter().all(|energy| (1e-4..0.1).contains(energy));
-        assert!(
-            is_sound,
-            "{first} with {second} has the energies {energies:?}"
-        );
+        assert_sound(&run, &pair);
     }
+}
+
+fn assert_sound(run: &Run, features: &[&Feature]) {
+    let names: Vec<_> = features.iter().map(|(name, _)| name).collect();
+    run.process.expect(0, &[]);
+    assert_eq!(run.summary()["steps"], STEPS, "{names:?}");
+    let (energies, unit) = (
+        run.history("kinetic_energy"),
+        if is_mixture(features) {
+            MIXTURE_PRESSURE
+        } else {
+            1.0
+        },
+    );
+    let is_sound = energies
+        .iter()
+        .all(|energy| (1e-4..0.1).contains(&(energy / unit)));
+    assert!(is_sound, "{names:?} have the energies {energies:?}");
+}
+
+fn fluxes() -> Vec<Feature> {
+    Flux::BY_NAME
+        .iter()
+        .map(|&(name, _)| (name, Solver(name)))
+        .collect()
+}
+
+#[test]
+fn every_feature_runs_with_mhd_or_is_refused() {
+    let fluxes = fluxes();
+    check_all(GROUPS.iter().copied().flatten().chain(&fluxes), |feature| {
+        let run = case(
+            Case::file("tests/data/empty.toml").set("mhd.gamma", 1.4),
+            &[feature],
+        )
+        .attempt();
+        if WITH_MHD.contains(&feature.0) {
+            assert_sound(&run, &[feature]);
+        } else {
+            run.process.expect(2, &["help: "]);
+            assert_eq!(run.folder.path().read_dir().unwrap().count(), 0);
+        }
+    });
 }
 
 #[test]
 fn every_pair_runs_or_is_refused_by_name() {
-    let fluxes: Vec<_> = Flux::BY_NAME
-        .iter()
-        .map(|&(name, _)| (name, Solver(name)))
-        .collect();
+    let fluxes = fluxes();
     let (groups, mut pairs) = ([GROUPS, &[&fluxes]].concat(), Vec::new());
     for (index, group) in groups.iter().enumerate() {
         for later in groups[index + 1..].iter().copied().flatten() {

@@ -6,12 +6,11 @@ use std::ptr::null_mut;
 
 use cust::prelude::Stream;
 use cust::sys;
-use eider_device::parallel::View;
+use eider_core::parallel::View;
 
 use super::check;
 use super::nccl::Nccl;
-use crate::backend::Carrier;
-use crate::backend::Traffic;
+use crate::backend::{Carrier, Traffic};
 use crate::error::{Error, Result};
 use crate::ranks::World;
 
@@ -129,7 +128,8 @@ fn mpi_is_cuda_aware() -> bool {
 pub struct Pinned(View<u64>);
 
 impl Pinned {
-    const EMPTY: Self = Self(View::empty());
+    const EMPTY: Self = // SAFETY: it has no element.
+        Self(unsafe { View::new(std::ptr::dangling_mut(), 0) });
 
     /// `stream` is the only one that copies to or from it.
     fn reserve(&mut self, words: usize, stream: &Stream) -> Result<View<u64>> {

@@ -138,9 +138,11 @@ impl Nccl {
                 received,
                 peers,
             } => {
+                // SAFETY: the traffic holds both arrays, and only their addresses are used here.
+                let (sent, received) = unsafe { (sent.view(), received.view()) };
                 let directions = [nccl.send, nccl.receive].into_iter();
                 let mut calls = directions
-                    .zip(messages(peers, *sent, *received))
+                    .zip(messages(peers, sent, received))
                     .flat_map(|(call, list)| list.into_iter().map(move |message| (call, message)));
                 // SAFETY: as above, and the group is ended whatever happens in it.
                 unsafe {

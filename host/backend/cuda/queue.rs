@@ -127,14 +127,14 @@ impl Queue {
 
     pub fn launch_alone(&self, launch: &Launch, stream: &Stream) -> Result<()> {
         let function = self.function(launch.name)?;
-        let (teams, lanes) = (launch.teams as u32, launch.shape.lanes as u32);
-        let shared_bytes = (launch.shape.scratch_words * size_of::<f64>()) as u32;
+        let (teams, lanes) = (launch.task.teams as u32, launch.task.shape.lanes as u32);
+        let shared_bytes = (launch.task.shape.scratch_words * size_of::<f64>()) as u32;
         if shared_bytes > USUAL_SHARED_BYTES {
             let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
             // SAFETY: the function is loaded.
             check(unsafe { sys::cuFuncSetAttribute(function, most, shared_bytes as i32) })?;
         }
-        let mut parameters = [launch.call.arguments().cast_mut()];
+        let mut parameters = [launch.task.call.arguments().cast_mut()];
         // SAFETY: `Launch::new` matched the arguments to the kernel.
         let status = in_range(launch.phase, || unsafe {
             sys::cuLaunchKernel(

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use eider_device::expression::{Instruction, SLOTS};
+use eider_core::expression::{Instruction, SLOTS};
 use rustc_hash::FxHashMap;
 
 use super::term::{Term, neediest_first};

@@ -12,16 +12,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::f64::consts::PI;
 use std::rc::Rc;
 
-use eider_device::expression::Operation;
-
-pub use compile::compile;
-pub use term::Term;
+use eider_core::expression::Operation;
 
 use super::document::{Entry, Node, Value};
 use crate::error::{Error, Result};
-use crate::suggest::nearest;
+use crate::input::nearest;
 use parse::Names;
 use token::Token;
+
+pub use compile::compile;
+pub use term::Term;
 
 const DEEPEST_DEFINITION: usize = 200;
 

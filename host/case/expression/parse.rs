@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use eider_device::expression::Operation;
+use eider_core::expression::Operation;
 
 use super::term::Term;
 use super::token::{Kind, Token, error_at};
 use crate::error::{Error, Result};
-use crate::suggest::suggestion;
+use crate::input::suggestion;
 
 const DEEPEST_NESTING: usize = 200;
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use eider_device::expression::Operation;
+use eider_core::expression::Operation;
 
 use crate::error::{Error, Result};
 

@@ -94,9 +94,9 @@ fn token_at(source: &str, offset: usize) -> Result<Token<'_>> {
     };
     if rest.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
         let text = &rest[..number_length(rest)];
-        return match text.replace(['d', 'D'], "e").parse::<f64>() {
-            Ok(value) if value.is_finite() => token(Kind::Number(value), text.len()),
-            _ => Err(error_at(source, offset, "unreadable number")
+        return match crate::input::number(text) {
+            Some(value) => token(Kind::Number(value), text.len()),
+            None => Err(error_at(source, offset, "unreadable number")
                 .help("write numbers like 2, 0.5 or 1e-3, below 1e308")),
         };
     }

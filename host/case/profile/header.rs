@@ -1,6 +1,7 @@
 //! Finds a profile's line of names, under any title, and reads their units.
 
 use super::numbers::is_number;
+use super::split::{SEPARATORS, Splitter};
 
 /// What the columns that give something are called, and their other names.
 pub const KNOWN: [(&str, &[&str]); 7] = [
@@ -26,11 +27,11 @@ pub struct Header {
 impl Header {
     /// The line with an x that stands over numbers. It may be a comment, as NumPy writes it.
     /// Failing that, it is the first that is no comment.
-    pub fn find(lines: &[(usize, &str)]) -> Option<Self> {
+    pub fn find(lines: &[(usize, &str)], splitter: &mut Splitter) -> Option<Self> {
         let mut found: Option<Self> = None;
         for (index, &(line, text)) in lines.iter().enumerate() {
             if let Some(header) = found.as_mut().filter(|_| !is_comment(text)) {
-                let items = split(text, header.separator);
+                let items = splitter.split(text, header.separator);
                 let x = header.column_of_x().and_then(|column| items.get(column));
                 if x.is_some_and(|x| is_number(x)) {
                     break;
@@ -43,7 +44,7 @@ impl Header {
                     break;
                 }
             }
-            let own = Self::new(line, text, index + 1);
+            let own = Self::new(line, text, index + 1, splitter);
             if own.column_of_x().is_some()
                 && (!is_comment(text)
                     || found
@@ -59,23 +60,28 @@ impl Header {
         }
         found.or_else(|| {
             let index = lines.iter().position(|(_, text)| !is_comment(text))?;
-            Some(Self::new(lines[index].0, lines[index].1, index + 1))
+            Some(Self::new(
+                lines[index].0,
+                lines[index].1,
+                index + 1,
+                splitter,
+            ))
         })
     }
 
-    fn new(line: usize, text: &str, length: usize) -> Self {
+    fn new(line: usize, text: &str, length: usize, splitter: &mut Splitter) -> Self {
         let text = if is_comment(text) {
             text.trim_start().trim_start_matches('#')
         } else {
             text
         };
         let divides = |&separator: &char| {
-            let names = split(text, Some(separator));
+            let names = splitter.split(text, Some(separator));
             names.iter().filter(|name| !name.is_empty()).count() > 1
         };
-        let separator = [';', '\t', ','].into_iter().find(divides);
+        let separator = SEPARATORS.into_iter().find(divides);
         let mut headings: Vec<String> = Vec::new();
-        for word in split(text, separator) {
+        for word in splitter.split(text, separator) {
             match headings.last_mut() {
                 Some(last) if separator.is_none() && word.starts_with(['[', '(']) => {
                     *last += &format!(" {word}")
@@ -144,19 +150,4 @@ pub fn is_comment(line: &str) -> bool {
     line.trim_start()
         .strip_prefix('#')
         .is_some_and(|rest| !errors.iter().any(|error| rest.starts_with(error)))
-}
-
-/// Splits at the separator, or else at spaces, except between quotes. An empty last item is dropped.
-pub fn split(line: &str, separator: Option<char>) -> Vec<String> {
-    let mut is_quoted = false;
-    let items = line.split(|letter: char| {
-        is_quoted ^= letter == '"';
-        !is_quoted && separator.map_or(letter.is_whitespace(), |separator| letter == separator)
-    });
-    let items = items.map(|item| item.trim().trim_matches('"').trim().to_owned());
-    let mut items: Vec<_> = items
-        .filter(|item| separator.is_some() || !item.is_empty())
-        .collect();
-    items.pop_if(|item| item.is_empty());
-    items
 }

@@ -2,6 +2,7 @@
 
 mod header;
 mod numbers;
+mod split;
 #[cfg(test)]
 mod tests;
 mod units;
@@ -12,8 +13,9 @@ use super::Expression;
 use super::reader::Range;
 use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
-use header::{Header, KNOWN, is_comment, split};
+use header::{Header, KNOWN, is_comment};
 use numbers::Marks;
+use split::Splitter;
 use units::Conversion;
 
 const LARGEST_FILE_MIB: usize = 64;
@@ -55,7 +57,7 @@ impl Extent {
             );
         }
         let is_sliver = upper - lower < LEAST_SHARE_USED * (last - first);
-        Ok(is_sliver.then(|| format!("warning: {}: {ranges}; {remedy}", self.place)))
+        Ok(is_sliver.then(|| format!("{}: {ranges}; {remedy}", self.place)))
     }
 }
 
@@ -87,9 +89,10 @@ impl Profile {
                 .at(place)
                 .help("give a line of names, such as  x,u,T,p,  and then the numbers")
         };
+        let mut splitter = Splitter::new();
         let mut profile = Self {
             place: place.into(),
-            header: Header::find(&lines).ok_or_else(empty)?,
+            header: Header::find(&lines, &mut splitter).ok_or_else(empty)?,
             rows: Vec::new(),
         };
         let unnamed = || {
@@ -104,7 +107,7 @@ impl Profile {
             .iter()
             .filter(|(_, text)| !is_comment(text))
         {
-            let items = profile.items(text);
+            let items = profile.items(text, &mut splitter);
             items.iter().for_each(|item| marks.note(line, item));
             if marks.are_mixed() {
                 return Err(profile
@@ -158,8 +161,8 @@ impl Profile {
     }
 
     /// The last may be empty.
-    fn items(&self, row: &str) -> Vec<String> {
-        let mut items = split(row, self.header.separator);
+    fn items(&self, row: &str, splitter: &mut Splitter) -> Vec<String> {
+        let mut items = splitter.split(row, self.header.separator);
         let is_open = self
             .header
             .separator

@@ -5,7 +5,7 @@ const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 /// An item with at most one mark, and whether the item alone shows that to be its decimal mark.
 fn ungrouped(item: &str) -> (String, bool) {
-    let item = item.replace(['d', 'D'], "e").replace('−', "-");
+    let item = item.replace('−', "-");
     for spacer in SPACERS.into_iter().chain([',', '.']) {
         let whole_end = item
             .rfind(['.', ','])
@@ -38,7 +38,7 @@ fn is_in_thousands(text: &str, spacer: char) -> bool {
 pub fn parse(item: &str) -> Option<f64> {
     item.parse()
         .ok()
-        .or_else(|| ungrouped(item).0.replace(',', ".").parse().ok())
+        .or_else(|| crate::input::number(&ungrouped(item).0.replace(',', ".")))
 }
 
 pub fn is_number(item: &str) -> bool {

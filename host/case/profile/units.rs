@@ -1,6 +1,6 @@
 //! The units that a profile's headings may give.
 
-use eider_device::chemistry::ATMOSPHERE;
+use eider_chemistry::ATMOSPHERE;
 
 /// A value in SI units is the file's times the first, plus the second.
 pub type Conversion = [f64; 2];

@@ -12,7 +12,7 @@ use crate::case::Expression;
 use crate::case::document::{Node, Value};
 use crate::case::expression::{Scope, Term, compile};
 use crate::error::{Error, Result};
-use crate::suggest::suggestion;
+use crate::input::suggestion;
 
 /// Up to here every whole number is an `f64`.
 const LARGEST_COUNT: f64 = (1_u64 << 53) as f64;

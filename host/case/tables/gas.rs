@@ -3,12 +3,27 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use eider_device::flow::mixture::SURROGATE_GAS;
+use eider_layout::mixture::SURROGATE_GAS;
 
+use crate::case::keys::{Keys, only};
 use crate::case::reader::{POSITIVE, Range, Section};
 use crate::case::{Diffusion, Gas, Mixture, SubgridModel, Thickening, Transport, Viscosity};
 use crate::chemistry::{Mechanism, Settings, samples};
 use crate::error::Result;
+
+#[rustfmt::skip]
+pub const KEYS: &[Keys] = &[
+    Keys::of("gas", &["gamma", "R", "viscosity", "prandtl", "mechanism", "phase", "transport", "scalars"]).with(&[
+        only(&["prandtl"], &["mechanism"], "a viscosity"),
+        only(&["gamma", "R", "viscosity"], &["mechanism"], "one gas, and a mechanism gives its own"),
+        only(&["phase", "transport"], &[], "a mechanism"),
+    ]),
+    Keys::of("gas.viscosity", &["reference", "T", "sutherland"]),
+    Keys::of("chemistry", &["enabled", "rtol", "atol", "frozen_below", "c_reg"]),
+    Keys::of("mhd", &["gamma"]),
+    Keys::of("les", &["model", "thickened_flame"]),
+    Keys::of("les.thickened_flame", &["thickness", "speed", "T_unburnt", "T_burnt", "cells"]),
+];
 
 pub const MIXTURE_GAS: Gas = Gas {
     gamma: SURROGATE_GAS.gamma,

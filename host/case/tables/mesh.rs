@@ -3,11 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 
+use crate::case::keys::{Keys, only};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{BoxSettings, BoxShape, MeshSettings, MeshSource, Periodic};
 use crate::error::{Error, Result};
+
+#[rustfmt::skip]
+pub const KEYS: &[Keys] = &[
+    Keys::of("mesh", &["file", "scale", "cells", "lower", "upper", "shape", "jitter", "map", "periodic", "axisymmetric"]).with(&[
+        only(&["scale"], &["cells"], "a mesh file"),
+        only(&["lower", "upper", "shape", "jitter", "map"], &["file"], "a box"),
+    ]),
+];
 
 pub const AXES: [&str; 3] = ["x", "y", "z"];
 

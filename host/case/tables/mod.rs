@@ -1,16 +1,29 @@
 //! Turns each table of a case into its settings. The defaults are here.
 
+pub mod boundary;
 mod composition;
-pub mod flow;
 pub mod gas;
 pub mod mesh;
 pub mod run;
+pub mod scalars;
+pub mod sources;
 pub mod state;
 
 pub use mesh::AXES;
 
+use super::keys::Keys;
 use super::{Flux, MhdSolver};
 use crate::backend::Carrier;
+
+pub const KEYS: [&[Keys]; 7] = [
+    mesh::KEYS,
+    gas::KEYS,
+    state::KEYS,
+    boundary::KEYS,
+    scalars::KEYS,
+    sources::KEYS,
+    run::KEYS,
+];
 
 /// The names that a key may take, if it is a choice.
 pub fn choices(key: &str) -> Vec<&'static str> {
@@ -20,7 +33,7 @@ pub fn choices(key: &str) -> Vec<&'static str> {
     let mut names = match key {
         "mesh.shape" => names(&mesh::SHAPES.concat()),
         "gas.transport" => names(gas::DIFFUSIONS),
-        "boundary.type" => names(flow::CONDITIONS),
+        "boundary.type" => names(boundary::CONDITIONS),
         "scheme.reconstruction" => [names(run::RECONSTRUCTIONS), vec!["plm"]].concat(),
         "scheme.limiter" => names(run::LIMITERS),
         "scheme.flux" => [names(Flux::BY_NAME), names(MhdSolver::BY_NAME)].concat(),

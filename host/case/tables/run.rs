@@ -1,17 +1,34 @@
 //! Reads `[scheme]`, `[time]`, `[output]` and `[parallel]`.
 
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 
 use super::mesh::AXES;
 use super::state::Fluid;
 use crate::backend::Carrier;
+use crate::case::keys::{Keys, only};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{
-    Field, Flux, Limiter, MhdSolver, Output, Parallel, Partitioner, Precision, Reconstruction,
-    Scheme, Steady, StepSize, Time,
+    Flux, Limiter, MhdSolver, Output, Parallel, Partitioner, Precision, Reconstruction, Scheme,
+    Steady, StepSize, Time,
 };
 use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
+use crate::fields::QUANTITIES;
+
+#[rustfmt::skip]
+pub const KEYS: &[Keys] = &[
+    Keys::of("scheme", &["reconstruction", "limiter", "flux", "low_mach", "double_flux", "tables"]).with(&[
+        only(&["low_mach", "double_flux", "tables"], &[], "a case that has no [mhd]"),
+        only(&["limiter"], &["reconstruction"], "reconstruction = \"muscl\""),
+    ]),
+    Keys::of("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance"]).with(&[
+        only(&["tolerance"], &["steady"], "steady = true"),
+    ]),
+    Keys::of("output", &["every", "fields", "history_every", "checkpoint_every", "checkpoint_seconds", "keep_checkpoints", "snapshots", "forces", "probes"]).with(&[
+        only(&["every", "fields"], &["snapshots"], "snapshots = true"),
+    ]),
+    Keys::of("parallel", &["partition", "exchange"]),
+];
 
 type ReadReconstruction = fn(&mut Section) -> Result<Reconstruction>;
 
@@ -33,13 +50,7 @@ pub(super) const LIMITERS: &[(&str, Limiter)] = &[
 pub(super) const PRECISIONS: &[(&str, Precision)] =
     &[("f64", Precision::Double), ("f32", Precision::Single)];
 
-const FIELDS: &[(&str, Field)] = &[
-    ("rho", Field::Density),
-    ("velocity", Field::Velocity),
-    ("p", Field::Pressure),
-    ("T", Field::Temperature),
-    ("volume", Field::Volume),
-];
+const ALL_FRACTIONS: &str = "Y";
 
 pub(super) const PARTITIONERS: &[(&str, Partitioner)] = &[
     ("multi-jagged", Partitioner::MultiJagged),
@@ -47,26 +58,10 @@ pub(super) const PARTITIONERS: &[(&str, Partitioner)] = &[
     ("graph", Partitioner::Graph),
 ];
 
-fn name_in<T: PartialEq>(choices: &[(&'static str, T)], value: T) -> &'static str {
-    let choice = choices.iter().find(|(_, choice)| *choice == value);
-    choice.expect("every value is listed").0
-}
-
 impl Partitioner {
     pub fn name(self) -> &'static str {
-        name_in(PARTITIONERS, self)
-    }
-}
-
-impl Field {
-    /// Its name in case files, given the names of the species.
-    pub fn name(self, species: &[&str]) -> String {
-        match self {
-            Self::Magnetic => "B".into(),
-            Self::Fractions => "Y".into(),
-            Self::Fraction(index) => format!("Y_{}", species[index]),
-            _ => name_in(FIELDS, self).into(),
-        }
+        let choice = PARTITIONERS.iter().find(|(_, choice)| *choice == self);
+        choice.expect("every partitioner is listed").0
     }
 }
 
@@ -143,26 +138,33 @@ fn steady(table: &mut Section) -> Result<Option<Steady>> {
 }
 
 pub fn output(mut table: Section, fluid: Fluid) -> Result<Output> {
-    let mechanism = fluid.mechanism;
-    let species = mechanism.map_or(Vec::new(), Mechanism::species_names);
-    let usual: Vec<_> = FIELDS
-        .iter()
-        .map(|&(_, field)| field)
-        .chain(mechanism.map(|_| Field::Fractions))
-        .chain(fluid.is_magnetised.then_some(Field::Magnetic))
+    let species = fluid.mechanism.map_or(Vec::new(), Mechanism::species_names);
+    let fractions: Vec<_> = species.iter().map(|name| format!("Y_{name}")).collect();
+    let quantities = || {
+        QUANTITIES
+            .iter()
+            .filter(|quantity| fluid.is_magnetised || !quantity.is_magnetic)
+    };
+    let transported = fluid
+        .mechanism
+        .map(|_| ALL_FRACTIONS)
+        .into_iter()
+        .chain(fluid.scalars.iter().map(|scalar| &scalar.name[..]));
+    let usual: Vec<_> = quantities()
+        .filter(|quantity| quantity.is_default)
+        .map(|quantity| quantity.name)
+        .chain(transported.clone())
         .collect();
-    let fields: Vec<_> = usual
-        .iter()
-        .copied()
-        .chain((0..species.len()).map(Field::Fraction))
-        .collect();
-    let names: Vec<_> = fields.iter().map(|field| field.name(&species)).collect();
-    let choices: Vec<_> = names.iter().map(String::as_str).zip(fields).collect();
+    let names = quantities()
+        .map(|quantity| quantity.name)
+        .chain(transported)
+        .chain(fractions.iter().map(String::as_str));
+    let choices: Vec<_> = names.map(|name| (name, name)).collect();
     let probes = table.or_list::<f64>("probes", []).items();
     let mut output = Output {
         snapshots: table.or("snapshots", true).flag()?,
         every: None,
-        fields: usual.clone(),
+        fields: expanded(&usual, &fractions),
         history_every: table.or("history_every", 10).count(1)?,
         checkpoint_every: table.optional("checkpoint_every", |steps| steps.count(1))?,
         checkpoint_seconds: table.or("checkpoint_seconds", 900).number(POSITIVE)?,
@@ -176,14 +178,23 @@ pub fn output(mut table: Section, fluid: Fluid) -> Result<Output> {
     };
     if output.snapshots {
         output.every = table.optional("every", |time| time.number(POSITIVE))?;
-        output.fields = table
-            .or_list(
-                "fields",
-                choices[..usual.len()].iter().map(|&(name, _)| name),
-            )
+        let given = table
+            .or_list("fields", usual)
             .distinct_list(1..=usize::MAX, |item| item.choice(&choices))?;
+        output.fields = expanded(&given, &fractions);
     }
     Ok(output)
+}
+
+/// Puts the name of each mass fraction in place of that for all.
+fn expanded(names: &[&str], fractions: &[String]) -> Vec<String> {
+    let has_all = names.contains(&ALL_FRACTIONS);
+    let expand = |&name: &&str| match name {
+        ALL_FRACTIONS => fractions.to_vec(),
+        _ if has_all && name.starts_with("Y_") => Vec::new(),
+        _ => vec![name.to_owned()],
+    };
+    names.iter().flat_map(expand).collect()
 }
 
 fn kept_checkpoints(setting: &Setting) -> Result<Option<usize>> {

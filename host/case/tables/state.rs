@@ -3,21 +3,32 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use eider_device::expression::Operation;
+use eider_core::expression::Operation;
 
 use super::composition::masses;
 use crate::case::expression::Term;
+use crate::case::keys::{Keys, only};
 use crate::case::profile::{Extent, Profile};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
-use crate::case::{Expression, Gas, StateFields, Temperature};
+use crate::case::{Expression, Gas, ScalarSpec, StateFields, Temperature};
 use crate::chemistry::Mechanism;
 use crate::error::Result;
+
+#[rustfmt::skip]
+pub const KEYS: &[Keys] = &[
+    Keys::of("initial", &["rho", "p", "T", "velocity", "X", "Y", "phi", "fuel", "oxidiser", "B", "A", "profile"]).with(&[
+        only(&["X", "Y", "phi"], &[], "a mechanism"),
+        only(&["B", "A"], &[], "[mhd]"),
+        only(&["fuel", "oxidiser"], &["X", "Y"], "a mechanism, and phi"),
+    ]),
+];
 
 #[derive(Clone, Copy)]
 pub struct Fluid<'a> {
     pub gas: Gas,
     pub mechanism: Option<&'a Mechanism>,
     pub is_magnetised: bool,
+    pub scalars: &'a [ScalarSpec],
 }
 
 impl Fluid<'_> {
@@ -76,7 +87,13 @@ impl Fluid<'_> {
                 );
             }
         }
+        let scalar = |scalar: &ScalarSpec| {
+            table
+                .or(&scalar.name, scalar.default)
+                .expression(Range::Any)
+        };
         Ok(StateFields {
+            scalars: self.scalars.iter().map(scalar).collect::<Result<_>>()?,
             magnetism,
             density,
             pressure,
@@ -88,14 +105,30 @@ impl Fluid<'_> {
         })
     }
 
+    /// For a boundary that prescribes only a part of a state.
+    pub fn harmless_state(self, table: &Section) -> StateFields {
+        let one = Expression::constant(1.0);
+        StateFields {
+            masses: vec![one.clone(); self.mechanism.map_or(0, Mechanism::species_count)],
+            scalars: vec![one.clone(); self.scalars.len()],
+            density: one.clone(),
+            pressure: one,
+            temperature: Temperature::InNeither,
+            magnetism: Vec::new(),
+            velocity: [0.0; 3].map(Expression::constant),
+            place: table.place(),
+            velocity_place: table.place(),
+        }
+    }
+
     fn density_and_pressure(
         self,
         table: &mut Section,
         profile: Option<&Profile>,
     ) -> Result<(Expression, Expression, Temperature)> {
-        const KEYS: [&str; 3] = ["rho", "p", "T"];
-        table.at_most(2, &KEYS)?;
-        let settings = KEYS.map(|key| table.get(key));
+        const TRIO: [&str; 3] = ["rho", "p", "T"];
+        table.at_most(2, &TRIO)?;
+        let settings = TRIO.map(|key| table.get(key));
         let given = |setting: &Setting| setting.expression(POSITIVE);
         // For one gas the law folds into the expressions, which checks constants at once.
         match (&settings, self.mechanism) {
@@ -113,11 +146,11 @@ impl Fluid<'_> {
             .each_ref()
             .map(|setting| setting.as_ref().map(given).transpose());
         let mut fields = [density?, pressure?, temperature?];
-        for index in (0..KEYS.len()).rev() {
+        for index in (0..TRIO.len()).rev() {
             if let (Some(profile), None, 0..2) =
                 (profile, &fields[index], fields.iter().flatten().count())
             {
-                fields[index] = profile.column(KEYS[index], POSITIVE)?;
+                fields[index] = profile.column(TRIO[index], POSITIVE)?;
             }
         }
         match fields {

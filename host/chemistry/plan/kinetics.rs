@@ -1,11 +1,11 @@
 //! The tables from which kernels find rates of progress.
 
-use eider_device::chemistry::pressure::{self, Chebyshev, Falloff, PressureLevel};
-use eider_device::chemistry::rates::{self, Arrhenius, Details, Form, Kinetics, Law};
-use eider_device::chemistry::{Power, Tail};
+use eider_chemistry::pressure::{self, Chebyshev, Falloff, PressureLevel};
+use eider_chemistry::rates::{self, Arrhenius, Details, Form, Kinetics, Law};
+use eider_chemistry::{Power, Tail};
 
 use super::tape::Slot;
-use crate::backend::Store;
+use crate::backend::{Arguments, Device, arguments};
 use crate::chemistry::reaction::{Amounts, Broadening, Rate, Reaction, amount_of};
 use crate::error::Result;
 
@@ -172,18 +172,18 @@ impl Tables {
         }
     }
 
-    pub fn upload(&self, store: &mut Store) -> Result<Kinetics> {
-        Ok(Kinetics {
-            reactions: store.upload(&self.reactions)?,
-            details: store.upload(&self.details)?,
-            powers: store.upload(&self.powers)?,
-            falloffs: store.upload(&self.falloffs)?,
-            pressure_levels: store.upload(&self.pressure_levels)?,
-            pressure_terms: store.upload(&self.pressure_terms)?,
-            chebyshevs: store.upload(&self.chebyshevs)?,
-            chebyshev_terms: store.upload(&self.chebyshev_terms)?,
+    pub fn upload(&self, device: &Device) -> Result<Arguments<Kinetics>> {
+        Ok(arguments!(Kinetics {
+            reactions: device.upload(&self.reactions)?,
+            details: device.upload(&self.details)?,
+            powers: device.upload(&self.powers)?,
+            falloffs: device.upload(&self.falloffs)?,
+            pressure_levels: device.upload(&self.pressure_levels)?,
+            pressure_terms: device.upload(&self.pressure_terms)?,
+            chebyshevs: device.upload(&self.chebyshevs)?,
+            chebyshev_terms: device.upload(&self.chebyshev_terms)?,
             regular_below: self.regular_below,
-        })
+        }))
     }
 }
 

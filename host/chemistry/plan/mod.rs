@@ -9,13 +9,13 @@ mod tape;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use eider_device::chemistry::react::KEPT_STAGES;
-use eider_device::chemistry::system::{Slots, System};
-use eider_device::chemistry::tape::Tape;
+use eider_chemistry::react::KEPT_STAGES;
+use eider_chemistry::system::{Slots, System};
+use eider_chemistry::tape::Tape;
 
 use super::reaction::{Amounts, Rate, Reaction};
 use super::{Mechanism, thermo};
-use crate::backend::Store;
+use crate::backend::{Arguments, Device, arguments};
 use crate::error::{Error, Result};
 use sparse::{Factors, Matrix};
 use tape::{Sequence, Slot, Term};
@@ -262,25 +262,25 @@ impl Plan {
         Some(())
     }
 
-    pub fn upload_tape(&self, sums: &Sequence, store: &mut Store) -> Result<Tape> {
+    pub fn upload_tape(&self, sums: &Sequence, device: &Device) -> Result<Arguments<Tape>> {
         sums.upload(
             self.slots.count,
             [self.constant(0.0), self.constant(-1.0)],
-            store,
+            device,
         )
     }
 
-    pub fn upload(&self, mechanism: &Mechanism, store: &mut Store) -> Result<System> {
-        Ok(System {
+    pub fn upload(&self, mechanism: &Mechanism, device: &Device) -> Result<Arguments<System>> {
+        Ok(arguments!(System {
             slots: self.slots,
-            thermo: thermo::upload(&mechanism.species, store)?,
-            kinetics: self.kinetics.upload(store)?,
-            constants: store.upload(&self.constants)?,
-            colliders: self.upload_tape(&self.colliders, store)?,
-            production: self.upload_tape(&self.production, store)?,
-            factorisation: self.upload_tape(&self.factorisation, store)?,
-            solution: self.upload_tape(&self.solution, store)?,
-        })
+            thermo: thermo::upload(&mechanism.species, device)?,
+            kinetics: self.kinetics.upload(device)?,
+            constants: device.upload(&self.constants)?,
+            colliders: self.upload_tape(&self.colliders, device)?,
+            production: self.upload_tape(&self.production, device)?,
+            factorisation: self.upload_tape(&self.factorisation, device)?,
+            solution: self.upload_tape(&self.solution, device)?,
+        }))
     }
 }
 

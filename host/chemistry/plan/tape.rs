@@ -1,8 +1,8 @@
 //! Turns a sequence of sums into a tape: levels, in each of which no sum depends on another.
 
-use eider_device::chemistry::tape::{Bundle, Tape, Task};
+use eider_chemistry::tape::{Bundle, Tape, Task};
 
-use crate::backend::Store;
+use crate::backend::{Arguments, Device, arguments};
 use crate::error::Result;
 
 pub type Slot = u32;
@@ -102,10 +102,10 @@ impl Sequence {
     }
 
     /// `padding` must be a product that is minus zero, which changes no sum.
-    pub fn upload(&self, slots: u32, padding: Term, store: &mut Store) -> Result<Tape> {
+    pub fn upload(&self, slots: u32, padding: Term, device: &Device) -> Result<Arguments<Tape>> {
         let has_short_slots = slots <= 1 << u16::BITS;
         let (mut ends, mut tasks, mut bundles) = (Vec::new(), Vec::new(), Vec::new());
-        let least_part = if store.device.is_gpu() {
+        let least_part = if device.is_gpu() {
             LEAST_PART
         } else {
             usize::MAX
@@ -136,11 +136,11 @@ impl Sequence {
         }
         tasks.push(Task::default());
         bundles.push(Bundle::default());
-        Ok(Tape {
-            levels: store.upload(&ends)?,
-            tasks: store.upload(&tasks)?,
-            bundles: store.upload(&bundles)?,
+        Ok(arguments!(Tape {
+            levels: device.upload(&ends)?,
+            tasks: device.upload(&tasks)?,
+            bundles: device.upload(&bundles)?,
             has_short_slots,
-        })
+        }))
     }
 }

@@ -1,6 +1,6 @@
 //! A reaction's equation, such as `2 OH (+M) <=> H2O2 (+M)`.
 
-use super::yaml::{self, Node};
+use super::yaml::Node;
 use crate::error::Result;
 
 const MOST_TERMS: usize = 100;
@@ -72,7 +72,7 @@ fn side<'a>(words: &[&'a str]) -> std::result::Result<Side<'a>, &'static str> {
             ["M"] => return Err("has two third bodies on one side"),
             [name] => terms.push((name, 1.0)),
             [amount, name] => {
-                let amount = yaml::number(amount).filter(|amount| amount.abs() <= 1e6);
+                let amount = crate::input::number(amount).filter(|amount| amount.abs() <= 1e6);
                 terms.push((
                     name,
                     amount.ok_or("has a term whose coefficient is not a number")?,

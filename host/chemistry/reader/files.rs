@@ -9,7 +9,7 @@ use super::notes::Notes;
 use super::units::Units;
 use super::yaml::{self, Node};
 use crate::error::{Error, Result};
-use crate::suggest::nearest;
+use crate::input::{as_utf8, nearest};
 
 /// In bytes.
 const LARGEST_FILE: usize = 32 << 20;
@@ -34,7 +34,11 @@ pub struct Section {
 pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|file| {
+            as_utf8(file)
+                .take(LARGEST_FILE as u64 + 1)
+                .read_to_end(&mut bytes)
+        })
         .map_err(|error| {
             Error::input(format!(
                 "cannot read the mechanism {}: {error}",
@@ -49,22 +53,7 @@ pub fn read_text(path: &Path) -> Result<String> {
             LARGEST_FILE >> 20
         )));
     }
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &bytes
-                .as_chunks()
-                .0
-                .iter()
-                .copied()
-                .map(unit)
-                .collect::<Vec<_>>(),
-        )
-    };
-    Ok(match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        all => String::from_utf8_lossy(all).into_owned(),
-    })
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn document(text: &str, path: &Path, notes: &Notes) -> Result<Node> {

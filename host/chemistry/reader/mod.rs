@@ -21,7 +21,7 @@ use super::Mechanism;
 use super::reaction::Reaction;
 use super::species::{Names, Species};
 use crate::error::Result;
-use crate::suggest::suggestion;
+use crate::input::suggestion;
 use elements::Elements;
 use files::Files;
 use yaml::Node;

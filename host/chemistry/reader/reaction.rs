@@ -7,7 +7,7 @@ use super::{collider, rates};
 use crate::chemistry::reaction::{Amounts, Collider, Rate, Reaction, amount_of, merged};
 use crate::chemistry::species::{Names, Species};
 use crate::error::Result;
-use crate::suggest::suggestion;
+use crate::input::suggestion;
 
 /// Of an element, relative to its atoms on both sides. Lumped reactions round their coefficients.
 const LARGEST_IMBALANCE: f64 = 1e-4;

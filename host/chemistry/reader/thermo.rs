@@ -1,6 +1,7 @@
 //! A species' thermo, of whatever model, as NASA's nine coefficients.
 
-use eider_device::chemistry::{ATMOSPHERE, GAS_CONSTANT};
+use eider_chemistry::ATMOSPHERE;
+use eider_core::thermo::GAS_CONSTANT;
 
 use super::units::Units;
 use super::yaml::Node;

@@ -1,8 +1,9 @@
 //! Units: the defaults that a `units` entry sets, and those written after a number.
 
-use eider_device::chemistry::{ATMOSPHERE, GAS_CONSTANT};
+use eider_chemistry::ATMOSPHERE;
+use eider_core::thermo::GAS_CONSTANT;
 
-use super::yaml::{self, Node};
+use super::yaml::Node;
 use crate::error::Result;
 
 /// Per kmol.
@@ -63,7 +64,10 @@ impl Unit {
             let (name, power) = factor.split_once('^').unwrap_or((factor, "1"));
             // Cantera also reads `/s`.
             let name = if part == "/" { "1" } else { name.trim() };
-            let (named, power) = (Self::named(name)?, sign * yaml::number(power.trim())?);
+            let (named, power) = (
+                Self::named(name)?,
+                sign * crate::input::number(power.trim())?,
+            );
             unit.size *= libm::pow(named.size, power);
             unit.dimension =
                 std::array::from_fn(|base| unit.dimension[base] + power * named.dimension[base]);
@@ -231,7 +235,9 @@ fn convert(
     let inline = node
         .as_text()
         .and_then(|text| text.split_once(char::is_whitespace));
-    let value = match inline.and_then(|(number, unit)| Some((yaml::number(number)?, unit.trim()))) {
+    let value = match inline
+        .and_then(|(number, unit)| Some((crate::input::number(number)?, unit.trim())))
+    {
         None => node.number()? * default,
         Some((number, unit)) => {
             let wrong = || {

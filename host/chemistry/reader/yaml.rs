@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::notes::Notes;
 use crate::error::{Error, Result};
-use crate::suggest::nearest;
+use crate::input::{nearest, number};
 
 const DEEPEST_NESTING: usize = 32;
 /// An alias counts for all that it stands for.
@@ -295,13 +295,6 @@ impl Node {
             .error(format!("{what} {self} is not supported"))
             .help(format!("use one of: {}", choices.join(", "))))
     }
-}
-
-pub fn number(text: &str) -> Option<f64> {
-    text.replace(['d', 'D'], "e")
-        .parse()
-        .ok()
-        .filter(|number: &f64| number.is_finite())
 }
 
 impl Display for Node {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Mechanism;
 use crate::error::{Error, Result};
-use crate::suggest::suggestion;
+use crate::input::suggestion;
 
 pub const HYDROGEN: &str = include_str!("../../../cases/hydrogen.yaml");
 pub const FORMS: &str = include_str!("forms.yaml");

@@ -5,12 +5,12 @@ mod theory;
 
 use std::array::from_fn;
 
-use eider_device::chemistry::transport::{PairFit, REFERENCE_TEMPERATURE, SpeciesFit, TERMS};
-use eider_device::chemistry::{GAS_CONSTANT, Transport};
-use eider_device::exponential::polynomial;
+use eider_core::exponential::polynomial;
+use eider_core::thermo::GAS_CONSTANT;
+use eider_core::transport::{PairFit, REFERENCE_TEMPERATURE, SpeciesFit, TERMS, Transport};
 
 use super::species::Species;
-use crate::backend::Store;
+use crate::backend::{Arguments, Device, arguments};
 use crate::error::{Error, Result};
 use theory::Encounter;
 
@@ -118,12 +118,12 @@ impl Fits {
         alone.or_else(|| rows.position(|(own, pairs)| !is_sound(own, pairs)))
     }
 
-    pub fn upload(&self, store: &mut Store) -> Result<Transport> {
-        Ok(Transport {
-            species: store.upload(&self.species)?,
-            pairs: store.upload(&self.pairs)?,
+    pub fn upload(&self, device: &Device) -> Result<Arguments<Transport>> {
+        Ok(arguments!(Transport {
+            species: device.upload(&self.species)?,
+            pairs: device.upload(&self.pairs)?,
             range: self.range,
-        })
+        }))
     }
 }
 

@@ -3,7 +3,7 @@
 
 use std::f64::consts::{FRAC_2_PI, PI};
 
-use eider_device::chemistry::GAS_CONSTANT;
+use eider_core::thermo::GAS_CONSTANT;
 
 use super::collisions::Integrals;
 use crate::chemistry::species::Molecule;

@@ -5,10 +5,10 @@ use std::fmt::{self, Display};
 use std::path::Path;
 use std::time::Instant;
 
-use eider_device::chemistry::ATMOSPHERE;
+use eider_chemistry::ATMOSPHERE;
 use serde::Serialize;
 
-use crate::backend::{Device, Store};
+use crate::backend::Device;
 use crate::chemistry::{Mechanism, Reactor, Reactors, Settings, samples};
 use crate::error::{Error, Result};
 
@@ -89,8 +89,7 @@ impl Workload {
 
     pub fn measure(&self, mechanism: &Mechanism, device: &Device) -> Result<Figures> {
         let states = self.states(mechanism, device)?;
-        let mut store = Store::new(device);
-        let reactors = Reactors::new(mechanism, &Settings::DEFAULT, self.cells, &mut store)?;
+        let reactors = Reactors::new(mechanism, &Settings::DEFAULT, self.cells, device)?;
         Ok(Figures {
             device: device.name(),
             cells: self.cells,
@@ -110,8 +109,7 @@ impl Workload {
             span: self.duration * state as f64 / (STATES - 1) as f64,
             step: 0.0,
         };
-        let mut store = Store::new(device);
-        let reactors = Reactors::new(mechanism, &Settings::DEFAULT, STATES, &mut store)?;
+        let reactors = Reactors::new(mechanism, &Settings::DEFAULT, STATES, device)?;
         reactors.write(&(0..STATES).map(until).collect::<Vec<_>>())?;
         let program = device.prepare(reactors.launches(STATES))?;
         program.run()?;

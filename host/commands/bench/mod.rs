@@ -12,12 +12,12 @@ use serde::Serialize;
 
 use super::hpcg_report::describe;
 use super::{Ending, Hardware, Overrides, note, print, print_json};
+use crate::backend::Limits;
 use crate::error::{Error, Result};
 use crate::hpcg::{self, Format, Ordering, Plan, Settings};
-use crate::limits::Limits;
+use crate::input::suggestion;
 use crate::output;
 use crate::ranks::World;
-use crate::suggest::suggestion;
 use results::Results;
 
 const HPCG: [(&str, Format); 2] = [("hpcg_dia", Format::Dia), ("hpcg_ell", Format::Ell)];
@@ -136,7 +136,7 @@ pub fn bench(options: &Options, world: &World) -> Result<Ending> {
     }
     outcome?;
     if let Some(path) = &options.roofline {
-        world.on_leader(|| output::write_text(path, &roofline::roofline(&results.rooflines())))?;
+        world.on_root(|| output::write_text(path, &roofline::roofline(&results.rooflines())?))?;
     }
     let comparisons = old.map_or(Vec::new(), |old| results.compare(&old));
     if let (Some(path), true) = (&options.compare, comparisons.is_empty()) {

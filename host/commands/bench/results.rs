@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::roofline::Roofline;
+use crate::backend::{KernelFigures, Limits};
 use crate::error::{Error, Result};
-use crate::limits::Limits;
-use crate::profile::KernelFigures;
 
 /// Runs of one build differ by a percent or two.
 const LEAST_SPEED: f64 = 0.95;

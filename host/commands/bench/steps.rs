@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Instant;
 
 use serde::Serialize;
 
-use crate::backend::Device;
+use crate::backend::{Device, KernelFigures, Limits, Profile, describe_kernels};
 use crate::case::{self, Case, MeshSource};
-use crate::commands::{note, simulate};
+use crate::commands::note;
 use crate::error::{Fault, Result};
-use crate::limits::Limits;
-use crate::partition_stats::PartitionStats;
-use crate::profile::{KernelFigures, Profile, describe_kernels};
-use crate::simulation::Simulation;
+use crate::flow::Arrays;
+use crate::ranks::PartitionStats;
+use crate::simulation::solver_for;
+use crate::solver::Solver;
 
 const TENO5_2D: &str = include_str!("../../../perf/teno5_2d.toml");
 const TENO5_3D: &str = include_str!("../../../perf/teno5_3d.toml");
@@ -91,7 +92,7 @@ pub struct Throughput {
 }
 
 impl Workload {
-    fn case(&self, overrides: &[String]) -> Result<Case> {
+    fn case(&self, overrides: &[String]) -> Result<Rc<Case>> {
         let changes = self
             .changes
             .iter()
@@ -103,6 +104,7 @@ impl Workload {
             Path::new(""),
             &changes.collect::<Vec<_>>(),
         )
+        .map(Rc::new)
     }
 
     pub fn measure(
@@ -112,7 +114,7 @@ impl Workload {
         limits: Limits,
     ) -> Result<Figures> {
         let (start, case) = (Instant::now(), self.case(overrides)?);
-        let mut solver = simulate(&case, device, None)?;
+        let mut solver = set_up(&case, device)?;
         let (setup_seconds, world) = (start.elapsed().as_secs_f64(), device.world());
         let Throughput {
             cells,
@@ -152,7 +154,7 @@ impl Workload {
     pub fn sweep(&self, overrides: &[String], device: &Device) -> Result<Vec<Throughput>> {
         let (case, mut rows) = (self.case(overrides)?, Vec::new());
         let MeshSource::Box(lattice) = &case.mesh.source else {
-            return Ok(vec![time(&mut *simulate(&case, device, None)?)?]);
+            return Ok(vec![time(&mut *set_up(&case, device)?)?]);
         };
         let scaled = |scale: f64| {
             lattice
@@ -168,7 +170,7 @@ impl Workload {
         for scale in smaller.chain([least]).collect::<Vec<_>>().into_iter().rev() {
             let case =
                 self.case(&[overrides, &[format!("mesh.cells={:?}", scaled(scale))]].concat())?;
-            match device.world().agree(simulate(&case, device, None)) {
+            match device.world().agree(set_up(&case, device)) {
                 Ok(mut solver) => rows.push(time(&mut *solver)?),
                 Err(error) if error.fault == Fault::Input && !rows.is_empty() => {
                     note(format!("the sweep ends: {}", error.message()));
@@ -181,7 +183,11 @@ impl Workload {
     }
 }
 
-fn time(solver: &mut dyn Simulation) -> Result<Throughput> {
+fn set_up(case: &Rc<Case>, device: &Device) -> Result<Box<dyn Solver>> {
+    solver_for(case, device, Arrays::fastest(device), None)
+}
+
+fn time(solver: &mut dyn Solver) -> Result<Throughput> {
     solver.advance(WARM_UP_STEPS)?;
     let mut seconds = [0.0; TIMED_RUNS];
     for run in &mut seconds {
@@ -204,7 +210,7 @@ fn time(solver: &mut dyn Simulation) -> Result<Throughput> {
     })
 }
 
-fn profile(solver: &mut dyn Simulation, steps: u64) -> Result<Profile> {
+fn profile(solver: &mut dyn Solver, steps: u64) -> Result<Profile> {
     let (samples, mut profile) = (steps.min(PROFILED_STEPS), Profile::default());
     solver.reset()?;
     for sample in 0..samples {

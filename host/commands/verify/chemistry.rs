@@ -1,6 +1,6 @@
 //! The chemistry cases of `eider verify`: batches of unlike reactors.
 
-use crate::backend::{Device, Store};
+use crate::backend::Device;
 use crate::chemistry::{Mechanism, Reactor, Reactors, Settings, samples};
 use crate::commands::print;
 use crate::error::Result;
@@ -64,12 +64,11 @@ fn reactor(mechanism: &Mechanism, cell: usize, longest: f64) -> Reactor {
 
 /// After two calls, the second of which starts from the first's steps and costs.
 fn outcome(mechanism: &Mechanism, cells: &[Reactor], device: &Device) -> Result<u64> {
-    let mut store = Store::new(device);
     let settings = Settings {
         frozen_below: 500.0,
         ..Settings::DEFAULT
     };
-    let reactors = Reactors::new(mechanism, &settings, cells.len(), &mut store)?;
+    let reactors = Reactors::new(mechanism, &settings, cells.len(), device)?;
     reactors.write(cells)?;
     let program = device.prepare(
         [0; 2]

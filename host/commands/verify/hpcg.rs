@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use crate::backend::Carrier;
-use crate::backend::{Device, DeviceChoice};
+use crate::backend::{Carrier, Device, DeviceChoice, hash_of_limit_kernels};
 use crate::commands::print;
 use crate::error::Result;
 use crate::hpcg::{Format, Ordering, Problem, Settings, validity};
-use crate::limits;
 use crate::ranks::World;
 
 const SIZE: [usize; 3] = [16, 8, 24];
@@ -64,8 +62,12 @@ pub fn failures(
             is_same,
         )?;
     }
-    let expected = one_thread.install(|| limits::hash(&Device::cpu(&World::alone())))?;
-    judge("limits".into(), expected, limits::hash(device)? == expected)?;
+    let expected = one_thread.install(|| hash_of_limit_kernels(&Device::cpu(&World::alone())))?;
+    judge(
+        "limits".into(),
+        expected,
+        hash_of_limit_kernels(device)? == expected,
+    )?;
     Ok((failures, used))
 }
 

@@ -6,16 +6,18 @@ mod tables;
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::rc::Rc;
 
-use eider_device::kernels;
+use eider_core::parallel::Vectors;
 
-use super::{Hardware, print, simulate};
+use super::{Hardware, print};
 use crate::backend::{Device, DeviceChoice};
-use crate::case::{self, Flux, MhdSolver, Reconstruction};
+use crate::case::{self, Case, Flux, MhdSolver, Reconstruction};
 use crate::error::{Error, Result};
-use crate::flow::Solver;
+use crate::flow::Arrays;
 use crate::ranks::World;
-use crate::simulation::Simulation;
+use crate::simulation::solver_for;
+use crate::solver::observe;
 use crate::tables::Sharing;
 
 const CASE: &str = include_str!("gas.toml");
@@ -59,7 +61,7 @@ const PLASMA_CELLS: [&str; 3] = [
 const VISCOUS: &str = "gas.viscosity={ reference = 0.004, T = 1, sutherland = 0.4 }";
 /// Each row's name, its dimensions, and the keys that it sets. They run on the irregular meshes.
 #[rustfmt::skip]
-const FEATURES: [(&str, &[usize], &[&str]); 13] = [
+const FEATURES: &[(&str, &[usize], &[&str])] = &[
     ("walls", &[1, 2, 3], &[VISCOUS, "boundary.3.type=wall", "boundary.3.T=1 + t", "boundary.1.type=outlet", "boundary.1.p=0.4"]),
     ("moving wall", &[2, 3], &["gas.viscosity=0.002", "boundary.3.type=wall", "boundary.3.velocity=[0.2]", "boundary.0.type=inlet"]),
     ("nonreflecting", &[1, 2, 3], &[
@@ -73,14 +75,17 @@ const FEATURES: [(&str, &[usize], &[&str]); 13] = [
     ("axisymmetric teno", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.reconstruction=teno5"]),
     ("graded", &[1, 2, 3], &["scheme.reconstruction=teno5", "define.graded=(9^x - 1)/8"]),
     ("graded roe", &[1, 2, 3], &["scheme.reconstruction=teno3", "scheme.flux=roe", "define.graded=(9^x - 1)/8"]),
+    ("scalars", &[1, 2, 3], &[VISCOUS, "gas.scalars=[dye, ink]", "initial.dye=x < 0.4", "boundary.0.ink=1 + t", "boundary.1.type=outlet", "boundary.1.p=30"]),
+    ("steady scalar", &[2], &["time.steady=true", "boundary=[{ on = '*', type = 'slip' }]", "gas.scalars=[dye]", "initial.dye=x"]),
     ("sigma", &[3], &[VISCOUS, "les.model=sigma", "scheme.reconstruction=teno3"]),
     ("wale", &[3], &[VISCOUS, "les.model=wale"]),
     ("vreman", &[3], &[VISCOUS, "les.model=vreman", "scheme.low_mach=false"]),
 ];
 
 #[rustfmt::skip]
-const MIXTURES: [(&str, &[&str]); 6] = [
+const MIXTURES: &[(&str, &[&str])] = &[
     ("mixture", &[]),
+    ("mixture scalar", &["gas.scalars=[dye]", "initial.dye=x < 0.4"]),
     ("mixture teno", &["scheme.reconstruction=teno4", "gas.transport=none", "boundary.3.type=slip"]),
     ("mixture hll", &["scheme.reconstruction=teno3", "scheme.flux=hll", "chemistry.enabled=false"]),
     ("double flux", &["scheme.double_flux=true", "scheme.flux=roe", "gas.transport=unity-lewis", "chemistry.enabled=false"]),
@@ -164,6 +169,8 @@ struct Outcome {
     state_hash: String,
     /// A row of the history.
     numbers: Vec<u64>,
+    /// A sum over the bits of every cell's residuals.
+    residuals: u64,
     repeated_steps: u64,
     troubled_share: f64,
 }
@@ -171,9 +178,17 @@ struct Outcome {
 /// Says whether every comparison agreed.
 pub fn verify(hardware: &Hardware) -> Result<bool> {
     let device = hardware.open(&World::alone())?;
-    let mut sharings = vec![Sharing::Plain, Sharing::Never];
+    let layout = |sharing, most_unrolled| Arrays {
+        sharing,
+        most_unrolled,
+    };
+    // Lists of faces with offsets take the place of the unrolled loops in the second.
+    let mut layouts = vec![
+        layout(Sharing::Plain, usize::MAX),
+        layout(Sharing::Never, 1),
+    ];
     if device.runs_tensor_kernels() {
-        sharings.push(Sharing::Tensor);
+        layouts.push(layout(Sharing::Tensor, usize::MAX));
     }
     let one_thread = rayon::ThreadPoolBuilder::new()
         .num_threads(1)
@@ -182,18 +197,16 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     let (mut failures, mut repeated_steps) = (0, 0);
     let (divided, mut used) = on_several_ranks(device.is_gpu())?;
     for ((name, text, overrides), divided) in cases().into_iter().zip(divided) {
-        let case = case::parse(text, &name, Path::new(""), &overrides)?;
-        let expected = one_thread
-            .install(|| outcome(&mut *simulate(&case, &Device::cpu(&World::alone()), None)?))?;
+        let read = || case::parse(text, &name, Path::new(""), &overrides).map(Rc::new);
+        let expected = one_thread.install(|| {
+            let device = Device::cpu(&World::alone());
+            outcome(&read()?, &device, Arrays::fastest(&device))
+        })?;
+        let (case, mut verdict) = (read()?, String::from("same bits"));
         let is_teno = matches!(case.scheme.reconstruction, Reconstruction::Teno { .. });
-        let mut verdict = String::from("same bits");
-        for &sharing in &sharings[..if is_teno { sharings.len() } else { 1 }] {
-            let found = match case.mhd {
-                Some(_) => outcome(&mut *simulate(&case, &device, None)?)?,
-                None => outcome(&mut Solver::with_sharing(&case, &device, sharing, None)?)?,
-            };
-            if found != expected {
-                verdict = format!("DIFFERENT with table sharing {sharing:?}");
+        for &arrays in &layouts[..if is_teno { layouts.len() } else { 2 }] {
+            if outcome(&case, &device, arrays)? != expected {
+                verdict = format!("DIFFERENT with {arrays:?}");
                 failures += 1;
             }
         }
@@ -213,7 +226,7 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     used.extend(kernels);
     used.extend(device.kernels_used());
     let can_run = |name: &&str| device.runs_tensor_kernels() || !name.starts_with("smooth_shared");
-    let missed: Vec<_> = kernels::names()
+    let missed: Vec<_> = kernel_names()
         .filter(can_run)
         .filter(|name| !used.contains(name))
         .collect();
@@ -228,14 +241,25 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         format!("FAILED {failures} comparisons")
     };
     print(format!(
-        "{verdict}: {} kernels on {}, against one CPU thread",
+        "{verdict}: {} kernels on {}, against one CPU thread with {} code",
         used.len(),
-        device.name()
+        device.name(),
+        Vectors::chosen().name()
     ))?;
     if !device.is_gpu() {
         print("skipped: the comparison with a GPU")?;
     }
     Ok(failures == 0)
+}
+
+fn kernel_names() -> impl Iterator<Item = &'static str> {
+    eider_common::kernels::names()
+        .chain(eider_tables::kernels::names())
+        .chain(eider_teno::kernels::names())
+        .chain(eider_flow::kernels::names())
+        .chain(eider_chemistry::kernels::names())
+        .chain(eider_mhd::kernels::names())
+        .chain(eider_hpcg::kernels::names())
 }
 
 /// Each case's outcome on ranks that are threads and share one device, and the kernels used.
@@ -250,7 +274,7 @@ fn on_several_ranks(on_gpu: bool) -> Result<(Vec<Outcome>, BTreeSet<&'static str
         let run = |(name, text, mut overrides): (String, _, Vec<String>)| {
             overrides.push("parallel.exchange=mpi-host".into());
             let case = case::parse(text, &name, Path::new(""), &overrides)?;
-            outcome(&mut *simulate(&case, &device, None)?)
+            outcome(&case.into(), &device, Arrays::fastest(&device))
         };
         let outcomes = cases().into_iter().map(run).collect::<Result<_>>()?;
         Ok((outcomes, device.kernels_used()))
@@ -262,16 +286,20 @@ fn on_several_ranks(on_gpu: bool) -> Result<(Vec<Outcome>, BTreeSet<&'static str
 }
 
 /// The run goes through a checkpoint's tables at the start.
-fn outcome(solver: &mut dyn Simulation) -> Result<Outcome> {
+fn outcome(case: &Rc<Case>, device: &Device, arrays: Arrays) -> Result<Outcome> {
+    let solver = &mut *solver_for(case, device, arrays, None)?;
     solver.resume(&solver.solution()?)?;
     solver.finish()?;
+    let rates = solver.rates()?.into_iter().flatten();
     Ok(Outcome {
         state_hash: solver.state_hash()?,
-        numbers: solver
-            .observe()?
+        numbers: observe(solver)?
             .into_iter()
             .map(|(_, value)| value.to_bits())
             .collect(),
+        residuals: solver
+            .world()
+            .sum(rates.fold(0, |sum, rate| sum.wrapping_add(rate.to_bits())))?,
         repeated_steps: solver.clock().repeated_steps,
         troubled_share: solver.counts()?.troubled_share,
     })

@@ -1,12 +1,12 @@
 //! Sorts the open faces into named boundaries.
 
 use bytemuck::{Pod, Zeroable};
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 
 use super::faces::SortedSides;
 use crate::error::{Error, Result};
 use crate::mesh::UNTAGGED;
-use crate::mesh::elements::{ABSENT, Elements, Mark, NONE, find, side_number};
+use crate::mesh::elements::{ABSENT, Elements, Mark, NONE, find};
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::halo::Halo;
 use crate::mesh::points::mean;
@@ -84,8 +84,8 @@ pub(super) fn mark(
     sides: &SortedSides,
     named: NamedFaces,
 ) -> Result<Vec<Mark>> {
-    let end = side_number(layer.owned, 0);
-    let is_open = |side: u32| side < end && sides.partners.as_flattened()[side as usize] == NONE;
+    let end = elements.sides().number(layer.owned, 0);
+    let is_open = |side: u32| side < end && sides.partners[side as usize] == NONE;
     let mut marks = elements.marks[elements.marks_of(0..end)].to_vec();
     let own_nodes = &elements.global_nodes[..layer.whole_nodes];
     let claims = directory.post(named.claims, |claim| claim.corners[0])?;
@@ -110,7 +110,7 @@ pub(super) fn mark(
         .for_each(|mark| is_tagged[mark.side as usize] = true);
     let untagged = elements.group(UNTAGGED).expect("it is always listed");
     for (index, cell) in elements.cells[..layer.owned].iter().enumerate() {
-        let sides = (0..cell.shape.faces().len()).map(|face| side_number(index, face));
+        let sides = (0..cell.shape.faces().len()).map(|face| elements.sides().number(index, face));
         let left_over = sides.filter(|&side| is_open(side) && !is_tagged[side as usize]);
         marks.extend(left_over.map(|side| Mark::open(side, untagged)));
     }

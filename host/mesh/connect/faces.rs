@@ -2,20 +2,18 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use eider_device::geometry::{Cell, MAX_FACES};
 use rayon::prelude::*;
 
 use crate::error::Error;
-use crate::mesh::Side;
 use crate::mesh::buckets::sort_into_buckets;
-use crate::mesh::elements::{Elements, NONE, side_number};
+use crate::mesh::elements::{Elements, NONE};
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::together::FirstFault;
 
 const NODES_PER_TASK: usize = 2048;
 
 /// For each side of each cell, the side that has the same nodes, or `NONE`.
-pub(in crate::mesh) type Partners = Vec<[u32; MAX_FACES]>;
+pub(in crate::mesh) type Partners = Vec<u32>;
 
 /// Every side of every cell, in the order of their keys.
 pub(in crate::mesh) struct SortedSides<'a> {
@@ -27,12 +25,12 @@ pub(in crate::mesh) struct SortedSides<'a> {
 }
 
 /// Visits each side's number and lowest node.
-fn for_each_side(cells: &[Cell], mut visit: impl FnMut(u32, usize)) {
-    for (index, cell) in cells.iter().enumerate() {
+fn for_each_side(elements: &Elements, mut visit: impl FnMut(u32, usize)) {
+    for (index, cell) in elements.cells.iter().enumerate() {
         for (face, corners) in cell.shape.faces().iter().enumerate() {
             let nodes = corners.iter().map(|&corner| cell.nodes[corner as usize]);
             let lowest = nodes.fold(NONE, u32::min);
-            visit(side_number(index, face), lowest as usize);
+            visit(elements.sides().number(index, face), lowest as usize);
         }
     }
 }
@@ -40,12 +38,11 @@ fn for_each_side(cells: &[Cell], mut visit: impl FnMut(u32, usize)) {
 impl<'a> SortedSides<'a> {
     /// The cells must have positive volumes.
     pub fn new(elements: &'a Elements, overlaps: &mut FirstFault<5>) -> Self {
-        let cells = &elements.cells;
         let (starts, mut sides) =
-            sort_into_buckets(elements.nodes.len(), |visit| for_each_side(cells, visit));
+            sort_into_buckets(elements.nodes.len(), |visit| for_each_side(elements, visit));
 
-        let unpaired = |_| [NONE; MAX_FACES].map(AtomicU32::new);
-        let partners: Vec<_> = cells.par_iter().map(unpaired).collect();
+        let numbers = (0..elements.cells.len() * elements.sides().per_cell).into_par_iter();
+        let partners: Vec<_> = numbers.map(|_| AtomicU32::new(NONE)).collect();
         let (mut rest, mut tasks) = (&mut sides[..], Vec::new());
         for first in (0..elements.nodes.len()).step_by(NODES_PER_TASK) {
             let starts = &starts[first..starts.len().min(first + NODES_PER_TASK + 1)];
@@ -54,16 +51,15 @@ impl<'a> SortedSides<'a> {
             (own, rest) = rest.split_at_mut(count as usize);
             tasks.push((starts, own));
         }
-        let pair = |(starts, sides)| pair_up(elements, starts, sides, partners.as_flattened());
+        let pair = |(starts, sides)| pair_up(elements, starts, sides, &partners);
         if let Some((key, cells)) = tasks.into_par_iter().filter_map(pair).min() {
             overlaps.note(key, || overlap(elements, cells));
         }
-        let settled = |sides: [AtomicU32; MAX_FACES]| sides.map(AtomicU32::into_inner);
         Self {
             elements,
             starts,
             sides,
-            partners: partners.into_iter().map(settled).collect(),
+            partners: partners.into_iter().map(AtomicU32::into_inner).collect(),
         }
     }
 
@@ -106,7 +102,8 @@ fn pair_up(
                     partners[other as usize].store(one, Ordering::Relaxed);
                 }
                 _ => {
-                    let cell = |&(_, number): &(_, u32)| Side::numbered(number).cell as usize;
+                    let cell =
+                        |&(_, number): &(_, u32)| elements.sides().side(number).cell as usize;
                     let [a, b, c, d] = face[0].0.0.global(&elements.global_nodes);
                     // At the edge of a halo, a rank sees only some of the cells.
                     let found = (

@@ -2,15 +2,15 @@
 //!
 //! Each corner of each open face gives a probe, which goes to the ranks whose open faces are near it.
 
-use eider_device::math::{Vector, cross, dot, length, max, min, normalised, scale, subtract};
+use eider_core::math::{Vector, cross, dot, length, max, min, normalised, scale, subtract};
 use rayon::prelude::*;
 
 use super::probes::{Branch, Probe, ProbeTree};
 use crate::error::{Error, Result};
-use crate::mesh::elements::{Elements, side_number};
+use crate::mesh::UNTAGGED;
+use crate::mesh::elements::Elements;
 use crate::mesh::points::{Bounds, distance};
 use crate::mesh::together::{bounds, first_fault, send};
-use crate::mesh::{Side, UNTAGGED};
 use crate::ranks::World;
 
 /// A probe is this share of the way from its corner to its face's centre.
@@ -50,7 +50,7 @@ pub(in crate::mesh) fn check_hanging_nodes(world: &World, elements: &Elements) -
         let error = Error::input(format!(
             "the mesh has hanging nodes: {count} face(s) lie against faces with other corners, one at {} on {}",
             elements.describe(elements.face_geometry(side).centre),
-            elements.describe_cell(Side::numbered(side).cell as usize),
+            elements.describe_cell(elements.sides().side(side).cell as usize),
         ));
         (key, error.help(
             "mesh it so that cells meet face to face (in Gmsh, join the parts with BooleanFragments); \
@@ -126,7 +126,7 @@ impl OpenFace<'_> {
     }
 
     fn cell_corners(&self) -> impl Iterator<Item = Vector> {
-        let cell = &self.elements.cells[Side::numbered(self.side).cell as usize];
+        let cell = &self.elements.cells[self.elements.sides().side(self.side).cell as usize];
         cell.corners()
             .iter()
             .map(|&node| self.elements.nodes[node as usize])
@@ -159,9 +159,12 @@ impl OpenFace<'_> {
 
     /// Whether a face opposite has a corner within this one, or just behind it as on a curved interface.
     fn is_touched(&self, tree: &ProbeTree) -> bool {
-        let (elements, cell) = (self.elements, Side::numbered(self.side).cell as usize);
-        let sides =
-            (0..elements.cells[cell].shape.faces().len()).map(|face| side_number(cell, face));
+        let (elements, cell) = (
+            self.elements,
+            self.elements.sides().side(self.side).cell as usize,
+        );
+        let sides = (0..elements.cells[cell].shape.faces().len())
+            .map(|face| elements.sides().number(cell, face));
         let others = sides.filter(|&side| side != self.side);
         let others: Vec<_> = others.map(|side| Plane::new(elements, side)).collect();
         let (plane, reach, round_off) = (

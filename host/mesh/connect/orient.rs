@@ -2,14 +2,13 @@
 //!
 //! Turning a cell round could hide a fold, so matching the faces checks the neighbours later.
 
-use eider_device::geometry::{Cell, CellGeometry, FaceGeometry, Shape};
-use eider_device::math::{Vector, cross, length, max, subtract};
+use eider_core::geometry::{Cell, CellGeometry, FaceGeometry, Shape};
+use eider_core::math::{Vector, cross, length, max, subtract};
 use multiversion::multiversion;
 use rayon::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::mesh::Side;
-use crate::mesh::elements::{Elements, side_number};
+use crate::mesh::elements::Elements;
 use crate::mesh::together::first_fault;
 use crate::ranks::World;
 
@@ -67,9 +66,9 @@ pub(in crate::mesh) fn orient_and_measure(
     first_fault(world, fault)?;
     // Turning a cell round renumbers its faces.
     for (index, key) in marked.into_iter().enumerate() {
-        let cell = Side::numbered(elements.marks[index].side).cell as usize;
+        let cell = elements.sides().side(elements.marks[index].side).cell as usize;
         let faces = 0..elements.cells[cell].shape.faces().len();
-        let mut sides = faces.map(|face| side_number(cell, face));
+        let mut sides = faces.map(|face| elements.sides().number(cell, face));
         let side = sides.find(|&side| elements.face_key(side).0 == key);
         elements.marks[index].side = side.expect("a cell keeps its faces");
     }

@@ -1,7 +1,7 @@
 //! Points just inside the corners of open faces, in a k-d tree of their places and normals.
 
 use bytemuck::{Pod, Zeroable};
-use eider_device::math::{Vector, add};
+use eider_core::math::{Vector, add};
 
 use crate::mesh::points::Bounds;
 use crate::mesh::together::ordered;

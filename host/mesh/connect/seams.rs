@@ -1,6 +1,6 @@
 //! Finds seams: places where parts of a mesh touch without sharing their nodes.
 
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 
 use crate::error::{Error, Result};
 use crate::mesh::UNTAGGED;

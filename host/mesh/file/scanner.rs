@@ -33,7 +33,7 @@ fn is_line_end(byte: u8) -> bool {
 pub(super) fn decode(bytes: &[u8]) -> String {
     match str::from_utf8(bytes) {
         Ok(text) => text.to_owned(),
-        Err(_) => bytes.iter().copied().map(char::from).collect(),
+        Err(_) => encoding_rs::mem::decode_latin1(bytes).into_owned(),
     }
 }
 
@@ -148,14 +148,8 @@ impl<'a> Scanner<'a> {
         value.ok_or_else(|| self.unexpected("a whole number in range", word))
     }
 
-    /// A finite number, whose exponent may be marked by Fortran's `D`.
     pub fn real(&self, word: &[u8]) -> Result<f64> {
-        let parse = |text: &str| {
-            let fortran = || text.replace(['d', 'D'], "e").parse().ok();
-            text.parse::<f64>().ok().or_else(fortran)
-        };
-        let value = str::from_utf8(word).ok().and_then(parse);
-        let value = value.filter(|value| value.is_finite());
+        let value = str::from_utf8(word).ok().and_then(crate::input::number);
         value.ok_or_else(|| self.unexpected("a finite number", word))
     }
 

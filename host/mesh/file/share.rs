@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use bytemuck::{Pod, Zeroable};
-use eider_device::geometry::Cell;
-use eider_device::math::Vector;
+use eider_core::geometry::Cell;
+use eider_core::math::Vector;
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;

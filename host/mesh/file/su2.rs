@@ -1,6 +1,6 @@
 //! Reads SU2's native format: `KEYWORD= value` lines, each followed by its rows.
 
-use eider_device::geometry::Shape;
+use eider_core::geometry::Shape;
 
 use super::scanner::{Scanner, decode};
 use super::share::{Dealer, Share};

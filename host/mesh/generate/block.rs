@@ -1,6 +1,6 @@
 //! A block of a plain box, for output alone.
 
-use eider_device::geometry::Cell;
+use eider_core::geometry::Cell;
 use rayon::prelude::*;
 
 use super::split::pieces;

@@ -5,13 +5,13 @@ mod split;
 
 use std::ops::Range;
 
-use eider_device::geometry::Cell;
-use eider_device::math::{Vector, length, scale};
+use eider_core::geometry::Cell;
+use eider_core::math::{Vector, length, scale};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::UNTAGGED;
-use super::elements::{Elements, MAX_COUNT, Mark, side_number};
+use super::elements::{Elements, MAX_COUNT, Mark};
 use super::points::{describe, mean};
 use super::together::{count_before, first_fault};
 use crate::case::{BoxSettings, Expression, Periodic, side_names};
@@ -73,7 +73,7 @@ pub(super) fn generate(world: &World, settings: &BoxSettings) -> Result<Elements
                         && let Some(group) = ends[end]
                         && let Some(face) = face_on_side(piece, axis, end)
                     {
-                        let side = side_number(elements.cells.len(), face);
+                        let side = elements.sides().number(elements.cells.len(), face);
                         elements.marks.push(Mark::open(side, group));
                     }
                 }

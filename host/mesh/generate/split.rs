@@ -2,7 +2,7 @@
 //!
 //! A block's vertices are numbered with x as bit 0, y as bit 1 and z as bit 2.
 
-use eider_device::geometry::Shape::{self, *};
+use eider_core::geometry::Shape::{self, *};
 
 use crate::case::BoxShape;
 

@@ -5,10 +5,9 @@
 
 mod junctions;
 
-use eider_device::geometry::MAX_FACES;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::elements::{Elements, arrange, find, side_number};
+use super::elements::{Elements, arrange, find};
 use super::parcel::Parcels;
 use super::together::Directory;
 use crate::error::Result;
@@ -164,7 +163,8 @@ pub(super) fn grow(world: &World, elements: &mut Elements, reach: usize) -> Resu
 /// Whether each cell after the owned ones shares a face with one, or a junction with an open face of one.
 fn find_reconstructed(elements: &Elements, junctions: &Junctions, owned: usize) -> Vec<bool> {
     let sides_of = |cell: usize| {
-        (0..elements.cells[cell].shape.faces().len()).map(move |face| side_number(cell, face))
+        (0..elements.cells[cell].shape.faces().len())
+            .map(move |face| elements.sides().number(cell, face))
     };
     let faces_owned_cell = |side: u32| {
         let key = elements.face_key(side).0;
@@ -183,7 +183,7 @@ fn find_reconstructed(elements: &Elements, junctions: &Junctions, owned: usize) 
         .map(|cell| sides_of(cell).any(faces_owned_cell))
         .collect();
     for mark in &elements.marks {
-        match (mark.side as usize / MAX_FACES).checked_sub(owned) {
+        match (elements.sides().side(mark.side).cell as usize).checked_sub(owned) {
             None if mark.is_open() => {
                 let nodes = elements.face_nodes(mark.side);
                 let cells = nodes.flat_map(|node| junctions.cells(junctions.of(node as u32)));
@@ -192,7 +192,7 @@ fn find_reconstructed(elements: &Elements, junctions: &Junctions, owned: usize) 
                 }
             }
             Some(place) if !mark.is_open() => {
-                let across = mark.across / MAX_FACES as u64;
+                let (across, _) = elements.sides().split_global(mark.across);
                 found[place] |= find(&elements.global_ids[..owned], across).is_some();
             }
             _ => {}

@@ -1,7 +1,5 @@
 //! Partitions the graph of cells and shared faces with METIS, which needs all of it on one rank.
 
-use eider_device::geometry::MAX_FACES;
-
 use crate::error::{Error, Result};
 use crate::mesh::connect::Partners;
 use crate::mesh::elements::{Elements, NONE};
@@ -30,49 +28,47 @@ pub(in crate::mesh) fn by_graph(
     partners: Partners,
     neighbours: &[u64],
 ) -> Result<Vec<u32>> {
-    let ids = &elements.global_ids;
+    let (ids, sides) = (&elements.global_ids, elements.sides());
     let id_of = |side: u32| {
-        let cell = side as usize / MAX_FACES;
+        let cell = sides.side(side).cell as usize;
         *ids.get(cell)
             .unwrap_or_else(|| &neighbours[cell - ids.len()]) as u32
     };
     // A cell's id, then the id across each face.
-    let row = |(&id, sides): (&u64, [u32; MAX_FACES])| {
-        let mut row = [id as u32; 1 + MAX_FACES];
-        for (entry, side) in row[1..]
-            .iter_mut()
-            .zip(sides)
-            .filter(|&(_, side)| side != NONE)
-        {
-            *entry = id_of(side);
-        }
-        row
-    };
-    let mut rows: Vec<_> = ids.iter().zip(partners).map(row).collect();
+    let (width, mut rows) = (1 + sides.per_cell, Vec::new());
+    for (&id, partners) in ids.iter().zip(partners.chunks(sides.per_cell)) {
+        rows.push(id as u32);
+        rows.extend(
+            partners
+                .iter()
+                .map(|&side| if side == NONE { id as u32 } else { id_of(side) }),
+        );
+    }
     for mark in elements.marks.iter().filter(|mark| !mark.is_open()) {
-        let side = mark.side as usize;
-        rows[side / MAX_FACES][1 + side % MAX_FACES] = (mark.across / MAX_FACES as u64) as u32;
+        let (side, (across, _)) = (sides.side(mark.side), sides.split_global(mark.across));
+        rows[side.cell as usize * width + 1 + usize::from(side.face)] = across as u32;
     }
     let mut outgoing = vec![Vec::new(); world.size()];
     outgoing[0] = rows;
     let lists = world.all_to_all(outgoing)?;
 
-    let mut holders = vec![0; lists.iter().map(Vec::len).sum()];
-    let mut across = vec![[0; MAX_FACES]; holders.len()];
+    let mut holders = vec![0; lists.iter().map(Vec::len).sum::<usize>() / width];
+    let mut across = vec![0; holders.len() * sides.per_cell];
     for (list, rank) in lists.into_iter().zip(0_u32..) {
-        for [id, others @ ..] in list {
-            (holders[id as usize], across[id as usize]) = (rank, others);
+        for row in list.chunks(width) {
+            holders[row[0] as usize] = rank;
+            across[row[0] as usize * sides.per_cell..][..sides.per_cell].copy_from_slice(&row[1..]);
         }
     }
-    let parts = world.on_leader(|| partition(across, world.size()))?;
+    let parts = world.on_root(|| partition(across, sides.per_cell, world.size()))?;
     let answers = holders.into_iter().zip(parts.unwrap_or_default());
     send(world, answers.map(|(holder, part)| (holder as usize, part)))
 }
 
 /// `across` has a cell's own id where it has no neighbour.
-fn partition(across: Vec<[u32; MAX_FACES]>, parts: usize) -> Result<Vec<u32>> {
+fn partition(mut across: Vec<u32>, per_cell: usize, parts: usize) -> Result<Vec<u32>> {
     let (mut starts, mut edges) = (vec![0], Vec::new());
-    for (mut others, cell) in across.into_iter().zip(0..) {
+    for (others, cell) in across.chunks_mut(per_cell).zip(0..) {
         // Thin periodic meshes have loops and double edges, which METIS does not take.
         others.sort_unstable();
         let distinct = others.chunk_by(u32::eq).map(|run| run[0]);

@@ -1,6 +1,6 @@
 //! Multi-jagged partitioning: slabs along x, each cut into rows along y, each cut along z.
 
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 use rayon::prelude::*;
 
 use super::{Cloud, ID_BITS, cut, quantise};

@@ -4,7 +4,7 @@ mod graph;
 mod hilbert;
 mod jagged;
 
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 use rayon::prelude::*;
 
 use super::elements::Elements;
@@ -13,6 +13,7 @@ use super::together::bounds;
 use crate::case::Partitioner;
 use crate::error::Result;
 use crate::ranks::{Reduction, World};
+
 pub(super) use graph::by_graph;
 
 /// The low bits of a sort key, which hold the cell's global id so that no two keys tie.

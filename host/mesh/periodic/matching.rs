@@ -4,7 +4,7 @@
 //! owner of the face found there, which compares their corners and answers.
 
 use bytemuck::{Pod, Zeroable};
-use eider_device::math::{Vector, add, dot, subtract};
+use eider_core::math::{Vector, add, dot, subtract};
 
 use super::{End, Link};
 use crate::error::{Error, Result};

@@ -3,7 +3,7 @@
 mod matching;
 
 use bytemuck::{Pod, Zeroable};
-use eider_device::math::{Vector, add};
+use eider_core::math::{Vector, add};
 
 use super::elements::{Elements, find};
 use super::points::{AXES, Bounds, distance};

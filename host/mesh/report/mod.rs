@@ -6,8 +6,8 @@ mod quality;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use eider_device::geometry::Shape;
-use eider_device::math::{length, min};
+use eider_core::geometry::Shape;
+use eider_core::math::{length, min};
 use serde::Serialize;
 
 use super::points::{Bounds, describe, number};

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use eider_device::math::{Vector, add, cross, dot, length, max, min, subtract};
+use eider_core::math::{Vector, add, cross, dot, length, max, min, subtract};
 use rayon::prelude::*;
 use serde::Serialize;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use eider_device::math::subtract;
+use eider_core::math::subtract;
 
 use super::*;
 use crate::case;

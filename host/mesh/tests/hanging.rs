@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::fmt::Write;
 
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 
 use super::{assert_refused, parse};
 use crate::error::Result;

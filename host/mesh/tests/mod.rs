@@ -10,9 +10,8 @@ mod ranks;
 mod reports;
 mod samples;
 
-use eider_device::math::{add, length};
+use eider_core::math::{add, length};
 
-use super::elements::NONE;
 use super::points::distance;
 use super::{Face, Mesh, Side, Spread, alone, build, file, load, load_part};
 use crate::case::{BoxSettings, BoxShape, MeshSettings, MeshSource, Partitioner, Periodic};
@@ -120,8 +119,8 @@ fn assert_sound(mesh: &Mesh) {
         assert!(mesh.volumes[index] > 0.0);
         let measures = mesh.cell_geometry(index).volume_and_centroid();
         assert_eq!(measures, (mesh.volumes[index], mesh.centroids[index]));
-        let (faces, spare) = mesh.cell_faces[index].split_at(cell.shape.faces().len());
-        assert!(spare.iter().all(|&face| face == NONE));
+        let faces = mesh.cell_faces.of(index);
+        assert_eq!(faces.len(), cell.shape.faces().len());
         let (mut total, mut scale) = ([0.0; 3], 0.0);
         for (number, &face) in faces.iter().enumerate() {
             let side = Side {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
+use crate::mesh::elements::NONE;
 
 /// Loads the parts. They must keep every promise of `Mesh` and `Spread`, or fail as the whole does.
 #[track_caller]
@@ -111,8 +112,13 @@ fn check_faces(part: &Mesh, whole: &Mesh, held: &BTreeSet<u32>) {
     };
     let is_held = |side: Side| held.contains(&side.cell);
     let mut global_faces = BTreeMap::new();
-    for (faces, &id) in part.cell_faces.iter().zip(&part.global_ids) {
-        for (&face, number) in faces.iter().zip(whole.cell_faces[id as usize]) {
+    for (cell, &id) in part.global_ids.iter().enumerate() {
+        for (&face, &number) in part
+            .cell_faces
+            .of(cell)
+            .iter()
+            .zip(whole.cell_faces.of(id as usize))
+        {
             let expected = whole.faces.get(number as usize);
             let expected =
                 expected.filter(|face| is_held(face.left) && face.right.is_none_or(is_held));

@@ -1,7 +1,7 @@
-//! The rules of `eider_device::geometry` integrate polynomials exactly over meshes.
+//! The rules of `eider_core::geometry` integrate polynomials exactly over meshes.
 
-use eider_device::geometry::{CellGeometry, FaceRule};
-use eider_device::math::{Vector, add_scaled};
+use eider_core::geometry::{CellGeometry, FaceRule};
+use eider_core::math::{Vector, add_scaled};
 
 use super::*;
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use eider_device::geometry::Shape;
+use eider_core::geometry::Shape;
 
 use super::*;
 use crate::mesh::Bounds;

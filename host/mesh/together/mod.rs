@@ -4,11 +4,12 @@ mod directory;
 mod search;
 
 use bytemuck::Pod;
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 
 use super::points::Bounds;
 use crate::error::{Error, Result};
 use crate::ranks::{Reduction, World};
+
 pub(super) use directory::Directory;
 pub(super) use search::{PointSearch, Spot};
 

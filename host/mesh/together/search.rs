@@ -1,7 +1,7 @@
 //! Finds points that coincide, whichever ranks they come from.
 
 use bytemuck::{Pod, Zeroable};
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::send;

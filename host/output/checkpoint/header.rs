@@ -4,8 +4,8 @@ use hdf5::Group;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::identity::{Identity, Outline, Substance};
+use crate::fields::{NO_RESIDUAL, RunState, flow_variables};
 use crate::output::hdf::{read_attribute, read_names, write_attribute, write_names};
-use crate::solution::{NO_RESIDUAL, RunState, flow_variables};
 
 /// The groups that hold the conserved, the auxiliary and the boundary table.
 pub const TABLES: [&str; 3] = ["cells", "auxiliary", "boundary"];

@@ -11,13 +11,14 @@ use rustc_hash::FxHashMap;
 
 use super::hdf::{self, read_attribute, write_attribute};
 use crate::error::{Error, Result};
+use crate::fields::{Solution, Table, hash_of_parts};
 use crate::ranks::World;
-use crate::solution::{Solution, Table, hash_of_parts};
 use header::{Header, TABLES};
+use table::{Keys, Stored};
+
 pub use identity::Identity;
 #[cfg(test)]
 pub use identity::{Outline, Substance};
-use table::{Keys, Stored};
 
 const VERSION: u32 = 2;
 /// Tells a checkpoint from other HDF5 files, as well as giving its version.

@@ -7,10 +7,10 @@ use hdf5::{Dataset, Group, H5Type};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::fields::{KEYS_PER_FACE, Table};
 use crate::output::hdf::{Node, Written, read_attribute, write_names};
 use crate::output::stream::{Rows, numbers, rows_per_slab};
 use crate::ranks::Reduction;
-use crate::solution::{KEYS_PER_FACE, Table};
 
 const KEYS: &str = "key";
 

@@ -7,10 +7,9 @@ use tempfile::tempdir;
 
 use super::{CHECKPOINT, assert_fails, cells, contents, identity, open, solution};
 use crate::error::Fault;
-use crate::output::Identity;
-use crate::output::Occasion;
+use crate::fields::{RunState, Solution, Table, flow_variables, hash_of_parts, point_key};
 use crate::output::checkpoint::{Checkpoint, Substance};
-use crate::solution::{RunState, Solution, Table, flow_variables, hash_of_parts, point_key};
+use crate::output::{Identity, Occasion};
 
 const VERSION_1: &[u8] = include_bytes!("../../../tests/data/checkpoint-version-1.h5");
 const VERSION_2: &[u8] = include_bytes!("../../../tests/data/checkpoint-version-2.h5");

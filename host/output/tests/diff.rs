@@ -6,10 +6,9 @@ use tempfile::{TempDir, tempdir};
 
 use super::{assert_fails, cells, identity, open, solution};
 use crate::error::Fault;
-use crate::output::Occasion;
-use crate::output::{Identity, Status, Summary, diff};
+use crate::fields::{Solution, flow_variables};
+use crate::output::{Identity, Occasion, Status, Summary, diff};
 use crate::ranks::World;
-use crate::solution::{Solution, flow_variables};
 
 fn hash(state: &Solution) -> String {
     state.conserved.hash(&World::alone()).unwrap()

@@ -14,8 +14,8 @@ use super::checkpoint::{Checkpoint, Outline, Substance, fill};
 use super::{Folder, Identity, Occasion};
 use crate::case::Case;
 use crate::error::{Fault, Result};
+use crate::fields::{NO_RESIDUAL, RunState, Solution, Table, flow_variables};
 use crate::ranks::World;
-use crate::solution::{NO_RESIDUAL, RunState, Solution, Table, flow_variables};
 
 const CHECKPOINT: &str = "checkpoints/step-0000000012.h5";
 

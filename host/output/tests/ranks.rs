@@ -8,12 +8,11 @@ use tempfile::tempdir;
 
 use super::{CHECKPOINT, assert_fails, blank, case, cells, identity, solution};
 use crate::error::Fault;
+use crate::fields::{Solution, Table, flow_variables, point_key};
 use crate::mesh::{self, Mesh};
-use crate::output::Occasion;
 use crate::output::stream::Rows;
-use crate::output::{CellData, Folder, Identity, Restart, hdf};
+use crate::output::{CellData, Folder, Identity, Occasion, Restart, hdf};
 use crate::ranks::World;
-use crate::solution::{Solution, Table, flow_variables, point_key};
 
 const SNAPSHOT: &str = "snapshots/solution-000000.vtkhdf";
 

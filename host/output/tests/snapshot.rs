@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use eider_device::geometry::{Cell, Shape};
+use eider_core::geometry::{Cell, Shape};
 use serde_json::json;
 use tempfile::tempdir;
 
@@ -49,7 +49,7 @@ fn mesh(count: usize) -> Mesh {
         volumes: Vec::new(),
         centroids: Vec::new(),
         faces: Vec::new(),
-        cell_faces: Vec::new(),
+        cell_faces: Default::default(),
         boundaries: Vec::new(),
     }
 }

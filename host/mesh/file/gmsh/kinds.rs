@@ -1,6 +1,6 @@
 //! Gmsh's element types, up to fifth order. Every type lists its corners first.
 
-use eider_device::geometry::Shape::{self, *};
+use eider_core::geometry::Shape::{self, *};
 
 use super::stream::Stream;
 use crate::error::Result;

@@ -1,7 +1,7 @@
 //! MSH does not state a dimension, so lines and surfaces are cells only if they lie flat.
 
-use eider_device::geometry::Cell;
-use eider_device::math::{Vector, add_scaled, dot, length, scale, subtract};
+use eider_core::geometry::Cell;
+use eider_core::math::{Vector, add_scaled, dot, length, scale, subtract};
 
 use crate::error::{Error, Result};
 use crate::mesh::elements::Elements;

@@ -1,6 +1,6 @@
 //! The sections of an MSH file and the values in them, alike in ASCII and in binary.
 
-use eider_device::math::Vector;
+use eider_core::math::Vector;
 
 use crate::error::Result;
 use crate::mesh::file::scanner::{Scanner, decode};

@@ -1,0 +1,8 @@
+//! Kernels that serve every solver.
+
+#![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
+
+pub mod kernels;
+pub mod limits;
+pub mod step;

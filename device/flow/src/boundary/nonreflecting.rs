@@ -1,0 +1,235 @@
+//! Inlets and outlets that let sound out (Poinsot and Lele 1992).
+//!
+//! Each point remembers a pressure and a normal velocity. They follow the outgoing wave freely,
+//! while the incoming wave, p - rho a u, relaxes towards the prescribed value.
+
+use bytemuck::{Pod, Zeroable};
+use eider_core::clock::Stage;
+use eider_core::gas::{Gas, Primitive};
+use eider_core::math::{add_scaled, dot, fma, max, min, scale};
+
+use super::flux::FacePoint;
+use super::{Condition, Contact, Inflow, Properties, outlet};
+use crate::viscous::ViscousState;
+
+/// Its parameter is sigma over the length.
+pub struct Nonreflecting<const IS_INLET: bool>;
+
+impl<const IS_INLET: bool> Condition for Nonreflecting<IS_INLET> {
+    const PROPERTIES: Properties = Properties {
+        inflow: if IS_INLET {
+            Inflow::Prescribed
+        } else {
+            Inflow::Backflow
+        },
+        must_point_inwards: IS_INLET,
+        is_transparent: true,
+        is_nonreflecting: true,
+        ..Properties::OPEN
+    };
+
+    /// Only a ghost asks for it.
+    #[inline(always)]
+    fn exterior<const D: usize>(at: &Contact<D>) -> Primitive<D> {
+        at.inside
+    }
+
+    #[inline(always)]
+    fn sides<const D: usize>(at: &FacePoint<D>, inside: Primitive<D>) -> [Primitive<D>; 2] {
+        [inside, let_sound_out(at, inside, IS_INLET)]
+    }
+}
+
+/// The state outside. The first stage also writes what the next step will remember, in the level
+/// that only a step that succeeds makes current.
+#[inline(always)]
+fn let_sound_out<const D: usize>(
+    at: &FacePoint<D>,
+    state: Primitive<D>,
+    is_inlet: bool,
+) -> Primitive<D> {
+    let (
+        FacePoint {
+            flow, clock, face, ..
+        },
+        Contact {
+            gas,
+            boundary,
+            normal,
+            ..
+        },
+    ) = (*at, at.contact);
+    let (inside, target) = (Inside::new(gas, state, normal), at.contact.given());
+    let memory = |level: usize| 2 * boundary.boundary_point as usize + level;
+    // No sound can relax a supersonic stream that an outlet has to stop.
+    let must_stop = gas.is_supersonic(state, scale(-1.0, normal))
+        || gas.is_supersonic(state, normal) && outlet::holds_back(gas, state, target, normal);
+    if !is_inlet && must_stop {
+        let beyond = outlet::exterior(gas, state, target, normal);
+        if flow.state.stage == Stage::First {
+            let imposed = Acoustic {
+                pressure: beyond.pressure,
+                speed: dot(beyond.velocity, normal),
+            };
+            flow.boundaries
+                .acoustics
+                .set(memory(clock.level ^ 1), imposed);
+        }
+        return beyond;
+    }
+    let remembered = flow.boundaries.acoustics.get(memory(clock.level));
+    // A point that a checkpoint does not know has no pressure yet.
+    let now = if clock.step == 0 || remembered.pressure == 0.0 {
+        inside.acoustic
+    } else {
+        inside.meet(remembered)
+    };
+    if flow.state.stage == Stage::First {
+        let wave = if is_inlet {
+            inside.inlet_wave(now, target, boundary.parameter, clock.dt)
+        } else {
+            let cell = flow
+                .viscous_states
+                .get::<D>(flow.mesh.faces.cells.get(face)[0] as usize);
+            let pressure = outlet::pressure(gas, target, now.speed);
+            inside.outlet_wave(now, pressure, &cell, boundary.parameter, clock.dt)
+        };
+        flow.boundaries
+            .acoustics
+            .set(memory(clock.level ^ 1), inside.add_incoming(now, wave));
+    }
+    if is_inlet && gas.is_supersonic(target, scale(-1.0, normal)) {
+        return target;
+    }
+    let brings_gas = is_inlet || now.speed < 0.0;
+    inside.carrying(if brings_gas { target } else { state }, now)
+}
+
+/// Pressure and outward speed at a point of the boundary.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Acoustic {
+    pub pressure: f64,
+    pub speed: f64,
+}
+
+/// The gas just inside a point of the boundary.
+struct Inside<const D: usize> {
+    state: Primitive<D>,
+    normal: [f64; D],
+    sound_speed: f64,
+    impedance: f64,
+    acoustic: Acoustic,
+}
+
+impl<const D: usize> Inside<D> {
+    #[inline(always)]
+    fn new(gas: Gas, state: Primitive<D>, normal: [f64; D]) -> Self {
+        let sound_speed = gas.sound_speed(state);
+        let acoustic = Acoustic {
+            pressure: state.pressure,
+            speed: dot(state.velocity, normal),
+        };
+        Self {
+            state,
+            normal,
+            sound_speed,
+            impedance: state.density * sound_speed,
+            acoustic,
+        }
+    }
+
+    /// The outgoing wave from inside, with the incoming wave that was remembered.
+    #[inline(always)]
+    fn meet(&self, remembered: Acoustic) -> Acoustic {
+        let own = self.acoustic;
+        if own.speed >= self.sound_speed {
+            return own;
+        }
+        self.add_incoming(
+            own,
+            fma(
+                self.impedance,
+                own.speed - remembered.speed,
+                remembered.pressure - own.pressure,
+            ),
+        )
+    }
+
+    #[inline(always)]
+    fn add_incoming(&self, acoustic: Acoustic, wave: f64) -> Acoustic {
+        // A wave this strong is beyond linear acoustics, and must not leave a negative pressure.
+        let change = max(0.5 * wave, -0.9 * acoustic.pressure);
+        Acoustic {
+            pressure: acoustic.pressure + change,
+            speed: acoustic.speed - change / self.impedance,
+        }
+    }
+
+    /// `state` at the pressure and normal velocity of `acoustic`, and at its own temperature.
+    #[inline(always)]
+    fn carrying(&self, state: Primitive<D>, acoustic: Acoustic) -> Primitive<D> {
+        let velocity = add_scaled(
+            state.velocity,
+            acoustic.speed - dot(state.velocity, self.normal),
+            self.normal,
+        );
+        Primitive {
+            velocity,
+            ..state.at_pressure(acoustic.pressure)
+        }
+    }
+
+    /// K of Rudy and Strikwerda (1980), but never so fast that one step overshoots.
+    #[inline(always)]
+    fn relaxation(&self, sigma_per_length: f64, dt: f64) -> f64 {
+        let mach = self.acoustic.speed / self.sound_speed;
+        min(
+            sigma_per_length * self.sound_speed * max(1.0 - mach * mach, 0.0) * dt,
+            1.0,
+        )
+    }
+
+    /// The incoming wave that an inlet adds in one step.
+    #[inline(always)]
+    fn inlet_wave(
+        &self,
+        now: Acoustic,
+        target: Primitive<D>,
+        sigma_per_length: f64,
+        dt: f64,
+    ) -> f64 {
+        self.relaxation(sigma_per_length, dt)
+            * self.impedance
+            * (now.speed - dot(target.velocity, self.normal))
+    }
+
+    /// The incoming wave that an outlet adds in one step. Its transverse terms are damped by the
+    /// Mach number (Yoo and others 2005), which lets a vortex out, and are dropped in backflow.
+    #[inline(always)]
+    fn outlet_wave(
+        &self,
+        now: Acoustic,
+        target: f64,
+        cell: &ViscousState<D>,
+        sigma_per_length: f64,
+        dt: f64,
+    ) -> f64 {
+        let mut speed_gradient = [0.0; D];
+        for axis in 0..D {
+            speed_gradient = add_scaled(
+                speed_gradient,
+                self.normal[axis],
+                cell.velocity_gradient[axis],
+            );
+        }
+        let spreading = cell.divergence() - dot(speed_gradient, self.normal);
+        let sliding = dot(
+            add_scaled(self.state.velocity, -self.acoustic.speed, self.normal),
+            speed_gradient,
+        );
+        let mach = min(max(self.acoustic.speed / self.sound_speed, 0.0), 1.0);
+        let transverse = mach * self.impedance * fma(self.sound_speed, spreading, -sliding);
+        self.relaxation(sigma_per_length, dt) * (target - now.pressure) - transverse * dt
+    }
+}

@@ -1,0 +1,61 @@
+//! A wall without slip. Of its prescribed state only the velocity, and perhaps the temperature, count.
+
+use eider_core::gas::{Conserved, Primitive};
+use eider_core::math::{add_scaled, scale};
+
+use super::flux::ViscousFace;
+use super::symmetry::Symmetry;
+use super::{Condition, Contact, Properties, along};
+use crate::viscous::ViscousState;
+
+pub struct Wall<const IS_ISOTHERMAL: bool>;
+
+impl<const IS_ISOTHERMAL: bool> Condition for Wall<IS_ISOTHERMAL> {
+    const PROPERTIES: Properties = Properties {
+        is_prescribed: true,
+        is_no_slip: true,
+        conducts: IS_ISOTHERMAL,
+        ..Properties::CLOSED
+    };
+
+    /// Friction is the viscous flux's work.
+    #[inline(always)]
+    fn exterior<const D: usize>(at: &Contact<D>) -> Primitive<D> {
+        Symmetry::exterior(at)
+    }
+
+    #[inline(always)]
+    fn ghost_state<const D: usize>(at: &Contact<D>, wall_constant: f64) -> Primitive<D> {
+        let (inside, wall) = (at.inside, at.given());
+        let velocity = add_scaled(
+            scale(-1.0, inside.velocity),
+            2.0,
+            along(wall.velocity, at.normal),
+        );
+        // Mirroring the logarithm of the temperature keeps it positive.
+        let ratio = if IS_ISOTHERMAL {
+            inside.rt() / (wall_constant * wall.rt())
+        } else {
+            1.0
+        };
+        Primitive {
+            density: inside.density * ratio * ratio,
+            velocity,
+            pressure: inside.pressure,
+        }
+    }
+
+    #[inline(always)]
+    fn viscous_flux<const D: usize>(face: &ViscousFace<D>) -> Conserved<D> {
+        let velocity = along(face.given_velocity, face.normal);
+        let on_face = if IS_ISOTHERMAL {
+            face.holding(velocity, face.given_rt)
+        } else {
+            ViscousState {
+                conductivity: 0.0,
+                ..face.holding(velocity, face.cell.rt)
+            }
+        };
+        on_face.flux(face.area)
+    }
+}

@@ -1,0 +1,364 @@
+//! One face in one stage: the states at its points, and which flux it takes between them.
+
+use eider_core::clock::Clock;
+use eider_core::gas::{Conserved, Gas, Primitive};
+use eider_core::geometry::FaceRule;
+use eider_core::math::{add_scaled, fma, max, normalised};
+use eider_core::parallel::{afresh, rolled};
+use eider_layout::arrays::States;
+use eider_layout::mesh::{FaceFlag, PointMap};
+use eider_layout::mixture::row;
+
+use crate::Flow;
+use crate::flux::{Flux, closing, conduction, hll, hll_share, keep, low_mach, shock_share};
+use crate::safeguard::{Damping, Jump, relative_jump};
+
+#[inline(always)]
+pub(crate) fn riemann<const D: usize>(
+    flux: Flux,
+    gas: Gas,
+    left: Primitive<D>,
+    right: Primitive<D>,
+    normal: [f64; D],
+    correction: f64,
+) -> Conserved<D> {
+    let (left, right) = if correction > 0.0 {
+        low_mach(gas, left, right, correction)
+    } else {
+        (left, right)
+    };
+    flux.solve(gas, left, right, normal)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    Riemann,
+    /// KEEP on the cell means, because on reconstructed states it can create kinetic energy.
+    /// At a skewed face the mean of two cells is far off, and nothing would damp the error.
+    Central,
+    /// HLL on the cell means, around a cell that an earlier attempt left non-physical.
+    Fallback,
+}
+
+/// One face, and the point of it that was last visited.
+pub(crate) struct Face<'a, const D: usize> {
+    flow: &'a Flow,
+    means: States,
+    pub index: usize,
+    method: Method,
+    flux: Flux,
+    batch_slots: [u32; 2],
+    points: [PointMap; 2],
+    size: f64,
+    pressure_ratio: f32,
+    /// What the safeguard adds to the jump at each point.
+    pub addition: Option<Jump<D>>,
+    pub rule: FaceRule,
+    pub area: [f64; D],
+    pub normal: [f64; D],
+    pub point_area: f64,
+}
+
+impl<'a, const D: usize> Face<'a, D> {
+    #[inline(always)]
+    pub fn new(
+        flow: &'a Flow,
+        clock: &Clock,
+        means: States,
+        index: usize,
+        flux: Flux,
+        may_be_central: bool,
+    ) -> Self {
+        let points = flow.mesh.faces.points.get(index);
+        let cell = |side: usize| flow.mesh.faces.cells.get(index)[side] as usize;
+        let failed = |side: usize| clock.falls_back(flow.mesh.cells.failed_in.get(cell(side)));
+        let is_shocked = || flow.shocked.get(cell(0)) | flow.shocked.get(cell(1)) != 0;
+        let batch_slots = flow.mesh.faces.batch_slots.get(index);
+        let [left, right] = flow.ratios_beside(index);
+        let pressure_ratio = if left > right { left } else { right };
+        let method = if clock.is_repeat() && (failed(0) || failed(1)) {
+            Method::Fallback
+        } else if flux == Flux::Hybrid
+            && may_be_central
+            && !points[0].is(FaceFlag::Skewed)
+            && !is_shocked()
+        {
+            Method::Central
+        } else {
+            Method::Riemann
+        };
+        let area = flow.mesh.faces.area::<D>(index, 0);
+        let (normal, size) = normalised(area);
+        let rule = points[0].rule::<D>(flow.mesh.order);
+        Self {
+            flow,
+            means,
+            index,
+            method,
+            flux,
+            batch_slots,
+            points,
+            size,
+            pressure_ratio,
+            addition: None,
+            rule,
+            area,
+            normal,
+            point_area: 0.0,
+        }
+    }
+
+    /// For a face whose flux will be kept only if it turns out to be in no shock.
+    #[inline(always)]
+    pub fn out_of_shock(self) -> Self {
+        Self {
+            pressure_ratio: 1.0,
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_guarded(&self) -> bool {
+        self.points[0].has_safeguard()
+    }
+
+    /// Asks the safeguard, if this interior face has one.
+    #[inline(always)]
+    pub fn find_addition(&mut self, clock: &Clock, at_low_mach: bool) {
+        if !(self.is_guarded() && self.is_riemann()) {
+            return;
+        }
+        let gas = self.flow.state.gas;
+        let mut sums = [Primitive {
+            density: 0.0,
+            velocity: [0.0; D],
+            pressure: 0.0,
+        }; 2];
+        for point in 0..rolled(self.rule.point_count()) {
+            let point = afresh(point);
+            let weight = self.rule.point(point).weight;
+            for side in 0..2 {
+                let state = gas.primitive(self.reconstructed(side, point));
+                sums[side] = Primitive {
+                    density: fma(weight, state.density, sums[side].density),
+                    velocity: add_scaled(sums[side].velocity, weight, state.velocity),
+                    pressure: fma(weight, state.pressure, sums[side].pressure),
+                };
+            }
+        }
+        let of_states = Jump::between(sums[0], sums[1]);
+        let (gas, means, [left, right]) = self.cell_means(clock);
+        let of_means = Jump {
+            temperature: relative_jump(left, right),
+            ..Jump::between(means[0], means[1])
+        };
+        let closing = self.correction(at_low_mach) * closing(gas, means[0], means[1]);
+        let damping = Damping::new(gas, means, self.normal, closing, self.flux.keeps_contacts());
+        self.addition = Some(damping.addition(of_means, of_states, self.points[0].safeguard()));
+    }
+
+    /// The heat that crosses an interior face in a shock.
+    #[inline(always)]
+    pub fn conduction_in_shock(&self, clock: &Clock) -> Option<f64> {
+        let share = shock_share(self.pressure_ratio);
+        if share == 0.0 || self.is_central() || self.falls_back() {
+            return None;
+        }
+        let (gas, means, temperatures) = self.cell_means(clock);
+        Some(share * conduction(gas, means, temperatures, normalised(self.area)))
+    }
+
+    /// The stiffer of the two cells' gases, their states, and their temperatures in any one unit.
+    #[inline(always)]
+    fn cell_means(&self, clock: &Clock) -> (Gas, [Primitive<D>; 2], [f64; 2]) {
+        let (flow, [left, right]) = (self.flow, self.flow.mesh.faces.cells.get(self.index));
+        let mean = |cell: u32| flow.state.gas.primitive(self.means.get::<D>(cell as usize));
+        let means = [mean(left), mean(right)];
+        if !flow.state.is_mixture() {
+            return (flow.state.gas, means, [means[0].rt(), means[1].rt()]);
+        }
+        let mixture_state = |cell: u32| {
+            flow.state
+                .mixture_state(flow.state.input_level(clock), cell as usize)
+        };
+        let (left, right) = (mixture_state(left), mixture_state(right));
+        (
+            Gas::new(max(left.get(row::GAMMA), right.get(row::GAMMA))),
+            means,
+            [left.get(row::TEMPERATURE), right.get(row::TEMPERATURE)],
+        )
+    }
+
+    #[inline(always)]
+    fn reconstructed(&self, side: usize, point: usize) -> Conserved<D> {
+        let (batch_slot, point) = self.place(side == 0, point);
+        self.flow.state.face_states.get::<D>(batch_slot, point)
+    }
+
+    /// Moves to a point, and gives the states on its two sides.
+    #[inline(always)]
+    pub fn visit(&mut self, index: usize) -> [Primitive<D>; 2] {
+        let ([left, right], gas) = (self.visit_conserved(index), self.flow.state.gas);
+        [gas.primitive(left), gas.primitive(right)]
+    }
+
+    /// A point's states with what the safeguard adds to their jump.
+    #[inline(always)]
+    pub fn widen(&self, states: [Primitive<D>; 2]) -> [Primitive<D>; 2] {
+        match self.addition {
+            Some(addition) => addition.widen(states),
+            None => states,
+        }
+    }
+
+    #[inline(always)]
+    pub fn visit_conserved(&mut self, index: usize) -> [Conserved<D>; 2] {
+        let (flow, faces) = (self.flow, &self.flow.mesh.faces);
+        let (left, right) = if flow.mesh.order > 1 && self.is_riemann() {
+            (self.reconstructed(0, index), self.reconstructed(1, index))
+        } else {
+            let [left, right] = faces.cells.get(self.index);
+            (
+                self.means.get::<D>(left as usize),
+                self.means.get::<D>(right as usize),
+            )
+        };
+        let point = self.rule.point(index);
+        if D > 1 && self.points[0].is(FaceFlag::Warped) {
+            let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
+            let area = if D == 3 {
+                add_scaled(along_u, point.v, faces.area(self.index, 2))
+            } else {
+                along_u
+            };
+            (self.normal, self.size) = normalised(area);
+        }
+        self.point_area = point.weight * self.size;
+        [left, right]
+    }
+
+    #[inline(always)]
+    pub fn convection(
+        &self,
+        gas: Gas,
+        left: Primitive<D>,
+        right: Primitive<D>,
+        at_low_mach: bool,
+    ) -> Conserved<D> {
+        if self.is_central() {
+            return keep(gas, left, right, self.normal);
+        }
+        let (share, mut found) = (self.hll_share(), Conserved::ZERO);
+        if share < 1.0 {
+            let correction = self.correction(at_low_mach);
+            found = riemann(self.flux, gas, left, right, self.normal, correction);
+        }
+        if share > 0.0 {
+            found = found.add_scaled(share, hll(gas, left, right, self.normal).minus(found));
+        }
+        found
+    }
+
+    /// One gas's [`Self::convection`] over the whole face, if it is wanted. A branch round the loop
+    /// would make its loads wait for that verdict.
+    #[inline(always)]
+    pub fn integral(&mut self, is_wanted: bool, at_low_mach: bool) -> Conserved<D> {
+        let mut total = Conserved::ZERO;
+        for point in 0..rolled(usize::from(is_wanted) * self.rule.point_count()) {
+            let states = self.visit(point);
+            let [left, right] = self.widen(states);
+            let found = self.convection(self.flow.state.gas, left, right, at_low_mach);
+            total = total.add_scaled(self.point_area, found);
+        }
+        total
+    }
+
+    /// The same with a shock's conduction.
+    #[inline(always)]
+    pub fn special_integral(&mut self, clock: &Clock, at_low_mach: bool) -> Conserved<D> {
+        let mut total = self.integral(true, at_low_mach);
+        if let Some(heat) = self.conduction_in_shock(clock) {
+            total.energy += heat;
+        }
+        total
+    }
+
+    #[inline(always)]
+    pub fn with_diffusion(&self, convected: Conserved<D>) -> Conserved<D> {
+        if self.flow.model.transport.is_viscous {
+            convected.add_scaled(1.0, self.diffusion())
+        } else {
+            convected
+        }
+    }
+
+    /// How much of the flux is HLL's, in place of the one that the case names.
+    #[inline(always)]
+    pub fn hll_share(&self) -> f64 {
+        match self.method {
+            Method::Riemann if self.flux.keeps_contacts() => hll_share(self.pressure_ratio),
+            Method::Riemann | Method::Central => 0.0,
+            Method::Fallback => 1.0,
+        }
+    }
+
+    /// Whether the face takes the Riemann solver that the case names.
+    #[inline(always)]
+    pub fn is_riemann(&self) -> bool {
+        self.method == Method::Riemann
+    }
+
+    /// How much of the low-Mach correction to make. Across thin cells the full damping is small
+    /// anyway, and high orders need it.
+    #[inline(always)]
+    pub fn correction(&self, at_low_mach: bool) -> f64 {
+        if at_low_mach && !self.points[0].is(FaceFlag::Thin) {
+            1.0 - shock_share(self.pressure_ratio)
+        } else {
+            0.0
+        }
+    }
+
+    /// What viscosity and conduction carry through an interior face.
+    #[inline(always)]
+    pub fn diffusion(&self) -> Conserved<D> {
+        let (flow, [left, right]) = (self.flow, self.flow.mesh.faces.cells.get(self.index));
+        let (left, right) = (
+            flow.viscous_states.get::<D>(left as usize),
+            flow.viscous_states.get::<D>(right as usize),
+        );
+        let on_face = left.midway_to(&right).corrected(
+            &left,
+            &right,
+            flow.mesh.faces.centroid_offset(self.index),
+            self.area,
+        );
+        on_face.flux(self.area)
+    }
+
+    #[inline(always)]
+    pub fn is_central(&self) -> bool {
+        self.method == Method::Central
+    }
+
+    #[inline(always)]
+    pub fn falls_back(&self) -> bool {
+        self.method == Method::Fallback
+    }
+
+    /// The batch slot of one side's cell, and its number for a point of the face.
+    #[inline(always)]
+    pub fn place(&self, is_left: bool, index: usize) -> (usize, usize) {
+        let (batch_slot, points) = if is_left {
+            (self.batch_slots[0], self.points[0])
+        } else {
+            (self.batch_slots[1], self.points[1])
+        };
+        (batch_slot as usize, points.point(index))
+    }
+
+    #[inline(always)]
+    pub fn store(&self, total: Conserved<D>) {
+        self.flow.set_flux(self.index, total);
+    }
+}

@@ -1,0 +1,59 @@
+//! The low-Mach correction of Thornber and others (2008).
+
+use eider_core::gas::{Gas, Primitive};
+use eider_core::math::{add_scaled, dot, max, min, quick_quotient, quick_sqrt, subtract};
+
+/// Keeps some damping of sound in gas at rest, where the published form has none.
+const LOWEST_MACH: f64 = 0.1;
+/// Beyond this, giving the heavy side some of the light side's velocity makes sound grow at a contact.
+const MOST_DENSITY_RATIO: f64 = 10.0;
+
+/// The share of the velocity jump that the whole correction takes from each side.
+#[inline(always)]
+pub fn closing<const D: usize>(gas: Gas, left: Primitive<D>, right: Primitive<D>) -> f64 {
+    let (left_speed, left_sound) = (
+        dot(left.velocity, left.velocity),
+        gas.sound_speed_squared(left),
+    );
+    let (right_speed, right_sound) = (
+        dot(right.velocity, right.velocity),
+        gas.sound_speed_squared(right),
+    );
+    let (speed, sound) = if left_speed * right_sound > right_speed * left_sound {
+        (left_speed, left_sound)
+    } else {
+        (right_speed, right_sound)
+    };
+    let mach = quick_sqrt(quick_quotient(
+        min(sound, max(speed, LOWEST_MACH * LOWEST_MACH * sound)),
+        sound,
+    ));
+    let is_even =
+        max(left.density, right.density) < MOST_DENSITY_RATIO * min(left.density, right.density);
+    if is_even { 0.5 * (1.0 - mach) } else { 0.0 }
+}
+
+/// Scales the velocity jump by the Mach number, so that slow flow is not damped at the speed of sound.
+/// `share` is how much of that to do.
+#[inline(always)]
+pub fn low_mach<const D: usize>(
+    gas: Gas,
+    left: Primitive<D>,
+    right: Primitive<D>,
+    share: f64,
+) -> (Primitive<D>, Primitive<D>) {
+    let (closing, jump) = (
+        share * closing(gas, left, right),
+        subtract(right.velocity, left.velocity),
+    );
+    (
+        Primitive {
+            velocity: add_scaled(left.velocity, closing, jump),
+            ..left
+        },
+        Primitive {
+            velocity: add_scaled(right.velocity, -closing, jump),
+            ..right
+        },
+    )
+}

@@ -1,0 +1,315 @@
+//! Kernels that fit each cell's gradients, for diffusion and for MUSCL's face states.
+
+use eider_core::gas::{MAX_VARIABLES, Primitive};
+use eider_core::math::{add_scaled, dot, leading, max, min, padded, quick_inverse, subtract};
+use eider_core::parallel::{GROUPS, PARTS, Team, View};
+use eider_layout::arrays::States;
+use eider_layout::positivity::FLOOR;
+use eider_layout::reals::Precision;
+use eider_layout::shocks::pressure_ratio;
+use eider_layout::table::{CellTable, Layout, Tables};
+
+use crate::Flow;
+use crate::flux::Flux;
+use crate::limiter::Limiter;
+use crate::subgrid::SubgridModel;
+use crate::viscous::ViscousState;
+
+/// To `hybrid`, a cell is shocked if it is compressed, and its squared divergence is at least this share of
+/// that plus its squared vorticity (Ducros and others 1999).
+const SHOCKED_SHARE: f64 = 0.65;
+/// Rates below this share of the sound speed over the cell's width are noise to the sensor.
+const QUIET_RATE: f64 = 1e-5;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct GradientArguments {
+    pub flow: Flow,
+    /// Tables whose coefficients are the slopes in each cell's frame.
+    pub tables: Tables,
+    pub first_batch: usize,
+    pub batch_count: usize,
+    /// By component: the lower triangle of each cell's frame, row by row.
+    pub frames: View<f64>,
+    pub widths: View<f64>,
+    /// One over the radius of each cell's centroid, in axisymmetric flow.
+    pub curvatures: View<f64>,
+    pub limiter: Limiter,
+    /// It decides what counts as a shock.
+    pub flux: Flux,
+}
+
+impl GradientArguments {
+    #[inline(always)]
+    pub(crate) fn frame<const D: usize>(&self, cell: usize) -> [[f64; D]; D] {
+        let mut frame = [[0.0; D]; D];
+        for row in 0..D {
+            for column in 0..row + 1 {
+                frame[row][column] = self.frames.get(
+                    (row * (row + 1) / 2 + column) * self.flow.mesh.cells.reconstructed + cell,
+                );
+            }
+        }
+        frame
+    }
+}
+
+/// Density, velocity, pressure and R T, with room to spare below 3D.
+type Variables = [f64; MAX_VARIABLES + 1];
+
+struct Slopes<const D: usize> {
+    values: Variables,
+    in_frame: [[f64; D]; MAX_VARIABLES + 1],
+    /// The most that each variable rises and falls over the stencil.
+    room: [[f64; 2]; MAX_VARIABLES + 1],
+}
+
+#[inline(always)]
+pub fn gradients<const D: usize>(arguments: &GradientArguments, team: Team) {
+    fit_each::<D>(arguments, team, [false, true]);
+}
+
+/// Gradient, limiter and face states in one pass, so that the slopes never leave the registers.
+#[inline(always)]
+pub fn muscl<const D: usize>(arguments: &GradientArguments, team: Team) {
+    fit_each::<D>(arguments, team, [true, false]);
+}
+
+/// The work of [`muscl`] and of [`gradients`], from one fit.
+#[inline(always)]
+pub fn muscl_with_gradients<const D: usize>(arguments: &GradientArguments, team: Team) {
+    fit_each::<D>(arguments, team, [true, true]);
+}
+
+#[inline(always)]
+fn fit_each<const D: usize>(
+    arguments: &GradientArguments,
+    team: Team,
+    [reconstructs, keeps_gradients]: [bool; 2],
+) {
+    let Some((clock, states)) = arguments.flow.state.stage_input::<D>() else {
+        return;
+    };
+    let tables = &arguments.tables;
+    for item in team.items(arguments.batch_count * GROUPS) {
+        let batch_slot = arguments.first_batch * GROUPS + item;
+        // TENO's tables begin with the slopes, so `gradients` can take them too.
+        let batch = if reconstructs {
+            tables.batch::<D, 2>(batch_slot / GROUPS)
+        } else {
+            tables.batches.get(batch_slot / GROUPS)
+        };
+        if batch_slot % GROUPS >= batch.cells as usize {
+            continue;
+        }
+        let cell = batch.cell(batch_slot % GROUPS);
+        let table_in = |precision| {
+            tables
+                .known_to_be(precision)
+                .of_cell(&batch, batch_slot % GROUPS)
+        };
+        let slopes = if !reconstructs && tables.reals.precision == Precision::Single {
+            fit::<D>(states, cell, &table_in(Precision::Single))
+        } else {
+            fit::<D>(states, cell, &table_in(Precision::Double))
+        };
+        let gamma = arguments
+            .flow
+            .state
+            .gas_in(arguments.flow.state.input_level(&clock), cell)
+            .gamma;
+        if reconstructs || arguments.flow.mesh.order == 1 {
+            let (pressure, [rise, fall]) = (slopes.values[D + 1], slopes.room[D + 1]);
+            let ratio = pressure_ratio(pressure + rise, pressure - fall);
+            arguments
+                .flow
+                .state
+                .set_pressure_ratio(batch_slot, cell, ratio);
+        }
+        if keeps_gradients {
+            keep_gradients(arguments, cell, gamma, &slopes);
+        }
+        if reconstructs {
+            reconstruct(
+                arguments,
+                batch_slot,
+                gamma,
+                &table_in(Precision::Double),
+                slopes,
+            );
+        }
+    }
+}
+
+#[inline(always)]
+fn variables<const D: usize>(states: States, slot: usize) -> Variables {
+    let mut values = states.record::<D>(slot);
+    let (per_density, pressure) = (quick_inverse(values[0]), values[D + 2]);
+    for axis in 0..D {
+        values[1 + axis] *= per_density;
+    }
+    (values[D + 1], values[D + 2]) = (pressure, pressure * per_density);
+    values
+}
+
+#[inline(always)]
+fn fit<const D: usize>(states: States, cell: usize, table: &CellTable) -> Slopes<D> {
+    let values = variables::<D>(states, cell);
+    let mut slopes = Slopes {
+        values,
+        in_frame: [[0.0; D]; MAX_VARIABLES + 1],
+        room: [[0.0; 2]; MAX_VARIABLES + 1],
+    };
+    // Several entries at a time, to have more loads in flight. A stencil is padded with its own cell.
+    let together = if D == 3 { PARTS / 2 } else { PARTS };
+    table.prefetch_slot(PARTS);
+    for run in 0..table.label(Layout::CENTRAL_SIZE).div_ceil(together) {
+        let mut neighbours = [values; PARTS];
+        for item in 0..together {
+            neighbours[item] = variables::<D>(states, table.slot(together * run + item));
+        }
+        for item in 0..together {
+            let mut weights = [0.0; D];
+            for axis in 0..D {
+                weights[axis] = table.real(table.layout.central(together * run + item, axis));
+            }
+            for variable in 0..D + 3 {
+                let (change, [rise, fall]) = (
+                    neighbours[item][variable] - values[variable],
+                    slopes.room[variable],
+                );
+                slopes.in_frame[variable] = add_scaled(slopes.in_frame[variable], change, weights);
+                slopes.room[variable] = [max(change, rise), max(-change, fall)];
+            }
+        }
+    }
+    slopes
+}
+
+#[inline(always)]
+fn keep_gradients<const D: usize>(
+    arguments: &GradientArguments,
+    cell: usize,
+    gamma: f64,
+    slopes: &Slopes<D>,
+) {
+    let (flow, values) = (&arguments.flow, slopes.values);
+    let frame = arguments.frame::<D>(cell);
+    let gradient = |variable: usize| {
+        let mut gradient = [0.0; D];
+        for row in 0..D {
+            gradient = add_scaled(gradient, slopes.in_frame[variable][row], frame[row]);
+        }
+        gradient
+    };
+    let (mut velocity, mut velocity_gradient, mut full_gradient) =
+        ([0.0; D], [[0.0; D]; D], [[0.0; 3]; 3]);
+    for axis in 0..D {
+        (velocity[axis], velocity_gradient[axis]) = (values[1 + axis], gradient(1 + axis));
+        full_gradient[axis] = padded(velocity_gradient[axis]);
+    }
+    let (width, rt, model) = (
+        arguments.widths.get(cell),
+        values[D + 2],
+        flow.model.transport.subgrid,
+    );
+    let is_modelled = D == 3 && model != SubgridModel::None;
+    let eddy_viscosity = if is_modelled {
+        values[0] * width * width * model.rate(&full_gradient)
+    } else {
+        0.0
+    };
+    let (viscosity, conductivity) =
+        flow.model
+            .transport
+            .coefficients(flow.state.gas, rt, eddy_viscosity);
+    let hoop_rate = if flow.mesh.is_axisymmetric::<D>() {
+        values[2] * arguments.curvatures.get(cell)
+    } else {
+        0.0
+    };
+    let diffusion = ViscousState {
+        velocity,
+        rt,
+        velocity_gradient,
+        rt_gradient: gradient(D + 2),
+        hoop_rate,
+        viscosity,
+        conductivity,
+    };
+    flow.viscous_states.set(cell, &diffusion);
+
+    if arguments.flux == Flux::Hybrid {
+        let (divergence, quiet) = (diffusion.divergence(), QUIET_RATE * QUIET_RATE * gamma * rt);
+        let excess = (1.0 - SHOCKED_SHARE) * divergence * divergence
+            - SHOCKED_SHARE * diffusion.vorticity_squared();
+        flow.shocked.set(
+            cell,
+            u8::from(divergence < 0.0 && excess * width * width > SHOCKED_SHARE * quiet),
+        );
+    }
+}
+
+#[inline(always)]
+fn reconstruct<const D: usize>(
+    arguments: &GradientArguments,
+    batch_slot: usize,
+    gamma: f64,
+    table: &CellTable,
+    slopes: Slopes<D>,
+) {
+    let (flow, points, values) = (
+        &arguments.flow,
+        usize::from(table.layout.points),
+        slopes.values,
+    );
+    let mut centroid = [0.0; D];
+    for axis in 0..D {
+        centroid[axis] = table.real(table.layout.mean(axis));
+    }
+    let offset = |point: usize| subtract(leading::<D>(table.point::<D>(point)), centroid);
+    let mut changes = [[0.0; 2]; MAX_VARIABLES];
+    for point in 0..points {
+        let offset = offset(point);
+        for variable in 0..D + 2 {
+            let (change, [rise, fall]) =
+                (dot(slopes.in_frame[variable], offset), changes[variable]);
+            changes[variable] = [max(change, rise), max(-change, fall)];
+        }
+    }
+    let mut shares = [0.0; MAX_VARIABLES];
+    for variable in 0..D + 2 {
+        let (value, [_, fall]) = (values[variable], changes[variable]);
+        let is_velocity = (1..D + 1).contains(&variable);
+        let scale_squared = if is_velocity {
+            gamma * values[D + 2]
+        } else {
+            value * value
+        };
+        shares[variable] =
+            arguments
+                .limiter
+                .factor(changes[variable], slopes.room[variable], scale_squared);
+        if !is_velocity && fall > (1.0 - FLOOR) * value {
+            shares[variable] = min((1.0 - FLOOR) * value / fall, shares[variable]);
+        }
+    }
+    for point in 0..points {
+        let offset = offset(point);
+        let value = |variable: usize| {
+            values[variable] + shares[variable] * dot(slopes.in_frame[variable], offset)
+        };
+        let mut velocity = [0.0; D];
+        for axis in 0..D {
+            velocity[axis] = value(1 + axis);
+        }
+        let state = Primitive {
+            density: value(0),
+            velocity,
+            pressure: value(D + 1),
+        };
+        flow.state
+            .face_states
+            .set(batch_slot, point, flow.state.gas.conserved(state));
+    }
+}

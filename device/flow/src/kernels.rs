@@ -1,0 +1,90 @@
+//! Every kernel of this family.
+
+use eider_core::parallel::{Kernel, Team, TeamShape};
+use eider_core::sum::SUM_SHAPE;
+
+use crate::boundary::ghosts::{self, GhostArguments};
+use crate::boundary::points::{self, PrescribeArguments};
+use crate::boundary::{self, checks};
+use crate::face_flux::{self, FluxArguments};
+use crate::flux::{Flux, with_fluxes};
+use crate::gradients::{self as slopes, GradientArguments};
+use crate::halo::{self, HaloArguments};
+use crate::initial::{self, InitialArguments};
+use crate::integrals::{self, SumArguments};
+use crate::mixture::{self, split::SplitArguments, teno::SpeciesArguments};
+use crate::residual::{self, StoreArguments};
+use crate::restore::{self as restoring, RestoreArguments};
+use crate::steady::{self, RESIDUAL_SHAPE, ResidualArguments};
+use crate::time_step::{self as step_size, StepArguments};
+use crate::totals::{self, TotalArguments};
+use crate::{Flow, scalars, update as stage};
+
+const THREADS: TeamShape = TeamShape::THREADS;
+
+macro_rules! interior_flux {
+    ($($variant:ident $name:literal $file:ident,)*) => {
+        eider_core::apart!(interior_flux, pub fn interior_flux(dimension: usize, flux: Flux) -> Kernel<FluxArguments> {
+            match flux {
+                $(Flux::$variant => {
+                    #[inline(always)]
+                    fn body<const D: usize>(arguments: &FluxArguments, team: Team) {
+                        face_flux::interior_flux::<D>(arguments, Flux::$variant, team);
+                    }
+                    eider_core::kernels!(@dimensions dimension [1 2 3] concat!("interior_flux_", $name), FluxArguments, body::<D>,
+                        THREADS.with_registers(flux_registers(D, Flux::$variant)))
+                })*
+            }
+        });
+    };
+}
+with_fluxes!(interior_flux);
+
+/// The fewest that spill nothing. In 3D, more threads at once would evict the face states that
+/// neighbours share on an irregular mesh.
+const fn flux_registers(dimension: usize, flux: Flux) -> usize {
+    match (dimension, flux) {
+        (3, Flux::RotatedHll) => 255,
+        (3, _) | (_, Flux::RotatedHll) => 168,
+        (2, Flux::Hllc) => 96,
+        _ => 128,
+    }
+}
+
+eider_core::kernels! {
+    once {
+        judge_residual(ResidualArguments) = steady::judge_residual, THREADS;
+        find_refunds(TotalArguments) = totals::find_refunds, THREADS;
+        prescribe_boundaries(PrescribeArguments) = points::prescribe_boundaries, THREADS;
+        pack_halo(HaloArguments) = halo::pack_halo, THREADS;
+        unpack_halo(HaloArguments) = halo::unpack_halo, THREADS;
+    }
+    by_dimension {
+        initial_state(InitialArguments) = initial::initial_state::<D>, THREADS;
+        restore(RestoreArguments) = restoring::restore::<D>, THREADS;
+        time_step(StepArguments) = step_size::time_step::<D>, THREADS.with_registers(if D == 3 { 255 } else { 40 });
+        fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
+        gradients(GradientArguments) = slopes::gradients::<D>, THREADS.with_registers(128);
+        muscl(GradientArguments) = slopes::muscl::<D>, THREADS.with_registers(if D == 3 { 128 } else { 96 });
+        muscl_with_gradients(GradientArguments) = slopes::muscl_with_gradients::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });
+        sum_residual(ResidualArguments) = steady::sum_residual::<D>, RESIDUAL_SHAPE;
+        sum_losses(TotalArguments) = totals::sum_losses::<D>, RESIDUAL_SHAPE;
+        refund_losses(TotalArguments) = totals::refund_losses::<D>, THREADS;
+        check_boundaries(PrescribeArguments) = checks::check_boundaries::<D>, THREADS;
+        special_flux(FluxArguments) = face_flux::special_flux::<D>, THREADS.with_registers(168);
+        boundary_flux(FluxArguments) = boundary::flux::boundary_flux::<D>, THREADS;
+        update(Flow) = stage::update::<D>, THREADS;
+        store_residual(StoreArguments) = residual::store_residual::<D>, THREADS;
+        scalar_slopes(GradientArguments) = scalars::slopes::scalar_slopes::<D>, THREADS;
+        scalar_flux(Flow) = scalars::flux::scalar_flux::<D>, THREADS;
+        species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(168);
+        species_teno(SpeciesArguments) = mixture::teno::species_teno::<D>, THREADS.with_registers(128);
+        mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS;
+        mixture_boundary_flux(FluxArguments) = mixture::flux::mixture_boundary_flux::<D>, THREADS;
+        mixture_update(Flow) = mixture::update::mixture_update::<D>, THREADS.with_registers(128);
+        fill_reactors(SplitArguments) = mixture::split::fill_reactors::<D>, THREADS;
+        empty_reactors(SplitArguments) = mixture::split::empty_reactors::<D>, THREADS;
+        integrate(SumArguments) = integrals::integrate::<D>, SUM_SHAPE;
+    }
+    also (1..=3).flat_map(|dimension| Flux::BY_NAME.iter().map(move |&(_, flux)| interior_flux(dimension, flux).name));
+}

@@ -1,0 +1,112 @@
+//! The Navier-Stokes equations on an unstructured mesh: the physics, and the kernels of a time step.
+
+#![no_std]
+#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
+
+#[cfg(test)]
+extern crate std;
+
+pub mod boundary;
+mod face;
+pub mod face_flux;
+mod face_runs;
+pub mod flux;
+pub mod gradients;
+pub mod halo;
+pub mod initial;
+pub mod integrals;
+pub mod kernels;
+pub mod limiter;
+pub mod mixture;
+pub mod residual;
+pub mod restore;
+mod safeguard;
+pub mod scalars;
+pub mod sources;
+pub mod steady;
+pub mod subgrid;
+pub mod time_step;
+pub mod totals;
+mod update;
+pub mod viscous;
+
+use eider_core::clock::Clock;
+use eider_core::gas::Conserved;
+use eider_core::parallel::View;
+use eider_layout::mesh::Mesh;
+use eider_layout::state::State;
+
+use boundary::Boundaries;
+use mixture::Mixture;
+use scalars::Scalars;
+use sources::Source;
+use viscous::{Transport, ViscousStates};
+
+/// The equations that a case asks for, beyond Euler's.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Model {
+    pub transport: Transport,
+    pub sources: View<Source>,
+    pub mixture: Mixture,
+    pub scalars: Scalars,
+}
+
+/// What every kernel of a stage can reach.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Flow {
+    pub mesh: Mesh,
+    pub state: State,
+    pub model: Model,
+    pub boundaries: Boundaries,
+    /// What crosses each face from left to right in unit time, with a row for each conserved
+    /// variable, then for each species, then for each scalar.
+    pub fluxes: View<f64>,
+    pub viscous_states: ViscousStates,
+    /// Whether the hybrid flux takes each cell to be in a shock.
+    pub shocked: View<u8>,
+    /// Each cell's stable step, if the run is steady.
+    pub local_steps: View<f64>,
+}
+
+impl Flow {
+    #[inline(always)]
+    pub fn flux(&self, row: usize, face: usize) -> f64 {
+        self.fluxes.get(row * self.mesh.faces.count + face)
+    }
+
+    #[inline(always)]
+    pub fn set_flux_row(&self, row: usize, face: usize, value: f64) {
+        self.fluxes.set(row * self.mesh.faces.count + face, value);
+    }
+
+    #[inline(always)]
+    pub fn set_flux<const D: usize>(&self, face: usize, total: Conserved<D>) {
+        for variable in 0..D + 2 {
+            self.set_flux_row(variable, face, total[variable]);
+        }
+    }
+
+    /// The ratios of pressures of a face's two cells.
+    #[inline(always)]
+    pub fn ratios_beside(&self, face: usize) -> [f32; 2] {
+        let batch_slots = self.mesh.faces.batch_slots.get(face);
+        batch_slots.map(|batch_slot| self.state.pressure_ratios.get(batch_slot as usize))
+    }
+
+    /// How many amounts the mass carries with it: the species, and then the scalars.
+    #[inline(always)]
+    pub fn transported(&self) -> usize {
+        self.state.species + self.model.scalars.count()
+    }
+
+    /// One of those in a cell, for each unit of mass.
+    #[inline(always)]
+    pub fn per_mass(&self, clock: &Clock, level: usize, cell: usize, index: usize) -> f64 {
+        match index.checked_sub(self.state.species) {
+            None => self.state.mixture_state(level, cell).fraction(index),
+            Some(scalar) => self.scalar_values(clock, level, scalar).get(cell),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Keeps the upwind term of a face from feeding waves where the mesh is graded or bent.
+//!
+//! Upwinding takes energy from a wave only if the jump of the reconstructed states points along the
+//! jump of the means (Fjordholm, Mishra and Tadmor 2012). On a graded mesh it need not, for any fit
+//! that is exact for quadratics. Their remedy, to drop such a jump, stalls steady runs. Here the
+//! states are moved apart along the means' jump instead, by a length in proportion to their own
+//! jump. That is a truncation error, so the order stays, and it is smooth in the states.
+
+use eider_core::gas::{Gas, Primitive};
+use eider_core::math::{
+    add, add_scaled, dot, fma, max, min, quick_inverse, quick_quotient, quick_sqrt, scale, subtract,
+};
+use eider_layout::mesh::{FULL_STRENGTH, LEAST_STRENGTH};
+
+/// The most of the means' jump that is added. More would limit the time step.
+const MOST_SHARE: f64 = 0.5;
+/// Nothing is added where the means' relative jumps have squares that add up to this. That is a
+/// shock or a contact, which TENO's choice of stencils looks after.
+const SHARP_JUMP: f64 = 0.1;
+/// What is beyond the least strength fades as the flow through a face passes this Mach number. The flow
+/// then damps waves itself, and would pay for more with its entropy.
+const CALM_MACH: f64 = 0.1;
+
+/// From the left of a face to its right: relative in pressure and temperature, plain in velocity.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Jump<const D: usize> {
+    pub pressure: f64,
+    pub temperature: f64,
+    pub velocity: [f64; D],
+}
+
+#[inline(always)]
+pub(crate) fn relative_jump(left: f64, right: f64) -> f64 {
+    quick_quotient(2.0 * (right - left), left + right)
+}
+
+impl<const D: usize> Jump<D> {
+    /// Within one gas.
+    #[inline(always)]
+    pub fn between(left: Primitive<D>, right: Primitive<D>) -> Self {
+        Self {
+            pressure: relative_jump(left.pressure, right.pressure),
+            temperature: relative_jump(
+                left.pressure * right.density,
+                right.pressure * left.density,
+            ),
+            velocity: subtract(right.velocity, left.velocity),
+        }
+    }
+
+    #[inline(always)]
+    fn scaled(self, factor: f64) -> Self {
+        Self {
+            pressure: factor * self.pressure,
+            temperature: factor * self.temperature,
+            velocity: scale(factor, self.velocity),
+        }
+    }
+
+    /// Two states with this added to their jump. Neither's composition changes.
+    #[inline(always)]
+    pub fn widen(self, [left, right]: [Primitive<D>; 2]) -> [Primitive<D>; 2] {
+        let moved = |state: Primitive<D>, half: f64| Primitive {
+            density: state.density * fma(half, self.pressure - self.temperature, 1.0),
+            velocity: add_scaled(state.velocity, half, self.velocity),
+            pressure: state.pressure * fma(half, self.pressure, 1.0),
+        };
+        [moved(left, -0.5), moved(right, 0.5)]
+    }
+}
+
+/// The product in which a flux damps jumps: each wave's energy times its speed.
+pub(crate) struct Damping<const D: usize> {
+    normal: [f64; D],
+    per_gamma: f64,
+    per_sound_squared: f64,
+    /// Of entropy and shear waves, over that of sound.
+    speed: f64,
+    /// What the low-Mach correction leaves of a jump in velocity.
+    velocity_share: f64,
+    /// From 1 at rest to 0 in a fast flow.
+    calmness: f64,
+}
+
+impl<const D: usize> Damping<D> {
+    /// `closing` is what the low-Mach correction takes from each side's velocity.
+    #[inline(always)]
+    pub fn new(
+        gas: Gas,
+        [left, right]: [Primitive<D>; 2],
+        normal: [f64; D],
+        closing: f64,
+        keeps_contacts: bool,
+    ) -> Self {
+        let per_sound_squared = quick_quotient(
+            left.density + right.density,
+            gas.gamma * (left.pressure + right.pressure),
+        );
+        let speed = 0.5 * dot(add(left.velocity, right.velocity), normal).abs();
+        let mach = speed * quick_sqrt(per_sound_squared);
+        Self {
+            normal,
+            per_gamma: quick_inverse(gas.gamma),
+            per_sound_squared,
+            speed: if keeps_contacts { min(mach, 1.0) } else { 1.0 },
+            velocity_share: fma(-2.0, closing, 1.0),
+            calmness: quick_inverse(fma(mach * mach, 1.0 / (CALM_MACH * CALM_MACH), 1.0)),
+        }
+    }
+
+    #[inline(always)]
+    fn product(&self, first: Jump<D>, second: Jump<D>) -> f64 {
+        let compression = |jump: Jump<D>| self.per_gamma * jump.pressure;
+        let entropy = |jump: Jump<D>| jump.pressure - jump.temperature - compression(jump);
+        let along = dot(first.velocity, self.normal) * dot(second.velocity, self.normal);
+        let across = dot(first.velocity, second.velocity) - along;
+        let motion = self.velocity_share * self.per_sound_squared * fma(self.speed, across, along);
+        fma(
+            self.speed * entropy(first),
+            entropy(second),
+            fma(compression(first), compression(second), motion),
+        )
+    }
+
+    /// What to add to the jump of the states. At a strength of 1/2 the upwind term is unchanged
+    /// if the two jumps agree, and vanishes if they are opposed. A greater strength also outweighs
+    /// what the central term feeds in.
+    #[inline(always)]
+    pub fn addition(&self, of_means: Jump<D>, of_states: Jump<D>, strength: f64) -> Jump<D> {
+        let least = f64::from(LEAST_STRENGTH);
+        let strength = if strength < FULL_STRENGTH.into() {
+            fma(self.calmness, strength - least, least)
+        } else {
+            strength
+        };
+        let square = self.product(of_means, of_means);
+        let lengths = quick_sqrt(max(square * self.product(of_states, of_states), 0.0));
+        let excess = fma(strength, lengths, -0.5 * self.product(of_means, of_states));
+        let sharpness = fma(
+            self.per_sound_squared,
+            dot(of_means.velocity, of_means.velocity),
+            fma(
+                of_means.pressure,
+                of_means.pressure,
+                of_means.temperature * of_means.temperature,
+            ),
+        );
+        let fading = max(fma(sharpness, -1.0 / SHARP_JUMP, 1.0), 0.0);
+        let share = if lengths > 0.0 {
+            min(quick_quotient(excess, square), MOST_SHARE)
+        } else {
+            0.0
+        };
+        of_means.scaled(fading * share)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn jump(size: f64) -> impl Strategy<Value = Jump<2>> {
+        [-size..size, -size..size, -size..size, -size..size].prop_map(|[p, t, u, v]| Jump {
+            pressure: p,
+            temperature: t,
+            velocity: [u, v],
+        })
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn upwinding_feeds_no_wave(of_means in jump(1e-6), of_states in jump(1e-8), speed in -2.0..2.0) {
+            let state = Primitive { density: 1.4, velocity: [speed, 0.3], pressure: 1.0 };
+            let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], 0.2, true);
+            let added = damping.addition(of_means, of_states, 0.5);
+            let own = damping.product(of_states, of_states);
+            let taken = damping.product(of_means, of_states) + damping.product(of_means, added);
+            prop_assert!(taken > -1e-22);
+            prop_assert!(damping.product(added, added) <= own * (1.0 + 1e-12));
+        }
+    }
+}

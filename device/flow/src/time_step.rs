@@ -1,0 +1,146 @@
+//! The largest stable time step.
+
+use eider_core::clock::counter;
+use eider_core::gas::{Gas, Primitive};
+use eider_core::math::{dot, fma, max, min, quick_quotient, quick_sqrt};
+use eider_core::parallel::Team;
+use eider_layout::arrays::States;
+
+use crate::Flow;
+use crate::boundary::Inflow;
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct StepArguments {
+    pub flow: Flow,
+    /// Whether to write [`Flow::local_steps`].
+    pub keeps_steps: bool,
+}
+
+#[inline(always)]
+pub fn time_step<const D: usize>(arguments: &StepArguments, team: Team) {
+    let flow = &arguments.flow;
+    let Some((clock, states)) = flow.state.stage_input::<D>() else {
+        return;
+    };
+    for cell in team.items(flow.mesh.cells.owned) {
+        let dt = stable_step::<D>(
+            flow,
+            flow.state.gas_in(flow.state.input_level(&clock), cell),
+            states,
+            cell,
+            clock.is_steady(),
+        );
+        // Positive numbers are ordered as their bits are.
+        flow.state
+            .counters
+            .atomic_min(counter::STABLE_DT, dt.to_bits());
+        if arguments.keeps_steps {
+            flow.local_steps.set(cell, dt);
+        }
+    }
+}
+
+/// The volume that the fastest wave sweeps through a face in unit time.
+#[inline(always)]
+fn sweep<const D: usize>(gas: Gas, state: Primitive<D>, area: [f64; D]) -> f64 {
+    fma(
+        gas.sound_speed(state),
+        quick_sqrt(dot(area, area)),
+        dot(state.velocity, area).abs(),
+    )
+}
+
+/// The same for the gas that an outlet lets back in, if there may be any.
+#[inline(always)]
+fn backflow_sweep<const D: usize>(
+    gas: Gas,
+    inside: Primitive<D>,
+    given: Primitive<D>,
+    area: [f64; D],
+) -> f64 {
+    let size = quick_sqrt(dot(area, area));
+    // What a sound wave takes off the outflow as it brings the gas to the outlet's pressure.
+    let slowing = quick_quotient(
+        given.pressure - inside.pressure,
+        inside.density * gas.sound_speed(inside),
+    );
+    let inflow = fma(size, slowing, -dot(inside.velocity, area));
+    if inflow > 0.0 {
+        let sound = size * gas.sound_speed(given);
+        sound + min(inflow, sound)
+    } else {
+        0.0
+    }
+}
+
+/// That of the fastest diffusion in a cell.
+#[inline(always)]
+pub(crate) fn diffusivity<const D: usize>(flow: &Flow, cell: usize, density: f64) -> f64 {
+    if flow.model.transport.is_viscous && flow.state.is_mixture() {
+        flow.fastest_mixed_diffusivity(cell)
+    } else if flow.model.transport.is_viscous {
+        flow.viscous_states
+            .get::<D>(cell)
+            .diffusivity(flow.state.gas, density)
+    } else {
+        0.0
+    }
+}
+
+#[inline(always)]
+pub(crate) fn stable_step<const D: usize>(
+    flow: &Flow,
+    gas: Gas,
+    states: States,
+    cell: usize,
+    is_local: bool,
+) -> f64 {
+    let (faces, state) = (
+        &flow.mesh.faces,
+        flow.state.gas.primitive(states.get::<D>(cell)),
+    );
+    let diffusivity = diffusivity::<D>(flow, cell, state.density);
+    let (mut swept, mut squared_areas) = (0.0, 0.0);
+    flow.mesh.cells.faces_of::<D>(cell).for_each(
+        #[inline(always)]
+        |face| {
+            let area = faces.area::<D>(face.face(), 0);
+            let mut fastest = sweep(gas, state, area);
+            if let Some(index) = face.face().checked_sub(faces.interior) {
+                let boundary = flow.boundaries.faces.get(index);
+                if boundary.properties().brings_gas() {
+                    for point in 0..faces.points.get(face.face())[0]
+                        .rule::<D>(flow.mesh.order)
+                        .point_count()
+                    {
+                        let outside = flow.boundaries.given(boundary.at_point(point));
+                        let entering = if boundary.properties().inflow == Inflow::Backflow {
+                            backflow_sweep(gas, state, outside, area)
+                        } else {
+                            sweep(gas, outside, area)
+                        };
+                        fastest = max(entering, fastest);
+                    }
+                }
+            } else if is_local {
+                // No smaller step elsewhere protects this cell from a faster neighbour.
+                let neighbour =
+                    states.get::<D>(faces.cells.get(face.face())[1 - face.side()] as usize);
+                fastest = max(
+                    sweep(gas, flow.state.gas.primitive(neighbour), area),
+                    fastest,
+                );
+            }
+            swept += fastest;
+            squared_areas += dot(area, area);
+        },
+    );
+    let volume = flow.mesh.cells.volumes.get(cell);
+    2.0 * volume
+        / if diffusivity > 0.0 {
+            swept + 4.0 * diffusivity * squared_areas / volume
+        } else {
+            swept
+        }
+}

@@ -1,0 +1,291 @@
+//! How stencils and their tables lie in memory.
+//!
+//! Cells are reconstructed in batches of up to `GROUPS`. Either they share one table, or each has
+//! its own and the tables are interleaved value by value.
+
+use eider_core::geometry::FaceRule;
+use eider_core::math::{Vector, dot, subtract};
+use eider_core::parallel::{GROUPS, PARTS, View, WARP};
+
+use crate::basis::{SECTOR_DEGREE, coefficient_count};
+use crate::reals::{Precision, Reals};
+
+/// The order of a table that holds only slopes, fitted to the first layer of neighbours.
+pub const GRADIENT_ORDER: usize = 2;
+
+/// The most points that a table has. In axisymmetric flow some are inside the cell.
+#[inline(always)]
+pub const fn most_points(dimension: usize, order: usize, is_axisymmetric: bool) -> usize {
+    let (triangle, square) = (
+        FaceRule::new(3, order).point_count(),
+        FaceRule::new(4, order).point_count(),
+    );
+    let on_sides = 2 * dimension * FaceRule::new(1 << (dimension - 1), order).point_count();
+    match dimension {
+        2 if is_axisymmetric => on_sides + square,
+        // At orders 3 and 4 a pyramid has more than a hexahedron.
+        3 if 4 * triangle + square > on_sides => 4 * triangle + square,
+        _ => on_sides,
+    }
+}
+
+/// The sizes of a table, and where each value is in its arrays of reals and of labels.
+///
+/// A table that is smaller than its batch's layout is padded with zero weights, sectors with no
+/// members, and copies of its first point. None of them changes a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Layout {
+    pub dimension: u16,
+    pub coefficients: u16,
+    /// Entries of the central stencil, rounded up to a multiple of `PARTS`.
+    pub width: u16,
+    pub faces: u16,
+    /// Members of the largest sector.
+    pub sector_width: u16,
+    pub points: u16,
+}
+
+impl Layout {
+    /// The label that counts the central stencil's entries, which come first in a stencil.
+    pub const CENTRAL_SIZE: usize = 0;
+
+    #[inline(always)]
+    pub const fn sector_coefficients(self) -> usize {
+        coefficient_count(self.dimension as usize, SECTOR_DEGREE)
+    }
+
+    /// The weight of an entry's difference in a coefficient of the central polynomial.
+    #[inline(always)]
+    pub const fn central(self, entry: usize, coefficient: usize) -> usize {
+        entry * self.coefficients as usize + coefficient
+    }
+
+    /// A monomial's mean over the cell.
+    #[inline(always)]
+    pub const fn mean(self, coefficient: usize) -> usize {
+        self.central(self.width as usize, coefficient)
+    }
+
+    /// The weight of a coefficient's square in the smoothness indicator.
+    #[inline(always)]
+    pub const fn smoothness(self, coefficient: usize) -> usize {
+        self.mean(self.coefficients as usize) + coefficient
+    }
+
+    #[inline(always)]
+    pub const fn coordinate(self, point: usize, axis: usize) -> usize {
+        self.smoothness(self.coefficients as usize) + point * self.dimension as usize + axis
+    }
+
+    /// The weight of a member's difference in a coefficient of a face's sector polynomial.
+    #[inline(always)]
+    pub const fn sector(self, face: usize, member: usize, coefficient: usize) -> usize {
+        let row = face * self.sector_width as usize + member;
+        self.coordinate(self.points as usize, 0) + row * self.sector_coefficients() + coefficient
+    }
+
+    #[inline(always)]
+    pub const fn real_count(self) -> usize {
+        self.sector(self.faces as usize, 0, 0)
+    }
+
+    /// The label that counts a sector's members. It is zero where no sector could be fitted.
+    #[inline(always)]
+    pub const fn sector_size(self, face: usize) -> usize {
+        Self::CENTRAL_SIZE + 1 + face
+    }
+
+    /// The label that names a point's face.
+    #[inline(always)]
+    pub const fn point_face(self, point: usize) -> usize {
+        self.sector_size(self.faces as usize) + point
+    }
+
+    /// The label that says which entry of the stencil a sector's member is.
+    #[inline(always)]
+    pub const fn sector_entry(self, face: usize, member: usize) -> usize {
+        self.point_face(self.points as usize) + face * self.sector_width as usize + member
+    }
+
+    #[inline(always)]
+    pub const fn label_count(self) -> usize {
+        self.sector_entry(self.faces as usize, 0)
+    }
+
+    /// Tensor-core fragments cover the coefficients in tiles of `GROUPS`.
+    #[inline(always)]
+    pub const fn coefficient_tiles(self) -> usize {
+        (self.coefficients as usize).div_ceil(GROUPS)
+    }
+
+    #[inline(always)]
+    pub const fn point_tiles(self) -> usize {
+        (self.points as usize).div_ceil(GROUPS)
+    }
+
+    /// The fragment that takes `PARTS` entries to a tile of coefficients.
+    #[inline(always)]
+    pub const fn fit_fragment(self, step: usize, tile: usize) -> usize {
+        (step * self.coefficient_tiles() + tile) * WARP
+    }
+
+    /// The fragment that takes `PARTS` coefficients to a tile of points.
+    #[inline(always)]
+    pub const fn point_fragment(self, tile: usize, step: usize) -> usize {
+        let steps = (self.coefficients as usize).div_ceil(PARTS);
+        self.fit_fragment(self.width as usize / PARTS, 0) + (tile * steps + step) * WARP
+    }
+
+    #[inline(always)]
+    pub const fn fragment_count(self) -> usize {
+        self.point_fragment(self.point_tiles(), 0)
+    }
+}
+
+/// Cells with consecutive numbers that one warp reconstructs.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(16))]
+pub struct Batch {
+    /// Where its data start in each array of [`Tables`].
+    pub stencils: usize,
+    pub reals: usize,
+    pub labels: usize,
+    pub fragments: usize,
+    pub first_cell: u32,
+    pub cells: u32,
+    pub layout: Layout,
+    /// 1 for one table, or `GROUPS` for interleaved ones.
+    pub stride: u32,
+}
+
+impl Batch {
+    /// The cell in a place of the batch. Empty places repeat the last cell.
+    #[inline(always)]
+    pub fn cell(&self, group: usize) -> usize {
+        self.first_cell as usize + group.min(self.cells as usize - 1)
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Tables {
+    pub batches: View<Batch>,
+    /// The slot of each stencil entry, with the cells of a batch side by side.
+    pub stencils: View<u32>,
+    pub reals: Reals,
+    pub labels: View<u16>,
+    /// Shared tables again, in the order that tensor cores read.
+    pub fragments: View<f64>,
+}
+
+impl Tables {
+    /// The same tables, with their precision put in as a constant.
+    #[inline(always)]
+    pub fn known_to_be(mut self, precision: Precision) -> Self {
+        debug_assert_eq!(self.reals.precision, precision);
+        self.reals.precision = precision;
+        self
+    }
+
+    /// A batch, with the sizes that the compiler can know put in as constants.
+    #[inline(always)]
+    pub fn batch<const D: usize, const ORDER: usize>(&self, index: usize) -> Batch {
+        let mut batch = self.batches.get(index);
+        batch.layout.dimension = D as u16;
+        batch.layout.coefficients = coefficient_count(D, ORDER - 1) as u16;
+        batch
+    }
+
+    #[inline(always)]
+    pub fn of_cell(&self, batch: &Batch, group: usize) -> CellTable {
+        let stride = batch.stride as usize;
+        let column = if stride == 1 { 0 } else { group };
+        CellTable {
+            layout: batch.layout,
+            stride,
+            stencil: self.stencils.from(batch.stencils + group),
+            reals: self.reals.from(batch.reals + column),
+            labels: self.labels.from(batch.labels + column),
+        }
+    }
+}
+
+/// One cell's stencil and table.
+#[derive(Clone, Copy)]
+pub struct CellTable {
+    pub layout: Layout,
+    stride: usize,
+    stencil: View<u32>,
+    reals: Reals,
+    labels: View<u16>,
+}
+
+impl CellTable {
+    #[inline(always)]
+    pub fn slot(&self, entry: usize) -> usize {
+        self.stencil.get(entry * GROUPS) as usize
+    }
+
+    #[inline(always)]
+    pub fn prefetch_slot(&self, entry: usize) {
+        self.stencil.prefetch(entry * GROUPS);
+    }
+
+    #[inline(always)]
+    pub fn real(&self, index: usize) -> f64 {
+        self.reals.get(index * self.stride)
+    }
+
+    #[inline(always)]
+    pub fn label(&self, index: usize) -> usize {
+        self.labels.get(index * self.stride).into()
+    }
+
+    #[inline(always)]
+    pub fn point<const D: usize>(&self, point: usize) -> Vector {
+        let mut position = [0.0; 3];
+        for axis in 0..D {
+            position[axis] = self.real(self.layout.coordinate(point, axis));
+        }
+        position
+    }
+
+    #[inline(always)]
+    pub fn is_padding<const D: usize>(&self, point: usize) -> bool {
+        let offset = subtract(self.point::<D>(point), self.point::<D>(0));
+        point > 0 && dot(offset, offset) == 0.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use eider_core::geometry::Shape::*;
+
+    #[test]
+    fn no_shape_has_more_than_the_most_points() {
+        for shape in [
+            Line,
+            Triangle,
+            Quadrilateral,
+            Tetrahedron,
+            Pyramid,
+            Prism,
+            Hexahedron,
+        ] {
+            for order in 1..=6 {
+                let points = |corners| FaceRule::new(corners, order).point_count();
+                let on_faces: usize = shape.faces().iter().map(|face| points(face.len())).sum();
+                assert!(
+                    on_faces <= most_points(shape.dimension(), order, false),
+                    "{shape:?} {order}"
+                );
+                if shape.dimension() == 2 {
+                    assert!(on_faces + points(shape.corner_count()) <= most_points(2, order, true));
+                }
+            }
+        }
+        assert_eq!(most_points(3, 4, false), 28);
+    }
+}

@@ -1,0 +1,196 @@
+//! The kernels that take each owned cell alone: its first state and its integrals.
+
+use eider_core::clock::counter;
+use eider_core::fields::{FLOW_FIELDS, Fields};
+use eider_core::math::{Vector, dot, fma, length, max, scale, subtract};
+use eider_core::parallel::{Team, View, rolled};
+use eider_core::sum::{LIMBS, PartialSum};
+
+use crate::storage::{Block, Contents, row};
+
+/// A state has the fields of a flow's, then B and then its potential A.
+pub const FIELDS_PER_STATE: usize = FLOW_FIELDS + 6;
+/// The names of the integrals, in the order of their sums.
+pub const INTEGRALS: [&str; 5] = [
+    "mass",
+    "energy",
+    "kinetic_energy",
+    "enstrophy",
+    "magnetic_energy",
+];
+
+/// The largest values in the block. Each word is a value's bits turned over, so the least wins.
+pub mod largest {
+    pub const DIVERGENCE: usize = 0;
+    pub const FIELD: usize = 1;
+    pub const DENSITY: usize = 2;
+    pub const PRESSURE: usize = 3;
+    pub const COUNT: usize = 4;
+}
+
+/// One state of a case, at one time.
+pub(super) struct Prescription<'a> {
+    pub block: &'a Block,
+    pub fields: Fields,
+    pub state: usize,
+    pub time: f64,
+}
+
+impl Prescription<'_> {
+    /// The first rows of the cell with this lowest corner, in cells from that of the box.
+    #[inline(always)]
+    pub fn values(&self, corner: Vector) -> [f64; row::MOMENTUM] {
+        let (block, mut values) = (self.block, [0.0; row::MOMENTUM]);
+        for row in 0..rolled(row::MOMENTUM) {
+            let (mut steps, mut terms) = (corner.map(|steps| steps + 0.5), 1);
+            let axis = (row + 1) % 3;
+            if row >= row::LOWER_FIELD {
+                // A periodic face must have the same bits as seen from both sides.
+                let wraps =
+                    block.is_periodic[axis] && corner[axis] + 1.0 == block.whole[axis] as f64;
+                let upper = if wraps { 0.0 } else { corner[axis] + 1.0 };
+                (steps[axis], terms) = (
+                    if row < row::UPPER_FIELD {
+                        corner[axis]
+                    } else {
+                        upper
+                    },
+                    5,
+                );
+            }
+            // A face has its own field, and the circulation of A around its four edges.
+            let mut parts = [0.0; 5];
+            for term in 0..rolled(terms) {
+                let (mut field, mut steps) =
+                    (if terms == 1 { row } else { FLOW_FIELDS + axis }, steps);
+                if term > 0 {
+                    let towards = (axis + term.div_ceil(2)) % 3;
+                    field = FLOW_FIELDS + 3 + (3 - axis - towards);
+                    steps[towards] += if term % 2 == 1 { 0.5 } else { -0.5 };
+                }
+                parts[term] = self.fields.value(
+                    self.state * FIELDS_PER_STATE + field,
+                    block.position(steps),
+                    self.time,
+                );
+            }
+            let slope = |steps: usize| {
+                block.per_spacing[(axis + steps) % 3] * (parts[2 * steps - 1] - parts[2 * steps])
+            };
+            values[row] = parts[0] + (slope(1) - slope(2));
+        }
+        values
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct InitialArguments {
+    pub block: Block,
+    /// Its first state is the initial one.
+    pub fields: Fields,
+}
+
+/// Writes level 0, and counts a cell that is not physical as failed.
+#[inline(always)]
+pub fn initial_state(arguments: &InitialArguments, team: Team) {
+    let block = &arguments.block;
+    for number in team.items(block.cells()) {
+        let place = block.place(number);
+        let global: [_; 3] = core::array::from_fn(|axis| block.origin[axis] + place[axis]);
+        let prescription = Prescription {
+            block,
+            fields: arguments.fields,
+            state: 0,
+            time: 0.0,
+        };
+        let values = prescription.values(global.map(|index| index as f64));
+        let vector = |row: usize| [values[row], values[row + 1], values[row + 2]];
+        let (density, velocity, pressure) = (
+            values[row::DENSITY],
+            vector(row::VELOCITY),
+            values[row::PRESSURE],
+        );
+        let mut contents = Contents {
+            density,
+            momentum: scale(density, velocity),
+            energy: 0.0,
+            lower_field: vector(row::LOWER_FIELD),
+            upper_field: vector(row::UPPER_FIELD),
+        };
+        let ordered =
+            0.5 * (dot(contents.momentum, velocity) + dot(contents.field(), contents.field()));
+        contents.energy = fma(block.gas.energy_per_pressure, pressure, ordered);
+        let stored = block.store(0, block.cell(place), &contents);
+        if !((stored + density).is_finite() && density > 0.0 && pressure > 0.0) {
+            block
+                .counters
+                .atomic_min(counter::FAILED_CELL, block.global_id(place));
+        }
+    }
+}
+
+/// Works out velocities and pressures again, once a checkpoint has given the rest.
+#[inline(always)]
+pub fn restore(block: &Block, team: Team) {
+    let level = block.clock.get(0).level;
+    for number in team.items(block.cells()) {
+        let cell = block.cell(block.place(number));
+        block.store(level, cell, &block.level(level).contents(cell));
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct SumArguments {
+    pub block: Block,
+    /// Exact sums over cells, which are zero at the start.
+    pub sums: View<u64>,
+    pub largest: View<u64>,
+}
+
+/// The ghosts must be up to date.
+#[inline(always)]
+pub fn integrate(arguments: &SumArguments, team: Team) {
+    let (block, mut most) = (&arguments.block, [0.0; largest::COUNT]);
+    let level = block.level(block.clock.get(0).level);
+    let mut sums: [_; INTEGRALS.len()] =
+        core::array::from_fn(|index| PartialSum::new(arguments.sums.part(index * LIMBS, LIMBS)));
+    for number in team.local_range(block.cells()) {
+        let cell = block.cell(block.place(number));
+        let (contents, velocity) = (level.contents(cell), level.vector(row::VELOCITY, cell));
+        let slope = |of: usize, along: usize| {
+            let (row, stride) = (row::VELOCITY + of % 3, block.strides[along % 3]);
+            0.5 * block.per_spacing[along % 3]
+                * (level.get(row, cell + stride) - level.get(row, cell - stride))
+        };
+        let vorticity: Vector =
+            core::array::from_fn(|axis| slope(axis + 2, axis + 1) - slope(axis + 1, axis + 2));
+        let field = contents.field();
+        let terms = [
+            contents.density,
+            contents.energy,
+            0.5 * dot(contents.momentum, velocity),
+            0.5 * dot(vorticity, vorticity),
+            0.5 * dot(field, field),
+        ];
+        for index in 0..INTEGRALS.len() {
+            sums[index].add(terms[index]);
+        }
+        let divergence = dot(
+            subtract(contents.upper_field, contents.lower_field),
+            block.per_spacing,
+        );
+        let values = [
+            divergence.abs(),
+            max(length(contents.lower_field), length(field)),
+            contents.density,
+            level.get(row::PRESSURE, cell),
+        ];
+        most = core::array::from_fn(|index| max(values[index], most[index]));
+    }
+    sums.iter_mut().for_each(PartialSum::flush);
+    for index in 0..largest::COUNT {
+        arguments.largest.atomic_min(index, !most[index].to_bits());
+    }
+}

@@ -1,0 +1,144 @@
+//! How many cells a stencil takes, and how it weighs them.
+
+use eider_core::geometry::Shape;
+use eider_layout::basis::{SECTOR_DEGREE, coefficient_count};
+use eider_layout::mesh::LEAST_STRENGTH;
+use eider_layout::table::GRADIENT_ORDER;
+
+use crate::ATTEMPTS;
+use crate::search::Pool;
+
+/// A first layer of tetrahedra is far more than a gradient needs.
+const GRADIENT_POOL: usize = 32;
+
+/// The cells that a sector should have.
+#[inline(always)]
+pub(super) const fn sector_size(dimension: usize) -> usize {
+    [2, 10, 18][dimension - 1]
+}
+
+/// What every table of one kind has in common.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Recipe {
+    pub dimension: usize,
+    pub order: usize,
+    /// The degree of the fit: one less than the order, or 2 for the slopes of a quadratic.
+    pub degree: usize,
+    /// Whether means are weighted by the radius, and the table has points inside the cell too.
+    pub is_axisymmetric: bool,
+}
+
+impl Recipe {
+    #[inline(always)]
+    pub fn is_for_gradients(&self) -> bool {
+        self.order == GRADIENT_ORDER
+    }
+}
+
+/// One cell's request for a table.
+#[derive(Clone, Copy)]
+pub(super) struct Request {
+    pub recipe: Recipe,
+    pub shape: Shape,
+    pub attempt: usize,
+}
+
+impl Request {
+    /// The highest degree that has no growing modes.
+    #[inline(always)]
+    pub fn degree(&self, pool: &Pool) -> usize {
+        if !pool.roughness.allows_curvature(self.is_box()) {
+            1
+        } else if pool.is_near_bend {
+            // There is no mirror, so the stencil lies to one side.
+            SECTOR_DEGREE.min(self.recipe.order - 1)
+        } else {
+            self.recipe.degree
+        }
+    }
+
+    /// The least size of the central stencil. Two cells to a coefficient leave growing modes at
+    /// degree 5 among pointed cells, and too few rings at degree 2 or in bent layers.
+    #[inline(always)]
+    pub fn cells_per_coefficient(&self, pool: Option<&Pool>) -> usize {
+        let is_low = pool.is_some_and(|pool| {
+            pool.is_by_rings && self.degree(pool) == 2 || pool.roughness.is_bent()
+        });
+        if is_low || self.recipe.degree == 5 && self.shape.is_pointed() {
+            3
+        } else {
+            2
+        }
+    }
+
+    /// A row of the fit is weighted by 1 / distance², but by no more than one over this. Unless the
+    /// cells are boxes, a polynomial that leans on its closest few has growing modes.
+    #[inline(always)]
+    pub fn nearest_squared(&self, pool: &Pool) -> f64 {
+        let is_lattice = self.is_box() && pool.roughness.is_mild() && !pool.roughness.is_mixed();
+        match self.recipe.degree {
+            _ if pool.is_by_rings && !is_lattice => 4.0,
+            _ if self.recipe.is_for_gradients() || !self.shape.is_pointed() => 1.0,
+            5 => 12.0,
+            _ => 3.0,
+        }
+    }
+
+    #[inline(always)]
+    fn is_box(&self) -> bool {
+        self.shape.count_in_box() == 1.0
+    }
+
+    /// Whether such cells differ much in size even where the mesh is smooth.
+    #[inline(always)]
+    pub fn sizes_scatter(&self) -> bool {
+        matches!(self.shape, Shape::Tetrahedron | Shape::Pyramid)
+    }
+
+    /// The strength of the safeguard at the cell's faces.
+    #[inline(always)]
+    pub fn safeguard(&self, pool: &Pool) -> f32 {
+        let needed = pool
+            .roughness
+            .safeguard(pool.is_near_bend, self.sizes_scatter());
+        // Among irregular triangles, degree 5 is at the edge of stability on any mesh.
+        if self.recipe.degree == 5 && self.shape == Shape::Triangle {
+            needed.max(LEAST_STRENGTH)
+        } else {
+            needed
+        }
+    }
+
+    /// The search adds layers until it has the first number of cells, and keeps the second.
+    #[inline(always)]
+    pub fn pool_sizes(&self) -> (usize, usize) {
+        let Recipe {
+            dimension, degree, ..
+        } = self.recipe;
+        if self.recipe.is_for_gradients() {
+            return (2 * dimension, GRADIENT_POOL);
+        }
+        // Room for the central stencil to grow, and for a sector at every face.
+        let first = ((self.cells_per_coefficient(None) + 1) * coefficient_count(dimension, degree))
+            .max(2 * dimension * sector_size(dimension));
+        let size = first * [4, 7, 12][self.attempt] / 4;
+        (size, size)
+    }
+}
+
+/// No search for a table of this order goes on once it has more cells than this. One by rings may
+/// pass as many layers as one by vertices does with several times the cells.
+pub fn most_searched(dimension: usize, order: usize) -> usize {
+    let request = Request {
+        recipe: Recipe {
+            dimension,
+            order,
+            degree: order - 1,
+            is_axisymmetric: false,
+        },
+        shape: Shape::Tetrahedron,
+        attempt: ATTEMPTS - 1,
+    };
+    request.pool_sizes().0
+}

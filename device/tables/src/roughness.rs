@@ -1,0 +1,143 @@
+//! How far the cells of a pool are from those of a lattice, and what a fit gives up for that.
+
+use eider_core::geometry::Shape;
+use eider_core::math::{add_scaled, dot, length, max, min};
+use eider_core::parallel::rolled;
+use eider_layout::mesh::{FULL_STRENGTH, LEAST_STRENGTH};
+
+use crate::search::Search;
+use crate::topology::Topology;
+
+/// A mesh is graded where its cells grow by more than this from one to the next. The jitter of a
+/// lattice gives about a quarter of it.
+const LEAST_GRADING: f64 = 0.08;
+/// Roughness is judged over this many rings.
+const NEAR_RINGS: u32 = 2;
+/// Cells within this ratio of sizes are alike.
+const ALIKE: f64 = 1.1;
+/// Beyond either of these, only a linear fit has no growing modes.
+const MOST_SIZE_RATIO: f64 = 5.0;
+const MOST_DISTORTION: f64 = 2.2;
+/// In place of the first, for quadrilaterals and hexahedra, whose sizes do not scatter.
+const MOST_SIZE_RATIO_OF_BOXES: f64 = 3.0;
+/// The same, where pyramids and the tetrahedra between them cut like blocks into unlike shares.
+const MOST_SIZE_RATIO_BESIDE_PYRAMIDS: f64 = 10.0;
+/// Beyond this, layers are bent so far that entropy and shear would grow along them in a flow,
+/// unless the fit is wide and the safeguard at its strongest.
+const BENT_DISTORTION: f64 = 4.0;
+/// Beyond this, a fit that leans on its first ring has growing modes.
+const MILD_DISTORTION: f64 = 1.4;
+
+#[derive(Clone, Copy)]
+pub(super) struct Roughness {
+    /// The most that a near cell is larger or smaller than the pool's own.
+    size_ratio: f64,
+    /// The most that a near cell is further away, in cells' widths, than its ring says. It is large
+    /// where thin layers bend by more than their thickness.
+    distortion: f64,
+    /// A bit for each shape among the near cells.
+    shapes: u32,
+}
+
+#[inline(always)]
+fn shape(topology: &Topology, cell: u32) -> Shape {
+    topology.cells.get_with(cell as usize, |cell| cell.shape)
+}
+
+/// A cell's volume, times the number of such cells that fill a box.
+#[inline(always)]
+fn size(topology: &Topology, cell: u32) -> f64 {
+    topology.volumes.get(cell as usize) * shape(topology, cell).count_in_box()
+}
+
+/// Whether the sizes of the first `entries` of a pool have a trend. Irregularity alone has none.
+#[inline(always)]
+pub(super) fn is_graded(search: &Search, topology: &Topology, entries: usize) -> bool {
+    let cell = search.entry(0).index;
+    let (own, origin) = (size(topology, cell), topology.centroids.get(cell as usize));
+    let (mut moment, mut spread) = ([0.0; 3], 0.0);
+    for entry in 1..rolled(entries) {
+        let candidate = search.entry(entry);
+        let (other, position) = (
+            size(topology, candidate.index),
+            search.position(topology, origin, candidate),
+        );
+        moment = add_scaled(moment, 2.0 * (other - own) / (other + own), position);
+        spread += dot(position, position);
+    }
+    shape(topology, cell).dimension() as f64 * length(moment) > LEAST_GRADING * spread
+}
+
+impl Roughness {
+    pub const NONE: Self = Self {
+        size_ratio: 1.0,
+        distortion: 1.0,
+        shapes: 0,
+    };
+
+    /// Of a pool that is ranked by rings.
+    #[inline(always)]
+    pub fn new(search: &Search, topology: &Topology, entries: usize) -> Self {
+        let cell = search.entry(0).index;
+        let (own, origin) = (size(topology, cell), topology.centroids.get(cell as usize));
+        let (mut roughness, mut entry) = (Self::NONE, 0);
+        while entry < entries && search.shell(entry) <= NEAR_RINGS {
+            let candidate = search.entry(entry);
+            let other = size(topology, candidate.index);
+            let distance = length(search.position(topology, origin, candidate));
+            roughness = Self {
+                shapes: roughness.shapes | 1 << shape(topology, candidate.index) as u32,
+                size_ratio: max(max(other, own) / min(other, own), roughness.size_ratio),
+                distortion: max(
+                    distance / f64::from(search.shell(entry).max(1)),
+                    roughness.distortion,
+                ),
+            };
+            entry += 1;
+        }
+        roughness
+    }
+
+    #[inline(always)]
+    pub fn is_bent(self) -> bool {
+        self.distortion > BENT_DISTORTION
+    }
+
+    #[inline(always)]
+    pub fn is_mixed(self) -> bool {
+        self.shapes.count_ones() > 1
+    }
+
+    #[inline(always)]
+    pub fn is_mild(self) -> bool {
+        self.distortion <= MILD_DISTORTION
+    }
+
+    #[inline(always)]
+    pub fn allows_curvature(self, is_box: bool) -> bool {
+        let most = if self.shapes >> Shape::Pyramid as u32 & 1 != 0 {
+            MOST_SIZE_RATIO_BESIDE_PYRAMIDS
+        } else if is_box {
+            MOST_SIZE_RATIO_OF_BOXES
+        } else {
+            MOST_SIZE_RATIO
+        };
+        self.size_ratio <= most && self.distortion <= MOST_DISTORTION
+    }
+
+    /// The strength of the safeguard that the cell's faces need.
+    #[inline(always)]
+    pub fn safeguard(self, is_near_bend: bool, scatters: bool) -> f32 {
+        if self.size_ratio < ALIKE && self.is_mild() && !is_near_bend {
+            return 0.0;
+        }
+        if self.is_bent() {
+            return FULL_STRENGTH;
+        }
+        let most = if scatters { 1.0 } else { 1.75 };
+        min(
+            max(1.3 * (self.size_ratio - 1.0), LEAST_STRENGTH.into()),
+            most,
+        ) as f32
+    }
+}

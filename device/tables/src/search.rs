@@ -1,0 +1,184 @@
+//! Finds the cells around a cell, periodic and mirror images among them, and ranks them.
+//!
+//! Among like cells the rank is by distance. Where the mesh is graded, stretched or bent, the nearest
+//! cells lie to one side, and a fit to them has growing modes. There it is by rings of face neighbours.
+
+use eider_core::math::{Matrix, Vector, dot, max, min, subtract, trace};
+use eider_core::parallel::{Team, View};
+
+use crate::MAX_POOL;
+use crate::request::Request;
+use crate::room::SearchRoom;
+use crate::roughness::{Roughness, is_graded};
+use crate::topology::Topology;
+use crate::walk::{Candidate, Start, Trail};
+
+const DISTANCE_AT: usize = 39;
+const NO_BENDS: Matrix = [[0.0; 3]; 3];
+
+/// What a search found.
+#[derive(Clone, Copy)]
+pub(super) struct Pool {
+    /// Counting the cell itself.
+    pub entries: usize,
+    pub images: usize,
+    /// No fewer than the layers of vertex neighbours that it looked at.
+    pub layers: u32,
+    /// Whether the mesh has no more cells to give.
+    pub is_exhausted: bool,
+    pub is_near_bend: bool,
+    pub leaves_halo: bool,
+    pub is_by_rings: bool,
+    pub roughness: Roughness,
+}
+
+pub(super) struct Search {
+    room: SearchRoom,
+    pub trail: Trail,
+    /// In the place of the set of what was visited, once the walk is over.
+    sort_keys: View<u64>,
+    /// The nearest candidates in order, the cell itself first.
+    ranked: View<u16>,
+}
+
+impl Search {
+    pub fn scratch_words(room: SearchRoom) -> usize {
+        Trail::scratch_words(room) + room.candidates.div_ceil(4)
+    }
+
+    #[inline(always)]
+    pub fn new(scratch: &mut View<f64>, room: SearchRoom) -> Self {
+        let trail = Trail::new(scratch, room);
+        Self {
+            room,
+            trail,
+            sort_keys: trail.visited.slots,
+            ranked: scratch.take(room.candidates),
+        }
+    }
+
+    /// An entry of the pool. Entry 0 is the searching cell.
+    #[inline(always)]
+    pub fn entry(&self, entry: usize) -> Candidate {
+        self.trail.candidates.get(self.ranked.get(entry).into())
+    }
+
+    /// The ring of an entry, or else a number that is equal for entries at the same distance.
+    #[inline(always)]
+    pub fn shell(&self, entry: usize) -> u32 {
+        (self.sort_keys.get(self.ranked.get(entry).into()) >> DISTANCE_AT) as u32
+    }
+
+    /// There is no pool if the search needs more room.
+    #[inline(always)]
+    pub fn run(
+        &self,
+        team: Team,
+        topology: &Topology,
+        cell: u32,
+        request: &Request,
+    ) -> Option<Pool> {
+        let (least, size) = request.pool_sizes();
+        let may_take_rings = !request.recipe.is_for_gradients();
+        let mut start = Start {
+            topology,
+            cell,
+            is_for_gradient: !may_take_rings,
+            is_by_rings: may_take_rings && topology.frames.get(cell as usize).is_stretched,
+            known_bends: NO_BENDS,
+        };
+        let (mut layers, mut leaves_halo) = (0, false);
+        loop {
+            let found = self.trail.walk(team, &start, least);
+            if found.is_cut_short && self.room != SearchRoom::FULL {
+                return None;
+            }
+            (layers, leaves_halo) = (found.layers.max(layers), leaves_halo | found.leaves_halo);
+            let is_near_bend = trace(found.bends) > 0.0;
+            // Bends decide which mirrors are sound, so a walk that meets some is made again.
+            if is_near_bend && trace(start.known_bends) == 0.0 {
+                (start.known_bends, start.is_by_rings) = (found.bends, may_take_rings);
+                continue;
+            }
+            let count = found.candidates;
+            self.rank(team, &start, count);
+            let limit = count.min(MAX_POOL);
+            let mut entries = limit.min(size + 1);
+            while entries < limit && self.shell(entries) == self.shell(entries - 1) {
+                entries += 1;
+            }
+            // Among few cells, scatter can pass for a trend.
+            let sample = limit.min(entries * if request.sizes_scatter() { 2 } else { 1 });
+            if may_take_rings && !start.is_by_rings && is_graded(self, topology, sample) {
+                start.is_by_rings = true;
+                continue;
+            }
+            return Some(Pool {
+                entries,
+                images: found.images,
+                layers,
+                is_exhausted: count <= least,
+                is_near_bend,
+                leaves_halo,
+                is_by_rings: start.is_by_rings,
+                roughness: if start.is_by_rings {
+                    Roughness::new(self, topology, entries)
+                } else {
+                    Roughness::NONE
+                },
+            });
+        }
+    }
+
+    /// A candidate's centroid in the frame of the searching cell, whose own is `origin`.
+    #[inline(always)]
+    pub fn position(&self, topology: &Topology, origin: Vector, candidate: Candidate) -> Vector {
+        let offset = subtract(topology.centroids.get(candidate.index as usize), origin);
+        self.trail
+            .images
+            .get(candidate.image as usize)
+            .place(offset)
+    }
+
+    #[inline(always)]
+    fn rank(&self, team: Team, start: &Start, count: usize) {
+        let topology = start.topology;
+        let origin = topology.centroids.get(start.cell as usize);
+        for index in team.tasks(count) {
+            let position = self.position(topology, origin, self.trail.candidates.get(index));
+            let shell = if start.is_by_rings {
+                self.trail.layers.get(index).into()
+            } else {
+                coarse_distance(position)
+            };
+            let key = sort_key(shell, position);
+            self.sort_keys.set(index, if index == 0 { 0 } else { key });
+        }
+        team.barrier();
+        for index in team.tasks(count) {
+            let (key, mut rank) = (self.sort_keys.get(index), 0_u32);
+            for other in 0..count {
+                rank += u32::from(self.sort_keys.get(other) < key + u64::from(other < index));
+            }
+            self.ranked.set(rank as usize, index as u16);
+        }
+        team.barrier();
+    }
+}
+
+/// Coarse enough that round-off cannot reorder.
+#[inline(always)]
+fn coarse_distance(position: Vector) -> u64 {
+    (u64::from((dot(position, position) as f32).to_bits()) + 64) >> 7
+}
+
+/// Orders by shell and then, as coarsely, by z, y and x.
+#[inline(always)]
+fn sort_key(shell: u64, position: Vector) -> u64 {
+    let mut key = shell;
+    for axis in (0..3).rev() {
+        key =
+            key << (DISTANCE_AT / 3) | min(max(position[axis] * 64.0 + 4096.5, 0.0), 8191.0) as u64;
+    }
+    key
+}

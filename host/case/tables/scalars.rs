@@ -1,0 +1,88 @@
+//! Finds the scalars that a case asks for. Each one's name is a key of states.
+
+use eider_flow::scalars::ScalarKind;
+
+use crate::case::ScalarSpec;
+use crate::case::document::{Node, Value};
+use crate::case::keys::{Keys, STATES, keys_of};
+use crate::case::reader::{Section, Setting};
+use crate::chemistry::Mechanism;
+use crate::error::Result;
+use crate::fields::QUANTITIES;
+
+/// Those of tables that bring scalars of their own. `gas.scalars` is declared with its table.
+pub const KEYS: &[Keys] = &[];
+
+const MOST_SCALARS: usize = 64;
+/// Columns of probes and checkpoints, and a field of the library.
+const RESERVED: [&str; 9] = [
+    "u",
+    "v",
+    "w",
+    "energy",
+    "momentum_x",
+    "momentum_y",
+    "momentum_z",
+    "gamma",
+    "residual",
+];
+
+/// The names that [`scalars`] will give, before any table is read.
+pub fn names(document: &Node) -> Vec<String> {
+    let Some(given) = document.member("gas").and_then(|gas| gas.member("scalars")) else {
+        return Vec::new();
+    };
+    let items = match &given.value {
+        Value::List(items) => &items[..],
+        _ => std::slice::from_ref(given),
+    };
+    let name = |item: &Node| match &item.value {
+        Value::Text(name) => Some(name.clone()),
+        _ => None,
+    };
+    items.iter().filter_map(name).collect()
+}
+
+pub fn scalars(root: &mut Section, mechanism: Option<&Mechanism>) -> Result<Vec<ScalarSpec>> {
+    let list =
+        |list: Setting| list.distinct_list(0..=MOST_SCALARS, |item| free_name(item, mechanism));
+    let names = root.table("gas")?.optional("scalars", list)?;
+    let passive = |name| ScalarSpec {
+        name,
+        kind: ScalarKind::Passive,
+        default: 0.0,
+    };
+    Ok(names.into_iter().flatten().map(passive).collect())
+}
+
+fn free_name(item: &Setting, mechanism: Option<&Mechanism>) -> Result<String> {
+    let name = item.text()?;
+    let is_word = name.starts_with(|letter: char| letter.is_ascii_alphabetic())
+        && name
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    if !is_word {
+        return Err(item
+            .must_be("a word")
+            .help("use letters, digits and _, and begin with a letter"));
+    }
+    let keys = STATES
+        .into_iter()
+        .filter_map(keys_of)
+        .flatten()
+        .map(|key| -> &str { key });
+    let mut taken = keys
+        .chain(RESERVED)
+        .chain(QUANTITIES.iter().map(|quantity| quantity.name))
+        .chain(mechanism.into_iter().flat_map(Mechanism::species_names));
+    if name.starts_with("Y_") || taken.any(|taken| taken == name) {
+        let problem = format!(
+            "a scalar cannot be called {name:?}, which is the name of a key, a field or a species"
+        );
+        return Err(item
+            .node
+            .error(problem)
+            .help("choose another, such as \"dye\""));
+    }
+    Ok(name)
+}

@@ -1,0 +1,64 @@
+//! What users see of cells: in snapshots, at probes and through the library.
+
+use eider_core::gas::Primitive;
+use eider_core::math::Vector;
+
+/// Some cells, as the host reads them back.
+pub struct Readout {
+    pub states: Vec<Primitive<3>>,
+    pub temperatures: Vec<f64>,
+    pub volumes: Vec<f64>,
+    /// Only a plasma has any.
+    pub magnetic_fields: Vec<Vector>,
+    /// The mass fraction of each species, and then each scalar, with their names.
+    pub transported: Vec<(String, Vec<f64>)>,
+}
+
+/// Something that follows from a [`Readout`].
+pub struct Quantity {
+    pub name: &'static str,
+    /// Whether snapshots have it unless a case says otherwise.
+    pub is_default: bool,
+    pub is_magnetic: bool,
+    value: Value,
+}
+
+enum Value {
+    Number(fn(&Readout, usize) -> f64),
+    Vector(fn(&Readout, usize) -> Vector),
+}
+
+const fn usual(name: &'static str, value: Value) -> Quantity {
+    Quantity {
+        name,
+        is_default: true,
+        is_magnetic: false,
+        value,
+    }
+}
+
+#[rustfmt::skip]
+pub const QUANTITIES: &[Quantity] = &[
+    usual("rho", Value::Number(|cells, cell| cells.states[cell].density)),
+    usual("velocity", Value::Vector(|cells, cell| cells.states[cell].velocity)),
+    usual("p", Value::Number(|cells, cell| cells.states[cell].pressure)),
+    usual("T", Value::Number(|cells, cell| cells.temperatures[cell])),
+    usual("volume", Value::Number(|cells, cell| cells.volumes[cell])),
+    Quantity { is_magnetic: true, ..usual("B", Value::Vector(|cells, cell| cells.magnetic_fields[cell])) },
+];
+
+impl Readout {
+    /// How many components a field has, and those of each cell in turn.
+    pub fn field(&self, name: &str) -> Option<(usize, Vec<f64>)> {
+        if let Some((_, values)) = self.transported.iter().find(|(own, _)| own == name) {
+            return Some((1, values.clone()));
+        }
+        let quantity = QUANTITIES.iter().find(|quantity| quantity.name == name)?;
+        let cells = 0..self.states.len();
+        match quantity.value {
+            _ if quantity.is_magnetic && self.magnetic_fields.len() < cells.len() => None,
+            Value::Number(value) => Some((1, cells.map(|cell| value(self, cell)).collect())),
+            Value::Vector(value) => Some((3, cells.flat_map(|cell| value(self, cell)).collect())),
+        }
+    }
+}

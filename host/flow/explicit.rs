@@ -1,0 +1,81 @@
+//! An explicit step of a flow, made of its reactions and of residuals.
+
+use eider_core::clock::{Stage, counter};
+use eider_flow::time_step::StepArguments;
+use eider_flow::{Flow, kernels};
+
+use super::launch::{StageArguments, launch};
+use super::residual::Sink;
+use super::setup::Setup;
+use crate::backend::{Launch, Slice, Work, arguments};
+use crate::time::SSPRK3;
+
+impl Setup {
+    /// One attempt at a step.
+    pub fn step(&self) -> Vec<Work> {
+        let mut work = self.react(&self.first);
+        for (stage, coefficients) in SSPRK3.stages() {
+            let at = self.first.at(stage, coefficients);
+            work.extend(match stage {
+                Stage::First => self.first_stage(&at),
+                _ => self.residual.work(&at, Sink::RkUpdate),
+            });
+        }
+        work.extend(self.steady.iter().flat_map(|steady| steady.keep_totals()));
+        work.extend([
+            self.time.least(counter::FAILURES, Vec::new()),
+            self.time.end_step(),
+        ]);
+        work
+    }
+
+    /// It also chooses the size of the step, and judges a steady run. In a look, the stage is not kept.
+    pub fn first_stage(&self, at: &StageArguments) -> Vec<Work> {
+        let mut work = self.residual.work_around(at, Sink::RkUpdate, |outer| {
+            let mut work = vec![self.time_step(at, self.steady.is_some()).into()];
+            if at.stage == Stage::First {
+                work.extend(self.time.begin_step(outer));
+            } else {
+                work.extend(outer.into_iter().map(Work::from));
+            }
+            work
+        });
+        work.extend(
+            self.steady
+                .iter()
+                .flat_map(|steady| steady.judge(at, &self.time)),
+        );
+        work
+    }
+
+    /// The start of a step, up to where each owned cell's stable size is known.
+    pub fn stable_steps(&self, local_steps: &Slice<f64>) -> Vec<Work> {
+        let mut at = self.first.without_shock_list();
+        at.flow = arguments!(Flow {
+            local_steps: local_steps.part(0, self.residual.owned),
+            ..at.flow
+        });
+        let mut work = self.react(&at);
+        work.extend(self.residual.gradients(&at, Vec::new()));
+        work.push(self.time_step(&at, true).into());
+        work
+    }
+
+    /// Writes the level that the stage starts from, if that takes reactions.
+    pub fn react(&self, at: &StageArguments) -> Vec<Work> {
+        self.chemistry
+            .iter()
+            .flat_map(|chemistry| chemistry.work(at))
+            .collect()
+    }
+
+    fn time_step(&self, at: &StageArguments, keeps_steps: bool) -> Launch {
+        let (kernel, cells) = (kernels::time_step(self.dimension), self.residual.owned);
+        let arguments = arguments!(StepArguments {
+            flow: at.flow,
+            keeps_steps
+        });
+        launch("time step", kernel, &arguments, cells)
+            .costing_each(cells, self.residual.costs.time_step)
+    }
+}

@@ -1,0 +1,137 @@
+//! Every field of a flow.
+
+use eider_core::gas::MAX_VARIABLES;
+use eider_flow::boundary::nonreflecting::Acoustic;
+use eider_flow::mixture::{Mixture, double_flux};
+use eider_flow::scalars::slopes::slope_rows;
+use eider_flow::viscous::ViscousStates;
+use eider_layout::arrays::States;
+use eider_layout::mixture::row;
+use eider_layout::selection::Troubled;
+use eider_layout::state::REACTED_LEVEL;
+use eider_layout::table::GRADIENT_ORDER;
+
+use crate::case::{Case, Flux};
+use crate::fields::Location::*;
+use crate::fields::{FieldSpec, Layout, Role, flow_variables};
+
+/// The conserved variables, and then the pressure.
+pub const STATE: &str = "state";
+pub const MIXTURE: &str = "mixture";
+pub const SCALARS: &str = "scalars";
+pub const FAILED_IN: &str = "failed_in";
+pub const FLUXES: &str = "fluxes";
+pub const FACE_STATES: &str = "face_states";
+pub const VISCOUS_STATES: &str = "viscous_states";
+pub const SHOCKED: &str = "shocked";
+pub const PRESSURE_RATIOS: &str = "pressure_ratios";
+pub const CELLS_IN_SHOCK: &str = "cells_in_shock";
+pub const TROUBLED: &str = "troubled";
+pub const LOCAL_STEPS: &str = "local_steps";
+pub const PRESCRIBED: &str = "prescribed";
+pub const ACOUSTICS: &str = "acoustics";
+pub const PRESCRIBED_MIXTURE: &str = "prescribed_mixture";
+pub const FACE_MIXTURE: &str = "face_mixture";
+pub const SHARES: &str = "shares";
+pub const BLENDS: &str = "blends";
+pub const VARIANCES: &str = "variances";
+pub const COEFFICIENTS: &str = "coefficients";
+pub const PRESCRIBED_SCALARS: &str = "prescribed_scalars";
+pub const SCALAR_SLOPES: &str = "scalar_slopes";
+
+pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
+    let (order, numbers) = (case.order(), FieldSpec::new::<f64>);
+    let (species, scalars) = (case.species().len(), case.scalars.len());
+    let (is_mixture, rows) = (species > 0, row::FRACTIONS + species);
+    let flux_rows = dimension
+        + 2
+        + species
+        + scalars
+        + if case.scheme.double_flux {
+            double_flux::ROWS
+        } else {
+            0
+        };
+    let viscous = 2 * ViscousStates::pairs_per_cell(dimension);
+    #[rustfmt::skip]
+    let working = [
+        Some(FieldSpec::new::<u64>(FAILED_IN, Cells, 1).laid_out(Layout::Rows, 1).in_halo(0..1)),
+        Some(numbers(FLUXES, Faces, flux_rows).laid_out(Layout::Rows, 1)),
+        Some(numbers(FACE_STATES, FacePoints, dimension + 2)),
+        Some(numbers(VISCOUS_STATES, ReconstructedCells, viscous).laid_out(Layout::Pairs, 1)),
+        Some(FieldSpec::new::<f32>(PRESSURE_RATIOS, BatchSlots, 1)),
+        Some(numbers(PRESCRIBED, BoundaryPoints, MAX_VARIABLES)),
+        FieldSpec::new::<u8>(SHOCKED, ReconstructedCells, 1).only_if(case.scheme.flux == Flux::Hybrid),
+        FieldSpec::new::<u32>(CELLS_IN_SHOCK, ReconstructedCells, 1).only_if(!is_mixture),
+        FieldSpec::new::<Troubled>(TROUBLED, BatchSlots, 1).only_if(order > GRADIENT_ORDER),
+        numbers(LOCAL_STEPS, OwnedCells, 1).only_if(case.time.steady.is_some()),
+        FieldSpec::new::<Acoustic>(ACOUSTICS, BoundaryPoints, 2).only_if(case.is_nonreflecting()),
+        numbers(PRESCRIBED_MIXTURE, BoundaryPoints, rows).only_if(is_mixture),
+        numbers(FACE_MIXTURE, FacePoints, Mixture::place_at_point(rows)).only_if(is_mixture),
+        numbers(SHARES, ReconstructedCells, 1).only_if(is_mixture && order >= GRADIENT_ORDER),
+        numbers(BLENDS, ReconstructedCells, 1).only_if(is_mixture && order > GRADIENT_ORDER),
+        numbers(VARIANCES, ReconstructedCells, 1).only_if(is_mixture && order > GRADIENT_ORDER),
+        numbers(COEFFICIENTS, ReconstructedCells, Mixture::coefficient_rows(dimension, species)).only_if(is_mixture && case.is_viscous()),
+        Some(numbers(PRESCRIBED_SCALARS, BoundaryPoints, scalars)),
+        Some(numbers(SCALAR_SLOPES, ReconstructedCells, scalars * slope_rows(dimension))),
+    ];
+    let mut specs = solution(case, dimension);
+    specs.extend(working.into_iter().flatten());
+    specs
+}
+
+/// Those that last from step to step. Checkpoints fix the order of their columns.
+fn solution(case: &Case, dimension: usize) -> Vec<FieldSpec> {
+    let levels = if case.chemistry().is_some() {
+        REACTED_LEVEL + 1
+    } else {
+        2
+    };
+    let state = FieldSpec::new::<f64>(STATE, Slots, 2 * States::pairs_per_slot(dimension))
+        .laid_out(Layout::Pairs, levels)
+        .in_halo(0..dimension + 3);
+    let scalars = FieldSpec::new::<f64>(SCALARS, Slots, case.scalars.len())
+        .laid_out(Layout::Rows, 2)
+        .in_halo(0..case.scalars.len())
+        .with_columns(
+            Role::Transported,
+            case.scalars.iter().map(|scalar| &scalar.name).zip(0..),
+        );
+    let (mut variables, species) = (flow_variables(dimension), case.species());
+    if species.is_empty() {
+        return vec![
+            state.with_columns(Role::Conserved, variables.into_iter().zip(0..)),
+            scalars,
+        ];
+    }
+    // The state has the energy of the surrogate gas, which follows from its pressure.
+    let (energy, rows) = (
+        variables.split_off(dimension + 1),
+        row::FRACTIONS + species.len(),
+    );
+    let state = state
+        .with_columns(Role::Conserved, variables.into_iter().zip(0..))
+        .with_columns(Role::Auxiliary, [("p", dimension + 2)]);
+    let mixture = FieldSpec::new::<f64>(MIXTURE, Slots, rows)
+        .laid_out(Layout::Rows, levels)
+        .in_halo(row::GAMMA..rows)
+        .with_columns(Role::Conserved, energy.into_iter().zip([row::ENERGY]))
+        .with_columns(
+            Role::Transported,
+            species
+                .iter()
+                .map(|name| format!("Y_{name}"))
+                .zip(row::FRACTIONS..),
+        )
+        .with_columns(
+            Role::Auxiliary,
+            [
+                ("T", row::TEMPERATURE),
+                ("gamma", row::GAMMA),
+                ("owed_time", row::OWED_TIME),
+                ("lead_time", row::LEAD_TIME),
+                ("chemistry_step", row::CHEMISTRY_STEP),
+            ],
+        );
+    vec![state, mixture, scalars]
+}

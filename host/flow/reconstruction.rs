@@ -1,0 +1,255 @@
+//! The launches that make ghosts, gradients and face states of a stage's input.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use eider_core::clock::Stage;
+use eider_core::geometry::width;
+use eider_core::parallel::{GROUPS, Kernel};
+use eider_flow::boundary::ghosts::{Ghost, GhostArguments, Reflection};
+use eider_flow::gradients::GradientArguments;
+use eider_flow::kernels;
+use eider_flow::limiter::Limiter;
+use eider_flow::mixture::teno::SpeciesArguments;
+use eider_layout::reals::Precision;
+use eider_layout::selection::Troubled;
+use eider_layout::table::{GRADIENT_ORDER, Tables};
+use eider_teno::{TenoArguments, kernels as teno};
+use rayon::prelude::*;
+
+use super::costs::Costs;
+use super::fields::TROUBLED;
+use super::launch::{StageArguments, launch};
+use super::measure::Measure;
+use crate::backend::{Arguments, Device, Launch, Slice, arguments};
+use crate::case::{self, Case, Flux};
+use crate::error::Result;
+use crate::fields::FieldStore;
+use crate::mesh::Mesh;
+use crate::tables::{CellTables, Zone, Zones};
+
+const PHASE: &str = "reconstruction";
+
+pub struct Reconstruction {
+    case: Rc<Case>,
+    dimension: usize,
+    reconstructed: usize,
+    batches: usize,
+    pub zones: Zones,
+    pub ghosts: Ghosts,
+    gradient_tables: Arguments<Tables>,
+    teno_tables: Option<Arguments<Tables>>,
+    /// Those of [`GradientArguments`].
+    frames: Slice<f64>,
+    widths: Slice<f64>,
+    curvatures: Slice<f64>,
+    troubled: Slice<Troubled>,
+    /// The troubled pass works through its cells in rounds, with at most this many teams.
+    pub troubled_teams: usize,
+    costs: Costs,
+}
+
+pub struct Ghosts {
+    pub first_slot: usize,
+    /// Those of owned cells, which come first, and the rest.
+    pub inner: Range<usize>,
+    pub outer: Range<usize>,
+    pub list: Slice<Ghost>,
+    pub reflections: Slice<Reflection>,
+}
+
+impl Reconstruction {
+    /// Enough to fill a large GPU.
+    const TROUBLED_TEAMS: usize = 1056;
+
+    pub fn new(
+        case: &Rc<Case>,
+        (mesh, measure): (&Mesh, &Measure),
+        tables: &CellTables,
+        ghosts: Ghosts,
+        fields: &FieldStore,
+        costs: Costs,
+        device: &Device,
+    ) -> Result<Self> {
+        let (numbering, of_cell) = (&tables.numbering, &tables.frames);
+        let components =
+            (0..mesh.dimension).flat_map(|row| (0..=row).map(move |column| (row, column)));
+        let mut frames = Vec::with_capacity(components.clone().count() * mesh.reconstructed);
+        for (row, column) in components {
+            let cells = numbering.cells.par_iter();
+            frames.par_extend(cells.map(|&cell| of_cell[cell as usize].matrix[row][column]));
+        }
+        let curvatures = if measure.is_axisymmetric {
+            numbering.by_slot(|cell| 1.0 / measure.centroids[cell][1])
+        } else {
+            Vec::new()
+        };
+        Ok(Self {
+            case: case.clone(),
+            dimension: mesh.dimension,
+            reconstructed: mesh.reconstructed,
+            batches: tables.batches,
+            zones: tables.zones.clone(),
+            ghosts,
+            gradient_tables: tables.gradients.clone(),
+            teno_tables: tables.teno.clone(),
+            frames: device.upload(&frames)?,
+            widths: device
+                .upload(&numbering.by_slot(|cell| width(mesh.dimension, mesh.volumes[cell])))?,
+            curvatures: device.upload(&curvatures)?,
+            troubled: fields.array(TROUBLED),
+            troubled_teams: Self::TROUBLED_TEAMS,
+            costs,
+        })
+    }
+
+    /// Whether a stage needs gradients, other than for MUSCL.
+    fn keeps_gradients(&self, at: &StageArguments) -> bool {
+        let case = &self.case;
+        // At first order nothing else finds the pressures around a cell.
+        let for_shocks = case.scheme.flux == Flux::Hybrid || case.order() == 1;
+        for_shocks || case.is_viscous() || case.is_nonreflecting() || at.stage == Stage::Observe
+    }
+
+    pub fn fill_ghosts(&self, at: &StageArguments, ghosts: &Range<usize>) -> Launch {
+        let arguments = arguments!(GhostArguments {
+            flow: at.flow,
+            first_slot: self.ghosts.first_slot + ghosts.start,
+            ghosts: self.ghosts.list.part(ghosts.start, ghosts.len()),
+            reflections: self.ghosts.reflections,
+        });
+        launch(
+            "boundaries",
+            kernels::fill_ghosts(self.dimension),
+            &arguments,
+            ghosts.len(),
+        )
+    }
+
+    fn fit(
+        &self,
+        phase: &'static str,
+        kernel: Kernel<GradientArguments>,
+        at: &StageArguments,
+        tables: &Arguments<Tables>,
+        batches: Range<usize>,
+    ) -> Launch {
+        let limiter = match self.case.scheme.reconstruction {
+            case::Reconstruction::Muscl { limiter } => limiter,
+            _ => Limiter::None,
+        };
+        let arguments = arguments!(GradientArguments {
+            flow: at.flow,
+            tables: *tables,
+            first_batch: batches.start,
+            batch_count: batches.len(),
+            frames: self.frames,
+            widths: self.widths,
+            curvatures: self.curvatures,
+            limiter,
+            flux: self.case.scheme.flux,
+        });
+        launch(phase, kernel, &arguments, batches.len() * GROUPS)
+    }
+
+    /// With MUSCL they give the face states too.
+    pub fn gradients(&self, at: &StageArguments, zone: &Zone) -> Vec<Launch> {
+        let (dimension, is_muscl) = (self.dimension, self.case.order() == GRADIENT_ORDER);
+        let fit = |kernel| self.fit(PHASE, kernel, at, &self.gradient_tables, zone.batches());
+        let (batch_slots, mut launches) = (zone.batches().len() * GROUPS, Vec::new());
+        if !self.case.scalars.is_empty() {
+            launches.push(fit(kernels::scalar_slopes(dimension)));
+        }
+        let muscl = |kernel| {
+            fit(kernel)
+                .labelled(kernels::muscl(dimension).name)
+                .costing_each(batch_slots, self.costs.muscl)
+        };
+        launches.extend(match (is_muscl, self.keeps_gradients(at)) {
+            (true, false) => Some(muscl(kernels::muscl(dimension))),
+            (true, true) => Some(muscl(kernels::muscl_with_gradients(dimension))),
+            (false, true) => Some(
+                fit(kernels::gradients(dimension)).costing_each(batch_slots, self.costs.gradients),
+            ),
+            (false, false) => None,
+        });
+        if self.case.mixture.is_some() && (is_muscl || self.case.is_viscous()) {
+            launches.push(fit(kernels::species_slopes(dimension)));
+        }
+        launches
+    }
+
+    /// TENO's wider fit misses far less of the vorticity in barely resolved eddies.
+    pub fn gradients_for_history(&self, at: &StageArguments) -> Option<Launch> {
+        let (kernel, tables) = (
+            kernels::gradients(self.dimension),
+            self.teno_tables.as_ref()?,
+        );
+        Some(self.fit("history", kernel, at, tables, 0..self.batches))
+    }
+
+    fn teno(
+        &self,
+        at: &StageArguments,
+        tables: &Arguments<Tables>,
+        batches: &Range<usize>,
+    ) -> Arguments<TenoArguments> {
+        arguments!(TenoArguments {
+            mesh: at.mesh,
+            state: at.state,
+            tables: *tables,
+            first_batch: batches.start,
+            batch_count: batches.len(),
+            troubled: self.troubled,
+        })
+    }
+
+    pub fn smooth(&self, at: &StageArguments, zone: &Zone) -> Vec<Launch> {
+        let (Some(tables), order) = (&self.teno_tables, self.case.order()) else {
+            return Vec::new();
+        };
+        let pass = |kernel, batches: &Range<usize>| {
+            launch(
+                PHASE,
+                kernel,
+                &self.teno(at, tables, batches),
+                batches.len(),
+            )
+            .costing_each(batches.len() * GROUPS, self.costs.smooth)
+        };
+        let smooth_own = match self.case.scheme.tables {
+            Precision::Double => teno::smooth_own,
+            Precision::Single => teno::smooth_own_single,
+        };
+        vec![
+            pass(teno::smooth_shared(self.dimension, order), &zone.tensor),
+            pass(smooth_own(self.dimension, order), &zone.plain),
+        ]
+    }
+
+    /// Finishes TENO's face states. A mixture first gives them its own energy and species.
+    pub fn troubled(&self, at: &StageArguments) -> Vec<Launch> {
+        let Some(tables) = &self.teno_tables else {
+            return Vec::new();
+        };
+        let species = self.case.mixture.as_ref().map(|_| {
+            let arguments = arguments!(SpeciesArguments {
+                flow: at.flow,
+                tables: *tables,
+                troubled: self.troubled
+            });
+            launch(
+                PHASE,
+                kernels::species_teno(self.dimension),
+                &arguments,
+                self.batches * GROUPS,
+            )
+        });
+        let kernel = teno::troubled(self.dimension, self.case.order());
+        let cells = self
+            .reconstructed
+            .min(self.troubled_teams * kernel.shape.items);
+        let pass = launch(PHASE, kernel, &self.teno(at, tables, &(0..0)), cells);
+        species.into_iter().chain([pass]).collect()
+    }
+}

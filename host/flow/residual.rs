@@ -1,0 +1,218 @@
+//! The launches that find the residual of a stage's input, and hand it to a sink.
+
+use std::rc::Rc;
+
+use eider_core::fields::Fields;
+use eider_core::parallel::Kernel;
+use eider_flow::boundary::points::{BoundaryPoint, PrescribeArguments};
+use eider_flow::face_flux::FluxArguments;
+use eider_flow::kernels;
+use eider_flow::residual::StoreArguments;
+
+use super::costs::Costs;
+use super::faces::FaceCounts;
+use super::halo::Halo;
+use super::launch::{StageArguments, launch};
+use super::reconstruction::Reconstruction;
+use crate::backend::{Arguments, Launch, Slice, Work, arguments};
+use crate::case::Case;
+
+/// What becomes of a residual.
+pub enum Sink {
+    /// A Runge-Kutta stage, in the same kernel.
+    RkUpdate,
+    /// The rates of [`StoreArguments`].
+    Store(Slice<f64>),
+}
+
+pub struct Residual {
+    pub case: Rc<Case>,
+    pub dimension: usize,
+    pub owned: usize,
+    pub faces: FaceCounts,
+    pub reconstruction: Reconstruction,
+    pub halo: Halo,
+    pub expressions: Arguments<Fields>,
+    pub boundary_points: Slice<BoundaryPoint>,
+    pub costs: Costs,
+}
+
+impl Residual {
+    /// For the special faces, whose number only the device knows: as many as an H100 runs at once.
+    const SPECIAL_TEAMS: usize = 3 * 132;
+
+    pub fn work(&self, at: &StageArguments, sink: Sink) -> Vec<Work> {
+        self.work_around(at, sink, |outer| {
+            outer.into_iter().map(Work::from).collect()
+        })
+    }
+
+    /// `pause` comes once the gradients are known, and must run the launches that it is given. So
+    /// they can hide a reduction of its own.
+    pub fn work_around(
+        &self,
+        at: &StageArguments,
+        sink: Sink,
+        pause: impl FnOnce(Vec<Launch>) -> Vec<Work>,
+    ) -> Vec<Work> {
+        let (reconstruction, zones) = (&self.reconstruction, &self.reconstruction.zones);
+        let mut work = self.gradients(at, reconstruction.smooth(at, &zones.inner));
+        work.extend(pause(reconstruction.smooth(at, &zones.outer)));
+        let check = || {
+            self.at_boundaries(
+                kernels::check_boundaries(self.dimension),
+                at,
+                self.faces.boundary,
+            )
+        };
+        let mut launches = Vec::from_iter(self.boundaries_vary().then(check));
+        launches.extend(reconstruction.troubled(at));
+        launches.extend(self.fluxes(at));
+        launches.push(self.gather(at, sink));
+        work.extend(launches.into_iter().map(Work::from));
+        work
+    }
+
+    /// Brings in the halo, and finds the ghosts and gradients. Those of the inner zone, and
+    /// `inner_work`, are done while the halo is in flight.
+    pub fn gradients(&self, at: &StageArguments, inner_work: Vec<Launch>) -> Vec<Work> {
+        let reconstruction = &self.reconstruction;
+        let (ghosts, zones) = (&reconstruction.ghosts, &reconstruction.zones);
+        let mut meanwhile = Vec::from_iter(self.boundaries_vary().then(|| self.prescribe(at)));
+        meanwhile.push(reconstruction.fill_ghosts(at, &ghosts.inner));
+        let mut fits = reconstruction.gradients(at, &zones.inner);
+        // TENO's smooth pass needs no gradients.
+        let last = Launch::together(fits.pop().into_iter().chain(inner_work));
+        meanwhile.extend(fits.into_iter().chain(last));
+        let outer = [reconstruction.fill_ghosts(at, &ghosts.outer)]
+            .into_iter()
+            .chain(reconstruction.gradients(at, &zones.outer));
+        let overlap = Work::Overlap(self.halo.transfer(at), meanwhile);
+        [overlap].into_iter().chain(outer.map(Work::from)).collect()
+    }
+
+    /// It follows [`Self::gradients`].
+    pub fn boundary_fluxes_alone(&self, at: &StageArguments) -> Vec<Launch> {
+        let (reconstruction, zones) = (&self.reconstruction, &self.reconstruction.zones);
+        let mut launches = reconstruction.smooth(at, &zones.inner);
+        launches.extend(reconstruction.smooth(at, &zones.outer));
+        launches.extend(reconstruction.troubled(at));
+        launches.push(self.boundary_flux(at));
+        launches
+    }
+
+    fn boundaries_vary(&self) -> bool {
+        self.case
+            .boundaries
+            .iter()
+            .any(|entry| entry.condition.depends_on_time())
+    }
+
+    pub fn prescribe(&self, at: &StageArguments) -> Launch {
+        self.at_boundaries(
+            kernels::prescribe_boundaries(),
+            at,
+            self.boundary_points.len(),
+        )
+    }
+
+    fn at_boundaries(
+        &self,
+        kernel: Kernel<PrescribeArguments>,
+        at: &StageArguments,
+        items: usize,
+    ) -> Launch {
+        let arguments = arguments!(PrescribeArguments {
+            flow: at.flow,
+            fields: self.expressions,
+            boundary_points: self.boundary_points
+        });
+        launch("boundaries", kernel, &arguments, items)
+    }
+
+    fn over_faces(
+        &self,
+        kernel: Kernel<FluxArguments>,
+        at: &StageArguments,
+        faces: usize,
+    ) -> Launch {
+        let scheme = self.case.scheme;
+        let arguments = arguments!(FluxArguments {
+            flow: at.flow,
+            flux: scheme.flux,
+            low_mach: scheme.low_mach
+        });
+        launch("fluxes", kernel, &arguments, faces)
+    }
+
+    fn boundary_flux(&self, at: &StageArguments) -> Launch {
+        let kernel = match self.case.mixture {
+            Some(_) => kernels::mixture_boundary_flux,
+            None => kernels::boundary_flux,
+        };
+        self.over_faces(kernel(self.dimension), at, self.faces.boundary)
+    }
+
+    fn fluxes(&self, at: &StageArguments) -> impl Iterator<Item = Launch> {
+        let (dimension, faces, mut launches) = (
+            self.dimension,
+            self.faces.with_flux,
+            vec![self.boundary_flux(at)],
+        );
+        if self.case.mixture.is_some() {
+            launches.push(self.over_faces(kernels::mixture_flux(dimension), at, faces));
+        } else {
+            let (special, plain) = (
+                kernels::special_flux(dimension),
+                kernels::interior_flux(dimension, self.case.scheme.flux),
+            );
+            let at_once = faces.min(Self::SPECIAL_TEAMS * special.shape.items);
+            launches.push(self.over_faces(special, at, at_once));
+            launches.push(
+                self.over_faces(plain, at, faces)
+                    .costing_each(faces, self.costs.flux),
+            );
+        }
+        let of_scalars = || {
+            launch(
+                "fluxes",
+                kernels::scalar_flux(dimension),
+                &at.flow,
+                faces + self.faces.boundary,
+            )
+        };
+        Launch::together(launches)
+            .into_iter()
+            .chain((!self.case.scalars.is_empty()).then(of_scalars))
+    }
+
+    fn gather(&self, at: &StageArguments, sink: Sink) -> Launch {
+        let (dimension, cells) = (self.dimension, self.owned);
+        match (sink, &self.case.mixture) {
+            (Sink::RkUpdate, None) => launch("update", kernels::update(dimension), &at.flow, cells)
+                .costing_each(cells, self.costs.update),
+            (Sink::RkUpdate, Some(_)) => launch(
+                "update",
+                kernels::mixture_update(dimension),
+                &at.flow,
+                cells,
+            ),
+            (Sink::Store(rates), _) => {
+                let arguments = arguments!(StoreArguments {
+                    flow: at.flow,
+                    rates: rates.part(0, self.equations() * cells)
+                });
+                launch(
+                    "update",
+                    kernels::store_residual(dimension),
+                    &arguments,
+                    cells,
+                )
+            }
+        }
+    }
+
+    pub fn equations(&self) -> usize {
+        self.dimension + 2 + self.case.species().len() + self.case.scalars.len()
+    }
+}

@@ -1,0 +1,11 @@
+//! The [`Monitor`](crate::solver::Monitor)s that any solver may have.
+
+mod forces;
+mod integrals;
+mod probes;
+mod residual;
+
+pub use forces::Forces;
+pub use integrals::Integrals;
+pub use probes::Probes;
+pub use residual::ResidualNorm;
