@@ -29,6 +29,11 @@ fn is_skewed(centroid_offset: Vector, from_middle: Vector) -> bool {
         || length(add_scaled(from_middle, -along, centroid_offset)) > 0.02 * length(centroid_offset)
 }
 
+/// How many of each cell's faces the kernels take in an unrolled loop.
+pub fn unrolled_faces(mesh: &Mesh, most: usize) -> usize {
+    mesh.cell_faces.longest().min(2 * mesh.dimension).min(most)
+}
+
 /// The mesh's number for each boundary face of an owned cell, and its condition.
 pub type BoundaryFaces = Vec<(u32, Boundary)>;
 
@@ -229,7 +234,7 @@ impl Arrangement<'_> {
     ) -> Result<Arguments<Cells>> {
         let (mesh, numbering) = (self.mesh, self.numbering);
         let most_faces = mesh.cell_faces.longest();
-        let faces_each = most_faces.min(2 * mesh.dimension).min(most_unrolled);
+        let faces_each = unrolled_faces(mesh, most_unrolled);
         let mut places = vec![0; mesh.faces.len()];
         (0..)
             .zip(order)

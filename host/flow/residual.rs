@@ -35,6 +35,8 @@ pub struct Residual {
     pub expressions: Arguments<Fields>,
     pub boundary_points: Slice<BoundaryPoint>,
     pub costs: Costs,
+    /// Whether the kernels for [`Terms::Plain`](eider_flow::residual::Terms) will do.
+    pub is_plain: bool,
 }
 
 impl Residual {
@@ -189,14 +191,23 @@ impl Residual {
     fn gather(&self, at: &StageArguments, sink: Sink) -> Launch {
         let (dimension, cells) = (self.dimension, self.owned);
         match (sink, &self.case.mixture) {
-            (Sink::RkUpdate, None) => launch("update", kernels::update(dimension), &at.flow, cells)
-                .costing_each(cells, self.costs.update),
-            (Sink::RkUpdate, Some(_)) => launch(
-                "update",
-                kernels::mixture_update(dimension),
-                &at.flow,
-                cells,
-            ),
+            (Sink::RkUpdate, None) => {
+                let kernel = if self.is_plain {
+                    kernels::update
+                } else {
+                    kernels::general_update
+                };
+                launch("update", kernel(dimension), &at.flow, cells)
+                    .costing_each(cells, self.costs.update)
+            }
+            (Sink::RkUpdate, Some(_)) => {
+                let kernel = if self.is_plain {
+                    kernels::mixture_update
+                } else {
+                    kernels::general_mixture_update
+                };
+                launch("update", kernel(dimension), &at.flow, cells)
+            }
             (Sink::Store(rates), _) => {
                 let arguments = arguments!(StoreArguments {
                     flow: at.flow,

@@ -12,7 +12,7 @@ use super::boundary_points::{self, BoundaryPoints};
 use super::chemistry::Chemistry;
 use super::conditions::Conditions;
 use super::costs::Costs;
-use super::faces::{Arrangement, BoundaryFaces};
+use super::faces::{Arrangement, BoundaryFaces, unrolled_faces};
 use super::fields::{self, FACE_STATES, FAILED_IN, FLUXES, PRESCRIBED};
 use super::growth::impact_pressure;
 use super::halo::Halo;
@@ -148,6 +148,9 @@ impl Setup {
             expressions: boundary_points::upload_expressions(case, device)?,
             boundary_points: device.upload(&points.list)?,
             costs,
+            is_plain: case.sources.is_empty()
+                && case.scalars.is_empty()
+                && unrolled_faces(mesh, arrays.most_unrolled) == mesh.cell_faces.longest(),
         };
         let chemistry = |(mechanism, settings)| Chemistry::new(mechanism, settings, mesh, device);
         let chemistry = case.chemistry().map(chemistry).transpose()?;

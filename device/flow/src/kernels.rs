@@ -73,7 +73,8 @@ eider_core::kernels! {
         check_boundaries(PrescribeArguments) = checks::check_boundaries::<D>, THREADS;
         special_flux(FluxArguments) = face_flux::special_flux::<D>, THREADS.with_registers(168);
         boundary_flux(FluxArguments) = boundary::flux::boundary_flux::<D>, THREADS;
-        update(Flow) = stage::update::<D>, THREADS;
+        update(Flow) = stage::update::<D, true>, THREADS.with_registers(80);
+        general_update(Flow) = stage::update::<D, false>, THREADS;
         store_residual(StoreArguments) = residual::store_residual::<D>, THREADS;
         scalar_slopes(GradientArguments) = scalars::slopes::scalar_slopes::<D>, THREADS;
         scalar_flux(Flow) = scalars::flux::scalar_flux::<D>, THREADS;
@@ -81,7 +82,8 @@ eider_core::kernels! {
         species_teno(SpeciesArguments) = mixture::teno::species_teno::<D>, THREADS.with_registers(128);
         mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS;
         mixture_boundary_flux(FluxArguments) = mixture::flux::mixture_boundary_flux::<D>, THREADS;
-        mixture_update(Flow) = mixture::update::mixture_update::<D>, THREADS.with_registers(128);
+        mixture_update(Flow) = mixture::update::mixture_update::<D, true>, THREADS.with_registers(128);
+        general_mixture_update(Flow) = mixture::update::mixture_update::<D, false>, THREADS.with_registers(168);
         fill_reactors(SplitArguments) = mixture::split::fill_reactors::<D>, THREADS;
         empty_reactors(SplitArguments) = mixture::split::empty_reactors::<D>, THREADS;
         integrate(SumArguments) = integrals::integrate::<D>, SUM_SHAPE;

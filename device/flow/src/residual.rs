@@ -2,6 +2,8 @@
 //!
 //! It knows nothing of time steps. Sinks are inlined, so one that takes a step stores no residual.
 
+use core::ops::Range;
+
 use eider_core::clock::Clock;
 use eider_core::gas::Conserved;
 use eider_core::math::fma;
@@ -19,17 +21,45 @@ pub trait Sink<const D: usize> {
     fn scalar(&mut self, index: usize, residual: f64);
 }
 
+/// Which terms a kernel is compiled for. Those that a case lacks would still cost it registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Terms {
+    /// No source, no scalar, and no cell with more faces than are unrolled.
+    Plain,
+    All,
+}
+
+impl Terms {
+    #[inline(always)]
+    pub(crate) fn new(is_plain: bool) -> Self {
+        if is_plain { Self::Plain } else { Self::All }
+    }
+
+    #[inline(always)]
+    pub(crate) fn faces_of<const D: usize>(self, flow: &Flow, cell: usize) -> FaceList<D> {
+        match self {
+            Self::Plain => flow.mesh.cells.first_faces_of(cell),
+            Self::All => flow.mesh.cells.faces_of(cell),
+        }
+    }
+
+    #[inline(always)]
+    fn of(self, count: usize) -> Range<usize> {
+        0..if self == Self::Plain { 0 } else { count }
+    }
+}
+
 /// Sums a cell's faces in their order, and then its sources. `mean` is its state in the stage's input.
 #[inline(always)]
 pub fn residual<const D: usize>(
     flow: &Flow,
     clock: &Clock,
     cell: usize,
-    faces: FaceList<D>,
+    terms: Terms,
     mean: Conserved<D>,
     sink: &mut impl Sink<D>,
 ) {
-    let mut total = Conserved::<D>::ZERO;
+    let (faces, mut total) = (terms.faces_of::<D>(flow, cell), Conserved::<D>::ZERO);
     faces.for_each(
         #[inline(always)]
         |face| {
@@ -43,14 +73,14 @@ pub fn residual<const D: usize>(
         cell,
         mean,
     };
-    for index in 0..flow.model.sources.len() {
+    for index in terms.of(flow.model.sources.len()) {
         total = flow.model.sources.get(index).add(&at, total);
     }
     sink.flow(total);
     for index in 0..flow.state.species {
         sink.species(index, inflow(flow, faces, index));
     }
-    for index in 0..flow.model.scalars.count() {
+    for index in terms.of(flow.model.scalars.count()) {
         let source = flow.model.scalars.kinds.get(index).source(&at, index);
         let inflow = inflow(flow, faces, flow.state.species + index);
         sink.scalar(
@@ -143,13 +173,6 @@ pub fn store_residual<const D: usize>(arguments: &StoreArguments, team: Team) {
             species: flow.state.species,
             per_volume: 1.0 / cells.volumes.get(cell),
         };
-        residual::<D>(
-            flow,
-            &clock,
-            cell,
-            cells.faces_of(cell),
-            input.get(cell),
-            &mut sink,
-        );
+        residual::<D>(flow, &clock, cell, Terms::All, input.get(cell), &mut sink);
     }
 }

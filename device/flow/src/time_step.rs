@@ -3,8 +3,9 @@
 use eider_core::clock::counter;
 use eider_core::gas::{Gas, Primitive};
 use eider_core::math::{dot, fma, max, min, quick_quotient, quick_sqrt};
-use eider_core::parallel::Team;
+use eider_core::parallel::{Team, rolled};
 use eider_layout::arrays::States;
+use eider_layout::mesh::CellFace;
 
 use crate::Flow;
 use crate::boundary::Inflow;
@@ -102,40 +103,41 @@ pub(crate) fn stable_step<const D: usize>(
     );
     let diffusivity = diffusivity::<D>(flow, cell, state.density);
     let (mut swept, mut squared_areas) = (0.0, 0.0);
-    flow.mesh.cells.faces_of::<D>(cell).for_each(
-        #[inline(always)]
-        |face| {
-            let area = faces.area::<D>(face.face(), 0);
-            let mut fastest = sweep(gas, state, area);
-            if let Some(index) = face.face().checked_sub(faces.interior) {
-                let boundary = flow.boundaries.faces.get(index);
-                if boundary.properties().brings_gas() {
-                    for point in 0..faces.points.get(face.face())[0]
-                        .rule::<D>(flow.mesh.order)
-                        .point_count()
-                    {
-                        let outside = flow.boundaries.given(boundary.at_point(point));
-                        let entering = if boundary.properties().inflow == Inflow::Backflow {
-                            backflow_sweep(gas, state, outside, area)
-                        } else {
-                            sweep(gas, outside, area)
-                        };
-                        fastest = max(entering, fastest);
-                    }
+    for number in 0..rolled(flow.mesh.cells.most_faces) {
+        let face = flow.mesh.cells.face(cell, number);
+        if face == CellFace::NONE {
+            continue;
+        }
+
+        let area = faces.area::<D>(face.face(), 0);
+        let mut fastest = sweep(gas, state, area);
+        if let Some(index) = face.face().checked_sub(faces.interior) {
+            let boundary = flow.boundaries.faces.get(index);
+            if boundary.properties().brings_gas() {
+                for point in 0..faces.points.get(face.face())[0]
+                    .rule::<D>(flow.mesh.order)
+                    .point_count()
+                {
+                    let outside = flow.boundaries.given(boundary.at_point(point));
+                    let entering = if boundary.properties().inflow == Inflow::Backflow {
+                        backflow_sweep(gas, state, outside, area)
+                    } else {
+                        sweep(gas, outside, area)
+                    };
+                    fastest = max(entering, fastest);
                 }
-            } else if is_local {
-                // No smaller step elsewhere protects this cell from a faster neighbour.
-                let neighbour =
-                    states.get::<D>(faces.cells.get(face.face())[1 - face.side()] as usize);
-                fastest = max(
-                    sweep(gas, flow.state.gas.primitive(neighbour), area),
-                    fastest,
-                );
             }
-            swept += fastest;
-            squared_areas += dot(area, area);
-        },
-    );
+        } else if is_local {
+            // No smaller step elsewhere protects this cell from a faster neighbour.
+            let neighbour = states.get::<D>(faces.cells.get(face.face())[1 - face.side()] as usize);
+            fastest = max(
+                sweep(gas, flow.state.gas.primitive(neighbour), area),
+                fastest,
+            );
+        }
+        swept += fastest;
+        squared_areas += dot(area, area);
+    }
     let volume = flow.mesh.cells.volumes.get(cell);
     2.0 * volume
         / if diffusivity > 0.0 {

@@ -6,7 +6,7 @@ use eider_core::math::{fma, max, min};
 use eider_core::parallel::Team;
 
 use crate::Flow;
-use crate::residual::{Sink, residual};
+use crate::residual::{Sink, Terms, residual};
 
 /// One cell in one stage.
 #[derive(Clone, Copy)]
@@ -87,7 +87,8 @@ impl<const D: usize> Sink<D> for RkUpdate<'_, D> {
 }
 
 #[inline(always)]
-pub fn update<const D: usize>(flow: &Flow, team: Team) {
+pub fn update<const D: usize, const IS_PLAIN: bool>(flow: &Flow, team: Team) {
+    let terms = Terms::new(IS_PLAIN);
     let Some((clock, input)) = flow.state.stage_input::<D>() else {
         return;
     };
@@ -99,14 +100,7 @@ pub fn update<const D: usize>(flow: &Flow, team: Team) {
     for cell in team.items(flow.mesh.cells.owned) {
         let (before, first) = (input.get::<D>(cell), start.get::<D>(cell));
         let mut sink = RkUpdate::new(flow, &clock, cell, [first, before]);
-        residual(
-            flow,
-            &clock,
-            cell,
-            flow.mesh.cells.faces_of(cell),
-            before,
-            &mut sink,
-        );
+        residual(flow, &clock, cell, terms, before, &mut sink);
         let mut after = sink.after;
         let mut primitive = flow.state.gas.primitive(after);
         if !primitive.is_physical() {

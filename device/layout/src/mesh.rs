@@ -213,16 +213,25 @@ impl Cells {
 
     #[inline(always)]
     pub fn faces_of<const D: usize>(&self, cell: usize) -> FaceList<D> {
+        let places = self.further(cell);
+        FaceList {
+            further: self.further_faces.part(places.start, places.len()),
+            ..self.first_faces_of(cell)
+        }
+    }
+
+    /// Those that are unrolled, which are all of them unless there are further lists.
+    #[inline(always)]
+    pub fn first_faces_of<const D: usize>(&self, cell: usize) -> FaceList<D> {
         let mut first = [[CellFace::NONE; 2]; D];
         for number in 0..2 * D {
             if number < self.faces_each {
                 first[number / 2][number % 2] = self.faces.get(number * self.reconstructed + cell);
             }
         }
-        let places = self.further(cell);
         FaceList {
             first,
-            further: self.further_faces.part(places.start, places.len()),
+            further: self.further_faces.part(0, 0),
         }
     }
 }
@@ -245,8 +254,10 @@ impl<const D: usize> FaceList<D> {
                 visit(face);
             }
         }
-        for place in 0..rolled(self.further.len()) {
-            visit(self.further.get(place));
+        if !self.further.is_empty() {
+            for place in 0..rolled(self.further.len()) {
+                visit(self.further.get(place));
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use eider_layout::mixture::{MixtureState, row};
 use super::diffusion::Coefficients;
 use super::double_flux;
 use crate::Flow;
-use crate::residual::{Sink, contents, residual};
+use crate::residual::{Sink, Terms, contents, residual};
 use crate::update::{RkUpdate, count_troubled, note_failure};
 
 /// A species may end this share of the density below zero, which is far less than the round-off in
@@ -18,7 +18,8 @@ use crate::update::{RkUpdate, count_troubled, note_failure};
 const NEGLIGIBLE: f64 = 1e-18;
 
 #[inline(always)]
-pub fn mixture_update<const D: usize>(flow: &Flow, team: Team) {
+pub fn mixture_update<const D: usize, const IS_PLAIN: bool>(flow: &Flow, team: Team) {
+    let terms = Terms::new(IS_PLAIN);
     let Some((clock, _)) = flow.state.stage_input::<D>() else {
         return;
     };
@@ -29,7 +30,7 @@ pub fn mixture_update<const D: usize>(flow: &Flow, team: Team) {
             flow.state.mixture_state(start, cell),
             flow.state.mixture_state(output, cell),
         );
-        if !advance::<D>(flow, &clock, cell) {
+        if !advance::<D>(flow, &clock, terms, cell) {
             // The attempt is lost, but it goes on from a sound state to find every other failure.
             note_failure(flow, &clock, cell);
             after.copy_rows(first, 0..flow.state.mixture_rows());
@@ -62,7 +63,7 @@ pub fn mixture_update<const D: usize>(flow: &Flow, team: Team) {
 
 /// Says whether the new state is physical.
 #[inline(always)]
-fn advance<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> bool {
+fn advance<const D: usize>(flow: &Flow, clock: &Clock, terms: Terms, cell: usize) -> bool {
     let (start, input) = (flow.state.start_level(clock), flow.state.input_level(clock));
     let mut sink = MixtureUpdate {
         stage: RkUpdate::new(
@@ -83,16 +84,16 @@ fn advance<const D: usize>(flow: &Flow, clock: &Clock, cell: usize) -> bool {
         mass: 0.0,
         is_drained: false,
     };
-    let faces = flow.mesh.cells.faces_of::<D>(cell);
+
     residual(
         flow,
         clock,
         cell,
-        faces,
+        terms,
         flow.state.level::<D>(input).get(cell),
         &mut sink,
     );
-    !sink.is_drained && sink.finish(faces)
+    !sink.is_drained && sink.finish(terms.faces_of(flow, cell))
 }
 
 struct MixtureUpdate<'a, const D: usize> {
