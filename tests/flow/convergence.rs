@@ -79,7 +79,7 @@ fn hexahedra() {
     Row {
         dimension: 3,
         shape: "hex",
-        sizes: [8, 12],
+        sizes: [12, 16],
         steps: 12,
     }
     .check(4..=5);
@@ -90,7 +90,7 @@ fn solids_of_every_shape() {
     Row {
         dimension: 3,
         shape: "mixed",
-        sizes: [6, 9],
+        sizes: [9, 12],
         steps: 24,
     }
     .check(5..=5);

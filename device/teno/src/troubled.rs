@@ -24,6 +24,7 @@ use crate::TenoArguments;
 
 /// Coefficients that one task fits.
 const ROWS: usize = 3;
+const LANES: usize = 192;
 
 const fn cells_per_round(dimension: usize) -> usize {
     if dimension == 3 { 6 } else { 10 }
@@ -45,7 +46,7 @@ pub const fn troubled_shape(dimension: usize, order: usize) -> TeamShape {
         + 2;
     let items = cells_per_round(dimension);
     TeamShape {
-        lanes: 192,
+        lanes: LANES,
         scratch_words: items * per_cell,
         items,
         registers: 168,
@@ -90,6 +91,22 @@ fn work_in_rounds<const D: usize, const ORDER: usize>(arguments: &TenoArguments,
         Round::<D, ORDER>::new(arguments, level, cells, team).run(team);
         first += team.count * size;
     }
+}
+
+/// Deals tasks to the lanes from one end and then from the other, so that those with the first and
+/// longest tasks get no more.
+#[inline(always)]
+fn to_and_fro(team: Team, count: usize) -> impl Iterator<Item = usize> {
+    let dealt = |turn: usize| {
+        if (turn / LANES).is_multiple_of(2) {
+            turn
+        } else {
+            turn + LANES - 1 - 2 * (turn % LANES)
+        }
+    };
+    team.tasks(count.next_multiple_of(LANES))
+        .map(dealt)
+        .filter(move |&task| task < count)
 }
 
 /// The cells in hand, and the scratch arrays, which are indexed by a cell's place among them.
@@ -146,14 +163,14 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
             Self::CENTRAL_ROWS.div_ceil(ROWS),
             Self::SECTOR_ROWS.div_ceil(ROWS),
         );
-        // The long central fits come first, so that the short tasks fill in behind them.
-        let (first_sector, first_face) = (
-            cells * central_tasks,
-            cells * central_tasks + faces * sector_tasks,
-        );
-        for task in team.tasks(first_face + faces + cells) {
+        // The long central fits have warps to themselves.
+        let first_sector = (cells * central_tasks).next_multiple_of(WARP);
+        let first_face = first_sector + faces * sector_tasks;
+        for task in to_and_fro(team, first_face + faces + cells) {
             if task < first_sector {
-                self.fit_central(task / central_tasks, task % central_tasks * ROWS);
+                if task < cells * central_tasks {
+                    self.fit_central(task / central_tasks, task % central_tasks * ROWS);
+                }
             } else if task < first_face {
                 let (face, row) = (
                     (task - first_sector) / sector_tasks,
@@ -170,7 +187,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
             }
         }
         team.barrier();
-        for task in team.tasks(faces * (Self::FACES + 1)) {
+        for task in to_and_fro(team, faces * (Self::FACES + 1)) {
             let stencil = Self::FACES - task / faces;
             self.measure(task % faces, stencil);
         }
@@ -179,22 +196,23 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
             self.select(task / FAMILIES, task % FAMILIES);
         }
         team.barrier();
-        for task in team.tasks(cells * Self::POINTS) {
-            self.point_shares
-                .set(task, self.rework(task / Self::POINTS, task % Self::POINTS));
+        // The pressures go to a warp that would be idle.
+        let first_pressure = (cells * Self::POINTS).next_multiple_of(WARP);
+        for task in to_and_fro(team, first_pressure + cells) {
+            if let Some(place) = task.checked_sub(first_pressure) {
+                self.compare_pressures(place);
+            } else if task < cells * Self::POINTS {
+                self.point_shares
+                    .set(task, self.rework(task / Self::POINTS, task % Self::POINTS));
+            }
         }
         team.barrier();
-        // The pressures go to a warp that would be idle.
-        for task in team.tasks(WARP + cells) {
-            if let Some(place) = task.checked_sub(WARP) {
-                self.compare_pressures(place);
-            } else if task < cells {
-                let mut share = 1.0;
-                for point in 0..rolled(Self::POINTS) {
-                    share = min(self.point_shares.get(task * Self::POINTS + point), share);
-                }
-                self.cell_shares.set(task, share);
+        for place in team.tasks(cells) {
+            let mut share = 1.0;
+            for point in 0..rolled(Self::POINTS) {
+                share = min(self.point_shares.get(place * Self::POINTS + point), share);
             }
+            self.cell_shares.set(place, share);
         }
         team.barrier();
         for task in team.tasks(cells * Self::POINTS) {
