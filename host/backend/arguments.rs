@@ -17,6 +17,7 @@ use crate::error::Result;
 pub struct Kept(pub(super) SmallVec<[Rc<Allocation>; 4]>);
 
 impl Kept {
+    #[inline(always)]
     pub(super) fn add(&mut self, allocation: &Rc<Allocation>) {
         if !self.0.iter().any(|known| Rc::ptr_eq(known, allocation)) {
             self.0.push(allocation.clone());
@@ -76,18 +77,18 @@ impl<T: Copy> Slice<T> {
 impl Device {
     /// For a kernel that takes a list, each item of which has arrays of its own.
     pub fn upload_each<A: Copy>(&self, items: &[Arguments<A>]) -> Result<Arguments<View<A>>> {
-        list_of(items, |items| self.upload(items))
+        list_of(items.iter().cloned(), |items| self.upload(items))
     }
 }
 
 pub(super) fn list_of<A: Copy>(
-    items: &[impl Bind<A>],
+    items: impl IntoIterator<Item: Bind<A>>,
     upload: impl FnOnce(&[A]) -> Result<Slice<A>>,
 ) -> Result<Arguments<View<A>>> {
     let mut kept = Kept::default();
     // SAFETY: the items go only into an array that the host cannot read, and that holds `kept`.
     unsafe {
-        let items: Vec<_> = items.iter().map(|item| item.bind(&mut kept)).collect();
+        let items: Vec<_> = items.into_iter().map(|item| item.bind(&mut kept)).collect();
         Ok(Arguments::new(upload(&items)?.bind(&mut kept), kept))
     }
 }
@@ -106,8 +107,11 @@ impl<T: Copy> Bind<T> for T {
 }
 
 impl<T: Copy> Bind<View<T>> for Slice<T> {
+    #[inline(always)]
     unsafe fn bind(&self, kept: &mut Kept) -> View<T> {
-        self.owner().into_iter().for_each(|owner| kept.add(owner));
+        if let Some(owner) = self.owner() {
+            kept.add(owner);
+        }
         // SAFETY: the caller's contract, and a launch backs what it keeps.
         unsafe { self.view() }
     }
@@ -121,11 +125,11 @@ impl<T: Copy, const N: usize> Bind<[View<T>; N]> for [Slice<T>; N] {
 }
 
 impl<A: Copy> Bind<A> for Arguments<A> {
+    #[inline(always)]
     unsafe fn bind(&self, kept: &mut Kept) -> A {
-        self.kept
-            .0
-            .iter()
-            .for_each(|allocation| kept.add(allocation));
+        for allocation in &self.kept.0 {
+            kept.add(allocation);
+        }
         self.value
     }
 }

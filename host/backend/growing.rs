@@ -102,7 +102,11 @@ impl Arena {
     /// Arrays of one length, which hold anything at first.
     pub fn take_many<T: Pod>(&mut self, arrays: usize, length: usize) -> Vec<Slice<T>> {
         let bytes = length.strict_mul(size_of::<T>());
-        (0..arrays).map(|_| self.take_bytes(bytes).cast()).collect()
+        let stride = bytes.next_multiple_of(Self::ALIGNMENT);
+        let all = self.take_bytes(arrays.strict_mul(stride));
+        (0..arrays)
+            .map(|array| all.part(array * stride, bytes).cast())
+            .collect()
     }
 
     pub fn upload<T: Copy>(&mut self, values: &[T]) -> Result<Slice<T>> {
@@ -115,7 +119,10 @@ impl Arena {
     }
 
     /// For a kernel that takes a list of jobs, each with arrays of its own.
-    pub fn upload_jobs<A: Copy>(&mut self, jobs: &[impl Bind<A>]) -> Result<Arguments<View<A>>> {
+    pub fn upload_jobs<A: Copy>(
+        &mut self,
+        jobs: impl IntoIterator<Item: Bind<A>>,
+    ) -> Result<Arguments<View<A>>> {
         list_of(jobs, |jobs| self.upload(jobs))
     }
 }

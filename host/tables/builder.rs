@@ -275,11 +275,8 @@ impl Builder {
         found: &Found,
         batch_slots: &[usize],
     ) -> Result<()> {
-        let (tables, mut picks, mut stencils) = (
-            &mut self.catalogue.tables,
-            Vec::with_capacity(batch_slots.len()),
-            Vec::with_capacity(batch_slots.len()),
-        );
+        let tables = &mut self.catalogue.tables;
+        let mut picks = Vec::with_capacity(tables.len() - known);
         for table in &mut tables[known..] {
             let first = self.picks.promise(table.picks.len());
             let kept = self.picks.slice().from(first);
@@ -288,45 +285,49 @@ impl Builder {
         for (table, column) in packing.copied {
             tables[table as usize].column = column;
         }
-        for ((&table, key), &batch_slot) in found.tables.iter().zip(&found.keys).zip(batch_slots) {
+        let (groups, storage, tables) = (&self.groups, &self.storage, &*tables);
+        let cells = found.tables.iter().zip(&found.keys).zip(batch_slots);
+        let stencils = cells.flat_map(|((&table, key), &batch_slot)| {
             // Empty places repeat the last cell.
             let (group, place) = (batch_slot / GROUPS, batch_slot % GROUPS);
-            let end = if place + 1 == self.groups[group].cells.len() {
+            let end = if place + 1 == groups[group].cells.len() {
                 GROUPS
             } else {
                 place + 1
             };
-
-            stencils.extend((place..end).map(|place| {
+            (place..end).map(move |place| {
                 arguments!(StencilJob {
                     key: key.words,
                     picks: tables[table as usize].picks,
-                    stencil: self.storage.stencil(group, place),
+                    stencil: storage.stencil(group, place),
                 })
-            }));
-        }
+            })
+        });
         let Processor { arena, device, .. } = &mut self.fitter.processor;
-        let (copies, fragments) = (&packing.copies, &packing.fragments);
+        let (copies, fragments) = (packing.copies, packing.fragments);
+        let counts = [picks.len(), copies.len(), fragments.len()];
+        let mut places = 0;
+        let stencils = arena.upload_jobs(stencils.inspect(|_| places += 1))?;
         device.launch([
             launch(
                 kernels::copy_picks(),
-                &arena.upload_jobs::<PickJob>(&picks)?,
-                picks.len(),
+                &arena.upload_jobs::<PickJob>(picks)?,
+                counts[0],
             ),
             launch(
                 kernels::copy_tables(),
                 &arena.upload_jobs::<CopyJob>(copies)?,
-                copies.len(),
+                counts[1],
             ),
             launch(
                 kernels::write_fragments(),
                 &arena.upload_jobs::<FragmentJob>(fragments)?,
-                fragments.len(),
+                counts[2],
             ),
             launch(
                 kernels::write_stencils(),
-                &names.arguments(arena.upload_jobs(&stencils)?),
-                stencils.len(),
+                &names.arguments(stencils),
+                places,
             ),
         ])
     }

@@ -113,9 +113,7 @@ impl Processor {
                 key: *key
             })
         };
-        let jobs = self
-            .arena
-            .upload_jobs::<KeyJob>(&cells.iter().map(job).collect::<Vec<_>>())?;
+        let jobs = self.arena.upload_jobs::<KeyJob>(cells.iter().map(job))?;
         let arguments = arguments!(KeyArguments {
             topology: *topology,
             recipe,
@@ -165,10 +163,10 @@ impl Processor {
                 draft: *draft
             })
         };
-        let jobs: Vec<_> = keys.iter().zip(drafts).zip(moments).map(job).collect();
+        let jobs = keys.iter().zip(drafts).zip(moments).map(job);
         let (outcomes, jobs) = (
             self.arena.upload(&undecided)?,
-            self.arena.upload_jobs::<FitJob>(&jobs)?,
+            self.arena.upload_jobs::<FitJob>(jobs)?,
         );
         let fit = |room: FitRoom| {
             let kernel = kernels::fit_tables().with_scratch(room.scratch_words());
