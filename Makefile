@@ -1,6 +1,8 @@
 # Each target first installs what it lacks: system packages with apt, the rest under .tools/.
 
 CASE ?= cases/sod.toml
+# The build that `make conformance` tests.
+BUILD ?= --features mpi
 TOOLS := $(CURDIR)/.tools
 
 # cust links only if this names a folder with lib64/libcuda.so. An empty library will do, because
@@ -30,7 +32,7 @@ conformance: host-tools
 	scripts/install-packages gmsh
 	scripts/install-python "$(TOOLS)/python" tests/requirements.txt
 	cargo test --features mpi --lib -- --ignored vtk_reads
-	cargo test --features mpi --test conformance
+	cargo test $(BUILD) --test conformance
 
 validation: host-tools
 	scripts/install-python "$(TOOLS)/validation" validation/requirements.txt
