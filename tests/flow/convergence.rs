@@ -80,7 +80,7 @@ fn hexahedra() {
         dimension: 3,
         shape: "hex",
         sizes: [12, 16],
-        steps: 12,
+        steps: 24,
     }
     .check(4..=5);
 }
