@@ -60,33 +60,33 @@ eider_core::kernels! {
         unpack_halo(HaloArguments) = halo::unpack_halo, THREADS;
     }
     by_dimension {
-        initial_state(InitialArguments) = initial::initial_state::<D>, THREADS.narrow();
-        restore(RestoreArguments) = restoring::restore::<D>, THREADS.narrow();
+        initial_state(InitialArguments) = initial::initial_state::<D>, THREADS;
+        restore(RestoreArguments) = restoring::restore::<D>, THREADS;
         time_step(StepArguments) = step_size::time_step::<D>, THREADS.with_registers(if D == 3 { 255 } else { 40 });
-        fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS.narrow();
+        fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
         gradients(GradientArguments) = slopes::gradients::<D>, THREADS.with_registers(128);
         muscl(GradientArguments) = slopes::muscl::<D>, THREADS.with_registers(if D == 3 { 128 } else { 96 });
         muscl_with_gradients(GradientArguments) = slopes::muscl_with_gradients::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });
-        sum_residual(ResidualArguments) = steady::sum_residual::<D>, RESIDUAL_SHAPE.narrow();
-        sum_losses(TotalArguments) = totals::sum_losses::<D>, RESIDUAL_SHAPE.narrow();
-        refund_losses(TotalArguments) = totals::refund_losses::<D>, THREADS.narrow();
-        check_boundaries(PrescribeArguments) = checks::check_boundaries::<D>, THREADS.narrow();
+        sum_residual(ResidualArguments) = steady::sum_residual::<D>, RESIDUAL_SHAPE;
+        sum_losses(TotalArguments) = totals::sum_losses::<D>, RESIDUAL_SHAPE;
+        refund_losses(TotalArguments) = totals::refund_losses::<D>, THREADS;
+        check_boundaries(PrescribeArguments) = checks::check_boundaries::<D>, THREADS;
         special_flux(FluxArguments) = face_flux::special_flux::<D>, THREADS.with_registers(168);
-        boundary_flux(FluxArguments) = boundary::flux::boundary_flux::<D>, THREADS.narrow();
+        boundary_flux(FluxArguments) = boundary::flux::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D, true>, THREADS.with_registers(80);
-        general_update(Flow) = stage::update::<D, false>, THREADS.narrow();
-        store_residual(StoreArguments) = residual::store_residual::<D>, THREADS.narrow();
-        scalar_slopes(GradientArguments) = scalars::slopes::scalar_slopes::<D>, THREADS.narrow();
-        scalar_flux(Flow) = scalars::flux::scalar_flux::<D>, THREADS.narrow();
+        general_update(Flow) = stage::update::<D, false>, THREADS;
+        store_residual(StoreArguments) = residual::store_residual::<D>, THREADS;
+        scalar_slopes(GradientArguments) = scalars::slopes::scalar_slopes::<D>, THREADS;
+        scalar_flux(Flow) = scalars::flux::scalar_flux::<D>, THREADS;
         species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(168);
         species_teno(SpeciesArguments) = mixture::teno::species_teno::<D>, THREADS.with_registers(128);
-        mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS.narrow();
-        mixture_boundary_flux(FluxArguments) = mixture::flux::mixture_boundary_flux::<D>, THREADS.narrow();
-        mixture_update(Flow) = mixture::update::mixture_update::<D, true>, THREADS.with_registers(128).narrow();
-        general_mixture_update(Flow) = mixture::update::mixture_update::<D, false>, THREADS.with_registers(168).narrow();
+        mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS;
+        mixture_boundary_flux(FluxArguments) = mixture::flux::mixture_boundary_flux::<D>, THREADS;
+        mixture_update(Flow) = mixture::update::mixture_update::<D, true>, THREADS.with_registers(128);
+        general_mixture_update(Flow) = mixture::update::mixture_update::<D, false>, THREADS.with_registers(168);
         fill_reactors(SplitArguments) = mixture::split::fill_reactors::<D>, THREADS;
         empty_reactors(SplitArguments) = mixture::split::empty_reactors::<D>, THREADS;
-        integrate(SumArguments) = integrals::integrate::<D>, SUM_SHAPE.narrow();
+        integrate(SumArguments) = integrals::integrate::<D>, SUM_SHAPE;
     }
     also (1..=3).flat_map(|dimension| Flux::BY_NAME.iter().map(move |&(_, flux)| interior_flux(dimension, flux).name));
 }

@@ -20,7 +20,6 @@ pub const SHAPE: TeamShape = TeamShape {
     scratch_words: 0,
     items: 1,
     registers: 168,
-    is_wide: true,
 };
 
 #[derive(Clone, Copy)]

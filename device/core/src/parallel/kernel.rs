@@ -13,8 +13,6 @@ pub struct TeamShape {
     pub items: usize,
     /// The most registers that a GPU thread may use. Fewer let more threads run at once.
     pub registers: usize,
-    /// Whether a CPU gets AVX-512 code for it too. Scalar work gains too little for the time to compile that.
-    pub is_wide: bool,
 }
 
 impl TeamShape {
@@ -24,7 +22,6 @@ impl TeamShape {
         scratch_words: 0,
         items: 128,
         registers: 255,
-        is_wide: true,
     };
 
     /// One item for each warp.
@@ -34,13 +31,6 @@ impl TeamShape {
             scratch_words: count * scratch_words_each,
             items: count,
             ..Self::THREADS
-        }
-    }
-
-    pub const fn narrow(self) -> Self {
-        Self {
-            is_wide: false,
-            ..self
         }
     }
 
@@ -99,7 +89,7 @@ pub const fn is_skipped(name: &str) -> bool {
 /// call. The body may use the constant `HAS_WIDE_REGISTERS`.
 #[macro_export]
 macro_rules! vectorised {
-    ($(#[$note:meta])* $visibility:vis fn $name:ident $([wide if $is_wide:expr])? ($($argument:ident: $kind:ty),*) $(-> $result:ty)? $body:block) => {
+    ($(#[$note:meta])* $visibility:vis fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)? $body:block) => {
         $(#[$note])*
         $visibility fn $name($($argument: $kind),*) $(-> $result)? {
             #[allow(dead_code)]
@@ -123,7 +113,7 @@ macro_rules! vectorised {
                 use $crate::parallel::Vectors;
                 // SAFETY: `chosen` gives only what the processor has.
                 match Vectors::chosen() {
-                    Vectors::Avx512 if const { Vectors::ALL_ARE_BUILT $(&& $is_wide)? } => unsafe { avx512($($argument),*) },
+                    Vectors::Avx512 if Vectors::ALL_ARE_BUILT => unsafe { avx512($($argument),*) },
                     Vectors::Baseline if Vectors::ALL_ARE_BUILT => baseline($($argument),*),
                     _ => unsafe { avx2($($argument),*) },
                 }
@@ -156,7 +146,7 @@ macro_rules! instance {
         }
 
         $crate::vectorised! {
-            fn run_on_cpu [wide if SHAPE.is_wide] (arguments: &$arguments, teams: core::ops::Range<usize>, count: usize, scratch: View<f64>) {
+            fn run_on_cpu(arguments: &$arguments, teams: core::ops::Range<usize>, count: usize, scratch: View<f64>) {
                 for index in teams {
                     run(arguments, Team { index, count, shape: SHAPE, scratch, has_wide_registers: HAS_WIDE_REGISTERS });
                 }
