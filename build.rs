@@ -19,11 +19,12 @@ use ptx::spaces::name_spaces;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// The crates that have kernels, without their `eider-`.
-const FAMILIES: [&str; 7] = [
+const FAMILIES: [&str; 8] = [
     "common",
     "tables",
     "teno",
     "flow",
+    "linear",
     "chemistry",
     "mhd",
     "hpcg",

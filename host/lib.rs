@@ -28,6 +28,7 @@ mod fields;
 mod flow;
 mod hpcg;
 mod input;
+mod linear;
 mod mesh;
 mod mhd;
 mod monitors;

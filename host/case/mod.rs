@@ -24,7 +24,7 @@ use expression::Scope;
 use pairs::Facts;
 use reader::Section;
 use tables::state::Fluid;
-use tables::{boundary, gas, mesh, run, scalars, sources};
+use tables::{boundary, gas, mesh, rans, reference, run, scalars, sources};
 
 pub use schema::schema;
 pub use settings::*;
@@ -100,6 +100,7 @@ impl Case {
         if self.mhd.is_none() {
             boundary::check_dimension(self, dimension)?;
         }
+        reference::check_dimension(self, dimension)?;
         run::check_dimension(&self.output, dimension)
     }
 }
@@ -120,28 +121,38 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
             gas::transport(root.table("gas")?)?,
         ),
     };
+    let rans = root.optional_table("rans", rans::rans)?;
     let (scheme, mhd, usual_cfl) = if magnetised.is_some() {
         let (scheme, solver) = run::mhd_scheme(root.table("scheme")?)?;
         (scheme, Some(solver), 0.3)
     } else {
-        (run::scheme(root.table("scheme")?)?, None, 0.8)
+        (run::scheme(root.table("scheme")?, rans)?, None, 0.8)
     };
     let mechanism = mixture.as_ref().map(|mixture| &*mixture.mechanism);
     let scalars = match mhd {
         Some(_) => Vec::new(),
-        None => scalars::scalars(&mut root, mechanism)?,
+        None => scalars::scalars(&mut root, mechanism, rans)?,
     };
     let fluid = Fluid {
         gas,
         scalars: &scalars,
         mechanism,
         is_magnetised: mhd.is_some(),
+        rans: rans.map(|rans| rans.model).filter(|_| mhd.is_none()),
     };
     let les = root.optional_table("les", gas::les)?;
     let entry = |table| boundary::boundary(table, fluid);
     let mut warnings = mechanism.map_or(Vec::new(), |mechanism| mechanism.notes.clone());
     let (initial, profile) = fluid.initial(root.table("initial")?, folder, &mut warnings)?;
+    let boundaries = root
+        .tables("boundary")?
+        .into_iter()
+        .map(entry)
+        .collect::<Result<Vec<_>>>()?;
+    let time = run::time(root.table("time")?, usual_cfl, scheme)?;
     Ok(Case {
+        reference: reference::reference(&mut root, fluid, &initial, &boundaries)?,
+        rans,
         name: stem(file).to_owned(),
         place: file.to_owned(),
         sources: sources::sources(&mut root, &mesh)?,
@@ -152,15 +163,11 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         thickening: les.and_then(|(_, thickening)| thickening),
         initial,
         profile,
-        boundaries: root
-            .tables("boundary")?
-            .into_iter()
-            .map(entry)
-            .collect::<Result<_>>()?,
+        boundaries,
         scheme,
         mhd,
-        time: run::time(root.table("time")?, usual_cfl)?,
-        output: run::output(root.table("output")?, fluid)?,
+        time,
+        output: run::output(root.table("output")?, fluid, time)?,
         parallel: run::parallel(root.table("parallel")?)?,
         filled_in: String::new(),
         warnings,

@@ -18,6 +18,11 @@ const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
     (MHD, STEADY, "MHD runs in true time: remove steady"),
     (MHD, FORCES, "remove forces"),
     (MHD, PROFILE, "give the initial state as expressions"),
+    (MHD, RANS, "MHD is ideal: remove [rans]"),
+    (MHD, IMPLICIT, "MHD takes explicit steps: remove method"),
+    (MHD, SURFACES, "remove surfaces"),
+    (RANS, INVISCID, "give gas.viscosity, or gas.transport for a mixture, or remove [rans]"),
+    (RANS, LES, "each is a model of the eddies: remove one of the two"),
     (WALL, INVISCID, "use type = \"slip\" for a wall without friction, or give gas.viscosity, or gas.transport for a mixture"),
     (LES, INVISCID, "give gas.viscosity, or gas.transport for a mixture, or remove [les]"),
     (EDDIES, AXISYMMETRIC, "eddies are three-dimensional: use a 3D mesh, or remove [les]"),
@@ -32,6 +37,9 @@ const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
     (STEADY, UNSTEADY_BOUNDARY, "a steady run has no time: take t out of the boundary's values"),
     (STEADY, HYBRID, "it has too little dissipation to converge: choose another flux, such as \"hllc\""),
     (STEADY, REACTIONS, "reactions need true time: set  enabled = false  in [chemistry], or remove steady"),
+    (IMPLICIT, REACTIONS, "reactions are split from explicit steps: remove method, or set  enabled = false  in [chemistry]"),
+    (IMPLICIT, DOUBLE_FLUX, "a cell's choice of energy belongs to an explicit step: remove one of the two"),
+    (IMPLICIT, NONREFLECTING, "it follows sound waves, which implicit steps do not: use type = \"farfield\", or remove method"),
     (DOUBLE_FLUX, ONE_GAS, "it is for mixtures: give gas.mechanism, or remove double_flux"),
     (THICKENED_FLAME, ONE_GAS, "a flame needs gas.mechanism"),
     (SINGLE_TABLES, NOT_TENO, "only TENO has large tables: remove tables"),
@@ -201,6 +209,18 @@ const NOT_TENO: Feature = Feature {
 const STEADY: Feature = Feature {
     name: "time.steady",
     find: |facts| facts.key("time.steady", facts.case.time.steady.is_some()),
+};
+const IMPLICIT: Feature = Feature {
+    name: "time.method = \"implicit\"",
+    find: |facts| facts.key("time.method", facts.case.is_implicit()),
+};
+const RANS: Feature = Feature {
+    name: "[rans]",
+    find: |facts| facts.key("rans", facts.case.rans.is_some()),
+};
+const SURFACES: Feature = Feature {
+    name: "output.surfaces",
+    find: |facts| facts.key("output.surfaces", !facts.case.output.surfaces.is_empty()),
 };
 const END: Feature = Feature {
     name: "time.end",

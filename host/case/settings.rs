@@ -1,10 +1,11 @@
 //! The checked settings of a case.
 
+use eider_flow::turbulence::inflow::Given;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use eider_core::expression::Instruction;
-use eider_core::math::Vector;
+use eider_core::math::{Vector, dot};
 use eider_flow::boundary::{Backflow, BoundaryKind};
 use eider_flow::scalars::ScalarKind;
 use eider_flow::sources::Source;
@@ -19,6 +20,7 @@ pub use eider_flow::flux::Flux;
 pub use eider_flow::limiter::Limiter;
 pub use eider_flow::mixture::Thickening;
 pub use eider_flow::subgrid::SubgridModel;
+pub use eider_flow::turbulence::RansModel;
 pub use eider_layout::reals::Precision;
 pub use eider_mhd::riemann::Solver as MhdSolver;
 
@@ -39,12 +41,15 @@ pub struct Case {
     pub transport: Option<Transport>,
     pub subgrid: Option<SubgridModel>,
     pub thickening: Option<Thickening>,
+    pub rans: Option<Rans>,
     pub scalars: Vec<ScalarSpec>,
     pub sources: Vec<Source>,
     pub initial: StateFields,
     /// That of the profile which the initial state reads.
     pub(crate) profile: Option<Extent>,
     pub boundaries: Vec<BoundaryEntry>,
+    /// What coefficients are relative to.
+    pub reference: Option<Reference>,
     pub scheme: Scheme,
     pub time: Time,
     pub output: Output,
@@ -78,6 +83,10 @@ impl Case {
                 .mixture
                 .as_ref()
                 .is_some_and(|mixture| mixture.diffusion.is_some())
+    }
+
+    pub fn is_implicit(&self) -> bool {
+        self.time.method == Method::Implicit
     }
 
     /// That of the reconstruction.
@@ -122,6 +131,32 @@ impl Case {
     pub fn chemistry(&self) -> Option<(&Mechanism, &chemistry::Settings)> {
         let mixture = self.mixture.as_ref()?;
         Some((&mixture.mechanism, mixture.chemistry.as_ref()?))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rans {
+    pub model: RansModel,
+    /// The turbulent one, of heat and of species.
+    pub prandtl: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reference {
+    pub velocity: Vector,
+    pub density: f64,
+    pub pressure: f64,
+    pub area: f64,
+    pub length: f64,
+    /// That of the moment.
+    pub centre: Vector,
+    /// The side of the stream that lift is towards.
+    pub up: Option<Vector>,
+}
+
+impl Reference {
+    pub fn dynamic_pressure(&self) -> f64 {
+        0.5 * self.density * dot(self.velocity, self.velocity)
     }
 }
 
@@ -248,6 +283,12 @@ pub enum Viscosity {
         temperature: f64,
         sutherland: f64,
     },
+    /// It is `reference` at `temperature`.
+    Power {
+        reference: f64,
+        temperature: f64,
+        power: f64,
+    },
 }
 
 /// A state as fields.
@@ -260,6 +301,8 @@ pub struct StateFields {
     /// Each species' mass, in any unit.
     pub masses: Vec<Expression>,
     pub scalars: Vec<Expression>,
+    /// What the first of those are, with a turbulence model.
+    pub turbulence: Given,
     /// For MHD, the three components of B and then those of A, unless neither is given.
     pub magnetism: Vec<Expression>,
     /// Missing components are zero.
@@ -300,7 +343,7 @@ pub struct Condition {
     pub kind: BoundaryKind,
     /// A whole state, which has harmless values where the type prescribes none.
     pub given: Option<StateFields>,
-    /// That of [`eider_flow::boundary::Boundary`].
+    /// That of [`eider_flow::boundary::Boundary`], but a flow of mass is for all the entry's faces.
     pub parameter: f64,
     pub backflow: Option<Backflow>,
 }
@@ -354,8 +397,15 @@ pub struct Time {
     pub step_size: StepSize,
     /// With it, `end` is not set and the step size is a Courant number.
     pub steady: Option<Steady>,
+    pub method: Method,
     /// Seconds from the start of the process, after which the run stops with a checkpoint.
     pub wall_limit: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    Explicit,
+    Implicit,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -411,6 +461,7 @@ pub struct Output {
     pub snapshots: bool,
     /// Names of boundaries, each given once.
     pub forces: Vec<String>,
+    pub surfaces: Vec<String>,
     /// Missing coordinates are zero.
     pub probes: Vec<Vector>,
     /// The fewest coordinates that a probe was given with.

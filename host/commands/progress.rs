@@ -49,13 +49,21 @@ impl ProgressDisplay {
         .map_or("unknown time".into(), |left| {
             HumanDuration(left).to_string()
         });
+        let loads = progress
+            .loads
+            .map_or(String::new(), |[lift, drag, moment]| {
+                format!("cl = {lift:.5}  cd = {drag:.6}  cm = {moment:.5}  ")
+            });
         let state = if let Some(residual) = progress.residual {
-            format!("residual = {residual:.2e}  at most")
+            format!("residual = {residual:.2e}  {loads}at most ")
         } else {
-            format!("t = {:.4e}  dt = {:.2e} ", progress.time, progress.dt)
+            format!(
+                "t = {:.4e}  dt = {:.2e}  {loads}",
+                progress.time, progress.dt
+            )
         };
         let line = format!(
-            "{:3.0}%  step {}  {state} {left} left",
+            "{:3.0}%  step {}  {state}{left} left",
             100.0 * done,
             progress.step
         );

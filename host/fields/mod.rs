@@ -4,6 +4,7 @@ mod readout;
 mod solution;
 mod spec;
 mod store;
+mod surface;
 
 pub use readout::{QUANTITIES, Readout};
 pub use solution::{
@@ -11,3 +12,4 @@ pub use solution::{
 };
 pub use spec::{Extents, FieldSpec, Layout, Location, Role};
 pub use store::FieldStore;
+pub use surface::{SURFACE_COLUMNS, Surface, SurfaceFace};

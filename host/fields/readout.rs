@@ -10,6 +10,8 @@ pub struct Readout {
     pub volumes: Vec<f64>,
     /// Only a plasma has any.
     pub magnetic_fields: Vec<Vector>,
+    /// Only a flow with a turbulence model has any.
+    pub eddy_viscosities: Vec<f64>,
     /// The mass fraction of each species, and then each scalar, with their names.
     pub transported: Vec<(String, Vec<f64>)>,
 }
@@ -19,8 +21,25 @@ pub struct Quantity {
     pub name: &'static str,
     /// Whether snapshots have it unless a case says otherwise.
     pub is_default: bool,
-    pub is_magnetic: bool,
+    pub needs: Needs,
     value: Value,
+}
+
+#[derive(Clone, Copy)]
+pub enum Needs {
+    Nothing,
+    Magnetism,
+    Turbulence,
+}
+
+impl Needs {
+    pub fn is_met(self, is_magnetised: bool, is_turbulent: bool) -> bool {
+        match self {
+            Self::Nothing => true,
+            Self::Magnetism => is_magnetised,
+            Self::Turbulence => is_turbulent,
+        }
+    }
 }
 
 enum Value {
@@ -32,7 +51,7 @@ const fn usual(name: &'static str, value: Value) -> Quantity {
     Quantity {
         name,
         is_default: true,
-        is_magnetic: false,
+        needs: Needs::Nothing,
         value,
     }
 }
@@ -44,7 +63,8 @@ pub const QUANTITIES: &[Quantity] = &[
     usual("p", Value::Number(|cells, cell| cells.states[cell].pressure)),
     usual("T", Value::Number(|cells, cell| cells.temperatures[cell])),
     usual("volume", Value::Number(|cells, cell| cells.volumes[cell])),
-    Quantity { is_magnetic: true, ..usual("B", Value::Vector(|cells, cell| cells.magnetic_fields[cell])) },
+    Quantity { needs: Needs::Turbulence, ..usual("eddy_viscosity", Value::Number(|cells, cell| cells.eddy_viscosities[cell])) },
+    Quantity { needs: Needs::Magnetism, ..usual("B", Value::Vector(|cells, cell| cells.magnetic_fields[cell])) },
 ];
 
 impl Readout {
@@ -56,7 +76,13 @@ impl Readout {
         let quantity = QUANTITIES.iter().find(|quantity| quantity.name == name)?;
         let cells = 0..self.states.len();
         match quantity.value {
-            _ if quantity.is_magnetic && self.magnetic_fields.len() < cells.len() => None,
+            _ if !quantity.needs.is_met(
+                self.magnetic_fields.len() == cells.len(),
+                self.eddy_viscosities.len() == cells.len(),
+            ) =>
+            {
+                None
+            }
             Value::Number(value) => Some((1, cells.map(|cell| value(self, cell)).collect())),
             Value::Vector(value) => Some((3, cells.flat_map(|cell| value(self, cell)).collect())),
         }

@@ -17,6 +17,7 @@ pub enum Location {
     BatchSlots,
     FacePoints,
     Faces,
+    BoundaryFaces,
     BoundaryPoints,
 }
 
@@ -30,6 +31,7 @@ pub struct Extents {
     pub batch_slots: usize,
     pub points_per_cell: usize,
     pub faces: usize,
+    pub boundary_faces: usize,
     pub boundary_points: usize,
 }
 
@@ -43,6 +45,7 @@ impl Extents {
             Location::BatchSlots => self.batch_slots,
             Location::FacePoints => self.batch_slots * self.points_per_cell,
             Location::Faces => self.faces,
+            Location::BoundaryFaces => self.boundary_faces,
             Location::BoundaryPoints => self.boundary_points,
         }
     }

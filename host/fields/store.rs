@@ -132,25 +132,36 @@ impl FieldStore {
         self.named(name, level, component).write(places, values)
     }
 
-    /// Each word that a cell sends to other ranks.
+    /// Each word that a cell sends to other ranks before a stage.
     pub fn halo_rows(&self) -> Vec<Arguments<HaloRow>> {
-        let row = |field: &Field, component| {
+        self.fields
+            .iter()
+            .flat_map(|field| self.rows(field, field.spec.halo.clone()))
+            .collect()
+    }
+
+    /// The same for whole fields, which a stage sends once it has worked them out.
+    pub fn whole_rows(&self, names: &[&str]) -> Vec<Arguments<HaloRow>> {
+        let fields = names.iter().filter_map(|name| self.find(name));
+        fields
+            .flat_map(|field| self.rows(field, 0..field.spec.components))
+            .collect()
+    }
+
+    fn rows(
+        &self,
+        field: &Field,
+        components: Range<usize>,
+    ) -> impl Iterator<Item = Arguments<HaloRow>> {
+        components.map(move |component| {
             let Component { words, per_place } = self.component(field, 0, component);
             arguments!(HaloRow {
                 words: words.cast::<u64>(),
                 levels: field.spec.levels,
                 per_level: field.spec.components * field.spec.stride(&self.extents),
-                per_slot: per_place,
+                per_slot: per_place
             })
-        };
-        let rows = self.fields.iter().flat_map(|field| {
-            field
-                .spec
-                .halo
-                .clone()
-                .map(move |component| row(field, component))
-        });
-        rows.collect()
+        })
     }
 
     fn columns<'a>(&'a self, roles: &'a [Role]) -> impl Iterator<Item = (&'a Field, &'a Column)> {

@@ -34,15 +34,23 @@ pub struct BoundaryPoints<'a> {
     case: &'a Case,
     mesh: &'a Mesh,
     conditions: &'a Conditions,
+    /// By entry.
+    parameters: Vec<f64>,
     pub list: Vec<BoundaryPoint>,
 }
 
 impl<'a> BoundaryPoints<'a> {
-    pub fn new(case: &'a Case, mesh: &'a Mesh, conditions: &'a Conditions) -> Self {
+    pub fn new(
+        case: &'a Case,
+        mesh: &'a Mesh,
+        conditions: &'a Conditions,
+        parameters: Vec<f64>,
+    ) -> Self {
         Self {
             case,
             mesh,
             conditions,
+            parameters,
             list: Vec::new(),
         }
     }
@@ -55,7 +63,7 @@ impl<'a> BoundaryPoints<'a> {
         let boundary = Boundary {
             kind,
             boundary_point: self.list.len() as u32,
-            parameter: condition.parameter,
+            parameter: self.parameters[entry],
         };
         let centroid = self.mesh.centroids[self.mesh.faces[face as usize].left.cell as usize];
         let boundary_point = |position| BoundaryPoint {

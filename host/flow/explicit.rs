@@ -17,11 +17,11 @@ impl Setup {
         for (stage, coefficients) in SSPRK3.stages() {
             let at = self.first.at(stage, coefficients);
             work.extend(match stage {
-                Stage::First => self.first_stage(&at),
-                _ => self.residual.work(&at, Sink::RkUpdate),
+                Stage::First => self.first_stage(&at, &Sink::RkUpdate),
+                _ => self.residual.work(&at, &Sink::RkUpdate),
             });
         }
-        work.extend(self.steady.iter().flat_map(|steady| steady.keep_totals()));
+        work.extend(self.totals.keep());
         work.extend([
             self.time.least(counter::FAILURES, Vec::new()),
             self.time.end_step(),
@@ -30,8 +30,8 @@ impl Setup {
     }
 
     /// It also chooses the size of the step, and judges a steady run. In a look, the stage is not kept.
-    pub fn first_stage(&self, at: &StageArguments) -> Vec<Work> {
-        let mut work = self.residual.work_around(at, Sink::RkUpdate, |outer| {
+    pub fn first_stage(&self, at: &StageArguments, sink: &Sink) -> Vec<Work> {
+        let mut work = self.residual.work_around(at, sink, |outer| {
             let mut work = vec![self.time_step(at, self.steady.is_some()).into()];
             if at.stage == Stage::First {
                 work.extend(self.time.begin_step(outer));
@@ -43,7 +43,7 @@ impl Setup {
         work.extend(
             self.steady
                 .iter()
-                .flat_map(|steady| steady.judge(at, &self.time)),
+                .flat_map(|steady| steady.judge(at, sink, &self.time)),
         );
         work
     }

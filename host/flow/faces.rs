@@ -29,11 +29,6 @@ fn is_skewed(centroid_offset: Vector, from_middle: Vector) -> bool {
         || length(add_scaled(from_middle, -along, centroid_offset)) > 0.02 * length(centroid_offset)
 }
 
-/// How many of each cell's faces the kernels take in an unrolled loop.
-pub fn unrolled_faces(mesh: &Mesh, most: usize) -> usize {
-    mesh.cell_faces.longest().min(2 * mesh.dimension).min(most)
-}
-
 /// The mesh's number for each boundary face of an owned cell, and its condition.
 pub type BoundaryFaces = Vec<(u32, Boundary)>;
 
@@ -45,6 +40,8 @@ pub struct Arrangement<'a> {
     /// By reconstructed cell.
     pub safeguards: &'a [f32],
     pub order: usize,
+    /// Of a cell.
+    pub most_faces: usize,
     /// Whether some kernel asks for the offsets between centroids.
     pub has_offsets: bool,
 }
@@ -184,6 +181,11 @@ impl Arrangement<'_> {
         })
     }
 
+    /// How many of each cell's faces the kernels take in an unrolled loop.
+    pub fn unrolled_faces(&self, most: usize) -> usize {
+        self.most_faces.min(2 * self.mesh.dimension).min(most)
+    }
+
     /// The side of a face that this rank has most to do with.
     fn nearest_side(&self, face: u32) -> Side {
         let sides = self.mesh.faces[face as usize].sides();
@@ -233,8 +235,7 @@ impl Arrangement<'_> {
         device: &Device,
     ) -> Result<Arguments<Cells>> {
         let (mesh, numbering) = (self.mesh, self.numbering);
-        let most_faces = mesh.cell_faces.longest();
-        let faces_each = unrolled_faces(mesh, most_unrolled);
+        let (most_faces, faces_each) = (self.most_faces, self.unrolled_faces(most_unrolled));
         let mut places = vec![0; mesh.faces.len()];
         (0..)
             .zip(order)

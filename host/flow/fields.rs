@@ -2,8 +2,10 @@
 
 use eider_core::gas::MAX_VARIABLES;
 use eider_flow::boundary::nonreflecting::Acoustic;
+use eider_flow::boundary::surface::SurfaceValues;
 use eider_flow::mixture::{Mixture, double_flux};
 use eider_flow::scalars::slopes::slope_rows;
+use eider_flow::turbulence::AtBoundary;
 use eider_flow::viscous::ViscousStates;
 use eider_layout::arrays::States;
 use eider_layout::mixture::row;
@@ -38,6 +40,12 @@ pub const VARIANCES: &str = "variances";
 pub const COEFFICIENTS: &str = "coefficients";
 pub const PRESCRIBED_SCALARS: &str = "prescribed_scalars";
 pub const SCALAR_SLOPES: &str = "scalar_slopes";
+pub const TURBULENCE: &str = "turbulence";
+pub const TURBULENCE_AT_BOUNDARIES: &str = "turbulence_at_boundaries";
+pub const WALL_DISTANCES: &str = "wall_distances";
+pub const SURFACE_VALUES: &str = "surface_values";
+/// Each cell's step in pseudo-time.
+pub const COURANTS: &str = "courants";
 
 pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
     let (order, numbers) = (case.order(), FieldSpec::new::<f64>);
@@ -73,7 +81,13 @@ pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
         numbers(VARIANCES, ReconstructedCells, 1).only_if(is_mixture && order > GRADIENT_ORDER),
         numbers(COEFFICIENTS, ReconstructedCells, Mixture::coefficient_rows(dimension, species)).only_if(is_mixture && case.is_viscous()),
         Some(numbers(PRESCRIBED_SCALARS, BoundaryPoints, scalars)),
-        Some(numbers(SCALAR_SLOPES, ReconstructedCells, scalars * slope_rows(dimension))),
+        Some(numbers(SCALAR_SLOPES, ReconstructedCells, scalars * slope_rows(dimension)).laid_out(Layout::Rows, 1)),
+        case.rans.map(|rans| numbers(TURBULENCE, ReconstructedCells, rans.model.rows()).laid_out(Layout::Rows, 1)),
+        case.rans.map(|_| FieldSpec::new::<AtBoundary>(TURBULENCE_AT_BOUNDARIES, BoundaryFaces, 1)),
+        case.rans.map(|_| numbers(WALL_DISTANCES, OwnedCells, 1)),
+        FieldSpec::new::<SurfaceValues>(SURFACE_VALUES, BoundaryFaces, 1).only_if(!case.output.surfaces.is_empty()),
+        numbers(COURANTS, OwnedCells, 1).laid_out(Layout::Rows, 2).with_columns(Role::Auxiliary, [("courant", 0)])
+            .only_if(case.is_implicit() && case.time.steady.is_some()),
     ];
     let mut specs = solution(case, dimension);
     specs.extend(working.into_iter().flatten());

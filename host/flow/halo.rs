@@ -31,7 +31,7 @@ impl Halo {
         fields: &FieldStore,
         device: &Device,
     ) -> Result<Self> {
-        let (world, slots) = (device.world().clone(), &tables.numbering.slots);
+        let (world, slots) = (device.world(), &tables.numbering.slots);
         let mut is_read = tables.is_read.clone();
         // A troubled cell takes its waves from the states on both sides of each face.
         let is_reconstructed = |face: &&Face| {
@@ -48,16 +48,33 @@ impl Halo {
                 is_read[slots[side.cell as usize] as usize] = true;
             }
         }
+        Self::of_cells(
+            mesh,
+            slots,
+            |slot| is_read[slot],
+            &fields.halo_rows(),
+            device,
+        )
+    }
+
+    /// Collective: asks for some rows of the cells in some slots.
+    pub fn of_cells(
+        mesh: &Mesh,
+        slots: &[u32],
+        is_read: impl Fn(usize) -> bool,
+        rows: &[Arguments<HaloRow>],
+        device: &Device,
+    ) -> Result<Self> {
+        let world = device.world();
         let mut wanted = vec![Vec::new(); world.size()];
         for (cell, &owner) in (mesh.owned..).zip(&mesh.owners) {
-            if is_read[slots[cell] as usize] {
+            if is_read(slots[cell] as usize) {
                 wanted[owner as usize].push(cell);
             }
         }
         let ids = |cells: &Vec<usize>| cells.iter().map(|&cell| mesh.global_ids[cell]).collect();
         let asked: Vec<Vec<u64>> = world.all_to_all(wanted.iter().map(ids).collect())?;
 
-        let rows = fields.halo_rows();
         let words = rows.len();
         let peers = (0..world.size()).map(|rank| Peer {
             rank,
@@ -75,7 +92,7 @@ impl Halo {
             })
         };
         Ok(Self {
-            rows: device.upload_each(&rows)?,
+            rows: device.upload_each(rows)?,
             peers: peers.filter(|peer| peer.sent + peer.received > 0).collect(),
             sent: parcel(asked.iter().flatten().map(owned_slot).collect())?,
             received: parcel(wanted.iter().flatten().map(|&cell| slots[cell]).collect())?,

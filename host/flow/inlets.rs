@@ -1,9 +1,12 @@
-//! Refuses an inlet whose velocity points out of the mesh.
+//! Refuses an inlet whose velocity points out of the mesh, and spreads a flow of mass over its faces.
 
 use eider_core::math::{dot, length, normalised};
+use eider_core::sum;
+use eider_flow::boundary::BoundaryKind;
 
 use super::conditions::Conditions;
-use crate::case::{Case, StateFields};
+use super::measure::Measure;
+use crate::case::{BoundaryEntry, Case, StateFields};
 use crate::error::{Error, Result};
 use crate::mesh::Mesh;
 use crate::ranks::{Reduction, World};
@@ -62,6 +65,28 @@ pub fn check_directions(
         }
     }
     Ok(())
+}
+
+/// Collective: the parameter that the faces of each entry have.
+pub fn parameters(
+    case: &Case,
+    mesh: &Mesh,
+    measure: &Measure,
+    conditions: &Conditions,
+    world: &World,
+) -> Result<Vec<f64>> {
+    let parameter = |(index, entry): (usize, &BoundaryEntry)| {
+        if entry.condition.kind != BoundaryKind::MassFlow {
+            return Ok(entry.condition.parameter);
+        }
+        let faces = conditions.owned(mesh).filter(|&(_, own)| own == index);
+        let mut area = sum::limbs(faces.map(|(face, _)| {
+            length(measure.areas(&mesh.face_geometry(mesh.faces[face as usize].left))[0])
+        }));
+        world.reduce(&mut area, Reduction::Sum)?;
+        Ok(entry.condition.parameter / sum::value(&area))
+    };
+    case.boundaries.iter().enumerate().map(parameter).collect()
 }
 
 /// From zero, over every time scale, and evenly over the run. An inlet may draw gas out for a while.

@@ -26,6 +26,8 @@ pub struct StageArguments {
     pub mesh: Arguments<Mesh>,
     pub state: Arguments<State>,
     pub flow: Arguments<Flow>,
+    /// Where the reconstruction puts its ratios of pressures, if the fluxes are to keep those that they have.
+    pub spare_ratios: Option<Slice<f32>>,
 }
 
 impl StageArguments {
@@ -81,6 +83,7 @@ impl StageArguments {
             mesh,
             state,
             flow,
+            spare_ratios: None,
         }
     }
 
@@ -106,6 +109,18 @@ impl StageArguments {
             lists_shocks: false,
             ..self.state
         }))
+    }
+
+    /// For the reconstruction.
+    pub fn sensing(&self) -> Self {
+        match &self.spare_ratios {
+            Some(spare) => self.with(arguments!(State {
+                pressure_ratios: *spare,
+                lists_shocks: false,
+                ..self.state
+            })),
+            None => self.clone(),
+        }
     }
 
     fn with(&self, state: Arguments<State>) -> Self {

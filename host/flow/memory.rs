@@ -6,7 +6,7 @@ use eider_flow::boundary::points::BoundaryPoint;
 use eider_layout::reals::Precision;
 
 use super::chemistry::Chemistry;
-use super::fields;
+use super::{fields, implicit};
 use crate::backend::{Device, describe_bytes};
 use crate::case::Case;
 use crate::error::{Error, Result};
@@ -41,6 +41,7 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
         batch_slots: tables.batch_slots,
         points_per_cell: if order > 1 { tables.points_per_cell } else { 0 },
         faces: mesh.faces.len(),
+        boundary_faces,
         boundary_points: usize::from(is_prescribed)
             * (tables.images + boundary_faces * tables.points_per_cell / sides.max(1)),
     };
@@ -60,6 +61,7 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
         + tables.weight_bytes
         + tables.other_bytes
         + mesh.reconstructed * cell
+        + mesh.owned * implicit::bytes_per_cell(case, dimension, sides)
         + mesh.faces.len() * face
         + tables.images * (size_of::<Ghost>() + size_of::<Reflection>())
         + extents.boundary_points * size_of::<BoundaryPoint>()

@@ -10,22 +10,28 @@ mod failure;
 mod fields;
 mod growth;
 mod halo;
+mod implicit;
 mod inlets;
 mod launch;
 mod measure;
 mod memory;
 mod model;
 mod monitors;
+mod newton;
 mod readout;
 mod reconstruction;
 mod residual;
 mod resume;
 mod setup;
 mod solver;
+mod stall;
 mod steady;
+mod surfaces;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod transmissive;
+mod turbulence;
 
 pub use setup::{Arrays, predicted_bytes};
 pub use solver::FlowSolver;

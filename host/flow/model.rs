@@ -6,6 +6,7 @@ use eider_flow::mixture::range::FitRanges;
 use eider_flow::mixture::{Flame, Mixture, Thickening};
 use eider_flow::scalars::Scalars;
 use eider_flow::subgrid::SubgridModel;
+use eider_flow::turbulence::Turbulence;
 use eider_flow::viscous::{Transport, ViscosityLaw};
 
 use super::fields::{
@@ -49,6 +50,7 @@ pub fn upload(
     case: &Case,
     fields: &FieldStore,
     extremes: &Extremes,
+    turbulence: Arguments<Turbulence>,
     device: &Device,
 ) -> Result<Arguments<Model>> {
     let kinds: Vec<_> = case.scalars.iter().map(|scalar| scalar.kind).collect();
@@ -63,6 +65,7 @@ pub fn upload(
         sources: device.upload(&case.sources)?,
         mixture: mixture(case, fields, extremes, device)?,
         scalars,
+        turbulence
     }))
 }
 
@@ -70,6 +73,14 @@ fn transport(case: &Case) -> Transport {
     let viscosity = match case.transport.map(|transport| transport.viscosity) {
         None => ViscosityLaw::Constant(0.0),
         Some(Viscosity::Constant(viscosity)) => ViscosityLaw::Constant(viscosity),
+        Some(Viscosity::Power {
+            reference,
+            temperature,
+            power,
+        }) => ViscosityLaw::Power {
+            factor: reference / libm::pow(case.gas.gas_constant * temperature, power),
+            power,
+        },
         Some(Viscosity::Sutherland {
             reference,
             temperature,

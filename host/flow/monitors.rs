@@ -1,42 +1,70 @@
 //! What a flow's history has columns for, and the launches that a look at them needs.
 
+use eider_flow::boundary::surface::{SurfaceArguments, SurfaceValues};
 use eider_flow::integrals::{INTEGRALS, SumArguments};
 use eider_flow::kernels;
 use rustc_hash::FxHashMap;
 
 use super::conditions::BoundaryNames;
-use super::fields::FLUXES;
+use super::fields::{FLUXES, SURFACE_VALUES};
 use super::launch::launch;
+use super::measure::Measure;
 use super::setup::Setup;
 use crate::backend::{Slice, Work, arguments};
 use crate::case::Case;
 use crate::error::Result;
 use crate::mesh::{Mesh, find_cells};
-use crate::monitors::{Forces, Integrals, Probes, ResidualNorm};
+use crate::monitors::{Forces, Integrals, Patch, PatchFace, Probes, ResidualNorm, WindAxes};
 use crate::ranks::World;
 use crate::solver::Monitor;
 
-type Monitors = Vec<Box<dyn Monitor>>;
+pub struct Monitors {
+    pub list: Vec<Box<dyn Monitor>>,
+    /// Those that a look must make.
+    pub sums: Slice<u64>,
+    pub surfaces: Vec<Patch>,
+}
 
 /// Where in a mesh the monitors look. It is found before the tables, so that a slip costs no wait.
 pub struct Watched {
-    /// Each boundary's name, and its faces.
-    forces: Vec<(String, Vec<u32>)>,
+    /// Their faces' places are the mesh's numbers, until the kernels have their own.
+    forces: Vec<Patch>,
+    surfaces: Vec<Patch>,
     probes: Probes,
 }
 
 impl Watched {
     /// Collective.
-    pub fn new(case: &Case, mesh: &Mesh, world: &World) -> Result<Self> {
+    pub fn new(case: &Case, mesh: &Mesh, measure: &Measure, world: &World) -> Result<Self> {
         let names = BoundaryNames::new(mesh);
-        let force = |name: &String| Ok((name.clone(), names.find(name)?.faces.clone()));
+        let face = |&face: &u32| {
+            let side = mesh.faces[face as usize].left;
+            let geometry = ((side.cell as usize) < mesh.owned).then(|| mesh.face_geometry(side))?;
+            Some(PatchFace {
+                place: face as usize,
+                centre: geometry.centre,
+                area: measure.areas(&geometry)[0],
+            })
+        };
+        let patch = |name: &String| {
+            Ok(Patch {
+                name: name.clone(),
+                faces: names.find(name)?.faces.iter().filter_map(face).collect(),
+            })
+        };
         let watched = || -> Result<Self> {
             Ok(Self {
                 forces: case
                     .output
                     .forces
                     .iter()
-                    .map(force)
+                    .map(patch)
+                    .collect::<Result<_>>()?,
+                surfaces: case
+                    .output
+                    .surfaces
+                    .iter()
+                    .map(patch)
                     .collect::<Result<_>>()?,
                 probes: Probes::new(case, find_cells(mesh, &case.output.probes, world)?),
             })
@@ -44,40 +72,41 @@ impl Watched {
         watched().map_err(|error| error.at(&case.output.place))
     }
 
-    /// With the sums that a look must make.
-    pub fn into_monitors(self, case: &Case, setup: &Setup) -> Result<(Monitors, Slice<u64>)> {
+    pub fn into_monitors(mut self, case: &Case, setup: &Setup) -> Result<Monitors> {
+        let places: FxHashMap<_, usize> = setup
+            .boundary_faces
+            .iter()
+            .map(|&(face, _)| face as usize)
+            .zip(0..)
+            .collect();
+        for face in self
+            .forces
+            .iter_mut()
+            .chain(&mut self.surfaces)
+            .flat_map(|patch| &mut patch.faces)
+        {
+            face.place = places[&face.place];
+        }
         let names = INTEGRALS
             .map(String::from)
             .into_iter()
             .chain(case.transported_names(["mass_"; 2]));
         let integrals = Integrals::new(names.collect(), 1.0, &setup.device)?;
-        let (sums, forces) = (integrals.sums.clone(), forces(case, setup, self.forces));
-        Ok((
-            vec![
+        Ok(Monitors {
+            sums: integrals.sums.clone(),
+            list: vec![
                 Box::new(integrals),
                 Box::new(ResidualNorm),
-                Box::new(forces),
+                Box::new(forces(case, setup, self.forces)),
                 Box::new(self.probes),
             ],
-            sums,
-        ))
+            surfaces: self.surfaces,
+        })
     }
 }
 
-fn forces(case: &Case, setup: &Setup, boundaries: Vec<(String, Vec<u32>)>) -> Forces {
-    let places: FxHashMap<_, usize> = setup
-        .boundary_faces
-        .iter()
-        .map(|&(face, _)| face)
-        .zip(0..)
-        .collect();
-    let own = |faces: Vec<u32>| {
-        faces
-            .iter()
-            .filter_map(|face| places.get(face).copied())
-            .collect()
-    };
-    let axes = match (boundaries.is_empty(), case.mesh.axisymmetric) {
+fn forces(case: &Case, setup: &Setup, patches: Vec<Patch>) -> Forces {
+    let axes = match (patches.is_empty(), case.mesh.axisymmetric) {
         (true, _) => 0,
         // Radial forces cancel around a ring.
         (false, true) => 1,
@@ -85,10 +114,10 @@ fn forces(case: &Case, setup: &Setup, boundaries: Vec<(String, Vec<u32>)>) -> Fo
     };
     let (fluxes, faces) = (setup.fields.array(FLUXES), setup.residual.faces);
     Forces {
-        boundaries: boundaries
-            .into_iter()
-            .map(|(name, faces)| (name, own(faces)))
-            .collect(),
+        patches,
+        wind: case
+            .reference
+            .map(|reference| WindAxes::new(reference, setup.dimension, case.mesh.axisymmetric)),
         fluxes: (0..axes)
             .map(|axis| fluxes.part((2 + axis) * faces.all - faces.boundary, faces.boundary))
             .collect(),
@@ -102,9 +131,19 @@ pub fn look(case: &Case, setup: &Setup, sums: &Slice<u64>) -> Vec<Work> {
         &setup.residual,
     );
     let mut launches = Vec::new();
-    if !case.output.forces.is_empty() {
+    if !(case.output.forces.is_empty() && case.output.surfaces.is_empty()) {
         launches = residual.boundary_fluxes_alone(&at);
     }
+    let values = setup.fields.array::<SurfaceValues>(SURFACE_VALUES);
+    launches.push(launch(
+        "history",
+        kernels::surface_values(setup.dimension),
+        &arguments!(SurfaceArguments {
+            flow: at.flow,
+            values
+        }),
+        values.len(),
+    ));
     launches.extend(residual.reconstruction.gradients_for_history(&at));
     let arguments = arguments!(SumArguments {
         flow: at.flow,

@@ -1,5 +1,6 @@
 //! Reads cells back from a device, and puts others in their place.
 
+use eider_flow::turbulence::EDDY_VISCOSITY;
 use std::ops::Range;
 
 use eider_core::gas::{Conserved, Gas, Primitive};
@@ -7,7 +8,7 @@ use eider_flow::restore::Known;
 use eider_layout::mixture::row;
 use eider_layout::state::REACTED_LEVEL;
 
-use super::fields::{MIXTURE, STATE};
+use super::fields::{MIXTURE, STATE, TURBULENCE};
 use super::solver::FlowSolver;
 use crate::error::Result;
 use crate::fields::Readout;
@@ -88,6 +89,10 @@ impl FlowSolver {
             states,
             volumes: self.volumes[cells.clone()].to_vec(),
             magnetic_fields: Vec::new(),
+            eddy_viscosities: match self.case.rans {
+                Some(_) => by_cell(fields.read(TURBULENCE, 0, EDDY_VISCOSITY, within.clone())?),
+                None => Vec::new(),
+            },
             transported: transported
                 .into_iter()
                 .map(|(name, values)| (name, by_cell(values)))

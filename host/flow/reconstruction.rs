@@ -1,5 +1,6 @@
 //! The launches that make ghosts, gradients and face states of a stage's input.
 
+use eider_flow::implicit::blend::BlendArguments;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -41,7 +42,7 @@ pub struct Reconstruction {
     teno_tables: Option<Arguments<Tables>>,
     /// Those of [`GradientArguments`].
     frames: Slice<f64>,
-    widths: Slice<f64>,
+    pub widths: Slice<f64>,
     curvatures: Slice<f64>,
     troubled: Slice<Troubled>,
     /// The troubled pass works through its cells in rounds, with at most this many teams.
@@ -134,11 +135,25 @@ impl Reconstruction {
         tables: &Arguments<Tables>,
         batches: Range<usize>,
     ) -> Launch {
+        launch(
+            phase,
+            kernel,
+            &self.fitting(at, tables, &batches),
+            batches.len() * GROUPS,
+        )
+    }
+
+    fn fitting(
+        &self,
+        at: &StageArguments,
+        tables: &Arguments<Tables>,
+        batches: &Range<usize>,
+    ) -> Arguments<GradientArguments> {
         let limiter = match self.case.scheme.reconstruction {
             case::Reconstruction::Muscl { limiter } => limiter,
-            _ => Limiter::None,
+            _ => Limiter::Venkatakrishnan,
         };
-        let arguments = arguments!(GradientArguments {
+        arguments!(GradientArguments {
             flow: at.flow,
             tables: *tables,
             first_batch: batches.start,
@@ -147,9 +162,8 @@ impl Reconstruction {
             widths: self.widths,
             curvatures: self.curvatures,
             limiter,
-            flux: self.case.scheme.flux,
-        });
-        launch(phase, kernel, &arguments, batches.len() * GROUPS)
+            flux: self.case.scheme.flux
+        })
     }
 
     /// With MUSCL they give the face states too.
@@ -157,7 +171,7 @@ impl Reconstruction {
         let (dimension, is_muscl) = (self.dimension, self.case.order() == GRADIENT_ORDER);
         let fit = |kernel| self.fit(PHASE, kernel, at, &self.gradient_tables, zone.batches());
         let (batch_slots, mut launches) = (zone.batches().len() * GROUPS, Vec::new());
-        if !self.case.scalars.is_empty() {
+        if self.case.scalars.len() > self.case.rans.map_or(0, |rans| rans.model.variables()) {
             launches.push(fit(kernels::scalar_slopes(dimension)));
         }
         let muscl = |kernel| {
@@ -245,11 +259,31 @@ impl Reconstruction {
                 self.batches * GROUPS,
             )
         });
-        let kernel = teno::troubled(self.dimension, self.case.order());
+        let pass = if self.case.is_implicit() {
+            let arguments = arguments!(BlendArguments {
+                slopes: self.fitting(at, &self.gradient_tables, &(0..0)),
+                teno_tables: *tables,
+                troubled: self.troubled,
+                counts: at.stage == Stage::Last,
+            });
+            self.in_rounds(kernels::blend_troubled(self.dimension), &arguments)
+        } else {
+            self.in_rounds(
+                teno::troubled(self.dimension, self.case.order()),
+                &self.teno(at, tables, &(0..0)),
+            )
+        };
+        species.into_iter().chain([pass]).collect()
+    }
+
+    fn in_rounds<A: Copy + Sync + 'static>(
+        &self,
+        kernel: Kernel<A>,
+        arguments: &Arguments<A>,
+    ) -> Launch {
         let cells = self
             .reconstructed
             .min(self.troubled_teams * kernel.shape.items);
-        let pass = launch(PHASE, kernel, &self.teno(at, tables, &(0..0)), cells);
-        species.into_iter().chain([pass]).collect()
+        launch(PHASE, kernel, arguments, cells)
     }
 }

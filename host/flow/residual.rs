@@ -14,6 +14,7 @@ use super::faces::FaceCounts;
 use super::halo::Halo;
 use super::launch::{StageArguments, launch};
 use super::reconstruction::Reconstruction;
+use super::turbulence::Closure;
 use crate::backend::{Arguments, Launch, Slice, Work, arguments};
 use crate::case::Case;
 
@@ -32,6 +33,7 @@ pub struct Residual {
     pub faces: FaceCounts,
     pub reconstruction: Reconstruction,
     pub halo: Halo,
+    pub closure: Option<Closure>,
     pub expressions: Arguments<Fields>,
     pub boundary_points: Slice<BoundaryPoint>,
     pub costs: Costs,
@@ -43,7 +45,7 @@ impl Residual {
     /// For the special faces, whose number only the device knows: as many as an H100 runs at once.
     const SPECIAL_TEAMS: usize = 3 * 132;
 
-    pub fn work(&self, at: &StageArguments, sink: Sink) -> Vec<Work> {
+    pub fn work(&self, at: &StageArguments, sink: &Sink) -> Vec<Work> {
         self.work_around(at, sink, |outer| {
             outer.into_iter().map(Work::from).collect()
         })
@@ -54,12 +56,13 @@ impl Residual {
     pub fn work_around(
         &self,
         at: &StageArguments,
-        sink: Sink,
+        sink: &Sink,
         pause: impl FnOnce(Vec<Launch>) -> Vec<Work>,
     ) -> Vec<Work> {
         let (reconstruction, zones) = (&self.reconstruction, &self.reconstruction.zones);
-        let mut work = self.gradients(at, reconstruction.smooth(at, &zones.inner));
-        work.extend(pause(reconstruction.smooth(at, &zones.outer)));
+        let sensing = &at.sensing();
+        let mut work = self.gradients(sensing, reconstruction.smooth(sensing, &zones.inner));
+        work.extend(pause(reconstruction.smooth(sensing, &zones.outer)));
         let check = || {
             self.at_boundaries(
                 kernels::check_boundaries(self.dimension),
@@ -68,7 +71,7 @@ impl Residual {
             )
         };
         let mut launches = Vec::from_iter(self.boundaries_vary().then(check));
-        launches.extend(reconstruction.troubled(at));
+        launches.extend(reconstruction.troubled(sensing));
         launches.extend(self.fluxes(at));
         launches.push(self.gather(at, sink));
         work.extend(launches.into_iter().map(Work::from));
@@ -78,6 +81,13 @@ impl Residual {
     /// Brings in the halo, and finds the ghosts and gradients. Those of the inner zone, and
     /// `inner_work`, are done while the halo is in flight.
     pub fn gradients(&self, at: &StageArguments, inner_work: Vec<Launch>) -> Vec<Work> {
+        let mut work = self.molecular_gradients(at, inner_work);
+        work.extend(self.closure.iter().flat_map(|closure| closure.work(at)));
+        work
+    }
+
+    /// The same without a turbulence model's part.
+    pub fn molecular_gradients(&self, at: &StageArguments, inner_work: Vec<Launch>) -> Vec<Work> {
         let reconstruction = &self.reconstruction;
         let (ghosts, zones) = (&reconstruction.ghosts, &reconstruction.zones);
         let mut meanwhile = Vec::from_iter(self.boundaries_vary().then(|| self.prescribe(at)));
@@ -188,7 +198,7 @@ impl Residual {
             .chain((!self.case.scalars.is_empty()).then(of_scalars))
     }
 
-    fn gather(&self, at: &StageArguments, sink: Sink) -> Launch {
+    fn gather(&self, at: &StageArguments, sink: &Sink) -> Launch {
         let (dimension, cells) = (self.dimension, self.owned);
         match (sink, &self.case.mixture) {
             (Sink::RkUpdate, None) => {

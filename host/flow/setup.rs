@@ -12,23 +12,25 @@ use super::boundary_points::{self, BoundaryPoints};
 use super::chemistry::Chemistry;
 use super::conditions::Conditions;
 use super::costs::Costs;
-use super::faces::{Arrangement, BoundaryFaces, unrolled_faces};
+use super::faces::{Arrangement, BoundaryFaces};
 use super::fields::{self, FACE_STATES, FAILED_IN, FLUXES, PRESCRIBED};
 use super::growth::impact_pressure;
 use super::halo::Halo;
 use super::launch::{StageArguments, launch};
 use super::measure::Measure;
-use super::memory;
 use super::model::{self, Extremes};
 use super::reconstruction::{Ghosts, Reconstruction};
 use super::residual::Residual;
 use super::steady::Steady;
+use super::totals::Totals;
+use super::turbulence::{self, Closure};
+use super::{inlets, memory};
 use crate::backend::{Device, arguments, in_range};
 use crate::case::Case;
 use crate::error::Result;
 use crate::fields::{Extents, FieldStore};
 use crate::mesh::Mesh;
-use crate::ranks::RankCounts;
+use crate::ranks::{RankCounts, Reduction};
 use crate::tables::{
     Build, CellTables, LoweredCell, NodeCells, Numbering, Sharing, TableCounts, Wanted,
 };
@@ -38,6 +40,8 @@ use crate::time::Timekeeper;
 pub struct Setup {
     pub device: Device,
     pub dimension: usize,
+    /// Of a cell. With implicit steps it is the same on every rank.
+    pub most_faces: usize,
     pub fields: FieldStore,
     pub time: Timekeeper,
     /// The arguments of a first stage, of which those of the others are made.
@@ -45,6 +49,8 @@ pub struct Setup {
     pub residual: Residual,
     pub chemistry: Option<Chemistry>,
     pub steady: Option<Steady>,
+    /// The totals that steps which do not conserve must keep.
+    pub totals: Totals,
     pub extremes: Extremes,
     pub numbering: Numbering,
     pub boundary_faces: BoundaryFaces,
@@ -74,8 +80,14 @@ impl Setup {
             return Ok(None);
         };
         let (dimension, order, numbering) = (mesh.dimension, case.order(), &tables.numbering);
-        let mut points = BoundaryPoints::new(case, mesh, &conditions);
+        let parameters = inlets::parameters(case, mesh, measure, &conditions, device.world())?;
+        let mut points = BoundaryPoints::new(case, mesh, &conditions, parameters);
+        let mut most_faces = mesh.cell_faces.longest();
+        if case.is_implicit() {
+            most_faces = device.world().combine(most_faces as u64, Reduction::Max)? as usize;
+        }
         let arrangement = Arrangement {
+            most_faces,
             mesh,
             measure,
             node_cells: &node_cells,
@@ -97,6 +109,7 @@ impl Setup {
             batch_slots: tables.batches * GROUPS,
             points_per_cell: if order > 1 { tables.points_per_cell } else { 0 },
             faces: faces.counts.all,
+            boundary_faces: faces.counts.boundary,
             boundary_points: points.list.len(),
         };
         let (fields, time) = (
@@ -116,7 +129,8 @@ impl Setup {
             sections: device.upload(&measure.sections(numbering, order))?,
         });
         let extremes = Extremes::new(case, device)?;
-        let model = model::upload(case, &fields, &extremes, device)?;
+        let turbulence = turbulence::upload(case, &conditions, &faces.boundary, &fields, device)?;
+        let model = model::upload(case, &fields, &extremes, turbulence, device)?;
         let first = StageArguments::new(case, &fields, &time, on_device, model, faces.conditions);
 
         let inner = tables
@@ -145,16 +159,21 @@ impl Setup {
                 device,
             )?,
             halo: Halo::new(mesh, &tables, &fields, device)?,
+            closure: case
+                .rans
+                .map(|_| Closure::new(mesh, numbering, &faces.boundary, &fields, device))
+                .transpose()?,
             expressions: boundary_points::upload_expressions(case, device)?,
             boundary_points: device.upload(&points.list)?,
             costs,
             is_plain: case.sources.is_empty()
                 && case.scalars.is_empty()
-                && unrolled_faces(mesh, arrays.most_unrolled) == mesh.cell_faces.longest(),
+                && arrangement.unrolled_faces(arrays.most_unrolled) == most_faces,
         };
         let chemistry = |(mechanism, settings)| Chemistry::new(mechanism, settings, mesh, device);
         let chemistry = case.chemistry().map(chemistry).transpose()?;
-        let steady = |_| Steady::new(case, mesh, &conditions, &first, device);
+        let totals = Totals::new(case, mesh, &conditions, &first, device)?;
+        let steady = |_| Steady::new(mesh, totals.is_open, &first, device);
         let steady = case.time.steady.map(steady).transpose()?;
 
         device.launch([residual.prescribe(&first)])?;
@@ -169,12 +188,14 @@ impl Setup {
         Ok(Some(Self {
             device: device.clone(),
             dimension,
+            most_faces,
             fields,
             time,
             first,
             residual,
             chemistry,
             steady,
+            totals,
             extremes,
             numbering: tables.numbering,
             boundary_faces: faces.boundary,

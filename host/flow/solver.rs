@@ -4,16 +4,19 @@ use std::rc::Rc;
 
 use eider_core::clock::{Clock, Status};
 
+use super::fields::COURANTS;
 use super::growth::Growth;
+use super::implicit;
 use super::measure::Measure;
-use super::monitors::{self, Watched};
+use super::monitors::{self, Monitors, Watched};
+use super::newton::Newton;
 use super::residual::Sink;
 use super::setup::{Arrays, Setup};
 use crate::backend::{Device, Program, Slice, in_range};
 use crate::case::Case;
 use crate::case::states::non_physical;
 use crate::error::Result;
-use crate::fields::{Readout, Role, Solution, Table};
+use crate::fields::{Readout, Role, Solution, Surface, Table};
 use crate::mesh::{self, Mesh, Spread};
 use crate::ranks::{PartitionStats, World};
 use crate::solver::{Counts, Monitor, Solver};
@@ -31,37 +34,63 @@ pub struct FlowSolver {
     /// The volume that each owned cell's means are over.
     pub(super) volumes: Vec<f64>,
     partition_stats: PartitionStats,
-    monitors: Vec<Box<dyn Monitor>>,
+    monitors: Monitors,
     programs: Programs,
     /// Attempts since the reactions were last balanced among the ranks.
     unbalanced: u64,
-    sums: Slice<u64>,
     /// That of a steady run.
     pub(super) growth: Option<Growth>,
     pub(super) setup: Setup,
 }
 
+enum Steps {
+    Explicit(Explicit),
+    Implicit(Box<Newton>),
+}
+
 struct Programs {
-    integrator: Explicit,
+    steps: Steps,
     look: Box<dyn Program>,
     /// Puts a steady run's present residual in the clock.
     judge: Option<Box<dyn Program>>,
-    /// Does the reactions that the solution owes, on a copy.
+    /// Does the reactions that the solution owes, on a copy, and finds its eddy viscosity.
     catch_up: Box<dyn Program>,
 }
 
 impl Programs {
     /// Collective, because NCCL makes its connections while a graph is captured.
-    fn new(case: &Case, setup: &Setup, sums: &Slice<u64>) -> Result<Self> {
+    fn new(case: &Case, setup: &Setup, mesh: &Mesh, sums: &Slice<u64>) -> Result<Self> {
         let (device, observing) = (&setup.device, setup.first.observing());
-        let integrator = Explicit::new(setup.step(), device)?;
+        let (sink, steps) = if case.is_implicit() {
+            let programs = implicit::Programs::new(setup, mesh)?;
+            (
+                Sink::Store(programs.rates.clone()),
+                Steps::Implicit(Box::new(Newton {
+                    programs,
+                    total_cells: mesh.total_cells,
+                })),
+            )
+        } else {
+            (
+                Sink::RkUpdate,
+                Steps::Explicit(Explicit::new(setup.step(), device)?),
+            )
+        };
+        let mut catch_up = setup.react(&observing);
+        if case.rans.is_some() {
+            catch_up.extend(
+                setup
+                    .residual
+                    .gradients(&observing.without_shock_list(), Vec::new()),
+            );
+        }
         device.world().in_lockstep(|| {
-            let judge = |_| device.prepare(setup.first_stage(&observing));
+            let judge = |_| device.prepare(setup.first_stage(&observing, &sink));
             Ok(Self {
-                integrator,
+                steps,
                 look: device.prepare(monitors::look(case, setup, sums))?,
                 judge: setup.steady.as_ref().map(judge).transpose()?,
-                catch_up: device.prepare(setup.react(&observing))?,
+                catch_up: device.prepare(catch_up)?,
             })
         })
     }
@@ -100,7 +129,7 @@ impl FlowSolver {
                 .map_or_else(|| Self::load_mesh(case, world, depth), Ok)?;
             case.check_dimension(mesh.dimension)?;
             let measure = Measure::new(case, &mesh, world)?;
-            let watched = Watched::new(case, &mesh, world)?;
+            let watched = Watched::new(case, &mesh, &measure, world)?;
             if let Some(setup) = in_range("setup", || {
                 Setup::new(case, &mesh, &measure, device, arrays)
             })? {
@@ -110,7 +139,7 @@ impl FlowSolver {
             depth *= 3;
         };
         let (partition, counts) = (case.parallel.partitioner.name(), setup.rank_counts(&mesh));
-        let (monitors, sums) = watched.into_monitors(case, &setup)?;
+        let monitors = watched.into_monitors(case, &setup)?;
         let mut solver = Self {
             case: case.clone(),
             mesh: mesh.clone(),
@@ -121,10 +150,9 @@ impl FlowSolver {
                 counts,
                 connection.into_words(),
             )?,
+            programs: Programs::new(case, &setup, &mesh, &monitors.sums)?,
             monitors,
-            programs: Programs::new(case, &setup, &sums)?,
             unbalanced: BALANCE_EVERY - 2,
-            sums,
             growth: None,
             setup,
         };
@@ -141,7 +169,7 @@ impl FlowSolver {
 
     /// After a change to the launches.
     pub(super) fn prepare_again(&mut self) -> Result<()> {
-        self.programs = Programs::new(&self.case, &self.setup, &self.sums)?;
+        self.programs = Programs::new(&self.case, &self.setup, &self.mesh, &self.monitors.sums)?;
         Ok(())
     }
 
@@ -196,7 +224,11 @@ impl Solver for FlowSolver {
     }
 
     fn integrator(&mut self) -> (&dyn Integrator, &mut Timekeeper) {
-        (&self.programs.integrator, &mut self.setup.time)
+        let integrator: &dyn Integrator = match &self.programs.steps {
+            Steps::Explicit(explicit) => explicit,
+            Steps::Implicit(newton) => &**newton,
+        };
+        (integrator, &mut self.setup.time)
     }
 
     fn partition_stats(&self) -> &PartitionStats {
@@ -209,7 +241,10 @@ impl Solver for FlowSolver {
 
     fn reset(&mut self) -> Result<()> {
         self.setup.time.reset(&self.case)?;
-        self.setup.initialise(&self.mesh)
+        self.setup.initialise(&self.mesh)?;
+        let courants = self.setup.fields.array(COURANTS);
+        courants.write(0, &vec![self.clock().cfl; courants.len()])?;
+        self.setup.start_turbulence()
     }
 
     fn advance(&mut self, mut attempts: u64) -> Result<()> {
@@ -220,9 +255,8 @@ impl Solver for FlowSolver {
             } else {
                 attempts
             };
-            self.programs
-                .integrator
-                .advance(&mut self.setup.time, count)?;
+            let (integrator, time) = self.integrator();
+            integrator.advance(time, count)?;
             (attempts, self.unbalanced) =
                 (attempts - count, (self.unbalanced + count) % BALANCE_EVERY);
             if let (true, 0, Some(chemistry)) = (lends, self.unbalanced, &mut self.setup.chemistry)
@@ -246,12 +280,28 @@ impl Solver for FlowSolver {
     }
 
     fn look(&self) -> Result<()> {
-        self.sums.write(0, &vec![0; self.sums.len()])?;
+        let sums = &self.monitors.sums;
+        sums.write(0, &vec![0; sums.len()])?;
         self.run_aside(&*self.programs.look).map(drop)
     }
 
     fn monitors(&self) -> &[Box<dyn Monitor>] {
-        &self.monitors
+        &self.monitors.list
+    }
+
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        if !self.monitors.surfaces.is_empty() {
+            self.look()?;
+        }
+        self.monitors
+            .surfaces
+            .iter()
+            .map(|patch| self.gather_surface(patch))
+            .collect()
+    }
+
+    fn largest_residual(&self) -> Result<Option<String>> {
+        self.worst_residual()
     }
 
     fn read_cell(&self, cell: usize) -> Result<Readout> {
@@ -263,7 +313,7 @@ impl Solver for FlowSolver {
         let (setup, at, owned) = (&self.setup, self.setup.first.observing(), self.mesh.owned);
         let rates = setup.device.zeroed(setup.residual.equations() * owned)?;
         let mut work = setup.react(&at);
-        work.extend(setup.residual.work(&at, Sink::Store(rates.clone())));
+        work.extend(setup.residual.work(&at, &Sink::Store(rates.clone())));
         self.run_aside(&*self.world().in_lockstep(|| setup.device.prepare(work))?)?;
         let rates = rates.read_all()?;
         let of_cell = |&slot: &u32| rates[slot as usize..].iter().step_by(owned).copied();
@@ -293,6 +343,13 @@ impl Solver for FlowSolver {
     }
 
     fn check_for_failure(&self) -> Result<()> {
+        if let (Steps::Implicit(newton), Status::NonPhysical) =
+            (&self.programs.steps, self.clock().status)
+        {
+            let vectors = &newton.programs.vectors;
+            return Err(self
+                .explain_divergence(&vectors.weights.read_all()?, &vectors.product.read_all()?)?);
+        }
         self.setup
             .time
             .check(&self.case, |cell, when| self.explain_failure(cell, when))
@@ -304,7 +361,12 @@ impl Solver for FlowSolver {
 
     fn counts(&self) -> Result<Counts> {
         let run_state = self.setup.time.run_state()?;
-        let stages = SSPRK3.stages().len() as u64 * (run_state.step + run_state.repeated_steps);
+        let per_step = if self.case.is_implicit() {
+            1
+        } else {
+            SSPRK3.stages().len() as u64
+        };
+        let stages = per_step * (run_state.step + run_state.repeated_steps);
         Ok(Counts {
             troubled_share: run_state.troubled_cells as f64
                 / (stages.max(1) as f64 * self.mesh.total_cells as f64),

@@ -4,6 +4,7 @@ mod assemble;
 mod buckets;
 mod build;
 mod connect;
+mod distance;
 mod elements;
 mod face_key;
 mod face_lists;
@@ -32,6 +33,7 @@ use crate::error::Result;
 use crate::ranks::World;
 use face_lists::FaceLists;
 
+pub use distance::distances_to;
 pub use locate::find_cells;
 pub use points::{AXES, Bounds, describe, number};
 pub use report::Report;

@@ -66,6 +66,7 @@ impl Cells<'_> {
             temperatures: cells.clone().map(|cell| state(cell).rt()).collect(),
             volumes: vec![self.block.volume(); cells.len()],
             magnetic_fields: cells.map(field).collect(),
+            eddy_viscosities: Vec::new(),
             transported: Vec::new(),
         })
     }

@@ -5,7 +5,7 @@ mod integrals;
 mod probes;
 mod residual;
 
-pub use forces::Forces;
+pub use forces::{COEFFICIENTS, Forces, Patch, PatchFace, WindAxes};
 pub use integrals::Integrals;
 pub use probes::Probes;
 pub use residual::ResidualNorm;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::atomic::write_error;
-use super::layout::{self, CASE, CHECKPOINTS, SNAPSHOTS};
+use super::layout::{self, CASE};
 use crate::case::Case;
 use crate::error::{Error, Result};
 
@@ -41,7 +41,7 @@ impl Claim {
                 move_into(&aside, root, name).map_err(failed)?;
             }
         }
-        for folder in [SNAPSHOTS.folder, CHECKPOINTS.folder] {
+        for folder in layout::FOLDERS {
             // This fails, as it should, where the user keeps files there too.
             fs::remove_dir(root.join(folder)).ok();
         }
@@ -73,6 +73,19 @@ impl Claim {
         let mut claim = Self::lock(root)?;
         claim.earlier_stamps = io::read_to_string(&claim.marker).map_err(failed)?;
         let names = earlier_files(root, &(claim.earlier_stamps.clone() + assumed_stamp))?;
+        let mut tables = case
+            .output
+            .surfaces
+            .iter()
+            .map(|name| layout::surface_table(name));
+        if let Some(table) =
+            tables.find(|table| root.join(table).exists() && !names.contains(table))
+        {
+            return Err(refusal(
+                "the output would replace a file that Eider did not write",
+                &root.join(table),
+            ));
+        }
         Ok((claim, names))
     }
 

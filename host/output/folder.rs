@@ -8,10 +8,10 @@ use super::layout::{CASE, CHECKPOINTS, HISTORY, SUMMARY};
 use super::pruning::Pruner;
 use super::rewind::{self, Earlier};
 use super::snapshot::Writer;
-use super::{CellData, Identity, Occasion, Restart, Summary, atomic, checkpoint};
+use super::{CellData, Identity, Occasion, Restart, Summary, atomic, checkpoint, surface};
 use crate::case::Case;
 use crate::error::Result;
-use crate::fields::Solution;
+use crate::fields::{Solution, Surface};
 use crate::mesh::Mesh;
 use crate::ranks::World;
 
@@ -102,6 +102,26 @@ impl Folder {
     pub fn write_snapshot(&mut self, mesh: &Mesh, time: f64, fields: &[CellData]) -> Result<()> {
         self.snapshots
             .add(&self.world, &self.root, mesh, time, fields)
+    }
+
+    /// They get the number of the snapshot that is to be written next, or that has this time.
+    pub fn write_surfaces(&mut self, time: f64, surfaces: &[Surface]) -> Result<()> {
+        if surfaces.is_empty() {
+            return Ok(());
+        }
+        self.finish_snapshots()?;
+        let number = self.snapshots.series.number_for(time);
+        let write = |surface| surface::write_snapshot(&self.root, surface, number, time);
+        self.world
+            .on_root(|| surfaces.iter().try_for_each(write))
+            .map(drop)
+    }
+
+    pub fn write_surface_tables(&self, surfaces: &[Surface]) -> Result<()> {
+        let write = |surface| surface::write_table(&self.root, surface);
+        self.world
+            .on_root(|| surfaces.iter().try_for_each(write))
+            .map(drop)
     }
 
     /// Waits for a snapshot that is being written in the background.

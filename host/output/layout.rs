@@ -1,5 +1,6 @@
 //! The names of a run's files, relative to its output folder.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::Path;
 use std::{fs, io};
@@ -8,6 +9,7 @@ pub const CASE: &str = "case.toml";
 pub const HISTORY: &str = "history.csv";
 pub const SERIES: &str = "solution.vtkhdf.series";
 pub const SUMMARY: &str = "summary.json";
+pub const SURFACES: &str = "surfaces";
 /// The mesh that snapshots link to. It lies among them.
 pub const LINKED_MESH: &str = "mesh.h5";
 /// Ends a file's name until the file is whole.
@@ -28,6 +30,8 @@ pub const CHECKPOINTS: Numbered = Numbered {
     digits: 10,
     suffix: ".h5",
 };
+
+pub const FOLDERS: [&str; 3] = [SNAPSHOTS.folder, CHECKPOINTS.folder, SURFACES];
 
 /// A subfolder of files that differ by a number, padded so that they sort in order.
 pub struct Numbered {
@@ -57,21 +61,49 @@ impl Numbered {
 
     /// Those that an output folder has, in no order.
     pub fn numbers(&self, root: &Path) -> io::Result<Vec<u64>> {
-        let names = self.entries(root)?;
+        let names = entries_in(root, self.folder)?;
         Ok(names.iter().filter_map(|name| self.number(name)).collect())
     }
+}
 
-    /// A subfolder that cannot be listed just now is an error, and not an empty one.
-    fn entries(&self, root: &Path) -> io::Result<Vec<String>> {
-        let path = root.join(self.folder);
-        let names = if is_folder(&path)? {
-            entries(&path)?
-        } else {
-            Vec::new()
-        };
-        let within = |name: &String| format!("{}/{name}", self.folder);
-        Ok(names.iter().map(within).collect())
-    }
+/// A subfolder that cannot be listed just now is an error, and not an empty one.
+fn entries_in(root: &Path, folder: &str) -> io::Result<Vec<String>> {
+    let path = root.join(folder);
+    let names = if is_folder(&path)? {
+        entries(&path)?
+    } else {
+        Vec::new()
+    };
+    Ok(names
+        .iter()
+        .map(|name| format!("{folder}/{name}"))
+        .collect())
+}
+
+/// A boundary's name may hold anything, and two must not become one.
+fn file_stem(boundary: &str) -> String {
+    let escape = |(place, letter): (usize, char)| match letter {
+        '/' | '\\' | '%' | '\0'..' ' => format!("%{:02X}", letter as u32),
+        '.' if place == 0 => "%2E".into(),
+        _ => letter.into(),
+    };
+    boundary.char_indices().map(escape).collect()
+}
+
+pub fn surface_table(boundary: &str) -> String {
+    format!("{SURFACES}/{}.csv", file_stem(boundary))
+}
+
+pub fn surface_snapshot(boundary: &str, number: u64) -> String {
+    format!("{SURFACES}/{}-{number:06}.vtkhdf", file_stem(boundary))
+}
+
+/// The table and the number that go with a name of [`surface_snapshot`].
+pub fn surface_of(name: &str) -> Option<(String, u64)> {
+    let (stem, digits) = name.strip_suffix(".vtkhdf")?.rsplit_once('-')?;
+    let number = digits.parse().ok()?;
+    (stem.starts_with(&format!("{SURFACES}/")) && digits == format!("{number:06}"))
+        .then(|| (format!("{stem}.csv"), number))
 }
 
 pub fn linked_mesh() -> String {
@@ -81,11 +113,19 @@ pub fn linked_mesh() -> String {
 /// The entries of an output folder that bear a name which a run writes, sorted.
 pub fn reserved_entries(root: &Path) -> io::Result<Vec<String>> {
     let mut names = entries(root)?;
-    names.extend(SNAPSHOTS.entries(root)?);
-    names.extend(CHECKPOINTS.entries(root)?);
+    for folder in FOLDERS {
+        names.extend(entries_in(root, folder)?);
+    }
+    // A user may keep other tables beside those of surfaces.
+    let tables: BTreeSet<_> = names
+        .iter()
+        .filter_map(|name| Some(surface_of(name)?.0))
+        .collect();
     names.retain(|name| {
-        let unfinished = name.strip_suffix(PARTIAL);
-        is_reserved(unfinished.map_or(name, |name| name.trim_end_matches(DRAFT)))
+        let name = name
+            .strip_suffix(PARTIAL)
+            .map_or(&**name, |name| name.trim_end_matches(DRAFT));
+        is_reserved(name) || tables.contains(name)
     });
     names.sort();
     Ok(names)
@@ -103,6 +143,7 @@ fn is_reserved(name: &str) -> bool {
     [CASE, HISTORY, SERIES, SUMMARY, &linked_mesh()].contains(&name)
         || SNAPSHOTS.number(name).is_some()
         || CHECKPOINTS.number(name).is_some()
+        || surface_of(name).is_some()
 }
 
 fn entries(folder: &Path) -> io::Result<Vec<String>> {

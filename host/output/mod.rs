@@ -17,6 +17,7 @@ mod series;
 mod snapshot;
 mod stream;
 mod summary;
+mod surface;
 #[cfg(test)]
 mod tests;
 mod vtkhdf;

@@ -29,7 +29,7 @@ pub fn take(
     if restart.is_in_place {
         return cut_back(root, overwrite, case, restart, rows_before);
     }
-    let (home, mut earlier) = (restart.home(), Earlier::default());
+    let (home, mut earlier, mut surfaces) = (restart.home(), Earlier::default(), Vec::new());
     if let Some(home) = &home {
         let names = layout::reserved_entries(home).map_err(|cause| {
             Error::input(format!("cannot look for snapshots: {cause}")).at(home.display())
@@ -37,10 +37,20 @@ pub fn take(
         (earlier.rows, earlier.series) =
             (read_rows(home, rows_before)?, Series::find(home, &names)?);
         earlier.series.split_after(restart.snapshots_until);
+        surfaces.extend(
+            names
+                .into_iter()
+                .filter(|name| earlier.series.has_surface(name)),
+        );
     }
     let claim = Claim::new(root, overwrite, case)?;
     if let Some(home) = home {
-        for name in earlier.series.names().chain([layout::linked_mesh()]) {
+        for name in earlier
+            .series
+            .names()
+            .chain([layout::linked_mesh()])
+            .chain(surfaces)
+        {
             atomic::share(&home.join(&name), &root.join(&name))?;
         }
         earlier.series.write_index(root)?;
@@ -85,7 +95,16 @@ fn cut_back(
     }
 
     atomic::remove(&root.join(SUMMARY))?;
-    for name in checkpoints.into_iter().chain(later_series.names()) {
+    // Tables sort last, and must go while a snapshot still marks them as the run's.
+    let is_surface = |name: &&String| {
+        name.starts_with(layout::SURFACES) && !name.ends_with(PARTIAL) && !series.has_surface(name)
+    };
+    let surfaces = names.iter().rev().filter(is_surface).cloned();
+    for name in checkpoints
+        .into_iter()
+        .chain(surfaces)
+        .chain(later_series.names())
+    {
         match &aside {
             Some(aside) => {
                 move_into(aside, root, &name).map_err(|cause| write_error(root, cause))?

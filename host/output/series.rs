@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::layout::{SERIES, SNAPSHOTS};
+use super::layout::{SERIES, SNAPSHOTS, surface_of};
 use super::{atomic, hdf, vtkhdf};
 use crate::error::{Error, Result};
 
@@ -89,8 +89,21 @@ impl Series {
 
     /// The name for a snapshot. An index cannot hold one time twice, so it may be the last one's.
     pub fn name_for(&self, time: f64) -> String {
+        SNAPSHOTS.name(self.number_for(time))
+    }
+
+    pub fn number_for(&self, time: f64) -> u64 {
         let same = self.entries.last().filter(|last| last.time == time);
-        SNAPSHOTS.name(same.map_or(self.next_number, |last| last.number))
+        same.map_or(self.next_number, |last| last.number)
+    }
+
+    /// Whether a file is that of a surface at one of these snapshots.
+    pub fn has_surface(&self, name: &str) -> bool {
+        surface_of(name).is_some_and(|(_, number)| {
+            self.entries
+                .binary_search_by_key(&number, |entry| entry.number)
+                .is_ok()
+        })
     }
 
     /// Lists a snapshot that is now whole, under [`Self::name_for`].

@@ -42,6 +42,11 @@ pub struct Summary {
     /// Whether a steady run reached its tolerance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub converged: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub residual: Option<f64>,
+    /// The coefficients of the final state, under the names that they have in the history.
+    #[serde(flatten)]
+    pub loads: serde_json::Map<String, serde_json::Value>,
     pub error: Option<String>,
 }
 

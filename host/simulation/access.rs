@@ -31,7 +31,7 @@ impl Simulation {
         let is_plasma = self.case.mhd.is_some();
         let quantities = QUANTITIES
             .iter()
-            .filter(|quantity| is_plasma || !quantity.is_magnetic);
+            .filter(|quantity| quantity.needs.is_met(is_plasma, self.case.rans.is_some()));
         let whole = [
             self.case.mixture.as_ref().map(|_| FRACTIONS),
             (!is_plasma).then_some(RESIDUAL),

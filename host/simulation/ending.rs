@@ -1,10 +1,11 @@
 //! Writes the last good state and the summary, however the steps ended.
 
 use super::listener::Listener;
+use super::recorder::Recorder;
 use super::{Outcome, Simulation};
 use crate::error::Result;
-use crate::fields::Readout;
 use crate::output::{Occasion, Status};
+use crate::solver::Frame;
 
 impl Simulation {
     pub(super) fn conclude(
@@ -32,6 +33,7 @@ impl Simulation {
         (self.summary.steps, self.summary.time) = (clock.step, clock.time);
         self.summary.repeated_steps = clock.repeated_steps;
         self.summary.converged = self.converged();
+        self.summary.residual = clock.is_steady().then_some(clock.residual);
         self.summary.ms_per_step = self.ms_per_step().unwrap_or(0.0);
         let written = self.recorder.as_mut().map_or(Ok(()), |recorder| {
             recorder.folder.write_summary(&self.summary)
@@ -43,8 +45,17 @@ impl Simulation {
         }
         self.is_concluded = outcome == Outcome::Finished;
         if self.is_concluded && self.converged() == Some(false) {
-            let residual = clock.residual;
-            listener.warn(format!("the residual is {residual:.2e}, still above `tolerance`; raise `steps` in [time] to go further"));
+            let (residual, place) = (
+                clock.residual,
+                self.solver.largest_residual()?.unwrap_or_default(),
+            );
+            let remedy = match self.lowest_residual.stalled_since(&clock) {
+                Some(step) => format!(
+                    "it has stalled since step {step}, so look there for a poor mesh or a flow that is not steady"
+                ),
+                None => "raise `steps` in [time] to go further".into(),
+            };
+            listener.warn(format!("the residual is {residual:.2e}, still above `tolerance`, and is largest for {place}; {remedy}"));
         }
         Ok(outcome)
     }
@@ -66,10 +77,25 @@ impl Simulation {
             saved = world.agree(recorder.checkpoint(solver, Occasion::Milestone));
         }
         saved = saved.and(world.agree(recorder.history(solver)));
-        if with_snapshot {
-            let snapshot = |state: Readout| recorder.snapshot(solver.clock().time, &state);
-            saved = saved.and(world.agree(solver.read_out().and_then(snapshot)));
-        }
+        let time = solver.clock().time;
+        let write_frame = |recorder: &mut Recorder| {
+            let surfaces = if with_snapshot {
+                let frame = Frame::of(solver)?;
+                recorder.snapshot(time, &frame)?;
+                frame.surfaces
+            } else {
+                let surfaces = solver.surfaces()?;
+                recorder.folder.write_surfaces(time, &surfaces)?;
+                surfaces
+            };
+            recorder.folder.write_surface_tables(&surfaces)
+        };
+        saved = saved.and(world.agree(write_frame(recorder)));
+        self.summary.loads = recorder
+            .loads
+            .iter()
+            .map(|(name, value)| (name.clone(), (*value).into()))
+            .collect();
         saved = saved.and(recorder.folder.finish_snapshots());
         if saved.is_ok() && is_finished {
             recorder.prune(listener);

@@ -5,6 +5,7 @@ mod ending;
 mod listener;
 mod recorder;
 mod stability;
+mod stall;
 mod start;
 mod stepping;
 mod teno_tables;
@@ -25,6 +26,7 @@ use crate::ranks::World;
 use crate::solver::Solver;
 use listener::Listener;
 use recorder::Recorder;
+use stall::LowestResidual;
 use stepping::Goal;
 
 /// A case on a device, somewhere between its start and its end.
@@ -60,6 +62,7 @@ pub struct Simulation {
     /// The step that it was set up at, and the time since spent in steps, without output.
     first_step: u64,
     stepping: Duration,
+    lowest_residual: LowestResidual,
     /// Whether the case is at its end, with nothing left to write.
     is_concluded: bool,
     /// What it had to say while nobody listened.
@@ -187,12 +190,18 @@ impl Simulation {
         let (summary, clock) = (&mut self.summary, self.solver.clock());
         (summary.status, summary.steps, summary.time) = (Status::Running, clock.step, clock.time);
         (summary.state_hash, summary.converged, summary.error) = (String::new(), None, None);
+        (summary.residual, summary.loads) = Default::default();
         recorder.folder.write_summary(summary)
     }
 
     /// Where the run is now.
     pub fn progress(&self) -> Progress {
-        Progress::of(self.solver.clock())
+        Progress::of(
+            self.solver.clock(),
+            self.recorder
+                .as_ref()
+                .map_or(&[], |recorder| &recorder.loads),
+        )
     }
 
     /// That of the present state.

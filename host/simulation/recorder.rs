@@ -8,10 +8,11 @@ use super::listener::Listener;
 use crate::backend::in_range;
 use crate::case::Case;
 use crate::error::Result;
-use crate::fields::Readout;
+use crate::monitors::COEFFICIENTS;
+
 use crate::mesh::Mesh;
 use crate::output::{CellData, Folder, Identity, Occasion, Restart};
-use crate::solver::{Solver, observe};
+use crate::solver::{Frame, Solver, observe};
 
 /// Its methods that return a `Result` are collective.
 pub struct Recorder {
@@ -28,6 +29,8 @@ pub struct Recorder {
     pub saved_at: Instant,
     /// How long the last checkpoint took.
     pub checkpoint_time: Option<Duration>,
+    /// The coefficients in the last row of the history, with their names.
+    pub loads: Vec<(String, f64)>,
 }
 
 impl Recorder {
@@ -71,6 +74,7 @@ impl Recorder {
             last_checkpoint: is_in_place.then_some(clock.step),
             saved_at: Instant::now(),
             checkpoint_time: None,
+            loads: Vec::new(),
         };
         if restart.is_some() {
             // The folder must have its own, or `--restart latest` would start from the beginning.
@@ -82,6 +86,7 @@ impl Recorder {
     /// Adds a row to the history, unless this step has one.
     pub fn history(&mut self, solver: &dyn Solver) -> Result<()> {
         let (step, columns) = (solver.clock().step, observe(solver)?);
+        self.loads = loads(&self.case, &columns);
         self.folder.append_history(step, &borrowed(&columns))
     }
 
@@ -118,7 +123,14 @@ impl Recorder {
         }
     }
 
-    pub fn snapshot(&mut self, time: f64, readout: &Readout) -> Result<()> {
+    pub fn snapshot(
+        &mut self,
+        time: f64,
+        Frame {
+            cells: readout,
+            surfaces,
+        }: &Frame,
+    ) -> Result<()> {
         let data = |name: &String| {
             let (components, values) = readout
                 .field(name)
@@ -131,6 +143,7 @@ impl Recorder {
         };
         let fields: Vec<_> = self.case.output.fields.iter().map(data).collect();
         in_range("snapshot", || {
+            self.folder.write_surfaces(time, surfaces)?;
             self.folder.write_snapshot(&self.mesh, time, &fields)
         })
     }
@@ -139,4 +152,15 @@ impl Recorder {
 fn borrowed(columns: &[(String, f64)]) -> Vec<(&str, f64)> {
     let columns = columns.iter();
     columns.map(|(name, value)| (&name[..], *value)).collect()
+}
+
+fn loads(case: &Case, columns: &[(String, f64)]) -> Vec<(String, f64)> {
+    let names = case
+        .output
+        .forces
+        .iter()
+        .flat_map(|name| COEFFICIENTS.map(|suffix| format!("{name}_{suffix}")));
+    names
+        .filter_map(|name| columns.iter().find(|(own, _)| *own == name).cloned())
+        .collect()
 }

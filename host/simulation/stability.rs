@@ -52,7 +52,10 @@ struct Roughness {
 pub fn find_fault(case: &Case, solver: &mut dyn Solver) -> Result<Option<Error>> {
     let clock = *solver.clock();
     // With a fixed `dt`, the number is 0 until this job has taken a step.
-    if clock.courant > 0.0 && clock.courant <= SAFE_COURANT || case.mhd.is_some() {
+    if clock.courant > 0.0 && clock.courant <= SAFE_COURANT
+        || case.mhd.is_some()
+        || case.is_implicit()
+    {
         return Ok(None);
     }
     let bookmark = bookmark(solver)?;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::listener::Listener;
+use super::stall::LowestResidual;
 use super::{Options, Simulation};
 use crate::backend::{self, Device};
 use crate::case::Case;
@@ -103,6 +104,7 @@ pub fn start(
     };
     Ok(Simulation {
         first_step: solver.clock().step,
+        lowest_residual: LowestResidual::new(solver.clock()),
         case,
         solver,
         options,

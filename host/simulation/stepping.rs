@@ -7,7 +7,7 @@ use eider_core::clock::{Clock, LANDING_SLACK, Status};
 
 use super::listener::Listener;
 use super::recorder::Recorder;
-use super::{Event, Outcome, Progress, Simulation, Stop, Until, stability};
+use super::{Event, Outcome, Simulation, Stop, Until, stability};
 use crate::error::{Error, Result};
 use crate::output::{HURRY, Occasion};
 use crate::ranks::{Reduction, World};
@@ -68,7 +68,7 @@ impl Simulation {
             if before.step >= goal.step || before.time >= goal.time {
                 return Ok(Outcome::Reached);
             }
-            listener.tell(Event::Progress(Progress::of(&before)));
+            listener.tell(Event::Progress(self.progress()));
             // Each job takes a step, or a chain of them with too short a limit would never end.
             let has_stepped = before.step > first_step;
             let stop = agree_to_stop(
@@ -102,6 +102,7 @@ impl Simulation {
                 let per_step = last_look.div_f64((clock.step - before.step) as f64);
                 attempts_per_look = (LOOK_INTERVAL.div_duration_f64(per_step) as u64)
                     .clamp(1, MOST_ATTEMPTS_PER_LOOK);
+                self.lowest_residual.note(&clock);
                 self.record_step(listener)?;
                 if clock.step == stability::next_check(before.step) && clock.is_running() {
                     self.solver.check_growth()?;

@@ -111,13 +111,18 @@ pub struct Progress {
     pub dt: f64,
     /// That of a steady run.
     pub residual: Option<f64>,
+    /// The coefficients of lift, drag and moment on the first of `output.forces`, in the last row of the history.
+    pub loads: Option<[f64; 3]>,
     /// The share of the case's `end` or `steps` that is done.
     pub share_done: f64,
 }
 
 impl Progress {
-    pub(super) fn of(clock: &Clock) -> Self {
+    pub(super) fn of(clock: &Clock, loads: &[(String, f64)]) -> Self {
         Self {
+            loads: loads
+                .first_chunk()
+                .map(|first| first.each_ref().map(|(_, value)| *value)),
             step: clock.step,
             time: clock.time,
             dt: clock.dt,

@@ -2,9 +2,9 @@
 
 use eider_core::clock::{Clock, Status};
 
-use super::Solver;
+use super::{Frame, Solver};
 use crate::error::Result;
-use crate::fields::{Readout, Solution};
+use crate::fields::Solution;
 
 /// A place in a run to go back to.
 pub struct Bookmark {
@@ -16,10 +16,10 @@ pub struct Bookmark {
 
 /// The state at the time of the pause, from a short step that the run itself does not take.
 /// There is none if that step fails.
-pub fn read_out_at_pause(solver: &mut dyn Solver) -> Result<Option<Readout>> {
+pub fn read_out_at_pause(solver: &mut dyn Solver) -> Result<Option<Frame>> {
     let (paused, counters) = (*solver.clock(), solver.timekeeper().counters.read_all()?);
     if paused.pause_time <= paused.time {
-        return solver.read_out().map(Some);
+        return Frame::of(solver).map(Some);
     }
     solver.timekeeper_mut().set(Clock {
         status: Status::Running,
@@ -43,7 +43,7 @@ pub fn read_out_at_pause(solver: &mut dyn Solver) -> Result<Option<Readout>> {
         }
     }
     let has_finished = solver.clock().status == Status::Finished;
-    let values = has_finished.then(|| solver.read_out()).transpose()?;
+    let values = has_finished.then(|| Frame::of(solver)).transpose()?;
     go_back(
         solver,
         &Bookmark {

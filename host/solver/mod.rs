@@ -10,7 +10,7 @@ use eider_core::clock::{Clock, Status};
 
 use crate::backend::Timing;
 use crate::error::Result;
-use crate::fields::{Readout, Solution, Table};
+use crate::fields::{Readout, Solution, Surface, Table};
 use crate::mesh::Mesh;
 use crate::ranks::{PartitionStats, World};
 use crate::time::{Integrator, Timekeeper};
@@ -49,6 +49,16 @@ pub trait Solver {
     /// How far the present state is from a steady one, if that is what the run is after.
     fn residual_norm(&self) -> Result<Option<f64>> {
         Ok(None)
+    }
+
+    /// In words, the equation and the cell that have the most of that.
+    fn largest_residual(&self) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Those that the case asks to see, in the present state.
+    fn surfaces(&self) -> Result<Vec<Surface>> {
+        Ok(Vec::new())
     }
 
     /// Gives a steady run's clock the residual of the present state, and ends the run if that has
@@ -126,6 +136,22 @@ pub trait Solver {
             status,
             pause_time: time,
             ..clock
+        })
+    }
+}
+
+/// All that a snapshot shows.
+pub struct Frame {
+    pub cells: Readout,
+    pub surfaces: Vec<Surface>,
+}
+
+impl Frame {
+    /// Collective.
+    pub fn of(solver: &dyn Solver) -> Result<Self> {
+        Ok(Self {
+            cells: solver.read_out()?,
+            surfaces: solver.surfaces()?,
         })
     }
 }

@@ -74,6 +74,12 @@ pub fn max(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }
 }
 
+/// The largest magnitude that threads have noted in a word. Its bits are inverted, so that the least word wins.
+#[inline(always)]
+pub fn largest_noted(word: u64) -> f64 {
+    f64::from_bits(!word)
+}
+
 #[inline(always)]
 pub fn dot<const N: usize>(a: [f64; N], b: [f64; N]) -> f64 {
     let mut sum = a[0] * b[0];

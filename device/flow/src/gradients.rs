@@ -1,6 +1,6 @@
 //! Kernels that fit each cell's gradients, for diffusion and for MUSCL's face states.
 
-use eider_core::gas::{MAX_VARIABLES, Primitive};
+use eider_core::gas::{Conserved, MAX_VARIABLES, Primitive};
 use eider_core::math::{add_scaled, dot, leading, max, min, padded, quick_inverse, subtract};
 use eider_core::parallel::{GROUPS, PARTS, Team, View};
 use eider_layout::arrays::States;
@@ -57,11 +57,19 @@ impl GradientArguments {
 /// Density, velocity, pressure and R T, with room to spare below 3D.
 type Variables = [f64; MAX_VARIABLES + 1];
 
-struct Slopes<const D: usize> {
+pub(crate) struct Slopes<const D: usize> {
     values: Variables,
     in_frame: [[f64; D]; MAX_VARIABLES + 1],
     /// The most that each variable rises and falls over the stencil.
     room: [[f64; 2]; MAX_VARIABLES + 1],
+}
+
+impl<const D: usize> Slopes<D> {
+    #[inline(always)]
+    pub fn pressure_ratio(&self) -> f32 {
+        let (pressure, [rise, fall]) = (self.values[D + 1], self.room[D + 1]);
+        pressure_ratio(pressure + rise, pressure - fall)
+    }
 }
 
 #[inline(always)]
@@ -119,23 +127,23 @@ fn fit_each<const D: usize>(
             .gas_in(arguments.flow.state.input_level(&clock), cell)
             .gamma;
         if reconstructs || arguments.flow.mesh.order == 1 {
-            let (pressure, [rise, fall]) = (slopes.values[D + 1], slopes.room[D + 1]);
-            let ratio = pressure_ratio(pressure + rise, pressure - fall);
             arguments
                 .flow
                 .state
-                .set_pressure_ratio(batch_slot, cell, ratio);
+                .set_pressure_ratio(batch_slot, cell, slopes.pressure_ratio());
         }
         if keeps_gradients {
             keep_gradients(arguments, cell, gamma, &slopes);
         }
         if reconstructs {
+            let state = &arguments.flow.state;
             reconstruct(
                 arguments,
-                batch_slot,
                 gamma,
                 &table_in(Precision::Double),
                 slopes,
+                #[inline(always)]
+                |point, found| state.face_states.set(batch_slot, point, found),
             );
         }
     }
@@ -153,7 +161,7 @@ fn variables<const D: usize>(states: States, slot: usize) -> Variables {
 }
 
 #[inline(always)]
-fn fit<const D: usize>(states: States, cell: usize, table: &CellTable) -> Slopes<D> {
+pub(crate) fn fit<const D: usize>(states: States, cell: usize, table: &CellTable) -> Slopes<D> {
     let values = variables::<D>(states, cell);
     let mut slopes = Slopes {
         values,
@@ -250,13 +258,14 @@ fn keep_gradients<const D: usize>(
     }
 }
 
+/// Gives `keep` the limited state at each of the table's points.
 #[inline(always)]
-fn reconstruct<const D: usize>(
+pub(crate) fn reconstruct<const D: usize>(
     arguments: &GradientArguments,
-    batch_slot: usize,
     gamma: f64,
     table: &CellTable,
     slopes: Slopes<D>,
+    mut keep: impl FnMut(usize, Conserved<D>),
 ) {
     let (flow, points, values) = (
         &arguments.flow,
@@ -308,8 +317,6 @@ fn reconstruct<const D: usize>(
             velocity,
             pressure: value(D + 1),
         };
-        flow.state
-            .face_states
-            .set(batch_slot, point, flow.state.gas.conserved(state));
+        keep(point, flow.state.gas.conserved(state));
     }
 }

@@ -5,11 +5,14 @@ use eider_core::sum::SUM_SHAPE;
 
 use crate::boundary::ghosts::{self, GhostArguments};
 use crate::boundary::points::{self, PrescribeArguments};
+use crate::boundary::surface::{self, SurfaceArguments};
 use crate::boundary::{self, checks};
 use crate::face_flux::{self, FluxArguments};
 use crate::flux::{Flux, with_fluxes};
 use crate::gradients::{self as slopes, GradientArguments};
 use crate::halo::{self, HaloArguments};
+use crate::implicit::blend::{self, BlendArguments};
+use crate::implicit::{NewtonArguments, equations, iterate, jacobian};
 use crate::initial::{self, InitialArguments};
 use crate::integrals::{self, SumArguments};
 use crate::mixture::{self, split::SplitArguments, teno::SpeciesArguments};
@@ -18,9 +21,11 @@ use crate::restore::{self as restoring, RestoreArguments};
 use crate::steady::{self, RESIDUAL_SHAPE, ResidualArguments};
 use crate::time_step::{self as step_size, StepArguments};
 use crate::totals::{self, TotalArguments};
+use crate::turbulence::closure;
+use crate::turbulence::inflow::{self, StartArguments};
 use crate::{Flow, scalars, update as stage};
 
-const THREADS: TeamShape = TeamShape::THREADS;
+const THREADS: TeamShape = TeamShape::THREADS.narrow();
 
 macro_rules! interior_flux {
     ($($variant:ident $name:literal $file:ident,)*) => {
@@ -32,7 +37,7 @@ macro_rules! interior_flux {
                         face_flux::interior_flux::<D>(arguments, Flux::$variant, team);
                     }
                     eider_core::kernels!(@dimensions dimension [1 2 3] concat!("interior_flux_", $name), FluxArguments, body::<D>,
-                        THREADS.with_registers(flux_registers(D, Flux::$variant)))
+                        TeamShape::THREADS.with_registers(flux_registers(D, Flux::$variant)))
                 })*
             }
         });
@@ -56,6 +61,7 @@ eider_core::kernels! {
         judge_residual(ResidualArguments) = steady::judge_residual, THREADS;
         find_refunds(TotalArguments) = totals::find_refunds, THREADS;
         prescribe_boundaries(PrescribeArguments) = points::prescribe_boundaries, THREADS;
+        resize_steps(NewtonArguments) = iterate::resize_steps, THREADS;
         pack_halo(HaloArguments) = halo::pack_halo, THREADS;
         unpack_halo(HaloArguments) = halo::unpack_halo, THREADS;
     }
@@ -71,7 +77,7 @@ eider_core::kernels! {
         sum_losses(TotalArguments) = totals::sum_losses::<D>, RESIDUAL_SHAPE;
         refund_losses(TotalArguments) = totals::refund_losses::<D>, THREADS;
         check_boundaries(PrescribeArguments) = checks::check_boundaries::<D>, THREADS;
-        special_flux(FluxArguments) = face_flux::special_flux::<D>, THREADS.with_registers(168);
+        special_flux(FluxArguments) = face_flux::special_flux::<D>, TeamShape::THREADS.with_registers(168);
         boundary_flux(FluxArguments) = boundary::flux::boundary_flux::<D>, THREADS;
         update(Flow) = stage::update::<D, true>, THREADS.with_registers(80);
         general_update(Flow) = stage::update::<D, false>, THREADS;
@@ -86,7 +92,18 @@ eider_core::kernels! {
         general_mixture_update(Flow) = mixture::update::mixture_update::<D, false>, THREADS.with_registers(168);
         fill_reactors(SplitArguments) = mixture::split::fill_reactors::<D>, THREADS;
         empty_reactors(SplitArguments) = mixture::split::empty_reactors::<D>, THREADS;
-        integrate(SumArguments) = integrals::integrate::<D>, SUM_SHAPE;
+        start_turbulence(StartArguments) = inflow::start_turbulence::<D>, THREADS;
+        close_turbulence(Flow) = closure::close_turbulence::<D>, THREADS;
+        add_eddy_diffusion(Flow) = closure::add_eddy_diffusion::<D>, THREADS;
+        blend_troubled(BlendArguments) = blend::blend_troubled::<D>, THREADS;
+        linearise(NewtonArguments) = equations::linearise::<D>, THREADS;
+        assemble_jacobian(NewtonArguments) = jacobian::assemble_jacobian::<D>, THREADS;
+        probe(NewtonArguments) = iterate::probe::<D>, THREADS;
+        differentiate(NewtonArguments) = equations::differentiate::<D>, THREADS;
+        try_direction(NewtonArguments) = iterate::try_direction::<D>, THREADS;
+        assess(NewtonArguments) = equations::assess::<D>, THREADS;
+        surface_values(SurfaceArguments) = surface::surface_values::<D>, THREADS;
+        integrate(SumArguments) = integrals::integrate::<D>, SUM_SHAPE.narrow();
     }
     also (1..=3).flat_map(|dimension| Flux::BY_NAME.iter().map(move |&(_, flux)| interior_flux(dimension, flux).name));
 }

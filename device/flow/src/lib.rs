@@ -13,6 +13,7 @@ mod face_runs;
 pub mod flux;
 pub mod gradients;
 pub mod halo;
+pub mod implicit;
 pub mod initial;
 pub mod integrals;
 pub mod kernels;
@@ -27,6 +28,7 @@ pub mod steady;
 pub mod subgrid;
 pub mod time_step;
 pub mod totals;
+pub mod turbulence;
 mod update;
 pub mod viscous;
 
@@ -40,6 +42,7 @@ use boundary::Boundaries;
 use mixture::Mixture;
 use scalars::Scalars;
 use sources::Source;
+use turbulence::Turbulence;
 use viscous::{Transport, ViscousStates};
 
 /// The equations that a case asks for, beyond Euler's.
@@ -50,6 +53,7 @@ pub struct Model {
     pub sources: View<Source>,
     pub mixture: Mixture,
     pub scalars: Scalars,
+    pub turbulence: Turbulence,
 }
 
 /// What every kernel of a stage can reach.

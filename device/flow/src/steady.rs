@@ -1,6 +1,6 @@
 //! Kernels that measure a steady run's residual, and stop the run when it is small.
 //!
-//! Both come after the first stage, whose change is what each cell gains from its fluxes. So the
+//! Both come after a first stage, whose change or stored rates are what each cell gains. So the
 //! residual belongs to the state that the step starts from, and to nothing that came before.
 
 use eider_core::clock::{Clock, Stage, Status, counter};
@@ -12,11 +12,12 @@ use eider_core::sum::{self, LIMBS, PartialSum};
 use crate::Flow;
 use crate::residual::contents;
 use crate::time_step::diffusivity;
+use crate::turbulence::Term;
 use crate::update::step_per_volume;
 
 pub const RESIDUAL_SHAPE: TeamShape = TeamShape {
     items: 4 * TeamShape::THREADS.lanes,
-    ..TeamShape::THREADS
+    ..TeamShape::THREADS.narrow()
 };
 
 /// An error is spread over many cells, each of which gains only a part of it. So the residual is
@@ -42,6 +43,10 @@ pub struct ResidualArguments {
     pub extent: f64,
     /// Whether gas can cross some boundary.
     pub is_open: bool,
+    /// Those of [`StoreArguments`](crate::residual::StoreArguments), unless the stage has taken its step.
+    pub rates: View<f64>,
+    /// Room for each owned cell's residual and the equation that has it, or else nothing.
+    pub by_cell: View<[f64; 2]>,
 }
 
 #[inline(always)]
@@ -52,10 +57,28 @@ pub fn sum_residual<const D: usize>(arguments: &ResidualArguments, team: Team) {
     };
     let mut total = PartialSum::new(arguments.sum);
     for cell in team.local_range(flow.mesh.cells.owned) {
-        let residual = residual_of::<D>(arguments, &clock, cell);
+        let Worst { residual, equation } = residual_of::<D>(arguments, &clock, cell);
+        if !arguments.by_cell.is_empty() {
+            arguments.by_cell.set(cell, [residual, equation as f64]);
+        }
         total.add(residual * residual);
     }
     total.flush();
+}
+
+struct Worst {
+    residual: f64,
+    /// Among the rows of fluxes, of which the first of momentum stands for all.
+    equation: usize,
+}
+
+impl Worst {
+    #[inline(always)]
+    fn note(&mut self, equation: usize, residual: f64) {
+        if residual > self.residual {
+            *self = Self { residual, equation };
+        }
+    }
 }
 
 /// The largest, among a cell's equations, of its net gain over the size of its fluxes.
@@ -63,7 +86,7 @@ pub fn sum_residual<const D: usize>(arguments: &ResidualArguments, team: Team) {
 /// What the cell's own state would carry through a face, such as its pressure, is taken off the
 /// flux. It cancels around the cell, and would hide the forces that drive a slow flow.
 #[inline(always)]
-fn residual_of<const D: usize>(arguments: &ResidualArguments, clock: &Clock, cell: usize) -> f64 {
+fn residual_of<const D: usize>(arguments: &ResidualArguments, clock: &Clock, cell: usize) -> Worst {
     let (flow, level) = (&arguments.flow, clock.level);
     let (before, after) = (
         contents::<D>(flow, level, cell),
@@ -116,7 +139,14 @@ fn residual_of<const D: usize>(arguments: &ResidualArguments, clock: &Clock, cel
         before.kinetic_energy(),
     );
 
-    let step = step_per_volume(flow, clock, cell) / SPREAD;
+    let (rates, volume) = (arguments.rates, flow.mesh.cells.volumes.get(cell));
+    let step = if rates.is_empty() {
+        step_per_volume(flow, clock, cell)
+    } else {
+        flow.local_steps.get(cell) / volume
+    };
+    let gain = |row: usize| step * volume * rates.get(row * flow.mesh.cells.owned + cell);
+    let step = step / SPREAD;
     // `min` makes 1 of what is not a number.
     let ratio = |change: f64, amount: f64, size: f64| {
         min(
@@ -124,9 +154,18 @@ fn residual_of<const D: usize>(arguments: &ResidualArguments, clock: &Clock, cel
             1.0,
         )
     };
-    let (change, moved) = (after.minus(before), before.density * (carried + resting));
-    let mut largest = max(
-        ratio(change.density, before.density, mass + moved),
+    let change = if rates.is_empty() {
+        after.minus(before)
+    } else {
+        Conserved::from_fn(gain)
+    };
+    let moved = before.density * (carried + resting);
+    let mut worst = Worst {
+        residual: ratio(change.density, before.density, mass + moved),
+        equation: 0,
+    };
+    worst.note(
+        D + 1,
         ratio(
             change.energy,
             before.energy.abs() + enthalpy,
@@ -134,24 +173,31 @@ fn residual_of<const D: usize>(arguments: &ResidualArguments, clock: &Clock, cel
         ),
     );
     let pushed = before.density * fma(carried, speed, resting * signal);
-    largest = max(
-        largest,
+    worst.note(
+        1,
         ratio(
             magnitude(change.momentum),
             before.density * (sound_speed + speed),
             momentum + pushed,
         ),
     );
+
     for index in 0..flow.transported() {
         let value = flow.per_mass(clock, level, cell, index);
-        // A scalar has any sign and unit.
-        let is_species = index < flow.state.species;
-        let (typical, amount) = if is_species {
-            (max(value, TRACE), 1.0)
-        } else {
-            (max(value.abs(), TRACE), max(value.abs(), 1.0))
+        let (typical, amount, turnover) = match index.checked_sub(flow.state.species) {
+            None => (max(value, TRACE), 1.0, 0.0),
+            Some(variable) if variable < flow.turbulence_variables() => {
+                let scale = flow.turbulence(Term::Scale, variable, cell);
+                (
+                    scale,
+                    scale,
+                    volume * flow.turbulence(Term::Turnover, variable, cell),
+                )
+            }
+            // A scalar has any sign and unit.
+            Some(_) => (max(value.abs(), TRACE), max(value.abs(), 1.0), 0.0),
         };
-        let (own, mut size) = (before.density * value, moved * typical);
+        let (own, mut size) = (before.density * value, moved * typical + turnover);
         faces.for_each(
             #[inline(always)]
             |face| {
@@ -159,14 +205,18 @@ fn residual_of<const D: usize>(arguments: &ResidualArguments, clock: &Clock, cel
                 size += fma(-volume, own, flow.flux(D + 2 + index, face.face())).abs();
             },
         );
-        let change = fma(
-            after.density,
-            flow.per_mass(clock, level ^ 1, cell, index),
-            -own,
-        );
-        largest = max(largest, ratio(change, before.density * amount, size));
+        let change = if rates.is_empty() {
+            fma(
+                after.density,
+                flow.per_mass(clock, level ^ 1, cell, index),
+                -own,
+            )
+        } else {
+            gain(D + 2 + index)
+        };
+        worst.note(D + 2 + index, ratio(change, before.density * amount, size));
     }
-    largest
+    worst
 }
 
 /// A norm that takes no squares, which could overflow.

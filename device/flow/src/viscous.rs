@@ -3,6 +3,7 @@
 //! Temperature appears throughout as `rt`, which is R T and so also p / rho.
 
 use core::array::from_fn;
+use eider_core::exponential::{exp, ln};
 
 use eider_core::gas::{Conserved, Gas};
 use eider_core::math::{add, add_scaled, dot, fma, max, scale, sqrt, subtract};
@@ -19,6 +20,11 @@ pub enum ViscosityLaw {
     Sutherland {
         factor: f64,
         offset: f64,
+    },
+    /// `factor (R T)^power`.
+    Power {
+        factor: f64,
+        power: f64,
     },
 }
 
@@ -39,6 +45,7 @@ impl Transport {
         let viscosity = match self.viscosity {
             ViscosityLaw::Constant(viscosity) => viscosity,
             ViscosityLaw::Sutherland { factor, offset } => factor * (rt * sqrt(rt) / (rt + offset)),
+            ViscosityLaw::Power { factor, power } => factor * exp(power * ln(rt)),
         };
         let per_capacity = fma(
             viscosity,

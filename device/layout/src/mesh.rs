@@ -2,6 +2,7 @@
 
 use core::array::from_fn;
 use core::ops::Range;
+use eider_core::math::dot;
 
 use eider_core::geometry::FaceRule;
 use eider_core::parallel::{View, rolled};
@@ -166,6 +167,13 @@ impl Faces {
     #[inline(always)]
     pub fn centroid_offset<const D: usize>(&self, face: usize) -> [f64; D] {
         from_fn(|axis| self.centroid_offsets.get(axis * self.count + face))
+    }
+
+    /// The area over the distance between the centroids along its normal.
+    #[inline(always)]
+    pub fn reach<const D: usize>(&self, face: usize) -> f64 {
+        let area = self.area::<D>(face, 0);
+        dot(area, area) / dot(self.centroid_offset(face), area)
     }
 }
 

@@ -20,6 +20,7 @@ pub const SHAPE: TeamShape = TeamShape {
     scratch_words: 0,
     items: 1,
     registers: 168,
+    is_wide: true,
 };
 /// An odd number, which keeps neighbouring lanes in different banks of a GPU's scratch.
 pub const COLUMN_WORDS: usize = word::EDGES + 6;

@@ -20,6 +20,7 @@ pub const SHAPE: TeamShape = TeamShape {
     scratch_words: 0,
     items: 1,
     registers: 168,
+    is_wide: true,
 };
 
 #[derive(Clone, Copy)]

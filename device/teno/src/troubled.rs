@@ -50,6 +50,7 @@ pub const fn troubled_shape(dimension: usize, order: usize) -> TeamShape {
         scratch_words: items * per_cell,
         items,
         registers: 168,
+        is_wide: false,
     }
 }
 

@@ -1,10 +1,12 @@
 //! Reads `[[boundary]]`.
 
+use eider_core::expression::Operation;
 use eider_flow::boundary::{Backflow, BoundaryKind};
 
 use super::composition::{self, masses};
 use super::mesh::AXES;
-use super::state::{Fluid, velocity};
+use super::state::{Fluid, components, velocity};
+use crate::case::expression::Term;
 use crate::case::keys::{Keys, only};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{BoundaryEntry, Case, Condition, Expression, StateFields, Temperature};
@@ -12,13 +14,25 @@ use crate::error::{Error, Result};
 
 #[rustfmt::skip]
 pub const KEYS: &[Keys] = &[
-    Keys::of("boundary", &["on", "where", "type", "rho", "p", "T", "velocity", "X", "Y", "phi", "fuel", "oxidiser", "B", "nonreflecting", "backflow"]).with(&[
-        only(&["rho"], &["type"], "the types state, farfield and inlet"),
-        only(&["p"], &["type"], "the types state, farfield, inlet and outlet"),
-        only(&["T", "velocity"], &["type"], "the types state, farfield, inlet and wall"),
+    Keys::of("boundary", &[
+        "on", "where", "type", "rho", "p", "T", "velocity", "X", "Y", "phi", "fuel", "oxidiser", "B", "nonreflecting", "backflow",
+        "total_p", "total_T", "mass_flow", "direction", "heat_flux", "model", "nu_tilde", "k", "omega", "intensity", "viscosity_ratio",
+    ]).with(&[
+        only(&["rho"], &["type", "total_p", "mass_flow"], "the types state and farfield, and an inlet with a velocity"),
+        only(&["p"], &["type", "total_p", "mass_flow"], "the types state, farfield and outlet, and an inlet with a velocity"),
+        only(&["T"], &["type", "total_p"], "the types state, farfield and wall, and an inlet without total_p"),
+        only(&["velocity"], &["type", "total_p", "mass_flow"], "the types state, farfield and wall, and an inlet without total_p or mass_flow"),
+        only(&["total_p", "mass_flow"], &["type"], "an inlet"),
+        only(&["total_T"], &["type", "velocity", "mass_flow"], "an inlet with total_p"),
+        only(&["direction"], &["type", "velocity"], "an inlet with total_p or mass_flow"),
+        only(&["heat_flux"], &["type"], "a wall"),
+        only(&["model"], &["type"], "a wall, and [rans]"),
+        only(&["nu_tilde"], &["type"], "rans.model = \"sa\", and the types state, farfield and inlet"),
+        only(&["k", "omega"], &["type"], "rans.model = \"sst\", and the types state, farfield and inlet"),
+        only(&["intensity", "viscosity_ratio"], &["type"], "[rans], and the types state, farfield and inlet"),
         only(&["X", "Y", "phi"], &["type"], "a mechanism, and the types state, farfield and inlet"),
         only(&["B"], &["type"], "[mhd] and the type state"),
-        only(&["nonreflecting"], &["type"], "an inlet or outlet"),
+        only(&["nonreflecting"], &["type"], "an outlet, or an inlet with a velocity"),
         only(&["backflow"], &["type"], "an outlet"),
         only(&["fuel", "oxidiser"], &["type", "X", "Y"], "a mechanism, and phi"),
     ]),
@@ -45,6 +59,8 @@ pub(super) const CONDITIONS: &[(&str, ReadCondition)] = &[
     ("inlet", inlet),
     ("outlet", outlet),
 ];
+
+pub(super) const WALL_MODELS: &[(&str, bool)] = &[("resolved", false), ("equilibrium", true)];
 
 pub fn boundary(mut table: Section, fluid: Fluid) -> Result<BoundaryEntry> {
     Ok(BoundaryEntry {
@@ -99,28 +115,108 @@ fn given(kind: BoundaryKind, state: StateFields) -> Condition {
 
 fn wall(table: &mut Section, fluid: Fluid) -> Result<Condition> {
     let (velocity, velocity_place) = velocity(table)?;
-    let temperature = table.optional("T", |given| given.expression(POSITIVE))?;
-    let kind = if temperature.is_some() {
-        BoundaryKind::IsothermalWall
-    } else {
-        BoundaryKind::AdiabaticWall
+    table.at_most(1, &["T", "heat_flux"])?;
+    let at_temperature = |kind, temperature| {
+        (
+            kind,
+            Expression::constant(1.0 / fluid.gas.gas_constant),
+            temperature,
+        )
     };
     // At a density of 1 / R, the pressure is the temperature.
+    let (kind, density, pressure) = match (table.get("T"), table.get("heat_flux")) {
+        (Some(temperature), _) => at_temperature(
+            BoundaryKind::IsothermalWall,
+            temperature.expression(POSITIVE)?,
+        ),
+        (_, Some(flux)) => {
+            let [density, pressure] = apart_by(&flux)?;
+            (BoundaryKind::HeatedWall, density, pressure)
+        }
+        _ => at_temperature(BoundaryKind::AdiabaticWall, Expression::constant(1.0)),
+    };
+    let has_function = match fluid.rans {
+        Some(_) => table.or("model", "resolved").choice(WALL_MODELS)?,
+        None => false,
+    };
     let state = StateFields {
-        density: Expression::constant(1.0 / fluid.gas.gas_constant),
-        pressure: temperature.unwrap_or(Expression::constant(1.0)),
+        density,
+        pressure,
         velocity,
         velocity_place,
         ..fluid.harmless_state(table)
     };
-    Ok(given(kind, state))
+    Ok(Condition {
+        parameter: has_function.into(),
+        ..given(kind, state)
+    })
+}
+
+/// Two positive fields, of which the second is more by this one.
+fn apart_by(setting: &Setting) -> Result<[Expression; 2]> {
+    let apply = |operation, operands| {
+        Term::apply(operation, operands).map_err(|error| setting.node.locate(error))
+    };
+    let difference = setting.field(Range::Any)?;
+    let size = apply(Operation::Abs, vec![difference.clone()])?;
+    let first = apply(
+        Operation::Add,
+        vec![
+            apply(Operation::Add, vec![size.clone(), size])?,
+            Term::constant(1e-30),
+        ],
+    )?;
+    Ok([
+        setting.compile(&first)?,
+        setting.compile(&*apply(Operation::Add, vec![first, difference])?)?,
+    ])
 }
 
 fn inlet(table: &mut Section, fluid: Fluid) -> Result<Condition> {
+    table.at_most(1, &["velocity", "total_p", "mass_flow"])?;
+    if let Some(pressure) = table.get("total_p") {
+        let temperature = table.require("total_T", "300")?;
+        return Ok(given(
+            BoundaryKind::Reservoir,
+            directed(table, fluid, pressure.expression(POSITIVE)?, &temperature)?,
+        ));
+    }
+    if let Some(flow) = table.get("mass_flow") {
+        let temperature = table.require("T", "300")?;
+        let state = directed(table, fluid, Expression::constant(1.0), &temperature)?;
+        return Ok(Condition {
+            parameter: flow.number(POSITIVE)?,
+            ..given(BoundaryKind::MassFlow, state)
+        });
+    }
     // At the default of zero, nothing would come in.
-    table.require("velocity", "[10, 0]")?;
+    if table.get("velocity").is_none() {
+        return Err(table.needs("the key \"velocity\"").help("add, for example,  velocity = [10, 0]  or else total_p and total_T, or mass_flow and T"));
+    }
     let reflecting = given(BoundaryKind::Inlet, fluid.state(table, None)?);
     unless_nonreflecting(table, reflecting, BoundaryKind::NonreflectingInlet)
+}
+
+/// A state that has the inlet's direction for its velocity, or none for the inward normal.
+fn directed(
+    table: &mut Section,
+    fluid: Fluid,
+    pressure: Expression,
+    temperature: &Setting,
+) -> Result<StateFields> {
+    let mut state = StateFields {
+        density: temperature.expression(POSITIVE)?,
+        pressure,
+        temperature: Temperature::InDensity,
+        ..fluid.contents(table)?
+    };
+    if let Some(direction) = table.get("direction") {
+        (state.velocity, state.velocity_place) = (
+            components(&direction)?,
+            direction.node.origin.place.to_string(),
+        );
+    }
+    Ok(state)
 }
 
 fn outlet(table: &mut Section, fluid: Fluid) -> Result<Condition> {

@@ -18,7 +18,7 @@ pub const KEYS: &[Keys] = &[
         only(&["gamma", "R", "viscosity"], &["mechanism"], "one gas, and a mechanism gives its own"),
         only(&["phase", "transport"], &[], "a mechanism"),
     ]),
-    Keys::of("gas.viscosity", &["reference", "T", "sutherland"]),
+    Keys::of("gas.viscosity", &["reference", "T", "sutherland", "power"]),
     Keys::of("chemistry", &["enabled", "rtol", "atol", "frozen_below", "c_reg"]),
     Keys::of("mhd", &["gamma"]),
     Keys::of("les", &["model", "thickened_flame"]),
@@ -59,7 +59,7 @@ pub fn magnetised_gas(mut table: Section) -> Result<Gas> {
 pub fn transport(mut table: Section) -> Result<Option<Transport>> {
     let viscosity = match table.get("viscosity") {
         None => return Ok(None),
-        Some(given) if given.is_table() => sutherland(table.table("viscosity")?)?,
+        Some(given) if given.is_table() => viscosity_law(table.table("viscosity")?)?,
         Some(given) => Viscosity::Constant(given.number(POSITIVE)?),
     };
     Ok(Some(Transport {
@@ -142,12 +142,22 @@ fn thickening(mut table: Section) -> Result<Thickening> {
     })
 }
 
-fn sutherland(mut table: Section) -> Result<Viscosity> {
-    Ok(Viscosity::Sutherland {
-        reference: table.require("reference", "1.716e-5")?.number(POSITIVE)?,
-        temperature: table.require("T", "273.15")?.number(POSITIVE)?,
-        sutherland: table
-            .require("sutherland", "110.4")?
-            .number(Range::AtLeast(0.0))?,
+fn viscosity_law(mut table: Section) -> Result<Viscosity> {
+    let reference = table.require("reference", "1.716e-5")?.number(POSITIVE)?;
+    let temperature = table.require("T", "273.15")?.number(POSITIVE)?;
+    table.at_most(1, &["sutherland", "power"])?;
+    Ok(match table.get("power") {
+        Some(power) => Viscosity::Power {
+            reference,
+            temperature,
+            power: power.number(Range::Within(-4.0, 4.0))?,
+        },
+        None => Viscosity::Sutherland {
+            reference,
+            temperature,
+            sutherland: table
+                .require("sutherland", "110.4")?
+                .number(Range::AtLeast(0.0))?,
+        },
     })
 }

@@ -4,6 +4,8 @@ pub mod boundary;
 mod composition;
 pub mod gas;
 pub mod mesh;
+pub mod rans;
+pub mod reference;
 pub mod run;
 pub mod scalars;
 pub mod sources;
@@ -15,12 +17,14 @@ use super::keys::Keys;
 use super::{Flux, MhdSolver};
 use crate::backend::Carrier;
 
-pub const KEYS: [&[Keys]; 7] = [
+pub const KEYS: [&[Keys]; 9] = [
     mesh::KEYS,
     gas::KEYS,
     state::KEYS,
     boundary::KEYS,
     scalars::KEYS,
+    rans::KEYS,
+    reference::KEYS,
     sources::KEYS,
     run::KEYS,
 ];
@@ -33,12 +37,15 @@ pub fn choices(key: &str) -> Vec<&'static str> {
     let mut names = match key {
         "mesh.shape" => names(&mesh::SHAPES.concat()),
         "gas.transport" => names(gas::DIFFUSIONS),
+        "boundary.model" => names(boundary::WALL_MODELS),
         "boundary.type" => names(boundary::CONDITIONS),
         "scheme.reconstruction" => [names(run::RECONSTRUCTIONS), vec!["plm"]].concat(),
         "scheme.limiter" => names(run::LIMITERS),
         "scheme.flux" => [names(Flux::BY_NAME), names(MhdSolver::BY_NAME)].concat(),
         "scheme.tables" => names(run::PRECISIONS),
         "les.model" => names(gas::SUBGRID_MODELS),
+        "rans.model" => names(rans::MODELS),
+        "time.method" => names(run::METHODS),
         "parallel.partition" => names(run::PARTITIONERS),
         "parallel.exchange" => names(Carrier::BY_NAME),
         _ => Vec::new(),

@@ -8,8 +8,8 @@ use crate::backend::Carrier;
 use crate::case::keys::{Keys, only};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{
-    Flux, Limiter, MhdSolver, Output, Parallel, Partitioner, Precision, Reconstruction, Scheme,
-    Steady, StepSize, Time,
+    Flux, Limiter, Method, MhdSolver, Output, Parallel, Partitioner, Precision, Rans,
+    Reconstruction, Scheme, Steady, StepSize, Time,
 };
 use crate::chemistry::Mechanism;
 use crate::error::{Error, Result};
@@ -21,10 +21,10 @@ pub const KEYS: &[Keys] = &[
         only(&["low_mach", "double_flux", "tables"], &[], "a case that has no [mhd]"),
         only(&["limiter"], &["reconstruction"], "reconstruction = \"muscl\""),
     ]),
-    Keys::of("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance"]).with(&[
+    Keys::of("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance", "method"]).with(&[
         only(&["tolerance"], &["steady"], "steady = true"),
     ]),
-    Keys::of("output", &["every", "fields", "history_every", "checkpoint_every", "checkpoint_seconds", "keep_checkpoints", "snapshots", "forces", "probes"]).with(&[
+    Keys::of("output", &["every", "fields", "history_every", "checkpoint_every", "checkpoint_seconds", "keep_checkpoints", "snapshots", "forces", "surfaces", "probes"]).with(&[
         only(&["every", "fields"], &["snapshots"], "snapshots = true"),
     ]),
     Keys::of("parallel", &["partition", "exchange"]),
@@ -50,6 +50,11 @@ pub(super) const LIMITERS: &[(&str, Limiter)] = &[
 pub(super) const PRECISIONS: &[(&str, Precision)] =
     &[("f64", Precision::Double), ("f32", Precision::Single)];
 
+pub(super) const METHODS: &[(&str, Method)] = &[
+    ("explicit", Method::Explicit),
+    ("implicit", Method::Implicit),
+];
+
 const ALL_FRACTIONS: &str = "Y";
 
 pub(super) const PARTITIONERS: &[(&str, Partitioner)] = &[
@@ -65,10 +70,13 @@ impl Partitioner {
     }
 }
 
-pub fn scheme(mut table: Section) -> Result<Scheme> {
+pub fn scheme(mut table: Section, rans: Option<Rans>) -> Result<Scheme> {
     Ok(Scheme {
         reconstruction: table
-            .or("reconstruction", "teno5")
+            .or(
+                "reconstruction",
+                if rans.is_some() { "muscl" } else { "teno5" },
+            )
             .choice(RECONSTRUCTIONS)?(&mut table)?,
         flux: table.or("flux", "hllc").choice(Flux::BY_NAME)?,
         low_mach: table.or("low_mach", true).flag()?,
@@ -101,11 +109,24 @@ pub fn parallel(mut table: Section) -> Result<Parallel> {
     })
 }
 
-pub fn time(mut table: Section, usual_cfl: f64) -> Result<Time> {
+pub fn time(mut table: Section, explicit_cfl: f64, scheme: Scheme) -> Result<Time> {
     let steady = steady(&mut table)?;
+    let usual_method = if steady.is_some() && !scheme.double_flux {
+        "implicit"
+    } else {
+        "explicit"
+    };
+    let method = table.or("method", usual_method).choice(METHODS)?;
+    let (usual_steps, usual_cfl) = match method {
+        Method::Explicit => (100_000, explicit_cfl),
+        Method::Implicit => (1000, 5.0),
+    };
+    if method == Method::Implicit && steady.is_none() {
+        table.require("dt", "1e-3")?;
+    }
     let end = table.optional("end", |end| end.number(POSITIVE))?;
     let steps = match steady {
-        Some(_) => Some(table.or("steps", 100_000).count(0)?),
+        Some(_) => Some(table.or("steps", usual_steps).count(0)?),
         None => table.optional("steps", |steps| steps.count(0))?,
     };
     if end.is_none() && steps.is_none() {
@@ -124,6 +145,7 @@ pub fn time(mut table: Section, usual_cfl: f64) -> Result<Time> {
         steps,
         step_size,
         steady,
+        method,
     })
 }
 
@@ -137,13 +159,15 @@ fn steady(table: &mut Section) -> Result<Option<Steady>> {
     Ok(Some(Steady { tolerance }))
 }
 
-pub fn output(mut table: Section, fluid: Fluid) -> Result<Output> {
+pub fn output(mut table: Section, fluid: Fluid, time: Time) -> Result<Output> {
     let species = fluid.mechanism.map_or(Vec::new(), Mechanism::species_names);
     let fractions: Vec<_> = species.iter().map(|name| format!("Y_{name}")).collect();
     let quantities = || {
-        QUANTITIES
-            .iter()
-            .filter(|quantity| fluid.is_magnetised || !quantity.is_magnetic)
+        QUANTITIES.iter().filter(|quantity| {
+            quantity
+                .needs
+                .is_met(fluid.is_magnetised, fluid.rans.is_some())
+        })
     };
     let transported = fluid
         .mechanism
@@ -165,12 +189,24 @@ pub fn output(mut table: Section, fluid: Fluid) -> Result<Output> {
         snapshots: table.or("snapshots", true).flag()?,
         every: None,
         fields: expanded(&usual, &fractions),
-        history_every: table.or("history_every", 10).count(1)?,
+        history_every: table
+            .or(
+                "history_every",
+                if time.steady.is_some() && time.method == Method::Implicit {
+                    1
+                } else {
+                    10
+                },
+            )
+            .count(1)?,
         checkpoint_every: table.optional("checkpoint_every", |steps| steps.count(1))?,
         checkpoint_seconds: table.or("checkpoint_seconds", 900).number(POSITIVE)?,
         keep_checkpoints: kept_checkpoints(&table.or("keep_checkpoints", 3))?,
         forces: table
             .or_list::<&str>("forces", [])
+            .distinct_list(0..=usize::MAX, Setting::text)?,
+        surfaces: table
+            .or_list::<&str>("surfaces", [])
             .distinct_list(0..=usize::MAX, Setting::text)?,
         probes: probes.iter().map(point).collect::<Result<_>>()?,
         shortest_probe: probes.iter().map(|probe| probe.items().len()).min(),
@@ -225,7 +261,7 @@ pub fn check_dimension(output: &Output, dimension: usize) -> Result<()> {
     .help(format!("write  probes = [[{point}], ...]")))
 }
 
-fn point(setting: &Setting) -> Result<Vector> {
+pub(super) fn point(setting: &Setting) -> Result<Vector> {
     let coordinates = setting.list(1..=3, |item| item.number(Range::Any))?;
     Ok([0, 1, 2].map(|axis| coordinates.get(axis).copied().unwrap_or(0.0)))
 }

@@ -2,10 +2,11 @@
 
 use eider_flow::scalars::ScalarKind;
 
-use crate::case::ScalarSpec;
+use super::rans;
 use crate::case::document::{Node, Value};
 use crate::case::keys::{Keys, STATES, keys_of};
 use crate::case::reader::{Section, Setting};
+use crate::case::{Rans, ScalarSpec};
 use crate::chemistry::Mechanism;
 use crate::error::Result;
 use crate::fields::QUANTITIES;
@@ -15,7 +16,7 @@ pub const KEYS: &[Keys] = &[];
 
 const MOST_SCALARS: usize = 64;
 /// Columns of probes and checkpoints, and a field of the library.
-const RESERVED: [&str; 9] = [
+const RESERVED: [&str; 10] = [
     "u",
     "v",
     "w",
@@ -25,6 +26,7 @@ const RESERVED: [&str; 9] = [
     "momentum_z",
     "gamma",
     "residual",
+    "courant",
 ];
 
 /// The names that [`scalars`] will give, before any table is read.
@@ -43,7 +45,11 @@ pub fn names(document: &Node) -> Vec<String> {
     items.iter().filter_map(name).collect()
 }
 
-pub fn scalars(root: &mut Section, mechanism: Option<&Mechanism>) -> Result<Vec<ScalarSpec>> {
+pub fn scalars(
+    root: &mut Section,
+    mechanism: Option<&Mechanism>,
+    rans: Option<Rans>,
+) -> Result<Vec<ScalarSpec>> {
     let list =
         |list: Setting| list.distinct_list(0..=MOST_SCALARS, |item| free_name(item, mechanism));
     let names = root.table("gas")?.optional("scalars", list)?;
@@ -52,7 +58,12 @@ pub fn scalars(root: &mut Section, mechanism: Option<&Mechanism>) -> Result<Vec<
         kind: ScalarKind::Passive,
         default: 0.0,
     };
-    Ok(names.into_iter().flatten().map(passive).collect())
+    let turbulent = rans
+        .into_iter()
+        .flat_map(|rans| rans::variables(rans.model));
+    Ok(turbulent
+        .chain(names.into_iter().flatten().map(passive))
+        .collect())
 }
 
 fn free_name(item: &Setting, mechanism: Option<&Mechanism>) -> Result<String> {

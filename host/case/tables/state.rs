@@ -1,22 +1,27 @@
 //! Reads a state: `[initial]`, or that of a boundary.
 
+use eider_flow::turbulence::inflow::Given;
 use std::path::Path;
 use std::rc::Rc;
 
 use eider_core::expression::Operation;
 
 use super::composition::masses;
+use super::rans;
 use crate::case::expression::Term;
 use crate::case::keys::{Keys, only};
 use crate::case::profile::{Extent, Profile};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
-use crate::case::{Expression, Gas, ScalarSpec, StateFields, Temperature};
+use crate::case::{Expression, Gas, RansModel, ScalarSpec, StateFields, Temperature};
 use crate::chemistry::Mechanism;
 use crate::error::Result;
 
 #[rustfmt::skip]
 pub const KEYS: &[Keys] = &[
-    Keys::of("initial", &["rho", "p", "T", "velocity", "X", "Y", "phi", "fuel", "oxidiser", "B", "A", "profile"]).with(&[
+    Keys::of("initial", &["rho", "p", "T", "velocity", "X", "Y", "phi", "fuel", "oxidiser", "B", "A", "profile", "nu_tilde", "k", "omega", "intensity", "viscosity_ratio"]).with(&[
+        only(&["nu_tilde"], &[], "rans.model = \"sa\""),
+        only(&["k", "omega"], &[], "rans.model = \"sst\""),
+        only(&["intensity", "viscosity_ratio"], &[], "[rans]"),
         only(&["X", "Y", "phi"], &[], "a mechanism"),
         only(&["B", "A"], &[], "[mhd]"),
         only(&["fuel", "oxidiser"], &["X", "Y"], "a mechanism, and phi"),
@@ -28,6 +33,7 @@ pub struct Fluid<'a> {
     pub gas: Gas,
     pub mechanism: Option<&'a Mechanism>,
     pub is_magnetised: bool,
+    pub rans: Option<RansModel>,
     pub scalars: &'a [ScalarSpec],
 }
 
@@ -87,13 +93,10 @@ impl Fluid<'_> {
                 );
             }
         }
-        let scalar = |scalar: &ScalarSpec| {
-            table
-                .or(&scalar.name, scalar.default)
-                .expression(Range::Any)
-        };
+        let (scalars, turbulence) = self.scalars(table)?;
         Ok(StateFields {
-            scalars: self.scalars.iter().map(scalar).collect::<Result<_>>()?,
+            scalars,
+            turbulence,
             magnetism,
             density,
             pressure,
@@ -105,12 +108,42 @@ impl Fluid<'_> {
         })
     }
 
+    fn scalars(self, table: &mut Section) -> Result<(Vec<Expression>, Given)> {
+        let (mut fields, given) = match self.rans {
+            Some(model) => rans::turbulence(table, model)?,
+            None => (Vec::new(), Given::Variables),
+        };
+        for scalar in &self.scalars[fields.len()..] {
+            fields.push(
+                table
+                    .or(&scalar.name, scalar.default)
+                    .expression(Range::Any)?,
+            );
+        }
+        Ok((fields, given))
+    }
+
+    /// A [harmless state](Self::harmless_state) with the species and scalars that the table gives.
+    pub fn contents(self, table: &mut Section) -> Result<StateFields> {
+        let (scalars, turbulence) = self.scalars(table)?;
+        let masses = self
+            .mechanism
+            .map_or(Ok(Vec::new()), |mechanism| masses(table, mechanism, None))?;
+        Ok(StateFields {
+            masses,
+            scalars,
+            turbulence,
+            ..self.harmless_state(table)
+        })
+    }
+
     /// For a boundary that prescribes only a part of a state.
     pub fn harmless_state(self, table: &Section) -> StateFields {
         let one = Expression::constant(1.0);
         StateFields {
             masses: vec![one.clone(); self.mechanism.map_or(0, Mechanism::species_count)],
             scalars: vec![one.clone(); self.scalars.len()],
+            turbulence: Given::Variables,
             density: one.clone(),
             pressure: one,
             temperature: Temperature::InNeither,
@@ -175,7 +208,7 @@ pub fn velocity(table: &mut Section) -> Result<([Expression; 3], String)> {
 }
 
 /// Missing ones are zero.
-fn components(given: &Setting) -> Result<[Expression; 3]> {
+pub fn components(given: &Setting) -> Result<[Expression; 3]> {
     let components = given.list(1..=3, |item| item.expression(Range::Any))?;
     Ok([0, 1, 2].map(|axis| {
         components

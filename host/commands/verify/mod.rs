@@ -257,6 +257,7 @@ fn kernel_names() -> impl Iterator<Item = &'static str> {
         .chain(eider_tables::kernels::names())
         .chain(eider_teno::kernels::names())
         .chain(eider_flow::kernels::names())
+        .chain(eider_linear::kernels::names())
         .chain(eider_chemistry::kernels::names())
         .chain(eider_mhd::kernels::names())
         .chain(eider_hpcg::kernels::names())

@@ -13,6 +13,8 @@ pub struct TeamShape {
     pub items: usize,
     /// The most registers that a GPU thread may use. Fewer let more threads run at once.
     pub registers: usize,
+    /// Whether it has an AVX-512 copy. One that works a value at a time would only be slower to compile.
+    pub is_wide: bool,
 }
 
 impl TeamShape {
@@ -22,6 +24,7 @@ impl TeamShape {
         scratch_words: 0,
         items: 128,
         registers: 255,
+        is_wide: true,
     };
 
     /// One item for each warp.
@@ -31,6 +34,13 @@ impl TeamShape {
             scratch_words: count * scratch_words_each,
             items: count,
             ..Self::THREADS
+        }
+    }
+
+    pub const fn narrow(self) -> Self {
+        Self {
+            is_wide: false,
+            ..self
         }
     }
 
@@ -86,10 +96,10 @@ pub const fn is_skipped(name: &str) -> bool {
 
 /// Compiles a function, with all that it inlines, for each family of a CPU's vector instructions,
 /// and calls that of `Vectors::chosen`. Without them every fused multiply-add would be a library
-/// call. The body may use the constant `HAS_WIDE_REGISTERS`.
+/// call. The body may use the constant `HAS_WIDE_REGISTERS`, and `wide if` may leave AVX-512 out.
 #[macro_export]
 macro_rules! vectorised {
-    ($(#[$note:meta])* $visibility:vis fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)? $body:block) => {
+    ($(#[$note:meta])* $visibility:vis fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)? $body:block $(wide if $is_wide:expr)?) => {
         $(#[$note])*
         $visibility fn $name($($argument: $kind),*) $(-> $result)? {
             #[allow(dead_code)]
@@ -103,7 +113,7 @@ macro_rules! vectorised {
                 fn avx512($($argument: $kind),*) $(-> $result)? {
                     #[allow(dead_code)]
                     const HAS_WIDE_REGISTERS: bool = true;
-                    $body
+                    if const { true $(&& $is_wide)? } $body else { avx2($($argument),*) }
                 }
                 #[target_feature(enable = "avx2,fma")]
                 fn avx2($($argument: $kind),*) $(-> $result)? $body
@@ -150,7 +160,7 @@ macro_rules! instance {
                 for index in teams {
                     run(arguments, Team { index, count, shape: SHAPE, scratch, has_wide_registers: HAS_WIDE_REGISTERS });
                 }
-            }
+            } wide if SHAPE.is_wide
         }
 
         Kernel { name: $name, shape: SHAPE, run_on_cpu }

@@ -21,11 +21,9 @@ impl Condition for Farfield {
         farfield(at.gas, at.inside, at.given(), at.normal)
     }
 
-    /// Nothing else settles the slopes across this side, whose fits see no images.
     #[inline(always)]
     fn viscous_flux<const D: usize>(face: &ViscousFace<D>) -> Conserved<D> {
-        face.holding(face.cell.velocity, face.cell.rt)
-            .flux(face.area)
+        face.without_slopes()
     }
 }
 

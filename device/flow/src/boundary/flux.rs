@@ -122,17 +122,26 @@ pub(crate) fn sides<const D: usize>(
 }
 
 /// What viscosity and conduction know of a boundary face.
-pub(super) struct ViscousFace<const D: usize> {
+pub(crate) struct ViscousFace<const D: usize> {
     pub cell: ViscousState<D>,
     pub area: [f64; D],
     pub normal: [f64; D],
     /// Means over the face of the prescribed state, if there is one.
     pub given_velocity: [f64; D],
     pub given_rt: f64,
+    /// What enters unit area of a [`Heated`](super::wall::Heated) wall.
+    pub given_heat_flux: f64,
     centroid_offset: [f64; D],
 }
 
 impl<const D: usize> ViscousFace<D> {
+    /// The flux through a side whose fits see no images, so that nothing else settles the slopes across it.
+    #[inline(always)]
+    pub fn without_slopes(&self) -> Conserved<D> {
+        self.holding(self.cell.velocity, self.cell.rt)
+            .flux(self.area)
+    }
+
     /// The state on a face that holds these values.
     #[inline(always)]
     pub fn holding(&self, velocity: [f64; D], rt: f64) -> ViscousState<D> {
@@ -151,11 +160,22 @@ pub(crate) fn diffusion<const D: usize>(
     boundary: Boundary,
     face: &Face<D>,
 ) -> Conserved<D> {
+    boundary
+        .kind
+        .viscous_flux(&viscous_face(flow, boundary, face))
+}
+
+#[inline(always)]
+pub(crate) fn viscous_face<const D: usize>(
+    flow: &Flow,
+    boundary: Boundary,
+    face: &Face<D>,
+) -> ViscousFace<D> {
     let (faces, properties) = (&flow.mesh.faces, boundary.properties());
-    let cell = flow
+    let mut cell = flow
         .viscous_states
         .get::<D>(faces.cells.get(face.index)[0] as usize);
-    let (mut given_velocity, mut given_rt) = ([0.0; D], 0.0);
+    let (mut given_velocity, mut given_rt, mut given_heat_flux) = ([0.0; D], 0.0, 0.0);
     if properties.is_prescribed {
         for point in 0..face.rule.point_count() {
             let (weight, here) = (face.rule.point(point).weight, boundary.at_point(point));
@@ -171,14 +191,25 @@ pub(crate) fn diffusion<const D: usize>(
             };
             given_velocity = add_scaled(given_velocity, weight, given.velocity);
             given_rt = fma(weight, held, given_rt);
+            given_heat_flux = fma(weight, given.pressure - given.density, given_heat_flux);
         }
     }
-    boundary.kind.viscous_flux(&ViscousFace {
+    if properties.is_no_slip && flow.turbulence_variables() > 0 {
+        let wall = flow
+            .model
+            .turbulence
+            .boundaries
+            .get(face.index - faces.interior);
+        (cell.viscosity, cell.conductivity, cell.rt) =
+            (wall.viscosity, wall.conductivity, cell.rt + wall.recovery);
+    }
+    ViscousFace {
         cell,
         area: face.area,
         normal: normalised(face.area).0,
         given_velocity,
         given_rt,
+        given_heat_flux,
         centroid_offset: faces.centroid_offset(face.index),
-    })
+    }
 }

@@ -5,11 +5,14 @@ mod farfield;
 pub mod flux;
 pub mod ghosts;
 mod inlet;
+mod mass_flow;
 pub mod nonreflecting;
 mod outlet;
 pub mod points;
+mod reservoir;
 mod shock;
 mod state;
+pub mod surface;
 mod symmetry;
 mod transmissive;
 mod wall;
@@ -17,7 +20,7 @@ mod wall;
 pub use outlet::Backflow;
 
 use eider_core::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
-use eider_core::math::{add_scaled, dot};
+use eider_core::math::{add_scaled, dot, normalised, scale};
 use eider_core::parallel::View;
 
 use flux::{FacePoint, ViscousFace};
@@ -47,6 +50,11 @@ macro_rules! boundary_types {
             }
 
             #[inline(always)]
+            pub(crate) fn exterior<const D: usize>(self, at: &Contact<D>) -> Primitive<D> {
+                match self { $(Self::$variant => <$condition>::exterior(at)),* }
+            }
+
+            #[inline(always)]
             fn ghost_state<const D: usize>(self, at: &Contact<D>, wall_constant: f64) -> Primitive<D> {
                 match self {
                     $(Self::$variant => <$condition>::ghost_state(at, wall_constant)),*
@@ -54,7 +62,7 @@ macro_rules! boundary_types {
             }
 
             #[inline(always)]
-            fn viscous_flux<const D: usize>(self, face: &ViscousFace<D>) -> Conserved<D> {
+            pub(crate) fn viscous_flux<const D: usize>(self, face: &ViscousFace<D>) -> Conserved<D> {
                 match self {
                     $(Self::$variant => <$condition>::viscous_flux(face)),*
                 }
@@ -68,9 +76,12 @@ boundary_types! {
     Transmissive => transmissive::Transmissive,
     State => state::State,
     Farfield => farfield::Farfield,
-    AdiabaticWall => wall::Wall<false>,
-    IsothermalWall => wall::Wall<true>,
+    AdiabaticWall => wall::Wall<wall::Adiabatic>,
+    IsothermalWall => wall::Wall<wall::Isothermal>,
+    HeatedWall => wall::Wall<wall::Heated>,
     Inlet => inlet::Inlet,
+    Reservoir => reservoir::Reservoir,
+    MassFlow => mass_flow::MassFlow,
     Outlet => outlet::Outlet,
     NonreflectingInlet => nonreflecting::Nonreflecting<true>,
     NonreflectingOutlet => nonreflecting::Nonreflecting<false>,
@@ -184,6 +195,12 @@ impl Boundary {
         self.kind.properties()
     }
 
+    /// For a wall, whose parameter is 1 if so.
+    #[inline(always)]
+    pub(crate) fn has_wall_function(self) -> bool {
+        self.parameter > 0.0
+    }
+
     /// The condition at a later point of the same face.
     #[inline(always)]
     pub fn at_point(self, point: usize) -> Self {
@@ -228,10 +245,39 @@ impl<const D: usize> Contact<'_, D> {
     fn given(&self) -> Primitive<D> {
         self.boundaries.given(self.boundary)
     }
+
+    /// p + rho a u, which the sound wave that leaves keeps, and that impedance.
+    #[inline(always)]
+    fn outgoing_wave(&self) -> (f64, f64) {
+        let impedance = self.inside.density * self.gas.sound_speed(self.inside);
+        (
+            self.inside.pressure + impedance * dot(self.inside.velocity, self.normal),
+            impedance,
+        )
+    }
+
+    /// The unit vector of the prescribed velocity, or the inward normal if there is none, and the cosine between those.
+    #[inline(always)]
+    fn inflow_direction(&self) -> ([f64; D], f64) {
+        /// A direction that grazes the face still brings some gas.
+        const LEAST_COSINE: f64 = 0.01;
+        let given = self.given().velocity;
+        let direction = if dot(given, given) > 0.0 {
+            normalised(given).0
+        } else {
+            scale(-1.0, self.normal)
+        };
+        let (cosine, least) = (-dot(direction, self.normal), LEAST_COSINE);
+        if cosine >= least {
+            (direction, cosine)
+        } else {
+            (add_scaled(direction, cosine - least, self.normal), least)
+        }
+    }
 }
 
 /// The part of a velocity that lies in the plane with this unit normal.
 #[inline(always)]
-fn along<const D: usize>(velocity: [f64; D], normal: [f64; D]) -> [f64; D] {
+pub(crate) fn along<const D: usize>(velocity: [f64; D], normal: [f64; D]) -> [f64; D] {
     add_scaled(velocity, -dot(velocity, normal), normal)
 }

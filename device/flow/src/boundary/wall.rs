@@ -1,20 +1,43 @@
 //! A wall without slip. Of its prescribed state only the velocity, and perhaps the temperature, count.
 
+use core::marker::PhantomData;
+
 use eider_core::gas::{Conserved, Primitive};
-use eider_core::math::{add_scaled, scale};
+use eider_core::math::{add_scaled, dot, scale};
 
 use super::flux::ViscousFace;
 use super::symmetry::Symmetry;
 use super::{Condition, Contact, Properties, along};
 use crate::viscous::ViscousState;
 
-pub struct Wall<const IS_ISOTHERMAL: bool>;
+pub struct Wall<H>(PhantomData<H>);
 
-impl<const IS_ISOTHERMAL: bool> Condition for Wall<IS_ISOTHERMAL> {
+/// What a wall does with heat.
+pub trait Heat {
+    const HOLDS_TEMPERATURE: bool = false;
+    const HOLDS_FLUX: bool = false;
+}
+
+pub struct Adiabatic;
+pub struct Isothermal;
+/// Its heat flux, which has either sign, is its prescribed pressure less its density.
+pub struct Heated;
+
+impl Heat for Adiabatic {}
+
+impl Heat for Isothermal {
+    const HOLDS_TEMPERATURE: bool = true;
+}
+
+impl Heat for Heated {
+    const HOLDS_FLUX: bool = true;
+}
+
+impl<H: Heat> Condition for Wall<H> {
     const PROPERTIES: Properties = Properties {
         is_prescribed: true,
         is_no_slip: true,
-        conducts: IS_ISOTHERMAL,
+        conducts: H::HOLDS_TEMPERATURE || H::HOLDS_FLUX,
         ..Properties::CLOSED
     };
 
@@ -33,7 +56,7 @@ impl<const IS_ISOTHERMAL: bool> Condition for Wall<IS_ISOTHERMAL> {
             along(wall.velocity, at.normal),
         );
         // Mirroring the logarithm of the temperature keeps it positive.
-        let ratio = if IS_ISOTHERMAL {
+        let ratio = if H::HOLDS_TEMPERATURE {
             inside.rt() / (wall_constant * wall.rt())
         } else {
             1.0
@@ -48,7 +71,7 @@ impl<const IS_ISOTHERMAL: bool> Condition for Wall<IS_ISOTHERMAL> {
     #[inline(always)]
     fn viscous_flux<const D: usize>(face: &ViscousFace<D>) -> Conserved<D> {
         let velocity = along(face.given_velocity, face.normal);
-        let on_face = if IS_ISOTHERMAL {
+        let on_face = if H::HOLDS_TEMPERATURE {
             face.holding(velocity, face.given_rt)
         } else {
             ViscousState {
@@ -56,6 +79,10 @@ impl<const IS_ISOTHERMAL: bool> Condition for Wall<IS_ISOTHERMAL> {
                 ..face.holding(velocity, face.cell.rt)
             }
         };
-        on_face.flux(face.area)
+        let mut flux = on_face.flux(face.area);
+        if H::HOLDS_FLUX {
+            flux.energy -= face.given_heat_flux * dot(face.area, face.normal);
+        }
+        flux
     }
 }

@@ -70,6 +70,21 @@ impl Coefficients {
 }
 
 impl Flow {
+    /// Adds what eddies carry to each species' rho D.
+    #[inline(always)]
+    pub(crate) fn add_to_diffusivities(&self, cell: usize, eddies: f64, density: f64) {
+        /// Heat diffuses gamma times as fast at constant volume, and gamma is at most this.
+        const LARGEST_GAMMA: f64 = 5.0 / 3.0;
+        let own = Coefficients::new(self, cell);
+        for row in Coefficients::FIXED_ROWS..Coefficients::FIXED_ROWS + self.state.species {
+            own.set(row, own.get(row) + eddies);
+        }
+        own.set(
+            Coefficients::FASTEST,
+            own.get(Coefficients::FASTEST) + LARGEST_GAMMA * eddies / density,
+        );
+    }
+
     /// Of momentum, heat or any species.
     #[inline(always)]
     pub(crate) fn fastest_mixed_diffusivity(&self, cell: usize) -> f64 {

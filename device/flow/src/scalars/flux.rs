@@ -77,24 +77,32 @@ fn between_cells<const D: usize>(flow: &Flow, clock: &Clock, face: usize, scalar
     );
     let reach = dot(area, area) / dot(offset, area);
     let slope = fma(change - dot(gradient, offset), reach, dot(gradient, area));
-    let viscosity = |cell| flow.viscous_states.get::<D>(cell).viscosity;
-    let diffusivity = flow
-        .model
-        .scalars
-        .kinds
-        .get(scalar)
-        .diffusivity(0.5 * (viscosity(left) + viscosity(right)));
+    let kind = flow.model.scalars.kinds.get(scalar);
+    let diffusivity = 0.5
+        * (kind.diffusivity::<D>(flow, left, scalar) + kind.diffusivity::<D>(flow, right, scalar));
     fma(-diffusivity, slope, carried)
 }
 
-/// No scalar diffuses through a boundary.
+/// Only turbulence diffuses through a boundary, into a wall.
 #[inline(always)]
 fn through_boundary<const D: usize>(flow: &Flow, clock: &Clock, face: usize, scalar: usize) -> f64 {
     let (faces, mass) = (&flow.mesh.faces, flow.flux(0, face));
     let boundary = flow.boundaries.faces.get(face - faces.interior);
-    if mass >= 0.0 || !boundary.properties().brings_gas() {
-        let values = flow.scalar_values(clock, flow.state.input_level(clock), scalar);
-        return mass * values.get(faces.cells.get(face)[0] as usize);
+    let values = flow.scalar_values(clock, flow.state.input_level(clock), scalar);
+    let (own, enters) = (
+        values.get(faces.cells.get(face)[0] as usize),
+        mass < 0.0 && boundary.properties().brings_gas(),
+    );
+    if scalar < flow.turbulence_variables() {
+        let (value, conductance) = turbulence_at::<D>(flow, face, scalar);
+        return fma(
+            conductance,
+            own - value,
+            mass * if enters { value } else { own },
+        );
+    }
+    if !enters {
+        return mass * own;
     }
     let (rule, mut mean) = (faces.points.get(face)[0].rule::<D>(flow.mesh.order), 0.0);
     for point in 0..rule.point_count() {
@@ -105,4 +113,18 @@ fn through_boundary<const D: usize>(flow: &Flow, clock: &Clock, face: usize, sca
         mean = fma(rule.point(point).weight, given, mean);
     }
     mass * mean
+}
+
+/// A variable's value at a boundary face, and what diffuses out for each unit by which its cell has more.
+#[inline(always)]
+pub(crate) fn turbulence_at<const D: usize>(
+    flow: &Flow,
+    face: usize,
+    variable: usize,
+) -> (f64, f64) {
+    let (faces, boundaries) = (&flow.mesh.faces, flow.model.turbulence.boundaries);
+    let (value, diffusivity) = boundaries.get_with(face - faces.interior, |at| {
+        (at.values[variable], at.diffusivities[variable])
+    });
+    (value, diffusivity * faces.reach::<D>(face))
 }

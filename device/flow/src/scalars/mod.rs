@@ -6,6 +6,7 @@
 pub mod flux;
 mod passive;
 pub mod slopes;
+mod turbulent;
 
 use eider_core::clock::Clock;
 use eider_core::parallel::View;
@@ -31,10 +32,8 @@ macro_rules! scalar_kinds {
             }
 
             #[inline(always)]
-            fn diffusivity(self, viscosity: f64) -> f64 {
-                match self {
-                    $(Self::$variant => <$equation>::diffusivity(viscosity)),*
-                }
+            pub(crate) fn diffusivity<const D: usize>(self, flow: &Flow, cell: usize, index: usize) -> f64 {
+                match self { $(Self::$variant => <$equation>::diffusivity::<D>(flow, cell, index)),* }
             }
 
             #[inline(always)]
@@ -49,13 +48,15 @@ macro_rules! scalar_kinds {
 
 scalar_kinds! {
     Passive => passive::Passive,
+    SignedTurbulence => turbulent::Turbulent<false>,
+    PositiveTurbulence => turbulent::Turbulent<true>,
 }
 
 trait Equation {
     const PROPERTIES: Properties;
 
-    /// Gamma, given the viscosity with its sub-grid part. The time step allows for up to 4/3 of that.
-    fn diffusivity(viscosity: f64) -> f64;
+    /// Gamma in a cell. An explicit step allows for up to 4/3 of its viscosity.
+    fn diffusivity<const D: usize>(flow: &Flow, cell: usize, index: usize) -> f64;
 
     /// In unit volume and time, for the scalar with this index.
     fn source<const D: usize>(at: &SourceCell<D>, index: usize) -> f64;

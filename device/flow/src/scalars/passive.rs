@@ -1,6 +1,7 @@
 //! A dye, which has no source and diffuses as momentum does.
 
 use super::{Equation, Properties};
+use crate::Flow;
 use crate::sources::SourceCell;
 
 pub struct Passive;
@@ -12,8 +13,8 @@ impl Equation for Passive {
     };
 
     #[inline(always)]
-    fn diffusivity(viscosity: f64) -> f64 {
-        viscosity
+    fn diffusivity<const D: usize>(flow: &Flow, cell: usize, _: usize) -> f64 {
+        flow.viscous_states.get::<D>(cell).viscosity
     }
 
     #[inline(always)]

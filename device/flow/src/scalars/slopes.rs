@@ -47,7 +47,7 @@ impl<const D: usize> Slope<D> {
     }
 
     #[inline(always)]
-    fn write(&self, flow: &Flow, scalar: usize, cell: usize) {
+    pub(crate) fn write(&self, flow: &Flow, scalar: usize, cell: usize) {
         let (rows, stride) = Self::place(flow, scalar, cell);
         for axis in 0..D {
             rows.set(axis * stride, self.gradient[axis]);
@@ -76,7 +76,7 @@ pub fn scalar_slopes<const D: usize>(arguments: &GradientArguments, team: Team) 
             continue;
         }
         let (cell, table) = (batch.cell(place), tables.of_cell(&batch, place));
-        for scalar in 0..flow.model.scalars.count() {
+        for scalar in flow.turbulence_variables()..flow.model.scalars.count() {
             let values = flow.scalar_values(&clock, flow.state.input_level(&clock), scalar);
             let (mut in_frame, mut room) = ([0.0; D], [0.0; 2]);
             for entry in 0..table.label(Layout::CENTRAL_SIZE) {

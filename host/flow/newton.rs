@@ -1,0 +1,256 @@
+//! Implicit steps by Newton's method, with GMRES on differences of the true residual.
+//!
+//! A steady step is one iteration in pseudo-time (Kelley and Keyes 1998). A step in time is the
+//! L-stable scheme of two stages of Alexander (1977), which needs nothing of the step before.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use eider_core::clock::{Clock, Status, counter};
+use eider_flow::implicit::Control;
+
+use super::implicit::Programs;
+use crate::backend::Timing;
+use crate::error::Result;
+use crate::linear::tune;
+use crate::ranks::Reduction;
+use crate::time::{Integrator, Timekeeper};
+
+/// How often a steady step is tried again, and what its Courant numbers are multiplied by each time.
+const MOST_RETRIES: usize = 16;
+const RETREAT: f64 = 0.1;
+/// The shares of a direction that are tried.
+const SHARES: [f64; 3] = [1.0, 0.5, 0.25];
+
+/// The share of a step in time that each stage takes implicitly.
+const IMPLICIT_SHARE: f64 = 1.0 - FRAC_1_SQRT_2;
+/// A stage is solved when its residual has fallen to the first share. If the iterations run out, the second will do.
+const STAGE_TOLERANCES: [f64; 2] = [1e-5, 1e-3];
+const MOST_STAGE_ITERATIONS: usize = 12;
+const STAGE_FORCING: f64 = 3e-3;
+const MOST_HALVINGS: u64 = 10;
+/// A cell's weighted residual is no better known than this.
+const ROUND_OFF: f64 = 1e-14;
+
+pub struct Newton {
+    pub programs: Programs,
+    pub total_cells: u64,
+}
+
+impl Integrator for Newton {
+    fn advance(&self, time: &mut Timekeeper, attempts: u64) -> Result<()> {
+        time.world.clone().in_lockstep(|| {
+            for _ in 0..attempts {
+                if self.begin(time)? {
+                    self.attempt(time)?;
+                }
+            }
+            self.empty_lists(time)
+        })
+    }
+
+    /// It times one iteration of GMRES, which is most of a step.
+    fn profile(&self, time: &mut Timekeeper) -> Result<Vec<Timing>> {
+        time.world.clone().in_lockstep(|| {
+            let programs = &self.programs;
+            self.begin(time)?;
+            programs.control.write(
+                0,
+                &[Control {
+                    courant_factor: 1.0,
+                    begins: 1,
+                    ..Control::default()
+                }],
+            )?;
+            let mut timings = programs.linearise_start.profile()?;
+            timings.extend(programs.factor.profile()?);
+            programs.gmres.start(1, 1.0 / programs.gmres.norm()?, &[])?;
+            timings.extend(programs.gmres.iterate.profile()?);
+            self.empty_lists(time).map(|()| timings)
+        })
+    }
+}
+
+impl Newton {
+    /// Those of troubled cells and shocks, which an explicit update would have emptied.
+    fn empty_lists(&self, time: &Timekeeper) -> Result<()> {
+        [counter::TROUBLED, counter::IN_SHOCK]
+            .into_iter()
+            .try_for_each(|list| time.counters.write(list, &[0]))
+    }
+
+    /// Says whether there is a step to take.
+    fn begin(&self, time: &mut Timekeeper) -> Result<bool> {
+        if time.now.is_running() {
+            self.empty_lists(time)?;
+            self.programs.begin.run()?;
+            time.read()?;
+        }
+        Ok(time.now.is_running())
+    }
+
+    fn attempt(&self, time: &mut Timekeeper) -> Result<()> {
+        let is_solved = if time.now.is_steady() {
+            self.step_in_pseudo_time(time)?
+        } else {
+            self.step_in_time(time)?
+        };
+        let mut bad_boundary = time.counters.read(counter::BAD_BOUNDARY, 1)?;
+        time.world.reduce_at_once(&mut bad_boundary, Reduction::Min);
+        if is_solved || bad_boundary != [u64::MAX] {
+            self.programs.finish.run()?;
+            return time.read();
+        }
+        let now = time.now;
+        time.set(if now.is_steady() || now.halvings == MOST_HALVINGS {
+            Clock {
+                status: Status::NonPhysical,
+                ..now
+            }
+        } else {
+            Clock {
+                halvings: now.halvings + 1,
+                repeated_steps: now.repeated_steps + 1,
+                ..now
+            }
+        })
+    }
+
+    /// The norm of what this share of the direction lacks.
+    fn try_share(&self, control: Control, share: f64) -> Result<f64> {
+        self.programs
+            .control
+            .write(0, &[Control { share, ..control }])?;
+        self.programs.trial.run()?;
+        self.programs.gmres.norm()
+    }
+
+    /// The first share whose norm is within a bound, with that norm.
+    fn search_line(&self, control: Control, bound: f64) -> Result<Option<(f64, f64)>> {
+        for share in SHARES {
+            let norm = self.try_share(control, share)?;
+            if norm <= bound {
+                return Ok(Some((share, norm)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn noise(&self) -> f64 {
+        ROUND_OFF * (self.total_cells as f64).sqrt()
+    }
+
+    fn step_in_pseudo_time(&self, time: &mut Timekeeper) -> Result<bool> {
+        let (programs, mut control) = (
+            &self.programs,
+            Control {
+                courant_factor: 1.0,
+                begins: 1,
+                ..Control::default()
+            },
+        );
+        for retry in 0..MOST_RETRIES {
+            if retry > 0 {
+                control.courant_factor *= RETREAT;
+                self.begin(time)?;
+            }
+            programs.control.write(0, &[control])?;
+            programs.linearise_start.run()?;
+            programs.factor.run()?;
+            let norm = programs.gmres.norm()?;
+            let solved = programs.gmres.solve(norm, tune("FORCING", 0.1))?;
+            let found = if solved.reduction < tune("LINFAIL", 0.9) {
+                self.search_line(control, tune("BOUND", 1.5) * norm + self.noise())?
+            } else {
+                None
+            };
+            if tune("LOG", 0.0) > 0.0 {
+                eprintln!(
+                    "{:4} res {:.2e} norm {norm:.2e} its {:2} red {:.2} {:.2?}",
+                    time.now.step,
+                    time.now.residual,
+                    solved.iterations,
+                    solved.reduction,
+                    found.map(|(share, left)| (share, left / norm))
+                );
+            }
+            if let Some((share, left)) = found {
+                control.courant_factor *= if solved.reduction > tune("LINPOOR", 0.3) || share < 1.0
+                {
+                    tune("SHRINK", 0.5)
+                } else if left < tune("GOOD", 0.3) * norm {
+                    tune("FAST", 3.0)
+                } else if left < tune("FAIR", 0.8) * norm {
+                    tune("GROW", 1.5)
+                } else {
+                    tune("HOLD", 1.0)
+                };
+                programs.control.write(0, &[control])?;
+                return time
+                    .set(Clock {
+                        repeated_steps: time.now.repeated_steps + retry as u64,
+                        ..time.now
+                    })
+                    .map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn step_in_time(&self, time: &mut Timekeeper) -> Result<bool> {
+        let (whole, mut is_solved) = (time.now, true);
+        let control = Control {
+            per_step: 1.0 / (IMPLICIT_SHARE * whole.dt),
+            ..Control::default()
+        };
+        self.programs.control.write(0, &[Control::default()])?;
+        self.programs.linearise_start.run()?;
+        for (share, extrapolation) in [(IMPLICIT_SHARE, 0.0), (1.0, 1.0 / IMPLICIT_SHARE - 1.0)] {
+            time.set(Clock {
+                dt: share * whole.dt,
+                ..whole
+            })?;
+            is_solved = is_solved
+                && self.solve_stage(Control {
+                    extrapolation,
+                    ..control
+                })?;
+        }
+        Ok(is_solved)
+    }
+
+    /// It starts from the state that was linearised last, and ends with its solution as that.
+    fn solve_stage(&self, control: Control) -> Result<bool> {
+        let programs = &self.programs;
+        self.try_share(control, 0.0)?;
+        programs.control.write(
+            0,
+            &[Control {
+                begins: 1,
+                ..control
+            }],
+        )?;
+        programs.linearise_trial.run()?;
+        let first = programs.gmres.norm()?;
+        let ([tight, loose], mut norm) = (
+            STAGE_TOLERANCES.map(|share| share * first + self.noise()),
+            first,
+        );
+        for iteration in 0..MOST_STAGE_ITERATIONS {
+            if norm <= tight {
+                break;
+            }
+            if iteration % 3 == 0 {
+                programs.factor.run()?;
+            }
+            programs
+                .gmres
+                .solve(norm, STAGE_FORCING.max(0.5 * tight / norm))?;
+            if self.search_line(control, norm)?.is_none() {
+                return self.try_share(control, 0.0).map(|_| norm <= loose);
+            }
+            programs.linearise_trial.run()?;
+            norm = programs.gmres.norm()?;
+        }
+        Ok(norm <= loose)
+    }
+}

@@ -1,0 +1,109 @@
+//! Gathers the faces of the boundaries that a case wants to see.
+
+use bytemuck::Zeroable;
+use eider_core::math::{length, scale};
+use eider_flow::boundary::surface::SurfaceValues;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::FlowSolver;
+use super::fields::SURFACE_VALUES;
+use crate::error::Result;
+use crate::fields::{Surface, SurfaceFace};
+use crate::monitors::Patch;
+use crate::solver::Solver;
+
+impl FlowSolver {
+    /// Collective. It follows a look.
+    pub(super) fn gather_surface(&self, patch: &Patch) -> Result<Surface> {
+        let (mesh, world) = (&self.mesh, self.world());
+        let values = self
+            .setup
+            .fields
+            .array::<SurfaceValues>(SURFACE_VALUES)
+            .read_all()?;
+        let (ambient, per_dynamic) = self
+            .case
+            .reference
+            .map_or((f64::NAN, f64::NAN), |reference| {
+                (reference.pressure, 1.0 / reference.dynamic_pressure())
+            });
+        let mut outgoing = vec![Vec::new(); world.size()];
+        for face in &patch.faces {
+            let (side, found) = (
+                mesh.faces[self.setup.boundary_faces[face.place].0 as usize].left,
+                values[face.place],
+            );
+            let ([x, y, z], [along_x, along_y, along_z]) =
+                (face.centre, scale(per_dynamic, found.shear_stress));
+            let (temperature, cp) = (
+                found.temperature / self.case.gas.gas_constant,
+                per_dynamic * (found.pressure - ambient),
+            );
+            let mut row = SurfaceFace {
+                key: [mesh.global_ids[side.cell as usize], side.face.into()],
+                values: [
+                    x,
+                    y,
+                    z,
+                    length(face.area),
+                    found.pressure,
+                    temperature,
+                    cp,
+                    along_x,
+                    along_y,
+                    along_z,
+                    found.y_plus,
+                    found.heat_flux,
+                ],
+                ..SurfaceFace::zeroed()
+            };
+            for (corner, node) in mesh.face_nodes(side).enumerate() {
+                (row.nodes[corner], row.corners[corner]) =
+                    (mesh.global_nodes[node as usize], mesh.nodes[node as usize]);
+                row.corner_count += 1;
+            }
+            outgoing[0].push(row);
+        }
+        let mut faces = world.all_to_all(outgoing)?.concat();
+        faces.sort_unstable_by_key(|face| face.key);
+        Ok(Surface {
+            name: patch.name.clone(),
+            faces: if mesh.dimension == 2 {
+                chained(faces)
+            } else {
+                faces
+            },
+        })
+    }
+}
+
+/// Puts segments end to end, with the gas on their left. A loop starts where x is largest, as at a trailing edge.
+fn chained(faces: Vec<SurfaceFace>) -> Vec<SurfaceFace> {
+    let ends: FxHashSet<_> = faces.iter().map(|face| face.nodes[1]).collect();
+    let starting_at: FxHashMap<_, usize> =
+        faces.iter().map(|face| face.nodes[0]).zip(0..).collect();
+    let mut starts: Vec<_> = (0..faces.len()).collect();
+    let order = |&index: &usize| {
+        let (is_inner, x) = (
+            ends.contains(&faces[index].nodes[0]),
+            faces[index].corners[0][0],
+        );
+        (is_inner, if is_inner { -x } else { x })
+    };
+    starts.sort_by(|one, other| {
+        order(one)
+            .0
+            .cmp(&order(other).0)
+            .then(order(one).1.total_cmp(&order(other).1))
+    });
+    let (mut is_taken, mut chain) = (vec![false; faces.len()], Vec::new());
+    for start in starts {
+        let mut next = Some(start);
+        while let Some(index) = next.filter(|&index| !is_taken[index]) {
+            is_taken[index] = true;
+            chain.push(faces[index]);
+            next = starting_at.get(&faces[index].nodes[1]).copied();
+        }
+    }
+    chain
+}
