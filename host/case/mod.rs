@@ -26,6 +26,7 @@ use reader::Section;
 use tables::state::Fluid;
 use tables::{boundary, gas, mesh, rans, reference, run, scalars, sources};
 
+pub use profile::Profile;
 pub use schema::schema;
 pub use settings::*;
 pub use tables::AXES;

@@ -16,10 +16,10 @@ macro_rules! examples {
 
 /// Those that need no mesh file.
 const EXAMPLES: &[(&str, &str)] = examples! {
-    "acoustic_pulse" "brio_wu" "cellular_detonation" "couette" "detonation" "double_mach"
-    "field_loop" "flame" "linear_wave" "magnetised_blast" "orszag_tang" "quadrants"
+    "acoustic_pulse" "aerofoil" "brio_wu" "cellular_detonation" "couette" "detonation" "double_mach"
+    "field_loop" "flame" "flat_plate" "linear_wave" "magnetised_blast" "orszag_tang" "quadrants"
     "reactive_shock_tube" "sedov" "sod" "taylor_green" "thin_layer" "viscous_shock_tube"
-    "vortex" "wave" "wedge"
+    "vortex" "wave" "wedge" "wing"
 };
 
 #[derive(clap::Args)]

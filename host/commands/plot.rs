@@ -1,4 +1,4 @@
-//! `eider plot`: a picture of a run's last snapshot or of its history.
+//! `eider plot`: a picture of a run's last snapshot, of a surface or of its history.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,17 +15,20 @@ pub struct Options {
     /// The output folder of a run
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The PNG file to write [default: DIR/<field>.png or DIR/history-<column>.png]
+    /// The PNG file to write [default: DIR/<field>.png, DIR/<surface>-<field>.png or DIR/history-<column>.png]
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
-    /// A field; a vector gives its magnitude, and velocity_x and so on a component
-    #[arg(long, value_name = "NAME", default_value = "rho")]
-    field: String,
-    /// Where to cut a 3D mesh, as in y=0.5 [default: the middle z]
+    /// A field; a vector gives its magnitude, and velocity_x and so on a component [default: rho, or cp on a surface]
+#[arg(long, value_name = "NAME")] field: Option<String>,
+/// Draw the field along one of the case's surfaces
+#[arg(long, value_name = "NAME")] surface: Option<String>,
+/// Lay the points of a file over a curve
+#[arg(long, value_name = "FILE.csv")] against: Option<PathBuf>,
+    /// Where to cut a 3D mesh, as in y=0.5 [default: the middle z, or a surface's mid-span]
     #[arg(long, value_name = "AXIS=POSITION")]
     slice: Option<Plane>,
     /// Draw a column of the history instead
-    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["field", "slice"])]
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["field", "slice", "surface"])]
     history: Option<String>,
     /// Limits of the horizontal and the vertical axis
     #[arg(long, value_names = ["X0", "X1", "Y0", "Y1"], allow_hyphen_values = true, action = ArgAction::Set)]
@@ -35,22 +38,23 @@ pub struct Options {
     range: Vec<f64>,
 }
 
+impl Options {
+fn field(&self) -> &str { self.field.as_deref().unwrap_or(if self.surface.is_some() { "cp" } else { "rho" }) }
+}
+
 pub fn plot(options: &Options) -> Result<()> {
     let limits = Limits {
         window: intervals(&options.window, "--window")?,
         range: intervals(&options.range, "--range")?.map(|[range]| range),
     };
     let path = destination(options)?;
-    let picture = match &options.history {
-        Some(column) => plot::history(&output::read_history(&options.folder)?, column, limits)?,
-        None => plot::snapshot(
-            &Snapshot::last(&options.folder)?,
-            &options.field,
-            options.slice,
-            limits,
-        )?,
-    };
-    save(&picture, &path)?;
+    let (folder, field, against) = (&options.folder, options.field(), options.against.as_deref());
+let picture = match (&options.history, &options.surface) {
+    (Some(column), _) => plot::history(&output::read_history(folder)?, column, limits, against)?,
+    (_, Some(boundary)) => plot::surface(&Snapshot::last_of_surface(folder, boundary)?, boundary, field, options.slice, limits, against)?,
+    _ => plot::snapshot(&Snapshot::last(folder)?, field, options.slice, limits, against)?,
+};
+save(&picture, &path)?;
     print(path.display())
 }
 
@@ -70,11 +74,12 @@ fn intervals<const N: usize>(ends: &[f64], option: &str) -> Result<Option<[Inter
 
 fn destination(options: &Options) -> Result<PathBuf> {
     let Some(path) = &options.to else {
-        let stem = options
-            .history
-            .as_ref()
-            .map_or(options.field.clone(), |column| format!("history-{column}"));
-        // A column may bear a boundary's name, which can hold anything.
+        let stem = match (&options.history, &options.surface) {
+    (Some(column), _) => format!("history-{column}"),
+    (_, Some(boundary)) => format!("{boundary}-{}", options.field()),
+    _ => options.field().to_owned(),
+};
+// A column may bear a boundary's name, which can hold anything.
         let stem = stem.replace(
             |letter: char| !letter.is_alphanumeric() && letter != '-',
             "_",

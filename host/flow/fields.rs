@@ -86,7 +86,7 @@ pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
         case.rans.map(|_| FieldSpec::new::<AtBoundary>(TURBULENCE_AT_BOUNDARIES, BoundaryFaces, 1)),
         case.rans.map(|_| numbers(WALL_DISTANCES, OwnedCells, 1)),
         FieldSpec::new::<SurfaceValues>(SURFACE_VALUES, BoundaryFaces, 1).only_if(!case.output.surfaces.is_empty()),
-        numbers(COURANTS, OwnedCells, 1).laid_out(Layout::Rows, 2).with_columns(Role::Auxiliary, [("courant", 0)])
+        numbers(COURANTS, Slots, 1).laid_out(Layout::Rows, 2).in_halo(0..1).with_columns(Role::Auxiliary, [("courant", 0)])
             .only_if(case.is_implicit() && case.time.steady.is_some()),
     ];
     let mut specs = solution(case, dimension);

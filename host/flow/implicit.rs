@@ -35,7 +35,7 @@ pub fn bytes_per_cell(case: &Case, dimension: usize, faces: usize) -> usize {
 
 pub struct Programs {
     pub control: Slice<Control>,
-    pub rates: Slice<f64>,
+    pub rates: Slice<f64>, pub courants: Slice<f64>,
     pub vectors: Vectors,
     pub gmres: Gmres,
     /// Finds the rates at the step's start, sizes the step, and judges a steady run.
@@ -69,10 +69,8 @@ impl Programs {
             &vectors,
             device,
         )?;
-        let defaults = [
-            0.0, 0.0, 0.2, 1.0, 2.0, 0.3, 3.0, 0.0, 0.3, 0.0, 0.02, 0.05, 1.0, 0.0, 0.0, 0.0,
-        ];
-        let arguments = arguments!(NewtonArguments {
+        let defaults = [0.3, 0.01, 0.2, 0.3, 1.0, 0.3, 3.0, 1.0, 0.3, 0.0, 0.02, 0.05, 1.0, 1e30, 0.0, 0.3];
+let arguments = arguments!(NewtonArguments {
             flow: setup.first.flow,
             control,
             rates,
@@ -161,7 +159,7 @@ impl Programs {
                     kernels::assess(dimension),
                 ))?,
                 finish: device.prepare(finish)?,
-                control,
+                courants: setup.fields.array(COURANTS), control,
                 rates,
                 vectors,
                 gmres,

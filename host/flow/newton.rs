@@ -159,7 +159,7 @@ impl Newton {
             let norm = programs.gmres.norm()?;
             let solved = programs.gmres.solve(norm, tune("FORCING", 0.1))?;
             let found = if solved.reduction < tune("LINFAIL", 0.9) {
-                self.search_line(control, tune("BOUND", 1.5) * norm + self.noise())?
+                self.search_line(control, tune("BOUND", 10.0) * norm + self.noise())?
             } else {
                 None
             };
@@ -182,9 +182,12 @@ impl Newton {
                 } else if left < tune("FAIR", 0.8) * norm {
                     tune("GROW", 1.5)
                 } else {
-                    tune("HOLD", 1.0)
+                    if left < tune("POOR", 3.0) * norm { tune("HOLD", 1.2) } else { tune("BAD", 0.7) }
                 };
-                programs.control.write(0, &[control])?;
+                control.tolerated = tune("TOL", 0.2) * norm + self.noise();
+control.most_courant = (if left < (1.3 * solved.reduction + 0.01) * norm * tune("LIN", 1.0) { 1e12 } else { tune("CAP", 100.0) } / libm::pow(time.now.residual, tune("POW", 2.0))).min(1e12);
+if tune("LOG", 0.0) > 0.0 { let c = programs.courants.read_all()?; let n = c.len() / 2; let c = &c[time.now.level * n..][..n]; eprintln!("   cfl {:.1e} min {:.1e}", (c.iter().map(|c| c.ln()).sum::<f64>() / n as f64).exp(), c.iter().fold(1e99f64, |a, &b| a.min(b))); }
+programs.control.write(0, &[control])?;
                 return time
                     .set(Clock {
                         repeated_steps: time.now.repeated_steps + retry as u64,

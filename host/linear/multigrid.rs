@@ -124,9 +124,9 @@ impl Multigrid {
         }
         for (depth, level) in levels.iter().enumerate().rev() {
             let sweeps = if depth == 0 {
-                tune("SWEEPS", 2.0)
+                tune("SWEEPS", 3.0)
             } else {
-                tune("CSWEEPS", 2.0)
+                tune("CSWEEPS", 4.0)
             } as usize;
             for colour in std::iter::repeat_n(&level.colours, sweeps).flatten() {
                 let arguments = arguments!(LineArguments {

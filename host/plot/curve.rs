@@ -1,5 +1,6 @@
 //! A line through points: a profile or a history.
 
+use std::path::Path;
 use eider_core::math::{add_scaled, subtract};
 
 use super::Limits;
@@ -7,10 +8,12 @@ use super::axis::{Axis, Interval, Scale};
 use super::canvas::{Figure, Picture};
 use super::palette::Colour;
 use super::raster::{Point, Raster, Segment};
+use crate::case::Profile;
 use crate::error::{Error, Result};
 
 const SIZE: [u32; 2] = [900, 560];
 pub const COLOUR: Colour = [31, 90, 166];
+pub const DATA_COLOUR: Colour = [214, 96, 39];
 /// In pixels.
 const HALF_WIDTH: f64 = 1.25;
 /// In pixels, for a point that no line reaches.
@@ -20,7 +23,7 @@ const MARGIN: f64 = 0.05;
 
 pub struct Curve<'a> {
     pub labels: [&'a str; 2],
-    /// From left to right. The line breaks at values that the scale cannot show.
+    /// In order along the line. It breaks at values that the scale cannot show.
     pub points: Vec<Point>,
     /// Of the horizontal axis.
     pub extent: Interval,
@@ -29,8 +32,11 @@ pub struct Curve<'a> {
 }
 
 impl Curve<'_> {
-    pub fn draw(&self, title: &str, limits: Limits) -> Result<Picture> {
-        let axes = self.axes(limits)?;
+    /// The points of the file `against` are drawn as dots.
+pub fn draw(&self, title: &str, limits: Limits, against: Option<&Path>) -> Result<Picture> {
+let read = |path| Profile::read_points(path, self.labels.map(|label| label.trim_matches('|')));
+let data = against.map(read).transpose()?.unwrap_or_default();
+let axes = self.axes(limits, &data)?;
         let place = |point: &Point| {
             [0, 1].map(|axis| axes[axis].fraction(point[axis]) * f64::from(SIZE[axis]))
         };
@@ -44,7 +50,12 @@ impl Curve<'_> {
                 raster.fill(&stroke(pair[0], pair[1], HALF_WIDTH), COLOUR);
             }
         }
-        let figure = Figure {
+        for point in data.iter().map(place).filter(|point| point.iter().all(|coordinate| coordinate.is_finite())) {
+    raster.fill(&stroke(point, point, HALF_DOT), DATA_COLOUR);
+}
+let named = against.and_then(Path::file_name).map(|name| format!("{title}; dots: {}", name.display()));
+let title = named.as_deref().unwrap_or(title);
+let figure = Figure {
             title,
             axes,
             size: SIZE,
@@ -54,12 +65,12 @@ impl Curve<'_> {
         figure.draw()
     }
 
-    fn axes(&self, limits: Limits) -> Result<[Axis<'_>; 2]> {
+    fn axes(&self, limits: Limits, data: &[Point]) -> Result<[Axis<'_>; 2]> {
         let across = limits
             .window
             .map_or(self.extent.drawable(), |[across, _]| across);
         let given = limits.range.or(limits.window.map(|[_, up]| up));
-        let values = self.points.iter().map(|point| point[1]);
+        let values = self.points.iter().chain(data).map(|point| point[1]);
         let interval = match (self.scale, given) {
             (Scale::Logarithmic, Some(given)) if given.lower <= 0.0 => {
                 return Err(

@@ -8,15 +8,18 @@ mod palette;
 mod quantity;
 mod raster;
 mod section;
+mod surface;
 #[cfg(test)]
 mod tests;
 
 pub use axis::Interval;
 pub use canvas::Picture;
 pub use section::Plane;
+pub use surface::surface;
 
 pub use canvas::{FONT, load_font};
 
+use std::path::Path;
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, number};
 use crate::output::{Column, Snapshot};
@@ -37,9 +40,7 @@ pub struct Limits {
 pub fn snapshot(
     snapshot: &Snapshot,
     name: &str,
-    slice: Option<Plane>,
-    limits: Limits,
-) -> Result<Picture> {
+    slice: Option<Plane>, limits: Limits, against: Option<&Path>) -> Result<Picture> {
     let (nodes, cells, dimension) = (&snapshot.nodes, &snapshot.cells, snapshot.dimension());
     if slice.is_some() && dimension < 3 {
         return Err(
@@ -48,10 +49,13 @@ pub fn snapshot(
                 .help("leave the option out"),
         );
     }
-    let (label, values) = quantity::read(snapshot, name)?;
+    if against.is_some() && dimension > 1 {
+    return Err(Error::input(format!("a field on a {dimension}D mesh is no curve")).at("--against").help("use it with --surface or --history"));
+}
+let (label, values) = quantity::read(snapshot, name)?;
     let title = format!("{label} at t = {}", number(snapshot.time));
     match dimension {
-        1 => profile(snapshot, &label, &values).draw(&title, limits),
+        1 => profile(snapshot, &label, &values).draw(&title, limits, against),
         2 => field::draw(
             &Section::whole(nodes, cells),
             &values,
@@ -60,7 +64,7 @@ pub fn snapshot(
             limits,
         ),
         _ => {
-            let plane = slice.unwrap_or_else(|| Plane::middle(nodes));
+            let plane = slice.unwrap_or_else(|| Plane::middle(nodes, 2));
             let section = Section::slice(nodes, cells, plane)?;
             field::draw(
                 &section,
@@ -74,7 +78,7 @@ pub fn snapshot(
 }
 
 /// The column called `name` against time, or against step if time stands still.
-pub fn history(columns: &[Column], name: &str, limits: Limits) -> Result<Picture> {
+pub fn history(columns: &[Column], name: &str, limits: Limits, against: Option<&Path>) -> Result<Picture> {
     let find = |name: &str| {
         let names: Vec<&str> = columns.iter().map(|column| &*column.name).collect();
         quantity::position("column", name, &names).map(|index| &columns[index])
@@ -96,7 +100,7 @@ pub fn history(columns: &[Column], name: &str, limits: Limits) -> Result<Picture
             Scale::Linear
         },
     };
-    curve.draw(&format!("{name} against {}", abscissa.name), limits)
+    curve.draw(&format!("{name} against {}", abscissa.name), limits, against)
 }
 
 fn profile<'a>(snapshot: &Snapshot, label: &'a str, values: &[f64]) -> Curve<'a> {

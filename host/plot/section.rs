@@ -17,20 +17,14 @@ const NUDGE: f64 = 1e-9;
 
 /// Where the coordinate `axis` is `position`.
 #[derive(Clone, Copy, Debug)]
-pub struct Plane {
-    axis: usize,
-    position: f64,
-}
+pub struct Plane { pub(super) axis: usize, pub(super) position: f64 }
 
 impl Plane {
-    /// Half way along z.
-    pub fn middle(nodes: &[Vector]) -> Self {
-        let Interval { lower, upper } = extent(nodes, 2);
-        Self {
-            axis: 2,
-            position: lower.midpoint(upper),
-        }
-    }
+    /// Half way along an axis.
+pub fn middle(nodes: &[Vector], axis: usize) -> Self {
+    let Interval { lower, upper } = extent(nodes, axis);
+    Self { axis, position: lower.midpoint(upper) }
+}
 }
 
 impl FromStr for Plane {
@@ -56,7 +50,7 @@ impl Display for Plane {
 pub struct Section<'a> {
     nodes: &'a [Vector],
     cells: &'a [Cell],
-    cut: Option<Plane>,
+    pub(super) cut: Option<Plane>,
     /// The coordinates that run to the right and upwards.
     pub axes: [usize; 2],
 }
@@ -148,6 +142,6 @@ impl<'a> Section<'a> {
     }
 }
 
-fn extent(nodes: &[Vector], axis: usize) -> Interval {
+pub(super) fn extent(nodes: &[Vector], axis: usize) -> Interval {
     Interval::around(nodes.iter().map(|node| node[axis]))
 }

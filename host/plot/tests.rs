@@ -54,13 +54,13 @@ fn folder(keys: &str, density: fn(Vector) -> f64) -> TempDir {
 
 fn draw(root: &TempDir, name: &str, slice: Option<&str>, limits: Limits) -> Result<Picture> {
     let slice = slice.map(|text| text.parse().unwrap());
-    snapshot(&Snapshot::last(root.path())?, name, slice, limits)
+    snapshot(&Snapshot::last(root.path())?, name, slice, limits, None)
 }
 
 fn draw_history(text: &str, name: &str, limits: Limits) -> Result<Picture> {
     let root = tempdir().unwrap();
     fs::write(root.path().join("history.csv"), text).unwrap();
-    history(&read_history(root.path())?, name, limits)
+    history(&read_history(root.path())?, name, limits, None)
 }
 
 fn window(across: [f64; 2], up: [f64; 2]) -> Limits {

@@ -25,18 +25,18 @@ pub struct Header {
 }
 
 impl Header {
-    /// The line with an x that stands over numbers. It may be a comment, as NumPy writes it.
+    /// The line with the name `along` that stands over numbers. It may be a comment, as NumPy writes it.
     /// Failing that, it is the first that is no comment.
-    pub fn find(lines: &[(usize, &str)], splitter: &mut Splitter) -> Option<Self> {
+    pub fn find(lines: &[(usize, &str)], along: &str, splitter: &mut Splitter) -> Option<Self> {
         let mut found: Option<Self> = None;
         for (index, &(line, text)) in lines.iter().enumerate() {
             if let Some(header) = found.as_mut().filter(|_| !is_comment(text)) {
                 let items = splitter.split(text, header.separator);
-                let x = header.column_of_x().and_then(|column| items.get(column));
+                let x = header.column_of(along).and_then(|column| items.get(column));
                 if x.is_some_and(|x| is_number(x)) {
                     break;
                 } else if x
-                    .is_some_and(|x| super::units::factor("x", bare(x)).is_some() && !x.is_empty())
+                    .is_some_and(|x| super::units::factor(along, bare(x)).is_some() && !x.is_empty())
                 {
                     let units = header.units.iter_mut().zip(&items);
                     units.for_each(|(unit, item)| *unit = bare(item).into());
@@ -45,7 +45,7 @@ impl Header {
                 }
             }
             let own = Self::new(line, text, index + 1, splitter);
-            if own.column_of_x().is_some()
+            if own.column_of(along).is_some()
                 && (!is_comment(text)
                     || found
                         .as_ref()
@@ -118,10 +118,10 @@ impl Header {
         }
     }
 
-    fn column_of_x(&self) -> Option<usize> {
+    fn column_of(&self, along: &str) -> Option<usize> {
         self.names
             .iter()
-            .position(|name| name.eq_ignore_ascii_case("x"))
+            .position(|name| name.eq_ignore_ascii_case(along))
     }
 }
 

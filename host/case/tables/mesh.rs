@@ -12,9 +12,10 @@ use crate::error::{Error, Result};
 
 #[rustfmt::skip]
 pub const KEYS: &[Keys] = &[
-    Keys::of("mesh", &["file", "scale", "cells", "lower", "upper", "shape", "jitter", "map", "periodic", "axisymmetric"]).with(&[
+    Keys::of("mesh", &["file", "scale", "cells", "lower", "upper", "shape", "jitter", "map", "cut", "periodic", "axisymmetric"]).with(&[
         only(&["scale"], &["cells"], "a mesh file"),
         only(&["lower", "upper", "shape", "jitter", "map"], &["file"], "a box"),
+        only(&["cut"], &["file"], "a box with a map, in 2D or 3D"),
     ]),
 ];
 
@@ -95,14 +96,13 @@ fn generated_box(table: &mut Section, cells: &Setting) -> Result<BoxSettings> {
             .error(format!("the box runs from {from:?} to {to:?} along {name}"))
             .help("make mesh.upper exceed mesh.lower, by a finite length, on every axis"));
     }
-    let map = |map: Setting| one_per_axis(&map, dimension, Setting::fixed_field);
-    Ok(BoxSettings {
-        cells: counts.into_iter().map(|count| count as usize).collect(),
+    let map = table.optional("map", |map| one_per_axis(&map, dimension, Setting::fixed_field))?;
+Ok(BoxSettings { cut: map.is_some() && dimension > 1 && table.optional("cut", |cut| cut.flag())? == Some(true), cells: counts.into_iter().map(|count| count as usize).collect(),
         lower,
         upper,
         shape: shape(table, dimension)?,
         jitter: table.or("jitter", 0.0).number(Range::Within(0.0, 0.5))?,
-        map: table.optional("map", map)?,
+        map,
     })
 }
 

@@ -27,7 +27,7 @@ pub struct Workload {
     changes: &'static [&'static str],
 }
 
-const fn workload(
+pub const fn workload(
     name: &'static str,
     text: &'static str,
     changes: &'static [&'static str],
@@ -92,7 +92,7 @@ pub struct Throughput {
 }
 
 impl Workload {
-    fn case(&self, overrides: &[String]) -> Result<Rc<Case>> {
+    pub fn case(&self, overrides: &[String]) -> Result<Rc<Case>> {
         let changes = self
             .changes
             .iter()
@@ -183,7 +183,7 @@ impl Workload {
     }
 }
 
-fn set_up(case: &Rc<Case>, device: &Device) -> Result<Box<dyn Solver>> {
+pub fn set_up(case: &Rc<Case>, device: &Device) -> Result<Box<dyn Solver>> {
     solver_for(case, device, Arrays::fastest(device), None)
 }
 

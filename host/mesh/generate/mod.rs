@@ -1,6 +1,7 @@
 //! Generates boxes: a lattice of blocks, each split into cells.
 
 mod block;
+mod cut;
 mod split;
 
 use std::ops::Range;
@@ -90,6 +91,7 @@ pub(super) fn generate(world: &World, settings: &BoxSettings) -> Result<Elements
     elements.global_ids = (first..first + elements.cells.len() as u64).collect();
     if let Some(map) = &settings.map {
         apply_map(world, map, &mut elements)?;
+if settings.cut { cut::join(settings, map, lattice, &mut elements); }
     }
     Ok(elements)
 }

@@ -226,14 +226,14 @@ fn find_weights_and_inertias<const D: usize>(
         flow.state.gas_in(clock.level, cell),
         flow.mesh.cells.volumes.get(cell),
     );
-    let (mut carried, mut surface, mut squares) = (0.0, 0.0, 0.0);
+    let (mut carried, mut squares) = (0.0, 0.0);
     for number in 0..rolled(flow.mesh.cells.most_faces) {
         let face = flow.mesh.cells.face(cell, number);
         if face != CellFace::NONE {
             let area = flow.mesh.faces.area::<D>(face.face(), 0);
-            (carried, surface, squares) = (
+            (carried, squares) = (
                 carried + dot(state.velocity, area).abs(),
-                surface + length(area),
+                
                 squares + dot(area, area),
             );
         }
@@ -247,18 +247,14 @@ fn find_weights_and_inertias<const D: usize>(
     // The step is that of a cube of the cell's volume. One for its thickness would hold back boundary layers.
     let cube = D as f64 * volume / width;
     let crossing = (sound + length(state.velocity) + 2.0 * viscosity / width)
-        * if tune[0] > 0.0 {
-            sqrt(cube * 0.5 * surface)
-        } else {
-            cube
-        };
+        * cube;
     let inertia = if control.per_step > 0.0 {
         0.0
     } else {
         crossing / (control.courant_factor * arguments.courants(clock.level).get(cell))
     };
     let slow = 0.5 * carried + viscosity * squares / volume + control.per_step * volume;
-    let exchanged = state.density * (slow + sound * (tune[1] * 0.5 * surface + tune[2] * cube));
+    let exchanged = state.density * (slow + sound * tune[2] * cube);
 
     let of_cell = |vector| arguments.of_cell::<D>(vector, cell);
     let (weights, inertias) = (of_cell(arguments.weights), of_cell(arguments.inertias));
@@ -281,7 +277,7 @@ fn find_weights_and_inertias<const D: usize>(
         if let Some(variable) = flow.turbulence_variable(index) {
             exchanged = (exchanged
                 + volume * flow.turbulence(Term::Turnover, variable, cell) / scale)
-                / tune[3];
+                ;
             // Where turbulence grows on itself, Newton's method would run it down to zero.
             if control.per_step == 0.0 {
                 let residual = of_cell(arguments.residuals).get(row);

@@ -1,9 +1,10 @@
 //! The kernels that move a flow along a direction, and that resize its steps in pseudo-time.
 
+use eider_layout::mesh::CellFace;
 use eider_core::clock::{Clock, counter};
-use eider_core::gas::Primitive;
-use eider_core::math::{fma, largest_noted, max, min};
-use eider_core::parallel::Team;
+use eider_core::gas::{Conserved, Primitive};
+use eider_core::math::{dot, fma, largest_noted, max, min, scale};
+use eider_core::parallel::{Team, rolled};
 
 use super::NewtonArguments;
 
@@ -11,7 +12,7 @@ use super::NewtonArguments;
 const PROBE: f64 = 1e-7;
 /// A trial may leave no less than this share of a positive variable of turbulence.
 const LEAST_KEPT: f64 = 0.2;
-pub const COURANT_RANGE: [f64; 2] = [0.01, 1e12];
+
 
 #[inline(always)]
 pub(super) fn probe_share(arguments: &NewtonArguments) -> f64 {
@@ -65,14 +66,22 @@ pub fn try_direction<const D: usize>(arguments: &NewtonArguments, team: Team) {
                 0.0
             }
         };
-        for row in 0..D + 2 {
-            size = max(size, wanted(row).abs());
-        }
-        let allowed = min(tune[5] / size, 1.0);
-        for row in 0..D + 2 {
-            taken.set(row, allowed * wanted(row));
-        }
-        for index in 0..flow.transported() {
+        let mut whole = Conserved::<D>::from_fn(wanted);
+for row in 0..D + 2 {
+    size = max(size, if (row == 0 || row == D + 1) && whole[row] > 0.0 { whole[row] / tune[15] } else { whole[row].abs() / if row == 0 || row == D + 1 { tune[5] } else { tune[3] } });
+}
+let mut allowed = min(1.0 / size, 1.0);
+whole = Conserved::ZERO.add_scaled(allowed, whole);
+let linear = whole;
+if tune[14] > 0.0 {
+    let gamma = flow.state.gas_in(clock.level, cell).gamma;
+    let loss = 0.5 * (gamma - 1.0) * dot(whole.momentum, whole.momentum) / (1.0 + whole.density);
+    let _ = &mut allowed;
+    whole.momentum = scale(1.0 / (1.0 + whole.density), whole.momentum);
+    whole.energy = max(whole.energy - loss, -1.5 * tune[5]);
+}
+for row in 0..D + 2 { taken.set(row, linear[row]); }
+for index in 0..flow.transported() {
             let (row, mut change) = (D + 2 + index, allowed * wanted(D + 2 + index));
             let share_of_scale =
                 of_cell(arguments.values).get(row) / of_cell(arguments.scales).get(row);
@@ -80,7 +89,7 @@ pub fn try_direction<const D: usize>(arguments: &NewtonArguments, team: Team) {
                 change = max(change, -share_of_scale);
             } else if let Some(variable) = flow.turbulence_variable(index) {
                 let is_positive =
-                    flow.model.scalars.kinds.get(variable).properties().bounds[0] > 0.0;
+                    flow.model.scalars.kinds.get(variable).properties().is_positive();
                 change = min(
                     max(
                         change,
@@ -97,7 +106,7 @@ pub fn try_direction<const D: usize>(arguments: &NewtonArguments, team: Team) {
             &clock,
             cell,
             #[inline(always)]
-            |row| taken.get(row),
+            |row| if row < D + 2 { whole[row] } else { taken.get(row) },
         );
     }
 }
@@ -146,23 +155,28 @@ fn displace<const D: usize>(
     flow.set_mixed_at_pressure(level, cell, conserved, state.pressure);
 }
 
-/// A cell whose change was limited takes a smaller step next.
+/// A cell takes a smaller step next if its change was limited, or has left it far from its equations.
 #[inline(always)]
 pub fn resize_steps(arguments: &NewtonArguments, team: Team) {
-    let Some(clock) = arguments.flow.state.running_clock() else {
-        return;
-    };
-    let (factor, [least, most]) = (arguments.control.get(0).courant_factor, COURANT_RANGE);
-    for cell in team.items(arguments.flow.mesh.cells.owned) {
-        let allowed = arguments.allowed.get(cell);
-        let factor = if allowed < 1.0 && arguments.tune[8] > 0.0 {
-            min(factor, 1.0) * max(allowed, arguments.tune[8])
-        } else {
-            factor
-        };
-        let courant = factor * arguments.courants(clock.level).get(cell);
-        arguments
-            .courants(clock.level ^ 1)
-            .set(cell, min(max(courant, least), most));
+    let Some(clock) = arguments.flow.state.running_clock() else { return };
+    let (control, owned) = (arguments.control.get(0), arguments.flow.mesh.cells.owned);
+    let count = arguments.product.len() / owned.max(1);
+    for cell in team.items(owned) {
+        let mut left = 0.0;
+        for index in cell * count..(cell + 1) * count {
+            left = max(left, (arguments.weights.get(index) * arguments.product.get(index)).abs());
+        }
+        let allowed = min(arguments.allowed.get(cell), control.tolerated / left);
+        let factor = if allowed < 1.0 { min(control.courant_factor, 1.0) * max(allowed, arguments.tune[8]) } else { control.courant_factor };
+        let (courants, mesh) = (arguments.courants(clock.level), &arguments.flow.mesh);
+let mut courant = min(factor * courants.get(cell), max(control.most_courant, arguments.tune[0] * courants.get(cell)));
+for number in 0..rolled(mesh.cells.most_faces) {
+    let face = mesh.cells.face(cell, number);
+    if face != CellFace::NONE && face.face() < mesh.faces.interior {
+        let other = mesh.faces.cells.get(face.face())[1 - face.side()];
+        courant = min(courant, arguments.tune[13] * courants.get(other as usize));
     }
+}
+arguments.courants(clock.level ^ 1).set(cell, min(max(courant, arguments.tune[1]), 1e12));
+}
 }

@@ -22,7 +22,10 @@ use crate::turbulence::Term;
 pub struct Control {
     /// What each cell's Courant number is multiplied by.
     pub courant_factor: f64,
-    /// The share of the direction that a trial takes.
+    pub most_courant: f64,
+/// A cell that a trial leaves with more of a weighted residual takes a smaller step next.
+pub tolerated: f64,
+/// The share of the direction that a trial takes.
     pub share: f64,
     /// One over the implicit part of a step in time. It is zero in a steady run.
     pub per_step: f64,
@@ -41,7 +44,7 @@ pub struct NewtonArguments {
     /// Those of [`StoreArguments`](crate::residual::StoreArguments).
     pub rates: View<f64>,
     pub widths: View<f64>,
-    /// By level, then owned cell: the size of its step in pseudo-time.
+    /// By level, then slot: the size of its step in pseudo-time.
     pub courants: View<f64>,
     /// The values that the unknowns are changes of, and what they are relative to.
     pub values: View<f64>,
@@ -76,10 +79,7 @@ impl NewtonArguments {
 
     #[inline(always)]
     fn courants(&self, level: usize) -> View<f64> {
-        self.courants.part(
-            level * self.flow.mesh.cells.owned,
-            self.flow.mesh.cells.owned,
-        )
+        self.courants.part(level * self.flow.state.slots, self.flow.state.slots)
     }
 }
 

@@ -5,7 +5,7 @@
 //! range of the stencil, so that no new extreme appears.
 
 use eider_core::clock::Clock;
-use eider_core::math::{add, dot, fma, max, min, scale};
+use eider_core::math::{add, dot, fma, max, min, scale, sqrt};
 use eider_core::parallel::Team;
 
 use super::slopes::Slope;
@@ -76,7 +76,12 @@ fn between_cells<const D: usize>(flow: &Flow, clock: &Clock, face: usize, scalar
         scale(0.5, add(slopes[0].gradient, slopes[1].gradient)),
     );
     let reach = dot(area, area) / dot(offset, area);
-    let slope = fma(change - dot(gradient, offset), reach, dot(gradient, area));
+    let mut slope = fma(change - dot(gradient, offset), reach, dot(gradient, area));
+if flow.model.scalars.kinds.get(scalar).properties().is_positive() {
+    // What a skewed face adds must not draw on a cell that has none to give.
+    let (aside, most) = (fma(-change, reach, slope), reach * min(values.get(left), values.get(right)));
+    slope = fma(change, reach, aside * most / sqrt(fma(aside, aside, most * most) + f64::MIN_POSITIVE));
+}
     let kind = flow.model.scalars.kinds.get(scalar);
     let diffusivity = 0.5
         * (kind.diffusivity::<D>(flow, left, scalar) + kind.diffusivity::<D>(flow, right, scalar));

@@ -70,6 +70,11 @@ pub struct Properties {
     pub is_conserved: bool,
 }
 
+impl Properties {
+#[inline(always)]
+pub(crate) fn is_positive(self) -> bool { self.bounds[0] > 0.0 }
+}
+
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Scalars {

@@ -2,8 +2,8 @@
 //!
 //! It has the term ft2 and no trip, as "SA-neg" has in NASA's Turbulence Modeling Resource.
 
-use eider_core::exponential::exp;
-use eider_core::math::{max, min, sqrt};
+use eider_core::exponential::{exp, ln};
+use eider_core::math::{max, min};
 
 use super::{Closure, KARMAN, Local, squared};
 
@@ -91,7 +91,7 @@ fn positive_rates(at: &Local, chi: f64, per_area: f64) -> [f64; 3] {
     let fifth = squared(r * r) * r;
     let g = r + CW2 * (fifth * r - r);
     let per_sum = 1.0 / (squared(g * g * g) + CW3_TO_THE_SIXTH);
-    let root = libm::cbrt(sqrt((1.0 + CW3_TO_THE_SIXTH) * per_sum));
+    let root = exp(ln((1.0 + CW3_TO_THE_SIXTH) * per_sum) * (1.0 / 6.0));
     let fw_slope = root * CW3_TO_THE_SIXTH * per_sum * (1.0 + CW2 * (6.0 * fifth - 1.0)) * r_slope;
     let ft2 = CT3 * exp(-min(CT4 * chi * chi, 700.0));
 

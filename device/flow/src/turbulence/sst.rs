@@ -46,10 +46,11 @@ pub fn close(at: &Local) -> Closure {
     let cross_diffusion = 2.0 * SIGMA_OMEGA[1] * per_omega * at.cross_gradient;
     let turbulent = sqrt(k) * per_omega * per_distance * (1.0 / BETA_STAR);
     let viscous = 500.0 * at.viscosity * per_omega * squared(per_distance);
-    // The published floor of 1e-20 under the cross-diffusion would depend on the units.
+    // With k alone in the limit, F1 would jump in calm gas where the cross-diffusion changes sign.
+let scale = fma(SMALL_EDDY_SHARE * at.viscosity, omega, k);
     let (mut argument, limit) = (
         max(turbulent, viscous),
-        4.0 * SIGMA_OMEGA[1] * k * squared(per_distance),
+        4.0 * SIGMA_OMEGA[1] * scale * squared(per_distance),
     );
     if limit < argument * cross_diffusion {
         argument = limit / cross_diffusion;
@@ -74,7 +75,7 @@ pub fn close(at: &Local) -> Closure {
             density * fma(blend(SIGMA_K), eddy, at.viscosity),
             density * fma(blend(SIGMA_OMEGA), eddy, at.viscosity),
         ],
-        scales: [fma(SMALL_EDDY_SHARE * at.viscosity, omega, k), omega],
+        scales: [scale, omega],
         sources: [
             density * (production[0] - decay[0]),
             density * (production[1] - decay[1] + crossing),
