@@ -223,8 +223,8 @@ pub struct BoxSettings {
     pub jitter: f64,
     /// New node coordinates, one expression for each dimension.
     pub map: Option<Vec<Expression>>,
-/// Whether `y_min` is joined to itself where the map folds it, as along the wake of a C-grid.
-pub cut: bool,
+    /// Whether `y_min` is joined to itself where the map folds it, as along the wake of a C-grid.
+    pub cut: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

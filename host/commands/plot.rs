@@ -19,11 +19,14 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
     /// A field; a vector gives its magnitude, and velocity_x and so on a component [default: rho, or cp on a surface]
-#[arg(long, value_name = "NAME")] field: Option<String>,
-/// Draw the field along one of the case's surfaces
-#[arg(long, value_name = "NAME")] surface: Option<String>,
-/// Lay the points of a file over a curve
-#[arg(long, value_name = "FILE.csv")] against: Option<PathBuf>,
+    #[arg(long, value_name = "NAME")]
+    field: Option<String>,
+    /// Draw the field along one of the case's surfaces
+    #[arg(long, value_name = "NAME")]
+    surface: Option<String>,
+    /// Lay the points of a file over a curve
+    #[arg(long, value_name = "FILE.csv")]
+    against: Option<PathBuf>,
     /// Where to cut a 3D mesh, as in y=0.5 [default: the middle z, or a surface's mid-span]
     #[arg(long, value_name = "AXIS=POSITION")]
     slice: Option<Plane>,
@@ -39,7 +42,11 @@ pub struct Options {
 }
 
 impl Options {
-fn field(&self) -> &str { self.field.as_deref().unwrap_or(if self.surface.is_some() { "cp" } else { "rho" }) }
+    fn field(&self) -> &str {
+        self.field
+            .as_deref()
+            .unwrap_or(if self.surface.is_some() { "cp" } else { "rho" })
+    }
 }
 
 pub fn plot(options: &Options) -> Result<()> {
@@ -49,12 +56,27 @@ pub fn plot(options: &Options) -> Result<()> {
     };
     let path = destination(options)?;
     let (folder, field, against) = (&options.folder, options.field(), options.against.as_deref());
-let picture = match (&options.history, &options.surface) {
-    (Some(column), _) => plot::history(&output::read_history(folder)?, column, limits, against)?,
-    (_, Some(boundary)) => plot::surface(&Snapshot::last_of_surface(folder, boundary)?, boundary, field, options.slice, limits, against)?,
-    _ => plot::snapshot(&Snapshot::last(folder)?, field, options.slice, limits, against)?,
-};
-save(&picture, &path)?;
+    let picture = match (&options.history, &options.surface) {
+        (Some(column), _) => {
+            plot::history(&output::read_history(folder)?, column, limits, against)?
+        }
+        (_, Some(boundary)) => plot::surface(
+            &Snapshot::last_of_surface(folder, boundary)?,
+            boundary,
+            field,
+            options.slice,
+            limits,
+            against,
+        )?,
+        _ => plot::snapshot(
+            &Snapshot::last(folder)?,
+            field,
+            options.slice,
+            limits,
+            against,
+        )?,
+    };
+    save(&picture, &path)?;
     print(path.display())
 }
 
@@ -75,11 +97,11 @@ fn intervals<const N: usize>(ends: &[f64], option: &str) -> Result<Option<[Inter
 fn destination(options: &Options) -> Result<PathBuf> {
     let Some(path) = &options.to else {
         let stem = match (&options.history, &options.surface) {
-    (Some(column), _) => format!("history-{column}"),
-    (_, Some(boundary)) => format!("{boundary}-{}", options.field()),
-    _ => options.field().to_owned(),
-};
-// A column may bear a boundary's name, which can hold anything.
+            (Some(column), _) => format!("history-{column}"),
+            (_, Some(boundary)) => format!("{boundary}-{}", options.field()),
+            _ => options.field().to_owned(),
+        };
+        // A column may bear a boundary's name, which can hold anything.
         let stem = stem.replace(
             |letter: char| !letter.is_alphanumeric() && letter != '-',
             "_",

@@ -13,7 +13,7 @@ use super::setup::Setup;
 use crate::backend::{Arguments, Program, Slice, Work, arguments};
 use crate::case::Case;
 use crate::error::Result;
-use crate::linear::{Coupling, Gmres, Multigrid, Pattern, Unknowns, Vectors, tune};
+use crate::linear::{Coupling, Gmres, Multigrid, Pattern, Unknowns, Vectors};
 use crate::mesh::{Mesh, Side};
 
 /// Rates, values, scales, residuals, inertias, what a trial took, and what a stage knows.
@@ -29,13 +29,15 @@ fn unknowns(case: &Case, dimension: usize) -> Unknowns {
 /// Beyond the flow's fields.
 pub fn bytes_per_cell(case: &Case, dimension: usize, faces: usize) -> usize {
     let unknowns = unknowns(case, dimension);
-    let vectors = (OWN_VECTORS + Gmres::vectors()) * unknowns.count() * size_of::<f64>();
+    let vectors = (OWN_VECTORS + Gmres::VECTORS) * unknowns.count() * size_of::<f64>();
     usize::from(case.is_implicit()) * (vectors + Multigrid::bytes_per_row(unknowns, 1 + faces))
 }
 
 pub struct Programs {
     pub control: Slice<Control>,
-    pub rates: Slice<f64>, pub courants: Slice<f64>,
+    pub rates: Slice<f64>,
+    /// That of [`NewtonArguments`], on this rank.
+    pub fastest: Slice<u64>,
     pub vectors: Vectors,
     pub gmres: Gmres,
     /// Finds the rates at the step's start, sizes the step, and judges a steady run.
@@ -69,8 +71,8 @@ impl Programs {
             &vectors,
             device,
         )?;
-        let defaults = [0.3, 0.01, 0.2, 0.3, 1.0, 0.3, 3.0, 1.0, 0.3, 0.0, 0.02, 0.05, 1.0, 1e30, 0.0, 0.3];
-let arguments = arguments!(NewtonArguments {
+        let fastest = device.zeroed(1)?;
+        let arguments = arguments!(NewtonArguments {
             flow: setup.first.flow,
             control,
             rates,
@@ -89,7 +91,7 @@ let arguments = arguments!(NewtonArguments {
             product: vectors.product,
             matrix: multigrid.matrix,
             keeps_contacts: case.scheme.flux.keeps_contacts(),
-            tune: std::array::from_fn::<_, 16, _>(|i| tune(&format!("T{i}"), defaults[i])),
+            fastest,
         });
         let each = |kernel: Kernel<NewtonArguments>, flow: &Arguments<Flow>| -> Work {
             launch(
@@ -159,7 +161,8 @@ let arguments = arguments!(NewtonArguments {
                     kernels::assess(dimension),
                 ))?,
                 finish: device.prepare(finish)?,
-                courants: setup.fields.array(COURANTS), control,
+                fastest,
+                control,
                 rates,
                 vectors,
                 gmres,

@@ -3,6 +3,7 @@
 //! A steady step is one iteration in pseudo-time (Kelley and Keyes 1998). A step in time is the
 //! L-stable scheme of two stages of Alexander (1977), which needs nothing of the step before.
 
+use eider_core::math::largest_noted;
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use eider_core::clock::{Clock, Status, counter};
@@ -11,7 +12,7 @@ use eider_flow::implicit::Control;
 use super::implicit::Programs;
 use crate::backend::Timing;
 use crate::error::Result;
-use crate::linear::tune;
+
 use crate::ranks::Reduction;
 use crate::time::{Integrator, Timekeeper};
 
@@ -20,6 +21,23 @@ const MOST_RETRIES: usize = 16;
 const RETREAT: f64 = 0.1;
 /// The shares of a direction that are tried.
 const SHARES: [f64; 3] = [1.0, 0.5, 0.25];
+
+/// GMRES stops at the first share of the residual. A step is poor above the second, and is not tried above the third.
+const FORCING: f64 = 0.1;
+const POOR: f64 = 0.3;
+const USELESS: f64 = 0.9;
+/// A trial may leave this many times the residual that it began with, because a shock that moves always leaves some.
+const MOST_GROWTH: f64 = 10.0;
+/// If it leaves under the first of a pair, the Courant numbers are multiplied by the second.
+const GROWTHS: [[f64; 2]; 3] = [[0.3, 2.0], [0.8, 1.5], [3.0, 1.2]];
+const SHRINKAGE: f64 = 0.7;
+/// The same after a poor or a partial step.
+const SETBACK: f64 = 0.5;
+/// A cell's own falls if it is left with this share of the whole mesh's norm.
+const TOLERATED_SHARE: f64 = 0.2;
+/// For the fastest gas at a residual of 1. No gas counts as faster than the Mach number.
+const CAUTIOUS_COURANT: f64 = 40.0;
+const FAST_MACH: f64 = 0.4;
 
 /// The share of a step in time that each stage takes implicitly.
 const IMPLICIT_SHARE: f64 = 1.0 - FRAC_1_SQRT_2;
@@ -63,8 +81,7 @@ impl Integrator for Newton {
             )?;
             let mut timings = programs.linearise_start.profile()?;
             timings.extend(programs.factor.profile()?);
-            programs.gmres.start(1, 1.0 / programs.gmres.norm()?, &[])?;
-            timings.extend(programs.gmres.iterate.profile()?);
+            timings.extend(programs.gmres.profile()?);
             self.empty_lists(time).map(|()| timings)
         })
     }
@@ -154,49 +171,51 @@ impl Newton {
                 self.begin(time)?;
             }
             programs.control.write(0, &[control])?;
+            programs.fastest.write(0, &[u64::MAX])?;
             programs.linearise_start.run()?;
             programs.factor.run()?;
             let norm = programs.gmres.norm()?;
-            let solved = programs.gmres.solve(norm, tune("FORCING", 0.1))?;
-            let found = if solved.reduction < tune("LINFAIL", 0.9) {
-                self.search_line(control, tune("BOUND", 10.0) * norm + self.noise())?
+            let unsolved = programs.gmres.solve(norm, FORCING)?;
+            let found = if unsolved < USELESS {
+                self.search_line(control, MOST_GROWTH * norm + self.noise())?
             } else {
                 None
             };
-            if tune("LOG", 0.0) > 0.0 {
-                eprintln!(
-                    "{:4} res {:.2e} norm {norm:.2e} its {:2} red {:.2} {:.2?}",
-                    time.now.step,
-                    time.now.residual,
-                    solved.iterations,
-                    solved.reduction,
-                    found.map(|(share, left)| (share, left / norm))
-                );
-            }
-            if let Some((share, left)) = found {
-                control.courant_factor *= if solved.reduction > tune("LINPOOR", 0.3) || share < 1.0
-                {
-                    tune("SHRINK", 0.5)
-                } else if left < tune("GOOD", 0.3) * norm {
-                    tune("FAST", 3.0)
-                } else if left < tune("FAIR", 0.8) * norm {
-                    tune("GROW", 1.5)
-                } else {
-                    if left < tune("POOR", 3.0) * norm { tune("HOLD", 1.2) } else { tune("BAD", 0.7) }
-                };
-                control.tolerated = tune("TOL", 0.2) * norm + self.noise();
-control.most_courant = (if left < (1.3 * solved.reduction + 0.01) * norm * tune("LIN", 1.0) { 1e12 } else { tune("CAP", 100.0) } / libm::pow(time.now.residual, tune("POW", 2.0))).min(1e12);
-if tune("LOG", 0.0) > 0.0 { let c = programs.courants.read_all()?; let n = c.len() / 2; let c = &c[time.now.level * n..][..n]; eprintln!("   cfl {:.1e} min {:.1e}", (c.iter().map(|c| c.ln()).sum::<f64>() / n as f64).exp(), c.iter().fold(1e99f64, |a, &b| a.min(b))); }
-programs.control.write(0, &[control])?;
-                return time
-                    .set(Clock {
-                        repeated_steps: time.now.repeated_steps + retry as u64,
-                        ..time.now
-                    })
-                    .map(|()| true);
-            }
+            let Some((share, left)) = found else { continue };
+
+            let growth = GROWTHS
+                .iter()
+                .find(|[bound, _]| left < bound * norm)
+                .map_or(SHRINKAGE, |[_, growth]| *growth);
+            control.courant_factor *= if unsolved > POOR || share < 1.0 {
+                SETBACK
+            } else {
+                growth
+            };
+            control.tolerated = TOLERATED_SHARE * norm + self.noise();
+            control.most_courant = if left < (1.3 * unsolved + 0.01) * norm {
+                f64::MAX
+            } else {
+                self.cautious_courant(time)?
+            };
+            programs.control.write(0, &[control])?;
+            let repeated_steps = time.now.repeated_steps + retry as u64;
+            return time
+                .set(Clock {
+                    repeated_steps,
+                    ..time.now
+                })
+                .map(|()| true);
         }
         Ok(false)
+    }
+
+    /// The most for a step that was not linear. Far from the solution, larger ones lead to flows that no transient would.
+    fn cautious_courant(&self, time: &Timekeeper) -> Result<f64> {
+        let mut fastest = self.programs.fastest.read_all()?;
+        time.world.reduce_at_once(&mut fastest, Reduction::Min);
+        Ok(CAUTIOUS_COURANT
+            / (largest_noted(fastest[0]).min(FAST_MACH) * time.now.residual * time.now.residual))
     }
 
     fn step_in_time(&self, time: &mut Timekeeper) -> Result<bool> {

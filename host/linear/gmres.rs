@@ -4,8 +4,8 @@ use eider_core::math::largest_noted;
 use eider_linear::kernels;
 use eider_linear::krylov::{KrylovArguments, VECTOR_SHAPE, word};
 
-use super::{tune, work};
-use crate::backend::{Arguments, Device, Program, Slice, Work, arguments};
+use super::work;
+use crate::backend::{Arguments, Device, Program, Slice, Timing, Work, arguments};
 use crate::error::Result;
 use crate::ranks::Reduction;
 
@@ -26,7 +26,7 @@ impl Vectors {
             right_side: device.zeroed(length)?,
             direction: device.zeroed(length)?,
             product: device.zeroed(length)?,
-            words: device.zeroed(word::DOTS + Gmres::most())?,
+            words: device.zeroed(word::DOTS + Gmres::MOST_ITERATIONS)?,
         })
     }
 
@@ -41,26 +41,15 @@ pub struct Gmres {
     words: Slice<u64>,
     resolution: f64,
     measure: Box<dyn Program>,
-    pub iterate: Box<dyn Program>,
+    iterate: Box<dyn Program>,
     combine: Box<dyn Program>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Solved {
-    pub iterations: usize,
-    /// The norm of what is left, over that of the right side.
-    pub reduction: f64,
-}
-
 impl Gmres {
-    pub fn most() -> usize {
-        tune("KRYLOV", 40.0) as usize
-    }
-
-    /// The vectors that it and its [`Vectors`] hold.
-    pub fn vectors() -> usize {
-        2 * Self::most() + 5
-    }
+    /// It does not restart: Newton's method does.
+    const MOST_ITERATIONS: usize = 40;
+    /// Those that it and its [`Vectors`] hold.
+    pub const VECTORS: usize = 2 * Self::MOST_ITERATIONS + 5;
 
     /// Collective. `preconditioner` makes a direction of the right side, and `operator` its product.
     pub fn new(
@@ -79,8 +68,8 @@ impl Gmres {
             right_side: vectors.right_side,
             direction: vectors.direction,
             product: vectors.product,
-            basis: device.zeroed((Self::most() + 1) * length)?,
-            directions: device.zeroed(Self::most() * length)?,
+            basis: device.zeroed((Self::MOST_ITERATIONS + 1) * length)?,
+            directions: device.zeroed(Self::MOST_ITERATIONS * length)?,
         });
         let each = |kernel| work(kernel, &arguments, length);
         let reduce =
@@ -109,9 +98,9 @@ impl Gmres {
             work(
                 kernels::project(),
                 &arguments,
-                Self::most() * length.next_multiple_of(VECTOR_SHAPE.items),
+                Self::MOST_ITERATIONS * length.next_multiple_of(VECTOR_SHAPE.items),
             ),
-            reduce(word::DOTS, Self::most(), Reduction::Sum),
+            reduce(word::DOTS, Self::MOST_ITERATIONS, Reduction::Sum),
         ]);
         iterate.extend(finish());
         device.world().in_lockstep(|| {
@@ -131,10 +120,11 @@ impl Gmres {
     }
 
     /// Solves for the product that [`Self::norm`] has just measured, and leaves the result as the direction.
-    pub fn solve(&self, norm: f64, tolerance: f64) -> Result<Solved> {
+    /// It gives the share of that norm which is left.
+    pub fn solve(&self, norm: f64, tolerance: f64) -> Result<f64> {
         let (mut columns, mut rotations) = (Vec::<Vec<f64>>::new(), Vec::<[f64; 2]>::new());
         let (mut rest, mut length) = (vec![norm], norm);
-        while columns.len() < Self::most()
+        while columns.len() < Self::MOST_ITERATIONS
             && rest[columns.len()].abs() > tolerance * norm
             && length > 0.0
         {
@@ -168,13 +158,16 @@ impl Gmres {
         }
         self.start(iterations, 0.0, &weights)?;
         self.combine.run()?;
-        Ok(Solved {
-            iterations,
-            reduction: if norm > 0.0 { left / norm } else { 0.0 },
-        })
+        Ok(if norm > 0.0 { left / norm } else { 0.0 })
     }
 
-    pub fn start(&self, count: usize, normaliser: f64, weights: &[f64]) -> Result<()> {
+    /// Times one iteration for the product.
+    pub fn profile(&self) -> Result<Vec<Timing>> {
+        self.start(1, 1.0 / self.norm()?, &[])?;
+        self.iterate.profile()
+    }
+
+    fn start(&self, count: usize, normaliser: f64, weights: &[f64]) -> Result<()> {
         let mut words = vec![0; self.words.len()];
         (words[word::COUNT], words[word::NORMALISER]) = (count as u64, normaliser.to_bits());
         (words[word::LARGEST_DIRECTION], words[word::LARGEST_PRODUCT]) = (u64::MAX, u64::MAX);

@@ -204,32 +204,52 @@ impl Graph {
     }
 
     /// A row whose neighbours are all taken joins the pair that it is most strongly linked to.
-fn pairs(&self, order: impl Iterator<Item = u32>, may_pair: impl Fn(u32, u32) -> bool) -> Lists<u32> {
-    let (mut group_of, mut groups) = (vec![NONE; self.count()], Vec::<ArrayVec<u32, 3>>::new());
-    for row in order {
-        if group_of[row as usize] != NONE { continue; }
-        let links = self[row].iter().filter(|link| may_pair(row, link.to));
-        let least = PAIRING_SHARE * links.clone().map(|link| link.weight).fold(0.0, f32::max);
-        let strong = links.filter(|link| link.weight >= least);
-        let group = |link: &Link| groups.get(group_of[link.to as usize] as usize);
-        let partner = strongest(strong.clone().filter(|link| group(link).is_none()));
-        let host = strongest(strong.filter(|link| group(link).is_some_and(|group| !group.is_full())));
-        let number = match (partner, host) {
-            (None, Some(host)) => group_of[host as usize],
-            _ => { groups.push(ArrayVec::new()); groups.len() as u32 - 1 }
-        };
-        for member in [row].into_iter().chain(partner) {
-            group_of[member as usize] = number;
-            groups[number as usize].push(member);
+    fn pairs(
+        &self,
+        order: impl Iterator<Item = u32>,
+        may_pair: impl Fn(u32, u32) -> bool,
+    ) -> Lists<u32> {
+        let (mut group_of, mut groups) = (vec![NONE; self.count()], Vec::<ArrayVec<u32, 3>>::new());
+        for row in order {
+            if group_of[row as usize] != NONE {
+                continue;
+            }
+            let links = self[row].iter().filter(|link| may_pair(row, link.to));
+            let least = PAIRING_SHARE * links.clone().map(|link| link.weight).fold(0.0, f32::max);
+            let strong = links.filter(|link| link.weight >= least);
+            let group = |link: &Link| groups.get(group_of[link.to as usize] as usize);
+            let partner = strongest(strong.clone().filter(|link| group(link).is_none()));
+            let host =
+                strongest(strong.filter(|link| group(link).is_some_and(|group| !group.is_full())));
+            let number = match (partner, host) {
+                (None, Some(host)) => group_of[host as usize],
+                _ => {
+                    groups.push(ArrayVec::new());
+                    groups.len() as u32 - 1
+                }
+            };
+            for member in [row].into_iter().chain(partner) {
+                group_of[member as usize] = number;
+                groups[number as usize].push(member);
+            }
         }
+        let mut pairs = Lists::default();
+        groups.into_iter().for_each(|group| pairs.push(group));
+        pairs
     }
-    let mut pairs = Lists::default();
-    groups.into_iter().for_each(|group| pairs.push(group));
-    pairs
-}
 }
 
 /// Weights that differ by little count as equal, so that an even mesh pairs evenly.
 fn strongest<'a>(links: impl Iterator<Item = &'a Link>) -> Option<u32> {
-    Some(links.reduce(|best, link| if link.weight > 1.1 * best.weight { link } else { best })?.to)
+    Some(
+        links
+            .reduce(|best, link| {
+                if link.weight > 1.1 * best.weight {
+                    link
+                } else {
+                    best
+                }
+            })?
+            .to,
+    )
 }

@@ -46,7 +46,3 @@ fn launch<A: Sync + 'static>(kernel: Kernel<A>, arguments: &impl Bind<A>, items:
 fn work<A: Sync + 'static>(kernel: Kernel<A>, arguments: &impl Bind<A>, items: usize) -> Work {
     launch(kernel, arguments, items).into()
 }
-
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}

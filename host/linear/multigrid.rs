@@ -11,10 +11,15 @@ use eider_linear::lines::{Bundle, FACTORS, LineArguments, MOST_ROWS, Place};
 use super::fetch::{Fetch, Shared};
 use super::graph::Lists;
 use super::hierarchy::{self, Pattern, Plan};
-use super::{Unknowns, Vectors, tune, work};
+use super::{Unknowns, Vectors, work};
 use crate::backend::{Arguments, Device, Slice, Work, arguments};
 use crate::error::Result;
 use crate::ranks::Reduction;
+
+const FINE_SWEEPS: usize = 3;
+const COARSE_SWEEPS: usize = 4;
+/// Whole corrections would not damp the sound waves that alternate between colours.
+const RELAXATION: f64 = 0.9;
 
 pub struct Multigrid {
     dimension: usize,
@@ -89,7 +94,7 @@ impl Multigrid {
         let level = (blocks_per_row + FACTORS) * unknowns.block_width()
             + 3 * unknowns.count()
             + 2 * blocks_per_row;
-        let coarser = level / [1, 2, 4][unknowns.dimension - 1];
+        let coarser = level / [usize::MAX, 2, 4][unknowns.dimension - 1];
         size_of::<f64>() * (blocks_per_row * unknowns.block_width() + level + coarser)
     }
 
@@ -108,7 +113,7 @@ impl Multigrid {
     }
 
     pub fn cycle(&self) -> Vec<Work> {
-        let levels = &self.levels[..self.levels.len().min(tune("LEVELS", 99.0) as usize)];
+        let levels = &self.levels;
         let mut list: Vec<_> = levels
             .iter()
             .flat_map(|level| level.members.sum_into(&level.arrays.right_side))
@@ -117,17 +122,12 @@ impl Multigrid {
             self.nothing
                 .sum_into(&self.levels[self.levels.len() - 1].arrays.solution),
         );
-        if levels.len() < self.levels.len() {
-            for level in self.levels[levels.len()..].iter().rev() {
-                list.extend(level.parents.sum_into(&level.finer_solution));
-            }
-        }
         for (depth, level) in levels.iter().enumerate().rev() {
             let sweeps = if depth == 0 {
-                tune("SWEEPS", 3.0)
+                FINE_SWEEPS
             } else {
-                tune("CSWEEPS", 4.0)
-            } as usize;
+                COARSE_SWEEPS
+            };
             for colour in std::iter::repeat_n(&level.colours, sweeps).flatten() {
                 let arguments = arguments!(LineArguments {
                     bundles: level.bundles.part(colour.start, colour.len()),
@@ -181,13 +181,6 @@ impl Level {
             &plan.places,
             1 + device.world().combine(most.unwrap_or(0), Reduction::Max)? as u32,
         );
-        if tune("LOG", 0.0) > 0.0 {
-            eprintln!(
-                "level: {rows} rows, {} entries, {} lines, colours {colours:?}",
-                plan.sources.count(),
-                plan.places.iter().filter(|p| p[1] == 0).count()
-            );
-        }
         let places: Vec<_> = plan
             .places
             .iter()
@@ -223,7 +216,7 @@ impl Level {
                 right_side: arrays.right_side,
                 solution: columns.from,
                 work: device.zeroed(rows * width)?,
-                relaxation: tune("RELAX", 0.9),
+                relaxation: RELAXATION,
             }),
             arrays,
             columns,

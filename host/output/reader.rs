@@ -38,18 +38,24 @@ impl Snapshot {
     }
 
     /// The same for the faces of a boundary.
-pub fn last_of_surface(folder: &Path, boundary: &str) -> Result<Self> {
-    let refusal = |problem: String| Error::input(problem).at(folder.display());
-    let names = layout::reserved_entries(folder).map_err(|cause| refusal(format!("cannot read the folder: {cause}")).help("name the output folder of a run"))?;
-    let (table, surfaces) = (layout::surface_table(boundary), names.iter().filter_map(|name| layout::surface_of(name)));
-    let number = surfaces.filter(|(own, _)| *own == table).map(|(_, number)| number).max().ok_or_else(|| {
+    pub fn last_of_surface(folder: &Path, boundary: &str) -> Result<Self> {
+        let refusal = |problem: String| Error::input(problem).at(folder.display());
+        let names = layout::reserved_entries(folder).map_err(|cause| {
+            refusal(format!("cannot read the folder: {cause}"))
+                .help("name the output folder of a run")
+        })?;
+        let (table, surfaces) = (
+            layout::surface_table(boundary),
+            names.iter().filter_map(|name| layout::surface_of(name)),
+        );
+        let number = surfaces.filter(|(own, _)| *own == table).map(|(_, number)| number).max().ok_or_else(|| {
         refusal(format!("the folder holds no surface {boundary:?}")).help(format!("look in its folder {}, or run the case with  surfaces = [{boundary:?}]  in [output]", layout::SURFACES))
     })?;
-    let path = folder.join(layout::surface_snapshot(boundary, number));
-    Self::open(&path).map_err(|cause| unreadable(&path, cause))
-}
+        let path = folder.join(layout::surface_snapshot(boundary, number));
+        Self::open(&path).map_err(|cause| unreadable(&path, cause))
+    }
 
-pub fn dimension(&self) -> usize {
+    pub fn dimension(&self) -> usize {
         self.cells[0].shape.dimension()
     }
 

@@ -68,8 +68,8 @@ fn mesh_of(surface: &Surface) -> Mesh {
     let (mut numbers, mut mesh) = (BTreeMap::new(), Mesh::default());
     for face in &surface.faces {
         let (count, mut nodes) = (face.corner_count as usize, [0; 8]);
-        for corner in 0..count.max(2) {
-            nodes[corner] = *numbers
+        for (corner, node) in nodes.iter_mut().enumerate().take(count.max(2)) {
+            *node = *numbers
                 .entry(face.nodes[corner % count])
                 .or_insert_with(|| {
                     mesh.nodes.push(face.corners[corner % count]);

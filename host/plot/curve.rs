@@ -1,7 +1,7 @@
 //! A line through points: a profile or a history.
 
-use std::path::Path;
 use eider_core::math::{add_scaled, subtract};
+use std::path::Path;
 
 use super::Limits;
 use super::axis::{Axis, Interval, Scale};
@@ -33,15 +33,23 @@ pub struct Curve<'a> {
 
 impl Curve<'_> {
     /// The points of the file `against` are drawn as dots.
-pub fn draw(&self, title: &str, limits: Limits, against: Option<&Path>) -> Result<Picture> {
-let read = |path| Profile::read_points(path, self.labels.map(|label| label.trim_matches('|')));
-let data = against.map(read).transpose()?.unwrap_or_default();
-let axes = self.axes(limits, &data)?;
+    pub fn draw(&self, title: &str, limits: Limits, against: Option<&Path>) -> Result<Picture> {
+        let read =
+            |path| Profile::read_points(path, self.labels.map(|label| label.trim_matches('|')));
+        let data = against.map(read).transpose()?.unwrap_or_default();
+        let axes = self.axes(limits, &data)?;
         let place = |point: &Point| {
             [0, 1].map(|axis| axes[axis].fraction(point[axis]) * f64::from(SIZE[axis]))
         };
         let points: Vec<Point> = self.points.iter().map(place).collect();
         let mut raster = Raster::new(SIZE);
+        for point in data
+            .iter()
+            .map(place)
+            .filter(|point| point.iter().all(|coordinate| coordinate.is_finite()))
+        {
+            raster.fill(&stroke(point, point, HALF_DOT), DATA_COLOUR);
+        }
         for run in points.split(|point| !point.iter().all(|coordinate| coordinate.is_finite())) {
             if let &[alone] = run {
                 raster.fill(&stroke(alone, alone, HALF_DOT), COLOUR);
@@ -50,12 +58,11 @@ let axes = self.axes(limits, &data)?;
                 raster.fill(&stroke(pair[0], pair[1], HALF_WIDTH), COLOUR);
             }
         }
-        for point in data.iter().map(place).filter(|point| point.iter().all(|coordinate| coordinate.is_finite())) {
-    raster.fill(&stroke(point, point, HALF_DOT), DATA_COLOUR);
-}
-let named = against.and_then(Path::file_name).map(|name| format!("{title}; dots: {}", name.display()));
-let title = named.as_deref().unwrap_or(title);
-let figure = Figure {
+        let named = against
+            .and_then(Path::file_name)
+            .map(|name| format!("{title}; dots: {}", name.display()));
+        let title = named.as_deref().unwrap_or(title);
+        let figure = Figure {
             title,
             axes,
             size: SIZE,

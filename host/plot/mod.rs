@@ -19,13 +19,13 @@ pub use surface::surface;
 
 pub use canvas::{FONT, load_font};
 
-use std::path::Path;
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, number};
 use crate::output::{Column, Snapshot};
 use axis::Scale;
 use curve::Curve;
 use section::Section;
+use std::path::Path;
 
 /// What to show. Whatever is not set fits the data.
 #[derive(Clone, Copy, Default)]
@@ -40,7 +40,10 @@ pub struct Limits {
 pub fn snapshot(
     snapshot: &Snapshot,
     name: &str,
-    slice: Option<Plane>, limits: Limits, against: Option<&Path>) -> Result<Picture> {
+    slice: Option<Plane>,
+    limits: Limits,
+    against: Option<&Path>,
+) -> Result<Picture> {
     let (nodes, cells, dimension) = (&snapshot.nodes, &snapshot.cells, snapshot.dimension());
     if slice.is_some() && dimension < 3 {
         return Err(
@@ -50,9 +53,13 @@ pub fn snapshot(
         );
     }
     if against.is_some() && dimension > 1 {
-    return Err(Error::input(format!("a field on a {dimension}D mesh is no curve")).at("--against").help("use it with --surface or --history"));
-}
-let (label, values) = quantity::read(snapshot, name)?;
+        return Err(
+            Error::input(format!("a field on a {dimension}D mesh is no curve"))
+                .at("--against")
+                .help("use it with --surface or --history"),
+        );
+    }
+    let (label, values) = quantity::read(snapshot, name)?;
     let title = format!("{label} at t = {}", number(snapshot.time));
     match dimension {
         1 => profile(snapshot, &label, &values).draw(&title, limits, against),
@@ -78,7 +85,12 @@ let (label, values) = quantity::read(snapshot, name)?;
 }
 
 /// The column called `name` against time, or against step if time stands still.
-pub fn history(columns: &[Column], name: &str, limits: Limits, against: Option<&Path>) -> Result<Picture> {
+pub fn history(
+    columns: &[Column],
+    name: &str,
+    limits: Limits,
+    against: Option<&Path>,
+) -> Result<Picture> {
     let find = |name: &str| {
         let names: Vec<&str> = columns.iter().map(|column| &*column.name).collect();
         quantity::position("column", name, &names).map(|index| &columns[index])
@@ -100,7 +112,11 @@ pub fn history(columns: &[Column], name: &str, limits: Limits, against: Option<&
             Scale::Linear
         },
     };
-    curve.draw(&format!("{name} against {}", abscissa.name), limits, against)
+    curve.draw(
+        &format!("{name} against {}", abscissa.name),
+        limits,
+        against,
+    )
 }
 
 fn profile<'a>(snapshot: &Snapshot, label: &'a str, values: &[f64]) -> Curve<'a> {

@@ -17,14 +17,20 @@ const NUDGE: f64 = 1e-9;
 
 /// Where the coordinate `axis` is `position`.
 #[derive(Clone, Copy, Debug)]
-pub struct Plane { pub(super) axis: usize, pub(super) position: f64 }
+pub struct Plane {
+    pub(super) axis: usize,
+    pub(super) position: f64,
+}
 
 impl Plane {
     /// Half way along an axis.
-pub fn middle(nodes: &[Vector], axis: usize) -> Self {
-    let Interval { lower, upper } = extent(nodes, axis);
-    Self { axis, position: lower.midpoint(upper) }
-}
+    pub fn middle(nodes: &[Vector], axis: usize) -> Self {
+        let Interval { lower, upper } = extent(nodes, axis);
+        Self {
+            axis,
+            position: lower.midpoint(upper),
+        }
+    }
 }
 
 impl FromStr for Plane {

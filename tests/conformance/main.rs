@@ -13,6 +13,7 @@ mod python;
 #[path = "../flow/support/mod.rs"]
 mod support;
 mod tubes;
+mod turbulence;
 mod wedge;
 
 use std::env;

@@ -9,7 +9,12 @@ use crate::support::case::Case;
 fn the_airfoil_has_the_accepted_lift_and_drag() {
     let mesh = shared("meshes/public/mesh_NACA0012_inv.su2");
     let case = Case::example("naca0012").set("mesh.file", mesh.display());
-    let run = case.set("time.tolerance", 2e-3).threads(2).run();
+    let run = case
+        .table("scheme", "")
+        .set("time.steps", 300)
+        .threads(2)
+        .run();
+    assert_eq!(run.summary()["converged"], true);
     let (lift, drag) = lift_and_drag(&run, "airfoil");
     assert_near("CL", lift, 0.34, 0.02);
     assert_near("CD", drag, 0.0225, 0.0025);

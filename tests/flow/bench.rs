@@ -33,6 +33,35 @@ fn bench_gives_its_figures_by_workload() {
 }
 
 #[test]
+fn an_answer_is_timed_only_if_it_has_converged() {
+    let bench = |steps: &str| {
+        Process::run(
+            eider(&[
+                "bench",
+                "flat_plate",
+                "--json",
+                "--device",
+                "cpu",
+                "--set",
+                "mesh.cells=[17, 24]",
+                "--set",
+            ])
+            .arg(steps),
+        )
+    };
+    let figures = &bench("time.steps=100").json()["flat_plate"];
+    assert!(
+        figures["seconds"].is_f64() && figures["residual"].as_f64() <= Some(1e-6),
+        "{figures}"
+    );
+    assert!(
+        (0.002..0.004).contains(&figures["drag"].as_f64().unwrap()),
+        "{figures}"
+    );
+    bench("time.steps=2").expect(1, &["has no answer"]);
+}
+
+#[test]
 fn a_sweep_goes_from_4096_cells_to_twice_each_side() {
     let mut command = eider(&["bench", "mhd_hlld", "--sweep", "--json", "--device", "cpu"]);
     command.args(["--set", "mesh.cells=[16, 16, 16]", "--set", "time.steps=1"]);

@@ -37,8 +37,8 @@ fn the_transonic_airfoil_settles_with_lift_and_wave_drag() {
     assert_near("CD", drag, 0.0225, 0.0025);
 }
 
-#[test]
-fn the_cylinder_sheds_vortices() {
+/// The Strouhal number, the amplitude of the lift coefficient, and the mean drag coefficient.
+fn shedding(time: &str) -> [f64; 3] {
     let run = ring(
         "cylinder",
         [24, 32],
@@ -47,17 +47,35 @@ fn the_cylinder_sheds_vortices() {
     .set("define.radius", "0.5*30^x")
     // Crowds the cells into the wake.
     .set("define.angle", "2*pi*y - 0.5*sin(2*pi*y)")
-    .set("time.end", 30)
+    .table("time", format!("end = 30{time}"))
+    .set("output.history_every", if time.is_empty() { 10 } else { 1 })
     .run();
-    let (time, force) = (run.history("time"), run.history("x_min_fy"));
+    let (time, force) = (run.history("time"), run.history("x_min_cl"));
     let rises = |&row: &usize| time[row] > 10.0 && force[row - 1] < 0.0 && force[row] >= 0.0;
     let crossings: Vec<_> = (1..time.len()).filter(rises).collect();
     let (first, last) = (crossings[0], crossings[crossings.len() - 1]);
-    let strouhal = (crossings.len() - 1) as f64 / (time[last] - time[first]);
+    let when = |row: usize| {
+        time[row] - (time[row] - time[row - 1]) * force[row] / (force[row] - force[row - 1])
+    };
+    let drag: f64 = run.history("x_min_cd")[first..last].iter().sum();
+    [
+        (crossings.len() - 1) as f64 / (when(last) - when(first)),
+        largest(force[first..last].iter().copied()),
+        drag / (last - first) as f64,
+    ]
+}
+
+#[test]
+fn the_cylinder_sheds_vortices_at_one_frequency_with_either_kind_of_step() {
+    let [strouhal, amplitude, drag] = shedding("");
     // So coarse a wake sheds 5% too slowly.
     assert_near("the Strouhal number", strouhal, 0.165, 0.012);
-    let amplitude = 2.0 * largest(force[first..last].iter().copied());
     assert_near("the amplitude of CL", amplitude, 0.33, 0.08);
-    let drag: f64 = run.history("x_min_fx")[first..last].iter().sum();
-    assert_near("the mean CD", 2.0 * drag / (last - first) as f64, 1.35, 0.1);
+    assert_near("the mean CD", drag, 1.35, 0.1);
+    assert_near(
+        "that of implicit steps",
+        shedding(", method = 'implicit', dt = 0.25")[0] / strouhal,
+        1.0,
+        0.02,
+    );
 }

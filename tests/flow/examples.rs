@@ -28,6 +28,7 @@ const EXAMPLES: &[(&str, Check)] = &[
 
 /// Examples with tests of their own, most because they are too large or need a mesh file.
 const TESTED_ELSEWHERE: &[&str] = &[
+    "aerofoil",
     "brio_wu",
     "cellular_detonation",
     "cylinder",
@@ -35,6 +36,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "double_mach",
     "field_loop",
     "flame",
+    "flat_plate",
     "linear_wave",
     "magnetised_blast",
     "naca0012",
@@ -43,6 +45,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "sedov",
     "sphere",
     "taylor_green",
+    "wing",
 ];
 
 fn acoustic_pulse(solution: &Snapshot) {

@@ -20,6 +20,7 @@ mod first_day;
 #[cfg(all(feature = "cuda", feature = "mpi"))]
 mod gpu_faults;
 mod hpcg;
+mod implicit;
 mod inlets_and_outlets;
 mod interfaces;
 mod invariance;
@@ -48,7 +49,9 @@ mod steady;
 mod step_size;
 mod stops;
 mod support;
+mod surfaces;
 mod taylor_green;
 mod thermodynamics;
 mod thin_layers;
 mod tubes;
+mod turbulence;

@@ -19,7 +19,9 @@ fn device_bytes(file: &str, settings: &[&str], options: &[&str]) -> f64 {
 fn memory_is_predicted_within_a_tenth() {
     const JITTER: &str = "mesh.jitter=0.15";
     const THIRD_ORDER: &str = "scheme.reconstruction=teno3";
-    let rows: [(_, &[_]); 8] = [
+    let rows: [(_, &[_]); 10] = [
+        ("cases/flat_plate.toml", &[]),
+        ("cases/wing.toml", &["mesh.cells=[42, 16, 12]"]),
         ("perf/teno5_3d.toml", &["mesh.cells=[24, 24, 24]"]),
         (
             "perf/teno5_3d.toml",

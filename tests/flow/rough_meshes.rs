@@ -93,7 +93,7 @@ impl Layer {
 
     fn check(&self, order: usize, is_steady: bool, steps: usize) -> Result<(), TestCaseError> {
         let steady = if is_steady {
-            ", steady = true, tolerance = 1e-300"
+            ", steady = true, method = 'explicit', tolerance = 1e-300"
         } else {
             ""
         };

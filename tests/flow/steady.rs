@@ -22,9 +22,13 @@ fn a_run_stops_at_its_tolerance() {
 }
 
 #[test]
-fn a_run_that_is_cut_short_has_not_converged() {
-    let summary = couette().set("time.steps", 20).run().summary();
-    assert_eq!(summary["steps"], 20);
+fn a_run_that_is_cut_short_has_not_converged_and_says_where() {
+    let summary = couette()
+        .set("time.steps", 2)
+        .run()
+        .expect(0, &["largest for", " in cell ", "raise `steps`"])
+        .summary();
+    assert_eq!(summary["steps"], 2);
     assert_eq!(summary["converged"], false);
 }
 
@@ -47,11 +51,20 @@ fn steady(case: Case, mesh: &str, initial: &str) -> Case {
         .set("output.history_every", 1000)
 }
 
+const METHODS: [&str; 2] = ["explicit", "implicit"];
+
 #[track_caller]
 fn converge(case: &Case) -> Run {
     let run = case.run();
     assert_eq!(run.summary()["converged"], true);
     run
+}
+
+/// Both methods must end in a state that passes.
+fn check_converged(case: Case, check: impl Fn(Run)) {
+    check_all(METHODS, |method| {
+        check(converge(&case.clone().set("time.method", method)))
+    });
 }
 
 fn drift(run: &Run, column: &str) -> f64 {
@@ -69,10 +82,11 @@ fn a_sealed_gas_that_is_heated_keeps_its_mass() {
             "boundary",
             "[{ on = 'x_min', type = 'wall', T = 1 }, { on = 'x_max', type = 'wall', T = 3 }]",
         );
-    let run = converge(&case);
-    assert_near("the drift of the mass", drift(&run, "mass"), 0.0, 1e-12);
-    // The temperature is linear.
-    assert_near("p", run.solution().field("p")[5], 2.0 / 3.0_f64.ln(), 0.01);
+    check_converged(case, |run| {
+        assert_near("the drift of the mass", drift(&run, "mass"), 0.0, 1e-12);
+        // The temperature is linear.
+        assert_near("p", run.solution().field("p")[5], 2.0 / 3.0_f64.ln(), 0.01);
+    });
 }
 
 #[test]
@@ -83,46 +97,51 @@ fn an_isolated_gas_keeps_its_energy_and_momentum() {
         &mesh,
         "rho = 1, p = 'if(x < 0.25, 3, 1)', velocity = 'x'",
     );
-    let run = converge(&case.set("gas.viscosity", 0.03));
-    assert_near("the drift of the energy", drift(&run, "energy"), 0.0, 1e-12);
-    let speed = run.solution().field("velocity")[0];
-    assert_near("the final speed", speed, 0.5, 1e-5);
+    check_converged(case.set("gas.viscosity", 0.03), |run| {
+        assert_near("the drift of the energy", drift(&run, "energy"), 0.0, 1e-12);
+        let speed = run.solution().field("velocity")[0];
+        assert_near("the final speed", speed, 0.5, 1e-5);
+    });
 }
 
 #[test]
 fn a_sealed_mixture_keeps_each_species() {
     let mesh = "cells = [6], upper = 1e-6, map = ['x*(1 + 3e6*x)/4']";
     let initial = "p = 1e5, T = 300, X = { H2 = 'x < 3e-7', N2 = 1 }";
-    let run = converge(&steady(hydrogen("mixture-averaged"), mesh, initial).sides("slip", ""));
-    for column in ["mass_H2", "mass_N2", "energy"] {
-        assert_near(column, drift(&run, column), 0.0, 1e-9);
-    }
-    let mean = run.history("mass_H2")[0] / run.history("mass")[0];
-    let error = largest(differences(&run.solution().field("Y_H2"), &[mean; 6]));
-    assert_near("the share of unmixed hydrogen", error / mean, 0.0, 1e-4);
+    check_converged(
+        steady(hydrogen("mixture-averaged"), mesh, initial).sides("slip", ""),
+        |run| {
+            for column in ["mass_H2", "mass_N2", "energy"] {
+                assert_near(column, drift(&run, column), 0.0, 1e-9);
+            }
+            let mean = run.history("mass_H2")[0] / run.history("mass")[0];
+            let error = largest(differences(&run.solution().field("Y_H2"), &[mean; 6]));
+            assert_near("the share of unmixed hydrogen", error / mean, 0.0, 1e-4);
+        },
+    );
 }
 
 #[test]
 fn a_creeping_flow_is_not_taken_for_gas_at_rest() {
-    let run = converge(
-        &steady(
-            Case::blank(),
-            "cells = [1, 6], upper = 1, periodic = ['x']",
-            "p = 1, T = 1",
-        )
-        .set("gas.viscosity", 0.01)
-        .set(
-            "boundary",
-            "[{ on = 'y_min', type = 'wall' }, { on = 'y_max', type = 'wall', velocity = 1e-6 }]",
-        ),
+    let case = steady(
+        Case::blank(),
+        "cells = [1, 6], upper = 1, periodic = ['x']",
+        "p = 1, T = 1",
+    )
+    .set("gas.viscosity", 0.01)
+    .set(
+        "boundary",
+        "[{ on = 'y_min', type = 'wall' }, { on = 'y_max', type = 'wall', velocity = 1e-6 }]",
     );
-    let speed = run.solution().field("velocity")[3 * 2];
-    assert_near(
-        "the share of the wall's speed",
-        speed / 1e-6,
-        2.5 / 6.0,
-        1e-3,
-    );
+    check_converged(case, |run| {
+        let speed = run.solution().field("velocity")[3 * 2];
+        assert_near(
+            "the share of the wall's speed",
+            speed / 1e-6,
+            2.5 / 6.0,
+            1e-3,
+        );
+    });
 }
 
 #[test]
@@ -137,6 +156,7 @@ fn gas_at_rest_has_converged_unless_it_holds_noise() {
             let case = steady(Case::blank(), mesh, &initial).sides("slip", "");
             let run = case
                 .set("time.tolerance", 1e-14)
+                .set("time.method", "explicit")
                 .set("time.steps", 20)
                 .run();
             assert_eq!(run.summary()["converged"], converged, "{noise:e}");
@@ -171,9 +191,16 @@ fn a_flow_that_grows_without_bound_fails() {
         "boundary",
         format!("[{inlet}, {{ on = 'x_max', type = 'slip' }}]"),
     );
-    check_all([500, 100_000], |steps| {
-        let run = case.clone().set("time.steps", steps).attempt();
-        let summary = run.expect(1, &["diverges", "cell ", "can leave"]).summary();
-        assert_eq!(summary["converged"], false);
-    });
+    check_all(
+        [(500, "explicit"), (100_000, "explicit"), (1000, "implicit")],
+        |(steps, method)| {
+            let run = case
+                .clone()
+                .set("time.steps", steps)
+                .set("time.method", method)
+                .attempt();
+            let summary = run.expect(1, &["diverges", "cell ", "can leave"]).summary();
+            assert_eq!(summary["converged"], false);
+        },
+    );
 }

@@ -40,7 +40,7 @@ fn local_steps_survive_a_shock_that_runs_into_thin_gas() {
     let run = jet()
         .table("initial", "rho = 0.014, p = 0.01")
         .set("boundary.0.velocity", 3)
-        .table("time", "steady = true")
+        .table("time", "steady = true, method = 'explicit'")
         .run();
     assert!(run.summary()["repeated_steps"].as_u64().unwrap() > 0);
     assert_near(
@@ -62,6 +62,7 @@ fn wave() -> Case {
 fn a_run_whose_steps_feed_noise_fails_and_names_them() {
     let couette = Case::example("couette")
         .set("define.rows", 6)
+        .set("time.method", "explicit")
         .set("time.steps", 300);
     let rows = [
         (wave().set("time.cfl", 1.62), "`cfl`"),

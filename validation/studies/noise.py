@@ -38,7 +38,7 @@ def job(path: Path, cells: int) -> Job:
         },
         "boundary": [{"on": "*", "type": "slip"}],
         "scheme": {},
-        "time": {"steady": True, "steps": STEPS, "tolerance": 1e-300},
+        "time": {"steady": True, "method": "explicit", "steps": STEPS, "tolerance": 1e-300},
         "output": {},
     }
     return Job(path.name, "naca0012", settings, cells * 1e-5, is_tiny=cells < LEAST_LISTED)

@@ -306,15 +306,24 @@ impl<'a, const N: usize> Part<'a, N> {
             level.right_side.get_many(index),
         );
         if VECTOR_WIDTH > 1 && self.in_block == 0 {
-    // The reduction visits the rows in an order that a CPU cannot foresee.
-    let factors = self.place_of(self.row, 0);
-    let length = self.block_width * if self.before.or(self.after).is_some() { FACTORS } else { 1 };
-    (0..length).step_by(CACHE_LINE).for_each(|word| factors.prefetch_anywhere(word));
-    for word in (0..2 * self.block_width).step_by(CACHE_LINE) {
-        level.blocks.prefetch_anywhere((end as usize + 3 * (end - start) as usize + 3) * self.block_width + word);
-    }
-}
-let on_line = 1 + usize::from(self.before.is_some()) + usize::from(self.after.is_some());
+            // The reduction visits the rows in an order that a CPU cannot foresee.
+            let factors = self.place_of(self.row, 0);
+            let length = self.block_width
+                * if self.before.or(self.after).is_some() {
+                    FACTORS
+                } else {
+                    1
+                };
+            (0..length)
+                .step_by(CACHE_LINE)
+                .for_each(|word| factors.prefetch_anywhere(word));
+            for word in (0..2 * self.block_width).step_by(CACHE_LINE) {
+                level.blocks.prefetch_anywhere(
+                    (end as usize + 3 * (end - start) as usize + 3) * self.block_width + word,
+                );
+            }
+        }
+        let on_line = 1 + usize::from(self.before.is_some()) + usize::from(self.after.is_some());
         for entry in start as usize + on_line..end as usize {
             let other = level.solution.item(level.columns.get(entry));
             rest = subtract(

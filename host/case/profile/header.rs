@@ -35,9 +35,9 @@ impl Header {
                 let x = header.column_of(along).and_then(|column| items.get(column));
                 if x.is_some_and(|x| is_number(x)) {
                     break;
-                } else if x
-                    .is_some_and(|x| super::units::factor(along, bare(x)).is_some() && !x.is_empty())
-                {
+                } else if x.is_some_and(|x| {
+                    super::units::factor(along, bare(x)).is_some() && !x.is_empty()
+                }) {
                     let units = header.units.iter_mut().zip(&items);
                     units.for_each(|(unit, item)| *unit = bare(item).into());
                     header.length = index + 1;

@@ -73,34 +73,76 @@ impl Profile {
     }
 
     pub fn parse(text: &str, place: &str) -> Result<Self> {
-let mut profile = Self::unsorted(text, place, "x")?;
-profile.check_time_column()?;
-let rows = &mut profile.rows;
-if rows[0].1 > rows[rows.len() - 1].1 { rows.reverse(); }
-if let Some(pair) = profile.rows.windows(2).find(|pair| pair[1].1 < pair[0].1) {
-    return Err(profile.at(pair[1].0, "x turns back here").help("sort the rows by x"));
-}
-Ok(profile)
-}
+        let mut profile = Self::unsorted(text, place, "x")?;
+        profile.check_time_column()?;
+        let rows = &mut profile.rows;
+        if rows[0].1 > rows[rows.len() - 1].1 {
+            rows.reverse();
+        }
+        if let Some(pair) = profile.rows.windows(2).find(|pair| pair[1].1 < pair[0].1) {
+            return Err(profile
+                .at(pair[1].0, "x turns back here")
+                .help("sort the rows by x"));
+        }
+        Ok(profile)
+    }
 
-/// The points of a file in any order, as measurements are. A name may lack its suffix, as `cf` for
-/// `cf_x`, and the only other column of numbers need not be named for its quantity.
-pub fn read_points(path: &Path, [along, name]: [&str; 2]) -> Result<Vec<[f64; 2]>> {
-    let text = super::read_text(path, "data", LARGEST_FILE_MIB, "give the path of a .csv file")?;
-    let table = Self::unsorted(&text, &path.display().to_string(), along)?;
-    let (abscissa, stem) = (table.find(along)?, name.rsplit_once('_').map_or(name, |(stem, _)| stem));
-    let others: Vec<_> = (0..table.header.names.len()).filter(|&column| Some(column) != abscissa && table.rows.iter().any(|(.., items)| numbers::is_number(&items[column]))).collect();
-    let only = others.first().copied().filter(|_| others.len() == 1);
-    let column = table.find(name)?.or(table.find(stem)?).or(only).ok_or_else(|| {
-        table.at(table.header.line, format!("the data have no column {name:?}")).help(format!("give one that name, of: {}", table.header.names.join(", ")))
-    })?;
-    let conversion = table.conversion(column, name)?;
-    let given = table.rows.iter().filter(|(.., items)| !items[column].is_empty());
-    given.map(|(line, x, items)| Ok([*x, table.number(*line, column, items, conversion, Range::Any)?])).collect()
-}
+    /// The points of a file in any order, as measurements are. A name may lack its suffix, as `cf` for
+    /// `cf_x`, and the only other column of numbers need not be named for its quantity.
+    pub fn read_points(path: &Path, [along, name]: [&str; 2]) -> Result<Vec<[f64; 2]>> {
+        let text = super::read_text(
+            path,
+            "data",
+            LARGEST_FILE_MIB,
+            "give the path of a .csv file",
+        )?;
+        let table = Self::unsorted(&text, &path.display().to_string(), along)?;
+        let (abscissa, stem) = (
+            table.find(along)?,
+            name.rsplit_once('_').map_or(name, |(stem, _)| stem),
+        );
+        let others: Vec<_> = (0..table.header.names.len())
+            .filter(|&column| {
+                Some(column) != abscissa
+                    && table
+                        .rows
+                        .iter()
+                        .any(|(.., items)| numbers::is_number(&items[column]))
+            })
+            .collect();
+        let only = others.first().copied().filter(|_| others.len() == 1);
+        let column = table
+            .find(name)?
+            .or(table.find(stem)?)
+            .or(only)
+            .ok_or_else(|| {
+                table
+                    .at(
+                        table.header.line,
+                        format!("the data have no column {name:?}"),
+                    )
+                    .help(format!(
+                        "give one that name, of: {}",
+                        table.header.names.join(", ")
+                    ))
+            })?;
+        let conversion = table.conversion(column, name)?;
+        let given = table
+            .rows
+            .iter()
+            .filter(|(.., items)| !items[column].is_empty());
+        given
+            .map(|(line, x, items)| {
+                Ok([
+                    *x,
+                    table.number(*line, column, items, conversion, Range::Any)?,
+                ])
+            })
+            .collect()
+    }
 
-/// It has at least one row. `along` names the column that stands for x.
-fn unsorted(text: &str, place: &str, along: &str) -> Result<Self> {
+    /// It has at least one row. `along` names the column that stands for x.
+    fn unsorted(text: &str, place: &str, along: &str) -> Result<Self> {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let lines = (1..).zip(text.split(['\n', '\r']));
         if let Some((line, _)) = lines.clone().find(|(_, text)| text.len() > LONGEST_LINE) {
@@ -125,7 +167,10 @@ fn unsorted(text: &str, place: &str, along: &str) -> Result<Self> {
         };
         let unnamed = || {
             profile
-                .at(profile.header.line, format!("the profile has no column {along:?}"))
+                .at(
+                    profile.header.line,
+                    format!("the profile has no column {along:?}"),
+                )
                 .help("start it with a line of names, such as  x,u,T,p")
         };
         let (x, mut rows) = (profile.find(along)?.ok_or_else(unnamed)?, Vec::new());
@@ -168,7 +213,7 @@ fn unsorted(text: &str, place: &str, along: &str) -> Result<Self> {
                 .help("save the numbers with decimal points, and no marks between thousands"));
         }
         rows.first().ok_or_else(empty)?;
-profile.rows = rows;
+        profile.rows = rows;
         Ok(profile)
     }
 

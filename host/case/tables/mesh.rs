@@ -96,8 +96,14 @@ fn generated_box(table: &mut Section, cells: &Setting) -> Result<BoxSettings> {
             .error(format!("the box runs from {from:?} to {to:?} along {name}"))
             .help("make mesh.upper exceed mesh.lower, by a finite length, on every axis"));
     }
-    let map = table.optional("map", |map| one_per_axis(&map, dimension, Setting::fixed_field))?;
-Ok(BoxSettings { cut: map.is_some() && dimension > 1 && table.optional("cut", |cut| cut.flag())? == Some(true), cells: counts.into_iter().map(|count| count as usize).collect(),
+    let map = table.optional("map", |map| {
+        one_per_axis(&map, dimension, Setting::fixed_field)
+    })?;
+    Ok(BoxSettings {
+        cut: map.is_some()
+            && dimension > 1
+            && table.optional("cut", |cut| cut.flag())? == Some(true),
+        cells: counts.into_iter().map(|count| count as usize).collect(),
         lower,
         upper,
         shape: shape(table, dimension)?,

@@ -13,8 +13,16 @@ use crate::monitors::COEFFICIENTS;
 use crate::solver::observe;
 
 pub const WORKLOADS: [Workload; 2] = [
-    workload("flat_plate", include_str!("../../../cases/flat_plate.toml"), &[]),
-    workload("wing", include_str!("../../../cases/wing.toml"), &["mesh.cells=[224, 64, 72]"]),
+    workload(
+        "flat_plate",
+        include_str!("../../../cases/flat_plate.toml"),
+        &[],
+    ),
+    workload(
+        "wing",
+        include_str!("../../../cases/wing.toml"),
+        &["mesh.cells=[224, 64, 72]"],
+    ),
 ];
 
 /// Runs are repeated, for their median, until there are this many or they have taken this long.
@@ -39,10 +47,19 @@ pub struct Answer {
     limits: Limits,
 }
 
-pub fn measure(workload: &Workload, overrides: &[String], device: &Device, limits: Limits) -> Result<Answer> {
+pub fn measure(
+    workload: &Workload,
+    overrides: &[String],
+    device: &Device,
+    limits: Limits,
+) -> Result<Answer> {
     let (start, case, world) = (Instant::now(), workload.case(overrides)?, device.world());
     let mut solver = set_up(&case, device)?;
-    let (setup_seconds, mut seconds, mut profile) = (start.elapsed().as_secs_f64(), Vec::new(), Profile::default());
+    let (setup_seconds, mut seconds, mut profile) = (
+        start.elapsed().as_secs_f64(),
+        Vec::new(),
+        Profile::default(),
+    );
     profile.add(solver.profile()?);
     while seconds.len() < MOST_RUNS && !world.any(seconds.iter().sum::<f64>() > ENOUGH_SECONDS)? {
         solver.reset()?;
@@ -52,14 +69,23 @@ pub fn measure(workload: &Workload, overrides: &[String], device: &Device, limit
     }
     seconds.sort_by(f64::total_cmp);
     solver.judge_convergence()?;
-    let (clock, columns, cells) = (*solver.clock(), observe(&*solver)?, solver.partition_stats().total_cells);
+    let (clock, columns, cells) = (
+        *solver.clock(),
+        observe(&*solver)?,
+        solver.partition_stats().total_cells,
+    );
     if !clock.has_converged() {
-        return Err(Error::run(format!("{} has no answer: its residual is {:.2e} after {} steps", workload.name, clock.residual, clock.step))
-            .help("raise time.steps or time.tolerance with --set")
-            .known_to_all());
+        return Err(Error::run(format!(
+            "{} has no answer: its residual is {:.2e} after {} steps",
+            workload.name, clock.residual, clock.step
+        ))
+        .help("raise time.steps or time.tolerance with --set")
+        .known_to_all());
     }
     let [lift, drag, _] = COEFFICIENTS.map(|suffix| {
-        let mut found = columns.iter().filter(|(name, _)| name.rsplit('_').next() == Some(suffix));
+        let mut found = columns
+            .iter()
+            .filter(|(name, _)| name.rsplit('_').next() == Some(suffix));
         found.next().map_or(f64::NAN, |&(_, value)| value)
     });
     Ok(Answer {
@@ -80,9 +106,29 @@ pub fn measure(workload: &Workload, overrides: &[String], device: &Device, limit
 
 impl Display for Answer {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Self { device, cells, steps, seconds, setup_seconds, lift, drag, .. } = self;
-        writeln!(formatter, "{seconds:.2} s for {steps} steps on {device}: lift {lift:.5}, drag {drag:.6}")?;
-        write!(formatter, "  {cells} cells, {:.2} KB each, set up in {setup_seconds:.1} s", self.device_bytes_per_cell / 1e3)?;
-        write!(formatter, "{}", describe_kernels(&self.kernels, self.limits))
+        let Self {
+            device,
+            cells,
+            steps,
+            seconds,
+            setup_seconds,
+            lift,
+            drag,
+            ..
+        } = self;
+        writeln!(
+            formatter,
+            "{seconds:.2} s for {steps} steps on {device}: lift {lift:.5}, drag {drag:.6}"
+        )?;
+        write!(
+            formatter,
+            "  {cells} cells, {:.2} KB each, set up in {setup_seconds:.1} s",
+            self.device_bytes_per_cell / 1e3
+        )?;
+        write!(
+            formatter,
+            "{}",
+            describe_kernels(&self.kernels, self.limits)
+        )
     }
 }

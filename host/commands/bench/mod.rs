@@ -59,7 +59,8 @@ impl Options {
 
     fn check_names(&self) -> Result<()> {
         let mut known = steps::WORKLOADS.map(|workload| workload.name).to_vec();
-        if !self.sweep { known.extend(answers::WORKLOADS.map(|workload| workload.name));
+        if !self.sweep {
+            known.extend(answers::WORKLOADS.map(|workload| workload.name));
             known.extend(
                 chemistry::WORKLOADS
                     .map(|workload| workload.name)
@@ -114,7 +115,10 @@ pub fn bench(options: &Options, world: &World) -> Result<Ending> {
     }
     options.check_names()?;
     if !options.overrides.set.is_empty()
-        && !steps::WORKLOADS.iter().chain(&answers::WORKLOADS).any(|workload| options.wants(workload.name))
+        && !steps::WORKLOADS
+            .iter()
+            .chain(&answers::WORKLOADS)
+            .any(|workload| options.wants(workload.name))
     {
         return Err(
             Error::input("these workloads are not cases, so they have no keys")
@@ -192,12 +196,15 @@ fn measure(options: &Options, world: &World, results: &mut Results) -> Result<()
         let figures = workload.measure(&options.overrides.set, &device, limits)?;
         options.record(results, workload.name, &figures, &figures)?;
     }
-    for workload in answers::WORKLOADS.iter().filter(|workload| options.wants(workload.name)) {
-    note(format!("running {}", workload.name));
-    let figures = answers::measure(workload, &options.overrides.set, &device, limits)?;
-    options.record(results, workload.name, &figures, &figures)?;
-}
-for (workload, mechanism) in reacting {
+    for workload in answers::WORKLOADS
+        .iter()
+        .filter(|workload| options.wants(workload.name))
+    {
+        note(format!("running {}", workload.name));
+        let figures = answers::measure(workload, &options.overrides.set, &device, limits)?;
+        options.record(results, workload.name, &figures, &figures)?;
+    }
+    for (workload, mechanism) in reacting {
         note(format!("running {}", workload.name));
         let figures = world.agree(workload.measure(&mechanism, &device))?;
         options.record(results, workload.name, &figures, &figures)?;

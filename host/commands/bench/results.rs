@@ -51,7 +51,8 @@ fn speed(figures: &Value) -> Option<f64> {
         .map(|(time, cells)| cells / time);
     per_step
         .or(figures["cells_per_second"].as_f64())
-        .or(figures["gflops"].as_f64()).or(figures["seconds"].as_f64().map(f64::recip))
+        .or(figures["gflops"].as_f64())
+        .or(figures["seconds"].as_f64().map(f64::recip))
 }
 
 impl Results {

@@ -59,6 +59,10 @@ const PLASMA_CELLS: [&str; 3] = [
 ];
 
 const VISCOUS: &str = "gas.viscosity={ reference = 0.004, T = 1, sutherland = 0.4 }";
+const STEADY: &str = "time.steady=true";
+const EXPLICIT: &str = "time.method=explicit";
+const FEW_STEPS: &str = "time.steps=2";
+
 /// Each row's name, its dimensions, and the keys that it sets. They run on the irregular meshes.
 #[rustfmt::skip]
 const FEATURES: &[(&str, &[usize], &[&str])] = &[
@@ -68,15 +72,27 @@ const FEATURES: &[(&str, &[usize], &[&str])] = &[
         "boundary.0.type=inlet", "boundary.0.nonreflecting={ length = 1 }", "define.exit_speed=0.3",
         "boundary.1.type=outlet", "boundary.1.p=0.4", "boundary.1.nonreflecting={ length = 1 }",
     ]),
-    ("steady", &[1, 2, 3], &["time.steady=true", "boundary.0.rho=1", "scheme.limiter=barth-jespersen"]),
-    ("steady and closed", &[1, 2, 3], &["time.steady=true", "boundary=[{ on = '*', type = 'slip' }]"]),
+    ("steady", &[1, 2, 3], &[STEADY, EXPLICIT, "boundary.0.rho=1", "scheme.limiter=barth-jespersen"]),
+    ("steady and closed", &[1, 2, 3], &[STEADY, EXPLICIT, "boundary=[{ on = '*', type = 'slip' }]"]),
     ("backflow", &[1, 2, 3], &["boundary.1.type=outlet", "boundary.1.p=30", "boundary.1.backflow={ T = '2 + t' }"]),
     ("axisymmetric", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.limiter=none"]),
     ("axisymmetric teno", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.reconstruction=teno5"]),
     ("graded", &[1, 2, 3], &["scheme.reconstruction=teno5", "define.graded=(9^x - 1)/8"]),
     ("graded roe", &[1, 2, 3], &["scheme.reconstruction=teno3", "scheme.flux=roe", "define.graded=(9^x - 1)/8"]),
     ("scalars", &[1, 2, 3], &[VISCOUS, "gas.scalars=[dye, ink]", "initial.dye=x < 0.4", "boundary.0.ink=1 + t", "boundary.1.type=outlet", "boundary.1.p=30"]),
-    ("steady scalar", &[2], &["time.steady=true", "boundary=[{ on = '*', type = 'slip' }]", "gas.scalars=[dye]", "initial.dye=x"]),
+    ("steady scalar", &[2], &[STEADY, EXPLICIT, "boundary=[{ on = '*', type = 'slip' }]", "gas.scalars=[dye]", "initial.dye=x"]),
+    ("implicit", &[1, 2, 3], &[STEADY, FEW_STEPS, "boundary.0.rho=1", "scheme.reconstruction=teno3", "output.surfaces=x_max"]),
+    ("implicit steps", &[2], &[VISCOUS, "time={ method = 'implicit', dt = 1e-3, steps = 1 }", "mesh.axisymmetric=true", "define.exit_speed=-3"]),
+    ("spalart-allmaras", &[1, 2, 3], &[
+        STEADY, FEW_STEPS, "gas.viscosity={ reference = 1e-4, T = 1, power = 0.7 }", "rans.model=sa", "output.surfaces=x_max",
+        "boundary.0={ on = 'x_min', type = 'inlet', total_p = 1, total_T = 1, viscosity_ratio = 30 }",
+        "boundary.1={ on = 'x_max', type = 'wall', heat_flux = -0.01, model = 'equilibrium' }",
+    ]),
+    ("sst", &[2, 3], &[
+        "gas.viscosity=1e-4", "rans.model=sst", "gas.scalars=[dye]", "initial.intensity=0.1", "initial.viscosity_ratio=50", "boundary.3.type=wall",
+        "boundary.0={ on = 'x_min', type = 'inlet', mass_flow = 0.1, T = 1, direction = [2, 1] }",
+        "boundary.1={ on = 'x_max', type = 'wall', T = 1, model = 'equilibrium' }",
+    ]),
     ("sigma", &[3], &[VISCOUS, "les.model=sigma", "scheme.reconstruction=teno3"]),
     ("wale", &[3], &[VISCOUS, "les.model=wale"]),
     ("vreman", &[3], &[VISCOUS, "les.model=vreman", "scheme.low_mach=false"]),
@@ -89,7 +105,8 @@ const MIXTURES: &[(&str, &[&str])] = &[
     ("mixture teno", &["scheme.reconstruction=teno4", "gas.transport=none", "boundary.3.type=slip"]),
     ("mixture hll", &["scheme.reconstruction=teno3", "scheme.flux=hll", "chemistry.enabled=false"]),
     ("double flux", &["scheme.double_flux=true", "scheme.flux=roe", "gas.transport=unity-lewis", "chemistry.enabled=false"]),
-    ("steady mixture", &["time.steady=true", "chemistry.enabled=false", "boundary=[{ on = '*', type = 'wall' }]"]),
+    ("steady mixture", &[STEADY, EXPLICIT, "chemistry.enabled=false", "boundary=[{ on = '*', type = 'wall' }]"]),
+    ("turbulent mixture", &[STEADY, FEW_STEPS, "chemistry.enabled=false", "boundary.0.T=1200", "rans.model=sst", "scheme.reconstruction=teno3"]),
     ("thickened flame", &[
         "les.thickened_flame={ thickness = 0.02, speed = 2, T_unburnt = 400, T_burnt = 2000 }", "scheme.flux=hybrid",
         "boundary.0.type=inlet", "boundary.0.nonreflecting={ length = 1 }", "boundary.1.type=outlet", "boundary.1.p=1e3",
@@ -167,7 +184,7 @@ fn cases() -> Vec<(String, &'static str, Vec<String>)> {
 #[derive(PartialEq)]
 struct Outcome {
     state_hash: String,
-    /// A row of the history.
+    /// A row of the history, and then the surfaces.
     numbers: Vec<u64>,
     /// A sum over the bits of every cell's residuals.
     residuals: u64,
@@ -292,12 +309,16 @@ fn outcome(case: &Rc<Case>, device: &Device, arrays: Arrays) -> Result<Outcome> 
     solver.resume(&solver.solution()?)?;
     solver.finish()?;
     let rates = solver.rates()?.into_iter().flatten();
+    let history = observe(solver)?.into_iter().map(|(_, value)| value);
+    let on_surfaces = solver
+        .surfaces()?
+        .into_iter()
+        .flat_map(|surface| surface.faces)
+        .flat_map(|face| face.values)
+        .filter(|value| !value.is_nan());
     Ok(Outcome {
         state_hash: solver.state_hash()?,
-        numbers: observe(solver)?
-            .into_iter()
-            .map(|(_, value)| value.to_bits())
-            .collect(),
+        numbers: history.chain(on_surfaces).map(f64::to_bits).collect(),
         residuals: solver
             .world()
             .sum(rates.fold(0, |sum, rate| sum.wrapping_add(rate.to_bits())))?,

@@ -88,8 +88,8 @@ pub(super) fn mark(
     let is_open = |side: u32| side < end && sides.partners[side as usize] == NONE;
     let mut marks = elements.marks[elements.marks_of(0..end)].to_vec();
     // A box's cut has closed some of its sides.
-marks.retain(|mark| is_open(mark.side));
-let own_nodes = &elements.global_nodes[..layer.whole_nodes];
+    marks.retain(|mark| is_open(mark.side));
+    let own_nodes = &elements.global_nodes[..layer.whole_nodes];
     let claims = directory.post(named.claims, |claim| claim.corners[0])?;
     let met = claims.into_iter().filter_map(|claim| {
         let count = claim.corners.iter().filter(|&&node| node != ABSENT).count();

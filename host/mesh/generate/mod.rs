@@ -91,7 +91,9 @@ pub(super) fn generate(world: &World, settings: &BoxSettings) -> Result<Elements
     elements.global_ids = (first..first + elements.cells.len() as u64).collect();
     if let Some(map) = &settings.map {
         apply_map(world, map, &mut elements)?;
-if settings.cut { cut::join(settings, map, lattice, &mut elements); }
+        if settings.cut {
+            cut::join(settings, map, lattice, &mut elements);
+        }
     }
     Ok(elements)
 }

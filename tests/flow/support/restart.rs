@@ -40,8 +40,24 @@ pub fn nonreflecting() -> Case {
 pub fn steady() -> Case {
     Case::example("couette")
         .set("define.rows", 6)
+        .set("time.method", "explicit")
         .set("time.tolerance", 0.2)
         .set("output.history_every", 4)
+}
+
+/// Twelve implicit steps of turbulent flow, on a mesh with a cut, with loads and a surface.
+pub fn turbulent() -> Case {
+    Case::example("aerofoil")
+        .set("mesh.cells", "[42, 12]")
+        .set("rans.model", "sst")
+        .set("time.steps", 12)
+}
+
+/// Six implicit steps in time, with a surface in each snapshot.
+pub fn implicit() -> Case {
+    tube()
+        .table("time", "end = 0.06, dt = 0.01, method = 'implicit'")
+        .set("output.surfaces", "x_min")
 }
 
 /// Twenty steps. Round-off puts their ends on either side of the snapshots' times.
@@ -83,6 +99,18 @@ pub fn assert_unbroken(run: &Run, unbroken: &Run) {
     for key in keys.split(' ') {
         assert_eq!(run.summary()[key], unbroken.summary()[key], "{key}");
     }
+    let tables = |run: &Run| {
+        Vec::from_iter(
+            files(&run.path("surfaces"))
+                .into_iter()
+                .map(|(name, bytes)| {
+                    (name.extension() == Some("csv".as_ref()))
+                        .then_some(bytes)
+                        .ok_or(name)
+                }),
+        )
+    };
+    assert!(tables(run) == tables(unbroken), "the surfaces");
     let snapshots = |run: &Run| Vec::from_iter(files(&run.path("snapshots")).into_keys());
     assert_eq!(snapshots(run), snapshots(unbroken));
     for ((time, found), (_, expected)) in run.series().iter().zip(unbroken.series()) {

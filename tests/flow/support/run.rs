@@ -49,6 +49,26 @@ impl Run {
         read_column(&self.read("history.csv"), column)
     }
 
+    pub fn surface(&self, boundary: &str, column: &str) -> Vec<f64> {
+        read_column(&self.read(&format!("surfaces/{boundary}.csv")), column)
+    }
+
+    /// A surface's column where it first rises through this x.
+    pub fn surface_at(&self, boundary: &str, column: &str, x: f64) -> f64 {
+        let (places, values) = (self.surface(boundary, "x"), self.surface(boundary, column));
+        let row = places
+            .windows(2)
+            .position(|pair| pair[0] <= x && x < pair[1])
+            .unwrap();
+        values[row]
+            + (values[row + 1] - values[row]) * (x - places[row]) / (places[row + 1] - places[row])
+    }
+
+    /// A number of the summary.
+    pub fn figure(&self, key: &str) -> f64 {
+        self.summary()[key].as_f64().unwrap()
+    }
+
     /// The snapshot that the summary names.
     pub fn solution(&self) -> Snapshot {
         self.snapshot(&self.summary()["solution"])

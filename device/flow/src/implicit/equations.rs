@@ -5,7 +5,7 @@
 
 use eider_core::clock::Clock;
 use eider_core::gas::{Conserved, Gas, Primitive};
-use eider_core::math::{add_scaled, dot, fma, length, max, min, scale, sqrt};
+use eider_core::math::{add_scaled, dot, fma, length, min, scale, sqrt};
 use eider_core::parallel::{Team, View, rolled};
 use eider_layout::mesh::CellFace;
 use eider_layout::mixture::row;
@@ -14,6 +14,9 @@ use super::NewtonArguments;
 use super::iterate::probe_share;
 use crate::residual::contents;
 use crate::turbulence::Term;
+
+/// An equation is weighed against what the cell exchanges, in which sound counts for this share.
+const ACOUSTIC_SHARE: f64 = 0.2;
 
 /// How the conserved variables of a gas change with its first unknowns.
 #[inline(always)]
@@ -221,7 +224,7 @@ fn find_weights_and_inertias<const D: usize>(
         arguments.control.get(0),
         arguments.base::<D>(cell),
     );
-    let tune = &arguments.tune;
+
     let (gas, volume) = (
         flow.state.gas_in(clock.level, cell),
         flow.mesh.cells.volumes.get(cell),
@@ -233,7 +236,6 @@ fn find_weights_and_inertias<const D: usize>(
             let area = flow.mesh.faces.area::<D>(face.face(), 0);
             (carried, squares) = (
                 carried + dot(state.velocity, area).abs(),
-                
                 squares + dot(area, area),
             );
         }
@@ -246,15 +248,17 @@ fn find_weights_and_inertias<const D: usize>(
     let (sound, width) = (gas.sound_speed(state), arguments.widths.get(cell));
     // The step is that of a cube of the cell's volume. One for its thickness would hold back boundary layers.
     let cube = D as f64 * volume / width;
-    let crossing = (sound + length(state.velocity) + 2.0 * viscosity / width)
-        * cube;
+    let crossing = (sound + length(state.velocity) + 2.0 * viscosity / width) * cube;
     let inertia = if control.per_step > 0.0 {
         0.0
     } else {
         crossing / (control.courant_factor * arguments.courants(clock.level).get(cell))
     };
     let slow = 0.5 * carried + viscosity * squares / volume + control.per_step * volume;
-    let exchanged = state.density * (slow + sound * tune[2] * cube);
+    let exchanged = state.density * fma(ACOUSTIC_SHARE * sound, cube, slow);
+    arguments
+        .fastest
+        .atomic_min(0, !(length(state.velocity) / sound).to_bits());
 
     let of_cell = |vector| arguments.of_cell::<D>(vector, cell);
     let (weights, inertias) = (of_cell(arguments.weights), of_cell(arguments.inertias));
@@ -268,24 +272,15 @@ fn find_weights_and_inertias<const D: usize>(
         inertias.set(row, inertia);
     }
     for index in 0..flow.transported() {
-        let (row, mut inertia, mut exchanged) = (
-            D + 2 + index,
-            inertia,
-            state.density * (slow + tune[2] * sound * cube),
-        );
+        let (row, mut inertia, mut exchanged) = (D + 2 + index, inertia, exchanged);
         let scale = of_cell(arguments.scales).get(row);
         if let Some(variable) = flow.turbulence_variable(index) {
-            exchanged = (exchanged
-                + volume * flow.turbulence(Term::Turnover, variable, cell) / scale)
-                ;
-            // Where turbulence grows on itself, Newton's method would run it down to zero.
+            let turnover = volume * flow.turbulence(Term::Turnover, variable, cell);
+            exchanged += turnover / scale;
+            // Where turbulence feeds on itself, Newton's method would run it down to zero. This fades with the residual.
             if control.per_step == 0.0 {
-                let residual = of_cell(arguments.residuals).get(row);
-                let growth = min(
-                    max(residual, -tune[7] * residual),
-                    volume * flow.turbulence(Term::Turnover, variable, cell),
-                );
-                inertia += tune[4] * growth / (state.density * scale);
+                inertia += min(of_cell(arguments.residuals).get(row).abs(), turnover)
+                    / (state.density * scale);
             }
         }
         weights.set(row, 1.0 / (exchanged * scale));

@@ -1,18 +1,28 @@
 //! The kernels that move a flow along a direction, and that resize its steps in pseudo-time.
 
-use eider_layout::mesh::CellFace;
 use eider_core::clock::{Clock, counter};
-use eider_core::gas::{Conserved, Primitive};
-use eider_core::math::{dot, fma, largest_noted, max, min, scale};
+use eider_core::gas::Primitive;
+use eider_core::math::{fma, largest_noted, max, min};
 use eider_core::parallel::{Team, rolled};
+use eider_layout::mesh::CellFace;
 
 use super::NewtonArguments;
 
 /// The largest relative change of a probe, which balances round-off against curvature.
 const PROBE: f64 = 1e-7;
-/// A trial may leave no less than this share of a positive variable of turbulence.
-const LEAST_KEPT: f64 = 0.2;
+/// The most that a trial may take from a cell's density or pressure, or change its velocity by, and the most that it may add.
+const MOST_FALL: f64 = 0.5;
+const MOST_RISE: f64 = 1.0;
+/// The same for a variable of turbulence.
+const MOST_TURBULENT_FALL: f64 = 0.8;
+const MOST_TURBULENT_RISE: f64 = 3.0;
 
+/// A cell's Courant number falls to no less than this share at once, nor below the second.
+const STEEPEST_CUT: f64 = 0.3;
+const LEAST_COURANT: f64 = 0.05;
+const MOST_COURANT: f64 = 1e12;
+/// It is at most this many times a neighbour's, so that a shock does not run into large steps.
+const NEIGHBOUR_RATIO: f64 = 2.0;
 
 #[inline(always)]
 pub(super) fn probe_share(arguments: &NewtonArguments) -> f64 {
@@ -44,11 +54,7 @@ pub fn probe<const D: usize>(arguments: &NewtonArguments, team: Team) {
 /// Each cell takes as much of the direction as keeps its change moderate.
 #[inline(always)]
 pub fn try_direction<const D: usize>(arguments: &NewtonArguments, team: Team) {
-    let (flow, share, tune) = (
-        &arguments.flow,
-        arguments.control.get(0).share,
-        &arguments.tune,
-    );
+    let (flow, share) = (&arguments.flow, arguments.control.get(0).share);
     let Some(clock) = flow.state.running_clock() else {
         return;
     };
@@ -66,36 +72,37 @@ pub fn try_direction<const D: usize>(arguments: &NewtonArguments, team: Team) {
                 0.0
             }
         };
-        let mut whole = Conserved::<D>::from_fn(wanted);
-for row in 0..D + 2 {
-    size = max(size, if (row == 0 || row == D + 1) && whole[row] > 0.0 { whole[row] / tune[15] } else { whole[row].abs() / if row == 0 || row == D + 1 { tune[5] } else { tune[3] } });
-}
-let mut allowed = min(1.0 / size, 1.0);
-whole = Conserved::ZERO.add_scaled(allowed, whole);
-let linear = whole;
-if tune[14] > 0.0 {
-    let gamma = flow.state.gas_in(clock.level, cell).gamma;
-    let loss = 0.5 * (gamma - 1.0) * dot(whole.momentum, whole.momentum) / (1.0 + whole.density);
-    let _ = &mut allowed;
-    whole.momentum = scale(1.0 / (1.0 + whole.density), whole.momentum);
-    whole.energy = max(whole.energy - loss, -1.5 * tune[5]);
-}
-for row in 0..D + 2 { taken.set(row, linear[row]); }
-for index in 0..flow.transported() {
+        for row in 0..D + 2 {
+            let is_rise = (row == 0 || row == D + 1) && wanted(row) > 0.0;
+            size = max(
+                size,
+                wanted(row).abs() / if is_rise { MOST_RISE } else { MOST_FALL },
+            );
+        }
+        let allowed = min(1.0 / size, 1.0);
+        for row in 0..D + 2 {
+            taken.set(row, allowed * wanted(row));
+        }
+        for index in 0..flow.transported() {
             let (row, mut change) = (D + 2 + index, allowed * wanted(D + 2 + index));
             let share_of_scale =
                 of_cell(arguments.values).get(row) / of_cell(arguments.scales).get(row);
             if index < flow.state.species {
                 change = max(change, -share_of_scale);
             } else if let Some(variable) = flow.turbulence_variable(index) {
-                let is_positive =
-                    flow.model.scalars.kinds.get(variable).properties().is_positive();
+                let is_positive = flow
+                    .model
+                    .scalars
+                    .kinds
+                    .get(variable)
+                    .properties()
+                    .is_positive();
                 change = min(
                     max(
                         change,
-                        (LEAST_KEPT - 1.0) * if is_positive { share_of_scale } else { 1.0 },
+                        -MOST_TURBULENT_FALL * if is_positive { share_of_scale } else { 1.0 },
                     ),
-                    tune[6],
+                    MOST_TURBULENT_RISE,
                 );
             }
             taken.set(row, change);
@@ -106,7 +113,7 @@ for index in 0..flow.transported() {
             &clock,
             cell,
             #[inline(always)]
-            |row| if row < D + 2 { whole[row] } else { taken.get(row) },
+            |row| taken.get(row),
         );
     }
 }
@@ -158,25 +165,39 @@ fn displace<const D: usize>(
 /// A cell takes a smaller step next if its change was limited, or has left it far from its equations.
 #[inline(always)]
 pub fn resize_steps(arguments: &NewtonArguments, team: Team) {
-    let Some(clock) = arguments.flow.state.running_clock() else { return };
+    let Some(clock) = arguments.flow.state.running_clock() else {
+        return;
+    };
     let (control, owned) = (arguments.control.get(0), arguments.flow.mesh.cells.owned);
     let count = arguments.product.len() / owned.max(1);
     for cell in team.items(owned) {
         let mut left = 0.0;
         for index in cell * count..(cell + 1) * count {
-            left = max(left, (arguments.weights.get(index) * arguments.product.get(index)).abs());
+            left = max(
+                left,
+                (arguments.weights.get(index) * arguments.product.get(index)).abs(),
+            );
         }
         let allowed = min(arguments.allowed.get(cell), control.tolerated / left);
-        let factor = if allowed < 1.0 { min(control.courant_factor, 1.0) * max(allowed, arguments.tune[8]) } else { control.courant_factor };
+        let factor = if allowed < 1.0 {
+            min(control.courant_factor, 1.0) * max(allowed, STEEPEST_CUT)
+        } else {
+            control.courant_factor
+        };
         let (courants, mesh) = (arguments.courants(clock.level), &arguments.flow.mesh);
-let mut courant = min(factor * courants.get(cell), max(control.most_courant, arguments.tune[0] * courants.get(cell)));
-for number in 0..rolled(mesh.cells.most_faces) {
-    let face = mesh.cells.face(cell, number);
-    if face != CellFace::NONE && face.face() < mesh.faces.interior {
-        let other = mesh.faces.cells.get(face.face())[1 - face.side()];
-        courant = min(courant, arguments.tune[13] * courants.get(other as usize));
+        let mut courant = min(
+            factor * courants.get(cell),
+            max(control.most_courant, STEEPEST_CUT * courants.get(cell)),
+        );
+        for number in 0..rolled(mesh.cells.most_faces) {
+            let face = mesh.cells.face(cell, number);
+            if face != CellFace::NONE && face.face() < mesh.faces.interior {
+                let other = mesh.faces.cells.get(face.face())[1 - face.side()];
+                courant = min(courant, NEIGHBOUR_RATIO * courants.get(other as usize));
+            }
+        }
+        arguments
+            .courants(clock.level ^ 1)
+            .set(cell, min(max(courant, LEAST_COURANT), MOST_COURANT));
     }
-}
-arguments.courants(clock.level ^ 1).set(cell, min(max(courant, arguments.tune[1]), 1e12));
-}
 }

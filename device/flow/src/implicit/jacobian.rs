@@ -23,6 +23,11 @@ use crate::turbulence::Term;
 /// The relative change by which a boundary's flux is differenced.
 const DIFFERENCE: f64 = 1e-7;
 
+/// No wave is damped as if it were slower than these shares of the flow's speed and of sound's.
+/// Across thin cells the first would outweigh viscosity.
+const LEAST_DRIFT: f64 = 0.02;
+const LEAST_SOUND: f64 = 0.05;
+
 struct Row<'a, const D: usize> {
     arguments: &'a NewtonArguments,
     clock: Clock,
@@ -179,7 +184,7 @@ impl<const D: usize> Row<'_, D> {
     fn add_interior(&self, face: CellFace, block: View<f64>) {
         let (arguments, flow, gas, index) =
             (self.arguments, &self.arguments.flow, self.gas, face.face());
-        let tune = &arguments.tune;
+
         let other = flow.mesh.faces.cells.get(index)[1 - face.side()] as usize;
         let states = [
             self.own,
@@ -201,10 +206,10 @@ impl<const D: usize> Row<'_, D> {
         let is_thin = flow.mesh.faces.points.get(index)[0].is(FaceFlag::Thin);
         let least = max(
             smearing * sound,
-            if is_thin { tune[9] } else { tune[10] } * length(mean.velocity),
+            if is_thin { 0.0 } else { LEAST_DRIFT } * length(mean.velocity),
         );
         let jump = (dot(states[0].velocity, normal) - dot(states[1].velocity, normal)).abs();
-        let (acoustic, linear) = (fma(tune[11], sound, jump), max(speed.abs(), least));
+        let (acoustic, linear) = (fma(LEAST_SOUND, sound, jump), max(speed.abs(), least));
         let speeds = [
             max((speed - sound).abs(), acoustic),
             max((speed + sound).abs(), acoustic),
@@ -230,15 +235,12 @@ impl<const D: usize> Row<'_, D> {
             let (state, sign) = (states[side], if side == 0 { 1.0 } else { -1.0 });
             for column in 0..Self::COUPLED {
                 let unknowns = unit::<D>(column);
-                let mut damped = unknowns;
-                if !is_thin {
-                    damped.momentum = scale(tune[12], damped.momentum);
-                }
+
                 let damping = waves.join(
                     gas,
                     Waves::ZERO.add_scaled(
                         speeds,
-                        waves.split(gas, conserved_change(gas, state, damped)),
+                        waves.split(gas, conserved_change(gas, state, unknowns)),
                     ),
                 );
                 let convected = flux_change(gas, state, normal, unknowns).add_scaled(sign, damping);

@@ -22,10 +22,11 @@ use crate::turbulence::Term;
 pub struct Control {
     /// What each cell's Courant number is multiplied by.
     pub courant_factor: f64,
+    /// One above this comes down to it.
     pub most_courant: f64,
-/// A cell that a trial leaves with more of a weighted residual takes a smaller step next.
-pub tolerated: f64,
-/// The share of the direction that a trial takes.
+    /// A cell that a trial leaves with more of a weighted residual takes a smaller step next.
+    pub tolerated: f64,
+    /// The share of the direction that a trial takes.
     pub share: f64,
     /// One over the implicit part of a step in time. It is zero in a steady run.
     pub per_step: f64,
@@ -57,17 +58,18 @@ pub struct NewtonArguments {
     pub inertias: View<f64>,
     pub weights: View<f64>,
     pub direction: View<f64>,
-    /// The word with its [`largest`](eider_core::math::largest_noted) element.
+    /// The word with its [largest](eider_core::math::largest_noted) element.
     pub direction_size: View<u64>,
     /// What a trial has made of the direction.
     pub taken: View<f64>,
     /// By owned cell: the share of the direction that its limits allowed.
     pub allowed: View<f64>,
+    /// A word for the largest Mach number.
+    pub fastest: View<u64>,
     pub product: View<f64>,
     pub matrix: View<f64>,
     /// Whether the flux leaves contacts and shear layers undamped.
     pub keeps_contacts: bool,
-    pub tune: [f64; 16],
 }
 
 impl NewtonArguments {
@@ -79,7 +81,8 @@ impl NewtonArguments {
 
     #[inline(always)]
     fn courants(&self, level: usize) -> View<f64> {
-        self.courants.part(level * self.flow.state.slots, self.flow.state.slots)
+        self.courants
+            .part(level * self.flow.state.slots, self.flow.state.slots)
     }
 }
 

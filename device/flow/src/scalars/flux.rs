@@ -77,11 +77,25 @@ fn between_cells<const D: usize>(flow: &Flow, clock: &Clock, face: usize, scalar
     );
     let reach = dot(area, area) / dot(offset, area);
     let mut slope = fma(change - dot(gradient, offset), reach, dot(gradient, area));
-if flow.model.scalars.kinds.get(scalar).properties().is_positive() {
-    // What a skewed face adds must not draw on a cell that has none to give.
-    let (aside, most) = (fma(-change, reach, slope), reach * min(values.get(left), values.get(right)));
-    slope = fma(change, reach, aside * most / sqrt(fma(aside, aside, most * most) + f64::MIN_POSITIVE));
-}
+    if flow
+        .model
+        .scalars
+        .kinds
+        .get(scalar)
+        .properties()
+        .is_positive()
+    {
+        // What a skewed face adds must not draw on a cell that has none to give.
+        let (aside, most) = (
+            fma(-change, reach, slope),
+            reach * min(values.get(left), values.get(right)),
+        );
+        slope = fma(
+            change,
+            reach,
+            aside * most / sqrt(fma(aside, aside, most * most) + f64::MIN_POSITIVE),
+        );
+    }
     let kind = flow.model.scalars.kinds.get(scalar);
     let diffusivity = 0.5
         * (kind.diffusivity::<D>(flow, left, scalar) + kind.diffusivity::<D>(flow, right, scalar));

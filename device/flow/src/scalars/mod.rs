@@ -71,8 +71,10 @@ pub struct Properties {
 }
 
 impl Properties {
-#[inline(always)]
-pub(crate) fn is_positive(self) -> bool { self.bounds[0] > 0.0 }
+    #[inline(always)]
+    pub(crate) fn is_positive(self) -> bool {
+        self.bounds[0] > 0.0
+    }
 }
 
 #[derive(Clone, Copy)]

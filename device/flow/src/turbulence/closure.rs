@@ -13,8 +13,8 @@ use eider_layout::mixture::row;
 use super::gradients::{FIELDS, GaussSums};
 use super::wall_law::WallUnits;
 use super::{
-    AtBoundary, EDDY_VISCOSITY, Local, MOST_VARIABLES, RansModel, Term, spalart_allmaras, squared,
-    sst,
+    AtBoundary, EDDY_VISCOSITY, Layer, Local, MOST_VARIABLES, RansModel, Term, spalart_allmaras,
+    squared, sst,
 };
 use crate::Flow;
 use crate::boundary::{Boundary, along};
@@ -35,13 +35,6 @@ struct Cell<'a, const D: usize> {
     /// The molecular ones.
     viscosity: f64,
     conductivity: f64,
-}
-
-/// The flow at a cell's centroid, by the law of the wall.
-#[derive(Clone, Copy)]
-struct Layer {
-    friction_velocity: f64,
-    shear: f64,
 }
 
 #[inline(always)]
@@ -141,7 +134,7 @@ impl<'a, const D: usize> Cell<'a, D> {
             spalart_allmaras::close(&at)
         };
         if let (true, Some(layer)) = (is_sst, layer) {
-            sst::hold_omega(&at, layer.friction_velocity, &mut closure);
+            sst::hold(&at, layer, &mut closure);
         }
 
         flow.turbulence_row(EDDY_VISCOSITY)
@@ -278,6 +271,7 @@ impl<'a, const D: usize> Cell<'a, D> {
             let shear = squared(friction_velocity) / kinematic * point.slope();
             if layer.is_none_or(|other| shear > other.shear) {
                 *layer = Some(Layer {
+                    point,
                     friction_velocity,
                     shear,
                 });

@@ -138,6 +138,14 @@ struct Local {
     density_gradient: f64,
 }
 
+/// The flow at a cell's centroid, by the law of the wall.
+#[derive(Clone, Copy)]
+struct Layer {
+    point: wall_law::WallUnits,
+    friction_velocity: f64,
+    shear: f64,
+}
+
 /// What a model gives there. The arrays are of [`Term`]s.
 struct Closure {
     eddy_viscosity: f64,

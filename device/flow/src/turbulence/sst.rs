@@ -5,7 +5,7 @@
 use eider_core::exponential::exp;
 use eider_core::math::{fma, max, min, sqrt};
 
-use super::{Closure, KARMAN, Local, squared};
+use super::{Closure, KARMAN, Layer, Local, squared};
 
 const BETA_STAR: f64 = 0.09;
 const ROOT_OF_BETA_STAR: f64 = 0.3;
@@ -19,7 +19,7 @@ const GAMMA: [f64; 2] = [gamma(0), gamma(1)];
 const PRODUCTION_LIMIT: f64 = 20.0;
 /// A k that gives this share of the molecular viscosity is small.
 const SMALL_EDDY_SHARE: f64 = 0.01;
-/// Under a wall function, omega relaxes to its value this many times as fast as it would decay.
+/// Under a wall function, the variables relax to their values this many times as fast as omega would decay.
 const RELAXATION: f64 = 30.0;
 
 const fn gamma(set: usize) -> f64 {
@@ -47,7 +47,7 @@ pub fn close(at: &Local) -> Closure {
     let turbulent = sqrt(k) * per_omega * per_distance * (1.0 / BETA_STAR);
     let viscous = 500.0 * at.viscosity * per_omega * squared(per_distance);
     // With k alone in the limit, F1 would jump in calm gas where the cross-diffusion changes sign.
-let scale = fma(SMALL_EDDY_SHARE * at.viscosity, omega, k);
+    let scale = fma(SMALL_EDDY_SHARE * at.viscosity, omega, k);
     let (mut argument, limit) = (
         max(turbulent, viscous),
         4.0 * SIGMA_OMEGA[1] * scale * squared(per_distance),
@@ -91,15 +91,36 @@ let scale = fma(SMALL_EDDY_SHARE * at.viscosity, omega, k);
     }
 }
 
-/// Holds omega at the blend of its values in the sublayer and the log layer (Menter and Esch 2001).
+/// Holds k and omega in a cell under a wall function, so that the cells above it follow the law.
+///
+/// k gives the law's eddy viscosity at the omega of Menter and Esch (2001). Omega itself is held lower,
+/// as a coarse mesh diffuses too much of it: the shares are fitted to a layer of constant stress.
 #[inline(always)]
-pub fn hold_omega(at: &Local, friction_velocity: f64, closure: &mut Closure) {
-    let logarithmic = friction_velocity / (ROOT_OF_BETA_STAR * KARMAN * at.wall_distance);
-    let held = sqrt(squared(sublayer_omega(at.viscosity, at.wall_distance)) + squared(logarithmic));
-    let rate = at.density * RELAXATION * BETA[0] * held;
-    (
-        closure.sources[1],
-        closure.turnovers[1],
-        closure.stiffnesses[1],
-    ) = (rate * (held - at.values[1]), rate * held, rate);
+pub fn hold(at: &Local, layer: Layer, closure: &mut Closure) {
+    const SUBLAYER_SHARE: f64 = 0.25;
+    const BUFFER_SHARE: f64 = 0.45;
+    const BUFFER_HEIGHT: f64 = 45.0;
+    let (sublayer, logarithmic) = (
+        sublayer_omega(at.viscosity, at.wall_distance),
+        layer.friction_velocity / (ROOT_OF_BETA_STAR * KARMAN * at.wall_distance),
+    );
+    let (blend, height) = (
+        sqrt(squared(sublayer) + squared(logarithmic)),
+        squared(layer.point.height),
+    );
+    let share = fma(
+        1.0 - BUFFER_SHARE,
+        height / (height + squared(BUFFER_HEIGHT)),
+        BUFFER_SHARE,
+    );
+    let held = [
+        blend * at.viscosity * (1.0 / layer.point.slope() - 1.0),
+        fma(SUBLAYER_SHARE, sublayer, share * logarithmic),
+    ];
+    let rate = at.density * RELAXATION * BETA[0] * blend;
+    closure.stiffnesses = [rate; 2];
+    for variable in 0..2 {
+        closure.sources[variable] = rate * (held[variable] - at.values[variable]);
+        closure.turnovers[variable] = rate * held[variable];
+    }
 }
