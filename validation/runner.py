@@ -24,7 +24,8 @@ class Job:
     """One run of an example, with some of its keys replaced."""
 
     name: str
-    case: str
+    # An example's name, or the path of any other case.
+    case: str | Path
     settings: dict = field(default_factory=dict)
     # A rough guess is enough: it only keeps large runs from filling the memory together.
     gigabytes: float = 0.0
@@ -51,7 +52,8 @@ class Runner:
 
     def _run_one(self, job, threads):
         folder = self.work / job.name
-        command = [self.eider, "run", CASES / f"{job.case}.toml", "--output", folder, "--overwrite"]
+        case = job.case if isinstance(job.case, Path) else CASES / f"{job.case}.toml"
+        command = [self.eider, "run", case, "--output", folder, "--overwrite"]
         device, threads = ("cpu", 1) if job.is_tiny else (self.device, threads)
         command += ["--device", device, "--threads", str(threads)]
         for key, value in job.settings.items():

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import numpy as np
+
 from report import ROOT
 from runner import RunFailed
 
@@ -12,3 +14,9 @@ def shared(name):
     if not path.exists():
         raise RunFailed(f"{path} is missing: set EIDER_SHARED")
     return path
+
+
+def aero_table(name: str) -> np.ndarray:
+    """Aerodynamic results of others, with their columns by name."""
+    path = shared(f"reference/aero/{name}.csv")
+    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")

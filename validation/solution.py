@@ -21,6 +21,10 @@ class Solution:
     def history(self, column):
         return np.genfromtxt(self.folder / "history.csv", delimiter=",", names=True)[column]
 
+    def surface(self, boundary: str) -> np.ndarray:
+        """The faces of one of `output.surfaces`, with their columns by name."""
+        return np.genfromtxt(self.folder / f"surfaces/{boundary}.csv", delimiter=",", names=True)
+
     def cell_types(self):
         return self._read("Types")
 

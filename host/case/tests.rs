@@ -92,7 +92,7 @@ fn defaults() {
             "end:None,steps:Some(0,),step_size:Cfl(0.8,),steady:None",
             "every:None,fields:[\"rho\",\"velocity\",\"p\",\"T\",\"volume\",],history_every:10",
             "checkpoint_every:None,checkpoint_seconds:900.0,keep_checkpoints:Some(3,)",
-            "snapshots:true,forces:[],probes:[]",
+            "snapshots:true,forces:[],surfaces:[],probes:[]",
         ],
     );
 }
@@ -195,7 +195,7 @@ fn accepted_overrides() {
         (&["boundary.0.type=outlet", "boundary.0.p=7"], "pressure:Expression{instructions:[Instruction{value:7.0,"),
         (&["boundary.1={ on = '*', type = 'outlet', p = 1, nonreflecting = { length = 2, sigma = 0 } }"], "kind:NonreflectingOutlet"),
         (&["boundary.1={ on = '*', type = 'outlet', p = 1, nonreflecting = { length = 2, sigma = 3 } }"], "parameter:1.5,"),
-        (&[STEADY, FIXED_INFLOW], "end:None,steps:Some(100000,),step_size:Cfl(0.8,),steady:Some(Steady{tolerance:1e-6,"),
+        (&[STEADY, FIXED_INFLOW], "end:None,steps:Some(1000,),step_size:Cfl(5.0,),steady:Some(Steady{tolerance:1e-6,"),
         (&[STEADY, FIXED_INFLOW, "time.steps=5", "time.tolerance=0.5"], "steps:Some(5,),step_size:Cfl(0.8,),steady:Some(Steady{tolerance:0.5,"),
         (&["output.forces=[y_min, 3]"], "forces:[\"y_min\",\"3\",]"),
         (&["output.probes=[[1/2, 0.1], [1, 0, 0]]"], "probes:[[0.5,0.1,0.0,],[1.0,0.0,0.0,],]"),
@@ -267,7 +267,10 @@ fn refused_overrides() {
         ("boundary.1.on=[]", "a list of 1 or more"),
         ("boundary.1.where=t>1", "may not depend on t"),
         ("boundary.1.p=1", "boundary.p is unused"),
-        ("boundary.0.nonreflecting.length=1", "an inlet or outlet"),
+        (
+            "boundary.0.nonreflecting.length=1",
+            "an outlet, or an inlet with a velocity",
+        ),
         (
             "boundary.1={ on = 'a', type = 'wall', T = 1, p = 1 }",
             "boundary.p is unused",

@@ -80,6 +80,37 @@ impl Lattice {
             .sum()
     }
 
+    /// By conjugate residuals, which give the iterates of GMRES.
+    fn solve(self, right_side: &[f64], cycles: usize) -> Vec<f64> {
+        let dot =
+            |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(a, b)| a * b).sum::<f64>();
+        let add = |sum: &mut [f64], factor: f64, term: &[f64]| {
+            sum.iter_mut()
+                .zip(term)
+                .for_each(|(sum, term)| *sum += factor * term)
+        };
+        let (mut solution, mut residual) = (vec![0.0; right_side.len()], right_side.to_vec());
+        let (mut earlier, width) = (Vec::<[Vec<f64>; 2]>::new(), UNKNOWNS.count());
+        while earlier.len() < cycles
+            && dot(&residual, &residual) > 1e-24 * dot(right_side, right_side)
+        {
+            let mut direction = self.cycle(&residual, &World::alone());
+            let mut product: Vec<_> = (0..direction.len())
+                .map(|place| self.product(place / width, place % width, &direction))
+                .collect();
+            for [old_direction, old_product] in &earlier {
+                let share = -dot(&product, old_product) / dot(old_product, old_product);
+                add(&mut direction, share, old_direction);
+                add(&mut product, share, old_product);
+            }
+            let share = dot(&residual, &product) / dot(&product, &product);
+            add(&mut solution, share, &direction);
+            add(&mut residual, -share, &product);
+            earlier.push([direction, product]);
+        }
+        solution
+    }
+
     /// Cells are dealt out in turn, so that every line crosses ranks. Each gives its own cells' results.
     fn cycle(self, right_side: &[f64], world: &World) -> Vec<f64> {
         let (device, width) = (Device::cpu(world), UNKNOWNS.count());
@@ -140,15 +171,14 @@ proptest! {
     #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn a_cycle_removes_most_of_an_error_with_the_same_bits_on_three_ranks(size in [1..12_usize, 3..150], decades in 0.0..6.0, seed: u64) {
+    fn a_few_cycles_remove_an_error_with_the_same_bits_on_three_ranks(size in [1..12_usize, 3..150], decades in 0.0..6.0, seed: u64) {
         let (lattice, width) = (Lattice { size, anisotropy: 10_f64.powf(decades), seed }, UNKNOWNS.count());
         let places = 0..size[0] * size[1] * width;
         let exact: Vec<_> = places.clone().map(|place| 1.0 + lattice.noise([place, BLOCKS, 0])).collect();
         let right_side: Vec<_> = places.clone().map(|place| lattice.product(place / width, place % width, &exact)).collect();
         let found = lattice.cycle(&right_side, &World::alone());
-        let error = found.iter().zip(&exact).map(|(found, exact)| (found - exact).abs()).sum::<f64>() / exact.len() as f64;
-        prop_assert!(error < 0.15, "{error}");
-
+        let error = lattice.solve(&right_side, 8).iter().zip(&exact).map(|(found, exact)| (found - exact).abs()).sum::<f64>() / exact.len() as f64;
+        prop_assert!(error < 1e-3, "{error}");
         let parts = World::in_threads(3, |world| lattice.cycle(&right_side, world));
         for place in places {
             let cell = place / width;

@@ -58,20 +58,19 @@ fn a_bow_shock_settles_at_mach_10() {
 }
 
 #[test]
-fn a_slow_cavity_has_the_flow_of_ghia() {
+fn a_cavity_has_the_flow_of_ghia() {
     let case = Case::blank()
         .table(
             "mesh",
             "cells = [25, 25], upper = 1, map = ['(1 - cos(pi*x))/2', '(1 - cos(pi*y))/2']",
         )
-        .set("gas.viscosity", "1.4*0.01/100")
+        .set("gas.viscosity", "1.4*0.1/100")
         .table("initial", "rho = 1.4, p = 1")
         .table(
             "boundary.0",
-            "on = 'y_max', type = 'wall', velocity = 0.01, T = '1/1.4'",
+            "on = 'y_max', type = 'wall', velocity = 0.1, T = '1/1.4'",
         )
         .table("boundary.1", "on = '*', type = 'wall'")
-        .reconstruction("muscl")
         .set("output.probes", "[[0.5, 0.5]]")
         .set("time.steady", true);
     // Ghia, Ghia and Shin (1982), at the centre and a Reynolds number of 100.
@@ -81,9 +80,9 @@ fn a_slow_cavity_has_the_flow_of_ghia() {
             .history("probe0_u")
             .pop()
             .unwrap()
-            / 0.01,
+            / 0.1,
         -0.2058,
-        0.02,
+        0.004,
     );
 }
 
@@ -300,15 +299,16 @@ fn three_ranks_have_the_bits_and_the_files_of_one() {
 
 #[test]
 fn a_stall_is_reported_with_its_equation_and_place() {
-    // Nothing balances the heat.
+    // Nothing balances the heat, and the tolerance is below the noise that it stirs up.
     let case = Case::blank()
         .table("mesh", "cells = [6], upper = 1")
         .set("gas.viscosity", 0.01)
         .table("initial", "p = 1, T = 1")
         .sides("wall", "heat_flux = 1e-12")
         .table("time", "steady = true, steps = 120, tolerance = 1e-12");
-    let run = case
-        .run()
-        .expect(0, &["has stalled since step", "energy in cell"]);
+    let run = case.run().expect(
+        0,
+        &["has stalled since step", "is largest for momentum in cell"],
+    );
     assert_eq!(run.summary()["converged"], false);
 }

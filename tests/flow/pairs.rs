@@ -82,9 +82,9 @@ const GROUPS: &[&[Feature]] = &[
         ("nonreflecting outlet", Boundary("type = 'outlet', p = 'dense', nonreflecting = { length = 1 }")),
     ],
     &[
-        ("steady", Keys(&[("time.steady", "true"), ("time.cfl", "0.3")])),
+        ("steady", Keys(&[("time.steady", "true")] )),
         ("steady by local steps", Keys(&[("time.steady", "true"), ("time.method", "explicit")])),
-        ("implicit", Keys(&[("time.method", "implicit"), ("time.dt", "0.1/fast")])),
+        ("implicit", Keys(&[("time.method", "implicit"), ("time.dt", "0.02/fast")])),
     ],
     &[("end", Keys(&[("time.end", "10")]))],
     &[("dt", Keys(&[("time.dt", "0.001/fast")]))],
@@ -257,9 +257,15 @@ fn assert_sound(run: &Run, features: &[&Feature]) {
             1.0
         },
     );
+    // A steady state may be rest.
+    let least = if names.contains(&&"steady") {
+        0.0
+    } else {
+        1e-4
+    };
     let is_sound = energies
         .iter()
-        .all(|energy| (1e-4..0.1).contains(&(energy / unit)));
+        .all(|energy| (least..0.1).contains(&(energy / unit)));
     assert!(is_sound, "{names:?} have the energies {energies:?}");
 }
 

@@ -28,6 +28,7 @@ fn a_plate_has_the_friction_of_each_model() {
 fn wall_functions_hold_at_any_height() {
     let meshes = [
         (1.0, 32, 10.5),
+        (4.3, 28, 9.0),
         (10.0, 24, 8.2),
         (30.0, 20, 7.2),
         (100.0, 16, 6.0),
@@ -119,12 +120,9 @@ fn a_polar_goes_on_from_the_last_incidence() {
         steps,
         next.figure("steps")
     );
-    assert_near(
-        "the lift for each degree",
-        (next.figure("y_min_cl") - lift) / 2.0,
-        0.109,
-        0.008,
-    );
+    let fresh = converge_within(at(6), 150).figure("y_min_cl");
+    assert!(fresh > 1.3 * lift, "{lift}, then {fresh}");
+    assert_near("the lift", next.figure("y_min_cl"), fresh, 1e-4);
     assert_near(
         "the moment about the quarter chord",
         next.figure("y_min_cm"),

@@ -16,7 +16,7 @@ MOST_RESIDUAL = 1e-6
 
 def study(runner: Runner) -> Report:
     ensure_mesh("sphere", 3)
-    settings = {"time.steps": STEPS, "time.tolerance": 1e-300}
+    settings = {"time.method": "explicit", "time.steps": STEPS, "time.tolerance": 1e-300}
     solution = runner.run([Job("sphere", "sphere", settings, gigabytes=2)])["sphere"]
     steps, residual = solution.history("step"), solution.history("residual")
     drag, misses = 8 / np.pi * solution.history("sphere_fx")[-1], []

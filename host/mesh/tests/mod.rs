@@ -39,9 +39,9 @@ fn lattice(shape: BoxShape, cells: &[usize], jitter: f64) -> BoxSettings {
         lower: LOWER,
         upper: UPPER,
         shape,
+        jitter,
         map: None,
-        cut: None,
-        map: None,
+        cut: false,
     }
 }
 

@@ -44,6 +44,22 @@ impl Coefficients {
         self.values.set(row * self.stride, value);
     }
 
+    /// A nearly pure gas's own diffusivity depends on the ratios of its traces, so it has no derivative.
+    /// It also carries next to nothing, and may give way to any `usual` value.
+    #[inline(always)]
+    fn smooth_near_purity(self, mixture_state: MixtureState, usual: f64) {
+        const TRACES: f64 = 1e-3;
+        for species in 0..self.species {
+            let (row, others) = (
+                Self::FIXED_ROWS + species,
+                1.0 - mixture_state.fraction(species),
+            );
+            if others < TRACES {
+                self.set(row, fma(others / TRACES, self.get(row) - usual, usual));
+            }
+        }
+    }
+
     /// The time that a cell reacts for in unit time.
     #[inline(always)]
     pub fn pace(self) -> f64 {
@@ -144,6 +160,14 @@ pub(super) fn find_coefficients<const D: usize>(
         0
     } {
         keep(species, conduction.unity_lewis_diffusivity(gas.gamma * cv));
+    }
+    if mixture.is_implicit {
+        let usual = fma(
+            factors.diffusion,
+            conduction.unity_lewis_diffusivity(gas.gamma * cv),
+            eddy_diffusivity,
+        );
+        own.smooth_near_purity(mixture_state, usual);
     }
     let diffusion = ViscousState {
         rt: temperature,

@@ -256,8 +256,13 @@ impl<'a, const D: usize> Cell<'a, D> {
             found.diffusivities = [self.viscosity; 2];
         }
         if boundary.has_wall_function() {
+            let shortfall = if turbulence.model == RansModel::Sst {
+                sst::SHORTFALL
+            } else {
+                spalart_allmaras::SHORTFALL
+            };
             let (point, capacity) = (
-                WallUnits::at(speed * height / kinematic),
+                WallUnits::at(speed * height / kinematic, shortfall),
                 self.flow.heat_capacity(self.level, self.index),
             );
             let prandtl = point.prandtl(

@@ -5,6 +5,7 @@
 use eider_core::exponential::{exp, ln};
 use eider_core::math::{max, min};
 
+use super::wall_law::Shortfall;
 use super::{Closure, KARMAN, Local, squared};
 
 const CB1: f64 = 0.1355;
@@ -20,6 +21,11 @@ const CT3: f64 = 1.2;
 const CT4: f64 = 0.5;
 const CN1: f64 = 16.0;
 const LARGEST_R: f64 = 10.0;
+
+pub const SHORTFALL: Shortfall = Shortfall {
+    largest: 2.05,
+    height: 6.5,
+};
 
 /// fv1, of the variable over the molecular viscosity.
 #[inline(always)]

@@ -5,6 +5,7 @@
 use eider_core::exponential::exp;
 use eider_core::math::{fma, max, min, sqrt};
 
+use super::wall_law::Shortfall;
 use super::{Closure, KARMAN, Layer, Local, squared};
 
 const BETA_STAR: f64 = 0.09;
@@ -21,6 +22,11 @@ const PRODUCTION_LIMIT: f64 = 20.0;
 const SMALL_EDDY_SHARE: f64 = 0.01;
 /// Under a wall function, the variables relax to their values this many times as fast as omega would decay.
 const RELAXATION: f64 = 30.0;
+
+pub const SHORTFALL: Shortfall = Shortfall {
+    largest: 1.45,
+    height: 3.9,
+};
 
 const fn gamma(set: usize) -> f64 {
     BETA[set] / BETA_STAR - SIGMA_OMEGA[set] * KARMAN * KARMAN / ROOT_OF_BETA_STAR

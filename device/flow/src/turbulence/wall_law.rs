@@ -8,7 +8,7 @@ use super::spalart_allmaras::damping;
 use super::{KARMAN, squared};
 
 /// Below this y+ u+, the profile is linear to nine digits.
-const LINEAR_REYNOLDS: f64 = 0.01;
+const LINEAR_REYNOLDS: f64 = 1e-8;
 /// The u+ up to which heat is conducted by molecules.
 const CONDUCTIVE_LAYER: f64 = 11.0;
 
@@ -17,6 +17,28 @@ const CONDUCTIVE_LAYER: f64 = 11.0;
 pub struct WallUnits {
     pub height: f64,
     pub speed: f64,
+}
+
+/// The u+ that the next few cells fail to gain, because they span the buffer layer and share its steep
+/// eddy viscosity. The first cell makes up for it, after Kalitzin and others (2005).
+///
+/// It is fitted for each model to flat plates whose layers grow by 15% and by 35%.
+#[derive(Clone, Copy)]
+pub struct Shortfall {
+    pub largest: f64,
+    /// The first cell's y+ at which it is that.
+    pub height: f64,
+}
+
+impl Shortfall {
+    /// Its value, and the height times its slope.
+    #[inline(always)]
+    fn at(self, height: f64) -> [f64; 2] {
+        let ratio = height / self.height;
+        let cube = ratio * ratio * ratio;
+        let value = 4.0 * self.largest * cube / squared(1.0 + cube);
+        [value, 3.0 * value * (1.0 - cube) / (1.0 + cube)]
+    }
 }
 
 /// In the closed form of Allmaras, Johnson and Spalart (2012).
@@ -49,7 +71,7 @@ fn speed_at(height: f64) -> f64 {
 impl WallUnits {
     /// Where the speed times the height, over the kinematic viscosity, is this.
     #[inline(always)]
-    pub fn at(reynolds: f64) -> Self {
+    pub fn at(reynolds: f64, shortfall: Shortfall) -> Self {
         let mut point = Self {
             height: sqrt(reynolds),
             speed: sqrt(reynolds),
@@ -57,9 +79,10 @@ impl WallUnits {
         if reynolds > LINEAR_REYNOLDS {
             // Newton's method, with a fixed count so that the result is smooth.
             for _ in 0..rolled(7) {
-                let speed = speed_at(point.height);
-                point.height -=
-                    fma(point.height, speed, -reynolds) / fma(point.height, point.slope(), speed);
+                let [added, change] = shortfall.at(point.height);
+                let speed = speed_at(point.height) + added;
+                point.height -= fma(point.height, speed, -reynolds)
+                    / fma(point.height, point.slope(), speed + change);
             }
             point.speed = reynolds / point.height;
         }
@@ -97,6 +120,7 @@ impl WallUnits {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::turbulence::{spalart_allmaras, sst};
 
     #[test]
     fn the_closed_form_is_the_integral_of_the_slope() {
@@ -110,8 +134,10 @@ mod tests {
                 }
                 .slope();
             height += step;
-            let found = WallUnits::at(height * speed);
-            assert!((found.height / height - 1.0).abs() < 1e-6, "{height}");
+            for shortfall in [spalart_allmaras::SHORTFALL, sst::SHORTFALL] {
+                let found = WallUnits::at(height * (speed + shortfall.at(height)[0]), shortfall);
+                assert!((found.height / height - 1.0).abs() < 1e-6, "{height}");
+            }
         }
     }
 }
