@@ -1,4 +1,4 @@
-//! The workloads of `eider bench` that time an answer: a steady run, to its tolerance.
+//! The workloads of `eider bench` that time an answer: a steady run, from a uniform start.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
@@ -10,7 +10,7 @@ use super::steps::{Workload, set_up, workload};
 use crate::backend::{Device, KernelFigures, Limits, Profile, describe_kernels};
 use crate::error::{Error, Result};
 use crate::monitors::COEFFICIENTS;
-use crate::solver::observe;
+use crate::solver::{Solver, observe};
 
 pub const WORKLOADS: [Workload; 2] = [
     workload(
@@ -28,6 +28,11 @@ pub const WORKLOADS: [Workload; 2] = [
 /// Runs are repeated, for their median, until there are this many or they have taken this long.
 const MOST_RUNS: usize = 3;
 const ENOUGH_SECONDS: f64 = 10.0;
+
+/// This workload also has its answer once the drag has stayed within a share for so many steps.
+const BY_DRAG: &str = "wing";
+const STEADY_SHARE: f64 = 1e-3;
+const STEADY_STEPS: usize = 10;
 
 #[derive(Serialize)]
 pub struct Answer {
@@ -61,20 +66,25 @@ pub fn measure(
         Profile::default(),
     );
     profile.add(solver.profile()?);
+    let mut has_steady_drag = false;
     while seconds.len() < MOST_RUNS && !world.any(seconds.iter().sum::<f64>() > ENOUGH_SECONDS)? {
         solver.reset()?;
         let start = Instant::now();
-        solver.finish()?;
+        if workload.name == BY_DRAG {
+            has_steady_drag = steady_the_drag(&mut *solver)?;
+        } else {
+            solver.finish()?;
+        }
         seconds.push(start.elapsed().as_secs_f64());
     }
     seconds.sort_by(f64::total_cmp);
     solver.judge_convergence()?;
-    let (clock, columns, cells) = (
+    let (clock, [lift, drag, _], cells) = (
         *solver.clock(),
-        observe(&*solver)?,
+        loads(&*solver)?,
         solver.partition_stats().total_cells,
     );
-    if !clock.has_converged() {
+    if !clock.has_converged() && !has_steady_drag {
         return Err(Error::run(format!(
             "{} has no answer: its residual is {:.2e} after {} steps",
             workload.name, clock.residual, clock.step
@@ -82,12 +92,6 @@ pub fn measure(
         .help("raise time.steps or time.tolerance with --set")
         .known_to_all());
     }
-    let [lift, drag, _] = COEFFICIENTS.map(|suffix| {
-        let mut found = columns
-            .iter()
-            .filter(|(name, _)| name.rsplit('_').next() == Some(suffix));
-        found.next().map_or(f64::NAN, |&(_, value)| value)
-    });
     Ok(Answer {
         device: device.name(),
         cells,
@@ -102,6 +106,36 @@ pub fn measure(
         kernels: profile.figures(limits),
         limits,
     })
+}
+
+fn loads(solver: &dyn Solver) -> Result<[f64; 3]> {
+    let columns = observe(solver)?;
+    Ok(COEFFICIENTS.map(|suffix| {
+        let mut found = columns
+            .iter()
+            .filter(|(name, _)| name.rsplit('_').next() == Some(suffix));
+        found.next().map_or(f64::NAN, |&(_, value)| value)
+    }))
+}
+
+/// Says whether it became steady before the run ended.
+fn steady_the_drag(solver: &mut dyn Solver) -> Result<bool> {
+    let mut drags = Vec::new();
+    while solver.clock().is_running() {
+        solver.advance(1)?;
+        solver.check_for_failure()?;
+        drags.push(loads(solver)?[1]);
+        if let Some(last) = drags.last_chunk::<{ STEADY_STEPS + 1 }>() {
+            let least = last.iter().copied().fold(f64::INFINITY, f64::min);
+            if last
+                .iter()
+                .all(|drag| drag - least <= STEADY_SHARE * least.abs())
+            {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 impl Display for Answer {

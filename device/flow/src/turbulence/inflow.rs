@@ -1,11 +1,11 @@
 //! Turns what a state says of its turbulence into a model's variables.
 
 use eider_core::gas::Primitive;
-use eider_core::math::{dot, max, sqrt};
+use eider_core::math::{add, dot, length, max, sqrt};
 use eider_core::parallel::{Team, rolled};
 
 use super::spalart_allmaras::damping;
-use super::{MOST_VARIABLES, RansModel};
+use super::{MOST_VARIABLES, RansModel, sst};
 use crate::Flow;
 
 /// The free stream of NASA's Turbulence Modeling Resource: the variable of Spalart and Allmaras over
@@ -88,14 +88,26 @@ pub fn start_turbulence<const D: usize>(arguments: &StartArguments, team: Team) 
         flow.scalar_values(&clock, level, 0),
         flow.scalar_values(&clock, level, last),
     ];
+    // From the free stream's turbulence, a layer would stay laminar for long enough to separate.
+    let is_guess = clock.is_steady()
+        && matches!(arguments.given, Given::Nothing)
+        && flow.model.turbulence.model == RansModel::Sst;
     for cell in team.items(flow.mesh.cells.owned) {
         let state = flow.state.gas.primitive(states.get::<D>(cell));
-        let found = arguments.given.variables(
+        let viscosity = flow.viscous_states.get::<D>(cell).viscosity / state.density;
+        let mut found = arguments.given.variables(
             flow.model.turbulence.model,
             [values[0].get(cell), values[1].get(cell)],
             (state, flow.state.gas_in(level, cell).gamma),
-            flow.viscous_states.get::<D>(cell).viscosity / state.density,
+            viscosity,
         );
+        if is_guess {
+            let distance = flow.model.turbulence.wall_distances.get(cell);
+            found = add(
+                found,
+                sst::typical_layer(viscosity, distance, length(state.velocity)),
+            );
+        }
         // With one variable, the two are the same.
         values[1].set(cell, found[1]);
         values[0].set(cell, found[0]);

@@ -97,6 +97,25 @@ pub fn close(at: &Local) -> Closure {
     }
 }
 
+/// Roughly k and omega at this distance from a wall, under a stream of this speed.
+#[inline(always)]
+pub fn typical_layer(viscosity: f64, distance: f64, speed: f64) -> [f64; 2] {
+    const FRICTION_SHARE: f64 = 0.04;
+    /// The y+ of the buffer layer, and of the layer's edge.
+    const HEIGHTS: [f64; 2] = [10.0, 1000.0];
+    let friction_velocity = FRICTION_SHARE * speed;
+    let height = squared(friction_velocity * distance / viscosity);
+    let (above, within) = (
+        height / (height + squared(HEIGHTS[0])),
+        1.0 / (1.0 + height / squared(HEIGHTS[1])),
+    );
+    [
+        above * squared(within * friction_velocity) / ROOT_OF_BETA_STAR,
+        sublayer_omega(viscosity, distance)
+            + within * friction_velocity / (ROOT_OF_BETA_STAR * KARMAN * distance),
+    ]
+}
+
 /// Holds k and omega in a cell under a wall function, so that the cells above it follow the law.
 ///
 /// k gives the law's eddy viscosity at the omega of Menter and Esch (2001). Omega itself is held lower,
