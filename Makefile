@@ -3,6 +3,8 @@
 CASE ?= cases/sod.toml
 # The build that `make conformance` tests.
 BUILD ?= --features mpi
+# The kinds of code that `make vectors` compares.
+VECTORS ?= avx512 avx2 baseline
 TOOLS := $(CURDIR)/.tools
 
 # cust links only if this names a folder with lib64/libcuda.so. An empty library will do, because
@@ -65,7 +67,7 @@ ptx: cuda-tools
 	PATH="$$PATH:$(TOOLS)/ptxas/bin" .ci/check-ptx $(RECORD)
 
 vectors: cuda-tools
-	.ci/check-vectors
+	.ci/check-vectors $(VECTORS)
 
 no-driver: cuda-tools
 	.ci/check-no-driver

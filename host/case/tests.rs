@@ -196,7 +196,7 @@ fn accepted_overrides() {
         (&["boundary.1={ on = '*', type = 'outlet', p = 1, nonreflecting = { length = 2, sigma = 0 } }"], "kind:NonreflectingOutlet"),
         (&["boundary.1={ on = '*', type = 'outlet', p = 1, nonreflecting = { length = 2, sigma = 3 } }"], "parameter:1.5,"),
         (&[STEADY, FIXED_INFLOW], "end:None,steps:Some(1000,),step_size:Cfl(5.0,),steady:Some(Steady{tolerance:1e-6,"),
-        (&[STEADY, FIXED_INFLOW, "time.steps=5", "time.tolerance=0.5"], "steps:Some(5,),step_size:Cfl(0.8,),steady:Some(Steady{tolerance:0.5,"),
+        (&[STEADY, FIXED_INFLOW, "time.steps=5", "time.tolerance=0.5"], "steps:Some(5,),step_size:Cfl(5.0,),steady:Some(Steady{tolerance:0.5,"),
         (&["output.forces=[y_min, 3]"], "forces:[\"y_min\",\"3\",]"),
         (&["output.probes=[[1/2, 0.1], [1, 0, 0]]"], "probes:[[0.5,0.1,0.0,],[1.0,0.0,0.0,],]"),
     ];

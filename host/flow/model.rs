@@ -65,7 +65,8 @@ pub fn upload(
         sources: device.upload(&case.sources)?,
         mixture: mixture(case, fields, extremes, device)?,
         scalars,
-        turbulence
+        turbulence,
+        is_implicit: case.is_implicit()
     }))
 }
 
@@ -152,7 +153,7 @@ fn mixture(
             extremes: extremes.0
         }),
         is_unity_lewis: diffusion == Some(Diffusion::UnityLewis),
-        is_implicit: case.is_implicit(),
+
         is_double_flux: case.scheme.double_flux,
         smears_contacts: !case.scheme.flux.keeps_contacts(),
         at_boundary_points: fields.array(PRESCRIBED_MIXTURE),

@@ -38,6 +38,8 @@ const TOLERATED_SHARE: f64 = 0.2;
 /// For the fastest gas at a residual of 1. No gas counts as faster than the Mach number.
 const CAUTIOUS_COURANT: f64 = 40.0;
 const FAST_MACH: f64 = 0.4;
+/// Under SST, a shock that meets a wall needs this share of that.
+const SST_CAUTION: f64 = 0.2;
 
 /// The share of a step in time that each stage takes implicitly.
 const IMPLICIT_SHARE: f64 = 1.0 - FRAC_1_SQRT_2;
@@ -52,6 +54,7 @@ const ROUND_OFF: f64 = 1e-14;
 pub struct Newton {
     pub programs: Programs,
     pub total_cells: u64,
+    pub has_sst: bool,
 }
 
 impl Integrator for Newton {
@@ -214,8 +217,16 @@ impl Newton {
     fn cautious_courant(&self, time: &Timekeeper) -> Result<f64> {
         let mut fastest = self.programs.fastest.read_all()?;
         time.world.reduce_at_once(&mut fastest, Reduction::Min);
-        Ok(CAUTIOUS_COURANT
-            / (largest_noted(fastest[0]).min(FAST_MACH) * time.now.residual * time.now.residual))
+        let mach = largest_noted(fastest[0]);
+        let share = if self.has_sst && mach > 1.0 {
+            SST_CAUTION
+        } else {
+            1.0
+        };
+        Ok(
+            share * CAUTIOUS_COURANT
+                / (mach.min(FAST_MACH) * time.now.residual * time.now.residual),
+        )
     }
 
     fn step_in_time(&self, time: &mut Timekeeper) -> Result<bool> {

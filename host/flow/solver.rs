@@ -14,6 +14,7 @@ use super::residual::Sink;
 use super::setup::{Arrays, Setup};
 use crate::backend::{Device, Program, Slice, in_range};
 use crate::case::Case;
+use crate::case::RansModel;
 use crate::case::states::non_physical;
 use crate::error::Result;
 use crate::fields::{Readout, Role, Solution, Surface, Table};
@@ -66,6 +67,7 @@ impl Programs {
             (
                 Sink::Store(programs.rates.clone()),
                 Steps::Implicit(Box::new(Newton {
+                    has_sst: case.rans.is_some_and(|rans| rans.model == RansModel::Sst),
                     programs,
                     total_cells: mesh.total_cells,
                 })),

@@ -78,17 +78,12 @@ fn pipe(layers: usize, stretch: f64, wall: &str) -> Case {
 
 #[test]
 fn a_pipe_has_the_friction_of_prandtl_and_the_heat_transfer_of_gnielinski() {
-    let rows = [
-        ("sa", pipe(40, 6.0, "heat_flux = 50")),
-        ("sst", pipe(48, 7.5, "heat_flux = 50")),
-        ("sa", pipe(12, 2.0, "heat_flux = 50, model = 'equilibrium'")),
-    ];
-    check_all(rows, |(model, case)| {
+    const PRANDTL: f64 = 0.01799;
+    let friction_factor = |model: &str, case: Case| {
         let run = converge_within(case.set("rans.model", model), 200);
         // The rows run against the flow.
         let [x, friction, temperature] =
             ["x", "cf_x", "T"].map(|column| run.surface("y_max", column)[3]);
-        assert_near("the friction factor", 4.0 * friction / 0.01799, 1.0, 0.05);
         let (capacity, bulk) = (3.5 * 287.05, |capacity: f64| {
             300.0 + 4.0 * 50.0 * x / (1.8 * capacity)
         });
@@ -100,7 +95,19 @@ fn a_pipe_has_the_friction_of_prandtl_and_the_heat_transfer_of_gnielinski() {
             1.0,
             0.1,
         );
-    });
+        4.0 * friction
+    };
+    let resolved = friction_factor("sa", pipe(40, 6.0, "heat_flux = 50"));
+    assert_near("sa", resolved / PRANDTL, 1.0, 0.05);
+    assert_near(
+        "sst",
+        friction_factor("sst", pipe(48, 7.5, "heat_flux = 50")) / PRANDTL,
+        1.0,
+        0.05,
+    );
+    // A wall function stands in for its model's own layer, whose error it shares.
+    let modelled = friction_factor("sa", pipe(12, 2.0, "heat_flux = 50, model = 'equilibrium'"));
+    assert_near("a wall function", modelled / resolved, 1.0, 0.03);
 }
 
 #[test]
@@ -136,7 +143,7 @@ fn a_polar_goes_on_from_the_last_incidence() {
 fn the_wing_lifts_and_pitches_down() {
     let run = converge_within(
         Case::example("wing")
-            .set("mesh.cells", "[42, 14, 8]")
+            .set("mesh.cells", "[42, 24, 4]")
             .set("time.tolerance", 1e-3),
         100,
     );

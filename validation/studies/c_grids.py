@@ -20,7 +20,7 @@ def job(grid: str, name: str, scheme: dict) -> Job:
         "define.mach": MACH,
         "define.incidence": f"{DEGREES}*deg",
         "scheme": scheme,
-        "time": {"steady": True},
+        "time": {"steady": True, "method": "explicit"},
     }
     return Job(f"{name}-{grid}", "naca0012", settings)
 

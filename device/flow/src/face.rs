@@ -165,7 +165,16 @@ impl<'a, const D: usize> Face<'a, D> {
             return None;
         }
         let (gas, means, temperatures) = self.cell_means(clock);
-        Some(share * conduction(gas, means, temperatures, normalised(self.area)))
+        Some(
+            share
+                * conduction(
+                    gas,
+                    means,
+                    temperatures,
+                    normalised(self.area),
+                    self.flow.model.is_implicit,
+                ),
+        )
     }
 
     /// The stiffer of the two cells' gases, their states, and their temperatures in any one unit.

@@ -54,6 +54,8 @@ pub struct Model {
     pub mixture: Mixture,
     pub scalars: Scalars,
     pub turbulence: Turbulence,
+    /// Whether the residual must be free of jumps.
+    pub is_implicit: bool,
 }
 
 /// What every kernel of a stage can reach.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::{Command, Output};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
@@ -33,6 +34,17 @@ pub fn launched(ranks: usize, command: &Command) -> Command {
         ("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"),
         ("MPIEXEC_TIMEOUT", "300"),
     ]);
+    // Launchers that share this folder can remove it under each other.
+    static LAUNCHES: AtomicUsize = AtomicUsize::new(0);
+    let folder = format!(
+        "eider-mpi-{}-{}",
+        std::process::id(),
+        LAUNCHES.fetch_add(1, Ordering::Relaxed)
+    );
+    launcher.env(
+        "OMPI_MCA_orte_top_session_dir",
+        std::env::temp_dir().join(folder),
+    );
     launcher.args(["--bind-to", "none"]);
     launcher.args(["-np", &ranks.to_string()]);
     launcher.arg(command.get_program()).args(command.get_args());

@@ -18,6 +18,8 @@ const STRONG: [f32; 2] = [2.0, 4.0];
 const CONDUCTION_MACH: f64 = 0.33;
 /// It is conducted no faster than this many times the speed that the gas loses across the face.
 const MOST_PER_SLOWING: f64 = 5.0;
+/// Over the sum of two pressures, the difference from which it is clear which is in front.
+const LEAST_JUMP: f64 = 0.02;
 
 #[inline(always)]
 fn ramp(ratio: f32, [from, to]: [f32; 2]) -> f64 {
@@ -47,14 +49,23 @@ pub fn conduction<const D: usize>(
     [left, right]: [Primitive<D>; 2],
     temperatures: [f64; 2],
     (normal, area): ([f64; D], f64),
+    is_continuous: bool,
 ) -> f64 {
     let speeds = [dot(left.velocity, normal), dot(right.velocity, normal)];
     let loss = speeds[0].abs() - speeds[1].abs();
-    let slowing = if left.pressure < right.pressure {
+    let mut slowing = if left.pressure < right.pressure {
         loss
     } else {
         -loss
     };
+    if is_continuous {
+        // Between equal pressures, as across a boundary layer, either side may be the front.
+        let jump = quick_quotient(
+            (left.pressure - right.pressure).abs(),
+            LEAST_JUMP * (left.pressure + right.pressure),
+        );
+        slowing = max(slowing, (1.0 - jump) * loss.abs());
+    }
     let sound = quick_sqrt(quick_quotient(
         gas.gamma * (left.pressure + right.pressure),
         left.density + right.density,

@@ -161,7 +161,7 @@ pub(super) fn find_coefficients<const D: usize>(
     } {
         keep(species, conduction.unity_lewis_diffusivity(gas.gamma * cv));
     }
-    if mixture.is_implicit {
+    if flow.model.is_implicit {
         let usual = fma(
             factors.diffusion,
             conduction.unity_lewis_diffusivity(gas.gamma * cv),

@@ -35,8 +35,7 @@ pub struct Mixture {
     pub flame: Flame,
     pub ranges: FitRanges,
     pub is_unity_lewis: bool,
-    /// Whether the residual must have a derivative.
-    pub is_implicit: bool,
+
     pub is_double_flux: bool,
     /// Whether the flux takes gas from both sides of a contact, as HLL does.
     pub smears_contacts: bool,
