@@ -108,6 +108,7 @@ fn data_are_laid_over_a_surface_however_they_were_saved() {
     }
     plot(&run, "x,a,b\n0,1,2", &["--surface", "x_min"])
         .expect(2, &["no column \"cp\"", "data.csv:1"]);
+    plot(&run, "x,cp\n0,\n1,", &["--surface", "x_min"]).expect(2, &["\"cp\" has no values"]);
     plot(&run, "x,cp\n0,1", &["--surface", "wing"]).expect(2, &["no surface \"wing\""]);
     plot(&run, "x,rho\n0,1", &[]).expect(2, &["no curve"]);
 }

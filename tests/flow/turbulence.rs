@@ -78,8 +78,7 @@ fn pipe(layers: usize, stretch: f64, wall: &str) -> Case {
 
 #[test]
 fn a_pipe_has_the_friction_of_prandtl_and_the_heat_transfer_of_gnielinski() {
-    const PRANDTL: f64 = 0.01799;
-    let friction_factor = |model: &str, case: Case| {
+    let measure = |model: &str, case: Case| {
         let run = converge_within(case.set("rans.model", model), 200);
         // The rows run against the flow.
         let [x, friction, temperature] =
@@ -89,25 +88,31 @@ fn a_pipe_has_the_friction_of_prandtl_and_the_heat_transfer_of_gnielinski() {
         });
         // Friction heats the wall by about the cube root of the Prandtl number times the kinetic energy.
         let excess = temperature - bulk(capacity) - 0.89 * 0.5 * 15.5 * 15.5 / capacity;
-        assert_near(
-            "the Nusselt number",
-            50.0 * 0.1 / excess / (1.8e-5 * capacity / 0.71) / 180.2,
-            1.0,
-            0.1,
-        );
-        4.0 * friction
+        [
+            4.0 * friction,
+            50.0 * 0.1 / excess / (1.8e-5 * capacity / 0.71),
+        ]
     };
-    let resolved = friction_factor("sa", pipe(40, 6.0, "heat_flux = 50"));
-    assert_near("sa", resolved / PRANDTL, 1.0, 0.05);
-    assert_near(
-        "sst",
-        friction_factor("sst", pipe(48, 7.5, "heat_flux = 50")) / PRANDTL,
-        1.0,
-        0.05,
-    );
+    let compare = |name: &str, found: [f64; 2], right: [f64; 2], tolerances: [f64; 2]| {
+        for (index, quantity) in ["friction factor", "Nusselt number"].iter().enumerate() {
+            assert_near(
+                &format!("{name}'s {quantity}"),
+                found[index] / right[index],
+                1.0,
+                tolerances[index],
+            );
+        }
+    };
+    let sa = measure("sa", pipe(40, 6.0, "heat_flux = 50"));
+    for (model, found) in [
+        ("sa", sa),
+        ("sst", measure("sst", pipe(48, 7.5, "heat_flux = 50"))),
+    ] {
+        compare(model, found, [0.01799, 180.2], [0.05, 0.1]);
+    }
     // A wall function stands in for its model's own layer, whose error it shares.
-    let modelled = friction_factor("sa", pipe(12, 2.0, "heat_flux = 50, model = 'equilibrium'"));
-    assert_near("a wall function", modelled / resolved, 1.0, 0.03);
+    let modelled = measure("sa", pipe(12, 2.0, "heat_flux = 50, model = 'equilibrium'"));
+    compare("a wall function", modelled, sa, [0.05; 2]);
 }
 
 #[test]

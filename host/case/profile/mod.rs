@@ -131,6 +131,15 @@ impl Profile {
             .rows
             .iter()
             .filter(|(.., items)| !items[column].is_empty());
+        if given.clone().next().is_none() {
+            let empty = &table.header.names[column];
+            return Err(table
+                .at(
+                    table.header.line,
+                    format!("the column {empty:?} has no values"),
+                )
+                .help("fill it in, or plot another field"));
+        }
         given
             .map(|(line, x, items)| {
                 Ok([
