@@ -4,6 +4,8 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashMap;
+
 use super::listener::Listener;
 use crate::backend::in_range;
 use crate::case::Case;
@@ -160,7 +162,8 @@ fn loads(case: &Case, columns: &[(String, f64)]) -> Vec<(String, f64)> {
         .forces
         .iter()
         .flat_map(|name| COEFFICIENTS.map(|suffix| format!("{name}_{suffix}")));
+    let values: FxHashMap<_, _> = borrowed(columns).into_iter().collect();
     names
-        .filter_map(|name| columns.iter().find(|(own, _)| *own == name).cloned())
+        .filter_map(|name| values.get(&name[..]).map(|&value| (name, value)))
         .collect()
 }
