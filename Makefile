@@ -81,7 +81,7 @@ libraries: host-tools
 	.ci/check-libraries
 
 host-tools:
-	@scripts/install-packages c-compiler pkg-config hdf5 mpi libclang
+	@scripts/install-packages c-compiler pkg-config hdf5 cgns mpi libclang
 
 cuda-tools: host-tools
 	@scripts/install-rust-components rust-src

@@ -86,6 +86,11 @@ impl Case {
         self.check(None, Some(dimension))
     }
 
+    /// At second order, facets cost no accuracy.
+    pub fn has_curved_boundaries(&self) -> bool {
+        self.order() > 2
+    }
+
     fn check(&self, document: Option<&Node>, dimension: Option<usize>) -> Result<()> {
         let facts = Facts {
             case: self,
@@ -107,7 +112,7 @@ impl Case {
 }
 
 fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
-    let mesh = mesh::mesh(root.table("mesh")?, folder)?;
+    let mut mesh = mesh::mesh(root.table("mesh")?, folder)?;
     let magnetised = root.optional_table("mhd", gas::magnetised_gas)?;
     let mixture = if magnetised.is_some() {
         None
@@ -150,6 +155,8 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         .into_iter()
         .map(entry)
         .collect::<Result<Vec<_>>>()?;
+    mesh.with_conditions
+        .extend(boundaries.iter().flat_map(|entry| entry.on.clone()));
     let time = run::time(root.table("time")?, usual_cfl, scheme)?;
     Ok(Case {
         reference: reference::reference(&mut root, fluid, &initial, &boundaries)?,

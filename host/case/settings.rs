@@ -202,8 +202,16 @@ pub struct MeshSettings {
     pub periodic: Vec<Periodic>,
     /// Whether the mesh is revolved about x, with y as the radius.
     pub axisymmetric: bool,
+    /// In degrees. A boundary is smooth where it bends by less.
+    pub feature_angle: f64,
+    /// The boundaries that `[[boundary]]` entries name.
+    pub with_conditions: Vec<String>,
     /// Where `[mesh]` stands, as `file:line`.
     pub place: String,
+}
+
+impl MeshSettings {
+    pub const FEATURE_ANGLE: f64 = 30.0;
 }
 
 #[derive(Clone, Debug)]
@@ -244,6 +252,8 @@ pub enum Periodic {
     /// 0 for x, 1 for y, 2 for z.
     Axis(usize),
     Pair(String, String),
+    /// A pair that the mesh file lists.
+    Declared([String; 2]),
 }
 
 impl Periodic {
@@ -251,7 +261,7 @@ impl Periodic {
     pub fn joins(&self, axis: usize) -> bool {
         match self {
             Self::Axis(own) => *own == axis,
-            Self::Pair(one, other) => side_names(axis)
+            Self::Pair(one, other) | Self::Declared([one, other]) => side_names(axis)
                 .iter()
                 .all(|name| name == one || name == other),
         }
@@ -375,6 +385,8 @@ pub struct Scheme {
     pub flux: Flux,
     pub low_mach: bool,
     pub double_flux: bool,
+    /// 2 or 4.
+    pub viscous_order: usize,
     /// How TENO's tables are stored.
     pub tables: Precision,
 }

@@ -23,7 +23,7 @@ const REGIONS_SHOWN: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// A case (.toml), a mechanism (.yaml) or a mesh
+    /// A case (.toml), a mechanism (.yaml) or a mesh, which may be OpenFOAM's folder
     file: PathBuf,
     /// Write the report as JSON
     #[arg(long)]
@@ -93,7 +93,13 @@ pub fn check(options: &Options) -> Result<()> {
         let mechanism = Mechanism::load(&options.file, options.phase.as_deref())?;
         return show(&Summary::new(&mechanism)?, options.json);
     }
-    show(&Report::new(&mesh::read(&options.file)?), options.json)
+    let mesh = mesh::read(&options.file)?;
+    show(&Report::new(&mesh), options.json)?;
+    if options.json {
+        Ok(())
+    } else {
+        print(format!("\n{}", mesh::boundary_entries(&mesh)))
+    }
 }
 
 fn show(report: &(impl Display + Serialize), as_json: bool) -> Result<()> {
@@ -113,7 +119,7 @@ fn predict_memory(options: &Options) -> Result<MemoryReport> {
             device_bytes,
         });
     }
-    let mesh = mesh::load(&case.mesh)?;
+    let mesh = mesh::load(&case.mesh, case.has_curved_boundaries())?;
     case.check_dimension(mesh.dimension)?;
     let device_bytes = flow::predicted_bytes(&case, &mesh, &Device::cpu(&World::alone()))?;
     Ok(MemoryReport {
@@ -141,7 +147,7 @@ fn check_case(options: &Options) -> Result<CaseReport> {
         let solver = mhd::PlasmaSolver::new(&case, &device)?;
         let (stable_dt, cell) = solver.stable_step()?;
         (
-            Rc::new(mesh::load(&case.mesh)?),
+            Rc::new(mesh::load(&case.mesh, false)?),
             *solver.clock(),
             TableCounts::default(),
             device.bytes(),

@@ -6,7 +6,7 @@ use super::inlets;
 use crate::case::{BoundaryEntry, Case};
 use crate::error::{Error, Result};
 use crate::input::nearest;
-use crate::mesh::{Boundary, Mesh};
+use crate::mesh::{Boundary, Mesh, likely_condition};
 use crate::ranks::{Reduction, World};
 
 const EVERY_BOUNDARY: &str = "*";
@@ -101,7 +101,13 @@ impl Conditions {
         let of_entries: Vec<_> = case
             .boundaries
             .iter()
-            .map(|entry| entry.condition.kind.properties().is_transparent)
+            .map(|entry| {
+                let properties = entry.condition.kind.properties();
+                properties.is_transparent
+                    || case.order() > 2
+                        && (properties.brings_gas() && crate::tables::knobs()[6] > 0.0
+                            || properties.is_no_slip && case.scheme.viscous_order == 4)
+            })
             .collect();
         move |face| of_entries[self.entry(face)]
     }
@@ -154,7 +160,15 @@ fn applies(mesh: &Mesh, entry: &BoundaryEntry, face: u32) -> Result<bool> {
     let Some(test) = &entry.only_where else {
         return Ok(true);
     };
-    let centre = mesh.face_geometry(mesh.faces[face as usize].left).centre;
+    let side = mesh.faces[face as usize].left;
+    // A curved face is judged where its corners are, and a rotated copy where its original is.
+    let (centre, turns) = (
+        mesh.patch(side).straight.centre,
+        mesh.source_of(side.cell as usize).0,
+    );
+    let centre = mesh
+        .rotation
+        .map_or(centre, |rotation| rotation.place(-turns, centre));
     let value = test.evaluate(centre, 0.0);
     if value.is_nan() {
         return Err(Error::input(format!(
@@ -175,15 +189,10 @@ fn without_condition(case: &Case, mesh: &Mesh, boundary: usize, count: u64, firs
         (format!("{count} faces"), "have")
     };
     let centre = mesh.face_geometry(mesh.faces[first as usize].left).centre;
-    let lower_case = name.to_lowercase();
-    let guess = if lower_case.contains("far") {
-        "farfield"
-    } else if lower_case.contains("out") {
-        "transmissive"
-    } else if case.transport.is_some() {
-        "wall"
-    } else {
-        "symmetry"
+    let guess = match likely_condition(mesh, name) {
+        Some("wall") | None if case.is_viscous() => "wall",
+        Some("wall") | None => "symmetry",
+        Some(other) => other,
     };
     Error::input(format!(
         "{count} of boundary \"{name}\" {verb} no condition, the first at {}",

@@ -5,7 +5,7 @@ use eider_core::geometry::{FaceGeometry, FaceRule, width};
 use eider_core::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
 use eider_core::parallel::GROUPS;
 use eider_flow::boundary::Boundary;
-use eider_layout::mesh::{CellFace, Cells, FaceFlag, Faces, PointMap};
+use eider_layout::mesh::{CellFace, Cells, FaceFlag, Faces, LEAST_STRENGTH, PointMap};
 use eider_layout::table::GRADIENT_ORDER;
 use multiversion::multiversion;
 use rayon::prelude::*;
@@ -103,9 +103,10 @@ impl Arrangement<'_> {
             .map(|&face| {
                 // Most conditions never ask for them.
                 let positions = std::iter::once(face).flat_map(|face| {
-                    let geometry = mesh.face_geometry(mesh.faces[face as usize].left);
-                    let offsets = self.offsets(&geometry).into_iter();
-                    offsets.map(move |offset| add(geometry.centre, offset))
+                    let patch = mesh.patch(mesh.faces[face as usize].left);
+                    let rule = FaceRule::new(patch.straight.corner_count, self.order);
+                    (0..rule.point_count())
+                        .map(move |point| add(patch.straight.centre, patch.at(rule.point(point)).0))
                 });
                 boundary_points.boundary(face, positions)
             })
@@ -148,7 +149,24 @@ impl Arrangement<'_> {
             .into_par_iter()
             .filter(|&face| links[face as usize].points[0].has_safeguard())
             .collect();
+        let (mut first_curved_points, mut curved_points) = (Vec::new(), Vec::new());
+        let is_curved = |link: &Link| link.points[0].is(FaceFlag::Curved);
+        if links.par_iter().any(is_curved) {
+            let areas = |link: &Link| match is_curved(link) {
+                true => self.measure.curved_areas(
+                    link.sides[0],
+                    FaceRule::new(mesh.face_nodes(link.sides[0]).count(), self.order),
+                ),
+                false => Vec::new(),
+            };
+            for areas in links.par_iter().map(areas).collect::<Vec<_>>() {
+                first_curved_points.push(curved_points.len() as u32);
+                curved_points.extend(areas);
+            }
+        }
         let faces = arguments!(Faces {
+            first_curved_points: device.upload(&first_curved_points)?,
+            curved_points: device.upload(&curved_points)?,
             count: links.len(),
             with_flux,
             interior,
@@ -214,9 +232,9 @@ impl Arrangement<'_> {
                 return u128::MAX;
             };
             let cell = side.cell as usize;
-            let rank = numbering.ranks[cell].faces[usize::from(side.face)];
+            let rank = numbering.face_rank(self.mesh, side);
             let batch = numbering.batch_slots[cell] / GROUPS as u32;
-            let place = (role as u128) << 40 | u128::from(batch) << 8 | u128::from(rank);
+            let place = (role as u128) << 40 | u128::from(batch) << 8 | rank as u128;
             place << 64 | u128::from(numbering.slots[cell]) << 32 | u128::from(face)
         };
         let faces = (0..self.mesh.faces.len() as u32).into_par_iter();
@@ -241,11 +259,15 @@ impl Arrangement<'_> {
             .zip(order)
             .for_each(|(place, &face)| places[face as usize] = place as u32);
         let face_at = |cell: u32, rank: usize| {
-            let ranks = &numbering.ranks[cell as usize].faces;
-            let (own, face) = mesh
-                .faces_of(cell as usize)
-                .enumerate()
-                .find(|&(own, _)| usize::from(ranks[own]) == rank)?;
+            let (own, face) = mesh.faces_of(cell as usize).enumerate().find(|&(own, _)| {
+                numbering.face_rank(
+                    mesh,
+                    Side {
+                        cell,
+                        face: own as u8,
+                    },
+                ) == rank
+            })?;
             let is_left = mesh.faces[face as usize].left
                 == Side {
                     cell,
@@ -327,11 +349,20 @@ impl Arrangement<'_> {
                 .map(|point| (distance(point), point))
                 .min_by(|first, second| first.0.total_cmp(&second.0))
         };
-        let rank = |side: Side, point: usize| {
-            let ranks = self.numbering.ranks.get(side.cell as usize);
-            ranks.map_or(0, |ranks| ranks.points[usize::from(side.face)][point])
+        let [left_ranks, right_ranks] =
+            [face.left, right].map(|side| self.numbering.point_ranks(self.mesh, side, self.order));
+        let curved = !self
+            .mesh
+            .cells
+            .view(face.left.cell as usize)
+            .bulges()
+            .is_empty()
+            && self.mesh.patch(face.left).is_curved;
+        let areas = if curved {
+            [self.measure.area(face.left), [0.0; 3], [0.0; 3]]
+        } else {
+            self.measure.areas(&left)
         };
-        let areas = self.measure.areas(&left);
         let warped = areas[1..] != [[0.0; 3]; 2];
         let centroid = |side: Side| self.measure.centroids[side.cell as usize];
         let from_left = subtract(left.centre, centroid(face.left));
@@ -350,17 +381,24 @@ impl Arrangement<'_> {
         let safeguard = face
             .right
             .filter(|_| self.order > GRADIENT_ORDER)
-            .and_then(|right| Some(strength(face.left)?.max(strength(right)?)));
+            .and_then(|right| {
+                Some(strength(face.left)?.max(strength(right)?).max(if curved {
+                    LEAST_STRENGTH
+                } else {
+                    0.0
+                }))
+            });
         let right_points = left_offsets
             .iter()
             .filter_map(nearest)
-            .map(|(_, point)| rank(right, point));
-        let left_points = (0..left_offsets.len()).map(|point| rank(face.left, point));
+            .map(|(_, point)| right_ranks[point]);
+        let left_points = (0..left_offsets.len()).map(|point| left_ranks[point]);
         let points = [
             PointMap::new(left.corner_count, left_points)
                 .with(FaceFlag::Warped, warped)
                 .with(FaceFlag::Thin, thin)
                 .with(FaceFlag::Skewed, skewed)
+                .with(FaceFlag::Curved, curved)
                 .with_safeguard(safeguard.unwrap_or(0.0)),
             PointMap::new(left.corner_count, right_points),
         ];

@@ -172,6 +172,7 @@ impl Programs {
 }
 
 /// A row for each slot, with its faces in the kernels' order. A face's area stands for its coupling.
+/// That across the seam of a sector is left to GMRES.
 fn pattern(setup: &Setup, mesh: &Mesh) -> Pattern {
     let (blocks_per_row, numbering) = (1 + setup.most_faces, &setup.numbering);
     let mut couplings = vec![Coupling::NONE; blocks_per_row * mesh.owned];
@@ -185,9 +186,12 @@ fn pattern(setup: &Setup, mesh: &Mesh) -> Pattern {
                     face: number as u8,
                 },
             );
-            if let Some(other) = face.sides().find(|&side| side != own) {
+            if let Some(other) = face
+                .sides()
+                .find(|&side| side != own && mesh.source_of(side.cell as usize).0 == 0)
+            {
                 let area = length(mesh.face_geometry(face.left).area);
-                row[1 + usize::from(numbering.ranks[cell as usize].faces[number])] =
+                row[1 + numbering.face_rank(mesh, own)] =
                     Coupling::new(mesh.global_ids[other.cell as usize], area as f32);
             }
         }

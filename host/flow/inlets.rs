@@ -80,9 +80,8 @@ pub fn parameters(
             return Ok(entry.condition.parameter);
         }
         let faces = conditions.owned(mesh).filter(|&(_, own)| own == index);
-        let mut area = sum::limbs(faces.map(|(face, _)| {
-            length(measure.areas(&mesh.face_geometry(mesh.faces[face as usize].left))[0])
-        }));
+        let mut area =
+            sum::limbs(faces.map(|(face, _)| length(measure.area(mesh.faces[face as usize].left))));
         world.reduce(&mut area, Reduction::Sum)?;
         Ok(entry.condition.parameter / sum::value(&area))
     };

@@ -9,9 +9,9 @@ use eider_layout::mesh::Section;
 
 use crate::case::Case;
 use crate::error::{Error, Result};
-use crate::mesh::Mesh;
+use crate::mesh::{Mesh, Patch, Side};
 use crate::ranks::{Reduction, World};
-use crate::tables::Numbering;
+use crate::tables::{Numbering, section_rule};
 
 /// A face on the axis gets this radius, relative to its length, so that it keeps its normal.
 const AXIS_RADIUS: f64 = 1e-100;
@@ -38,6 +38,10 @@ impl<'a> Measure<'a> {
         }
         check_revolvable(mesh, world).map_err(|error| error.at(&case.mesh.place))?;
         let ring = |cell: usize| {
+            if mesh.cells.detail(cell).is_some() {
+                let (volume, centroid) = mesh.cell_rule(cell, 2).revolved().volume_and_centroid();
+                return (TAU * volume, centroid);
+            }
             let geometry = mesh.cell_geometry(cell);
             let (mut volume, mut moment) = (0.0, [0.0; 3]);
             for point in (0..geometry.point_count(2)).map(|index| geometry.point(2, index)) {
@@ -55,7 +59,40 @@ impl<'a> Measure<'a> {
         })
     }
 
-    /// A face's area vector, and its slopes along the face's two coordinates.
+    /// The area vector of any face.
+    pub fn area(&self, side: Side) -> Vector {
+        let patch = self.mesh.patch(side);
+        if !patch.is_curved {
+            return self.areas(&patch.straight)[0];
+        }
+        patch.exact_points().fold([0.0; 3], |sum, (offset, area)| {
+            add_scaled(sum, self.sweep(&patch, offset), area)
+        })
+    }
+
+    /// What a length at a point of a face is multiplied by to give an area.
+    fn sweep(&self, patch: &Patch, offset: Vector) -> f64 {
+        if self.is_axisymmetric {
+            TAU * (patch.straight.centre[1] + offset[1])
+        } else {
+            1.0
+        }
+    }
+
+    /// Those at a curved face's points. They add up to its [area](Self::area), so that a uniform flow stays uniform.
+    pub fn curved_areas(&self, side: Side, rule: FaceRule) -> Vec<Vector> {
+        let (patch, mut lack) = (self.mesh.patch(side), self.area(side));
+        let at_point = |index: usize| {
+            let (point, (offset, area)) = (rule.point(index), patch.at(rule.point(index)));
+            let area = scale(self.sweep(&patch, offset), area);
+            lack = add_scaled(lack, -point.weight, area);
+            area
+        };
+        let areas: Vec<_> = (0..rule.point_count()).map(at_point).collect();
+        areas.into_iter().map(|area| add(area, lack)).collect()
+    }
+
+    /// A straight face's area vector, and its slopes along the face's two coordinates.
     #[inline(always)]
     pub fn areas(&self, face: &FaceGeometry) -> [Vector; 3] {
         if !self.is_axisymmetric {
@@ -83,6 +120,22 @@ impl<'a> Measure<'a> {
     /// The section of the cell in each slot, if the flow is axisymmetric.
     pub fn sections(&self, numbering: &Numbering, order: usize) -> Vec<Section> {
         let section = |&cell: &u32| {
+            if self.mesh.cells.detail(cell as usize).is_some() {
+                let (rule, faces) = (
+                    section_rule(self.mesh, cell as usize, order),
+                    self.mesh.cells.view(cell as usize).face_count(),
+                );
+                return Section {
+                    batch_slot: numbering.batch_slots[cell as usize],
+                    first_point: (faces * FaceRule::new(2, order).point_count()) as u16,
+                    points: rule.points.len() as u16,
+                    weights: std::array::from_fn(|point| {
+                        rule.points
+                            .get(point)
+                            .map_or(0.0, |point| TAU * point.volume)
+                    }),
+                };
+            }
             let plane = FaceGeometry::of_plane_cell(&self.mesh.cells[cell as usize], |node| {
                 self.mesh.nodes[node as usize]
             });
@@ -122,6 +175,12 @@ fn check_revolvable(mesh: &Mesh, world: &World) -> Result<()> {
             mesh.describe(node)
         ))
         .help("y is the radius, so keep only the half with y >= 0"));
+    }
+    if mesh.rotation.is_some() {
+        return Err(Error::input(
+            "`axisymmetric` cannot be used with `periodic` sides that differ by a rotation",
+        )
+        .help("make the mesh periodic along x only"));
     }
     let moves_radially = |(node, twin): &(&Vector, &u32)| {
         (node[1] - mesh.nodes[**twin as usize][1]).abs() > tolerance

@@ -43,7 +43,7 @@ impl Watched {
             Some(PatchFace {
                 place: face as usize,
                 centre: geometry.centre,
-                area: measure.areas(&geometry)[0],
+                area: measure.area(side),
             })
         };
         let patch = |name: &String| {

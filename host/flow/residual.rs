@@ -33,6 +33,8 @@ pub struct Residual {
     pub faces: FaceCounts,
     pub reconstruction: Reconstruction,
     pub halo: Halo,
+    /// That of the fluxes through the sides of a periodic sector.
+    pub seam: Option<Halo>,
     pub closure: Option<Closure>,
     pub expressions: Arguments<Fields>,
     pub boundary_points: Slice<BoundaryPoint>,
@@ -73,8 +75,9 @@ impl Residual {
         let mut launches = Vec::from_iter(self.boundaries_vary().then(check));
         launches.extend(reconstruction.troubled(sensing));
         launches.extend(self.fluxes(at));
-        launches.push(self.gather(at, sink));
         work.extend(launches.into_iter().map(Work::from));
+        work.extend(self.seam.iter().flat_map(|seam| seam.work(at, Vec::new())));
+        work.push(self.gather(at, sink).into());
         work
     }
 
@@ -99,8 +102,11 @@ impl Residual {
         let outer = [reconstruction.fill_ghosts(at, &ghosts.outer)]
             .into_iter()
             .chain(reconstruction.gradients(at, &zones.outer));
-        let overlap = Work::Overlap(self.halo.transfer(at), meanwhile);
-        [overlap].into_iter().chain(outer.map(Work::from)).collect()
+        self.halo
+            .work(at, meanwhile)
+            .into_iter()
+            .chain(outer.map(Work::from))
+            .collect()
     }
 
     /// It follows [`Self::gradients`].

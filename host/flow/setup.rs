@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use eider_core::gas::Primitive;
 use eider_core::parallel::GROUPS;
-use eider_flow::initial::InitialArguments;
+use eider_flow::initial::{InitialArguments, ListedCell};
 use eider_flow::kernels;
 use eider_layout::mesh::Mesh as DeviceMesh;
+use rayon::prelude::*;
 
 use super::boundary_points::{self, BoundaryPoints};
 use super::chemistry::Chemistry;
@@ -25,7 +26,7 @@ use super::steady::Steady;
 use super::totals::Totals;
 use super::turbulence::{self, Closure};
 use super::{inlets, memory};
-use crate::backend::{Device, arguments, in_range};
+use crate::backend::{Device, Slice, arguments, in_range};
 use crate::case::Case;
 use crate::error::Result;
 use crate::fields::{Extents, FieldStore};
@@ -35,6 +36,9 @@ use crate::tables::{
     Build, CellTables, LoweredCell, NodeCells, Numbering, Sharing, TableCounts, Wanted,
 };
 use crate::time::Timekeeper;
+
+/// A polyhedron's rule may take 100 KB.
+const RULES_AT_ONCE: usize = 2048;
 
 /// A case on a device.
 pub struct Setup {
@@ -159,6 +163,12 @@ impl Setup {
                 device,
             )?,
             halo: Halo::new(mesh, &tables, &fields, device)?,
+            // The two fluxes of a face under `double_flux` would change places, and it does not conserve anyway.
+            seam: mesh
+                .rotation
+                .filter(|_| !case.scheme.double_flux)
+                .map(|_| Halo::of_seam(mesh, &faces.order, &fields, device))
+                .transpose()?,
             closure: case
                 .rans
                 .map(|_| Closure::new(mesh, numbering, &faces.boundary, &fields, device))
@@ -236,13 +246,51 @@ impl Setup {
             fields: self.residual.expressions,
             cells: for_cells.lend_to(&cells[..mesh.owned], device)?,
             nodes: for_nodes.lend_to(&mesh.nodes, device)?,
+            listed: Slice::empty(),
+            points: Slice::empty(),
         });
-        device.launch([launch(
-            "setup",
-            kernels::initial_state(self.dimension),
-            &arguments,
-            mesh.owned,
-        )])
+        let start = |arguments, cells| {
+            device.launch([launch(
+                "setup",
+                kernels::initial_state(self.dimension),
+                &arguments,
+                cells,
+            )])
+        };
+        start(arguments.clone(), mesh.owned)?;
+        let detailed: Vec<_> = mesh
+            .cells
+            .detailed()
+            .filter(|&cell| cell < mesh.owned)
+            .collect();
+        let degree = self.residual.case.order() - 1;
+        for cells in detailed.chunks(RULES_AT_ONCE) {
+            let (mut listed, mut points) = (Vec::new(), Vec::new());
+            for (&cell, rule) in cells.iter().zip(
+                cells
+                    .par_iter()
+                    .map(|&cell| mesh.cell_rule(cell, degree))
+                    .collect::<Vec<_>>(),
+            ) {
+                listed.push(ListedCell {
+                    slot: self.numbering.slots[cell] as usize,
+                    origin: rule.origin,
+                    first_point: points.len(),
+                    points: rule.points.len(),
+                });
+                points.extend(rule.points);
+            }
+            start(
+                arguments!(InitialArguments {
+                    listed: device.upload(&listed)?,
+                    points: device.upload(&points)?,
+                    ..arguments
+                }),
+                cells.len(),
+            )?;
+            device.wait()?;
+        }
+        Ok(())
     }
 }
 

@@ -109,6 +109,7 @@ impl FlowSolver {
                     world,
                     partitioner: case.parallel.partitioner,
                     reach,
+                    is_curved: case.has_curved_boundaries(),
                 },
             )
         })

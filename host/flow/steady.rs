@@ -80,10 +80,7 @@ impl Steady {
 /// Collective: the diagonal of the box around the mesh.
 fn extent(mesh: &Mesh, world: &World) -> Result<f64> {
     let mut most = [[f64::MIN; 2]; 3];
-    for &node in mesh.cells[..mesh.owned]
-        .iter()
-        .flat_map(|cell| cell.corners())
-    {
+    for node in mesh.cells.nodes_of_first(mesh.owned) {
         for ([up, down], coordinate) in most.iter_mut().zip(mesh.nodes[node as usize]) {
             (*up, *down) = (up.max(coordinate), down.max(-coordinate));
         }

@@ -115,6 +115,14 @@ fn crossing(case: &Case, mesh: &Mesh, conditions: &Conditions, world: &World) ->
         );
     }
     note(dimension + 1, case.scheme.double_flux);
+    // A sector's sides keep only the momentum along its axis.
+    for (axis, along) in mesh
+        .rotation
+        .iter()
+        .flat_map(|rotation| rotation.axis[..dimension].iter().enumerate())
+    {
+        note(1 + axis, along.abs() < 1.0);
+    }
     for (face, entry) in conditions.owned(mesh) {
         let condition = &case.boundaries[entry].condition;
         let (normal, _) = normalised(mesh.face_geometry(mesh.faces[face as usize].left).area);

@@ -13,7 +13,7 @@ pub fn donor(mesh: &Mesh, node_cells: &NodeCells, side: Side) -> (Side, Vector) 
     let face = mesh.face_geometry(side);
     let (normal, _) = normalised(face.area);
     let from_centre = |node: u32| subtract(mesh.nodes[node as usize], face.centre);
-    let corners = mesh.cells[side.cell as usize].corners().iter();
+    let corners = mesh.cells.corners(side.cell as usize).iter();
     let depth = corners
         .map(|&node| -dot(from_centre(node), normal))
         .fold(0.0, f64::max);
@@ -34,8 +34,7 @@ pub fn donor(mesh: &Mesh, node_cells: &NodeCells, side: Side) -> (Side, Vector) 
     };
     let cells = mesh.face_nodes(side).flat_map(|node| node_cells.of(node));
     let sides = cells.flat_map(|&cell| {
-        (0..mesh.cells[cell as usize].shape.faces().len() as u8)
-            .map(move |face| Side { cell, face })
+        (0..mesh.cells.view(cell as usize).face_count() as u8).map(move |face| Side { cell, face })
     });
     let best = sides
         .map(|side| (misfit(&side), side))

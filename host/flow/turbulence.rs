@@ -1,13 +1,14 @@
 //! What a turbulence model adds to a flow's setup and to its stages.
 
 use eider_flow::kernels;
+use eider_flow::scalars::slopes::slope_rows;
 use eider_flow::turbulence::Turbulence;
 use eider_flow::turbulence::inflow::StartArguments;
 
 use super::conditions::Conditions;
 use super::faces::BoundaryFaces;
 use super::fields::{SCALAR_SLOPES, TURBULENCE, TURBULENCE_AT_BOUNDARIES, WALL_DISTANCES};
-use super::halo::Halo;
+use super::halo::{Halo, Rows};
 use super::launch::{StageArguments, launch};
 use super::setup::Setup;
 use crate::backend::{Arguments, Device, Work, arguments};
@@ -75,7 +76,13 @@ impl Closure {
             .map(|&cell| distances[cell as usize])
             .collect();
         fields.array(WALL_DISTANCES).write(0, &by_slot)?;
-        let rows = fields.whole_rows(&[TURBULENCE, SCALAR_SLOPES]);
+        let (rows, first) = (
+            fields.whole_rows(&[TURBULENCE, SCALAR_SLOPES]),
+            fields.whole_rows(&[TURBULENCE]).len(),
+        );
+        let vectors = (first as u32..rows.len() as u32)
+            .step_by(slope_rows(mesh.dimension))
+            .collect();
         Ok(Self {
             dimension: mesh.dimension,
             owned: mesh.owned,
@@ -84,31 +91,22 @@ impl Closure {
                 mesh,
                 &numbering.slots,
                 |slot| slot < mesh.reconstructed,
-                &rows,
+                Rows { rows, vectors },
                 device,
             )?,
         })
     }
 
     /// It follows the gradients.
-    pub fn work(&self, at: &StageArguments) -> [Work; 3] {
-        [
-            launch(
-                "turbulence",
-                kernels::close_turbulence(self.dimension),
-                &at.flow,
-                self.owned,
-            )
-            .into(),
-            Work::Overlap(self.halo.transfer(at), Vec::new()),
-            launch(
-                "turbulence",
-                kernels::add_eddy_diffusion(self.dimension),
-                &at.flow,
-                self.reconstructed,
-            )
-            .into(),
-        ]
+    pub fn work(&self, at: &StageArguments) -> Vec<Work> {
+        let over = |kernel, cells| Work::from(launch("turbulence", kernel, &at.flow, cells));
+        let mut work = vec![over(kernels::close_turbulence(self.dimension), self.owned)];
+        work.extend(self.halo.work(at, Vec::new()));
+        work.push(over(
+            kernels::add_eddy_diffusion(self.dimension),
+            self.reconstructed,
+        ));
+        work
     }
 }
 

@@ -49,6 +49,7 @@ pub(super) fn assemble(
         cells: elements.cells,
         global_ids: elements.global_ids,
         total_cells: elements.total_cells,
+        has_polyhedra: elements.dimension == 3 && elements.most_facets > 0,
         owned: halo.owned,
         reconstructed: halo.reconstructed,
         owners: halo.owners,
@@ -57,6 +58,7 @@ pub(super) fn assemble(
         faces,
         cell_faces,
         boundaries: boundaries.collect(),
+        ..Mesh::default()
     })
 }
 

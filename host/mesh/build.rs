@@ -4,8 +4,9 @@
 use super::connect::{self, Group, Measures, NamedFaces, Partners, SortedSides};
 use super::elements::Elements;
 use super::halo::{self, Halo};
+use super::seam::Seam;
 use super::together::{Directory, FirstFault};
-use super::{Mesh, Spread, assemble, parcel, partition, periodic};
+use super::{Mesh, Spread, assemble, curves, parcel, partition, periodic};
 use crate::case::{Partitioner, Periodic};
 use crate::error::{Error, Result};
 
@@ -19,6 +20,15 @@ pub(super) struct Checked<'a> {
     partners: Partners,
     /// The global ids of the cells after the owned ones that `partners` refers to.
     neighbours: Vec<u64>,
+}
+
+/// What curves a boundary. With neither it stays faceted.
+#[derive(Default)]
+pub(super) struct Shaping {
+    /// This rank's share of the faces whose shapes are known.
+    pub given: Vec<curves::GivenFace>,
+    /// In radians, if the others' are to be recovered.
+    pub feature_angle: Option<f64>,
 }
 
 /// Collective. The ranks may begin with any cells.
@@ -55,30 +65,41 @@ pub(super) fn check(mut elements: Elements, groups: Vec<Group>, spread: Spread) 
 }
 
 impl Checked<'_> {
-    /// Collective: joins the periodic sides, and adds the halo.
-    pub fn finish(self, pairs: &[Periodic]) -> Result<Mesh> {
+    /// Collective: joins the periodic sides, curves the others, and adds the halo.
+    pub fn finish(self, pairs: &[Periodic], shaping: Shaping) -> Result<Mesh> {
         let (world, mut elements) = (self.spread.world, self.elements);
         let (mut partners, mut measures) = (self.partners, self.measures);
-        let mut moved = periodic::join(world, &mut elements, pairs)?;
+        let source = curves::Source::new(world, &elements, shaping.given, shaping.feature_angle)?;
+        let (joins, mut moved) = periodic::join(world, &mut elements, pairs)?;
+        let straightened_faces = curves::attach(world, &mut elements, source, &joins)?;
+        let seam = Seam::new(world, &elements, &joins, self.total_nodes)?;
         if elements.total_cells < world.size() as u64 {
             let (cells, ranks) = (elements.total_cells, world.size());
             let message = format!("there are {ranks} ranks, but the mesh has only {cells} cell(s)");
             return Err(Error::input(message).help("run on fewer ranks, or use a finer mesh"));
         }
-        let mut halo = Halo::none(&elements);
-        if world.size() > 1 {
-            if self.spread.partitioner == Partitioner::Graph {
+        let (mut halo, mut seam_faces) = (Halo::none(&elements), Vec::new());
+        if world.size() > 1 || seam.is_some() {
+            if world.size() > 1 && self.spread.partitioner == Partitioner::Graph {
                 let ranks = partition::by_graph(world, &elements, partners, &self.neighbours)?;
                 parcel::migrate(world, &mut elements, ranks)?;
             } else {
                 drop(partners);
             }
-            moved.clear();
+            (moved, measures) = (Vec::new(), Measures::default());
+            if let Some(seam) = &seam {
+                seam_faces = seam.unmark(&mut elements);
+            }
             let reach = (self.spread.reach)(elements.dimension);
-            halo = halo::grow(world, &mut elements, reach)?;
+            halo = halo::grow(world, &mut elements, seam.as_ref(), reach)?;
             partners = SortedSides::new(&elements, &mut FirstFault::new()).partners;
         }
         measures.update(&elements, &moved);
-        assemble::assemble(world, elements, halo, partners, measures, self.total_nodes)
+        Ok(Mesh {
+            rotation: seam.map(|seam| seam.rotation),
+            seam_faces,
+            straightened_faces,
+            ..assemble::assemble(world, elements, halo, partners, measures, self.total_nodes)?
+        })
     }
 }

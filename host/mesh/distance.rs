@@ -1,9 +1,9 @@
 //! The distance from each cell's centroid to the nearest of some faces, across periodic sides too.
 
-use bytemuck::Pod;
 use eider_core::math::{Vector, add, add_scaled, cross, dot, length, subtract};
 use rayon::prelude::*;
 
+use super::together::everyones;
 use super::{Bounds, Mesh};
 use crate::error::Result;
 use crate::ranks::World;
@@ -22,8 +22,8 @@ pub fn distances_to(
     world: &World,
 ) -> Result<Vec<f64>> {
     let mut triangles = everyones(
-        faces.flat_map(|face| triangles(mesh, face)).collect(),
         world,
+        faces.flat_map(|face| triangles(mesh, face)).collect(),
     )?;
     let shifts = periodic_shifts(mesh, world)?;
     if triangles.is_empty() {
@@ -31,21 +31,22 @@ pub fn distances_to(
     }
     let tree = Tree::new(&mut triangles);
     let distance = |&centroid: &Vector| {
-        shifts
+        let turned = mesh
+            .rotation
             .iter()
-            .fold(f64::INFINITY, |best, &shift| {
-                tree.nearest(add(centroid, shift), best)
-            })
+            .flat_map(|rotation| [1, -1, 2, -2].map(|turns| rotation.place(turns, centroid)));
+        let copies = [centroid]
+            .into_iter()
+            .chain(turned)
+            .flat_map(|point| shifts.iter().map(move |&shift| add(point, shift)));
+        copies
+            .fold(f64::INFINITY, |best, point| tree.nearest(point, best))
             .sqrt()
     };
     Ok(mesh.centroids[..mesh.owned]
         .par_iter()
         .map(distance)
         .collect())
-}
-
-fn everyones<T: Pod>(own: Vec<T>, world: &World) -> Result<Vec<T>> {
-    Ok(world.all_to_all(vec![own; world.size()])?.concat())
 }
 
 /// A face of four corners need not be flat, so it is split at its centre.
@@ -89,7 +90,7 @@ fn periodic_shifts(mesh: &Mesh, world: &World) -> Result<Vec<Vector>> {
         })
     };
     // Sorted, the same ones come first on any partition.
-    let mut all = everyones(mesh.faces.iter().filter_map(shift).collect(), world)?;
+    let mut all = everyones(world, mesh.faces.iter().filter_map(shift).collect())?;
     all.sort_unstable_by_key(|shift| shift.map(f64::to_bits));
     let mut shifts = vec![[0.0; 3]];
     for shift in all {

@@ -5,8 +5,10 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use eider_core::geometry::{Cell, FaceGeometry, MAX_FACES, Shape};
 use eider_core::math::{Vector, max, min};
+use smallvec::SmallVec;
 
 use super::Side;
+use super::cells::Cells;
 use super::face_key::FaceKey;
 use super::points::{Bounds, describe, distance, mean};
 use super::together::{from_ordered, ordered};
@@ -31,7 +33,9 @@ pub(super) struct Elements {
     /// The lowest global number among each node's periodic copies, or `ABSENT` if it has none.
     /// It is empty until unused nodes are dropped.
     pub families: Vec<u64>,
-    pub cells: Vec<Cell>,
+    pub cells: Cells,
+    /// No fewer than the faces of any polytope on any rank.
+    pub most_facets: usize,
     /// They ascend over the owned cells.
     pub global_ids: Vec<u64>,
     pub total_cells: u64,
@@ -117,12 +121,17 @@ pub(super) fn find(numbers: &[u64], wanted: u64) -> Option<usize> {
 }
 
 impl Elements {
-    /// No shape has more faces than a box.
+    /// No standard shape has more faces than a box.
     #[inline]
     pub fn sides(&self) -> SideNumbers {
         SideNumbers {
-            per_cell: 2 * self.dimension,
+            per_cell: self.most_facets.max(2 * self.dimension),
         }
+    }
+
+    /// The most cells that one rank can hold.
+    pub fn most_cells(&self) -> usize {
+        MAX_COUNT.min(u32::MAX as usize / self.sides().per_cell)
     }
 
     pub fn global_side(&self, side: u32) -> u64 {
@@ -133,20 +142,29 @@ impl Elements {
     #[inline]
     pub fn face_key(&self, side: u32) -> (FaceKey, bool) {
         let side = self.sides().side(side);
-        FaceKey::of_cell(&self.cells[side.cell as usize], side.face.into())
+        FaceKey::of_cell(self.cells.view(side.cell as usize), side.face.into())
     }
 
     pub fn face_nodes(&self, side: u32) -> impl Iterator<Item = usize> + Clone {
         let side = self.sides().side(side);
-        let cell = &self.cells[side.cell as usize];
-        let corners = cell.shape.faces()[usize::from(side.face)].iter();
-        corners.map(|&corner| cell.nodes[corner as usize] as usize)
+        self.cells
+            .view(side.cell as usize)
+            .face_nodes(side.face.into())
+            .map(|node| node as usize)
     }
 
     pub fn face_geometry(&self, side: u32) -> FaceGeometry {
         let side = self.sides().side(side);
-        let cell = &self.cells[side.cell as usize];
-        FaceGeometry::new(cell, side.face.into(), |node| self.nodes[node as usize])
+        self.cells
+            .view(side.cell as usize)
+            .straight_face(side.face.into(), &self.nodes)
+    }
+
+    pub fn sides_of(&self, cell: usize) -> Range<u32> {
+        self.sides().number(cell, 0)
+            ..self
+                .sides()
+                .number(cell, self.cells.view(cell).face_count())
     }
 
     /// Where the marks of some sides are.
@@ -185,7 +203,7 @@ impl Elements {
     ) -> Result<f64> {
         let mut tolerance = 1e-6 * bounds.diagonal();
         for side in sides {
-            let corners = self.cells[self.sides().side(side).cell as usize].corners();
+            let corners = self.cells.corners(self.sides().side(side).cell as usize);
             for from in self.face_nodes(side) {
                 for &to in corners.iter().filter(|&&to| to as usize != from) {
                     let spacing = distance(self.nodes[from], self.nodes[to as usize]);
@@ -200,7 +218,7 @@ impl Elements {
     /// Keeps the nodes that some cell uses, in the order of their global numbers.
     pub fn drop_unused_nodes(&mut self) {
         let mut used = vec![false; self.nodes.len()];
-        for &node in self.cells.iter().flat_map(Cell::corners) {
+        for node in self.cells.nodes_of_first(self.cells.len()) {
             used[node as usize] = true;
         }
         let mut kept: Vec<_> = (0..used.len() as u32).collect();
@@ -219,11 +237,7 @@ impl Elements {
         for (number, &node) in order.iter().enumerate() {
             numbers[node as usize] = number as u32;
         }
-        for cell in &mut self.cells {
-            for node in &mut cell.nodes[..cell.shape.corner_count()] {
-                *node = numbers[*node as usize];
-            }
-        }
+        self.cells.renumber_nodes(|node| numbers[node as usize]);
         arrange(&mut self.nodes, 0, order);
         arrange(&mut self.global_nodes, 0, order);
         arrange(&mut self.families, 0, order);
@@ -243,14 +257,14 @@ impl Elements {
             }
         }
         self.marks.sort_unstable();
-        arrange(&mut self.cells, first, order);
+        self.cells.arrange(first, order);
         arrange(&mut self.global_ids, first, order);
         arrange(&mut self.labels, first, order);
     }
 
     /// Names a cell and says where it is, for messages.
     pub fn describe_cell(&self, cell: usize) -> String {
-        let corners = self.cells[cell].corners().iter();
+        let corners = self.cells.corners(cell).iter();
         let near = self.describe(mean(corners.map(|&node| self.nodes[node as usize])));
         match self.labelling {
             Labelling::Generated => format!("cell {} near {near}", self.global_ids[cell]),
@@ -272,14 +286,14 @@ impl Elements {
         }
     }
 
-    /// A cell's corners, in a form that depends neither on their order nor on the rank.
+    /// A cell's first eight corners, in a form that depends neither on their order nor on the rank.
     pub fn corner_set(&self, cell: usize) -> [u64; 8] {
-        let mut set = [ABSENT; 8];
-        for (number, &node) in set.iter_mut().zip(self.cells[cell].corners()) {
-            *number = self.global_nodes[node as usize];
-        }
+        let corners = self.cells.corners(cell).iter();
+        let mut set: SmallVec<[u64; 8]> = corners
+            .map(|&node| self.global_nodes[node as usize])
+            .collect();
         set.sort_unstable();
-        set
+        std::array::from_fn(|place| set.get(place).copied().unwrap_or(ABSENT))
     }
 }
 

@@ -1,7 +1,6 @@
 //! One name for a face, whoever lists its corners.
 
-use eider_core::geometry::Cell;
-
+use super::CellView;
 use super::elements::{ABSENT, NONE};
 
 /// A face's corners, from the lowest towards the lower of its neighbours, so that every cell
@@ -18,13 +17,13 @@ impl FaceKey {
     /// The key of a cell's face, and whether the cell winds the face against the key. Cells on
     /// opposite sides of a face wind it in opposite ways.
     #[inline]
-    pub fn of_cell(cell: &Cell, face: usize) -> (Self, bool) {
-        let node = |corner: u8| cell.nodes[corner as usize];
-        match *cell.shape.faces()[face] {
+    pub fn of_cell(cell: CellView, face: usize) -> (Self, bool) {
+        let node = |corner: u8| cell.corners[corner as usize];
+        match *cell.face(face) {
             [a, b, c, d] => Self::with_winding(&[node(a), node(b), node(c), node(d)]),
             [a, b, c] => Self::with_winding(&[node(a), node(b), node(c)]),
             [a, b] => Self::with_winding(&[node(a), node(b)]),
-            _ => (Self::new(&[cell.nodes[face]]), face == 0),
+            _ => (Self::new(&[cell.corners[face]]), face == 0),
         }
     }
 

@@ -12,7 +12,7 @@ pub struct FaceLists {
 impl FaceLists {
     /// `by_side` has a face for each of [`Elements::sides`].
     pub(super) fn new(elements: &Elements, by_side: &[u32]) -> Self {
-        let counts = elements.cells.iter().map(|cell| cell.shape.faces().len());
+        let counts = elements.cells.views().map(|cell| cell.face_count());
         let mut lists = Self {
             starts: vec![0],
             faces: Vec::with_capacity(counts.clone().sum()),

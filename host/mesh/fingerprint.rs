@@ -1,9 +1,13 @@
 //! A hash that tells whether a checkpoint belongs to a mesh.
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Mesh;
+
+/// The least that a cell hashes. Checkpoints fix it for good.
+const WORDS: usize = 2 + 3 * 8;
 
 impl Mesh {
     /// A hash of the owned cells' global ids, shapes and corner positions. It is a wrapping sum
@@ -16,14 +20,17 @@ impl Mesh {
     }
 
     fn cell_hash(&self, index: usize) -> u64 {
-        let cell = &self.cells[index];
-        let mut words = [0; 2 + 3 * 8];
-        words[0] = self.global_ids[index];
-        words[1] = cell.shape as u64;
-        for (slot, &node) in words[2..].chunks_exact_mut(3).zip(cell.corners()) {
-            // Adding zero makes the two signed zeros one.
-            slot.copy_from_slice(&self.nodes[node as usize].map(|value| (value + 0.0).to_bits()));
-        }
-        xxh3_64(words.map(u64::to_le_bytes).as_flattened())
+        let cell = self.cells.view(index);
+        let mut words =
+            SmallVec::<[u64; WORDS]>::from_slice(&[self.global_ids[index], cell.shape as u64]);
+        // Adding zero makes the two signed zeros one.
+        words.extend(
+            cell.corners
+                .iter()
+                .flat_map(|&node| self.nodes[node as usize].map(|value| (value + 0.0).to_bits())),
+        );
+        words.resize(words.len().max(WORDS), 0);
+        words.iter_mut().for_each(|word| *word = word.to_le());
+        xxh3_64(bytemuck::cast_slice(&words))
     }
 }

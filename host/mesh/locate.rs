@@ -51,7 +51,7 @@ pub fn find_cells(mesh: &Mesh, points: &[Vector], world: &World) -> Result<Vec<O
 fn reach(mesh: &Mesh, cell: usize) -> [Vector; 2] {
     let centroid = mesh.centroids[cell];
     let [mut lower, mut upper] = [centroid; 2];
-    for &node in mesh.cells[cell].corners() {
+    for &node in mesh.cells.corners(cell) {
         let corner = mesh.nodes[node as usize];
         for axis in 0..3 {
             let beyond = corner[axis] + WARP_TOLERANCE * (corner[axis] - centroid[axis]);

@@ -3,40 +3,56 @@
 mod assemble;
 mod buckets;
 mod build;
+mod cells;
 mod connect;
+mod curves;
+mod declared;
 mod distance;
 mod elements;
 mod face_key;
 mod face_lists;
 mod file;
 mod fingerprint;
+mod gauss;
 mod generate;
 mod halo;
 mod locate;
 mod motion;
 mod parcel;
 mod partition;
+mod patch;
 mod periodic;
 mod points;
+mod polytope;
+mod quadrature;
 mod report;
+mod rotation;
+mod seam;
 #[cfg(test)]
 mod tests;
 mod together;
 
 use std::path::Path;
 
-use eider_core::geometry::{Cell, CellGeometry, FaceGeometry};
+use eider_core::geometry::{CellGeometry, FaceGeometry};
 use eider_core::math::Vector;
 
-use crate::case::{MeshSettings, MeshSource, Partitioner, Periodic};
+use crate::case::{MeshSettings, MeshSource, Partitioner};
 use crate::error::Result;
 use crate::ranks::World;
+use build::Shaping;
 use face_lists::FaceLists;
 
+pub use cells::{CellView, Cells, Detail};
+pub use declared::Declared;
 pub use distance::distances_to;
 pub use locate::find_cells;
+pub use patch::Patch;
 pub use points::{AXES, Bounds, describe, number};
-pub use report::Report;
+pub use quadrature::CellRule;
+pub use report::{Report, boundary_entries, likely_condition};
+pub use rotation::Rotation;
+pub use seam::SeamFace;
 pub use together::ordered;
 
 /// The name of the boundary that holds the open faces in no other.
@@ -50,16 +66,25 @@ pub struct Spread<'a> {
     /// A number of cells, given the dimension. Around each reconstructed cell, a rank holds whole
     /// layers of vertex neighbours until they have more cells than this, or the mesh has no more.
     pub reach: &'a dyn Fn(usize) -> usize,
+    /// Whether the boundary is curved, as only a scheme above second order needs.
+    pub is_curved: bool,
 }
 
 /// Collective: reads or generates this rank's part of the mesh of a case.
 pub fn load_part(settings: &MeshSettings, spread: Spread) -> Result<Mesh> {
+    let is_curved = spread.is_curved && settings.feature_angle > 0.0;
     let part = || match &settings.source {
-        MeshSource::File { path, scale } => read_part(path, *scale, &settings.periodic, spread),
+        MeshSource::File { path, scale } => read_part(path, *scale, Some(settings), spread),
         MeshSource::Box(lattice) => {
-            let elements = generate::generate(spread.world, lattice)?;
+            let (elements, given) = generate::generate(spread.world, lattice, is_curved)?;
             let pairs = generate::name_periodic_sides(lattice, &settings.periodic);
-            build::check(elements, Vec::new(), spread)?.finish(&pairs)
+            build::check(elements, Vec::new(), spread)?.finish(
+                &pairs,
+                Shaping {
+                    given,
+                    feature_angle: None,
+                },
+            )
         }
     };
     spread
@@ -68,24 +93,71 @@ pub fn load_part(settings: &MeshSettings, spread: Spread) -> Result<Mesh> {
 }
 
 /// Reads or generates the whole mesh of a case.
-pub fn load(settings: &MeshSettings) -> Result<Mesh> {
-    alone(|spread| load_part(settings, spread))
+pub fn load(settings: &MeshSettings, is_curved: bool) -> Result<Mesh> {
+    alone(|spread| {
+        load_part(
+            settings,
+            Spread {
+                is_curved,
+                ..spread
+            },
+        )
+    })
 }
 
-/// Reads a Gmsh or SU2 file.
+/// Reads a file as it is, with no sides joined.
 pub fn read(path: &Path) -> Result<Mesh> {
-    alone(|spread| read_part(path, 1.0, &[], spread))
+    alone(|spread| read_part(path, 1.0, None, spread))
 }
 
-fn read_part(path: &Path, scale: f64, pairs: &[Periodic], spread: Spread) -> Result<Mesh> {
-    let (mut elements, groups) = file::read(spread.world, path)?;
-    for coordinate in elements.nodes.as_flattened_mut() {
-        *coordinate *= scale;
-    }
-    let checked = build::check(elements, groups, spread);
-    checked
-        .map_err(|error| error.at(path.display()))?
-        .finish(pairs)
+fn read_part(
+    path: &Path,
+    factor: f64,
+    settings: Option<&MeshSettings>,
+    spread: Spread,
+) -> Result<Mesh> {
+    let mut contents = file::read(spread.world, path)?;
+    let scaled = |vector: Vector| eider_core::math::scale(factor, vector);
+    contents
+        .elements
+        .nodes
+        .iter_mut()
+        .for_each(|node| *node = scaled(*node));
+    contents
+        .given
+        .iter_mut()
+        .for_each(|face| face.transform(scaled));
+    connect_file(contents, &path.display().to_string(), settings, spread)
+}
+
+fn connect_file(
+    contents: file::Contents,
+    name: &str,
+    settings: Option<&MeshSettings>,
+    spread: Spread,
+) -> Result<Mesh> {
+    let file::Contents {
+        elements,
+        groups,
+        given,
+        declared,
+    } = contents;
+    let angle = settings.map_or(MeshSettings::FEATURE_ANGLE, |settings| {
+        settings.feature_angle
+    });
+    let shaping = match spread.is_curved && angle > 0.0 && elements.dimension > 1 {
+        true => Shaping {
+            given,
+            feature_angle: Some(angle.to_radians()),
+        },
+        false => Shaping::default(),
+    };
+    let pairs = settings.map_or(Vec::new(), |settings| declared.pairs_to_join(settings));
+    let checked = build::check(elements, groups, spread).map_err(|error| error.at(name))?;
+    Ok(Mesh {
+        declared,
+        ..checked.finish(&pairs, shaping)?
+    })
 }
 
 fn alone(load: impl FnOnce(Spread) -> Result<Mesh>) -> Result<Mesh> {
@@ -93,6 +165,7 @@ fn alone(load: impl FnOnce(Spread) -> Result<Mesh>) -> Result<Mesh> {
         world: &World::alone(),
         partitioner: Partitioner::MultiJagged,
         reach: &|_| 0,
+        is_curved: true,
     };
     load(spread)
 }
@@ -110,11 +183,13 @@ pub struct Mesh {
     pub whole_nodes: usize,
     /// For each node, the next of its periodic copies in a ring, or the node itself.
     pub next_twin: Vec<u32>,
-    pub cells: Vec<Cell>,
+    pub cells: Cells,
     /// Each cell's place in the mesh file, or in the box with x fastest, counted from 0.
-    /// It ascends over the owned cells.
+    /// It ascends over the owned cells. Those of [rotated copies](Self::source_of) come after the last.
     pub global_ids: Vec<u64>,
     pub total_cells: u64,
+    /// Whether any rank has one.
+    pub has_polyhedra: bool,
     /// How many of the cells this rank advances.
     pub owned: usize,
     /// The owned cells and those right after them, whose face states this rank needs too: the
@@ -129,13 +204,20 @@ pub struct Mesh {
     /// Groups of open faces, sorted by name. Faces in no group are in `untagged`. A face may be
     /// in several groups. Faces joined periodically are in none.
     pub boundaries: Vec<Boundary>,
+    pub declared: Declared,
+    /// That of a periodic sector, whose halo goes on into its copies.
+    pub rotation: Option<Rotation>,
+    /// Those of owned cells.
+    pub seam_faces: Vec<SeamFace>,
+    /// How many of the whole mesh's curved faces were left straight, as their cells are too thin.
+    pub straightened_faces: u64,
 }
 
 /// A face as one of its cells sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Side {
     pub cell: u32,
-    /// The face's number in the cell's shape.
+    /// The face's number in the cell's shape, or among its facets.
     pub face: u8,
 }
 
@@ -159,21 +241,59 @@ pub struct Boundary {
 }
 
 impl Mesh {
+    /// That of a cell that has no [`Detail`].
     pub fn cell_geometry(&self, cell: usize) -> CellGeometry {
         CellGeometry::new(&self.cells[cell], |node| self.nodes[node as usize])
+    }
+
+    /// A rule for any cell, which is exact up to this degree.
+    pub fn cell_rule(&self, cell: usize, degree: usize) -> CellRule {
+        if self.cells.detail(cell).is_some() {
+            return CellRule::new(self.cells.view(cell), &self.nodes, degree);
+        }
+        let (geometry, count) = (
+            self.cell_geometry(cell),
+            CellGeometry::points_for_degree(degree),
+        );
+        CellRule {
+            origin: geometry.origin,
+            points: (0..geometry.point_count(count))
+                .map(|index| geometry.point(count, index))
+                .collect(),
+        }
     }
 
     /// The face where this side's cell has it, with its area vector pointing out of that cell.
     #[inline(always)]
     pub fn face_geometry(&self, side: Side) -> FaceGeometry {
-        let cell = &self.cells[side.cell as usize];
-        FaceGeometry::new(cell, side.face.into(), |node| self.nodes[node as usize])
+        let cell = self.cells.view(side.cell as usize);
+        match cell.bulges() {
+            [] => cell.straight_face(side.face.into(), &self.nodes),
+            _ => self.patch(side).geometry(),
+        }
+    }
+
+    pub fn patch(&self, side: Side) -> Patch {
+        Patch::new(
+            self.cells.view(side.cell as usize),
+            side.face.into(),
+            &self.nodes,
+        )
     }
 
     pub fn face_nodes(&self, side: Side) -> impl Iterator<Item = u32> + Clone {
-        let cell = &self.cells[side.cell as usize];
-        let corners = cell.shape.faces()[usize::from(side.face)];
-        corners.iter().map(|&corner| cell.nodes[corner as usize])
+        self.cells
+            .view(side.cell as usize)
+            .face_nodes(side.face.into())
+    }
+
+    pub fn owns_face(&self, face: u32) -> bool {
+        (self.faces[face as usize].left.cell as usize) < self.owned
+    }
+
+    /// How many turns of the sector's rotation lead to a cell, and the global id of the one that it copies.
+    pub fn source_of(&self, cell: usize) -> (i64, u64) {
+        seam::source_of(self.global_ids[cell], self.total_cells)
     }
 
     pub fn faces_of(&self, cell: usize) -> impl Iterator<Item = u32> {

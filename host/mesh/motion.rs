@@ -36,9 +36,9 @@ impl Mesh {
             }
         }
         let mut measures = Vec::new();
-        for (index, cell) in self.cells.iter().enumerate() {
+        for (index, cell) in self.cells.views().enumerate() {
             if cell
-                .corners()
+                .corners
                 .iter()
                 .any(|&node| nodes[node as usize] != self.nodes[node as usize])
             {
@@ -49,7 +49,10 @@ impl Mesh {
                     ))
                     .help("move the nodes less far")
                 };
-                measures.push((index, measure_as_wound(&nodes, cell).ok_or_else(spoilt)?));
+                measures.push((
+                    index,
+                    measure_as_wound(&nodes, &self.cells, index).ok_or_else(spoilt)?,
+                ));
             }
         }
         for (cell, measure) in measures {

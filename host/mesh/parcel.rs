@@ -2,9 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 use eider_core::geometry::{Cell, Shape};
-use eider_core::math::Vector;
+use eider_core::math::{Vector, apply};
 
-use super::elements::{Elements, MAX_COUNT, Mark, NONE, find};
+use super::cells::{Bulge, Cells, Detail, Facet};
+use super::elements::{Elements, Mark, NONE, find};
+use super::seam::Seam;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 
@@ -20,8 +22,8 @@ struct PackedCell {
 #[repr(C)]
 pub(super) struct PackedNode {
     pub number: u64,
-    family: u64,
-    position: Vector,
+    pub family: u64,
+    pub position: Vector,
 }
 
 /// A parcel for each rank, or from each. Within one, nodes and sides are numbered from 0.
@@ -31,6 +33,69 @@ pub(super) struct Parcels {
     labels: Vec<Vec<u64>>,
     nodes: Vec<Vec<PackedNode>>,
     marks: Vec<Vec<Mark>>,
+    details: Vec<PackedDetails>,
+}
+
+/// The [`Detail`]s of one parcel, end to end.
+#[derive(Default)]
+struct PackedDetails {
+    /// Each one's cell, and the lengths of its lists.
+    sizes: Vec<[u32; 5]>,
+    corners: Vec<u32>,
+    polygons: Vec<u8>,
+    facets: Vec<Facet>,
+    bulges: Vec<Bulge>,
+}
+
+impl PackedDetails {
+    /// Collective.
+    fn deliver(mut parcels: Vec<Self>, world: &World) -> Result<Vec<Self>> {
+        fn swap<T: Pod>(
+            parcels: &mut [PackedDetails],
+            world: &World,
+            list: fn(&mut PackedDetails) -> &mut Vec<T>,
+        ) -> Result<()> {
+            let outgoing = parcels
+                .iter_mut()
+                .map(|parcel| std::mem::take(list(parcel)))
+                .collect();
+            for (parcel, incoming) in parcels.iter_mut().zip(world.all_to_all(outgoing)?) {
+                *list(parcel) = incoming;
+            }
+            Ok(())
+        }
+        if world.any(parcels.iter().any(|parcel| !parcel.sizes.is_empty()))? {
+            swap(&mut parcels, world, |parcel| &mut parcel.sizes)?;
+            swap(&mut parcels, world, |parcel| &mut parcel.corners)?;
+            swap(&mut parcels, world, |parcel| &mut parcel.polygons)?;
+            swap(&mut parcels, world, |parcel| &mut parcel.facets)?;
+            swap(&mut parcels, world, |parcel| &mut parcel.bulges)?;
+        }
+        Ok(parcels)
+    }
+
+    /// For the cells from `first` on, whose nodes have these numbers here.
+    fn unpack(self, cells: &mut Cells, first: usize, places: &[u32]) {
+        let mut corners = self.corners.into_iter().map(|node| places[node as usize]);
+        let (mut polygons, mut facets, mut bulges) = (
+            self.polygons.into_iter(),
+            self.facets.into_iter(),
+            self.bulges.into_iter(),
+        );
+        for [cell, of_corners, of_polygons, of_facets, of_bulges] in self
+            .sizes
+            .into_iter()
+            .map(|sizes| sizes.map(|size| size as usize))
+        {
+            let detail = Detail {
+                corners: corners.by_ref().take(of_corners).collect(),
+                polygons: polygons.by_ref().take(of_polygons).collect(),
+                facets: facets.by_ref().take(of_facets).collect(),
+                bulges: bulges.by_ref().take(of_bulges).collect(),
+            };
+            cells.set_detail(first + cell, detail);
+        }
+    }
 }
 
 impl Parcels {
@@ -39,7 +104,8 @@ impl Parcels {
         let mut parcels = Self::default();
         let mut places = vec![NONE; elements.nodes.len()];
         for list in lists {
-            let (mut nodes, mut marks) = (Vec::new(), Vec::new());
+            let (mut nodes, mut marks, mut details) =
+                (Vec::new(), Vec::new(), PackedDetails::default());
             let pack_cell = |(index, &cell): (usize, &u32)| {
                 let cell = cell as usize;
                 let mut packed = PackedCell {
@@ -47,12 +113,43 @@ impl Parcels {
                     shape: elements.cells[cell].shape as u64,
                     nodes: [0; 8],
                 };
-                for (corner, &node) in packed.nodes.iter_mut().zip(elements.cells[cell].corners()) {
+                let view = elements.cells.view(cell);
+                let corners = view.corners.iter().map(|&node| {
                     if places[node as usize] == NONE {
                         places[node as usize] = nodes.len() as u32;
                         nodes.push(node as usize);
                     }
-                    *corner = places[node as usize];
+                    places[node as usize]
+                });
+                if view.shape.is_polytope() {
+                    details.corners.extend(corners);
+                } else {
+                    packed
+                        .nodes
+                        .iter_mut()
+                        .zip(corners)
+                        .for_each(|(corner, node)| *corner = node);
+                }
+                if let Some(Detail {
+                    corners,
+                    polygons,
+                    facets,
+                    bulges,
+                }) = view.detail
+                {
+                    details.sizes.push(
+                        [
+                            index,
+                            corners.len(),
+                            polygons.len(),
+                            facets.len(),
+                            bulges.len(),
+                        ]
+                        .map(|size| size as u32),
+                    );
+                    details.polygons.extend(polygons);
+                    details.facets.extend(facets);
+                    details.bulges.extend(bulges);
                 }
                 let sides = elements.sides().number(cell, 0)..elements.sides().number(cell + 1, 0);
                 for mark in &elements.marks[elements.marks_of(sides.clone())] {
@@ -72,16 +169,42 @@ impl Parcels {
             parcels.labels.push(labels.copied().collect());
             let pack_node = |&node: &usize| {
                 places[node] = NONE;
-                PackedNode {
-                    number: elements.global_nodes[node],
-                    family: elements.families[node],
-                    position: elements.nodes[node],
-                }
+                PackedNode::new(elements, node)
             };
             parcels.nodes.push(nodes.iter().map(pack_node).collect());
             parcels.marks.push(marks);
+            parcels.details.push(details);
         }
         parcels
+    }
+
+    /// The same cells in another copy of a periodic sector.
+    pub fn turned(mut self, seam: &Seam, turns: i64, sides_per_cell: usize) -> Self {
+        let (offset, matrix) = (seam.first_id(turns), seam.rotation.matrix(turns));
+        self.cells
+            .iter_mut()
+            .flatten()
+            .for_each(|cell| cell.id += offset);
+        self.nodes
+            .iter_mut()
+            .flatten()
+            .for_each(|node| *node = seam.turned(*node, turns));
+        for mark in self
+            .marks
+            .iter_mut()
+            .flatten()
+            .filter(|mark| !mark.is_open())
+        {
+            mark.across += offset * sides_per_cell as u64;
+        }
+        for bulge in self
+            .details
+            .iter_mut()
+            .flat_map(|details| &mut details.bulges)
+        {
+            bulge.terms = bulge.terms.map(|term| apply(&matrix, term));
+        }
+        self
     }
 
     /// Collective: returns the parcels for this rank.
@@ -91,6 +214,7 @@ impl Parcels {
             labels: world.all_to_all(self.labels)?,
             nodes: world.all_to_all(self.nodes)?,
             marks: world.all_to_all(self.marks)?,
+            details: PackedDetails::deliver(self.details, world)?,
         })
     }
 
@@ -110,16 +234,28 @@ impl Parcels {
         elements.cells.reserve(count);
         elements.global_ids.reserve(count);
         elements.labels.extend(self.labels.into_iter().flatten());
-        for ((cells, nodes), marks) in self.cells.into_iter().zip(self.nodes).zip(self.marks) {
+        for (((cells, nodes), marks), details) in self
+            .cells
+            .into_iter()
+            .zip(self.nodes)
+            .zip(self.marks)
+            .zip(self.details)
+        {
             let places: Vec<_> = nodes
                 .iter()
                 .map(|node| place(elements, node) as u32)
                 .collect();
-            if elements.nodes.len().max(elements.cells.len() + cells.len()) > MAX_COUNT {
-                let message = format!("a rank has more than {MAX_COUNT} cells or nodes");
+            if elements.nodes.len().max(elements.cells.len() + cells.len()) > elements.most_cells()
+            {
+                let message = format!(
+                    "a rank has more than {} cells or nodes",
+                    elements.most_cells()
+                );
                 return Err(Error::input(message).help("run on more ranks"));
             }
-            let first = elements.sides().number(elements.cells.len(), 0);
+            let first_cell = elements.cells.len();
+            details.unpack(&mut elements.cells, first_cell, &places);
+            let first = elements.sides().number(first_cell, 0);
             elements.marks.extend(marks.into_iter().map(|mark| Mark {
                 side: first + mark.side,
                 ..mark
@@ -143,6 +279,14 @@ impl Parcels {
 }
 
 impl PackedNode {
+    pub fn new(elements: &Elements, node: usize) -> Self {
+        Self {
+            number: elements.global_nodes[node],
+            family: elements.families[node],
+            position: elements.nodes[node],
+        }
+    }
+
     /// Returns its number there.
     pub fn append_to(&self, elements: &mut Elements) -> usize {
         elements.nodes.push(self.position);
@@ -162,6 +306,7 @@ pub(super) fn migrate(world: &World, elements: &mut Elements, ranks: Vec<u32>) -
     *elements = Elements {
         dimension: elements.dimension,
         total_cells: elements.total_cells,
+        most_facets: elements.most_facets,
         labelling: elements.labelling,
         names: std::mem::take(&mut elements.names),
         ..Elements::default()

@@ -17,6 +17,7 @@ pub struct Draft {
     path: PathBuf,
     time: f64,
     cells: usize,
+    has_polyhedra: bool,
     /// The name and the components of each field.
     fields: Vec<(String, usize)>,
 }
@@ -34,7 +35,14 @@ impl Draft {
         path.as_mut_os_string().push(DRAFT);
         let path = atomic::partial(&path);
         hdf::write_draft(world, &path, |file| {
-            let group = vtkhdf::begin(file, Grid::Linked(LINKED_MESH), time)?;
+            let group = vtkhdf::begin(
+                file,
+                Grid::Linked {
+                    target: LINKED_MESH,
+                    has_polyhedra: mesh.has_polyhedra,
+                },
+                time,
+            )?;
             vtkhdf::write_fields(&group, mesh, fields)
         })?;
         let describe = |field: &CellData| (field.name.clone(), field.components);
@@ -43,6 +51,7 @@ impl Draft {
             path,
             time,
             cells: mesh.total_cells as usize,
+            has_polyhedra: mesh.has_polyhedra,
             fields: fields.iter().map(describe).collect(),
         }))
     }
@@ -58,7 +67,14 @@ impl Draft {
 
     fn compress(&self) -> Result<()> {
         hdf::write(&World::alone(), &self.target, |file| {
-            let group = vtkhdf::begin(file, Grid::Linked(LINKED_MESH), self.time)?;
+            let group = vtkhdf::begin(
+                file,
+                Grid::Linked {
+                    target: LINKED_MESH,
+                    has_polyhedra: self.has_polyhedra,
+                },
+                self.time,
+            )?;
             let draft = hdf::open(&self.path)?;
             for (name, components) in &self.fields {
                 let mut array = vtkhdf::field(&group, name, self.cells as u64, *components)?;

@@ -6,6 +6,7 @@ mod claim;
 mod diff;
 mod draft;
 mod folder;
+mod grid;
 mod hdf;
 mod history;
 mod layout;

@@ -2,20 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use eider_core::geometry::Cell;
 use eider_core::math::Vector;
 use hdf5::Group;
 
 use super::layout::{self, SNAPSHOTS};
-use super::{CellData, hdf, vtkhdf};
+use super::{CellData, grid, hdf, vtkhdf};
 use crate::error::{Error, Result};
+use crate::mesh::Cells;
 
 /// An open snapshot. It has at least one cell, and every cell's corners are among its nodes.
 pub struct Snapshot {
     pub path: PathBuf,
     pub time: f64,
     pub nodes: Vec<Vector>,
-    pub cells: Vec<Cell>,
+    pub cells: Cells,
     /// The name of each field, and its number of components.
     pub fields: Vec<(String, usize)>,
     cell_data: Group,
@@ -76,7 +76,7 @@ impl Snapshot {
     fn open(path: &Path) -> hdf5::Result<Self> {
         let file = hdf::open(path)?;
         let root = file.group("VTKHDF")?;
-        let (nodes, cells) = vtkhdf::read_grid(&root)?;
+        let (nodes, cells) = grid::read(&root)?;
         let cell_data = root.group("CellData")?;
         let describe = |name: String| match cell_data.dataset(&name)?.shape()[..] {
             [rows] if rows == cells.len() => Ok((name, 1)),

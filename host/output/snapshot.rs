@@ -55,7 +55,7 @@ impl Writer {
         }
         let grid = root.join(layout::linked_mesh());
         if world.any(world.is_root() && !grid.exists())? {
-            hdf::write(world, &grid, |file| vtkhdf::write_grid(file, mesh))?;
+            hdf::write(world, &grid, |file| super::grid::write(file, mesh))?;
         }
         self.working = Draft::write(world, &path, mesh, time, fields)?.map(|draft| {
             let (mut series, root) = (std::mem::take(&mut self.series), root.to_owned());

@@ -3,13 +3,12 @@
 use std::fmt::{self, Display};
 use std::str::FromStr;
 
-use eider_core::geometry::Cell;
 use eider_core::math::Vector;
 
 use super::axis::Interval;
 use super::raster::Segment;
 use crate::error::{Error, Result};
-use crate::mesh::{AXES, number};
+use crate::mesh::{AXES, CellView, Cells, Detail, number};
 
 /// The share of the mesh's extent by which a cut is moved. Planes are often asked for on a layer
 /// of nodes, where round-off would otherwise pick between the cells on either side.
@@ -55,14 +54,14 @@ impl Display for Plane {
 
 pub struct Section<'a> {
     nodes: &'a [Vector],
-    cells: &'a [Cell],
+    cells: &'a Cells,
     pub(super) cut: Option<Plane>,
     /// The coordinates that run to the right and upwards.
     pub axes: [usize; 2],
 }
 
 impl<'a> Section<'a> {
-    pub fn whole(nodes: &'a [Vector], cells: &'a [Cell]) -> Self {
+    pub fn whole(nodes: &'a [Vector], cells: &'a Cells) -> Self {
         Self {
             nodes,
             cells,
@@ -72,7 +71,7 @@ impl<'a> Section<'a> {
     }
 
     /// A plane between two cells takes the upper one.
-    pub fn slice(nodes: &'a [Vector], cells: &'a [Cell], plane: Plane) -> Result<Self> {
+    pub fn slice(nodes: &'a [Vector], cells: &'a Cells, plane: Plane) -> Result<Self> {
         let Plane { axis, position } = plane;
         let extent = extent(nodes, axis);
         let nudge = NUDGE * extent.length();
@@ -87,7 +86,7 @@ impl<'a> Section<'a> {
             axes: [[1, 2], [0, 2], [0, 1]][axis],
         };
         if extent.widened(nudge).contains(position)
-            && cells.iter().any(|cell| section.is_cut(cell, cut))
+            && cells.views().any(|cell| section.is_cut(cell, cut))
         {
             return Ok(section);
         }
@@ -100,26 +99,40 @@ impl<'a> Section<'a> {
     /// but its segments are in no order. Neighbours get the same bits for the ends that they share.
     pub fn for_each_outline(&self, mut visit: impl FnMut(usize, &[Segment])) {
         let mut outline = Vec::new();
-        for (index, cell) in self.cells.iter().enumerate() {
+        for (index, cell) in self.cells.views().enumerate() {
             if self.cut.is_some_and(|plane| !self.is_cut(cell, plane)) {
                 continue;
             }
             outline.clear();
-            for face in cell.shape.faces() {
-                let corner =
-                    |at: usize| self.nodes[cell.nodes[face[at % face.len()] as usize] as usize];
-                match self.cut {
-                    Some(plane) => self.cut_face(plane, face.len(), corner, &mut outline),
-                    None => outline.push([0, 1].map(|end| self.axes.map(|axis| corner(end)[axis]))),
+            let corner = |face: &[u8], at: usize| {
+                self.nodes[cell.corners[usize::from(face[at % face.len()])] as usize]
+            };
+            if let Some(plane) = self.cut {
+                for face in cell
+                    .faces()
+                    .chain(cell.detail.into_iter().flat_map(Detail::polygons))
+                {
+                    self.cut_face(plane, face.len(), |at| corner(face, at), &mut outline);
                 }
+            } else {
+                let corners = cell
+                    .corners
+                    .iter()
+                    .map(|&node| self.axes.map(|axis| self.nodes[node as usize][axis]));
+                outline.extend(
+                    corners
+                        .clone()
+                        .zip(corners.cycle().skip(1))
+                        .map(|(from, to)| [from, to]),
+                );
             }
             visit(index, &outline);
         }
     }
 
-    fn is_cut(&self, cell: &Cell, plane: Plane) -> bool {
+    fn is_cut(&self, cell: CellView, plane: Plane) -> bool {
         let is_above = |node: &u32| self.nodes[*node as usize][plane.axis] > plane.position;
-        cell.corners().iter().any(is_above) && !cell.corners().iter().all(is_above)
+        cell.corners.iter().any(is_above) && !cell.corners.iter().all(is_above)
     }
 
     /// Adds a segment for each run of corners above the plane. A warped face may have two, and

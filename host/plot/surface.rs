@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use eider_core::geometry::Cell;
 use rustc_hash::FxHashMap;
 
 use super::axis::{Interval, Scale};
@@ -12,7 +11,7 @@ use super::raster::Point;
 use super::section::{Plane, Section, extent};
 use super::{Limits, quantity};
 use crate::error::{Error, Result};
-use crate::mesh::AXES;
+use crate::mesh::{AXES, CellView};
 use crate::output::Snapshot;
 
 /// A curve is against the first of its two axes, unless it spans less than this share of the second.
@@ -58,9 +57,9 @@ pub fn surface(
                     / (to[cut.axis] - from[cut.axis])
         })
     };
-    let joints = |cell: &Cell| -> Option<[Joint; 2]> {
-        let (corners, Some(cut)) = (cell.corners(), cut) else {
-            return Some([0, 1].map(|end| [cell.nodes[end]; 2]));
+    let joints = |cell: CellView| -> Option<[Joint; 2]> {
+        let (corners, Some(cut)) = (cell.corners, cut) else {
+            return Some([0, 1].map(|end| [cell.corners[end]; 2]));
         };
         let is_above = |node: u32| nodes[node as usize][cut.axis] > cut.position;
         let edges = corners.iter().zip(corners.iter().cycle().skip(1));
@@ -71,7 +70,7 @@ pub fn surface(
     };
     let pieces: Vec<_> = faces
         .cells
-        .iter()
+        .views()
         .zip(values)
         .filter_map(|(cell, value)| Some((joints(cell)?, value)))
         .collect();

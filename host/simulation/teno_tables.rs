@@ -49,9 +49,17 @@ impl TenoTables {
                 .into());
         };
         let (mesh, (device, _)) = (
-            mesh::load(&case.mesh)?,
+            mesh::load(&case.mesh, false)?,
             Device::open(DeviceChoice::Auto, &World::alone())?,
         );
+        if mesh.rotation.is_some() {
+            let error =
+                Error::input("the nodes of a mesh that is periodic by a rotation cannot move");
+            return Err(error
+                .at(&case.mesh.place)
+                .help("use the whole annulus")
+                .into());
+        }
         let plan = Plan {
             precision: case.scheme.tables,
             ..Plan::teno(mesh.dimension, order, &device)

@@ -2,7 +2,7 @@
 
 use crate::mesh::Mesh;
 
-/// A list for each node, in one array.
+/// A list for each node, or each cell, in one array.
 pub struct NodeLists<T> {
     pub(super) starts: Vec<u32>,
     pub(super) items: Vec<T>,
@@ -43,8 +43,8 @@ impl NodeCells {
         let mut cells: Vec<_> = (0..mesh.cells.len() as u32).collect();
         cells.sort_by_key(|&cell| mesh.global_ids[cell as usize]);
         let corners = |&cell: &u32| {
-            mesh.cells[cell as usize]
-                .corners()
+            mesh.cells
+                .corners(cell as usize)
                 .iter()
                 .map(move |&node| (node, cell))
         };

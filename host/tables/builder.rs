@@ -41,6 +41,8 @@ impl Plan {
                 order,
                 degree: order - 1,
                 is_axisymmetric: false,
+                most_given_points: 0,
+                knobs: super::knobs(),
             },
             precision: Precision::Double,
             sharing: Sharing::Tensor,
@@ -82,7 +84,8 @@ impl Builder {
     /// The most batch slots for each cell of the mesh, with those that are empty or have been left.
     pub const MOST_BATCH_SLOTS_PER_CELL: usize = 4;
 
-    pub fn new(geometry: &SetupGeometry, plan: Plan, device: &Device) -> Result<Self> {
+    pub fn new(geometry: &SetupGeometry, mut plan: Plan, device: &Device) -> Result<Self> {
+        plan.recipe.most_given_points = geometry.details.most_points();
         // A cell's keys, moments and draft take about 40 times its states and fluxes, for which
         // they make way. A GPU needs more cells than a CPU to keep it busy.
         let cells = geometry.mesh.reconstructed;

@@ -13,9 +13,7 @@ const FRACTION_BITS: u32 = 12;
 /// Some cells along a Morton curve whose smallest step is a row of `GROUPS` cells in x.
 /// On a lattice, each stencil entry of a batch is then one run of memory.
 pub fn order(mesh: &Mesh, cells: std::ops::Range<usize>) -> Vec<u32> {
-    let corners = mesh.cells[cells.clone()]
-        .iter()
-        .flat_map(|cell| cell.corners());
+    let corners = cells.clone().flat_map(|cell| mesh.cells.corners(cell));
     let lowest = Bounds::new(corners.map(|&node| mesh.nodes[node as usize])).lower;
     let spacing = typical_extent(mesh);
     let key = |cell: usize| {
@@ -44,7 +42,7 @@ pub fn order(mesh: &Mesh, cells: std::ops::Range<usize>) -> Vec<u32> {
 fn typical_extent(mesh: &Mesh) -> Vector {
     [0, 1, 2].map(|axis| {
         let extent = |sample: usize| {
-            let corners = mesh.cells[sample * mesh.cells.len() / SAMPLES].corners();
+            let corners = mesh.cells.corners(sample * mesh.cells.len() / SAMPLES);
             let bounds = Bounds::new(corners.iter().map(|&node| mesh.nodes[node as usize]));
             bounds.upper[axis] - bounds.lower[axis]
         };

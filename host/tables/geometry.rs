@@ -4,10 +4,11 @@ use std::array::from_fn;
 
 use eider_core::math::{Matrix, add};
 use eider_core::parallel::View;
-use eider_tables::{Frame, Lists, Topology};
+use eider_tables::{Frame, Lists, Recipe, Topology};
 use rayon::prelude::*;
 
 use super::adjacency::{NodeCells, NodeLists};
+use super::details::Details;
 use super::mirrors::Planes;
 use crate::backend::{Arguments, Device, arguments};
 use crate::error::Result;
@@ -19,6 +20,7 @@ pub struct SetupGeometry<'a> {
     pub planes: Planes,
     /// Those of the reconstructed cells.
     pub frames: Vec<Frame>,
+    pub details: Details,
     pub on_device: Arguments<Topology>,
 }
 
@@ -28,13 +30,16 @@ impl<'a> SetupGeometry<'a> {
         node_cells: &'a NodeCells,
         planes: Planes,
         frames: Vec<Frame>,
+        recipe: Recipe,
         device: &Device,
     ) -> Result<Self> {
+        let details = Details::new(mesh, &frames, recipe);
         let on_device = topology(
             mesh,
             node_cells,
             &planes,
             &frames,
+            &details,
             device.is_gpu().then_some(device),
         )?;
         Ok(Self {
@@ -42,17 +47,26 @@ impl<'a> SetupGeometry<'a> {
             node_cells,
             planes,
             frames,
+            details,
             on_device,
         })
     }
 
     pub fn on_host(&self) -> Result<Arguments<Topology>> {
-        topology(self.mesh, self.node_cells, &self.planes, &self.frames, None)
+        topology(
+            self.mesh,
+            self.node_cells,
+            &self.planes,
+            &self.frames,
+            &self.details,
+            None,
+        )
     }
 
+    /// Polytopes count too, as their searches meet as many nodes.
     pub fn has_pointed_cells(&self) -> bool {
         let cells = self.mesh.cells.par_iter();
-        cells.any(|cell| cell.shape.is_pointed())
+        cells.any(|cell| cell.shape.is_pointed() || cell.shape.is_polytope())
     }
 }
 
@@ -62,6 +76,7 @@ fn topology(
     node_cells: &NodeCells,
     planes: &Planes,
     frames: &[Frame],
+    details: &Details,
     gpu: Option<&Device>,
 ) -> Result<Arguments<Topology>> {
     fn array<T: Copy>(values: &[T], gpu: Option<&Device>) -> Result<Arguments<View<T>>> {
@@ -87,11 +102,18 @@ fn topology(
         frames: array(frames, gpu)?,
         node_cells: lists(node_cells, gpu)?,
         node_planes: lists(&planes.at_nodes, gpu)?,
+        corners: lists(&details.corners, gpu)?,
+        rules: lists(&details.rules, gpu)?,
+        points: lists(&details.points, gpu)?,
+        planes: lists(&details.planes, gpu)?,
     }))
 }
 
 pub fn frames(mesh: &Mesh) -> Vec<Frame> {
-    let spread = |cell| eider_tables::spread(&mesh.cell_geometry(cell), mesh.centroids[cell]);
+    let spread = |cell| match mesh.cells.detail(cell) {
+        Some(_) => mesh.cell_rule(cell, 2).spread(),
+        None => eider_tables::spread(&mesh.cell_geometry(cell), mesh.centroids[cell]),
+    };
     let spreads: Vec<Matrix> = (0..mesh.cells.len()).into_par_iter().map(spread).collect();
     let frame = |cell: usize| {
         let mut spacing = spreads[cell];

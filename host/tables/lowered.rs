@@ -32,7 +32,7 @@ pub fn lowered_regions(mesh: &Mesh, lowered: &[LoweredCell]) -> Vec<LoweredRegio
     let (mut regions, mut region_of) = (Vec::new(), BTreeMap::new());
     while let Some((first, degree)) = unplaced.pop_first() {
         let (mut members, mut done) = (vec![first], 0);
-        let corners = |cell: u32| mesh.cells[cell as usize].corners();
+        let corners = |cell: u32| mesh.cells.corners(cell as usize);
         while let Some(&cell) = members.get(done) {
             region_of.insert(cell, regions.len());
             for &other in corners(cell).iter().flat_map(|&node| node_cells.of(node)) {

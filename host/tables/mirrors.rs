@@ -144,7 +144,7 @@ impl Planes {
         let mut layer = 0..1;
         loop {
             let is_on_plane = |node: &u32| !self.at_nodes.of(*node).is_empty();
-            let is_at_boundary = |cell: &usize| mesh.cells[*cell].corners().iter().any(is_on_plane);
+            let is_at_boundary = |cell: &usize| mesh.cells.corners(*cell).iter().any(is_on_plane);
             let cells = met.layers[layer.clone()].iter().map(|&cell| cell as usize);
             let faces = cells
                 .filter(is_at_boundary)
@@ -163,7 +163,7 @@ impl Planes {
                 return Some(face);
             }
             for place in layer.clone() {
-                let corners = mesh.cells[met.layers[place] as usize].corners();
+                let corners = mesh.cells.corners(met.layers[place] as usize);
                 for node in corners
                     .iter()
                     .flat_map(|&node| mesh.twins(node))

@@ -5,6 +5,7 @@ mod batches;
 mod builder;
 mod catalogue;
 mod curve;
+mod details;
 mod fitter;
 mod forecast;
 mod geometry;
@@ -41,6 +42,7 @@ use storage::TableStorage;
 pub use adjacency::NodeCells;
 pub use batches::{Sharing, Zone, Zones};
 pub use builder::Plan;
+pub use details::section_rule;
 pub use forecast::Forecast;
 pub use lowered::{LoweredCell, LoweredRegion, lowered_regions};
 pub use mirrors::MirrorImage;
@@ -113,6 +115,8 @@ impl Wanted<'_> {
                 order: GRADIENT_ORDER,
                 degree,
                 is_axisymmetric: self.is_axisymmetric,
+                most_given_points: 0,
+                knobs: knobs(),
             },
             precision: Precision::Double,
             // Only TENO gains enough from batches of one table to leave the curve's order for them.
@@ -175,7 +179,14 @@ impl<'a> Build<'a> {
             },
             || geometry::frames(mesh),
         );
-        let geometry = SetupGeometry::new(mesh, node_cells, planes, frames, device)?;
+        let geometry = SetupGeometry::new(
+            mesh,
+            node_cells,
+            planes,
+            frames,
+            wanted.reconstruction(mesh, device).recipe,
+            device,
+        )?;
         Self::with_places(geometry, curve, wanted, device, Names::usual_places(mesh))
     }
 
@@ -367,4 +378,18 @@ fn count(builder: &Builder, owned: usize, order: usize) -> (TableCounts, Vec<Low
         }
     }
     (counts, lowered)
+}
+
+pub fn knobs() -> [f64; 8] {
+    let mut k = [2.0, 1.6, 3.0, 3.0, 0.0, 0.0, 1.0, 0.0];
+    for (i, v) in std::env::var("K")
+        .unwrap_or_default()
+        .split(',')
+        .enumerate()
+    {
+        if let Ok(v) = v.parse() {
+            k[i] = v;
+        }
+    }
+    k
 }

@@ -42,6 +42,7 @@ impl Built {
             node_cells,
             Planes::new(mesh, &|_| false, Vec::new()),
             frames(mesh),
+            plan.recipe,
             device,
         )?;
         let (cells, mut places) = (
@@ -124,7 +125,7 @@ impl MovingTables {
             );
             nodes = layer
                 .iter()
-                .flat_map(|&cell| mesh.cells[cell as usize].corners())
+                .flat_map(|&cell| mesh.cells.corners(cell as usize))
                 .copied()
                 .collect();
             nodes.sort_unstable();
@@ -141,8 +142,14 @@ impl MovingTables {
         let batch_slots = built.builder.groups.len() * GROUPS + 2 * cells.len();
         if batch_slots < (Builder::MOST_BATCH_SLOTS_PER_CELL - 1) * mesh.cells.len() {
             let planes = Planes::new(mesh, &|_| false, built.normals.clone());
-            let geometry =
-                SetupGeometry::new(mesh, &self.node_cells, planes, frames(mesh), &self.device)?;
+            let geometry = SetupGeometry::new(
+                mesh,
+                &self.node_cells,
+                planes,
+                frames(mesh),
+                self.plan.recipe,
+                &self.device,
+            )?;
             built.used = add_all(&mut built.builder, &geometry, &built.names, cells)?;
             (built.normals, built.frames) = (geometry.planes.normals, geometry.frames);
             if !built.used.has_overflowed() {

@@ -49,6 +49,7 @@ pub(crate) struct Face<'a, const D: usize> {
     flux: Flux,
     batch_slots: [u32; 2],
     points: [PointMap; 2],
+    is_curved: bool,
     size: f64,
     pressure_ratio: f32,
     /// What the safeguard adds to the jump at each point.
@@ -98,6 +99,7 @@ impl<'a, const D: usize> Face<'a, D> {
             flux,
             batch_slots,
             points,
+            is_curved: D > 1 && points[0].is(FaceFlag::Curved),
             size,
             pressure_ratio,
             addition: None,
@@ -108,11 +110,12 @@ impl<'a, const D: usize> Face<'a, D> {
         }
     }
 
-    /// For a face whose flux will be kept only if it turns out to be in no shock.
+    /// For a face whose flux will be kept only if it turns out to be in no shock, and has no safeguard.
     #[inline(always)]
     pub fn out_of_shock(self) -> Self {
         Self {
             pressure_ratio: 1.0,
+            is_curved: false,
             ..self
         }
     }
@@ -233,7 +236,9 @@ impl<'a, const D: usize> Face<'a, D> {
             )
         };
         let point = self.rule.point(index);
-        if D > 1 && self.points[0].is(FaceFlag::Warped) {
+        if self.is_curved {
+            (self.normal, self.size) = normalised(faces.curved_area(self.index, index));
+        } else if D > 1 && self.points[0].is(FaceFlag::Warped) {
             let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
             let area = if D == 3 {
                 add_scaled(along_u, point.v, faces.area(self.index, 2))

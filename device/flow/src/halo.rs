@@ -1,5 +1,6 @@
 //! Kernels that copy cells' fields to and from the messages between ranks.
 
+use eider_core::math::{IDENTITY, Matrix, apply};
 use eider_core::parallel::{Team, View};
 use eider_layout::state::State;
 
@@ -63,5 +64,56 @@ fn for_each_word(arguments: &HaloArguments, team: Team, copy: impl Fn(View<u64>,
             arguments.words.from(word),
             row.words.from(level * row.per_level + slot * row.per_slot),
         );
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct TurnArguments {
+    /// A message, as [`HaloArguments`] has it.
+    pub words: View<u64>,
+    /// One for each cell or face of it.
+    pub rotations: View<Matrix>,
+    /// The first row of each vector.
+    pub vectors: View<u32>,
+    pub dimension: usize,
+    /// That of every word.
+    pub sign: f64,
+}
+
+/// Takes a message into the copies of a periodic sector.
+#[inline(always)]
+pub fn turn_halo(arguments: &TurnArguments, team: Team) {
+    let rows = arguments.words.len() / arguments.rotations.len();
+    for index in team.items(arguments.rotations.len()) {
+        let (values, rotation) = (
+            arguments.words.part(index * rows, rows).cast::<f64>(),
+            arguments.rotations.get(index),
+        );
+        // Even a product with one could change the sign of a zero, on some partitions alone.
+        for vector in 0..if rotation == IDENTITY {
+            0
+        } else {
+            arguments.vectors.len()
+        } {
+            let (components, mut before) = (
+                values.from(arguments.vectors.get(vector) as usize),
+                [0.0; 3],
+            );
+            for axis in 0..3 {
+                if axis < arguments.dimension {
+                    before[axis] = components.get(axis);
+                }
+            }
+            let after = apply(&rotation, before);
+            for axis in 0..3 {
+                if axis < arguments.dimension {
+                    components.set(axis, after[axis]);
+                }
+            }
+        }
+        for row in 0..if arguments.sign < 0.0 { rows } else { 0 } {
+            values.set(row, -values.get(row));
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use eider_core::fields::{FLOW_FIELDS, Fields, Temperature};
 use eider_core::gas::{Conserved, Primitive};
-use eider_core::geometry::{Cell, CellGeometry};
+use eider_core::geometry::{Cell, CellGeometry, CellPoint};
 use eider_core::math::{Vector, add};
 use eider_core::parallel::{Team, View, rolled};
 use eider_core::thermo::Thermo;
@@ -57,6 +57,18 @@ pub struct InitialArguments {
     pub fields: Fields,
     pub cells: View<Cell>,
     pub nodes: View<Vector>,
+    /// If there are any, only these cells are done, each by its own rule. Any polytope or curved cell must be, afterwards.
+    pub listed: View<ListedCell>,
+    pub points: View<CellPoint>,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct ListedCell {
+    pub slot: usize,
+    pub origin: Vector,
+    pub first_point: usize,
+    pub points: usize,
 }
 
 /// Averages the conserved variables over each cell. For a mixture the energy is that of a perfect gas
@@ -66,10 +78,21 @@ pub struct InitialArguments {
 pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
     let flow = &arguments.flow;
     let per_direction = CellGeometry::points_for_degree(flow.mesh.order - 1);
-    for cell in team.items(arguments.cells.len()) {
+    let (is_listed, count) = (!arguments.listed.is_empty(), arguments.listed.len());
+    for item in team.items(if is_listed {
+        count
+    } else {
+        arguments.cells.len()
+    }) {
+        let listed = is_listed.then(|| arguments.listed.get(item));
+        let cell = listed.map_or(item, |listed| listed.slot);
         let geometry = CellGeometry::new(&arguments.cells.get(cell), |node| {
             arguments.nodes.get(node as usize)
         });
+        let (origin, points) = listed.map_or(
+            (geometry.origin, geometry.point_count(per_direction)),
+            |listed| (listed.origin, listed.points),
+        );
         // Summing departures from the first point keeps a uniform state exactly uniform.
         let (mut first, mut departure, mut volume) =
             (Conserved::<D>::ZERO, Conserved::<D>::ZERO, 0.0);
@@ -81,9 +104,12 @@ pub fn initial_state<const D: usize>(arguments: &InitialArguments, team: Team) {
                 .is_mixture()
                 .then(|| flow.state.mixture_state(1, cell)),
         );
-        for index in 0..geometry.point_count(per_direction) {
-            let point = geometry.point(per_direction, index);
-            let position = add(geometry.origin, point.offset);
+        for index in 0..points {
+            let point = match listed {
+                Some(listed) => arguments.points.get(listed.first_point + index),
+                None => geometry.point(per_direction, index),
+            };
+            let position = add(origin, point.offset);
             let share = point.volume
                 * if flow.mesh.is_axisymmetric::<D>() {
                     position[1]

@@ -10,7 +10,7 @@ use crate::boundary::{self, checks};
 use crate::face_flux::{self, FluxArguments};
 use crate::flux::{Flux, with_fluxes};
 use crate::gradients::{self as slopes, GradientArguments};
-use crate::halo::{self, HaloArguments};
+use crate::halo::{self, HaloArguments, TurnArguments};
 use crate::implicit::blend::{self, BlendArguments};
 use crate::implicit::{NewtonArguments, equations, iterate, jacobian};
 use crate::initial::{self, InitialArguments};
@@ -64,6 +64,7 @@ eider_core::kernels! {
         resize_steps(NewtonArguments) = iterate::resize_steps, THREADS;
         pack_halo(HaloArguments) = halo::pack_halo, THREADS;
         unpack_halo(HaloArguments) = halo::unpack_halo, THREADS;
+        turn_halo(TurnArguments) = halo::turn_halo, THREADS;
     }
     by_dimension {
         initial_state(InitialArguments) = initial::initial_state::<D>, THREADS;

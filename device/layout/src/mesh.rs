@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 use core::ops::Range;
-use eider_core::math::dot;
+use eider_core::math::{Vector, dot, leading};
 
 use eider_core::geometry::FaceRule;
 use eider_core::parallel::{View, rolled};
@@ -45,22 +45,28 @@ pub enum FaceFlag {
     Thin,
     /// Its centre is far from midway between its cells' centroids.
     Skewed,
+    /// Its area vector is listed for each point. An interior one has a safeguard too.
+    Curved,
 }
 
 impl PointMap {
-    const POINT_BITS: usize = 6;
-    const CORNERS_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
-    const FLAGS_AT: usize = Self::CORNERS_AT + 3;
+    /// A face's points are consecutive, so each is told from the first.
+    const POINT_BITS: usize = 4;
+    const FIRST_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
+    const CORNERS_AT: usize = Self::FIRST_AT + 16;
+    const FLAGS_AT: usize = Self::CORNERS_AT + 4;
     /// The last four bits hold the strength of the safeguard, in eighths.
-    const SAFEGUARD_AT: usize = Self::FLAGS_AT + 3;
+    const SAFEGUARD_AT: usize = Self::FLAGS_AT + 4;
 
-    pub fn new(corner_count: usize, points: impl Iterator<Item = u8>) -> Self {
-        let place = |bits, (index, point)| bits | u64::from(point) << (index * Self::POINT_BITS);
-        Self(
-            points
-                .enumerate()
-                .fold((corner_count as u64) << Self::CORNERS_AT, place),
-        )
+    pub fn new(corner_count: usize, points: impl Iterator<Item = u16> + Clone) -> Self {
+        let first = points.clone().min().unwrap_or(0);
+        let place = |bits, (index, point): (usize, u16)| {
+            bits | u64::from(point - first) << (index * Self::POINT_BITS)
+        };
+        Self(points.enumerate().fold(
+            (corner_count as u64) << Self::CORNERS_AT | u64::from(first) << Self::FIRST_AT,
+            place,
+        ))
     }
 
     pub fn with(self, flag: FaceFlag, has_it: bool) -> Self {
@@ -84,7 +90,8 @@ impl PointMap {
 
     #[inline(always)]
     pub fn point(self, index: usize) -> usize {
-        (self.0 >> (index * Self::POINT_BITS)) as usize % (1 << Self::POINT_BITS)
+        usize::from((self.0 >> Self::FIRST_AT) as u16)
+            + (self.0 >> (index * Self::POINT_BITS)) as usize % (1 << Self::POINT_BITS)
     }
 
     #[inline(always)]
@@ -155,6 +162,10 @@ pub struct Faces {
     pub areas: View<f64>,
     /// By component: from the left centroid to the right one, or to the centre of a boundary face.
     pub centroid_offsets: View<f64>,
+    /// By face, if any is curved: where its points start in the next.
+    pub first_curved_points: View<u32>,
+    /// The area vector that a face would have if it were all as it is at a point.
+    pub curved_points: View<Vector>,
 }
 
 impl Faces {
@@ -162,6 +173,14 @@ impl Faces {
     #[inline(always)]
     pub fn area<const D: usize>(&self, face: usize, vector: usize) -> [f64; D] {
         from_fn(|axis| self.areas.get((vector * D + axis) * self.count + face))
+    }
+
+    #[inline(always)]
+    pub fn curved_area<const D: usize>(&self, face: usize, point: usize) -> [f64; D] {
+        leading(
+            self.curved_points
+                .get(self.first_curved_points.get(face) as usize + point),
+        )
     }
 
     #[inline(always)]

@@ -1,10 +1,10 @@
 //! A pool's geometry in its cell's frame, rounded and in a canonical order.
 //!
-//! The vertices of the pool's cells are not stored. [`Key::cube`] gives them to both the hash and
-//! the fit, so a table depends on nothing that the hash has not seen.
+//! The vertices of the pool's cells are not stored. [`Key::cube`] and [`Key::rule_point`] give them to both the
+//! hash and the fit, so a table depends on nothing that the hash has not seen.
 
 use bytemuck::{Pod, Zeroable};
-use eider_core::geometry::MAX_FACES;
+use eider_core::geometry::{CellPoint, MAX_FACES};
 use eider_core::math::{Vector, add, dot, max, subtract};
 use eider_core::parallel::{Team, View, rolled};
 
@@ -49,9 +49,10 @@ impl Header {
     }
 }
 
+/// A point of a table, and the face whose choice of stencils it takes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Point {
+pub struct Point {
     pub position: Vector,
     pub face: u64,
 }
@@ -142,9 +143,35 @@ impl Key {
         bits
     }
 
-    /// The first `2^D` vertices of an entry's cell, seen as a cube.
+    /// The length of the rule that stands for an entry's cell, if it is a polytope or curved.
+    #[inline(always)]
+    pub fn rule_length(&self, topology: &Topology, entry: usize) -> usize {
+        topology.rules.of_cell(self.entries.get(entry).cell).len()
+    }
+
+    #[inline(always)]
+    pub fn rule_point(&self, topology: &Topology, entry: usize, point: usize) -> CellPoint {
+        let (origin, entry) = (
+            topology.centroids.get(self.entries.get(0).cell as usize),
+            self.entries.get(entry),
+        );
+        let CellPoint { offset, volume } = topology.rules.of_cell(entry.cell).get(point);
+        let offset = add(
+            subtract(topology.centroids.get(entry.cell as usize), origin),
+            offset,
+        );
+        CellPoint {
+            offset: rounded(self.images.get(entry.image as usize).place(offset)),
+            volume,
+        }
+    }
+
+    /// The first `2^D` vertices of an entry's cell, seen as a cube. One that has a rule has none.
     #[inline(always)]
     pub fn cube<const D: usize>(&self, topology: &Topology, entry: usize) -> [Vector; 8] {
+        if self.rule_length(topology, entry) > 0 {
+            return [[0.0; 3]; 8];
+        }
         let origin = topology.centroids.get(self.entries.get(0).cell as usize);
         let entry = self.entries.get(entry);
         let (cell, image) = (entry.cell as usize, self.images.get(entry.image as usize));
@@ -235,6 +262,13 @@ impl Key {
             for axis in 0..components(D) {
                 hash = hash.with(cube[2 * edge][axis], cube[2 * edge + 1][axis]);
             }
+        }
+        for point in 0..rolled(self.rule_length(topology, entry)) {
+            let CellPoint {
+                offset: [x, y, z],
+                volume,
+            } = self.rule_point(topology, entry, point);
+            hash = hash.with(x, y).with(z, volume);
         }
         hash
     }

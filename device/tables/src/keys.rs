@@ -88,7 +88,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
         leaves_halo: false,
     };
     if let Some(pool) = search.run(team, topology, job.cell, &request) {
-        let header = header(&request, &pool);
+        let header = header(topology, job.cell, &request, &pool);
         let words = Key::words_for(header.points as usize, pool.entries, pool.images);
         if words <= job.key.len() {
             let key = Key::new(job.key, header);
@@ -140,17 +140,21 @@ fn count_cones(team: Team, topology: &Topology, search: &Search, key: &Key) -> u
 }
 
 #[inline(always)]
-fn header(request: &Request, pool: &Pool) -> Header {
+fn header(topology: &Topology, cell: u32, request: &Request, pool: &Pool) -> Header {
     let Request { recipe, shape, .. } = *request;
     let is_last = request.attempt + 1 == ATTEMPTS || pool.is_exhausted || recipe.is_for_gradients();
+    let (faces, points) = match topology.points.of_cell(cell).len() {
+        0 => (shape.faces().len(), Outline::point_count(shape, &recipe)),
+        points => (topology.planes.of_cell(cell).len(), points),
+    };
     Header {
         nearest_squared: request.nearest_squared(pool),
         dimension: recipe.dimension as u32,
         order: recipe.order as u32,
         degree: request.degree(pool) as u32,
         is_last: is_last.into(),
-        faces: shape.faces().len() as u32,
-        points: Outline::point_count(shape, &recipe) as u32,
+        faces: faces as u32,
+        points: points as u32,
         entries: pool.entries as u32,
         cells_per_coefficient: request.cells_per_coefficient(Some(pool)) as u16,
         is_by_rings: pool.is_by_rings.into(),

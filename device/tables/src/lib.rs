@@ -32,6 +32,7 @@ mod walk;
 
 pub use draft::Draft;
 pub use frame::{Frame, spread};
+pub use key::Point;
 pub use outline::Ranks;
 pub use request::{Recipe, most_searched};
 pub use room::{FitRoom, Room, SearchRoom};

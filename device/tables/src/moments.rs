@@ -81,11 +81,16 @@ pub fn integrate_moments<const D: usize>(arguments: &MomentArguments, team: Team
             }
         }
         let per_direction = CellGeometry::points_for_degree(degree);
+        let rules = Rules {
+            key: &key,
+            topology: &arguments.topology,
+            first,
+        };
         // A test of the degree among the sums would keep a GPU from overlapping them.
         let sums = match degree {
-            ..=2 => integrate::<D, 2>(&cubes, per_direction),
-            3 | 4 => integrate::<D, 4>(&cubes, per_direction),
-            _ => integrate::<D, MAX_DEGREE>(&cubes, per_direction),
+            ..=2 => integrate::<D, 2>(&cubes, per_direction, &rules),
+            3 | 4 => integrate::<D, 4>(&cubes, per_direction, &rules),
+            _ => integrate::<D, MAX_DEGREE>(&cubes, per_direction, &rules),
         };
         write_means::<D>(&sums, degree, moments, first);
     }
@@ -95,6 +100,7 @@ pub fn integrate_moments<const D: usize>(arguments: &MomentArguments, team: Team
 fn integrate<const D: usize, const DEGREE: usize>(
     cubes: &[[Block; 3]; 8],
     per_direction: usize,
+    rules: &Rules,
 ) -> Sums {
     let mut sums = [[[ZERO; MAX_DEGREE + 1]; MAX_DEGREE + 1]; MAX_DEGREE + 1];
     let count = |axis: usize| if axis < D { rolled(per_direction) } else { 1 };
@@ -106,7 +112,50 @@ fn integrate<const D: usize, const DEGREE: usize>(
             }
         }
     }
+    for point in 0..rolled(rules.longest()) {
+        let (shares, offsets) = rules.point(point);
+        add_monomials::<D, DEGREE>(&mut sums, shares, offsets);
+    }
     sums
+}
+
+/// Those of a block of entries. An entry adds only zeros for the cube or the rule that it lacks.
+struct Rules<'a> {
+    key: &'a Key,
+    topology: &'a Topology,
+    first: usize,
+}
+
+impl Rules<'_> {
+    #[inline(always)]
+    fn length(&self, item: usize) -> usize {
+        let entry = self.first + item;
+        if entry < self.key.entries.len() {
+            self.key.rule_length(self.topology, entry)
+        } else {
+            0
+        }
+    }
+
+    #[inline(always)]
+    fn longest(&self) -> usize {
+        (0..VECTOR_WIDTH).fold(0, |longest, item| longest.max(self.length(item)))
+    }
+
+    #[inline(always)]
+    fn point(&self, point: usize) -> (Block, [Block; 3]) {
+        let (mut shares, mut offsets) = (ZERO, [ZERO; 3]);
+        for item in 0..VECTOR_WIDTH {
+            if point < self.length(item) {
+                let point = self.key.rule_point(self.topology, self.first + item, point);
+                shares[item] = point.volume;
+                for axis in 0..3 {
+                    offsets[axis][item] = point.offset[axis];
+                }
+            }
+        }
+        (shares, offsets)
+    }
 }
 
 /// Whether a monomial is wanted. The bound that the compiler can see lets it drop the others.
@@ -137,6 +186,15 @@ fn add_point<const D: usize, const DEGREE: usize>(
             offsets[axis][item] = point.offset[axis];
         }
     }
+    add_monomials::<D, DEGREE>(sums, shares, offsets);
+}
+
+#[inline(always)]
+fn add_monomials<const D: usize, const DEGREE: usize>(
+    sums: &mut Sums,
+    shares: Block,
+    offsets: [Block; 3],
+) {
     let powers = Powers::new(offsets);
     for z in 0..MAX_DEGREE + 1 {
         for y in 0..MAX_DEGREE + 1 {

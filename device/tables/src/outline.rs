@@ -75,7 +75,7 @@ impl Outline {
             .fold(inside, |count, face| count + points(face.len()))
     }
 
-    /// Writes the key's faces and their points, sorted by position.
+    /// Writes the key's faces and their points, sorted by position. Those that the host gives keep their order.
     #[inline(always)]
     pub fn write(&self, team: Team, topology: &Topology, cell: u32, key: &Key) {
         let placed = Placed {
@@ -88,6 +88,23 @@ impl Outline {
         let ranks = self.ranks.cast::<u8>();
         for index in team.tasks(ranks.len()) {
             ranks.set(index, 0);
+        }
+        let (points, planes) = (topology.points.of_cell(cell), topology.planes.of_cell(cell));
+        if !points.is_empty() {
+            for index in team.tasks(points.len()) {
+                let point = points.get(index);
+                key.points.set(
+                    index,
+                    Point {
+                        position: rounded(point.position),
+                        ..point
+                    },
+                );
+            }
+            for face in team.tasks(faces) {
+                key.planes.set(face, rounded(planes.get(face)));
+            }
+            return;
         }
         for face in team.tasks(faces) {
             self.measure(&placed, face, order);

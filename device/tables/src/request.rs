@@ -27,6 +27,9 @@ pub struct Recipe {
     pub degree: usize,
     /// Whether means are weighted by the radius, and the table has points inside the cell too.
     pub is_axisymmetric: bool,
+    /// The most points that the host gives any cell.
+    pub most_given_points: usize,
+    pub knobs: [f64; 8],
 }
 
 impl Recipe {
@@ -52,7 +55,15 @@ impl Request {
             1
         } else if pool.is_near_bend {
             // There is no mirror, so the stencil lies to one side.
-            SECTOR_DEGREE.min(self.recipe.order - 1)
+            (if pool
+                .roughness
+                .is_within(self.recipe.knobs[0], self.recipe.knobs[1])
+            {
+                self.recipe.knobs[2] as usize
+            } else {
+                SECTOR_DEGREE
+            })
+            .min(self.recipe.order - 1)
         } else {
             self.recipe.degree
         }
@@ -65,6 +76,12 @@ impl Request {
         let is_low = pool.is_some_and(|pool| {
             pool.is_by_rings && self.degree(pool) == 2 || pool.roughness.is_bent()
         });
+        if let Some(pool) = pool
+            && pool.is_near_bend
+            && self.degree(pool) > 2
+        {
+            return self.recipe.knobs[3] as usize;
+        }
         if is_low || self.recipe.degree == 5 && self.shape.is_pointed() {
             3
         } else {
@@ -77,6 +94,9 @@ impl Request {
     #[inline(always)]
     pub fn nearest_squared(&self, pool: &Pool) -> f64 {
         let is_lattice = self.is_box() && pool.roughness.is_mild() && !pool.roughness.is_mixed();
+        if pool.is_near_bend && self.degree(pool) > 2 && self.recipe.knobs[4] > 0.0 {
+            return self.recipe.knobs[4];
+        }
         match self.recipe.degree {
             _ if pool.is_by_rings && !is_lattice => 4.0,
             _ if self.recipe.is_for_gradients() || !self.shape.is_pointed() => 1.0,
@@ -87,7 +107,7 @@ impl Request {
 
     #[inline(always)]
     fn is_box(&self) -> bool {
-        self.shape.count_in_box() == 1.0
+        self.shape.count_in_box() == 1.0 && !self.shape.is_polytope()
     }
 
     /// Whether such cells differ much in size even where the mesh is smooth.
@@ -102,6 +122,11 @@ impl Request {
         let needed = pool
             .roughness
             .safeguard(pool.is_near_bend, self.sizes_scatter());
+        let needed = if pool.is_near_bend && self.degree(pool) > 2 {
+            needed.max(self.recipe.knobs[5] as f32)
+        } else {
+            needed
+        };
         // Among irregular triangles, degree 5 is at the edge of stability on any mesh.
         if self.recipe.degree == 5 && self.shape == Shape::Triangle {
             needed.max(LEAST_STRENGTH)
@@ -136,6 +161,8 @@ pub fn most_searched(dimension: usize, order: usize) -> usize {
             order,
             degree: order - 1,
             is_axisymmetric: false,
+            most_given_points: 0,
+            knobs: [0.0; 8],
         },
         shape: Shape::Tetrahedron,
         attempt: ATTEMPTS - 1,

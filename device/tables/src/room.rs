@@ -123,6 +123,7 @@ impl Room {
 
 fn most_points(recipe: Recipe) -> usize {
     table::most_points(recipe.dimension, recipe.order, recipe.is_axisymmetric)
+        .max(recipe.most_given_points)
 }
 
 fn fit_room(recipe: Recipe, rows: usize) -> FitRoom {

@@ -39,15 +39,10 @@ pub(super) struct Roughness {
     shapes: u32,
 }
 
-#[inline(always)]
-fn shape(topology: &Topology, cell: u32) -> Shape {
-    topology.cells.get_with(cell as usize, |cell| cell.shape)
-}
-
 /// A cell's volume, times the number of such cells that fill a box.
 #[inline(always)]
 fn size(topology: &Topology, cell: u32) -> f64 {
-    topology.volumes.get(cell as usize) * shape(topology, cell).count_in_box()
+    topology.volumes.get(cell as usize) * topology.shape(cell).count_in_box()
 }
 
 /// Whether the sizes of the first `entries` of a pool have a trend. Irregularity alone has none.
@@ -65,7 +60,7 @@ pub(super) fn is_graded(search: &Search, topology: &Topology, entries: usize) ->
         moment = add_scaled(moment, 2.0 * (other - own) / (other + own), position);
         spread += dot(position, position);
     }
-    shape(topology, cell).dimension() as f64 * length(moment) > LEAST_GRADING * spread
+    topology.shape(cell).dimension() as f64 * length(moment) > LEAST_GRADING * spread
 }
 
 impl Roughness {
@@ -86,7 +81,7 @@ impl Roughness {
             let other = size(topology, candidate.index);
             let distance = length(search.position(topology, origin, candidate));
             roughness = Self {
-                shapes: roughness.shapes | 1 << shape(topology, candidate.index) as u32,
+                shapes: roughness.shapes | 1 << topology.shape(candidate.index) as u32,
                 size_ratio: max(max(other, own) / min(other, own), roughness.size_ratio),
                 distortion: max(
                     distance / f64::from(search.shell(entry).max(1)),
@@ -103,6 +98,9 @@ impl Roughness {
         self.distortion > BENT_DISTORTION
     }
 
+    pub fn is_within(self, a: f64, b: f64) -> bool {
+        self.size_ratio <= a && self.distortion <= b
+    }
     #[inline(always)]
     pub fn is_mixed(self) -> bool {
         self.shapes.count_ones() > 1

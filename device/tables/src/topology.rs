@@ -1,10 +1,10 @@
 //! The mesh as the setup kernels see it.
 
-use eider_core::geometry::Cell;
+use eider_core::geometry::{Cell, CellPoint, Shape};
 use eider_core::math::Vector;
 use eider_core::parallel::View;
 
-use crate::Frame;
+use crate::{Frame, Point};
 
 /// A list for each index.
 #[derive(Clone, Copy)]
@@ -15,6 +15,17 @@ pub struct Lists<T> {
 }
 
 impl<T: Copy> Lists<T> {
+    /// For lists that have no starts if they are all empty.
+    #[inline(always)]
+    pub(super) fn of_cell(self, cell: u32) -> View<T> {
+        let [start, end] = if self.starts.is_empty() {
+            [0, 0]
+        } else {
+            self.ends(cell)
+        };
+        self.items.part(start as usize, (end - start) as usize)
+    }
+
     #[inline(always)]
     pub(super) fn ends(self, index: u32) -> [u32; 2] {
         self.starts.get_many(index as usize)
@@ -59,4 +70,36 @@ pub struct Topology {
     pub frames: View<Frame>,
     pub node_cells: Lists<u32>,
     pub node_planes: Lists<NodePlane>,
+    /// By cell. Only a polytope has these.
+    pub corners: Lists<u32>,
+    /// A curved cell has the rest too: a rule for its means, about its centroid, and in its frame the
+    /// points of its table and the planes of its sectors.
+    pub rules: Lists<CellPoint>,
+    pub points: Lists<Point>,
+    pub planes: Lists<Vector>,
+}
+
+impl Topology {
+    #[inline(always)]
+    pub(super) fn shape(&self, cell: u32) -> Shape {
+        self.cells.get_with(cell as usize, |cell| cell.shape)
+    }
+
+    #[inline(always)]
+    pub(super) fn corner_count(&self, cell: u32) -> usize {
+        match self.shape(cell) {
+            shape if shape.is_polytope() => self.corners.of_cell(cell).len(),
+            shape => shape.corner_count(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn corner(&self, cell: u32, corner: usize) -> u32 {
+        if self.shape(cell).is_polytope() {
+            self.corners.of_cell(cell).get(corner)
+        } else {
+            self.cells
+                .get_with(cell as usize, |cell| cell.nodes[corner % 8])
+        }
+    }
 }

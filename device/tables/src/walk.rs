@@ -65,7 +65,8 @@ impl Image {
 
 /// Places in a list of cells or of nodes that the lanes look at together.
 const BATCH: usize = WARP;
-const MOST_CORNERS: usize = 8;
+/// The most of a standard shape.
+const USUAL_CORNERS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
@@ -226,14 +227,23 @@ impl Trail {
 
     #[inline(always)]
     fn add_corners(&self, team: Team, topology: &Topology, cells: View<Candidate>) {
-        for first in (0..rolled(cells.len() * MOST_CORNERS)).step_by(BATCH) {
+        let mut most_corners = USUAL_CORNERS;
+        for member in 0..rolled(if topology.corners.items.is_empty() {
+            0
+        } else {
+            cells.len()
+        }) {
+            most_corners = topology
+                .corner_count(cells.get(member).index)
+                .max(most_corners);
+        }
+        let shift = most_corners.next_power_of_two().ilog2();
+        for first in (0..rolled(cells.len() << shift)).step_by(BATCH) {
             for lane in team.tasks(BATCH) {
-                let (member, corner) = ((first + lane) / MOST_CORNERS, lane % MOST_CORNERS);
+                let (member, corner) = ((first + lane) >> shift, (first + lane) % (1 << shift));
                 let Candidate { index, image } = cells.get(member.min(cells.len() - 1));
-                let (shape, index) = topology
-                    .cells
-                    .get_with(index as usize, |cell| (cell.shape, cell.nodes[corner]));
-                let exists = member < cells.len() && corner < shape.corner_count();
+                let exists = member < cells.len() && corner < topology.corner_count(index);
+                let index = topology.corner(index, if exists { corner } else { 0 });
                 self.offer(lane, exists, Candidate { index, image }.mark(Kind::Node));
             }
             self.take_offers(team, Kind::Node);
@@ -299,13 +309,12 @@ impl Trail {
     /// Whether the nodes so far hold as many of a cell's corners as its smallest face has.
     #[inline(always)]
     fn adjoins(&self, topology: &Topology, Candidate { index, image }: Candidate) -> bool {
-        let cell = index as usize;
-        let (shape, mut known) = (topology.cells.get_with(cell, |cell| cell.shape), 0);
-        for corner in 0..rolled(shape.corner_count()) {
-            let index = topology
-                .cells
-                .get_with(cell, |cell| cell.nodes[corner % MOST_CORNERS]);
-            let node = Candidate { index, image };
+        let (shape, mut known) = (topology.shape(index), 0);
+        for corner in 0..rolled(topology.corner_count(index)) {
+            let node = Candidate {
+                index: topology.corner(index, corner),
+                image,
+            };
             known += usize::from(self.visited.holds(node.mark(Kind::Node)));
         }
         known >= shape.dimension().max(shape.corner_count() / 2)

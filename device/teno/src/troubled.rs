@@ -8,7 +8,7 @@ use eider_core::clock::{Stage, counter};
 use eider_core::gas::{Conserved, Gas};
 use eider_core::geometry::MAX_FACES;
 use eider_core::math::{fma, max, min, normalised};
-use eider_core::parallel::{GROUPS, Team, TeamShape, VECTOR_WIDTH, View, WARP, rolled};
+use eider_core::parallel::{GROUPS, Team, TeamShape, VECTOR_WIDTH, View, WARP, afresh, rolled};
 use eider_layout::arrays::States;
 use eider_layout::basis::{MAX_SECTOR_COEFFICIENTS, Powers, SECTOR_DEGREE, coefficient_count};
 use eider_layout::mesh::CellFace;
@@ -203,8 +203,14 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
             if let Some(place) = task.checked_sub(first_pressure) {
                 self.compare_pressures(place);
             } else if task < cells * Self::POINTS {
-                self.point_shares
-                    .set(task, self.rework(task / Self::POINTS, task % Self::POINTS));
+                let (place, mut share) = (task / Self::POINTS, 1.0);
+                self.for_points(
+                    place,
+                    task % Self::POINTS,
+                    #[inline(always)]
+                    |point| share = min(self.rework(place, point), share),
+                );
+                self.point_shares.set(task, share);
             }
         }
         team.barrier();
@@ -217,7 +223,23 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
         }
         team.barrier();
         for task in team.tasks(cells * Self::POINTS) {
-            self.scale(task / Self::POINTS, task % Self::POINTS);
+            let place = task / Self::POINTS;
+            self.for_points(
+                place,
+                task % Self::POINTS,
+                #[inline(always)]
+                |point| self.scale(place, point),
+            );
+        }
+    }
+
+    /// Visits a task's points, of which only a polytope has more than one.
+    #[inline(always)]
+    fn for_points(&self, place: usize, mut point: usize, mut visit: impl FnMut(usize)) {
+        let points = self.member(place).table.layout.points.into();
+        while afresh(point) < points {
+            visit(point);
+            point += Self::POINTS;
         }
     }
 
@@ -465,9 +487,7 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
             },
             arguments,
         ) = (self.member(place), self.arguments);
-        if point >= table.layout.points.into() {
-            return 1.0;
-        }
+
         let face_task = place * Self::FACES + table.label(table.layout.point_face(point));
         let choices: [u32; FAMILIES] = self.choices.get_many(face_task * FAMILIES);
         let gas = self.gas(cell);
@@ -510,24 +530,20 @@ impl<'a, const D: usize, const ORDER: usize> Round<'a, D, ORDER> {
             return;
         }
         let Member {
-            batch_slot,
-            cell,
-            table,
+            batch_slot, cell, ..
         } = self.member(place);
-        if point < table.layout.points.into() {
-            let (gas, mut state) = (
-                self.gas(cell),
-                arguments.state.face_states.get::<D>(batch_slot, point),
-            );
-            if share != 1.0 {
-                let mean = self.mean(gas, cell);
-                state = mean.add_scaled(share, state.minus(mean));
-            }
-            if arguments.state.is_mixture() {
-                state = to_surrogate(gas, state);
-            }
-            arguments.state.face_states.set(batch_slot, point, state);
+        let (gas, mut state) = (
+            self.gas(cell),
+            arguments.state.face_states.get::<D>(batch_slot, point),
+        );
+        if share != 1.0 {
+            let mean = self.mean(gas, cell);
+            state = mean.add_scaled(share, state.minus(mean));
         }
+        if arguments.state.is_mixture() {
+            state = to_surrogate(gas, state);
+        }
+        arguments.state.face_states.set(batch_slot, point, state);
     }
 }
 

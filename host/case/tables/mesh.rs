@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 
 #[rustfmt::skip]
 pub const KEYS: &[Keys] = &[
-    Keys::of("mesh", &["file", "scale", "cells", "lower", "upper", "shape", "jitter", "map", "cut", "periodic", "axisymmetric"]).with(&[
+    Keys::of("mesh", &["file", "scale", "cells", "lower", "upper", "shape", "jitter", "map", "cut", "periodic", "axisymmetric", "feature_angle"]).with(&[
         only(&["scale"], &["cells"], "a mesh file"),
         only(&["lower", "upper", "shape", "jitter", "map"], &["file"], "a box"),
         only(&["cut"], &["file"], "a box with a map, in 2D or 3D"),
@@ -59,6 +59,10 @@ pub fn mesh(mut table: Section, folder: &Path) -> Result<MeshSettings> {
         source,
         periodic,
         axisymmetric: table.or("axisymmetric", false).flag()?,
+        feature_angle: table
+            .or("feature_angle", MeshSettings::FEATURE_ANGLE)
+            .number(Range::Within(0.0, 90.0))?,
+        with_conditions: Vec::new(),
         place: table.place(),
     })
 }

@@ -17,8 +17,8 @@ use crate::fields::QUANTITIES;
 
 #[rustfmt::skip]
 pub const KEYS: &[Keys] = &[
-    Keys::of("scheme", &["reconstruction", "limiter", "flux", "low_mach", "double_flux", "tables"]).with(&[
-        only(&["low_mach", "double_flux", "tables"], &[], "a case that has no [mhd]"),
+    Keys::of("scheme", &["reconstruction", "limiter", "flux", "low_mach", "double_flux", "tables", "viscous_order"]).with(&[
+        only(&["low_mach", "double_flux", "tables", "viscous_order"], &[], "a case that has no [mhd]"),
         only(&["limiter"], &["reconstruction"], "reconstruction = \"muscl\""),
     ]),
     Keys::of("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance", "method"]).with(&[
@@ -82,6 +82,7 @@ pub fn scheme(mut table: Section, rans: Option<Rans>) -> Result<Scheme> {
         low_mach: table.or("low_mach", true).flag()?,
         tables: table.or("tables", "f64").choice(PRECISIONS)?,
         double_flux: table.or("double_flux", false).flag()?,
+        viscous_order: table.or("viscous_order", 2).count(2)? as usize,
     })
 }
 
@@ -92,6 +93,7 @@ pub fn mhd_scheme(mut table: Section) -> Result<(Scheme, MhdSolver)> {
         flux: Flux::Hll,
         low_mach: false,
         double_flux: false,
+        viscous_order: 2,
         tables: Precision::Double,
     };
     Ok((unused, table.or("flux", "hlld").choice(MhdSolver::BY_NAME)?))

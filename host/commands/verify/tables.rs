@@ -46,6 +46,7 @@ pub fn failures(device: &Device, one_thread: &rayon::ThreadPool) -> Result<usize
                 &[settings, "define.dimension=1".into()],
             )?
             .mesh,
+            false,
         )?;
         let (mut is_same, mut redone, mut sum) = (true, 0, 0u64);
         for order in 3..=6 {

@@ -6,11 +6,11 @@ use eider_core::math::Vector;
 use super::faces::SortedSides;
 use crate::error::{Error, Result};
 use crate::mesh::UNTAGGED;
-use crate::mesh::elements::{ABSENT, Elements, Mark, NONE, find};
+use crate::mesh::elements::{ABSENT, Elements, Labelling, Mark, NONE, find};
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::halo::Halo;
 use crate::mesh::points::mean;
-use crate::mesh::together::{Directory, least, send};
+use crate::mesh::together::{Directory, first_fault, least, send};
 use crate::ranks::{Reduction, World};
 
 /// This rank's share of the faces that a file lists under a name, each with its place in the file.
@@ -87,6 +87,11 @@ pub(super) fn mark(
     let end = elements.sides().number(layer.owned, 0);
     let is_open = |side: u32| side < end && sides.partners[side as usize] == NONE;
     let mut marks = elements.marks[elements.marks_of(0..end)].to_vec();
+    refuse_shared_walls(
+        directory.world,
+        elements,
+        marks.iter().filter(|mark| !is_open(mark.side)),
+    )?;
     // A box's cut has closed some of its sides.
     marks.retain(|mark| is_open(mark.side));
     let own_nodes = &elements.global_nodes[..layer.whole_nodes];
@@ -111,14 +116,30 @@ pub(super) fn mark(
         .iter()
         .for_each(|mark| is_tagged[mark.side as usize] = true);
     let untagged = elements.group(UNTAGGED).expect("it is always listed");
-    for (index, cell) in elements.cells[..layer.owned].iter().enumerate() {
-        let sides = (0..cell.shape.faces().len()).map(|face| elements.sides().number(index, face));
-        let left_over = sides.filter(|&side| is_open(side) && !is_tagged[side as usize]);
+    for cell in 0..layer.owned {
+        let left_over = elements
+            .sides_of(cell)
+            .filter(|&side| is_open(side) && !is_tagged[side as usize]);
         marks.extend(left_over.map(|side| Mark::open(side, untagged)));
     }
     marks.sort_unstable();
     marks.dedup();
     Ok(marks)
+}
+
+/// Stencils pass through shared nodes, and so would see through such a wall.
+fn refuse_shared_walls<'a>(
+    world: &World,
+    elements: &Elements,
+    closed: impl Iterator<Item = &'a Mark>,
+) -> Result<()> {
+    let closed = closed.filter(|_| !matches!(elements.labelling, Labelling::Generated));
+    let first = closed.min_by_key(|mark| elements.global_side(mark.side));
+    first_fault(world, first.map(|mark| {
+        let (name, centre) = (&elements.names[mark.group as usize], elements.face_geometry(mark.side).centre);
+        let error = Error::input(format!("the boundary {name:?} has cells on both sides, which share its nodes, as at {}", elements.describe(centre)));
+        (elements.global_side(mark.side), error.help("give each side its own nodes: in OpenFOAM with  mergeOrSplitBaffles -split,  in Fluent with  slit-face-zone"))
+    }))
 }
 
 /// `met` lists the receipts whose faces some cell has.

@@ -26,9 +26,9 @@ pub(in crate::mesh) struct SortedSides<'a> {
 
 /// Visits each side's number and lowest node.
 fn for_each_side(elements: &Elements, mut visit: impl FnMut(u32, usize)) {
-    for (index, cell) in elements.cells.iter().enumerate() {
-        for (face, corners) in cell.shape.faces().iter().enumerate() {
-            let nodes = corners.iter().map(|&corner| cell.nodes[corner as usize]);
+    for (index, cell) in elements.cells.views().enumerate() {
+        for (face, corners) in cell.faces().enumerate() {
+            let nodes = corners.iter().map(|&corner| cell.corners[corner as usize]);
             let lowest = nodes.fold(NONE, u32::min);
             visit(elements.sides().number(index, face), lowest as usize);
         }

@@ -126,8 +126,10 @@ impl OpenFace<'_> {
     }
 
     fn cell_corners(&self) -> impl Iterator<Item = Vector> {
-        let cell = &self.elements.cells[self.elements.sides().side(self.side).cell as usize];
-        cell.corners()
+        let cell = self.elements.sides().side(self.side).cell as usize;
+        self.elements
+            .cells
+            .corners(cell)
             .iter()
             .map(|&node| self.elements.nodes[node as usize])
     }
@@ -163,9 +165,7 @@ impl OpenFace<'_> {
             self.elements,
             self.elements.sides().side(self.side).cell as usize,
         );
-        let sides = (0..elements.cells[cell].shape.faces().len())
-            .map(|face| elements.sides().number(cell, face));
-        let others = sides.filter(|&side| side != self.side);
+        let others = elements.sides_of(cell).filter(|&side| side != self.side);
         let others: Vec<_> = others.map(|side| Plane::new(elements, side)).collect();
         let (plane, reach, round_off) = (
             Plane::new(elements, self.side),

@@ -15,7 +15,7 @@ use crate::ranks::World;
 pub(super) use boundaries::{Group, NamedFaces};
 pub(super) use faces::{Partners, SortedSides};
 pub(super) use hanging::check_hanging_nodes;
-pub(super) use orient::{Measures, measure_as_wound, orient_and_measure};
+pub(super) use orient::{Measures, measure_as_wound, orient_and_measure, oriented};
 pub(super) use seams::check_seams;
 
 /// Far beyond any real length, and small enough that moments of cells cannot overflow.

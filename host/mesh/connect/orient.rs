@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::error::{Error, Result};
 use crate::mesh::elements::Elements;
 use crate::mesh::together::first_fault;
+use crate::mesh::{CellView, Cells, quadrature};
 use crate::ranks::World;
 
 /// A cell whose thickness is below this share of its length is flat.
@@ -51,6 +52,22 @@ pub(in crate::mesh) fn orient_and_measure(
             let (index, defect) = measure_all(&elements.nodes, cells, volumes, centroids)?;
             Some((task * CELLS_PER_TASK + index, defect))
         });
+    let polytopes: Vec<_> = elements.cells.detailed().collect();
+    let measures: Vec<_> = polytopes
+        .par_iter()
+        .map(|&cell| quadrature::measure(elements.cells.view(cell), &elements.nodes))
+        .collect();
+    for (&cell, measure) in polytopes.iter().zip(measures) {
+        (volumes[cell], centroids[cell]) = measure;
+    }
+    let flat = polytopes
+        .into_iter()
+        .find(|&cell| volumes[cell] <= 0.0)
+        .map(|cell| (cell, Defect::Flat));
+    let first_defect = first_defect
+        .into_iter()
+        .chain(flat)
+        .min_by_key(|&(cell, _)| cell);
     let fault = first_defect.map(|(cell, defect)| {
         let what = match defect {
             Defect::Collapsed => "has two corners in the same place",
@@ -67,9 +84,9 @@ pub(in crate::mesh) fn orient_and_measure(
     // Turning a cell round renumbers its faces.
     for (index, key) in marked.into_iter().enumerate() {
         let cell = elements.sides().side(elements.marks[index].side).cell as usize;
-        let faces = 0..elements.cells[cell].shape.faces().len();
-        let mut sides = faces.map(|face| elements.sides().number(cell, face));
-        let side = sides.find(|&side| elements.face_key(side).0 == key);
+        let side = elements
+            .sides_of(cell)
+            .find(|&side| elements.face_key(side).0 == key);
         elements.marks[index].side = side.expect("a cell keeps its faces");
     }
     elements.marks.sort_unstable();
@@ -77,20 +94,26 @@ pub(in crate::mesh) fn orient_and_measure(
 }
 
 impl Measures {
-    /// Measures the cells that have not been, and those with a node that has moved.
+    /// Measures the cells that have not been, those with a node that has moved, and those that may have changed shape.
     pub fn update(&mut self, elements: &Elements, moved: &[usize]) {
         let known = self.volumes.len();
-        if known == elements.cells.len() && moved.is_empty() {
+        if known == elements.cells.len()
+            && moved.is_empty()
+            && elements.cells.detailed().next().is_none()
+        {
             return;
         }
         let mut has_moved = vec![false; elements.nodes.len()];
         moved.iter().for_each(|&node| has_moved[node] = true);
         self.volumes.resize(elements.cells.len(), 0.0);
         self.centroids.resize(elements.cells.len(), [0.0; 3]);
-        let cells = (&elements.cells, &mut self.volumes, &mut self.centroids).into_par_iter();
+        let cells = (&elements.cells[..], &mut self.volumes, &mut self.centroids).into_par_iter();
         let cells = cells.enumerate().with_min_len(CELLS_PER_TASK);
         cells.for_each(|(index, (cell, volume, centroid))| {
-            if index >= known || cell.corners().iter().any(|&node| has_moved[node as usize]) {
+            let view = elements.cells.view(index);
+            if view.detail.is_some() {
+                (*volume, *centroid) = quadrature::measure(view, &elements.nodes);
+            } else if index >= known || view.corners.iter().any(|&node| has_moved[node as usize]) {
                 (*volume, *centroid) = volume_and_centroid(&elements.nodes, cell);
             }
         });
@@ -103,11 +126,25 @@ fn volume_and_centroid(nodes: &[Vector], cell: &Cell) -> (f64, Vector) {
 }
 
 /// The volume and centroid of a cell that is sound and has not turned inside out.
-pub(in crate::mesh) fn measure_as_wound(nodes: &[Vector], cell: &Cell) -> Option<(f64, Vector)> {
-    let mut oriented = *cell;
+pub(in crate::mesh) fn measure_as_wound(
+    nodes: &[Vector],
+    cells: &Cells,
+    cell: usize,
+) -> Option<(f64, Vector)> {
+    if cells.detail(cell).is_some() {
+        return Some(quadrature::measure(cells.view(cell), nodes))
+            .filter(|&(volume, _)| volume > 0.0);
+    }
+    let mut oriented = cells[cell];
     measure(nodes, &mut oriented)
         .ok()
-        .filter(|_| oriented.nodes == cell.nodes)
+        .filter(|_| oriented == cells[cell])
+}
+
+/// A standard cell wound to a positive volume, if it is sound.
+#[multiversion(targets("x86_64+avx2+fma"))]
+pub(in crate::mesh) fn oriented(nodes: &[Vector], mut cell: Cell) -> Option<Cell> {
+    measure(nodes, &mut cell).ok().map(|_| cell)
 }
 
 /// Stops at the first defect. Built twice because without FMA each `fma` is a library call.
@@ -118,7 +155,11 @@ fn measure_all(
     volumes: &mut [f64],
     centroids: &mut [Vector],
 ) -> Option<(usize, Defect)> {
-    for (index, cell) in cells.iter_mut().enumerate() {
+    for (index, cell) in cells
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, cell)| !cell.shape.is_polytope())
+    {
         match measure(nodes, cell) {
             Ok(measures) => (volumes[index], centroids[index]) = measures,
             Err(defect) => return Some((index, defect)),
@@ -158,6 +199,7 @@ fn reverse(cell: &mut Cell) {
         Shape::Quadrilateral | Shape::Pyramid => &[(1, 3)],
         Shape::Prism => &[(1, 2), (4, 5)],
         Shape::Hexahedron => &[(1, 3), (5, 7)],
+        Shape::Polygon | Shape::Polyhedron => &[],
     };
     for &(first, second) in swaps {
         cell.nodes.swap(first, second);
@@ -168,7 +210,7 @@ fn reverse(cell: &mut Cell) {
 fn is_flat(nodes: &[Vector], cell: &Cell, volume: f64) -> bool {
     let position = |node: u32| nodes[node as usize];
     let mut size = 0.0;
-    for &node in cell.corners() {
+    for &node in CellView::new(cell, None).corners {
         for offset in subtract(position(node), position(cell.nodes[0])) {
             size = max(size, offset.abs());
         }
@@ -186,7 +228,7 @@ fn is_flat(nodes: &[Vector], cell: &Cell, volume: f64) -> bool {
 
 #[inline(always)]
 fn has_coincident_corners(nodes: &[Vector], cell: &Cell) -> bool {
-    let corners = cell.corners();
+    let corners = CellView::new(cell, None).corners;
     (1..corners.len()).any(|later| {
         let position = nodes[corners[later] as usize];
         let mut earlier = corners[..later].iter();

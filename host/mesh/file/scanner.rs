@@ -23,6 +23,7 @@ pub(super) struct Scanner<'a> {
     pub section: String,
     /// A binary file has no lines, so its places are offsets.
     pub binary: bool,
+    was_quoted: bool,
 }
 
 fn is_line_end(byte: u8) -> bool {
@@ -43,8 +44,12 @@ pub(super) fn quote(bytes: &[u8]) -> String {
 }
 
 pub(super) fn unreadable(cause: io::Error) -> Error {
-    Error::input(format!("cannot read the mesh: {cause}"))
-        .help("check the path; in a case file it is relative to that file")
+    Error::input(format!("cannot read the mesh: {cause}")).help(match cause.kind() {
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
+            "it ends early, or its compression is damaged: copy it again"
+        }
+        _ => "check the path; in a case file it is relative to that file",
+    })
 }
 
 impl<'a> Scanner<'a> {
@@ -56,6 +61,7 @@ impl<'a> Scanner<'a> {
             line: 1,
             section: String::new(),
             binary: false,
+            was_quoted: false,
         }
     }
 
@@ -110,7 +116,73 @@ impl<'a> Scanner<'a> {
         Ok(&self.text)
     }
 
-    /// What [`Self::word`] returned last.
+    /// The next bracket, semicolon, word, or text in quotes without them.
+    #[inline]
+    pub fn token(&mut self) -> Result<&[u8]> {
+        let is_mark = |byte: u8| b"(){};\"".contains(&byte);
+        let first = self.skip_space().ok_or_else(|| self.ends_early())?;
+        self.was_quoted = first == b'"';
+        if !is_mark(first) {
+            self.take_while(|byte| !byte.is_ascii_whitespace() && !is_mark(byte));
+            return Ok(&self.text);
+        }
+        self.input.advance(1);
+        self.text.clear();
+        if !self.was_quoted {
+            self.text.push(first);
+        }
+        while self.was_quoted
+            && let [byte] = self.bytes()?
+            && byte != b'"'
+        {
+            let [byte] = if byte == b'\\' && self.input.ahead().starts_with(b"\"") {
+                self.bytes()?
+            } else {
+                [byte]
+            };
+            self.line += usize::from(byte == b'\n');
+            self.text
+                .extend((self.text.len() < LONGEST_TEXT).then_some(byte));
+        }
+        Ok(&self.text)
+    }
+
+    pub fn was_quoted(&self) -> bool {
+        self.was_quoted
+    }
+
+    pub fn expect(&mut self, wanted: &[u8]) -> Result<()> {
+        if self.token()? == wanted {
+            return Ok(());
+        }
+        Err(self.unexpected(&quote(wanted), &self.text))
+    }
+
+    /// Passes the next place where some text stands. Its first byte must not come again in it.
+    pub fn skip_past(&mut self, end: &[u8]) -> Result<()> {
+        let mut matched = 0;
+        while matched < end.len() {
+            let [byte] = self.bytes()?;
+            self.line += usize::from(byte == b'\n');
+            matched = if byte == end[matched] {
+                matched + 1
+            } else {
+                usize::from(byte == end[0])
+            };
+        }
+        Ok(())
+    }
+
+    /// Reads to the end, where a gzipped file has its checksum.
+    pub fn finish(&mut self) -> Result<()> {
+        while let count @ 1.. = self.input.ahead().len() {
+            self.input.advance(count);
+        }
+        self.failure()
+            .map_or(Ok(()), |error| Err(error.at(self.name)))
+    }
+
+    /// What [`Self::word`] or [`Self::token`] returned last.
     pub fn last_word(&self) -> &[u8] {
         &self.text
     }

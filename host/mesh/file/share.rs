@@ -8,9 +8,11 @@ use eider_core::geometry::Cell;
 use eider_core::math::Vector;
 use rustc_hash::FxHashMap;
 
+use super::Contents;
 use crate::error::Result;
 use crate::mesh::UNTAGGED;
 use crate::mesh::connect::Group;
+use crate::mesh::curves::GivenFace;
 use crate::mesh::elements::{Elements, MAX_COUNT};
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::together::send;
@@ -53,6 +55,8 @@ pub(super) struct Share {
     /// The nodes whose home is here, numbered by their place in the file, and the cells dealt here.
     pub elements: Elements,
     pub groups: Vec<Group>,
+    /// Faces with high-order nodes: each one's count of corners, its order, and its nodes.
+    pub curved: Vec<(usize, usize, Vec<u32>)>,
     /// The other nodes that elements here use, by tag.
     borrowed: FxHashMap<u64, u32>,
 }
@@ -72,6 +76,7 @@ impl Share {
             ranks: world.size() as u64,
             elements: Elements::default(),
             groups: Vec::new(),
+            curved: Vec::new(),
             borrowed: FxHashMap::default(),
         }
     }
@@ -116,18 +121,14 @@ impl Share {
     }
 
     /// Collective: fetches the borrowed nodes. `find` gives the place of one whose home is here.
-    pub fn finish(
-        self,
-        world: &World,
-        find: impl Fn(&Self, u64) -> u32,
-    ) -> Result<(Elements, Vec<Group>)> {
+    pub fn finish(self, world: &World, find: impl Fn(&Self, u64) -> u32) -> Result<Contents> {
         let requests = self.borrowed.iter().map(|(&tag, &index)| {
             (
                 self.home(tag),
                 [tag, u64::from(index ^ BORROWED), self.rank as u64],
             )
         });
-        let load_balance = send(world, requests)?
+        let loans = send(world, requests)?
             .into_iter()
             .map(|[tag, index, rank]| {
                 let node = find(&self, tag) as usize;
@@ -138,24 +139,30 @@ impl Share {
                 };
                 (rank as usize, loan)
             });
-        let mut load_balance = send(world, load_balance)?;
-        load_balance.sort_unstable_by_key(|loan| loan.index);
+        let mut loans = send(world, loans)?;
+        loans.sort_unstable_by_key(|loan| loan.index);
 
         let (mut elements, mut groups) = (self.elements, self.groups);
         let first = elements.nodes.len() as u32;
         elements
             .nodes
-            .extend(load_balance.iter().map(|loan| loan.position));
+            .extend(loans.iter().map(|loan| loan.position));
         elements
             .global_nodes
-            .extend(load_balance.iter().map(|loan| loan.number));
+            .extend(loans.iter().map(|loan| loan.number));
         let settle = |node: u32| {
             node.checked_sub(BORROWED)
                 .map_or(node, |index| first + index)
         };
-        for cell in &mut elements.cells {
-            cell.nodes = cell.nodes.map(settle);
-        }
+        elements.cells.renumber_nodes(settle);
+        let given = self.curved.into_iter().map(|(corners, order, nodes)| {
+            let nodes: Vec<_> = nodes
+                .into_iter()
+                .map(|node| elements.nodes[settle(node) as usize])
+                .collect();
+            GivenFace::of_element(corners, order, &nodes)
+        });
+        let given = given.collect();
         for (key, _) in groups.iter_mut().flat_map(|group| &mut group.faces) {
             let corners: Vec<_> = key.corners().iter().copied().map(settle).collect();
             *key = FaceKey::new(&corners);
@@ -163,6 +170,11 @@ impl Share {
         let names = groups.iter().map(|group| group.name.as_str());
         let names: BTreeSet<_> = names.chain([UNTAGGED]).collect();
         elements.names = names.into_iter().map(str::to_owned).collect();
-        Ok((elements, groups))
+        Ok(Contents {
+            elements,
+            groups,
+            given,
+            ..Contents::default()
+        })
     }
 }

@@ -2,11 +2,12 @@
 
 use eider_core::geometry::Shape;
 
+use super::Contents;
 use super::scanner::{Scanner, decode};
 use super::share::{Dealer, Share};
 use crate::error::{Error, Result};
 use crate::mesh::connect::Group;
-use crate::mesh::elements::{Elements, Labelling, cell};
+use crate::mesh::elements::{Labelling, cell};
 use crate::mesh::face_key::FaceKey;
 use crate::ranks::World;
 
@@ -39,7 +40,7 @@ pub(super) fn begins(mut scanner: Scanner) -> bool {
 }
 
 /// Collective.
-pub(super) fn read(world: &World, scanner: Scanner) -> Result<(Elements, Vec<Group>)> {
+pub(super) fn read(world: &World, scanner: Scanner) -> Result<Contents> {
     let mut reader = Reader {
         scanner,
         row: Vec::new(),

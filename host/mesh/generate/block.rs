@@ -43,7 +43,12 @@ impl Mesh {
                 .map(|node| lattice_node(corners(whole), global(lattice, node), 0) as u64)
                 .collect(),
             total_nodes: corners(whole).iter().product::<usize>() as u64,
-            cells: cells.clone().into_par_iter().map(cell).collect(),
+            cells: cells
+                .clone()
+                .into_par_iter()
+                .map(cell)
+                .collect::<Vec<_>>()
+                .into(),
             global_ids: cells
                 .clone()
                 .into_par_iter()

@@ -1,6 +1,6 @@
 //! Joins the side `y_min` of a box to itself where its map folds it, as along the wake of a C-grid.
 
-use eider_core::math::{Vector, length, subtract};
+use eider_core::math::{length, subtract};
 use rustc_hash::FxHashMap;
 
 use super::{index_in, position};
@@ -17,13 +17,7 @@ pub(super) fn join(
     lattice: [usize; 3],
     elements: &mut Elements,
 ) {
-    let mapped = |index: [usize; 3]| -> Vector {
-        let before = position(settings, index);
-        [0, 1, 2].map(|axis| {
-            map.get(axis)
-                .map_or(0.0, |coordinate| coordinate.evaluate(before, 0.0))
-        })
-    };
+    let mapped = |index: [usize; 3]| super::mapped(map, position(settings, index));
     let (mut by_number, mut replaced) = (
         FxHashMap::default(),
         Vec::from_iter(0..elements.nodes.len() as u32),
@@ -44,7 +38,7 @@ pub(super) fn join(
         }
         replaced[node] = *by_number.entry(*number).or_insert(node as u32);
     }
-    for cell in &mut elements.cells {
-        cell.nodes = cell.nodes.map(|node| replaced[node as usize]);
-    }
+    elements
+        .cells
+        .renumber_nodes(|node| replaced[node as usize]);
 }

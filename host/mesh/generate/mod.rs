@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::UNTAGGED;
+use super::curves::GivenFace;
 use super::elements::{Elements, MAX_COUNT, Mark};
 use super::points::{describe, mean};
 use super::together::{count_before, first_fault};
@@ -23,8 +24,12 @@ use split::{CENTRE, Piece, pieces};
 /// About what connecting a mesh takes at its peak.
 const BYTES_PER_CELL: usize = 256;
 
-/// Collective: the cells of this rank's share of the blocks.
-pub(super) fn generate(world: &World, settings: &BoxSettings) -> Result<Elements> {
+/// Collective: the cells of this rank's share of the blocks, and if `is_curved` the faces that its map curves.
+pub(super) fn generate(
+    world: &World,
+    settings: &BoxSettings,
+    is_curved: bool,
+) -> Result<(Elements, Vec<GivenFace>)> {
     let dimension = settings.cells.len();
     let blocks = [0, 1, 2].map(|axis| settings.cells.get(axis).copied().unwrap_or(1));
     let total_cells = count_cells(settings, blocks, world.size())?;
@@ -41,7 +46,7 @@ pub(super) fn generate(world: &World, settings: &BoxSettings) -> Result<Elements
         dimension,
         nodes: global_nodes.par_iter().map(at).collect(),
         global_nodes,
-        cells: Vec::with_capacity(total_cells.div_ceil(world.size())),
+        cells: Vec::with_capacity(total_cells.div_ceil(world.size())).into(),
         total_cells: total_cells as u64,
         names,
         ..Elements::default()
@@ -89,13 +94,32 @@ pub(super) fn generate(world: &World, settings: &BoxSettings) -> Result<Elements
     elements.global_nodes.extend(first..first + centres as u64);
     let first = count_before(world, elements.cells.len())?.0;
     elements.global_ids = (first..first + elements.cells.len() as u64).collect();
+    let mut given = Vec::new();
     if let Some(map) = &settings.map {
+        let shape = |mark: &Mark| {
+            let corners: Vec<_> = elements
+                .face_nodes(mark.side)
+                .map(|node| elements.nodes[node])
+                .collect();
+            Some(GivenFace::of_map(&corners, |point| mapped(map, point)))
+                .filter(GivenFace::is_curved)
+        };
+        if is_curved && dimension > 1 {
+            given = elements.marks.par_iter().filter_map(shape).collect();
+        }
         apply_map(world, map, &mut elements)?;
         if settings.cut {
             cut::join(settings, map, lattice, &mut elements);
         }
     }
-    Ok(elements)
+    Ok((elements, given))
+}
+
+fn mapped(map: &[Expression], point: Vector) -> Vector {
+    [0, 1, 2].map(|axis| {
+        map.get(axis)
+            .map_or(0.0, |coordinate| coordinate.evaluate(point, 0.0))
+    })
 }
 
 fn lattice_node(lattice: [usize; 3], block: [usize; 3], vertex: usize) -> usize {
@@ -224,9 +248,7 @@ fn apply_map(world: &World, map: &[Expression], elements: &mut Elements) -> Resu
     let nodes = (&mut elements.nodes, &elements.global_nodes).into_par_iter();
     let undefined = nodes.find_map_first(|(node, &number)| {
         let before = *node;
-        for (coordinate, expression) in node.iter_mut().zip(map) {
-            *coordinate = expression.evaluate(before, 0.0);
-        }
+        *node = mapped(map, before);
         (!node.iter().all(|value| value.is_finite())).then_some((number, before, *node))
     });
     let fault = undefined.map(|(number, before, after)| {

@@ -30,8 +30,8 @@ impl Junctions {
         };
         let of_node: Vec<_> = elements.families.iter().zip(0..).map(junction).collect();
         let (starts, cells) = sort_into_buckets(of_node.len(), |visit| {
-            for (index, cell) in (0..).zip(&elements.cells) {
-                cell.corners()
+            for (index, cell) in (0..).zip(elements.cells.views()) {
+                cell.corners
                     .iter()
                     .for_each(|&node| visit(index, of_node[node as usize] as usize));
             }
@@ -147,7 +147,7 @@ impl Walk {
         while layer_start < self.cells.list.len() {
             let known = self.junctions.list.len();
             for &cell in &self.cells.list[layer_start..] {
-                for &node in elements.cells[cell as usize].corners() {
+                for &node in elements.cells.corners(cell as usize) {
                     self.junctions.insert(junctions.of(node));
                 }
             }

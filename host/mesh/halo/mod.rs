@@ -5,11 +5,14 @@
 
 mod junctions;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::elements::{Elements, arrange, find};
 use super::parcel::Parcels;
-use super::together::Directory;
+use super::seam::Seam;
+use super::together::{Directory, everyones};
 use crate::error::Result;
 use crate::ranks::World;
 use junctions::Junctions;
@@ -34,7 +37,7 @@ impl Halo {
 
     /// Collective: adds the cells at the nodes of the owned ones, before any are joined.
     pub fn first_layer(directory: &Directory, elements: &mut Elements) -> Result<Self> {
-        let mut growth = Growth::new(directory, elements);
+        let mut growth = Growth::new(directory, None, elements);
         if directory.world.size() > 1 {
             let junctions = Junctions::new(elements);
             growth.fetch(elements, junctions, directory.shared()?)?;
@@ -54,18 +57,20 @@ impl Halo {
 
 struct Growth<'a> {
     directory: &'a Directory<'a>,
+    seam: Option<&'a Seam>,
     /// Its whole nodes are those of the owned cells, until the end.
     halo: Halo,
     /// The other nodes, by global number.
     new_nodes: FxHashMap<u64, u32>,
-    /// Ranks, and the owned cells that they have been sent.
-    sent: FxHashSet<(u32, u32)>,
+    /// Ranks, and the owned cells that they have been sent, with the turns of each.
+    sent: FxHashSet<(u32, u32, i32)>,
 }
 
 impl<'a> Growth<'a> {
-    fn new(directory: &'a Directory, elements: &Elements) -> Self {
+    fn new(directory: &'a Directory, seam: Option<&'a Seam>, elements: &Elements) -> Self {
         Self {
             directory,
+            seam,
             halo: Halo::none(elements),
             new_nodes: FxHashMap::default(),
             sent: FxHashSet::default(),
@@ -80,26 +85,52 @@ impl<'a> Growth<'a> {
         keys: Vec<u64>,
     ) -> Result<()> {
         let (world, own_nodes) = (self.directory.world, self.halo.whole_nodes);
-        let requests = keys.into_iter().map(|key| [key, world.rank() as u64]);
-        let mut lists = vec![Vec::new(); world.size()];
-        for [key, rank] in self.directory.post(requests.collect(), |&[key, _]| key)? {
-            if rank as usize != world.rank() {
+        let around = |key: u64| {
+            self.seam
+                .map_or_else(|| vec![(0, key)], |seam| seam.around(key))
+        };
+        let requests = keys
+            .into_iter()
+            .flat_map(around)
+            .map(|(turns, key)| [key, world.rank() as u64, turns as u64]);
+        let mut copies = BTreeMap::from([(0, vec![Vec::new(); world.size()])]);
+        for [key, rank, turns] in self
+            .directory
+            .post(requests.collect(), |request| request[0])?
+        {
+            if rank as usize != world.rank() || turns != 0 {
                 let junction = junctions.with_key(&elements.global_nodes[..own_nodes], key);
                 let cells = junctions.cells(junction).iter().copied();
                 let owned = cells.filter(|&cell| (cell as usize) < self.halo.owned);
-                lists[rank as usize]
-                    .extend(owned.filter(|&cell| self.sent.insert((rank as u32, cell))));
+                let lists = copies
+                    .entry(turns as i64)
+                    .or_insert_with(|| vec![Vec::new(); world.size()]);
+                lists[rank as usize].extend(
+                    owned.filter(|&cell| self.sent.insert((rank as u32, cell, turns as i32))),
+                );
             }
         }
         drop(junctions);
-        let parcels = Parcels::pack(elements, lists).deliver(world)?;
-        self.halo.owners.extend(parcels.senders());
-        parcels.unpack(elements, |elements, node| {
-            find(&elements.global_nodes[..own_nodes], node.number).unwrap_or_else(|| {
-                let entry = self.new_nodes.entry(node.number);
-                *entry.or_insert_with(|| node.append_to(elements) as u32) as usize
-            })
-        })
+        for turns in BTreeSet::from_iter(everyones(world, copies.keys().copied().collect())?) {
+            let mut parcels = Parcels::pack(
+                elements,
+                copies
+                    .remove(&turns)
+                    .unwrap_or_else(|| vec![Vec::new(); world.size()]),
+            );
+            if let Some(seam) = self.seam.filter(|_| turns != 0) {
+                parcels = parcels.turned(seam, turns, elements.sides().per_cell);
+            }
+            let parcels = parcels.deliver(world)?;
+            self.halo.owners.extend(parcels.senders());
+            parcels.unpack(elements, |elements, node| {
+                find(&elements.global_nodes[..own_nodes], node.number).unwrap_or_else(|| {
+                    let entry = self.new_nodes.entry(node.number);
+                    *entry.or_insert_with(|| node.append_to(elements) as u32) as usize
+                })
+            })?;
+        }
+        Ok(())
     }
 }
 
@@ -107,16 +138,30 @@ impl<'a> Growth<'a> {
 ///
 /// It is enough to test the cells of the first layer: a path from an owned cell to the edge of the
 /// halo passes one of them, whose ball on reaching that edge lies within the owned cell's.
-pub(super) fn grow(world: &World, elements: &mut Elements, reach: usize) -> Result<Halo> {
+pub(super) fn grow(
+    world: &World,
+    elements: &mut Elements,
+    seam: Option<&Seam>,
+    reach: usize,
+) -> Result<Halo> {
     let mut junctions = Junctions::new(elements);
     let keys = junctions
         .all()
         .map(|junction| junctions::key(elements, junction));
     let directory = Directory::new(world, keys)?;
-    let mut growth = Growth::new(&directory, elements);
+    let mut growth = Growth::new(&directory, seam, elements);
     let owned = growth.halo.owned;
     let mut is_whole = vec![true; elements.nodes.len()];
-    growth.fetch(elements, junctions, directory.shared()?)?;
+    let mut keys = directory.shared()?;
+    if let Some(seam) = seam {
+        keys.extend(
+            junctions
+                .all()
+                .map(|junction| junctions::key(elements, junction))
+                .filter(|&key| seam.has(key)),
+        );
+    }
+    growth.fetch(elements, junctions, keys)?;
     junctions = Junctions::new(elements);
     let reconstructed = find_reconstructed(elements, &junctions, owned);
 
@@ -162,10 +207,7 @@ pub(super) fn grow(world: &World, elements: &mut Elements, reach: usize) -> Resu
 
 /// Whether each cell after the owned ones shares a face with one, or a junction with an open face of one.
 fn find_reconstructed(elements: &Elements, junctions: &Junctions, owned: usize) -> Vec<bool> {
-    let sides_of = |cell: usize| {
-        (0..elements.cells[cell].shape.faces().len())
-            .map(move |face| elements.sides().number(cell, face))
-    };
+    let sides_of = |cell: usize| elements.sides_of(cell);
     let faces_owned_cell = |side: u32| {
         let key = elements.face_key(side).0;
         let cells = junctions

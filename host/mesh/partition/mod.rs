@@ -61,9 +61,9 @@ impl<'a> Cloud<'a> {
         let dimension = elements.dimension;
         // The cells' widths, summed in fixed point, count those that a plane would cut on average.
         let mut widths = [0; 3];
-        for (cell, point) in elements.cells.iter().zip(&mut points) {
+        for (cell, point) in elements.cells.views().zip(&mut points) {
             let own = Bounds::new(
-                cell.corners()
+                cell.corners
                     .iter()
                     .map(|&node| elements.nodes[node as usize]),
             );

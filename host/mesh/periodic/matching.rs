@@ -1,16 +1,17 @@
 //! Pairs the faces of two periodic sides.
 //!
-//! A face of the first side goes to the rank that can search where its translate lies, then to the
+//! A face of the first side goes to the rank that can search where its copy lies, then to the
 //! owner of the face found there, which compares their corners and answers.
 
 use bytemuck::{Pod, Zeroable};
-use eider_core::math::{Vector, add, dot, subtract};
+use eider_core::math::{Vector, dot};
 
-use super::{End, Link};
+use super::recut::recut;
+use super::{End, Link, Motion};
 use crate::error::{Error, Result};
 use crate::mesh::elements::{ABSENT, Elements};
 use crate::mesh::points::{Bounds, distance};
-use crate::mesh::together::{FirstFault, PointSearch, Spot, bounds, send};
+use crate::mesh::together::{FirstFault, PointSearch, Spot, send};
 use crate::ranks::{Reduction, World};
 
 /// Bounds the memory in flight: in a mesh one cell thick, every cell has such a face.
@@ -27,7 +28,7 @@ struct Offer {
     /// Its owner, and its number there.
     rank: u32,
     side: u32,
-    /// The number of the side at its translate, on that side's rank.
+    /// The number of the side at its copy, on that side's rank.
     partner: u32,
     corner_count: u16,
     is_joined: u16,
@@ -46,18 +47,19 @@ struct Matcher<'a> {
     world: &'a World,
     elements: &'a mut Elements,
     ends: &'a [End; 2],
-    shift: Vector,
+    motion: Motion,
     tolerance: f64,
     fault: FirstFault<1>,
 }
 
-/// Collective: returns the shift from the first end to the second, and the first end's links.
+/// Collective: returns the first end's links.
 pub(super) fn join_faces(
     world: &World,
     elements: &mut Elements,
     mesh_bounds: &Bounds,
     ends: &[End; 2],
-) -> Result<(Vector, Vec<Link>)> {
+    motion: Motion,
+) -> Result<Vec<Link>> {
     let [from, to] = ends;
     let mut counts = [from, to].map(|end| end.sides.len() as u64);
     world.reduce(&mut counts, Reduction::Sum)?;
@@ -65,13 +67,11 @@ pub(super) fn join_faces(
         let why = format!("they have {} and {} faces", counts[0], counts[1]);
         return Err(mismatch(ends, why));
     }
-    let lower_corner = |end: &End| {
-        let nodes = end.sides.iter().flat_map(|&side| elements.face_nodes(side));
-        Result::Ok(bounds(world, nodes.map(|node| elements.nodes[node]))?.lower)
-    };
-    let shift = subtract(lower_corner(to)?, lower_corner(from)?);
     let both = from.sides.iter().chain(&to.sides).copied();
     let tolerance = elements.tolerance(world, mesh_bounds, both)?;
+    if elements.most_facets > 0 {
+        recut(world, elements, ends, motion, tolerance)?;
+    }
     let centres = to.sides.iter().map(|&side| Spot {
         position: elements.face_geometry(side).centre,
         number: elements.global_side(side),
@@ -84,7 +84,7 @@ pub(super) fn join_faces(
         world,
         elements,
         ends,
-        shift,
+        motion,
         tolerance,
         fault: FirstFault::new(),
     };
@@ -94,24 +94,24 @@ pub(super) fn join_faces(
         links.extend(matcher.round(&search, batches.next().unwrap_or_default())?);
     }
     matcher.fault.settle(world)?;
-    Ok((shift, links))
+    Ok(links)
 }
 
 fn mismatch([from, to]: &[End; 2], why: String) -> Error {
     let names = format!("{} and {}", from.name, to.name);
     Error::input(format!("{names} cannot be joined periodically: {why}")).help(
-        "one must be a translate of the other, face for face; in Gmsh, mesh them with \
+        "one must be a translate or a rotation of the other, face for face; in Gmsh, mesh them with \
          `Periodic Curve` or `Periodic Surface`",
     )
 }
 
 impl Matcher<'_> {
     fn round(&mut self, search: &PointSearch, sides: &[u32]) -> Result<Vec<Link>> {
-        let (world, shift) = (self.world, self.shift);
+        let (world, motion) = (self.world, self.motion);
         let offers = sides.iter().map(|&side| self.offer(side));
-        let offers = offers.map(|offer| (search.home(add(offer.centre, shift)), offer));
+        let offers = offers.map(|offer| (search.home(motion.place(offer.centre)), offer));
         let forwarded = send(world, offers)?.into_iter().filter_map(|offer| {
-            let Some(spot) = search.near(add(offer.centre, shift)).next() else {
+            let Some(spot) = search.near(motion.place(offer.centre)).next() else {
                 self.note_no_partner(&offer);
                 return None;
             };
@@ -176,17 +176,17 @@ impl Matcher<'_> {
         })
     }
 
-    /// Pairs the corners of two faces, if the shift lays them back to back.
+    /// Pairs the corners of two faces, if the motion lays them back to back.
     fn match_corners(&self, offer: &Offer) -> Option<[u64; 4]> {
         let (elements, count) = (&*self.elements, usize::from(offer.corner_count));
         let nodes = elements.face_nodes(offer.partner);
         let area = elements.face_geometry(offer.partner).area;
-        if nodes.clone().count() != count || dot(offer.area, area) >= 0.0 {
+        if nodes.clone().count() != count || dot(self.motion.direction(offer.area), area) >= 0.0 {
             return None;
         }
         let mut twins = [ABSENT; 4];
         for (twin, &corner) in twins.iter_mut().zip(&offer.corners[..count]) {
-            let target = add(corner, self.shift);
+            let target = self.motion.place(corner);
             let is_twin = |&node: &usize| distance(elements.nodes[node], target) <= self.tolerance;
             *twin = elements.global_nodes[nodes.clone().find(is_twin)?];
         }
@@ -220,7 +220,7 @@ impl Matcher<'_> {
             let why = format!(
                 "the face at {} has no partner at {}",
                 self.elements.describe(offer.centre),
-                self.elements.describe(add(offer.centre, self.shift))
+                self.elements.describe(self.motion.place(offer.centre))
             );
             mismatch(self.ends, why)
         });

@@ -1,9 +1,11 @@
-//! Joins boundaries that are translates of each other.
+//! Joins boundaries that are translates or rotations of each other.
 
 mod matching;
+mod motion;
+mod recut;
 
 use bytemuck::{Pod, Zeroable};
-use eider_core::math::{Vector, add};
+use eider_core::math::{Vector, dot};
 
 use super::elements::{Elements, find};
 use super::points::{AXES, Bounds, distance};
@@ -12,9 +14,20 @@ use crate::case::Periodic;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 
+pub(super) use motion::Motion;
+
+/// Two sides that have been joined.
+pub(super) struct Join {
+    pub motion: Motion,
+    /// The global numbers of this rank's nodes on the first side, and of their copies on the second.
+    pub links: Vec<[u64; 2]>,
+    pub second_group: Option<usize>,
+}
+
 /// This rank's share of one of the two sets of faces to join.
 struct End {
     name: String,
+    group: Option<usize>,
     sides: Vec<u32>,
 }
 
@@ -30,46 +43,101 @@ struct Translate {
     position: Vector,
 }
 
-/// Collective: sets the marks' `across` and the nodes' families. Returns the nodes that it moved.
+/// Collective: sets the marks' `across` and the families of nodes that a shift joins. Returns the nodes that it moved too.
 pub(super) fn join(
     world: &World,
     elements: &mut Elements,
     pairs: &[Periodic],
-) -> Result<Vec<usize>> {
-    let (mut moved, mut links) = (Vec::new(), Vec::new());
+) -> Result<(Vec<Join>, Vec<usize>)> {
+    let (mut joins, mut moved, mut links) = (Vec::new(), Vec::new(), Vec::new());
     if pairs.is_empty() {
-        return Ok(moved);
+        return Ok((joins, moved));
     }
     let directory = Directory::new(world, elements.global_nodes.iter().copied())?;
     let bounds = bounds(world, elements.nodes.iter().copied())?;
     let open_groups = elements.open_groups(world)?;
     for pair in pairs {
         let named = |name| named(elements, &open_groups, name);
-        let ends = match pair {
+        let mut ends = match pair {
             Periodic::Axis(axis) => extremes(world, elements, &bounds, *axis)?,
-            Periodic::Pair(first, second) => [named(first)?, named(second)?],
+            Periodic::Pair(first, second) | Periodic::Declared([first, second]) => {
+                [named(first)?, named(second)?]
+            }
         };
-        let (shift, new_links) = matching::join_faces(world, elements, &bounds, &ends)?;
+        let is_declared = matches!(pair, Periodic::Declared(_));
+        let is_joined =
+            |side: &u32| !elements.marks[elements.marks_of(*side..side + 1).start].is_open();
+        if is_declared && world.any(ends.iter().any(|end| end.sides.iter().any(is_joined)))? {
+            continue;
+        }
+        let motion = share_rotation(
+            Motion::find(world, elements, &bounds, &ends)?,
+            &joins,
+            &mut ends,
+            &bounds,
+        )?;
+        let new_links = matching::join_faces(world, elements, &bounds, &ends, motion).map_err(|error| match is_declared {
+    true => error.help("the mesh file declares them periodic: mesh them alike, or name each in a [[boundary]] entry to keep them apart"),
+    false => error,
+})?;
+        let numbers = new_links
+            .iter()
+            .map(|&(node, twin)| [elements.global_nodes[node as usize], twin]);
+        joins.push(Join {
+            motion,
+            links: numbers.collect(),
+            second_group: ends[1].group,
+        });
         let translates = new_links.iter().map(|&(node, twin)| Translate {
             twin,
             source: elements.global_nodes[node as usize],
-            position: add(elements.nodes[node as usize], shift),
+            position: motion.place(elements.nodes[node as usize]),
         });
         let mut translates = directory.post(translates.collect(), |translate| translate.twin)?;
         translates.sort_unstable_by_key(|translate| translate.source);
-        links.extend(new_links);
+        let is_shift = matches!(motion, Motion::Shift(_));
+        links.extend(new_links.into_iter().filter(|_| is_shift));
         for translate in translates {
             let twin = held(elements, translate.twin);
-            links.push((twin as u32, translate.source));
+            links.extend(is_shift.then_some((twin as u32, translate.source)));
             // Uniform flow stays uniform only if both cells see the same face.
-            if distance(elements.nodes[twin], translate.position) > bounds.round_off() {
+            if translate.twin != translate.source
+                && distance(elements.nodes[twin], translate.position) > bounds.round_off()
+            {
                 elements.nodes[twin] = translate.position;
                 moved.push(twin);
             }
         }
     }
     find_families(&directory, elements, &links)?;
-    Ok(moved)
+    Ok((joins, moved))
+}
+
+/// Gives a rotation the very numbers of any earlier one, and swaps the ends if they go the other way.
+fn share_rotation(
+    motion: Motion,
+    joins: &[Join],
+    ends: &mut [End; 2],
+    bounds: &Bounds,
+) -> Result<Motion> {
+    let earlier = joins
+        .iter()
+        .map(|join| join.motion)
+        .find(|motion| matches!(motion, Motion::Turn(_)));
+    let (Motion::Turn(own), Some(Motion::Turn(earlier))) = (motion, earlier) else {
+        return Ok(motion);
+    };
+    if !earlier.repeats(&own, bounds.diagonal()) {
+        return Err(Error::input(format!(
+            "{} and {} differ by another rotation than the pair before them",
+            ends[0].name, ends[1].name
+        ))
+        .help("a mesh can be one sector about one axis: give the other sides conditions"));
+    }
+    if dot(own.axis, earlier.axis) < 0.0 {
+        ends.reverse();
+    }
+    Ok(Motion::Turn(earlier))
 }
 
 fn held(elements: &Elements, node: u64) -> usize {
@@ -115,6 +183,7 @@ fn named(elements: &Elements, open_groups: &[bool], name: &str) -> Result<End> {
     };
     Ok(End {
         name: format!("{name:?}"),
+        group: Some(group),
         sides: elements.sides_in(group).collect(),
     })
 }
@@ -143,7 +212,11 @@ fn extremes(world: &World, elements: &Elements, bounds: &Bounds, axis: usize) ->
             ))
             .help("name the two boundaries, as in  periodic = [[\"left\", \"right\"]]"));
         }
-        Ok(End { name, sides })
+        Ok(End {
+            name,
+            group: None,
+            sides,
+        })
     };
     Ok([
         end("lowest", bounds.lower[axis])?,

@@ -19,9 +19,9 @@ pub(super) fn checksum(mesh: &Mesh, bounds: &Bounds) -> u64 {
         let rounded = position.map(|value| ((value / step).round() as i64).to_le_bytes());
         xxh3_64_with_seed(rounded.as_flattened(), hash)
     };
-    let cells = mesh.cells.iter();
+    let cells = mesh.cells.views().take(mesh.owned);
     let cells = cells.map(|cell| {
-        cell.corners()
+        cell.corners
             .iter()
             .copied()
             .fold(cell.shape as u64, with_node)
@@ -29,7 +29,11 @@ pub(super) fn checksum(mesh: &Mesh, bounds: &Bounds) -> u64 {
     let faces = mesh.boundaries.iter().flat_map(|boundary| {
         let name = xxh3_64(boundary.name.as_bytes());
         let nodes = |&face: &u32| mesh.face_nodes(mesh.faces[face as usize].left);
-        let faces = boundary.faces.iter().map(nodes);
+        let faces = boundary
+            .faces
+            .iter()
+            .filter(|&&face| mesh.owns_face(face))
+            .map(nodes);
         faces.map(move |nodes| nodes.fold(name, with_node))
     });
     cells.chain(faces).fold(0, u64::wrapping_add)

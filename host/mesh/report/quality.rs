@@ -28,14 +28,18 @@ struct Worst {
 
 impl Quality {
     pub fn new(mesh: &Mesh) -> Self {
-        let cells = (0..mesh.cells.len()).into_par_iter();
+        let cells = (0..mesh.owned).into_par_iter();
         let over_faces = |measure: fn(&Mesh, [Side; 2]) -> f64| {
-            let values = mesh.faces.par_iter().filter_map(|face| {
-                Some((
-                    measure(mesh, [face.left, face.right?]),
-                    face.left.cell as usize,
-                ))
-            });
+            let values = mesh
+                .faces
+                .par_iter()
+                .filter(|face| (face.left.cell as usize) < mesh.owned)
+                .filter_map(|face| {
+                    Some((
+                        measure(mesh, [face.left, face.right?]),
+                        face.left.cell as usize,
+                    ))
+                });
             worst(mesh, values)
         };
         Self {
@@ -61,10 +65,10 @@ fn aspect_ratio(mesh: &Mesh, index: usize) -> f64 {
     if mesh.dimension == 1 {
         return 1.0;
     }
-    let cell = &mesh.cells[index];
+    let cell = mesh.cells.view(index);
     let position = |node: u32| mesh.nodes[node as usize];
     let (mut longest, mut width) = (0.0, f64::INFINITY);
-    for face in 0..cell.shape.faces().len() as u8 {
+    for face in 0..cell.face_count() as u8 {
         let side = Side {
             cell: index as u32,
             face,
@@ -75,7 +79,7 @@ fn aspect_ratio(mesh: &Mesh, index: usize) -> f64 {
         }
         let face = mesh.face_geometry(side);
         let depth = |&node: &u32| dot(subtract(face.centre, position(node)), face.area);
-        let deepest = cell.corners().iter().map(depth).fold(0.0, max);
+        let deepest = cell.corners.iter().map(depth).fold(0.0, max);
         width = min(width, deepest / length(face.area));
     }
     longest / width

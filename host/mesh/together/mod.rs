@@ -29,6 +29,11 @@ pub(super) fn send<T: Pod>(
     Ok(all)
 }
 
+/// Every rank's items, on every rank.
+pub(super) fn everyones<T: Pod>(world: &World, own: Vec<T>) -> Result<Vec<T>> {
+    Ok(world.all_to_all(vec![own; world.size()])?.concat())
+}
+
 /// The sum of the lower ranks' counts, and of all.
 pub(super) fn count_before(world: &World, count: usize) -> Result<(u64, u64)> {
     let counts = world.gather(count as u64)?;

@@ -14,6 +14,7 @@ pub struct CellGeometry {
 
 /// A quadrature point: its place relative to the cell's `origin`, and its share of the volume.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct CellPoint {
     pub offset: Vector,
     pub volume: f64,

@@ -21,10 +21,16 @@ impl FaceGeometry {
     /// Face number `face` of a cell, counted as in [`super::Shape::faces`].
     #[inline(always)]
     pub fn new(cell: &Cell, face: usize, position: impl Fn(u32) -> Vector) -> Self {
-        let corners = cell.shape.faces()[face];
-        let mut geometry = Self::with_corners(corners.len(), |index| {
-            position(cell.nodes[corners[index] as usize])
-        });
+        Self::of_corners(cell.shape.faces()[face], face, |corner| {
+            position(cell.nodes[corner])
+        })
+    }
+
+    /// The same for any cell, given the face's corners by their places in it.
+    #[inline(always)]
+    pub fn of_corners(corners: &[u8], face: usize, position: impl Fn(usize) -> Vector) -> Self {
+        let mut geometry =
+            Self::with_corners(corners.len(), |index| position(corners[index].into()));
         if corners.len() == 1 && face == 0 {
             geometry.area[0] = -1.0;
         }

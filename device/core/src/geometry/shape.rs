@@ -1,6 +1,6 @@
-//! The seven cell shapes, with their corners in Gmsh's order.
+//! The shapes of cells. The standard ones have their corners in Gmsh's order.
 
-/// The most faces that a cell has.
+/// The most faces of a standard shape, and the most sectors of any cell.
 pub const MAX_FACES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::NoUninit)]
@@ -13,6 +13,9 @@ pub enum Shape {
     Hexahedron,
     Prism,
     Pyramid,
+    /// This and the next have no corners or faces here. The host keeps those.
+    Polygon,
+    Polyhedron,
 }
 
 /// A cell of positive volume. Entries of `nodes` past the shape's corners are zero.
@@ -23,16 +26,9 @@ pub struct Cell {
     pub nodes: [u32; 8],
 }
 
-impl Cell {
-    #[inline(always)]
-    pub fn corners(&self) -> &[u32] {
-        &self.nodes[..self.shape.corner_count()]
-    }
-}
-
 impl Shape {
     /// In the order of their numbers.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::Line,
         Self::Triangle,
         Self::Quadrilateral,
@@ -40,13 +36,20 @@ impl Shape {
         Self::Hexahedron,
         Self::Prism,
         Self::Pyramid,
+        Self::Polygon,
+        Self::Polyhedron,
     ];
+
+    #[inline(always)]
+    pub const fn is_polytope(self) -> bool {
+        matches!(self, Self::Polygon | Self::Polyhedron)
+    }
 
     #[inline(always)]
     pub const fn dimension(self) -> usize {
         match self {
             Self::Line => 1,
-            Self::Triangle | Self::Quadrilateral => 2,
+            Self::Triangle | Self::Quadrilateral | Self::Polygon => 2,
             _ => 3,
         }
     }
@@ -60,6 +63,7 @@ impl Shape {
             Self::Pyramid => 5,
             Self::Prism => 6,
             Self::Hexahedron => 8,
+            Self::Polygon | Self::Polyhedron => 0,
         }
     }
 
@@ -73,7 +77,11 @@ impl Shape {
     #[inline(always)]
     pub const fn count_in_box(self) -> f64 {
         match self {
-            Self::Line | Self::Quadrilateral | Self::Hexahedron => 1.0,
+            Self::Line
+            | Self::Quadrilateral
+            | Self::Hexahedron
+            | Self::Polygon
+            | Self::Polyhedron => 1.0,
             Self::Triangle | Self::Prism => 2.0,
             Self::Tetrahedron | Self::Pyramid => 6.0,
         }
@@ -84,6 +92,7 @@ impl Shape {
     pub const fn faces(self) -> &'static [&'static [u8]] {
         match self {
             Self::Line => &[&[0], &[1]],
+            Self::Polygon | Self::Polyhedron => &[],
             Self::Triangle => &[&[0, 1], &[1, 2], &[2, 0]],
             Self::Quadrilateral => &[&[0, 1], &[1, 2], &[2, 3], &[3, 0]],
             Self::Tetrahedron => &[&[0, 2, 1], &[0, 1, 3], &[0, 3, 2], &[1, 2, 3]],
@@ -124,6 +133,7 @@ impl Shape {
             Self::Hexahedron => [0, 1, 3, 2, 4, 5, 7, 6],
             Self::Prism => [0, 1, 2, 2, 3, 4, 5, 5],
             Self::Pyramid => [0, 1, 3, 2, 4, 4, 4, 4],
+            Self::Polygon | Self::Polyhedron => [0; 8],
         }
     }
 }

@@ -1,17 +1,19 @@
 //! Gathers a rank's share of the nodes and elements of an MSH file, whichever its version.
 
+use smallvec::{SmallVec, smallvec};
 use std::collections::BTreeMap;
 
 use super::kinds::Kind;
 use super::partitions::Partitions;
-use super::plane;
+use super::periodic::Copies;
 use super::repeats::drop_repeats;
 use super::stream::Stream;
 use crate::error::Result;
 use crate::mesh::connect::Group;
-use crate::mesh::elements::{ABSENT, Elements, Labelling, cell};
+use crate::mesh::elements::{ABSENT, Labelling, cell};
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::file::share::{Dealer, Share};
+use crate::mesh::file::{self, plane};
 use crate::ranks::World;
 
 /// A physical group's dimension and tag. Tags are unique only within a dimension.
@@ -39,6 +41,9 @@ pub(super) struct Contents {
     /// Whether the file may list a cell once for each of its groups.
     pub repeats_cells: bool,
     pub partitions: Partitions,
+    pub copies: Copies,
+    /// By dimension, as [`Share::curved`].
+    curved: [Vec<(usize, usize, Vec<u32>)>; 3],
 }
 
 #[inline]
@@ -71,6 +76,8 @@ impl Contents {
             faces: BTreeMap::new(),
             repeats_cells: false,
             partitions: Partitions::default(),
+            copies: Copies::default(),
+            curved: Default::default(),
         }
     }
 
@@ -131,9 +138,11 @@ impl Contents {
     ) -> Result<()> {
         let dimension = kind.dimension();
         let kept = self.dealers[dimension].deal(&self.share);
-        let mut corners = [0; 8];
-        let corners = &mut corners[..kind.corner_count()];
-        for corner in corners.iter_mut() {
+        // Only a face's further nodes are of use.
+        let is_curved = kind.order > 1 && dimension < 3;
+        let mut nodes: SmallVec<[u32; 8]> =
+            smallvec![0; if is_curved { kind.node_count } else { kind.corner_count() }];
+        for corner in &mut nodes {
             let node = read_tag(stream)?;
             if self.share.is_home(node) {
                 *corner = find_node(&self.node_tags, &self.share, node).ok_or_else(|| {
@@ -146,8 +155,12 @@ impl Contents {
                 *corner = self.share.borrow(node);
             }
         }
-        for _ in corners.len()..kind.node_count {
+        for _ in nodes.len()..kind.node_count {
             read_tag(stream)?;
+        }
+        let corners = &nodes[..kind.corner_count()];
+        if is_curved && kept.is_some() {
+            self.curved[dimension].push((corners.len(), kind.order, nodes.to_vec()));
         }
         if dimension < 3 {
             for &group in groups {
@@ -158,7 +171,7 @@ impl Contents {
         if dimension > self.dimension {
             self.dimension = dimension;
             let elements = &mut self.share.elements;
-            elements.cells.clear();
+            elements.cells.truncate(0);
             elements.global_ids.clear();
             elements.labels.clear();
             self.cell_groups.clear();
@@ -177,7 +190,21 @@ impl Contents {
     }
 
     /// Collective.
-    pub fn finish(mut self, world: &World) -> Result<(Elements, Vec<Group>)> {
+    pub fn finish(mut self, world: &World) -> Result<file::Contents> {
+        let of_faces = self.dimension.saturating_sub(1);
+        let name = |tag: u32| {
+            self.names
+                .get(&(of_faces, tag))
+                .cloned()
+                .unwrap_or_else(|| tag.to_string())
+        };
+        let pairs = self
+            .copies
+            .pairs(of_faces)
+            .into_iter()
+            .map(|pair| pair.map(name))
+            .collect();
+        self.share.curved = std::mem::take(&mut self.curved[of_faces]);
         for (group @ (dimension, tag), mut faces) in self.faces {
             if dimension + 1 == self.dimension {
                 let name = self.names.remove(&group).unwrap_or_else(|| tag.to_string());
@@ -189,14 +216,29 @@ impl Contents {
         }
         let tags = self.node_tags;
         let find = move |share: &Share, tag| find_node(&tags, share, tag).expect("it was checked");
-        let (mut elements, groups) = self.share.finish(world, find)?;
+        let mut contents = self.share.finish(world, find)?;
+        (contents.declared.pairs, contents.declared.pairs_are_hints) = (pairs, true);
+        let elements = &mut contents.elements;
         elements.dimension = self.dimension;
         elements.labelling = Labelling::Tags;
         elements.total_cells = self.dealers[self.dimension].count;
-        plane::flatten(world, &mut elements)?;
+        plane::flatten(world, elements)?;
+        let flattened = |vector: [f64; 3]| {
+            std::array::from_fn(|axis| {
+                if axis < self.dimension {
+                    vector[axis]
+                } else {
+                    0.0
+                }
+            })
+        };
+        contents
+            .given
+            .iter_mut()
+            .for_each(|face| face.transform(flattened));
         if self.repeats_cells && self.groups_differ {
-            drop_repeats(world, &mut elements, &self.cell_groups)?;
+            drop_repeats(world, elements, &self.cell_groups)?;
         }
-        Ok((elements, groups))
+        Ok(contents)
     }
 }

@@ -10,6 +10,7 @@ pub(super) struct Kind {
     /// A point has none.
     pub shape: Option<Shape>,
     pub node_count: usize,
+    pub order: usize,
 }
 
 /// A type's number and its count of nodes.
@@ -42,8 +43,18 @@ impl Kind {
     pub fn read(stream: &mut Stream) -> Result<Self> {
         let wanted: i64 = stream.integer()?;
         let kind = TYPES.iter().find_map(|&(shape, types)| {
-            let &(_, node_count) = types.iter().find(|&&(number, _)| number == wanted)?;
-            Some(Self { shape, node_count })
+            let place = types.iter().position(|&(number, _)| number == wanted)?;
+            // Every shape's incomplete types end at order 5.
+            let order = if place < 5 {
+                place + 1
+            } else {
+                place + 6 - types.len()
+            };
+            Some(Self {
+                shape,
+                node_count: types[place].1,
+                order,
+            })
         });
         kind.ok_or_else(|| {
             stream.scanner.error_unless_cut(

@@ -3,7 +3,7 @@
 mod contents;
 mod kinds;
 mod partitions;
-mod plane;
+mod periodic;
 mod repeats;
 mod stream;
 mod version2;
@@ -11,8 +11,7 @@ mod version4;
 
 use super::scanner::{Scanner, decode};
 use crate::error::{Error, Result};
-use crate::mesh::connect::Group;
-use crate::mesh::elements::Elements;
+
 use crate::ranks::World;
 use contents::Contents;
 use stream::Stream;
@@ -24,7 +23,7 @@ enum Version {
 }
 
 /// Collective.
-pub(super) fn read(world: &World, scanner: Scanner, name: &str) -> Result<(Elements, Vec<Group>)> {
+pub(super) fn read(world: &World, scanner: Scanner, name: &str) -> Result<super::Contents> {
     let (mut stream, mut contents) = (Stream::new(scanner), Contents::new(world));
     let scan = scan(&mut stream, &mut contents);
     stream.scanner.settle(world, scan, contents.repeated_tag)?;
@@ -63,6 +62,8 @@ fn scan(stream: &mut Stream, contents: &mut Contents) -> Result<()> {
                     Version::Four => version4::read_elements(stream, contents, &entities),
                 }?;
             }
+            ("periodic", Some(Version::Two)) => contents.copies.read_version2(stream)?,
+            ("periodic", Some(Version::Four)) => contents.copies.read_version4(stream)?,
             ("entities" | "partitionedentities", Some(Version::Four)) => {
                 version4::read_entities(
                     stream,

@@ -39,7 +39,7 @@ pub(super) fn drop_repeats(world: &World, elements: &mut Elements, groups: &[u32
             .binary_search(&elements.global_ids[cell as usize])
             .is_err()
     });
-    arrange(&mut elements.cells, 0, &kept);
+    elements.cells.arrange(0, &kept);
     arrange(&mut elements.global_ids, 0, &kept);
     arrange(&mut elements.labels, 0, &kept);
     let directory = Directory::new(world, elements.global_ids.iter().copied())?;

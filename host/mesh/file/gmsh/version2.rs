@@ -63,13 +63,19 @@ fn read_element(
     if label_count > 0 {
         group = Some(stream.integer::<i32>()?.unsigned_abs()).filter(|&group| group != 0);
     }
+    if label_count > 1 {
+        let entity = (kind.dimension(), stream.integer::<i64>()? as i32);
+        group
+            .into_iter()
+            .for_each(|group| contents.copies.note_member(entity, group));
+    }
     let mut partition = 0;
     if label_count >= 4 {
-        stream.skip_integers(2)?;
+        stream.skip_integers(1)?;
         partition = stream.integer::<i32>()?.into();
         contents.partitions.has_ghosts |= label_count > 4;
     }
-    let read = if label_count >= 4 { 4 } else { 1 };
+    let read = if label_count >= 4 { 4 } else { 2 };
     stream.skip_integers(label_count.saturating_sub(read))?;
     contents.partitions.note(kind.dimension(), partition);
     contents.read_element(stream, Stream::integer, kind, tag, group.as_slice())

@@ -132,6 +132,9 @@ pub(super) fn read_elements(
         if !is_ghost {
             contents.partitions.note(entity.0, (*partition).into());
         }
+        groups
+            .iter()
+            .for_each(|&group| contents.copies.note_member(entity, group));
         let kind = Kind::read(stream)?;
         for _ in 0..stream.size::<usize>()? {
             let tag = stream.size()?;

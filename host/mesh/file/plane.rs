@@ -1,6 +1,5 @@
-//! MSH does not state a dimension, so lines and surfaces are cells only if they lie flat.
+//! Lines and surfaces are cells only if they lie flat.
 
-use eider_core::geometry::Cell;
 use eider_core::math::{Vector, add_scaled, dot, length, scale, subtract};
 
 use crate::error::{Error, Result};
@@ -24,8 +23,8 @@ pub(super) fn flatten(world: &World, elements: &mut Elements) -> Result<()> {
     if dimension == 3 {
         return Ok(());
     }
-    let corners = cells.iter().flat_map(Cell::corners);
-    let points = corners.map(|&node| nodes[node as usize]);
+    let corners = cells.nodes_of_first(cells.len());
+    let points = corners.map(|node| nodes[node as usize]);
     let bounds = bounds(world, points.clone())?;
     let tolerance = TOLERANCE * bounds.diagonal() + bounds.round_off();
     let varies = |&axis: &usize| bounds.upper[axis] - bounds.lower[axis] > tolerance;

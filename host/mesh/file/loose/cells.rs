@@ -1,0 +1,186 @@
+//! Puts each cell together from its rows.
+
+use eider_core::geometry::Shape;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::{GroupId, Loose, Part, Row};
+use crate::error::{Error, Result};
+use crate::mesh::elements::{Elements, Mark, cell};
+use crate::mesh::points::mean;
+use crate::mesh::polytope::{self, Built, Defect, MOST_FACE_CORNERS, MOST_PARTS, Nodes, Outline};
+use crate::mesh::together::first_fault;
+use crate::ranks::{Reduction, World};
+
+/// Each face's boundary, in the order of [`Built::sources`].
+type Groups = SmallVec<[Option<GroupId>; 6]>;
+
+/// An edge that has collapsed leaves one corner.
+pub(super) fn without_repeats(corners: &[u32]) -> Outline {
+    let next = corners.iter().cycle().skip(1);
+    corners
+        .iter()
+        .zip(next)
+        .filter(|(corner, next)| corner != next)
+        .map(|(&corner, _)| corner)
+        .collect()
+}
+
+fn has_repeats(corners: &[u32]) -> bool {
+    (1..corners.len()).any(|later| corners[..later].contains(&corners[later]))
+}
+
+fn build_cell(
+    rows: &[Row],
+    corners: &[u32],
+    dimension: usize,
+    nodes: Nodes,
+) -> std::result::Result<(Built, Groups), Defect> {
+    let (mut faces, mut groups) = (Vec::new(), Groups::new());
+    let mut add = |face: &[u32], group| {
+        let face = if dimension == 2 {
+            Outline::from_slice(face)
+        } else {
+            without_repeats(face)
+        };
+        if face.len() >= dimension && (dimension == 3 || face[0] != face[1]) {
+            faces.push(face);
+            groups.push(group);
+        }
+    };
+    for row in rows {
+        let own = &corners[row.corners.clone()];
+        match row.part {
+            Part::Face { group, .. } => add(own, group),
+            Part::Whole(Shape::Polygon) => own
+                .iter()
+                .zip(own.iter().cycle().skip(1))
+                .for_each(|(&from, &to)| add(&[from, to], None)),
+            Part::Whole(shape) if dimension == 1 || !has_repeats(own) => {
+                return Ok((
+                    Built {
+                        cell: cell(shape, own),
+                        detail: None,
+                        sources: SmallVec::new(),
+                    },
+                    Groups::new(),
+                ));
+            }
+            Part::Whole(shape) => {
+                for face in shape.faces() {
+                    add(
+                        &face
+                            .iter()
+                            .map(|&corner| own[usize::from(corner)])
+                            .collect::<Outline>(),
+                        None,
+                    );
+                }
+            }
+        }
+    }
+    if faces.iter().any(|face| {
+        face.len() <= MOST_FACE_CORNERS && has_repeats(face) || dimension == 2 && face.len() > 2
+    }) {
+        return Err(Defect::Open);
+    }
+    let built = polytope::build(dimension, &mut faces, nodes)?;
+    let groups = built
+        .sources
+        .iter()
+        .map(|&source| groups[usize::from(source)])
+        .collect();
+    Ok((built, groups))
+}
+
+/// Collective: gives the elements their cells and marks. The rows are in the order of their cells.
+pub(super) fn build(
+    world: &World,
+    loose: &Loose,
+    corners: &[u32],
+    elements: &mut Elements,
+) -> Result<()> {
+    const CELLS_AT_ONCE: usize = 1 << 16;
+    let (mut cells, mut marks, mut most_facets, mut fault) = (
+        loose.rows.chunk_by(|one, other| one.cell == other.cell),
+        Vec::new(),
+        0,
+        None,
+    );
+    while fault.is_none()
+        && let batch @ [_, ..] = &cells.by_ref().take(CELLS_AT_ONCE).collect::<Vec<_>>()[..]
+    {
+        let nodes = Nodes {
+            positions: &elements.nodes,
+            numbers: &elements.global_nodes,
+        };
+        let built: Vec<_> = batch
+            .par_iter()
+            .map(|rows| build_cell(rows, corners, elements.dimension, nodes))
+            .collect();
+        for (rows, built) in batch.iter().zip(built) {
+            let (id, index) = (rows[0].cell, elements.cells.len());
+            let (built, groups) = match built {
+                Ok(built) => built,
+                Err(defect) => {
+                    let near = mean(
+                        corners[rows[0].corners.clone()]
+                            .iter()
+                            .map(|&node| elements.nodes[node as usize]),
+                    );
+                    fault.get_or_insert((
+                        id,
+                        refusal(
+                            defect,
+                            format!(
+                                "element {} near {}",
+                                id + loose.first_number,
+                                elements.describe(near)
+                            ),
+                        ),
+                    ));
+                    continue;
+                }
+            };
+            marks.extend(
+                groups
+                    .into_iter()
+                    .enumerate()
+                    .filter_map(|(face, group)| Some((index, face, group?))),
+            );
+            match built.detail {
+                Some(detail) => {
+                    most_facets = detail.facets.len().max(most_facets);
+                    elements.cells.push_polytope(built.cell.shape, detail);
+                }
+                None => elements.cells.push(built.cell),
+            }
+            elements.global_ids.push(id);
+            elements.labels.push(id + loose.first_number);
+        }
+    }
+    first_fault(world, fault)?;
+    elements.most_facets = world.combine(most_facets as u64, Reduction::Max)? as usize;
+    if world.any(elements.cells.len() > elements.most_cells())? {
+        return Err(Error::input(format!(
+            "a rank has more than {} cells",
+            elements.most_cells()
+        ))
+        .help("run on more ranks"));
+    }
+    let group = |id: GroupId| elements.names.binary_search(loose.names.get(&id)?).ok();
+    let mark = |(cell, face, id)| Some(Mark::open(elements.sides().number(cell, face), group(id)?));
+    elements.marks = marks.into_iter().filter_map(mark).collect();
+    Ok(())
+}
+
+fn refusal(defect: Defect, cell: String) -> Error {
+    match defect {
+        Defect::Open => Error::input(format!("the faces of {cell} do not close round it")).help("the file is damaged, or its parts are of different meshes: export it again"),
+        Defect::Flat => Error::input(format!("{cell} has a face with no area")).help("mesh that region again, with smaller cells or with smoothing"),
+        Defect::TooLarge => Error::input(format!(
+            "{cell} passes the limits of {MOST_FACE_CORNERS} corners to a face, and {MOST_PARTS} corners or facets to a cell"
+        ))
+        .help("split that cell, or mesh its region again"),
+    }
+}

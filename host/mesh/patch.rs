@@ -1,0 +1,238 @@
+//! A face that may be curved: its straight form, plus a displacement of degree four.
+//!
+//! Along an edge, with `t` from 0 to 1, that is `t (1 - t)` times a quadratic in `2 t - 1`. Across the
+//! face the edges' displacements are blended (Gordon and Hall 1973), and a bubble is added.
+
+use std::array::from_fn;
+
+use eider_core::geometry::{FaceGeometry, FacePoint};
+use eider_core::math::{Vector, add, add_scaled, cross, scale, subtract};
+
+use super::CellView;
+use super::gauss::face_rule;
+
+/// Gauss points a direction that integrate a patch's share of a volume exactly.
+pub(super) const CURVED_POINTS: usize = 6;
+const ZERO: Vector = [0.0; 3];
+
+pub(super) type EdgeTerms = [Vector; 3];
+
+/// The terms of an edge with these displacements at a quarter, a half and three quarters of the way.
+pub(super) fn edge_terms([first, middle, last]: [Vector; 3]) -> EdgeTerms {
+    let [first, middle, last] = [
+        scale(16.0 / 3.0, first),
+        scale(4.0, middle),
+        scale(16.0 / 3.0, last),
+    ];
+    [
+        middle,
+        subtract(last, first),
+        add_scaled(scale(2.0, add(first, last)), -4.0, middle),
+    ]
+}
+
+/// The same edge from its other end.
+pub(super) fn reversed([even, odd, square]: EdgeTerms) -> EdgeTerms {
+    [even, scale(-1.0, odd), square]
+}
+
+/// At the point where the edge's two ends have these shares.
+#[inline]
+fn along_edge(terms: &[Vector], from: f64, to: f64) -> Vector {
+    let place = to - from;
+    scale(
+        from * to,
+        add_scaled(terms[0], place, add_scaled(terms[1], place, terms[2])),
+    )
+}
+
+/// The point that is `i` quarters of the way from a face's first corner to its second, and `j` to its last.
+pub(super) fn lattice_point(corner_count: usize, [i, j]: [usize; 2]) -> FacePoint {
+    let middle = if corner_count == 3 { 1.0 / 3.0 } else { 0.5 };
+    let v = if corner_count > 2 {
+        j as f64 / 4.0 - middle
+    } else {
+        0.0
+    };
+    FacePoint {
+        u: i as f64 / 4.0 - middle,
+        v,
+        weight: 0.0,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Patch {
+    pub straight: FaceGeometry,
+    /// From each corner to the next.
+    pub(super) edges: [EdgeTerms; 4],
+    pub(super) bubble: [Vector; 9],
+    pub is_curved: bool,
+}
+
+impl Patch {
+    pub(super) fn flat(straight: FaceGeometry) -> Self {
+        Self {
+            straight,
+            edges: [[ZERO; 3]; 4],
+            bubble: [ZERO; 9],
+            is_curved: false,
+        }
+    }
+
+    pub fn new(cell: CellView, face: usize, nodes: &[Vector]) -> Self {
+        let (mut patch, corners) = (Self::flat(cell.straight_face(face, nodes)), cell.face(face));
+        for bulge in cell.bulges() {
+            let ends = bulge.outline.corners();
+            if ends.len() > 2 && ends == corners {
+                (patch.bubble, patch.is_curved) = (bulge.terms, true);
+            }
+            for edge in 0..edge_count(corners.len()) {
+                let (from, to) = (corners[edge], corners[(edge + 1) % corners.len()]);
+                let terms = from_fn(|term| bulge.terms[term]);
+                if ends == [from, to] || ends == [to, from] {
+                    patch.edges[edge] = if ends[0] == from {
+                        terms
+                    } else {
+                        reversed(terms)
+                    };
+                    patch.is_curved = true;
+                }
+            }
+        }
+        patch
+    }
+
+    pub(super) fn displacement(&self, FacePoint { u, v, .. }: FacePoint) -> Vector {
+        match self.straight.corner_count {
+            2 => along_edge(&self.edges[0], 0.5 - u, 0.5 + u),
+            3 => {
+                let shares = [1.0 / 3.0 - u - v, 1.0 / 3.0 + u, 1.0 / 3.0 + v];
+                let inner: f64 = shares.iter().product();
+                (0..3).fold(ZERO, |sum, corner| {
+                    let edge = along_edge(
+                        &self.edges[corner],
+                        shares[corner],
+                        shares[(corner + 1) % 3],
+                    );
+                    add_scaled(add(sum, edge), inner * shares[corner], self.bubble[corner])
+                })
+            }
+            _ => {
+                let [left, right, low, high] = [0.5 - u, 0.5 + u, 0.5 - v, 0.5 + v];
+                let blends = [
+                    (low, left, right),
+                    (right, low, high),
+                    (high, right, left),
+                    (left, high, low),
+                ];
+                let rows: [_; 3] = from_fn(|row| along_edge(&self.bubble[3 * row..], left, right));
+                let edges = self.edges.iter().zip(blends);
+                edges.fold(
+                    along_edge(&rows, low, high),
+                    |sum, (terms, (share, from, to))| {
+                        add_scaled(sum, share, along_edge(terms, from, to))
+                    },
+                )
+            }
+        }
+    }
+
+    /// Sets the bubble so that the inner points of the [lattice](lattice_point) have these displacements.
+    pub(super) fn fit_bubble(&mut self, wanted: impl Fn(&Self, [usize; 2]) -> Vector) {
+        self.bubble = [ZERO; 9];
+        let count = self.straight.corner_count;
+        let lack = |at: [usize; 2]| {
+            subtract(
+                wanted(self, at),
+                self.displacement(lattice_point(count, at)),
+            )
+        };
+        if count == 3 {
+            let lacks = [[1, 1], [2, 1], [1, 2]].map(|at| scale(32.0, lack(at)));
+            let sum = lacks.into_iter().fold(ZERO, add);
+            self.bubble[..3].copy_from_slice(&lacks.map(|own| subtract(scale(4.0, own), sum)));
+        } else if count == 4 {
+            let rows = [1, 2, 3].map(|j| edge_terms([1, 2, 3].map(|i| lack([i, j]))));
+            let columns = [0, 1, 2].map(|term| edge_terms(rows.map(|row| row[term])));
+            self.bubble = from_fn(|term| columns[term % 3][term / 3]);
+        }
+    }
+
+    /// Where a point lies, from the straight face's centre, and the area vector that the face would
+    /// have if it were all as it is there.
+    pub fn at(&self, point: FacePoint) -> (Vector, Vector) {
+        let (straight, count) = (&self.straight, self.straight.corner_count);
+        if !self.is_curved {
+            let [along_u, along_v] = straight.area_slopes();
+            return (
+                straight.offset(point),
+                add_scaled(
+                    add_scaled(straight.area, point.u, along_u),
+                    point.v,
+                    along_v,
+                ),
+            );
+        }
+        let offset = |[du, dv]: [f64; 2]| {
+            let point = FacePoint {
+                u: point.u + du,
+                v: point.v + dv,
+                ..point
+            };
+            add(straight.offset(point), self.displacement(point))
+        };
+        // Five points differentiate a quartic exactly.
+        let slope = |way: [f64; 2]| {
+            let change = |step: f64| subtract(offset(scale(step, way)), offset(scale(-step, way)));
+            scale(1.0 / 3.0, subtract(scale(8.0, change(0.25)), change(0.5)))
+        };
+        let by_u = slope([1.0, 0.0]);
+        let area = match count {
+            2 => [by_u[1], -by_u[0], 0.0],
+            _ => scale(
+                if count == 3 { 0.5 } else { 1.0 },
+                cross(by_u, slope([0.0, 1.0])),
+            ),
+        };
+        (offset([0.0; 2]), area)
+    }
+
+    /// The offsets and the shares of the area vector at the points of a Gauss rule.
+    pub fn points(&self, per_direction: usize) -> impl Iterator<Item = (Vector, Vector)> + use<> {
+        let patch = *self;
+        face_rule(self.straight.corner_count, per_direction).map(move |point| {
+            let (offset, area) = patch.at(point);
+            (offset, scale(point.weight, area))
+        })
+    }
+
+    /// Those of a rule that leaves no error in a curved face's area or volume.
+    pub fn exact_points(&self) -> impl Iterator<Item = (Vector, Vector)> + use<> {
+        self.points(CURVED_POINTS)
+    }
+
+    /// The straight face, with the centre and the area vector of the true one.
+    pub fn geometry(&self) -> FaceGeometry {
+        let mut geometry = self.straight;
+        if self.is_curved {
+            let points = face_rule(geometry.corner_count, 4);
+            let (mut shift, mut area) = (ZERO, ZERO);
+            for point in points {
+                shift = add_scaled(shift, point.weight, self.displacement(point));
+                area = add_scaled(area, point.weight, self.at(point).1);
+            }
+            (geometry.centre, geometry.area) = (add(geometry.centre, shift), area);
+        }
+        geometry
+    }
+}
+
+/// A face in 2D is one edge.
+pub(super) fn edge_count(corner_count: usize) -> usize {
+    if corner_count > 2 {
+        corner_count
+    } else {
+        corner_count - 1
+    }
+}
