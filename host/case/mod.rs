@@ -86,6 +86,15 @@ impl Case {
         self.check(None, Some(dimension))
     }
 
+    /// That of the viscous terms, or 2 if there are none.
+    pub fn viscous_order(&self) -> usize {
+        if self.is_viscous() {
+            self.scheme.viscous_order
+        } else {
+            2
+        }
+    }
+
     /// At second order, facets cost no accuracy.
     pub fn has_curved_boundaries(&self) -> bool {
         self.order() > 2

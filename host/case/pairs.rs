@@ -43,6 +43,9 @@ const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
     (DOUBLE_FLUX, ONE_GAS, "it is for mixtures: give gas.mechanism, or remove double_flux"),
     (THICKENED_FLAME, ONE_GAS, "a flame needs gas.mechanism"),
     (SINGLE_TABLES, NOT_TENO, "only TENO has large tables: remove tables"),
+    (FOURTH_ORDER_VISCOSITY, BELOW_FOURTH_ORDER, "its gradients are those of the reconstruction: use teno4 or above, or remove viscous_order"),
+    (FOURTH_ORDER_VISCOSITY, RANS, "a model's eddy viscosity is of second order: remove viscous_order"),
+    (FOURTH_ORDER_VISCOSITY, MIXTURE, "a mixture diffuses at second order: remove viscous_order"),
 ];
 
 struct Feature {
@@ -217,6 +220,18 @@ const IMPLICIT: Feature = Feature {
 const RANS: Feature = Feature {
     name: "[rans]",
     find: |facts| facts.key("rans", facts.case.rans.is_some()),
+};
+const FOURTH_ORDER_VISCOSITY: Feature = Feature {
+    name: "scheme.viscous_order = 4",
+    find: |facts| facts.key("scheme.viscous_order", facts.case.viscous_order() == 4),
+};
+const BELOW_FOURTH_ORDER: Feature = Feature {
+    name: "a reconstruction below fourth order",
+    find: |facts| facts.key("scheme.reconstruction", facts.case.order() < 4),
+};
+const MIXTURE: Feature = Feature {
+    name: "gas.mechanism",
+    find: |facts| facts.key("gas.mechanism", facts.case.mixture.is_some()),
 };
 const SURFACES: Feature = Feature {
     name: "output.surfaces",

@@ -1,5 +1,6 @@
 //! Gives each open face the first `[[boundary]]` entry that matches it.
 
+use eider_flow::boundary::Properties;
 use rustc_hash::FxHashMap;
 
 use super::inlets;
@@ -98,16 +99,16 @@ impl Conditions {
 
     /// Tells whether the fits beside a boundary face are to do without images.
     pub fn transparency(&self, case: &Case) -> impl Fn(u32) -> bool + Sync {
+        // An image of a given state or of a wall's velocity is right only to first or second order.
+        let has_no_image = |properties: Properties| {
+            properties.is_transparent
+                || properties.brings_gas() && case.order() > 2
+                || properties.is_no_slip && case.viscous_order() == 4
+        };
         let of_entries: Vec<_> = case
             .boundaries
             .iter()
-            .map(|entry| {
-                let properties = entry.condition.kind.properties();
-                properties.is_transparent
-                    || case.order() > 2
-                        && (properties.brings_gas() && crate::tables::knobs()[6] > 0.0
-                            || properties.is_no_slip && case.scheme.viscous_order == 4)
-            })
+            .map(|entry| has_no_image(entry.condition.kind.properties()))
             .collect();
         move |face| of_entries[self.entry(face)]
     }

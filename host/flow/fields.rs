@@ -7,6 +7,7 @@ use eider_flow::mixture::{Mixture, double_flux};
 use eider_flow::scalars::slopes::slope_rows;
 use eider_flow::turbulence::AtBoundary;
 use eider_flow::viscous::ViscousStates;
+use eider_flow::viscous_order::side_rows;
 use eider_layout::arrays::States;
 use eider_layout::mixture::row;
 use eider_layout::selection::Troubled;
@@ -25,6 +26,7 @@ pub const FAILED_IN: &str = "failed_in";
 pub const FLUXES: &str = "fluxes";
 pub const FACE_STATES: &str = "face_states";
 pub const VISCOUS_STATES: &str = "viscous_states";
+pub const SIDE_FLUXES: &str = "side_fluxes";
 pub const SHOCKED: &str = "shocked";
 pub const PRESSURE_RATIOS: &str = "pressure_ratios";
 pub const CELLS_IN_SHOCK: &str = "cells_in_shock";
@@ -69,6 +71,7 @@ pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
         Some(numbers(VISCOUS_STATES, ReconstructedCells, viscous).laid_out(Layout::Pairs, 1)),
         Some(FieldSpec::new::<f32>(PRESSURE_RATIOS, BatchSlots, 1)),
         Some(numbers(PRESCRIBED, BoundaryPoints, MAX_VARIABLES)),
+        numbers(SIDE_FLUXES, Faces, 2 * side_rows(dimension)).only_if(case.viscous_order() == 4),
         FieldSpec::new::<u8>(SHOCKED, ReconstructedCells, 1).only_if(case.scheme.flux == Flux::Hybrid),
         FieldSpec::new::<u32>(CELLS_IN_SHOCK, ReconstructedCells, 1).only_if(!is_mixture),
         FieldSpec::new::<Troubled>(TROUBLED, BatchSlots, 1).only_if(order > GRADIENT_ORDER),

@@ -12,7 +12,7 @@ use eider_layout::state::State;
 
 use super::fields::{
     ACOUSTICS, CELLS_IN_SHOCK, FACE_STATES, FLUXES, LOCAL_STEPS, MIXTURE, PRESCRIBED,
-    PRESSURE_RATIOS, SHOCKED, STATE, VARIANCES, VISCOUS_STATES,
+    PRESSURE_RATIOS, SHOCKED, SIDE_FLUXES, STATE, VARIANCES, VISCOUS_STATES,
 };
 use crate::backend::{Arguments, Bind, Launch, Slice, arguments};
 use crate::case::Case;
@@ -71,6 +71,7 @@ impl StageArguments {
                 acoustics: fields.array(ACOUSTICS)
             }),
             fluxes: fields.array(FLUXES),
+            side_fluxes: fields.array(SIDE_FLUXES),
             viscous_states: arguments!(ViscousStates {
                 pairs: fields.array(VISCOUS_STATES),
                 cells: fields.stride(VISCOUS_STATES)

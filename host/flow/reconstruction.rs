@@ -202,6 +202,21 @@ impl Reconstruction {
         Some(self.fit("history", kernel, at, tables, 0..self.batches))
     }
 
+    /// For viscous terms of fourth order.
+    pub fn side_fluxes(&self, at: &StageArguments) -> Option<Launch> {
+        let tables = self
+            .teno_tables
+            .as_ref()
+            .filter(|_| self.case.viscous_order() == 4)?;
+        Some(self.fit(
+            "fluxes",
+            kernels::side_fluxes(self.dimension),
+            at,
+            tables,
+            0..self.batches,
+        ))
+    }
+
     fn teno(
         &self,
         at: &StageArguments,

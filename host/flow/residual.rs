@@ -1,5 +1,6 @@
 //! The launches that find the residual of a stage's input, and hand it to a sink.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use eider_core::fields::Fields;
@@ -8,6 +9,7 @@ use eider_flow::boundary::points::{BoundaryPoint, PrescribeArguments};
 use eider_flow::face_flux::FluxArguments;
 use eider_flow::kernels;
 use eider_flow::residual::StoreArguments;
+use eider_flow::viscous_order::CorrectionArguments;
 
 use super::costs::Costs;
 use super::faces::FaceCounts;
@@ -75,6 +77,7 @@ impl Residual {
         let mut launches = Vec::from_iter(self.boundaries_vary().then(check));
         launches.extend(reconstruction.troubled(sensing));
         launches.extend(self.fluxes(at));
+        launches.extend(self.viscous_corrections(at, 0..self.faces.with_flux));
         work.extend(launches.into_iter().map(Work::from));
         work.extend(self.seam.iter().flat_map(|seam| seam.work(at, Vec::new())));
         work.push(self.gather(at, sink).into());
@@ -116,7 +119,33 @@ impl Residual {
         launches.extend(reconstruction.smooth(at, &zones.outer));
         launches.extend(reconstruction.troubled(at));
         launches.push(self.boundary_flux(at));
+        launches.extend(self.viscous_corrections(at, 0..0));
         launches
+    }
+
+    /// Those of some interior faces, and of all on the boundary.
+    fn viscous_corrections(&self, at: &StageArguments, interior: Range<usize>) -> Vec<Launch> {
+        let Some(sides) = self.reconstruction.side_fluxes(at) else {
+            return Vec::new();
+        };
+        let correct = |faces: Range<usize>| {
+            let arguments = arguments!(CorrectionArguments {
+                flow: at.flow,
+                first_face: faces.start,
+                faces: faces.len()
+            });
+            launch(
+                "fluxes",
+                kernels::correct_diffusion(self.dimension),
+                &arguments,
+                faces.len(),
+            )
+        };
+        vec![
+            sides,
+            correct(interior),
+            correct(self.faces.all - self.faces.boundary..self.faces.all),
+        ]
     }
 
     fn boundaries_vary(&self) -> bool {

@@ -47,7 +47,7 @@ fn the_number_of_troubled_rounds_does_not_change_the_bits() {
 #[test]
 fn a_case_that_cannot_fit_is_told_what_would() {
     let (case, device) = (quadrants(), Device::cpu(&World::alone()));
-    let mesh = mesh::load(&case.mesh).unwrap();
+    let mesh = mesh::load(&case.mesh, false).unwrap();
     let check = |times_the_memory: f64| {
         let weight_bytes = (times_the_memory * device.capacity() as f64) as usize;
         let forecast = Forecast {

@@ -207,8 +207,11 @@ mod tests {
 
     fn distances(mesh: &str, is_wall: impl Fn(Vector) -> bool) -> Vec<(Vector, f64)> {
         let text = format!("mesh = {{ {mesh} }}\ninitial = {{ p = 1, T = 1 }}\ntime.steps = 1");
-        let mesh =
-            crate::mesh::load(&case::parse(&text, "case", "".as_ref(), &[]).unwrap().mesh).unwrap();
+        let mesh = crate::mesh::load(
+            &case::parse(&text, "case", "".as_ref(), &[]).unwrap().mesh,
+            false,
+        )
+        .unwrap();
         let open = mesh
             .boundaries
             .iter()

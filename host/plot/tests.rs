@@ -26,7 +26,7 @@ fn solid(shape: &str, jitter: f64) -> String {
 fn load(keys: &str) -> (Case, Mesh) {
     let text = format!("mesh = {{ {keys} }}\ninitial = {{ rho = 1, p = 1 }}\ntime.steps = 0");
     let case = crate::case::parse(&text, "box.toml", Path::new(""), &[]).unwrap();
-    let mesh = mesh::load(&case.mesh).unwrap();
+    let mesh = mesh::load(&case.mesh, false).unwrap();
     (case, mesh)
 }
 

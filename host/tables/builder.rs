@@ -42,7 +42,6 @@ impl Plan {
                 degree: order - 1,
                 is_axisymmetric: false,
                 most_given_points: 0,
-                knobs: super::knobs(),
             },
             precision: Precision::Double,
             sharing: Sharing::Tensor,

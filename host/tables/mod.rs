@@ -116,7 +116,6 @@ impl Wanted<'_> {
                 degree,
                 is_axisymmetric: self.is_axisymmetric,
                 most_given_points: 0,
-                knobs: knobs(),
             },
             precision: Precision::Double,
             // Only TENO gains enough from batches of one table to leave the curve's order for them.
@@ -378,18 +377,4 @@ fn count(builder: &Builder, owned: usize, order: usize) -> (TableCounts, Vec<Low
         }
     }
     (counts, lowered)
-}
-
-pub fn knobs() -> [f64; 8] {
-    let mut k = [2.0, 1.6, 3.0, 3.0, 0.0, 0.0, 1.0, 0.0];
-    for (i, v) in std::env::var("K")
-        .unwrap_or_default()
-        .split(',')
-        .enumerate()
-    {
-        if let Ok(v) = v.parse() {
-            k[i] = v;
-        }
-    }
-    k
 }

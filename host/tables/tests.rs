@@ -18,6 +18,7 @@ fn jittered(keys: &str) -> Mesh {
         &case::parse(text, "test", Path::new(""), &[settings])
             .unwrap()
             .mesh,
+        false,
     )
     .unwrap()
 }
@@ -150,6 +151,7 @@ fn too_few_places_for_images_cost_only_time() {
             &node_cells,
             Planes::new(&mesh, &|_| false, Vec::new()),
             geometry::frames(&mesh),
+            wanted.reconstruction(&mesh, &device).recipe,
             &device,
         )
         .unwrap();

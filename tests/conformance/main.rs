@@ -7,6 +7,7 @@ mod manual;
 mod meshes;
 mod mhd;
 mod naca0012;
+mod other_formats;
 mod perf;
 mod python;
 #[expect(dead_code, reason = "the flow tests use the rest")]

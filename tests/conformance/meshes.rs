@@ -7,7 +7,7 @@ use std::{env, fs};
 use serde_json::{Map, Value};
 
 /// The report's keys that `expected.json` has too, each with its relative tolerance.
-const KEYS: [(&str, f64); 10] = [
+pub const KEYS: [(&str, f64); 10] = [
     ("dimension", 0.0),
     ("cells", 0.0),
     ("corner_nodes", 0.0),
@@ -20,7 +20,7 @@ const KEYS: [(&str, f64); 10] = [
     ("untagged_boundary", 1e-9),
 ];
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     let beside = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
     let shared = env::var_os("EIDER_SHARED").map_or_else(beside, PathBuf::from);
     let folder = shared.join("meshes");
@@ -43,14 +43,14 @@ fn check(file: &str) -> Output {
     command.output().unwrap()
 }
 
-fn report(file: &str) -> Value {
+pub fn report(file: &str) -> Value {
     let output = check(file);
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success(), "{file}: {errors}");
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
-fn agrees(found: &Value, expected: &Value, tolerance: f64) -> bool {
+pub fn agrees(found: &Value, expected: &Value, tolerance: f64) -> bool {
     match (found, expected) {
         (Value::Number(found), Value::Number(expected)) => {
             let [found, expected] = [found, expected].map(|number| number.as_f64().unwrap());

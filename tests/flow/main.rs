@@ -11,6 +11,7 @@ mod compositions;
 mod conservation;
 mod convergence;
 mod couette;
+mod curved_walls;
 mod diffusion;
 mod double_mach;
 mod eddies;
@@ -33,6 +34,7 @@ mod monitors;
 mod open_boundaries;
 mod output_times;
 mod pairs;
+mod polytopes;
 #[cfg(feature = "mpi")]
 mod ranks;
 mod reacting;

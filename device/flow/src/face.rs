@@ -235,7 +235,14 @@ impl<'a, const D: usize> Face<'a, D> {
                 self.means.get::<D>(right as usize),
             )
         };
-        let point = self.rule.point(index);
+        self.move_to(index);
+        [left, right]
+    }
+
+    /// Finds a point's normal and its share of the area.
+    #[inline(always)]
+    pub fn move_to(&mut self, index: usize) {
+        let (faces, point) = (&self.flow.mesh.faces, self.rule.point(index));
         if self.is_curved {
             (self.normal, self.size) = normalised(faces.curved_area(self.index, index));
         } else if D > 1 && self.points[0].is(FaceFlag::Warped) {
@@ -248,7 +255,6 @@ impl<'a, const D: usize> Face<'a, D> {
             (self.normal, self.size) = normalised(area);
         }
         self.point_area = point.weight * self.size;
-        [left, right]
     }
 
     #[inline(always)]

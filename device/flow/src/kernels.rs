@@ -23,6 +23,7 @@ use crate::time_step::{self as step_size, StepArguments};
 use crate::totals::{self, TotalArguments};
 use crate::turbulence::closure;
 use crate::turbulence::inflow::{self, StartArguments};
+use crate::viscous_order::{self, CorrectionArguments};
 use crate::{Flow, scalars, update as stage};
 
 const THREADS: TeamShape = TeamShape::THREADS.narrow();
@@ -80,6 +81,8 @@ eider_core::kernels! {
         check_boundaries(PrescribeArguments) = checks::check_boundaries::<D>, THREADS;
         special_flux(FluxArguments) = face_flux::special_flux::<D>, TeamShape::THREADS.with_registers(168);
         boundary_flux(FluxArguments) = boundary::flux::boundary_flux::<D>, THREADS;
+        side_fluxes(GradientArguments) = viscous_order::side_fluxes::<D>, TeamShape::THREADS;
+        correct_diffusion(CorrectionArguments) = viscous_order::correct_diffusion::<D>, THREADS;
         update(Flow) = stage::update::<D, true>, THREADS.with_registers(80);
         general_update(Flow) = stage::update::<D, false>, THREADS;
         store_residual(StoreArguments) = residual::store_residual::<D>, THREADS;

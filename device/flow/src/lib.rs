@@ -31,6 +31,7 @@ pub mod totals;
 pub mod turbulence;
 mod update;
 pub mod viscous;
+pub mod viscous_order;
 
 use eider_core::clock::Clock;
 use eider_core::gas::Conserved;
@@ -70,6 +71,8 @@ pub struct Flow {
     /// variable, then for each species, then for each scalar.
     pub fluxes: View<f64>,
     pub viscous_states: ViscousStates,
+    /// By side, row and face, if the viscous terms are of fourth order.
+    pub side_fluxes: View<f64>,
     /// Whether the hybrid flux takes each cell to be in a shock.
     pub shocked: View<u8>,
     /// Each cell's stable step, if the run is steady.

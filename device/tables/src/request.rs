@@ -11,6 +11,10 @@ use crate::search::Pool;
 /// A first layer of tetrahedra is far more than a gradient needs.
 const GRADIENT_POOL: usize = 32;
 
+/// The highest degree beside a boundary with no mirror, and the least strength of its safeguard.
+const ONE_SIDED_DEGREE: usize = 3;
+const ONE_SIDED_STRENGTH: f32 = 1.0;
+
 /// The cells that a sector should have.
 #[inline(always)]
 pub(super) const fn sector_size(dimension: usize) -> usize {
@@ -29,7 +33,6 @@ pub struct Recipe {
     pub is_axisymmetric: bool,
     /// The most points that the host gives any cell.
     pub most_given_points: usize,
-    pub knobs: [f64; 8],
 }
 
 impl Recipe {
@@ -55,18 +58,21 @@ impl Request {
             1
         } else if pool.is_near_bend {
             // There is no mirror, so the stencil lies to one side.
-            (if pool
-                .roughness
-                .is_within(self.recipe.knobs[0], self.recipe.knobs[1])
-            {
-                self.recipe.knobs[2] as usize
+            let most = if pool.roughness.allows_one_sided_cubic(self.is_box()) {
+                ONE_SIDED_DEGREE
             } else {
                 SECTOR_DEGREE
-            })
-            .min(self.recipe.order - 1)
+            };
+            most.min(self.recipe.order - 1)
         } else {
             self.recipe.degree
         }
+    }
+
+    /// Sound between walls would grow under such a fit, but for a wide stencil, flat weights and the safeguard.
+    #[inline(always)]
+    fn is_one_sided_cubic(&self, pool: &Pool) -> bool {
+        pool.is_near_bend && self.degree(pool) == ONE_SIDED_DEGREE
     }
 
     /// The least size of the central stencil. Two cells to a coefficient leave growing modes at
@@ -76,13 +82,9 @@ impl Request {
         let is_low = pool.is_some_and(|pool| {
             pool.is_by_rings && self.degree(pool) == 2 || pool.roughness.is_bent()
         });
-        if let Some(pool) = pool
-            && pool.is_near_bend
-            && self.degree(pool) > 2
-        {
-            return self.recipe.knobs[3] as usize;
-        }
-        if is_low || self.recipe.degree == 5 && self.shape.is_pointed() {
+        if pool.is_some_and(|pool| self.is_one_sided_cubic(pool)) {
+            4
+        } else if is_low || self.recipe.degree == 5 && self.shape.is_pointed() {
             3
         } else {
             2
@@ -94,11 +96,8 @@ impl Request {
     #[inline(always)]
     pub fn nearest_squared(&self, pool: &Pool) -> f64 {
         let is_lattice = self.is_box() && pool.roughness.is_mild() && !pool.roughness.is_mixed();
-        if pool.is_near_bend && self.degree(pool) > 2 && self.recipe.knobs[4] > 0.0 {
-            return self.recipe.knobs[4];
-        }
         match self.recipe.degree {
-            _ if pool.is_by_rings && !is_lattice => 4.0,
+            _ if pool.is_by_rings && !is_lattice || self.is_one_sided_cubic(pool) => 4.0,
             _ if self.recipe.is_for_gradients() || !self.shape.is_pointed() => 1.0,
             5 => 12.0,
             _ => 3.0,
@@ -122,11 +121,9 @@ impl Request {
         let needed = pool
             .roughness
             .safeguard(pool.is_near_bend, self.sizes_scatter());
-        let needed = if pool.is_near_bend && self.degree(pool) > 2 {
-            needed.max(self.recipe.knobs[5] as f32)
-        } else {
-            needed
-        };
+        if self.is_one_sided_cubic(pool) {
+            return needed.max(ONE_SIDED_STRENGTH);
+        }
         // Among irregular triangles, degree 5 is at the edge of stability on any mesh.
         if self.recipe.degree == 5 && self.shape == Shape::Triangle {
             needed.max(LEAST_STRENGTH)
@@ -162,7 +159,6 @@ pub fn most_searched(dimension: usize, order: usize) -> usize {
             degree: order - 1,
             is_axisymmetric: false,
             most_given_points: 0,
-            knobs: [0.0; 8],
         },
         shape: Shape::Tetrahedron,
         attempt: ATTEMPTS - 1,

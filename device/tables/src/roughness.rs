@@ -22,6 +22,8 @@ const MOST_DISTORTION: f64 = 2.2;
 const MOST_SIZE_RATIO_OF_BOXES: f64 = 3.0;
 /// The same, where pyramids and the tetrahedra between them cut like blocks into unlike shares.
 const MOST_SIZE_RATIO_BESIDE_PYRAMIDS: f64 = 10.0;
+/// Among quadrilaterals and hexahedra that grow faster, a cubic fit to one side has growing modes.
+const MOST_SIZE_RATIO_FOR_CUBIC: f64 = 1.5;
 /// Beyond this, layers are bent so far that entropy and shear would grow along them in a flow,
 /// unless the fit is wide and the safeguard at its strongest.
 const BENT_DISTORTION: f64 = 4.0;
@@ -98,9 +100,11 @@ impl Roughness {
         self.distortion > BENT_DISTORTION
     }
 
-    pub fn is_within(self, a: f64, b: f64) -> bool {
-        self.size_ratio <= a && self.distortion <= b
+    #[inline(always)]
+    pub fn allows_one_sided_cubic(self, is_box: bool) -> bool {
+        !is_box || self.size_ratio <= MOST_SIZE_RATIO_FOR_CUBIC && self.is_mild()
     }
+
     #[inline(always)]
     pub fn is_mixed(self) -> bool {
         self.shapes.count_ones() > 1

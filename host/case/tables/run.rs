@@ -82,7 +82,7 @@ pub fn scheme(mut table: Section, rans: Option<Rans>) -> Result<Scheme> {
         low_mach: table.or("low_mach", true).flag()?,
         tables: table.or("tables", "f64").choice(PRECISIONS)?,
         double_flux: table.or("double_flux", false).flag()?,
-        viscous_order: table.or("viscous_order", 2).count(2)? as usize,
+        viscous_order: viscous_order(&table.or("viscous_order", 2))?,
     })
 }
 
@@ -266,4 +266,13 @@ pub fn check_dimension(output: &Output, dimension: usize) -> Result<()> {
 pub(super) fn point(setting: &Setting) -> Result<Vector> {
     let coordinates = setting.list(1..=3, |item| item.number(Range::Any))?;
     Ok([0, 1, 2].map(|axis| coordinates.get(axis).copied().unwrap_or(0.0)))
+}
+
+fn viscous_order(setting: &Setting) -> Result<usize> {
+    match setting.count(0)? {
+        order @ (2 | 4) => Ok(order as usize),
+        _ => Err(setting
+            .must_be("2 or 4")
+            .help("use 4 with teno4 and above, where the viscous terms decide the error")),
+    }
 }

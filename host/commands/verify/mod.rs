@@ -1,6 +1,7 @@
 //! `eider verify`: checks that nothing but the case decides the bits of a result.
 
 mod chemistry;
+mod honeycomb;
 mod hpcg;
 mod tables;
 
@@ -19,6 +20,7 @@ use crate::ranks::World;
 use crate::simulation::solver_for;
 use crate::solver::observe;
 use crate::tables::Sharing;
+use honeycomb::Honeycomb;
 
 const CASE: &str = include_str!("gas.toml");
 const MIXTURE: &str = include_str!("mixture.toml");
@@ -79,6 +81,8 @@ const FEATURES: &[(&str, &[usize], &[&str])] = &[
     ("axisymmetric teno", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.reconstruction=teno5"]),
     ("graded", &[1, 2, 3], &["scheme.reconstruction=teno5", "define.graded=(9^x - 1)/8"]),
     ("graded roe", &[1, 2, 3], &["scheme.reconstruction=teno3", "scheme.flux=roe", "define.graded=(9^x - 1)/8"]),
+    ("viscous order 4", &[1, 2, 3], &[VISCOUS, "scheme.reconstruction=teno4", "scheme.viscous_order=4", "boundary.3.type=wall", "output.surfaces=x_max"]),
+    ("curved rings", &[2], &[VISCOUS, "scheme.reconstruction=teno5", "scheme.viscous_order=4", "mesh.axisymmetric=true", "define.graded=x + 0.1*y*y"]),
     ("scalars", &[1, 2, 3], &[VISCOUS, "gas.scalars=[dye, ink]", "initial.dye=x < 0.4", "boundary.0.ink=1 + t", "boundary.1.type=outlet", "boundary.1.p=30"]),
     ("steady scalar", &[2], &[STEADY, EXPLICIT, "boundary=[{ on = '*', type = 'slip' }]", "gas.scalars=[dye]", "initial.dye=x"]),
     ("implicit", &[1, 2, 3], &[STEADY, FEW_STEPS, "boundary.0.rho=1", "scheme.reconstruction=teno3", "output.surfaces=x_max"]),
@@ -113,9 +117,67 @@ const MIXTURES: &[(&str, &[&str])] = &[
     ]),
 ];
 
-/// The name, the text and the `--set` arguments of every case.
-fn cases() -> Vec<(String, &'static str, Vec<String>)> {
+/// They run on polytopes, and on a curved periodic sector.
+#[rustfmt::skip]
+const ON_OTHER_MESHES: &[(&str, &str, &[&str])] = &[
+    ("teno4", CASE, &[VISCOUS, "scheme.reconstruction=teno4", "scheme.viscous_order=4"]),
+    ("implicit sst", CASE, &[STEADY, FEW_STEPS, "boundary.0.rho=1", "gas.viscosity=1e-4", "rans.model=sst", "boundary.3.type=wall"]),
+    ("mixture", MIXTURE, &["scheme.reconstruction=teno3", "chemistry.enabled=false"]),
+];
+
+/// Their names, dimensions and `[mesh]` tables. Files go into the folder.
+fn other_meshes(folder: &Path) -> std::io::Result<Vec<(&'static str, usize, String)>> {
+    let mut meshes = Vec::new();
+    for counts in [&[13, 7][..], &[7, 3, 2]] {
+        let (path, dimension) = (
+            folder.join(format!("honeycomb-{}.msh", counts.len())),
+            counts.len(),
+        );
+        std::fs::write(
+            &path,
+            Honeycomb::new(counts, |[x, y, z]| {
+                [x, y + 0.2 * (1.0 - y) * x * x, z * (0.5 + 0.1 * x * y)]
+            })
+            .text(),
+        )?;
+        meshes.push((
+            "polytope",
+            dimension,
+            format!(
+                "{{ file = {} }}",
+                toml_edit::Value::from(&*path.to_string_lossy())
+            ),
+        ));
+    }
+    let sector = "{ cells = [5, 6, 2], lower = [0.5, 0, 0], upper = [1.1, 1.2, 0.3], map = ['x*cos(y)', 'x*sin(y)', 'z'], periodic = ['y'] }";
+    meshes.push(("sector", 3, sector.into()));
+    Ok(meshes)
+}
+
+/// A name, a text and `--set` arguments.
+type Trial = (String, &'static str, Vec<String>);
+
+fn cases(folder: &Path) -> Result<Vec<Trial>> {
     let mut cases = Vec::new();
+    for (kind, dimension, mesh) in other_meshes(folder)
+        .map_err(|cause| Error::run(format!("cannot write a mesh: {cause}")).at(folder.display()))?
+    {
+        for &(name, text, keys) in ON_OTHER_MESHES {
+            let common = [
+                format!("mesh={mesh}"),
+                format!("define.dimension={dimension}"),
+                "boundary.2.where=y > 0.7".into(),
+            ];
+            cases.push((
+                format!("{dimension}D {kind:9}{name}"),
+                text,
+                common
+                    .into_iter()
+                    .chain(keys.iter().map(ToString::to_string))
+                    .collect(),
+            ));
+        }
+    }
     for (dimension, kind, mesh) in MESHES {
         let mut add = |text, name: &str, keys: &[&str]| {
             let common = [
@@ -177,7 +239,7 @@ fn cases() -> Vec<(String, &'static str, Vec<String>)> {
             }
         }
     }
-    cases
+    Ok(cases)
 }
 
 /// Everything that a run leaves behind, as bits.
@@ -212,8 +274,10 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         .build()
         .map_err(Error::run)?;
     let (mut failures, mut repeated_steps) = (0, 0);
-    let (divided, mut used) = on_several_ranks(device.is_gpu())?;
-    for ((name, text, overrides), divided) in cases().into_iter().zip(divided) {
+    let folder = tempfile::tempdir().map_err(Error::run)?;
+    let cases = cases(folder.path())?;
+    let (divided, mut used) = on_several_ranks(&cases, device.is_gpu())?;
+    for ((name, text, overrides), divided) in cases.into_iter().zip(divided) {
         let read = || case::parse(text, &name, Path::new(""), &overrides).map(Rc::new);
         let expected = one_thread.install(|| {
             let device = Device::cpu(&World::alone());
@@ -281,7 +345,10 @@ fn kernel_names() -> impl Iterator<Item = &'static str> {
 }
 
 /// Each case's outcome on ranks that are threads and share one device, and the kernels used.
-fn on_several_ranks(on_gpu: bool) -> Result<(Vec<Outcome>, BTreeSet<&'static str>)> {
+fn on_several_ranks(
+    cases: &[Trial],
+    on_gpu: bool,
+) -> Result<(Vec<Outcome>, BTreeSet<&'static str>)> {
     let choice = if on_gpu {
         DeviceChoice::Gpu
     } else {
@@ -294,7 +361,7 @@ fn on_several_ranks(on_gpu: bool) -> Result<(Vec<Outcome>, BTreeSet<&'static str
             let case = case::parse(text, &name, Path::new(""), &overrides)?;
             outcome(&case.into(), &device, Arrays::fastest(&device))
         };
-        let outcomes = cases().into_iter().map(run).collect::<Result<_>>()?;
+        let outcomes = cases.iter().cloned().map(run).collect::<Result<_>>()?;
         Ok((outcomes, device.kernels_used()))
     };
     let mut ranks = World::in_threads(RANKS, |world| world.agree(run_all(world))).into_iter();

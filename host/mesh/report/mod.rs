@@ -157,7 +157,11 @@ impl Surface {
             faces: sides.clone().count(),
             area: sides.map(area).sum(),
             kind: mesh.declared.types.get(&boundary.name).cloned(),
-            neighbour: mesh.declared.partner(&boundary.name).cloned(),
+            neighbour: mesh
+                .declared
+                .partner(&boundary.name)
+                .filter(|_| !mesh.declared.pairs_are_hints)
+                .cloned(),
         }
     }
 }

@@ -67,10 +67,10 @@ fn other_sides_stay_open() {
 fn cells_are_translates_with_x_fastest() {
     let mesh = generate(BoxShape::Tet, &[4, 3, 2], 0.0, &[]).unwrap();
     let step = [0.5, 0.7 / 3.0, 1.2];
-    for (index, cell) in mesh.cells.iter().enumerate() {
+    for (index, cell) in mesh.cells.views().enumerate() {
         let block = [index / 6 % 4, index / 24 % 3, index / 72];
         let shift = [0, 1, 2].map(|axis| block[axis] as f64 * step[axis]);
-        for (&node, &model) in cell.corners().iter().zip(mesh.cells[index % 6].corners()) {
+        for (&node, &model) in cell.corners.iter().zip(mesh.cells.corners(index % 6)) {
             let expected = add(mesh.nodes[model as usize], shift);
             assert!(distance(mesh.nodes[node as usize], expected) < 1e-15);
         }

@@ -128,7 +128,7 @@ fn each_shape_has_its_volume_either_way_round() {
             let mesh = parse(su2(dimension, cell, &points.join(";"))).unwrap();
             assert_sound(&mesh);
             assert_close(mesh.volumes[0], volume);
-            assert_eq!(mesh.nodes.len(), mesh.cells[0].corners().len());
+            assert_eq!(mesh.nodes.len(), mesh.cells.corners(0).len());
         }
     }
 }

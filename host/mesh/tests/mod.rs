@@ -1,19 +1,25 @@
 //! Tests of whole meshes, and what they share.
 
 mod boxes;
+mod curves;
 mod damage;
 mod files;
+mod formats;
 mod hanging;
+#[path = "../../commands/verify/honeycomb.rs"]
+#[expect(clippy::duplicate_mod, reason = "the mesh may not import the commands")]
+mod honeycomb;
 mod parts;
 mod quadrature;
 mod ranks;
 mod reports;
 mod samples;
+mod writers;
 
 use eider_core::math::{add, length};
 
 use super::points::distance;
-use super::{Face, Mesh, Side, Spread, alone, build, file, load, load_part};
+use super::{Face, Mesh, Side, Spread, alone, connect_file, file, load, load_part};
 use crate::case::{BoxSettings, BoxShape, MeshSettings, MeshSource, Partitioner, Periodic};
 use crate::error::Result;
 use crate::ranks::World;
@@ -50,6 +56,8 @@ fn settings(source: MeshSource, periodic: &[Periodic]) -> MeshSettings {
         source,
         periodic: periodic.to_vec(),
         axisymmetric: false,
+        feature_angle: MeshSettings::FEATURE_ANGLE,
+        with_conditions: Vec::new(),
         place: "case.toml:1".to_owned(),
     }
 }
@@ -57,7 +65,7 @@ fn settings(source: MeshSource, periodic: &[Periodic]) -> MeshSettings {
 /// Loads a mesh on one rank, and sees that three make the same of it.
 fn load_from(source: MeshSource, periodic: &[Periodic]) -> Result<Mesh> {
     let settings = settings(source, periodic);
-    let whole = load(&settings);
+    let whole = load(&settings, true);
     parts::check(&whole, 3, Partitioner::MultiJagged, 0, |spread| {
         load_part(&settings, spread)
     });
@@ -70,8 +78,12 @@ fn generate(shape: BoxShape, cells: &[usize], jitter: f64, periodic: &[Periodic]
 
 fn parse_part(bytes: &[u8], spread: Spread) -> Result<Mesh> {
     let part = || {
-        let (elements, groups) = file::parse(spread.world, || Ok(bytes), "sample")?;
-        build::check(elements, groups, spread)?.finish(&[])
+        connect_file(
+            file::parse(spread.world, || Ok(bytes), "sample")?,
+            "sample",
+            None,
+            spread,
+        )
     };
     spread
         .world
@@ -116,12 +128,15 @@ fn boundary_area(mesh: &Mesh, name: &str) -> f64 {
 /// face in a boundary.
 fn assert_sound(mesh: &Mesh) {
     let mut side_count = 0;
-    for (index, cell) in mesh.cells.iter().enumerate() {
+    for (index, cell) in mesh.cells.views().enumerate() {
         assert!(mesh.volumes[index] > 0.0);
-        let measures = mesh.cell_geometry(index).volume_and_centroid();
+        let measures = match cell.detail {
+            Some(_) => mesh.cell_rule(index, 1).volume_and_centroid(),
+            None => mesh.cell_geometry(index).volume_and_centroid(),
+        };
         assert_eq!(measures, (mesh.volumes[index], mesh.centroids[index]));
         let faces = mesh.cell_faces.of(index);
-        assert_eq!(faces.len(), cell.shape.faces().len());
+        assert_eq!(faces.len(), cell.face_count());
         let (mut total, mut scale) = ([0.0; 3], 0.0);
         for (number, &face) in faces.iter().enumerate() {
             let side = Side {

@@ -19,6 +19,7 @@ pub fn check(
             world,
             partitioner,
             reach: &|_| reach,
+            is_curved: true,
         })
     });
     let whole = match whole {
@@ -70,8 +71,8 @@ pub fn check(
 /// The cells at each node and its copies.
 fn cells_around(mesh: &Mesh) -> Vec<Vec<u32>> {
     let mut around = vec![Vec::new(); mesh.nodes.len()];
-    for (cell, index) in mesh.cells.iter().zip(0..) {
-        for twin in cell.corners().iter().flat_map(|&node| mesh.twins(node)) {
+    for (cell, index) in mesh.cells.views().zip(0..) {
+        for twin in cell.corners.iter().flat_map(|&node| mesh.twins(node)) {
             around[twin as usize].push(index);
         }
     }
@@ -90,7 +91,7 @@ fn check_cells(part: &Mesh, whole: &Mesh) {
         );
     }
     let facts = |mesh: &Mesh, cell: usize| {
-        let corners = mesh.cells[cell].corners().iter();
+        let corners = mesh.cells.corners(cell).iter();
         let corners: Vec<_> = corners
             .map(|&node| mesh.global_nodes[node as usize])
             .collect();
@@ -188,7 +189,7 @@ fn check_halo(part: &Mesh, whole: &Mesh, held: &BTreeSet<u32>, around: &[Vec<u32
         let (mut layer, mut count) = (vec![centre], 1);
         while !layer.is_empty() {
             let cells = std::mem::take(&mut layer).into_iter();
-            for &node in cells.flat_map(|cell| whole.cells[cell as usize].corners()) {
+            for &node in cells.flat_map(|cell| whole.cells.corners(cell as usize)) {
                 assert!(
                     is_whole[node as usize],
                     "the halo is too thin round cell {centre}"

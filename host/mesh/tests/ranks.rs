@@ -20,7 +20,7 @@ fn spread(
     partitioner: Partitioner,
     reach: usize,
 ) -> Vec<Mesh> {
-    let whole = Ok(load(settings).unwrap());
+    let whole = Ok(load(settings, true).unwrap());
     parts::check(&whole, ranks, partitioner, reach, |spread| {
         load_part(settings, spread)
     })
@@ -180,9 +180,9 @@ fn as_files(mesh: &Mesh) -> [String; 2] {
     };
     let mut su2 = format!("NDIME= {}\nNELEM= {}\n", mesh.dimension, mesh.cells.len());
     for cell in shuffled(mesh.cells.len()) {
-        su2 += &add(mesh.cells[cell].shape, 1, mesh.cells[cell].corners());
+        su2 += &add(mesh.cells[cell].shape, 1, mesh.cells.corners(cell));
         if cell % 5 == 0 {
-            add(mesh.cells[cell].shape, 2, mesh.cells[cell].corners());
+            add(mesh.cells[cell].shape, 2, mesh.cells.corners(cell));
         }
     }
     write!(su2, "NPOIN= {}\n{points}NMARK= 3\n", 2 * mesh.nodes.len()).unwrap();
@@ -215,7 +215,7 @@ fn as_files(mesh: &Mesh) -> [String; 2] {
 fn parts_of_untidy_files_agree_with_the_whole() {
     let mut layouts = layouts();
     for cells in [&[13, 12][..], &[9, 7, 6], &[5, 4, 1]] {
-        let model = load(&box_of(BoxShape::Mixed, cells, 0.2, 0)).unwrap();
+        let model = load(&box_of(BoxShape::Mixed, cells, 0.2, 0), true).unwrap();
         let pairs = [
             Periodic::Pair("2".into(), "1".into()),
             Periodic::Axis(1),

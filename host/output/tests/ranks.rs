@@ -26,7 +26,7 @@ fn whole_mesh() -> Mesh {
     let keys = ["mesh={ cells = [7, 5, 4], upper = 1, shape = 'mixed', jitter = 0.1 }".into()];
     let text = &case().filled_in;
     let case = crate::case::parse(text, "box.toml", Path::new(""), &keys).unwrap();
-    mesh::load(&case.mesh).unwrap()
+    mesh::load(&case.mesh, false).unwrap()
 }
 
 /// As much of a rank's part as snapshots need, with its nodes numbered backwards.
@@ -70,11 +70,11 @@ fn a_snapshot_has_the_meshs_order_on_any_ranks() {
         let grid = file.group("VTKHDF").unwrap();
         let velocities: Vec<_> = whole.global_ids.iter().flat_map(velocity).collect();
         assert_eq!(numbers(&grid, "CellData/velocity"), velocities);
-        let (nodes, cells) = crate::output::vtkhdf::read_grid(&grid).unwrap();
+        let (nodes, cells) = crate::output::grid::read(&grid).unwrap();
         assert!(nodes == whole.nodes && cells == whole.cells);
         ["NumberOfConnectivityIds", "Offsets"].map(|name| numbers(&grid, name))
     });
-    let corners = whole.cells.iter().map(|cell| cell.corners().len());
+    let corners = whole.cells.views().map(|cell| cell.corners.len());
     assert_eq!(grids[0][0], [corners.sum::<usize>() as f64]);
     assert_eq!(grids[0][1].last(), grids[0][0].last());
     assert!(grids.iter().all(|grid| *grid == grids[0]));

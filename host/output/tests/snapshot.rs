@@ -43,14 +43,13 @@ fn mesh(count: usize) -> Mesh {
             .map(|node| [0, 1, 2].map(|axis| f64::from(node >> axis & 1)))
             .collect(),
         next_twin: Vec::new(),
-        cells: shapes.map(|(shape, nodes)| Cell { shape, nodes }).collect(),
+        cells: shapes
+            .map(|(shape, nodes)| Cell { shape, nodes })
+            .collect::<Vec<_>>()
+            .into(),
         global_ids,
         owned: count,
-        volumes: Vec::new(),
-        centroids: Vec::new(),
-        faces: Vec::new(),
-        cell_faces: Default::default(),
-        boundaries: Vec::new(),
+        ..Mesh::default()
     }
 }
 

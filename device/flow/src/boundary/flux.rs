@@ -2,7 +2,7 @@
 
 use eider_core::clock::Clock;
 use eider_core::gas::{Conserved, Gas, Primitive};
-use eider_core::math::{add_scaled, fma, max, normalised, subtract};
+use eider_core::math::{add_scaled, dot, fma, max, normalised, scale, subtract};
 use eider_core::parallel::{Team, rolled};
 use eider_layout::mixture::row;
 
@@ -135,6 +135,38 @@ pub(crate) struct ViscousFace<const D: usize> {
 }
 
 impl<const D: usize> ViscousFace<D> {
+    /// A point of a face, where a polynomial has this state, and whose cell's centroid is `height` away. The
+    /// state is taken back by that height, so that [`Self::holding`] adds to its gradient only what it misses by.
+    #[inline(always)]
+    pub fn at_point(
+        flow: &Flow,
+        here: Boundary,
+        mut cell: ViscousState<D>,
+        (area, normal): ([f64; D], [f64; D]),
+        height: f64,
+    ) -> Self {
+        let centroid_offset = scale(height, normal);
+        for axis in 0..D {
+            cell.velocity[axis] -= dot(cell.velocity_gradient[axis], centroid_offset);
+        }
+        cell.rt -= dot(cell.rt_gradient, centroid_offset);
+        let mut face = Self {
+            cell,
+            area,
+            normal,
+            given_velocity: [0.0; D],
+            given_rt: 0.0,
+            given_heat_flux: 0.0,
+            centroid_offset,
+        };
+        if here.properties().is_prescribed {
+            let given = flow.boundaries.given::<D>(here);
+            (face.given_velocity, face.given_rt, face.given_heat_flux) =
+                (given.velocity, given.rt(), given.pressure - given.density);
+        }
+        face
+    }
+
     /// The flux through a side whose fits see no images, so that nothing else settles the slopes across it.
     #[inline(always)]
     pub fn without_slopes(&self) -> Conserved<D> {

@@ -10,6 +10,7 @@ use super::{BoundaryKind, along};
 use crate::Flow;
 use crate::face::Face;
 use crate::flux::Flux;
+use crate::viscous_order::correction;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -68,7 +69,10 @@ pub fn surface_values<const D: usize>(arguments: &SurfaceArguments, team: Team) 
                 viscous_face(flow, boundary, &face),
                 dot(faces.centroid_offset(index), face.normal),
             );
-            let flux = boundary.kind.viscous_flux(&viscous);
+            let mut flux = boundary.kind.viscous_flux(&viscous);
+            if !flow.side_fluxes.is_empty() {
+                flux = flux.add_scaled(1.0, correction(flow, &face));
+            }
             let stress = along(scale(per_area, flux.momentum), face.normal);
             (force, values.shear_stress) = (subtract(force, flux.momentum), padded(stress));
             if boundary.properties().is_no_slip {

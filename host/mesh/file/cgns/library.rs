@@ -36,22 +36,45 @@ struct Calls {
     get_data_type: GetText,
     get_data_size: unsafe extern "C" fn(c_int, Id, *mut i64) -> c_int,
     get_dimensions: unsafe extern "C" fn(c_int, Id, *mut c_int, *mut i64) -> c_int,
-    read_all_data_type: unsafe extern "C" fn(c_int, Id, *const c_char, *mut c_void) -> c_int,
-    read_data_type: unsafe extern "C" fn(
-        c_int,
-        Id,
-        Size,
-        Size,
-        Size,
-        *const c_char,
-        c_int,
-        Size,
-        Size,
-        Size,
-        Size,
-        *mut c_void,
-    ) -> c_int,
+    reads: Reads,
     _library: Library,
+}
+
+/// Version 4 has only the calls that take a type. Before it, those read no ADF.
+enum Reads {
+    Typed(
+        unsafe extern "C" fn(c_int, Id, *const c_char, *mut c_void) -> c_int,
+        unsafe extern "C" fn(
+            c_int,
+            Id,
+            Size,
+            Size,
+            Size,
+            *const c_char,
+            c_int,
+            Size,
+            Size,
+            Size,
+            Size,
+            *mut c_void,
+        ) -> c_int,
+    ),
+    Untyped(
+        unsafe extern "C" fn(c_int, Id, *mut c_void) -> c_int,
+        unsafe extern "C" fn(
+            c_int,
+            Id,
+            Size,
+            Size,
+            Size,
+            c_int,
+            Size,
+            Size,
+            Size,
+            Size,
+            *mut c_void,
+        ) -> c_int,
+    ),
 }
 
 type GetText = unsafe extern "C" fn(c_int, Id, *mut c_char) -> c_int;
@@ -63,11 +86,21 @@ static CALLS: LazyLock<Option<Calls>> = LazyLock::new(|| {
         let library = versions
             .iter()
             .find_map(|version| Library::new(format!("libcgns.so{version}")).ok())?;
+        let reads = match (
+            library.get(b"cgio_read_all_data"),
+            library.get(b"cgio_read_data"),
+        ) {
+            (Ok(all), Ok(part)) => Reads::Untyped(*all, *part),
+            _ => Reads::Typed(
+                *library.get(b"cgio_read_all_data_type").ok()?,
+                *library.get(b"cgio_read_data_type").ok()?,
+            ),
+        };
         macro_rules! calls {
-            ($($name:ident)*) => { Calls { $($name: *library.get(concat!("cgio_", stringify!($name)).as_bytes()).ok()?,)* _library: library } };
+            ($($name:ident)*) => { Calls { $($name: *library.get(concat!("cgio_", stringify!($name)).as_bytes()).ok()?,)* reads, _library: library } };
         }
         Some(
-            calls!(open_file close_file error_message get_root_id number_children children_ids get_name get_label get_data_type get_data_size get_dimensions read_all_data_type read_data_type),
+            calls!(open_file close_file error_message get_root_id number_children children_ids get_name get_label get_data_type get_data_size get_dimensions),
         )
     }
 });
@@ -285,22 +318,16 @@ impl<'a> Node<'a> {
         );
         // SAFETY: there is room for `count` values of the node's type.
         self.file.calls.call(|calls| unsafe {
-            match extent.is_line {
-                true => (calls.read_data_type)(
-                    file,
-                    self.id,
-                    &(first + 1),
-                    &(first + count),
-                    &1,
-                    kind,
-                    1,
-                    &count,
-                    &1,
-                    &count,
-                    &1,
-                    data,
+            let (id, from, to) = (self.id, &(first + 1), &(first + count));
+            match (&calls.reads, extent.is_line) {
+                (Reads::Typed(_, part), true) => part(
+                    file, id, from, to, &1, kind, 1, &count, &1, &count, &1, data,
                 ),
-                false => (calls.read_all_data_type)(file, self.id, kind, data),
+                (Reads::Untyped(_, part), true) => {
+                    part(file, id, from, to, &1, 1, &count, &1, &count, &1, data)
+                }
+                (Reads::Typed(all, _), false) => all(file, id, kind, data),
+                (Reads::Untyped(all, _), false) => all(file, id, data),
             }
         })?;
         Ok(values)

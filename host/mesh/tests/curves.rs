@@ -1,0 +1,160 @@
+//! Curved boundaries, and integration over cells that are no standard shape.
+
+use std::f64::consts::PI;
+
+use eider_core::math::{Vector, add_scaled};
+
+use super::honeycomb::Honeycomb;
+use super::*;
+use crate::mesh::{CellRule, Report};
+
+/// A file's faceted mesh, with its curved volume and its straight one.
+fn volumes(counts: &[usize], map: impl Fn(Vector) -> Vector) -> (Mesh, [f64; 2]) {
+    let mesh = parse(Honeycomb::new(counts, map).text()).unwrap();
+    assert_sound(&mesh);
+    let report = serde_json::to_value(Report::new(&mesh)).unwrap();
+    (
+        mesh,
+        ["curved_volume", "volume"].map(|key| report[key].as_f64().unwrap()),
+    )
+}
+
+#[test]
+fn facets_give_back_a_circle_a_sphere_and_a_wave_at_fifth_order() {
+    let ring = |[x, y, z]: Vector| [(1.0 + y) * (2.0 * x).sin(), (1.0 + y) * (2.0 * x).cos(), z];
+    let shell = |[x, y, z]: Vector| {
+        [x.cos() * z.cos(), x.sin() * z.cos(), z.sin()].map(|part| (1.0 + y) * part)
+    };
+    // It has an inflection at a node.
+    let wave = |[x, y, z]: Vector| [x, y * (1.0 + 0.1 * (1.5 * PI * x).cos()), z];
+    let rows: [(&dyn Fn(Vector) -> Vector, usize, f64); 4] = [
+        (&ring, 0, 3.0),
+        (&ring, 1, 3.0),
+        (&shell, 12, 7.0 / 3.0 * 1_f64.sin()),
+        (&wave, 0, 1.0 - 0.1 / (1.5 * PI)),
+    ];
+    for (map, layers, exact) in rows {
+        let [coarse, fine] = [1, 2].map(|times| {
+            let counts = [
+                12 * times,
+                2,
+                if layers > 1 { layers * times } else { layers },
+            ];
+            volumes(&counts[..2 + usize::from(layers > 0)], map)
+                .1
+                .map(|volume| (volume - exact).abs())
+        });
+        assert!(
+            fine[0] < 0.005 * fine[1] && coarse[0] > 22.0 * fine[0],
+            "{exact}: {coarse:?}, {fine:?}"
+        );
+    }
+}
+
+#[test]
+fn slight_kinks_stay_sharp_and_flat_runs_flat() {
+    for counts in [&[12, 2][..], &[12, 2, 3]] {
+        let (ramp, _) = volumes(counts, |[x, y, z]| {
+            [x, y + (1.0 - y) * 0.05 * (x - 0.5).max(0.0), z]
+        });
+        assert!(ramp.cells.views().all(|cell| cell.bulges().is_empty()));
+        // A flat run that goes smoothly over into a parabola.
+        let (bend, [volume, _]) = volumes(counts, |[x, y, z]| {
+            [x, y + (1.0 - y) * 0.5 * (x - 0.5).max(0.0).powi(2), z]
+        });
+        let is_flat = |cell: usize| bend.cells.view(cell).bulges().is_empty();
+        assert!((0..bend.owned).all(|cell| bend.centroids[cell][0] > 0.45 || is_flat(cell)));
+        assert!((volume - (1.0 - 0.5 / 24.0)).abs() < 2e-6, "{volume}");
+    }
+}
+
+fn mapped(keys: &str) -> Mesh {
+    let text =
+        format!("mesh = {{ upper = 1, {keys} }}\ninitial = {{ p = 1, T = 1 }}\ntime.steps = 1");
+    let settings = crate::case::parse(&text, "case", "".as_ref(), &[])
+        .unwrap()
+        .mesh;
+    let whole = load(&settings, true);
+    parts::check(&whole, 3, Partitioner::MultiJagged, 0, |spread| {
+        load_part(&settings, spread)
+    });
+    whole.inspect(assert_sound).unwrap()
+}
+
+#[test]
+fn a_map_gives_the_true_shape_unless_cells_are_too_thin_or_it_is_turned_off() {
+    for shape in ["hex", "tet", "mixed"] {
+        let map = "['(1 + y)*sin(x)*cos(z)', '(1 + y)*cos(x)*cos(z)', '(1 + y)*sin(z)']";
+        let volume: f64 = mapped(&format!(
+            "cells = [6, 2, 6], shape = '{shape}', map = {map}"
+        ))
+        .volumes
+        .iter()
+        .sum();
+        assert!(
+            (volume - 7.0 / 3.0 * 1_f64.sin()).abs() < 1e-7,
+            "{shape}: {volume}"
+        );
+    }
+    let wavy = mapped(
+        "cells = [8, 3, 2], periodic = ['x', 'z'], map = ['x', 'y + 0.05*sin(2*pi*x + 1)', 'z']",
+    );
+    assert!(wavy.cells.detailed().count() == 32 && wavy.straightened_faces == 0);
+    let ring = |thickness: f64| {
+        format!(
+            "cells = [8, 4], map = ['(1 + {thickness}*y)*sin(x)', '(1 + {thickness}*y)*cos(x)']"
+        )
+    };
+    let thin = mapped(&ring(1e-4));
+    assert_eq!(
+        (thin.straightened_faces, thin.cells.detailed().count()),
+        (16, 0)
+    );
+    assert_eq!(
+        mapped(&(ring(1.0) + ", feature_angle = 0"))
+            .cells
+            .detailed()
+            .count(),
+        0
+    );
+    assert_eq!(
+        mapped("cells = [4, 4, 4], map = ['x^3', 'y + x', 'z^2']")
+            .cells
+            .detailed()
+            .count(),
+        0
+    );
+}
+
+#[test]
+fn the_short_rules_of_polytopes_integrate_every_quintic() {
+    for counts in [&[5, 3][..], &[5, 3, 2]] {
+        let mesh = Honeycomb::new(counts, |[x, y, z]| [x, y, z + z * (1.0 - z) * x * y * y]);
+        let mesh = parse(mesh.text()).unwrap();
+        let rules: Vec<CellRule> = (0..mesh.owned)
+            .map(|cell| mesh.cell_rule(cell, 5).compressed(mesh.dimension, 5))
+            .collect();
+        let powers = (0..216).map(|index| [index % 6, index / 6 % 6, index / 36]);
+        for powers in powers.filter(|powers| {
+            powers.iter().sum::<i32>() <= 5 && (counts.len() == 3 || powers[2] == 0)
+        }) {
+            let integral = |rule: &CellRule| -> f64 {
+                let monomial = |at: Vector| {
+                    (0..3)
+                        .map(|axis| at[axis].powi(powers[axis]))
+                        .product::<f64>()
+                };
+                rule.points
+                    .iter()
+                    .map(|point| {
+                        point.volume * monomial(add_scaled(rule.origin, 1.0, point.offset))
+                    })
+                    .sum()
+            };
+            assert_close(
+                rules.iter().map(integral).sum(),
+                1.0 / f64::from(powers.iter().map(|power| power + 1).product::<i32>()),
+            );
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! Writes a honeycomb, and blocks, as other programs would.
+
+use std::path::Path;
+
+use hdf5::types::FixedAscii;
+use hdf5::{Group, H5Type};
+
+use super::honeycomb::{Honeycomb, SIDES};
+
+fn raw(labels: impl Iterator<Item = usize>) -> Vec<u8> {
+    labels
+        .flat_map(|label| (label as i32).to_le_bytes())
+        .collect()
+}
+
+pub fn binary_fluent(mesh: &Honeycomb) -> Vec<u8> {
+    let end = |index: usize| format!(")\nEnd of Binary Section   {index})\n").into_bytes();
+    let mut bytes = format!(
+        "(0 \"a (remark\")(2 3)(3010 (1 1 {:x} 1 3)(",
+        mesh.nodes.len()
+    )
+    .into_bytes();
+    bytes.extend(
+        mesh.nodes
+            .as_flattened()
+            .iter()
+            .flat_map(|value| value.to_le_bytes())
+            .chain(end(3010)),
+    );
+    for (zone, faces) in (2..).zip(mesh.zones()) {
+        bytes.extend(format!("(2013 ({zone:x} 1 {:x} 2 5)\n(", faces.len()).bytes());
+        for face in faces {
+            let cells = [face.owner + 1, face.neighbour.map_or(0, |cell| cell + 1)];
+            bytes.extend(raw([face.nodes.len()]
+                .into_iter()
+                .chain(face.nodes.iter().rev().map(|node| node + 1))
+                .chain(cells)));
+        }
+        bytes.extend(
+            end(2013).into_iter().chain(
+                format!(
+                    "(39 ({zone} wall {} 1)((roughness . 0)))",
+                    SIDES[faces[0].side]
+                )
+                .bytes(),
+            ),
+        );
+    }
+    bytes
+}
+
+/// The files `boundary`, `points`, `faces`, `owner` and `neighbour`. `kind` gives each side's type and further keys.
+pub fn foam(
+    mesh: &Honeycomb,
+    is_binary: bool,
+    kind: impl Fn(usize) -> &'static str,
+) -> [Vec<u8>; 5] {
+    let format = if is_binary { "binary" } else { "ascii" };
+    let file = |class: &str, body: Vec<u8>| {
+        let header = format!(
+            "/* a remark */\nFoamFile\n{{\n format {format};\n class {class};\n arch \"LSB;label=32;scalar=64\";\n}}\n// *** //\n"
+        );
+        [header.into_bytes(), body].concat()
+    };
+    let list = |count: usize, body: Vec<u8>| {
+        [format!("\n{count}\n(").into_bytes(), body, b")".to_vec()].concat()
+    };
+    let labels = |labels: Vec<usize>| match is_binary {
+        true => list(labels.len(), raw(labels.into_iter())),
+        false => list(
+            labels.len(),
+            labels
+                .iter()
+                .flat_map(|label| format!(" {label}").into_bytes())
+                .collect(),
+        ),
+    };
+    let (mut patches, mut start) = (String::new(), 0);
+    for faces in mesh.zones() {
+        if faces[0].neighbour.is_none() {
+            patches += &format!(
+                "{} {{ type {}; inGroups 1(wall); nFaces {}; startFace {start}; }}\n",
+                SIDES[faces[0].side],
+                kind(faces[0].side),
+                faces.len()
+            );
+        }
+        start += faces.len();
+    }
+    let point = |&[x, y, z]: &[f64; 3]| match is_binary {
+        true => [x, y, z].map(f64::to_le_bytes).concat(),
+        false => format!("({x:?} {y:?} {z:?})\n").into_bytes(),
+    };
+    let faces = if is_binary {
+        let ends = mesh.faces.iter().scan(0, |end, face| {
+            Some(std::mem::replace(end, *end + face.nodes.len()) + face.nodes.len())
+        });
+        file(
+            "faceCompactList",
+            [
+                labels([0].into_iter().chain(ends).collect()),
+                labels(
+                    mesh.faces
+                        .iter()
+                        .flat_map(|face| face.nodes.clone())
+                        .collect(),
+                ),
+            ]
+            .concat(),
+        )
+    } else {
+        file(
+            "faceList",
+            list(
+                mesh.faces.len(),
+                mesh.faces
+                    .iter()
+                    .flat_map(|face| labels(face.nodes.clone()))
+                    .collect(),
+            ),
+        )
+    };
+    [
+        file("polyBoundaryMesh", list(6, patches.into_bytes())),
+        file(
+            "vectorField",
+            list(
+                mesh.nodes.len(),
+                mesh.nodes.iter().flat_map(point).collect(),
+            ),
+        ),
+        faces,
+        file(
+            "labelList",
+            labels(mesh.faces.iter().map(|face| face.owner).collect()),
+        ),
+        file(
+            "labelList",
+            labels(
+                mesh.faces
+                    .iter()
+                    .filter_map(|face| face.neighbour)
+                    .collect(),
+            ),
+        ),
+    ]
+}
+
+/// A node of a CGNS file in its HDF5 container.
+pub struct Node(Group);
+
+impl Node {
+    fn describe(group: Group, name: &str, label: &str, kind: &str) -> Self {
+        for (key, text) in [("name", name), ("label", label), ("type", kind)] {
+            let attribute = group.new_attr::<FixedAscii<33>>().create(key).unwrap();
+            attribute
+                .write_scalar(&FixedAscii::<33>::from_ascii(text).unwrap())
+                .unwrap();
+        }
+        Self(group)
+    }
+
+    pub fn base(path: &Path, dimension: i32) -> Self {
+        let file = hdf5::File::create(path).unwrap();
+        let root = Self::describe(
+            file.group("/").unwrap(),
+            "HDF5 MotherNode",
+            "Root Node of HDF5 File",
+            "MT",
+        );
+        root.integers("Base", "CGNSBase_t", [dimension, dimension])
+    }
+
+    pub fn group(&self, name: &str, label: &str) -> Self {
+        Self::describe(self.0.create_group(name).unwrap(), name, label, "MT")
+    }
+
+    fn array<T: H5Type>(&self, name: &str, label: &str, kind: &str, values: &[T]) -> Self {
+        let node = Self::describe(self.0.create_group(name).unwrap(), name, label, kind);
+        node.0
+            .new_dataset_builder()
+            .with_data(values)
+            .create(" data")
+            .unwrap();
+        node
+    }
+
+    pub fn integers(&self, name: &str, label: &str, values: impl IntoIterator<Item = i32>) -> Self {
+        self.array(name, label, "I4", &Vec::from_iter(values))
+    }
+
+    pub fn reals(&self, name: &str, values: impl IntoIterator<Item = f64>) {
+        self.array(name, "DataArray_t", "R8", &Vec::from_iter(values));
+    }
+
+    pub fn text(&self, name: &str, label: &str, text: &str) -> Self {
+        self.array(
+            name,
+            label,
+            "C1",
+            bytemuck::cast_slice::<u8, i8>(text.as_bytes()),
+        )
+    }
+
+    pub fn zone(&self, name: &str, kind: &str, sizes: &[i32], nodes: &[[f64; 3]]) -> Self {
+        let zone = self.integers(name, "Zone_t", sizes.iter().copied());
+        zone.text("ZoneType", "ZoneType_t", kind);
+        let grid = zone.group("GridCoordinates", "GridCoordinates_t");
+        for (axis, name) in ["CoordinateX", "CoordinateY", "CoordinateZ"]
+            .into_iter()
+            .enumerate()
+        {
+            grid.reals(name, nodes.iter().map(|node| node[axis]));
+        }
+        zone
+    }
+
+    /// With offsets, as from version 4 on, or else with each list's count before it.
+    fn section(&self, name: &str, kind: i32, first: i32, lists: &[Vec<i32>], has_offsets: bool) {
+        let section = self.integers(name, "Elements_t", [kind, 0]);
+        section.integers(
+            "ElementRange",
+            "IndexRange_t",
+            [first, first + lists.len() as i32 - 1],
+        );
+        let entries = lists.iter().flat_map(|list| {
+            (!has_offsets)
+                .then_some(list.len() as i32)
+                .into_iter()
+                .chain(list.clone())
+        });
+        section.integers("ElementConnectivity", "DataArray_t", entries);
+        if has_offsets {
+            section.integers(
+                "ElementStartOffset",
+                "DataArray_t",
+                (0..=lists.len()).map(|end| lists[..end].concat().len() as i32),
+            );
+        }
+    }
+}
+
+pub fn cgns(mesh: &Honeycomb, path: &Path, has_offsets: bool) {
+    let zone = Node::base(path, 3).zone(
+        "Zone",
+        "Unstructured",
+        &[mesh.nodes.len() as i32, mesh.cells as i32, 0],
+        &mesh.nodes,
+    );
+    let faces: Vec<_> = mesh
+        .faces
+        .iter()
+        .map(|face| face.nodes.iter().map(|&node| node as i32 + 1).collect())
+        .collect();
+    let mut cells = vec![Vec::new(); mesh.cells];
+    for (face, number) in mesh.faces.iter().zip(1..) {
+        cells[face.owner].push(number);
+        // Some writers leave the signs out.
+        face.neighbour
+            .into_iter()
+            .for_each(|cell| cells[cell].push(if has_offsets { -number } else { number }));
+    }
+    zone.section("Faces", 22, 1, &faces, has_offsets);
+    zone.section("Cells", 23, faces.len() as i32 + 1, &cells, has_offsets);
+    let (conditions, mut first) = (zone.group("ZoneBC", "ZoneBC_t"), 1);
+    for faces in mesh.zones() {
+        if faces[0].neighbour.is_none() {
+            let condition = conditions.text(SIDES[faces[0].side], "BC_t", "BCWall");
+            condition.text("GridLocation", "GridLocation_t", "FaceCenter");
+            condition.integers(
+                "PointRange",
+                "IndexRange_t",
+                [first, first + faces.len() as i32 - 1],
+            );
+        }
+        first += faces.len() as i32;
+    }
+}

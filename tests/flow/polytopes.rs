@@ -1,0 +1,151 @@
+//! Flows on polygons and polyhedra.
+
+#[path = "../../host/commands/verify/honeycomb.rs"]
+mod honeycomb;
+
+use tempfile::NamedTempFile;
+
+use crate::support::case::Case;
+use crate::support::process::{Process, eider};
+use crate::support::{assert_near, check_all, largest};
+use honeycomb::Honeycomb;
+
+/// The file must outlast the case.
+fn on_honeycomb(counts: &[usize], map: impl Fn([f64; 3]) -> [f64; 3]) -> (Case, NamedTempFile) {
+    let file = NamedTempFile::new().unwrap();
+    std::fs::write(&file, Honeycomb::new(counts, map).text()).unwrap();
+    (
+        Case::blank().table("mesh", format!("file = {:?}", file.path())),
+        file,
+    )
+}
+
+#[test]
+fn a_wave_keeps_each_schemes_order() {
+    check_all(
+        [("muscl", 2.0), ("teno3", 3.0), ("teno5", 5.0)],
+        |(scheme, order)| {
+            let [coarse, fine] = [16, 32].map(|rows| {
+                let (case, _file) = on_honeycomb(&[2 * rows, rows], |point| point);
+                let case = case.periodic(0..2).table(
+                    "initial",
+                    "rho = '1 + 0.01*sin(2*pi*(x + y))', p = 1, velocity = [4, 4]",
+                );
+                let series = case
+                    .reconstruction(scheme)
+                    .table("time", "end = 0.125, cfl = 0.4")
+                    .set("output.every", 0.125)
+                    .run()
+                    .series();
+                series[1].1.l1_error("rho", &series[0].1.field("rho"))
+            });
+            assert!(
+                (coarse / fine).log2() > order - 0.4,
+                "{scheme}: {coarse:e}, {fine:e}"
+            );
+        },
+    );
+}
+
+#[test]
+fn noise_does_not_grow_on_graded_and_bent_ones() {
+    check_all(
+        [
+            (&[20, 9][..], 5, 2000),
+            (&[20, 9], 6, 2000),
+            (&[8, 4, 3], 4, 300),
+        ],
+        |(counts, order, steps)| {
+            let radius = |y: f64| 1.0 + (3_f64.powf(y) - 1.0) / 2.0;
+            let (case, _file) = on_honeycomb(counts, |[x, y, z]| {
+                [
+                    radius(y) * x.sin(),
+                    radius(y) * x.cos(),
+                    z * (1.0 + 0.2 * x * y),
+                ]
+            });
+            let case = case
+                .table(
+                    "initial",
+                    "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e4*y + 3e4*z)'",
+                )
+                .sides("slip", "");
+            let time =
+                format!("steps = {steps}, steady = true, method = 'explicit', tolerance = 1e-300");
+            let state = case
+                .reconstruction(format!("teno{order}"))
+                .table("time", time)
+                .run()
+                .solution();
+            assert!(
+                largest(state.field("velocity")) < 1e-9,
+                "{counts:?}, order {order}"
+            );
+        },
+    );
+}
+
+#[test]
+fn a_shock_tube_has_its_star_state_and_can_be_plotted() {
+    check_all([&[120, 3][..], &[120, 2, 2]], |counts| {
+        let (case, _file) = on_honeycomb(counts, |[x, y, z]| [x, 0.04 * y, 0.04 * z]);
+        let case = case
+            .table(
+                "initial",
+                "rho = 'if(x < 0.5, 1, 0.125)', p = 'if(x < 0.5, 1, 0.1)'",
+            )
+            .sides("slip", "")
+            .reconstruction("teno4");
+        let run = case
+            .set("time.end", 0.2)
+            .set(
+                "output.probes",
+                format!("[{:?}]", &[0.7, 0.01, 0.01][..counts.len()]),
+            )
+            .run();
+        assert_near(
+            "the star pressure",
+            *run.history("probe0_p").last().unwrap(),
+            0.30313,
+            0.005,
+        );
+        assert!(largest(run.solution().field("rho")) < 1.005);
+        let picture = run.path("rho.png");
+        Process::run(
+            eider(&["plot"])
+                .arg(run.folder.path())
+                .arg("--output")
+                .arg(&picture),
+        )
+        .expect(0, &[]);
+        assert!(picture.exists());
+    });
+}
+
+#[test]
+fn implicit_steps_find_the_stress_between_sliding_walls() {
+    check_all(
+        [("muscl", &[8, 6, 2][..]), ("teno5", &[12, 8])],
+        |(scheme, counts)| {
+            let (case, _file) = on_honeycomb(counts, |point| point);
+            let walls = "[{ on = 'y_max', type = 'wall', T = 1, velocity = [0.1] }, { on = 'y_min', type = 'wall', T = 1 }, { on = '*', type = 'symmetry' }]";
+            let case = case
+                .periodic(0..1)
+                .table("gas", "R = 1, viscosity = 0.02")
+                .table("initial", "p = 1, T = 1")
+                .set("boundary", walls);
+            let run = case
+                .reconstruction(scheme)
+                .set("time.steady", true)
+                .set("output.forces", "y_min")
+                .run();
+            assert!(run.summary()["converged"] == true && run.figure("steps") < 60.0);
+            assert_near(
+                "the drag",
+                *run.history("y_min_fx").last().unwrap(),
+                0.002,
+                1e-5,
+            );
+        },
+    );
+}
