@@ -1,7 +1,7 @@
 // A sphere of unit diameter for sphere.toml: layers of prisms, then tetrahedra.
 // Mesh it with `gmsh -3 sphere.geo`. Adding `-setnumber coarsening 2` doubles each cell's size.
 DefineConstant[coarsening = 1];
-radii[] = {0.5, 15};
+radii[] = {0.5, 25.5};
 layers = Round(10/coarsening);
 
 Point(1) = {0, 0, 0};

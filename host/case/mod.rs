@@ -141,7 +141,11 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         let (scheme, solver) = run::mhd_scheme(root.table("scheme")?)?;
         (scheme, Some(solver), 0.3)
     } else {
-        (run::scheme(root.table("scheme")?, rans)?, None, 0.8)
+        (
+            run::scheme(root.table("scheme")?, rans, mixture.is_some())?,
+            None,
+            0.8,
+        )
     };
     let mechanism = mixture.as_ref().map(|mixture| &*mixture.mechanism);
     let scalars = match mhd {

@@ -114,7 +114,7 @@ fn a_shock_tube_has_its_star_state_and_can_be_plotted() {
         Process::run(
             eider(&["plot"])
                 .arg(run.folder.path())
-                .arg("--output")
+                .arg("--to")
                 .arg(&picture),
         )
         .expect(0, &[]);

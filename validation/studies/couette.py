@@ -16,7 +16,7 @@ MESHES = {
     "jittered triangles": {"mesh.shape": "tri", "mesh.jitter": 0.15},
 }
 ROWS = [16, 32]
-LEAST_ORDER = 1.75
+LEAST_ORDERS = {"muscl": 1.75, "teno5": 3.7}
 WALL_SPEED, SUTHERLAND, PRANDTL = 2 * np.sqrt(1.4), 0.4, 0.71
 HEAT_AT_CONSTANT_PRESSURE, HEAT_AT_CONSTANT_VOLUME = 3.5, 2.5
 
@@ -65,7 +65,7 @@ def study(runner):
         for field, coarse, fine in zip(["velocity", "temperature"], *map(errors, pair)):
             order = np.log(coarse / fine) / np.log(ROWS[1] / ROWS[0])
             table[-1].append(f"{order:.2f} ({fine:.1e})")
-            if not order >= LEAST_ORDER:
+            if not order >= LEAST_ORDERS[scheme]:
                 misses.append(f"The {field} has order {order:.2f} with {scheme} on {mesh}.")
     picture = draw(solutions[job("teno5", "jittered triangles", ROWS[0]).name])
     return Report(["scheme", "mesh", "velocity", "temperature"], table, picture, misses)

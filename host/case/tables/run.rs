@@ -70,19 +70,21 @@ impl Partitioner {
     }
 }
 
-pub fn scheme(mut table: Section, rans: Option<Rans>) -> Result<Scheme> {
+pub fn scheme(mut table: Section, rans: Option<Rans>, is_mixture: bool) -> Result<Scheme> {
+    let usual = if rans.is_some() { "muscl" } else { "teno5" };
+    let reconstruction = table.or("reconstruction", usual).choice(RECONSTRUCTIONS)?(&mut table)?;
+    let allows_fourth_order = matches!(reconstruction, Reconstruction::Teno { order: 4.. })
+        && rans.is_none()
+        && !is_mixture;
     Ok(Scheme {
-        reconstruction: table
-            .or(
-                "reconstruction",
-                if rans.is_some() { "muscl" } else { "teno5" },
-            )
-            .choice(RECONSTRUCTIONS)?(&mut table)?,
+        reconstruction,
         flux: table.or("flux", "hllc").choice(Flux::BY_NAME)?,
         low_mach: table.or("low_mach", true).flag()?,
         tables: table.or("tables", "f64").choice(PRECISIONS)?,
         double_flux: table.or("double_flux", false).flag()?,
-        viscous_order: viscous_order(&table.or("viscous_order", 2))?,
+        viscous_order: viscous_order(
+            &table.or("viscous_order", if allows_fourth_order { 4 } else { 2 }),
+        )?,
     })
 }
 
@@ -273,6 +275,6 @@ fn viscous_order(setting: &Setting) -> Result<usize> {
         order @ (2 | 4) => Ok(order as usize),
         _ => Err(setting
             .must_be("2 or 4")
-            .help("use 4 with teno4 and above, where the viscous terms decide the error")),
+            .help("4 needs teno4 or above, and 2 is cheaper")),
     }
 }

@@ -81,8 +81,8 @@ const FEATURES: &[(&str, &[usize], &[&str])] = &[
     ("axisymmetric teno", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.reconstruction=teno5"]),
     ("graded", &[1, 2, 3], &["scheme.reconstruction=teno5", "define.graded=(9^x - 1)/8"]),
     ("graded roe", &[1, 2, 3], &["scheme.reconstruction=teno3", "scheme.flux=roe", "define.graded=(9^x - 1)/8"]),
-    ("viscous order 4", &[1, 2, 3], &[VISCOUS, "scheme.reconstruction=teno4", "scheme.viscous_order=4", "boundary.3.type=wall", "output.surfaces=x_max"]),
-    ("curved rings", &[2], &[VISCOUS, "scheme.reconstruction=teno5", "scheme.viscous_order=4", "mesh.axisymmetric=true", "define.graded=x + 0.1*y*y"]),
+    ("viscous order 4", &[1, 2, 3], &[VISCOUS, "scheme.reconstruction=teno4", "boundary.3.type=wall", "output.surfaces=x_max"]),
+    ("curved rings", &[2], &[VISCOUS, "scheme.reconstruction=teno5", "mesh.axisymmetric=true", "define.graded=x + 0.1*y*y"]),
     ("scalars", &[1, 2, 3], &[VISCOUS, "gas.scalars=[dye, ink]", "initial.dye=x < 0.4", "boundary.0.ink=1 + t", "boundary.1.type=outlet", "boundary.1.p=30"]),
     ("steady scalar", &[2], &[STEADY, EXPLICIT, "boundary=[{ on = '*', type = 'slip' }]", "gas.scalars=[dye]", "initial.dye=x"]),
     ("implicit", &[1, 2, 3], &[STEADY, FEW_STEPS, "boundary.0.rho=1", "scheme.reconstruction=teno3", "output.surfaces=x_max"]),
@@ -120,7 +120,7 @@ const MIXTURES: &[(&str, &[&str])] = &[
 /// They run on polytopes, and on a curved periodic sector.
 #[rustfmt::skip]
 const ON_OTHER_MESHES: &[(&str, &str, &[&str])] = &[
-    ("teno4", CASE, &[VISCOUS, "scheme.reconstruction=teno4", "scheme.viscous_order=4"]),
+    ("teno4", CASE, &[VISCOUS, "scheme.reconstruction=teno4"]),
     ("implicit sst", CASE, &[STEADY, FEW_STEPS, "boundary.0.rho=1", "gas.viscosity=1e-4", "rans.model=sst", "boundary.3.type=wall"]),
     ("mixture", MIXTURE, &["scheme.reconstruction=teno3", "chemistry.enabled=false"]),
 ];

@@ -34,20 +34,17 @@ fn facets_give_back_a_circle_a_sphere_and_a_wave_at_fifth_order() {
         (&wave, 0, 1.0 - 0.1 / (1.5 * PI)),
     ];
     for (map, layers, exact) in rows {
-        let [coarse, fine] = [1, 2].map(|times| {
-            let counts = [
-                12 * times,
-                2,
-                if layers > 1 { layers * times } else { layers },
-            ];
-            volumes(&counts[..2 + usize::from(layers > 0)], map)
+        // The errors of the ends and of the middle may cancel, so the order shows in their envelope.
+        for along in [12, 24, 48] {
+            let counts = [along, 2, if layers > 1 { along } else { layers }];
+            let [curved, straight] = volumes(&counts[..2 + usize::from(layers > 0)], map)
                 .1
-                .map(|volume| (volume - exact).abs())
-        });
-        assert!(
-            fine[0] < 0.005 * fine[1] && coarse[0] > 22.0 * fine[0],
-            "{exact}: {coarse:?}, {fine:?}"
-        );
+                .map(|volume| (volume - exact).abs());
+            assert!(
+                curved < (2.0 / along as f64).powi(5) && curved < 0.1 * straight,
+                "{exact}, {counts:?}: {curved}, {straight}"
+            );
+        }
     }
 }
 
@@ -118,7 +115,7 @@ fn a_map_gives_the_true_shape_unless_cells_are_too_thin_or_it_is_turned_off() {
         0
     );
     assert_eq!(
-        mapped("cells = [4, 4, 4], map = ['x^3', 'y + x', 'z^2']")
+        mapped("cells = [4, 4, 4], map = ['x^3', 'y + x^3', 'z^2']")
             .cells
             .detailed()
             .count(),

@@ -94,8 +94,8 @@ fn oddities_do_not_change_the_mesh() {
             &version_2,
             &[("ts\n5", "ts\n6"), ("$EndEl", "6 2 2 7 1 2 6 5\n$EndEl")],
         ),
-        // A second-order triangle, whose further nodes are not looked at.
-        edit(&version_2, &[("5 2 2 1 1 2 6 5", "5 9 2 1 1 2 6 5 7 8 9")]),
+        // A second-order triangle, whose shape only its boundary would give.
+        edit(&version_2, &[("5 2 2 1 1 2 6 5", "5 9 2 1 1 2 6 5 1 3 4")]),
         format!("$Comments\n$Nodes\n$EndComments\n{version_2}"),
     ] {
         assert_is_the_channel(parse(text));
@@ -202,7 +202,10 @@ fn bad_su2_is_refused() {
     ] {
         assert_refused(parse(edit(SU2, &[(old, new)])), &[phrase]);
     }
-    assert_refused(parse("Point(1) = {0, 0, 0};"), &["not a Gmsh or SU2 mesh"]);
+    assert_refused(
+        parse("Point(1) = {0, 0, 0};"),
+        &["not a mesh that can be read"],
+    );
 }
 
 #[test]
@@ -252,11 +255,15 @@ fn one_file_of_a_split_mesh_is_refused() {
 }
 
 #[test]
-fn only_regular_files_are_read() {
+fn only_regular_files_and_cases_are_read() {
     let folder = tempfile::tempdir().unwrap();
-    for path in [folder.path().to_owned(), folder.path().join("absent.msh")] {
+    for path in ["/dev/null".into(), folder.path().join("absent.msh")] {
         assert_refused(crate::mesh::read(&path), &["cannot read the mesh"]);
     }
+    assert_refused(
+        crate::mesh::read(folder.path()),
+        &["holds no OpenFOAM mesh"],
+    );
 }
 
 #[test]

@@ -241,8 +241,8 @@ fn files_that_disagree_are_refused_with_the_place() {
     let rows = [
         (
             0,
+            "startFace 5",
             "startFace 6",
-            "startFace 7",
             &["boundary:", "does not start where"][..],
         ),
         (1, "\n24\n(", "\n99999999999\n(", &["points:", "limit"]),

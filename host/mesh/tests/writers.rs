@@ -151,12 +151,15 @@ pub struct Node(Group);
 
 impl Node {
     fn describe(group: Group, name: &str, label: &str, kind: &str) -> Self {
-        for (key, text) in [("name", name), ("label", label), ("type", kind)] {
-            let attribute = group.new_attr::<FixedAscii<33>>().create(key).unwrap();
+        fn attribute<const BYTES: usize>(group: &Group, key: &str, text: &str) {
+            let attribute = group.new_attr::<FixedAscii<BYTES>>().create(key).unwrap();
             attribute
-                .write_scalar(&FixedAscii::<33>::from_ascii(text).unwrap())
+                .write_scalar(&FixedAscii::<BYTES>::from_ascii(text).unwrap())
                 .unwrap();
         }
+        attribute::<33>(&group, "name", name);
+        attribute::<33>(&group, "label", label);
+        attribute::<3>(&group, "type", kind);
         Self(group)
     }
 
