@@ -1,6 +1,7 @@
 //! Gives each open face the first `[[boundary]]` entry that matches it.
 
 use eider_flow::boundary::Properties;
+use eider_tables::Mirrored;
 use rustc_hash::FxHashMap;
 
 use super::inlets;
@@ -97,18 +98,22 @@ impl Conditions {
         faces.filter(|&(face, _)| (mesh.faces[face as usize].left.cell as usize) < mesh.owned)
     }
 
-    /// Tells whether the fits beside a boundary face are to do without images.
-    pub fn transparency(&self, case: &Case) -> impl Fn(u32) -> bool + Sync {
-        // An image of a given state or of a wall's velocity is right only to first or second order.
-        let has_no_image = |properties: Properties| {
-            properties.is_transparent
-                || properties.brings_gas() && case.order() > 2
-                || properties.is_no_slip && case.viscous_order() == 4
+    /// Tells which fits may have images behind a boundary face.
+    pub fn mirrored(&self, case: &Case) -> impl Fn(u32) -> Mirrored + Sync {
+        let mirrored = |properties: Properties| {
+            if properties.is_transparent {
+                Mirrored::Nothing
+            } else if properties.brings_gas() || properties.is_no_slip && case.viscous_order() == 4
+            {
+                Mirrored::Gradients
+            } else {
+                Mirrored::All
+            }
         };
         let of_entries: Vec<_> = case
             .boundaries
             .iter()
-            .map(|entry| has_no_image(entry.condition.kind.properties()))
+            .map(|entry| mirrored(entry.condition.kind.properties()))
             .collect();
         move |face| of_entries[self.entry(face)]
     }

@@ -7,6 +7,7 @@ use eider_core::parallel::GROUPS;
 use eider_flow::initial::{InitialArguments, ListedCell};
 use eider_flow::kernels;
 use eider_layout::mesh::Mesh as DeviceMesh;
+use eider_tables::Mirrored;
 use rayon::prelude::*;
 
 use super::boundary_points::{self, BoundaryPoints};
@@ -325,8 +326,8 @@ fn build_tables(
     sharing: Sharing,
     device: &Device,
 ) -> Result<Option<CellTables>> {
-    let is_transparent = conditions.transparency(case);
-    let wanted = wanted(case, &is_transparent, sharing);
+    let mirrored = conditions.mirrored(case);
+    let wanted = wanted(case, &mirrored, sharing);
     let build = in_range("sample", || Build::begin(mesh, node_cells, wanted, device))?;
     memory::check_fit(case, mesh, build.forecast()?, device)?;
     if device.world().any(build.leaves_halo())? {
@@ -343,11 +344,11 @@ pub fn predicted_bytes(case: &Case, mesh: &Mesh, device: &Device) -> Result<usiz
         Conditions::assign(case, mesh, device.world())?,
         NodeCells::new(mesh),
     );
-    let is_transparent = conditions.transparency(case);
+    let mirrored = conditions.mirrored(case);
     let build = Build::begin(
         mesh,
         &node_cells,
-        wanted(case, &is_transparent, Sharing::Tensor),
+        wanted(case, &mirrored, Sharing::Tensor),
         device,
     )?;
     Ok(memory::needed(
@@ -360,14 +361,14 @@ pub fn predicted_bytes(case: &Case, mesh: &Mesh, device: &Device) -> Result<usiz
 
 fn wanted<'a>(
     case: &Case,
-    is_transparent: &'a (dyn Fn(u32) -> bool + Sync),
+    mirrored: &'a (dyn Fn(u32) -> Mirrored + Sync),
     sharing: Sharing,
 ) -> Wanted<'a> {
     Wanted {
         order: case.order(),
         is_viscous: case.is_viscous(),
         is_axisymmetric: case.mesh.axisymmetric,
-        is_transparent,
+        mirrored,
         sharing,
         precision: case.scheme.tables,
     }

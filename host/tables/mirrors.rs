@@ -1,7 +1,7 @@
 //! Which boundaries are flat enough to mirror stencils in, and which face each image lies behind.
 
-use eider_core::math::{Vector, dot, length, normalised, subtract};
-use eider_tables::NodePlane;
+use eider_core::math::{Vector, add, dot, length, normalised, subtract};
+use eider_tables::{Mirrored, NodePlane};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -69,11 +69,7 @@ pub fn rounded(normal: Vector) -> [i64; 3] {
 
 impl Planes {
     /// Mirrors with the given normals keep their names.
-    pub fn new(
-        mesh: &Mesh,
-        is_transparent: &dyn Fn(u32) -> bool,
-        mut normals: Vec<Vector>,
-    ) -> Self {
+    pub fn new(mesh: &Mesh, mirrored: &dyn Fn(u32) -> Mirrored, mut normals: Vec<Vector>) -> Self {
         let mut sides: Vec<_> = mesh
             .faces
             .par_iter()
@@ -83,10 +79,9 @@ impl Planes {
         sides.sort_by_key(|side| (mesh.global_ids[side.cell as usize], side.face));
         let corners = |&side: &Side| {
             let face = OpenFace::new(mesh, side);
-            let is_transparent =
-                is_transparent(mesh.cell_faces.of(side.cell as usize)[usize::from(side.face)]);
+            let mirrored = mirrored(mesh.cell_faces.of(side.cell as usize)[usize::from(side.face)]);
             mesh.face_nodes(side)
-                .map(move |node| (node, (face, is_transparent)))
+                .map(move |node| (node, (face, mirrored)))
         };
         let boundary_faces =
             NodeLists::from_pairs(mesh.nodes.len(), sides.iter().flat_map(corners));
@@ -95,7 +90,7 @@ impl Planes {
         let mut planes = Vec::new();
         for node in 0..mesh.nodes.len() as u32 {
             let faces = boundary_faces.of(node);
-            for (index, &(face, is_transparent)) in faces.iter().enumerate() {
+            for (index, &(face, mirrored)) in faces.iter().enumerate() {
                 if faces[..index]
                     .iter()
                     .any(|(earlier, _)| earlier.faces_like(face.normal))
@@ -103,7 +98,17 @@ impl Planes {
                     continue;
                 }
                 let mut mirror = NodePlane::NO_MIRROR;
-                if !is_transparent && faces.iter().all(|(other, _)| face.allows(other)) {
+                // A boundary may bend just where it crosses a periodic side.
+                let allows_those_at = |twin: u32| {
+                    let shift = subtract(mesh.nodes[node as usize], mesh.nodes[twin as usize]);
+                    boundary_faces.of(twin).iter().all(|&(other, _)| {
+                        face.allows(&OpenFace {
+                            centre: add(other.centre, shift),
+                            ..other
+                        })
+                    })
+                };
+                if mirrored != Mirrored::Nothing && mesh.twins(node).all(allows_those_at) {
                     mirror = *names.entry(rounded(face.normal)).or_insert_with(|| {
                         normals.push(face.normal);
                         normals.len() as u32 - 1
@@ -114,7 +119,7 @@ impl Planes {
                     NodePlane {
                         normal: face.normal,
                         mirror,
-                        is_transparent,
+                        mirrored,
                     },
                 ));
             }

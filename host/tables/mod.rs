@@ -25,7 +25,7 @@ use eider_core::parallel::GROUPS;
 use eider_layout::reals::Precision;
 use eider_layout::table::{GRADIENT_ORDER, Tables};
 use eider_tables::stencils::NumberArguments;
-use eider_tables::{Frame, Recipe, kernels, most_searched};
+use eider_tables::{Frame, Mirrored, Recipe, kernels, most_searched};
 use rayon::prelude::*;
 
 use crate::backend::{Arguments, Device, arguments};
@@ -62,7 +62,7 @@ pub struct Wanted<'a> {
     pub is_viscous: bool,
     pub is_axisymmetric: bool,
     /// Whether a boundary face lets waves out without reflection.
-    pub is_transparent: &'a (dyn Fn(u32) -> bool + Sync),
+    pub mirrored: &'a (dyn Fn(u32) -> Mirrored + Sync),
     pub sharing: Sharing,
     pub precision: Precision,
 }
@@ -172,7 +172,7 @@ impl<'a> Build<'a> {
         let ((planes, curve), frames) = rayon::join(
             || {
                 rayon::join(
-                    || Planes::new(mesh, wanted.is_transparent, Vec::new()),
+                    || Planes::new(mesh, wanted.mirrored, Vec::new()),
                     || kinds.map(|kind| curve::order(mesh, kind)).concat(),
                 )
             },

@@ -5,6 +5,7 @@ use eider_core::parallel::GROUPS;
 use eider_layout::basis::Powers;
 use eider_layout::table::Layout;
 use eider_tables::Frame;
+use eider_tables::Mirrored;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::builder::{Builder, Plan};
@@ -40,7 +41,7 @@ impl Built {
         let geometry = SetupGeometry::new(
             mesh,
             node_cells,
-            Planes::new(mesh, &|_| false, Vec::new()),
+            Planes::new(mesh, &|_| Mirrored::All, Vec::new()),
             frames(mesh),
             plan.recipe,
             device,
@@ -141,7 +142,7 @@ impl MovingTables {
         let (mesh, built) = (&self.mesh, &mut self.built);
         let batch_slots = built.builder.groups.len() * GROUPS + 2 * cells.len();
         if batch_slots < (Builder::MOST_BATCH_SLOTS_PER_CELL - 1) * mesh.cells.len() {
-            let planes = Planes::new(mesh, &|_| false, built.normals.clone());
+            let planes = Planes::new(mesh, &|_| Mirrored::All, built.normals.clone());
             let geometry = SetupGeometry::new(
                 mesh,
                 &self.node_cells,

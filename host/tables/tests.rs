@@ -4,6 +4,7 @@ use std::path::Path;
 
 use eider_core::math::{Vector, add, dot};
 use eider_layout::reals::Precision;
+use eider_tables::Mirrored;
 
 use super::*;
 use crate::case;
@@ -141,7 +142,7 @@ fn too_few_places_for_images_cost_only_time() {
         order: 5,
         is_viscous: true,
         is_axisymmetric: false,
-        is_transparent: &|_| false,
+        mirrored: &|_| Mirrored::All,
         sharing: Sharing::Tensor,
         precision: Precision::Double,
     };

@@ -109,7 +109,12 @@ fn a_shock_tube_has_its_star_state_and_can_be_plotted() {
             0.30313,
             0.005,
         );
-        assert!(largest(run.solution().field("rho")) < 1.005);
+        assert_near(
+            "the largest density",
+            largest(run.solution().field("rho")),
+            1.0,
+            0.01,
+        );
         let picture = run.path("rho.png");
         Process::run(
             eider(&["plot"])

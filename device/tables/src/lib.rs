@@ -36,7 +36,7 @@ pub use key::Point;
 pub use outline::Ranks;
 pub use request::{Recipe, most_searched};
 pub use room::{FitRoom, Room, SearchRoom};
-pub use topology::{Lists, NodePlane, Topology};
+pub use topology::{Lists, Mirrored, NodePlane, Topology};
 
 use eider_core::geometry::{FaceRule, MAX_FACES};
 

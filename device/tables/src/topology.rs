@@ -46,9 +46,20 @@ pub struct NodePlane {
     pub normal: Vector,
     /// The caller's name for a mirror with this normal, or [`Self::NO_MIRROR`].
     pub mirror: u32,
-    /// Whether waves leave through it. A gradient is then fitted to the real cells alone, because
-    /// an image would halve it, and the central flux would turn that error into a reflection.
-    pub is_transparent: bool,
+    pub mirrored: Mirrored,
+}
+
+/// Which fits may have images behind a flat boundary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Mirrored {
+    All,
+    /// The images are right only to first or second order. A limiter still needs them, or it would
+    /// take the last cell for an extremum.
+    Gradients,
+    /// Waves leave through it. An image would halve a gradient, and the central flux would turn that
+    /// error into a reflection.
+    Nothing,
 }
 
 impl NodePlane {

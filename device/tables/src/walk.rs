@@ -12,7 +12,7 @@ use eider_core::parallel::{Team, View, WARP, rolled};
 
 use crate::RUN;
 use crate::room::SearchRoom;
-use crate::topology::{NodePlane, Topology};
+use crate::topology::{Mirrored, NodePlane, Topology};
 use crate::visited::Visited;
 
 /// Directions, and places in units of the cell, closer than this are the same.
@@ -409,13 +409,14 @@ impl Trail {
         for NodePlane {
             normal,
             mirror,
-            is_transparent,
+            mirrored,
         } in topology.node_planes.of(node)
         {
-            if is_transparent && is_for_gradient {
+            if mirrored == Mirrored::Nothing && is_for_gradient {
                 continue;
             }
-            if mirror == NodePlane::NO_MIRROR {
+            if mirror == NodePlane::NO_MIRROR || mirrored == Mirrored::Gradients && !is_for_gradient
+            {
                 self.bends.set(0, add_outer(self.bends.get(0), 1.0, normal));
                 continue;
             }
