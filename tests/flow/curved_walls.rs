@@ -110,6 +110,45 @@ fn a_uniform_flow_stays_uniform_among_curved_faces() {
 }
 
 #[test]
+fn noise_does_not_grow_in_narrow_channels_or_graded_ducts() {
+    let channel =
+        |cells: &str| format!("cells = {cells}, upper = 1, map = ['x', 'y*(1 + 0.2*x^2)']");
+    let rows = [
+        (channel("[12, 3]"), "slip'", 500),
+        (channel("[4, 3]"), "slip'", 500),
+        (channel("[6, 2]"), "slip'", 500),
+        (
+            "cells = [4, 4, 3], upper = 1, map = ['x', 'y', 'z*(1 + 0.2*x*y)']".into(),
+            "slip'",
+            100,
+        ),
+        (
+            "cells = [20], upper = 20, map = ['1.1^x']".into(),
+            "outlet', p = 1",
+            12000,
+        ),
+    ];
+    check_all(rows, |(mesh, end, steps)| {
+        let case = Case::blank().table("mesh", &mesh).table(
+            "initial",
+            "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e4*y + 3e4*z)'",
+        );
+        let case = case.set(
+            "boundary",
+            format!("[{{ on = 'x_max', type = '{end} }}, {{ on = '*', type = 'slip' }}]"),
+        );
+        let speed = largest(
+            case.set("time.steps", steps)
+                .set("output.history_every", steps)
+                .run()
+                .solution()
+                .field("velocity"),
+        );
+        assert!(speed < 1e-8, "{mesh}: {speed:e}");
+    });
+}
+
+#[test]
 fn couette_flow_between_circles_converges_at_fourth_order() {
     let velocity = "velocity = ['-y*(0.4/r2 - 0.1)', 'x*(0.4/r2 - 0.1)']";
     let exact = format!(

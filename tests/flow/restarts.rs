@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::inlets_and_outlets::pulse_left;
 use crate::support::case::Case;
 use crate::support::check_all;
 use crate::support::process::{Process, eider};
@@ -163,16 +164,24 @@ fn a_checkpoint_of_version_1_restarts_with_its_boundaries_afresh() {
     );
 
     // The pulse is 0.001 high, and a boundary that remembered no pressure would suck gas out.
-    let (found, expected) = (case.clone().restart(old).run(), case.run());
-    let error = found
-        .solution()
-        .l1_error("p", &expected.solution().field("p"));
-    assert!(error < 1e-6, "{error:e}");
+    let found = case.clone().restart(old).run().solution();
+    assert!(pulse_left(&found) < 0.02);
+
+    // The same state, in today's format but with no memory.
+    let closed = case
+        .clone()
+        .sides("slip", "")
+        .set("time.steps", 5)
+        .restart(old)
+        .run();
+    let expected = closed.then(&case.restart("latest")).expect(0, &[]);
+    assert_eq!(found.field("p"), expected.solution().field("p"));
 }
 
 #[test]
 fn a_boundary_that_has_become_nonreflecting_starts_afresh() {
-    let case = Case::example("acoustic_pulse").set("mesh.cells", "[20]");
+    // The outlet's stencil must not yet hold the pulse.
+    let case = Case::example("acoustic_pulse").set("mesh.cells", "[40]");
     let outlet = "{ on = 'x_max', type = 'outlet', p = 1 }";
     let first = case
         .clone()

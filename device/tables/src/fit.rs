@@ -12,8 +12,14 @@ use crate::draft::Draft;
 use crate::key::Key;
 use crate::least_squares::LeastSquares;
 use crate::moments::Moments;
+use crate::request::ONE_SIDED_CELLS;
 use crate::request::sector_size;
 use crate::room::FitRoom;
+
+const RANK_TOLERANCE: f64 = 1e-6;
+/// Where a channel has too few rows for a degree, its bends alone would give the fit full rank, and
+/// sound would grow across it.
+const ONE_SIDED_RANK_TOLERANCE: f64 = 0.1;
 
 pub const SHAPE: TeamShape = TeamShape {
     lanes: 96,
@@ -188,7 +194,14 @@ impl Fit {
                     layout.coefficients.into(),
                 )
             };
-            let size = self.grow(team, entries, least..most, columns)?;
+            let is_one_sided =
+                !is_sector && usize::from(header.cells_per_coefficient) == ONE_SIDED_CELLS;
+            let rank_tolerance = if is_one_sided {
+                ONE_SIDED_RANK_TOLERANCE
+            } else {
+                RANK_TOLERANCE
+            };
+            let size = self.grow(team, entries, least..most, columns, rank_tolerance)?;
             if size == 0 && !is_last {
                 return Err(Outcome::Retry);
             }
@@ -258,6 +271,7 @@ impl Fit {
         entries: View<u16>,
         sizes: core::ops::Range<usize>,
         columns: usize,
+        rank_tolerance: f64,
     ) -> Result<usize, Outcome> {
         let shell = |member: usize| self.key.entries.get(entries.get(member).into()).shell;
         let mut size = sizes.start;
@@ -268,7 +282,10 @@ impl Fit {
             if size > sizes.end {
                 return Err(Outcome::NeedsRoom);
             }
-            if self.solver.solve(team, entries.part(0, size), columns) {
+            if self
+                .solver
+                .solve(team, entries.part(0, size), columns, rank_tolerance)
+            {
                 return Ok(size);
             }
             // Each try costs a factorisation, so grow by more than one cell.

@@ -12,8 +12,6 @@ use crate::room::FitRoom;
 type Block = [f64; VECTOR_WIDTH];
 type Run = [f64; RUN];
 
-/// A column that keeps less than this share of its length depends on those before it.
-const RANK_TOLERANCE: f64 = 1e-6;
 /// The most that a fit may amplify its data at a face point.
 const MAX_LEBESGUE: f64 = 10.0;
 
@@ -117,9 +115,16 @@ impl LeastSquares {
     }
 
     /// Fits `columns` coefficients to these entries of the pool. Says whether the fit has full
-    /// rank and a small enough Lebesgue constant.
+    /// rank and a small enough Lebesgue constant. A column that keeps less than `rank_tolerance` of its
+    /// length depends on those before it.
     #[inline(always)]
-    pub fn solve(&self, team: Team, members: View<u16>, columns: usize) -> bool {
+    pub fn solve(
+        &self,
+        team: Team,
+        members: View<u16>,
+        columns: usize,
+        rank_tolerance: f64,
+    ) -> bool {
         let rows = members.len();
         if team.is_root() {
             self.is_wild.set(0, 0);
@@ -133,7 +138,7 @@ impl LeastSquares {
             }
         }
         team.barrier();
-        let is_sound = rows >= columns && self.factor(team, rows, columns) && {
+        let is_sound = rows >= columns && self.factor(team, rows, columns, rank_tolerance) && {
             self.invert(team, members, columns);
             self.is_tame(team, rows, columns)
         };
@@ -185,7 +190,7 @@ impl LeastSquares {
 
     /// Householder QR, of which only R is kept.
     #[inline(always)]
-    fn factor(&self, team: Team, rows: usize, columns: usize) -> bool {
+    fn factor(&self, team: Team, rows: usize, columns: usize, rank_tolerance: f64) -> bool {
         let padded = columns.next_multiple_of(RUN);
         for block in team.tasks(padded / VECTOR_WIDTH) {
             let mut squares = [0.0; VECTOR_WIDTH];
@@ -218,7 +223,7 @@ impl LeastSquares {
             team.barrier();
             let (square, head) = (self.products.get(pivot), in_pivot(pivot));
             let is_independent =
-                square > RANK_TOLERANCE * RANK_TOLERANCE * self.column_squares.get(pivot);
+                square > rank_tolerance * rank_tolerance * self.column_squares.get(pivot);
             if !is_independent {
                 return false;
             }

@@ -11,9 +11,9 @@ use crate::search::Pool;
 /// A first layer of tetrahedra is far more than a gradient needs.
 const GRADIENT_POOL: usize = 32;
 
-/// The highest degree beside a boundary with no mirror, and the least strength of its safeguard.
+/// The highest degree beside a boundary with no mirror, and its cells to a coefficient, which no other fit has.
 const ONE_SIDED_DEGREE: usize = 3;
-const ONE_SIDED_STRENGTH: f32 = 1.0;
+pub(super) const ONE_SIDED_CELLS: usize = 4;
 
 /// The cells that a sector should have.
 #[inline(always)]
@@ -83,7 +83,7 @@ impl Request {
             pool.is_by_rings && self.degree(pool) == 2 || pool.roughness.is_bent()
         });
         if pool.is_some_and(|pool| self.is_one_sided_cubic(pool)) {
-            4
+            ONE_SIDED_CELLS
         } else if is_low || self.recipe.degree == 5 && self.shape.is_pointed() {
             3
         } else {
@@ -122,7 +122,7 @@ impl Request {
             .roughness
             .safeguard(pool.is_near_bend, self.sizes_scatter());
         if self.is_one_sided_cubic(pool) {
-            return needed.max(ONE_SIDED_STRENGTH);
+            return needed.max(pool.roughness.one_sided_safeguard(self.is_box()));
         }
         // Among irregular triangles, degree 5 is at the edge of stability on any mesh.
         if self.recipe.degree == 5 && self.shape == Shape::Triangle {

@@ -29,6 +29,8 @@ const MOST_SIZE_RATIO_FOR_CUBIC: f64 = 1.5;
 const BENT_DISTORTION: f64 = 4.0;
 /// Beyond this, a fit that leans on its first ring has growing modes.
 const MILD_DISTORTION: f64 = 1.4;
+/// Of the safeguard, but in bent layers.
+const MOST_STRENGTH: f64 = 1.75;
 
 #[derive(Clone, Copy)]
 pub(super) struct Roughness {
@@ -127,6 +129,13 @@ impl Roughness {
         self.size_ratio <= most && self.distortion <= MOST_DISTORTION
     }
 
+    /// The least that a one-sided cubic needs. Where boxes grow towards an outlet, a duct's sound would grow too.
+    #[inline(always)]
+    pub fn one_sided_safeguard(self, is_box: bool) -> f32 {
+        let grading = if is_box { self.size_ratio - 1.0 } else { 0.0 };
+        min(1.0 + 4.0 * grading, MOST_STRENGTH) as f32
+    }
+
     /// The strength of the safeguard that the cell's faces need.
     #[inline(always)]
     pub fn safeguard(self, is_near_bend: bool, scatters: bool) -> f32 {
@@ -136,7 +145,7 @@ impl Roughness {
         if self.is_bent() {
             return FULL_STRENGTH;
         }
-        let most = if scatters { 1.0 } else { 1.75 };
+        let most = if scatters { 1.0 } else { MOST_STRENGTH };
         min(
             max(1.3 * (self.size_ratio - 1.0), LEAST_STRENGTH.into()),
             most,

@@ -15,7 +15,7 @@ pub fn violent() -> Case {
             "mesh",
             "cells = [11, 9], upper = 1, shape = 'mixed', jitter = 0.15",
         )
-        .set("define.exit_speed", 9)
+        .set("define.exit_speed", 30)
         .reconstruction("teno5")
         .set("scheme.flux", "roe")
         .set("output.history_every", 3)
