@@ -150,7 +150,7 @@ fn too_few_places_for_images_cost_only_time() {
         let geometry = SetupGeometry::new(
             &mesh,
             &node_cells,
-            Planes::new(&mesh, &|_| false, Vec::new()),
+            Planes::new(&mesh, &|_| Mirrored::All, Vec::new()),
             geometry::frames(&mesh),
             wanted.reconstruction(&mesh, &device).recipe,
             &device,

@@ -15,7 +15,7 @@ MESHES = {
     "triangles": {"mesh.shape": "tri"},
     "jittered triangles": {"mesh.shape": "tri", "mesh.jitter": 0.15},
 }
-ROWS = [16, 32]
+ROWS = [128, 256]
 LEAST_ORDERS = {"muscl": 1.75, "teno5": 3.7}
 WALL_SPEED, SUTHERLAND, PRANDTL = 2 * np.sqrt(1.4), 0.4, 0.71
 HEAT_AT_CONSTANT_PRESSURE, HEAT_AT_CONSTANT_VOLUME = 3.5, 2.5
@@ -23,7 +23,7 @@ HEAT_AT_CONSTANT_PRESSURE, HEAT_AT_CONSTANT_VOLUME = 3.5, 2.5
 
 def exact_profiles():
     """Height, velocity and temperature. The stress is uniform, so dy is viscosity times du."""
-    velocity = np.linspace(0, WALL_SPEED, 20001)
+    velocity = np.linspace(0, WALL_SPEED, 400001)
     heating = PRANDTL * velocity * (WALL_SPEED - velocity) / (2 * HEAT_AT_CONSTANT_PRESSURE)
     temperature = 1 + 0.5 * velocity / WALL_SPEED + heating
     viscosity = temperature**1.5 / (temperature + SUTHERLAND)
@@ -49,7 +49,7 @@ def errors(solution):
 
 def job(scheme, mesh, rows):
     settings = MESHES[mesh] | {"scheme.reconstruction": scheme, "define.rows": rows}
-    settings |= {"output.history_every": 1000}
+    settings |= {"time.tolerance": 1e-9}
     return Job(f"{scheme}-{mesh}-{rows}", "couette", settings, is_tiny=True)
 
 

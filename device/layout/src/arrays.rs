@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use eider_core::gas::{Conserved, MAX_VARIABLES};
-use eider_core::parallel::{GROUPS, View};
+use eider_core::parallel::{GROUPS, View, afresh};
 
 /// Two values that a GPU thread reads with one instruction.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -98,7 +98,9 @@ impl FaceStates {
 
     #[inline(always)]
     pub fn get<const D: usize>(self, batch_slot: usize, point: usize) -> Conserved<D> {
-        let first = self.first::<D>(batch_slot, point);
+        // This takes 32 bits, as no GPU holds more rows, and a flux kernel has no register to spare.
+        let row = afresh(batch_slot / GROUPS * self.points_per_cell + point);
+        let first = row * (D + 2) * GROUPS + batch_slot % GROUPS;
         Conserved::from_fn(|variable| self.values.get(first + variable * GROUPS))
     }
 

@@ -17,9 +17,6 @@ use crate::request::sector_size;
 use crate::room::FitRoom;
 
 const RANK_TOLERANCE: f64 = 1e-6;
-/// Where a channel has too few rows for a degree, its bends alone would give the fit full rank, and
-/// sound would grow across it.
-const ONE_SIDED_RANK_TOLERANCE: f64 = 0.1;
 
 pub const SHAPE: TeamShape = TeamShape {
     lanes: 96,
@@ -194,12 +191,10 @@ impl Fit {
                     layout.coefficients.into(),
                 )
             };
-            let is_one_sided =
-                !is_sector && usize::from(header.cells_per_coefficient) == ONE_SIDED_CELLS;
-            let rank_tolerance = if is_one_sided {
-                ONE_SIDED_RANK_TOLERANCE
-            } else {
+            let rank_tolerance = if is_sector {
                 RANK_TOLERANCE
+            } else {
+                self.central_rank_tolerance()
             };
             let size = self.grow(team, entries, least..most, columns, rank_tolerance)?;
             if size == 0 && !is_last {
@@ -220,6 +215,20 @@ impl Fit {
             }
         }
         Ok((0, 0))
+    }
+
+    /// Where a channel has too few rows for a one-sided fit, its bends alone would give it full rank, and sound
+    /// would grow across it. Pointed cells make more rows, and would lose their cubic in corners.
+    #[inline(always)]
+    fn central_rank_tolerance(&self) -> f64 {
+        let header = self.key.header;
+        if usize::from(header.cells_per_coefficient) != ONE_SIDED_CELLS {
+            RANK_TOLERANCE
+        } else if header.faces < 2 * header.dimension {
+            0.07
+        } else {
+            0.1
+        }
     }
 
     #[inline(always)]

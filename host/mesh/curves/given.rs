@@ -146,7 +146,10 @@ impl GivenFace {
             Bounds::new(self.corners().iter().copied()),
         );
         let is_known = |i: usize, j: usize| {
-            self.has_inside != 0 || i % 4 == 0 || j % 4 == 0 || self.count == 3 && i + j == 4
+            self.has_inside != 0
+                || i.is_multiple_of(4)
+                || j.is_multiple_of(4)
+                || self.count == 3 && i + j == 4
         };
         let heights = (0..25)
             .filter(|at| is_known(at / 5, at % 5))

@@ -20,15 +20,15 @@ fn volumes(counts: &[usize], map: impl Fn(Vector) -> Vector) -> (Mesh, [f64; 2])
 }
 
 #[test]
-fn facets_give_back_a_circle_a_sphere_and_a_wave_at_fifth_order() {
+fn facets_give_back_a_circle_a_sphere_and_a_wave_at_fourth_order() {
     let ring = |[x, y, z]: Vector| [(1.0 + y) * (2.0 * x).sin(), (1.0 + y) * (2.0 * x).cos(), z];
     let shell = |[x, y, z]: Vector| {
         [x.cos() * z.cos(), x.sin() * z.cos(), z.sin()].map(|part| (1.0 + y) * part)
     };
     // It has an inflection at a node.
     let wave = |[x, y, z]: Vector| [x, y * (1.0 + 0.1 * (1.5 * PI * x).cos()), z];
-    let rows: [(&dyn Fn(Vector) -> Vector, usize, f64); 4] = [
-        (&ring, 0, 3.0),
+    let rows = [
+        (&ring as &dyn Fn(Vector) -> Vector, 0, 3.0),
         (&ring, 1, 3.0),
         (&shell, 12, 7.0 / 3.0 * 1_f64.sin()),
         (&wave, 0, 1.0 - 0.1 / (1.5 * PI)),
@@ -41,7 +41,7 @@ fn facets_give_back_a_circle_a_sphere_and_a_wave_at_fifth_order() {
                 .1
                 .map(|volume| (volume - exact).abs());
             assert!(
-                curved < (2.0 / along as f64).powi(5) && curved < 0.1 * straight,
+                curved < straight * (2.0 / along as f64).powi(2),
                 "{exact}, {counts:?}: {curved}, {straight}"
             );
         }

@@ -95,7 +95,7 @@ fn oddities_do_not_change_the_mesh() {
             &[("ts\n5", "ts\n6"), ("$EndEl", "6 2 2 7 1 2 6 5\n$EndEl")],
         ),
         // A second-order triangle, whose shape only its boundary would give.
-        edit(&version_2, &[("5 2 2 1 1 2 6 5", "5 9 2 1 1 2 6 5 1 3 4")]),
+        edit(&version_2, &[("5 2 2 1 1 2 6 5", "5 9 2 1 1 2 6 5 2 6 5")]),
         format!("$Comments\n$Nodes\n$EndComments\n{version_2}"),
     ] {
         assert_is_the_channel(parse(text));

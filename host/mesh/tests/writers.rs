@@ -1,9 +1,11 @@
 //! Writes a honeycomb, and blocks, as other programs would.
 
+use std::ffi::{CString, c_char, c_int};
 use std::path::Path;
+use std::rc::Rc;
+use std::sync::LazyLock;
 
-use hdf5::types::FixedAscii;
-use hdf5::{Group, H5Type};
+use libloading::Library;
 
 use super::honeycomb::{Honeycomb, SIDES};
 
@@ -147,44 +149,56 @@ pub fn foam(
 }
 
 /// A node of a CGNS file in its HDF5 container.
-pub struct Node(Group);
+#[derive(Clone)]
+pub struct Node {
+    file: Rc<OpenFile>,
+    id: f64,
+}
+
+struct OpenFile(c_int);
+
+// SAFETY: the library's constructors are its own affair.
+static CGNS: LazyLock<Library> = LazyLock::new(|| unsafe { Library::new("libcgns.so") }.unwrap());
+
+/// Calls a function of `cgns_io.h`, which must succeed.
+macro_rules! cgio {
+    ($name:literal, $($value:expr => $kind:ty),*) => {
+        // SAFETY: each caller gives the types of the header.
+        assert_eq!(0, hdf5::sync::sync(|| unsafe { CGNS.get::<unsafe extern "C" fn($($kind),*) -> c_int>($name).unwrap()($($value),*) }))
+    };
+}
+
+impl Drop for OpenFile {
+    fn drop(&mut self) {
+        cgio!(b"cgio_close_file", self.0 => c_int);
+    }
+}
 
 impl Node {
-    fn describe(group: Group, name: &str, label: &str, kind: &str) -> Self {
-        fn attribute<const BYTES: usize>(group: &Group, key: &str, text: &str) {
-            let attribute = group.new_attr::<FixedAscii<BYTES>>().create(key).unwrap();
-            attribute
-                .write_scalar(&FixedAscii::<BYTES>::from_ascii(text).unwrap())
-                .unwrap();
-        }
-        attribute::<33>(&group, "name", name);
-        attribute::<33>(&group, "label", label);
-        attribute::<3>(&group, "type", kind);
-        Self(group)
-    }
-
     pub fn base(path: &Path, dimension: i32) -> Self {
-        let file = hdf5::File::create(path).unwrap();
-        let root = Self::describe(
-            file.group("/").unwrap(),
-            "HDF5 MotherNode",
-            "Root Node of HDF5 File",
-            "MT",
-        );
-        root.integers("Base", "CGNSBase_t", [dimension, dimension])
+        let (path, mut number, mut id) = (CString::new(path.to_str().unwrap()).unwrap(), 0, 0.0);
+        let (write, hdf5) = (1, 2);
+        cgio!(b"cgio_open_file", path.as_ptr() => *const c_char, write => c_int, hdf5 => c_int, &mut number => *mut c_int);
+        cgio!(b"cgio_get_root_id", number => c_int, &mut id => *mut f64);
+        Self {
+            file: Rc::new(OpenFile(number)),
+            id,
+        }
+        .integers("Base", "CGNSBase_t", [dimension, dimension])
     }
 
     pub fn group(&self, name: &str, label: &str) -> Self {
-        Self::describe(self.0.create_group(name).unwrap(), name, label, "MT")
+        self.array::<u8>(name, label, "MT", &[])
     }
 
-    fn array<T: H5Type>(&self, name: &str, label: &str, kind: &str, values: &[T]) -> Self {
-        let node = Self::describe(self.0.create_group(name).unwrap(), name, label, kind);
-        node.0
-            .new_dataset_builder()
-            .with_data(values)
-            .create(" data")
-            .unwrap();
+    fn array<T>(&self, name: &str, label: &str, kind: &str, values: &[T]) -> Self {
+        let [name, label, kind] = [name, label, kind].map(|text| CString::new(text).unwrap());
+        let (mut node, length) = (self.clone(), values.len() as i64);
+        cgio!(
+            b"cgio_new_node", self.file.0 => c_int, self.id => f64,
+            name.as_ptr() => *const c_char, label.as_ptr() => *const c_char, kind.as_ptr() => *const c_char,
+            (length > 0).into() => c_int, &length => *const i64, values.as_ptr() => *const T, &mut node.id => *mut f64
+        );
         node
     }
 
@@ -197,12 +211,7 @@ impl Node {
     }
 
     pub fn text(&self, name: &str, label: &str, text: &str) -> Self {
-        self.array(
-            name,
-            label,
-            "C1",
-            bytemuck::cast_slice::<u8, i8>(text.as_bytes()),
-        )
+        self.array(name, label, "C1", text.as_bytes())
     }
 
     pub fn zone(&self, name: &str, kind: &str, sizes: &[i32], nodes: &[[f64; 3]]) -> Self {
