@@ -36,7 +36,9 @@ pub(super) fn read(
         precision: 1e-12,
         motions: Vec::new(),
     };
-    world.agree(path().and_then(|path| reader.scan(&File::open((*path).as_ref())?)))?;
+    // When the library closes a file, it closes the nodes of any other thread that is reading it.
+    let mut scan = |path: &Path| hdf5::sync::sync(|| reader.scan(&File::open(path)?));
+    world.agree(path().and_then(|path| scan((*path).as_ref())))?;
     reader.merge_nodes();
     reader.loose.names = reader
         .groups
