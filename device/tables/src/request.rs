@@ -122,7 +122,10 @@ impl Request {
             .roughness
             .safeguard(pool.is_near_bend, self.sizes_scatter());
         if self.is_one_sided_cubic(pool) {
-            return needed.max(pool.roughness.one_sided_safeguard(self.is_box()));
+            return needed.max(
+                pool.roughness
+                    .one_sided_safeguard(self.is_box() && pool.is_near_outlet),
+            );
         }
         // Among irregular triangles, degree 5 is at the edge of stability on any mesh.
         if self.recipe.degree == 5 && self.shape == Shape::Triangle {

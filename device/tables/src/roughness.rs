@@ -131,8 +131,12 @@ impl Roughness {
 
     /// The least that a one-sided cubic needs. Where boxes grow towards an outlet, a duct's sound would grow too.
     #[inline(always)]
-    pub fn one_sided_safeguard(self, is_box: bool) -> f32 {
-        let grading = if is_box { self.size_ratio - 1.0 } else { 0.0 };
+    pub fn one_sided_safeguard(self, is_box_near_outlet: bool) -> f32 {
+        let grading = if is_box_near_outlet {
+            self.size_ratio - 1.0
+        } else {
+            0.0
+        };
         min(1.0 + 4.0 * grading, MOST_STRENGTH) as f32
     }
 

@@ -27,6 +27,7 @@ pub(super) struct Pool {
     /// Whether the mesh has no more cells to give.
     pub is_exhausted: bool,
     pub is_near_bend: bool,
+    pub is_near_outlet: bool,
     pub leaves_halo: bool,
     pub is_by_rings: bool,
     pub roughness: Roughness,
@@ -119,6 +120,7 @@ impl Search {
                 layers,
                 is_exhausted: count <= least,
                 is_near_bend,
+                is_near_outlet: found.meets_outlet,
                 leaves_halo,
                 is_by_rings: start.is_by_rings,
                 roughness: if start.is_by_rings {

@@ -78,7 +78,9 @@ enum Kind {
 /// The counters that are not the length of a [`Kind`]'s list.
 const IS_CUT_SHORT: usize = 0;
 const LEAVES_HALO: usize = 4;
-const COUNTERS: usize = 6;
+const MEETS_OUTLET: usize = 6;
+/// They fill whole words.
+const COUNTERS: usize = 8;
 
 impl Candidate {
     /// What stands for it in the set of those visited.
@@ -91,6 +93,8 @@ impl Candidate {
 pub(super) struct Found {
     /// The sum of `n transpose(n)` over the normals of the bends that were met.
     pub bends: Matrix,
+    /// Whether waves leave through one of them.
+    pub meets_outlet: bool,
     pub candidates: usize,
     pub images: usize,
     pub layers: u32,
@@ -175,6 +179,7 @@ impl Trail {
                 team.barrier();
                 return Found {
                     bends: self.bends.get(0),
+                    meets_outlet: self.counters.get(MEETS_OUTLET) != 0,
                     candidates: cells,
                     images: self.count(Kind::Image),
                     layers,
@@ -211,7 +216,7 @@ impl Trail {
                 mirror: NodePlane::NO_MIRROR,
             };
             self.images.set(0, mesh_itself);
-            self.counters.set_many(0, [0, 0, 0, 1, 0, 0]);
+            self.counters.set_many(0, [0, 0, 0, 1, 0, 0, 0, 0]);
             self.bends.set(0, [[0.0; 3]; 3]);
             self.add(
                 Kind::Cell,
@@ -412,8 +417,11 @@ impl Trail {
             mirrored,
         } in topology.node_planes.of(node)
         {
-            if mirrored == Mirrored::Nothing && is_for_gradient {
-                continue;
+            if mirrored == Mirrored::Nothing {
+                if is_for_gradient {
+                    continue;
+                }
+                self.counters.set(MEETS_OUTLET, 1);
             }
             if mirror == NodePlane::NO_MIRROR || mirrored == Mirrored::Gradients && !is_for_gradient
             {
