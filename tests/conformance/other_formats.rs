@@ -83,7 +83,7 @@ fn the_wedge_has_the_same_flow_from_cgns_as_from_su2() {
         "public/mesh_wedge_inv.su2",
     ]
     .map(|file| {
-        Case::example("wedge")
+        Case::file(crate::shared("cases/wedge.toml"))
             .set("mesh.file", folder().join(file).display())
             .run()
             .solution()

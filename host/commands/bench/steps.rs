@@ -19,6 +19,8 @@ use crate::solver::Solver;
 
 const TENO5_2D: &str = include_str!("../../../perf/teno5_2d.toml");
 const TENO5_3D: &str = include_str!("../../../perf/teno5_3d.toml");
+/// The baselines have no other.
+const SECOND_ORDER_VISCOSITY: &str = "scheme.viscous_order=2";
 const WAVE: &str = include_str!("../../../cases/linear_wave.toml");
 
 pub struct Workload {
@@ -41,10 +43,10 @@ pub const fn workload(
 
 #[rustfmt::skip]
 pub const WORKLOADS: [Workload; 11] = [
-    workload("teno5_3d", TENO5_3D, &[]),
-    workload("teno5_3d_jittered", TENO5_3D, &["mesh.jitter=0.15"]),
-    workload("teno5_tets_jittered", TENO5_3D, &["mesh.jitter=0.15", "mesh.shape=tet", "mesh.cells=[50, 50, 50]"]),
-    workload("teno5_small", TENO5_3D, &["mesh.cells=[16, 16, 16]"]),
+    workload("teno5_3d", TENO5_3D, &[SECOND_ORDER_VISCOSITY]),
+    workload("teno5_3d_jittered", TENO5_3D, &[SECOND_ORDER_VISCOSITY, "mesh.jitter=0.15"]),
+    workload("teno5_tets_jittered", TENO5_3D, &[SECOND_ORDER_VISCOSITY, "mesh.jitter=0.15", "mesh.shape=tet", "mesh.cells=[50, 50, 50]"]),
+    workload("teno5_small", TENO5_3D, &[SECOND_ORDER_VISCOSITY, "mesh.cells=[16, 16, 16]"]),
     workload("blast_3d", include_str!("../../../perf/blast_3d.toml"), &[]),
     workload("teno5_2d", TENO5_2D, &[]),
     workload("muscl_2d", TENO5_2D, &["scheme.reconstruction=muscl", "scheme.limiter=venkatakrishnan"]),
