@@ -195,7 +195,7 @@ const SINGLE_TABLES: Feature = Feature {
     find: |facts| {
         facts.key(
             "scheme.tables",
-            facts.case.scheme.tables == Precision::Single,
+            facts.case.scheme.tables == Some(Precision::Single),
         )
     },
 };

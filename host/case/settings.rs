@@ -387,8 +387,20 @@ pub struct Scheme {
     pub double_flux: bool,
     /// 2 or 4.
     pub viscous_order: usize,
-    /// How TENO's tables are stored.
-    pub tables: Precision,
+    /// How TENO's tables are stored, if the case says.
+    pub tables: Option<Precision>,
+}
+
+impl Scheme {
+    /// Rounding the tables moves a solution by about 1e-9. In 3D no mesh resolves that, and they fill most of the memory.
+    pub fn precision(&self, dimension: usize) -> Precision {
+        let is_large = dimension == 3 && matches!(self.reconstruction, Reconstruction::Teno { .. });
+        self.tables.unwrap_or(if is_large {
+            Precision::Single
+        } else {
+            Precision::Double
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use serde::Serialize;
 
-use super::{Overrides, print, print_json};
+use super::forecast::Forecast;
+use super::{Hardware, Overrides, print, print_json};
 use crate::backend::{Device, describe_bytes};
 use crate::chemistry::{self, Mechanism, Summary};
 use crate::error::{Error, Result};
@@ -35,6 +36,8 @@ pub struct Options {
     #[arg(long, value_name = "NAME")]
     phase: Option<String>,
     #[command(flatten)]
+    hardware: Hardware,
+    #[command(flatten)]
     overrides: Overrides,
 }
 
@@ -54,6 +57,8 @@ struct CaseReport {
     cells_sharing_tables: usize,
     lowered_cells: usize,
     lowered_regions: Vec<LoweredRegion>,
+    #[serde(flatten)]
+    forecast: Option<Forecast>,
 }
 
 #[derive(Serialize)]
@@ -141,11 +146,15 @@ impl Display for MemoryReport {
 
 fn check_case(options: &Options) -> Result<CaseReport> {
     let case = super::load_case(&options.file, &options.overrides)?;
-    let device = Device::cpu(&World::alone());
+    let world = World::alone();
+    options.hardware.start_threads(&world)?;
+    let (device, _) = Device::open(options.hardware.device, &world)?;
     let mut lowered_regions = Vec::new();
+    let forecast;
     let (mesh, clock, counts, device_bytes, (stable_dt, cell)) = if case.mhd.is_some() {
-        let solver = mhd::PlasmaSolver::new(&case, &device)?;
+        let mut solver = mhd::PlasmaSolver::new(&case, &device)?;
         let (stable_dt, cell) = solver.stable_step()?;
+        forecast = Forecast::new(&case, &mut solver, &device)?;
         (
             Rc::new(mesh::load(&case.mesh, false)?),
             *solver.clock(),
@@ -154,7 +163,9 @@ fn check_case(options: &Options) -> Result<CaseReport> {
             (stable_dt, cell as usize),
         )
     } else {
-        let solver = flow::FlowSolver::new(&case, &device, flow::Arrays::fastest(&device), None)?;
+        let mut solver =
+            flow::FlowSolver::new(&case, &device, flow::Arrays::fastest(&device), None)?;
+        forecast = Forecast::new(&case, &mut solver, &device)?;
         lowered_regions = solver.lowered_regions();
         (
             solver.mesh(),
@@ -180,6 +191,7 @@ fn check_case(options: &Options) -> Result<CaseReport> {
         cells_sharing_tables: counts.cells_sharing,
         lowered_cells: counts.cells_lowered,
         lowered_regions,
+        forecast,
     })
 }
 
@@ -210,6 +222,9 @@ impl Display for CaseReport {
             formatter,
             "device memory: {:.1} MB",
             self.device_bytes as f64 / 1e6
-        )
+        )?;
+        self.forecast
+            .iter()
+            .try_for_each(|forecast| write!(formatter, "\n{forecast}"))
     }
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod composition;
+mod forecast;
 mod hpcg;
 mod hpcg_input;
 mod hpcg_report;
@@ -42,7 +43,7 @@ enum Command {
     /// Run a case
     #[command(after_help = "Example: eider run sod.toml --set time.end=0.1")]
     Run(run::Options),
-    /// Check a case, a mesh or a mechanism without stepping
+    /// Check a case, a mesh or a mechanism, and predict a case's memory and wall time
     #[command(after_help = "Example: eider check sod.toml")]
     Check(check::Options),
     /// Compare the final states of two output folders or checkpoints; exit 0 if bit-identical

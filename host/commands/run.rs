@@ -68,8 +68,16 @@ pub fn run(options: &Options, world: &World) -> Result<Ending> {
         let pace = simulation
             .ms_per_step()
             .map_or(String::new(), |ms| format!(", {ms:.3} ms a step"));
+        let (progress, mut answer) = (simulation.progress(), String::new());
+        if let (Some(residual), Some(has_converged)) = (progress.residual, simulation.converged()) {
+            let side = if has_converged { "within" } else { "above" };
+            answer += &format!("\nresidual: {residual:.2e}, {side} the tolerance");
+        }
+        if let Some([lift, drag, moment]) = progress.loads {
+            answer += &format!("\nloads: cl = {lift:.5}, cd = {drag:.6}, cm = {moment:.5}");
+        }
         print(format!(
-            "{status}: {steps} steps to t = {time:?}{pace}\nstate_hash: {hash}\noutput: {}",
+            "{status}: {steps} steps to t = {time:?}{pace}{answer}\nstate_hash: {hash}\noutput: {}",
             path.display()
         ))
     };

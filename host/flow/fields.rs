@@ -10,6 +10,7 @@ use eider_flow::viscous::ViscousStates;
 use eider_flow::viscous_order::side_rows;
 use eider_layout::arrays::States;
 use eider_layout::mixture::row;
+use eider_layout::polynomials::Polynomials;
 use eider_layout::selection::Troubled;
 use eider_layout::state::REACTED_LEVEL;
 use eider_layout::table::GRADIENT_ORDER;
@@ -27,6 +28,7 @@ pub const FLUXES: &str = "fluxes";
 pub const FACE_STATES: &str = "face_states";
 pub const VISCOUS_STATES: &str = "viscous_states";
 pub const SIDE_FLUXES: &str = "side_fluxes";
+pub const POLYNOMIALS: &str = "polynomials";
 pub const SHOCKED: &str = "shocked";
 pub const PRESSURE_RATIOS: &str = "pressure_ratios";
 pub const CELLS_IN_SHOCK: &str = "cells_in_shock";
@@ -72,6 +74,7 @@ pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
         Some(FieldSpec::new::<f32>(PRESSURE_RATIOS, BatchSlots, 1)),
         Some(numbers(PRESCRIBED, BoundaryPoints, MAX_VARIABLES)),
         numbers(SIDE_FLUXES, Faces, 2 * side_rows(dimension)).only_if(case.viscous_order() == 4),
+        numbers(POLYNOMIALS, BatchSlots, (dimension + 2) * Polynomials::length(dimension, order - 1)).only_if(case.viscous_order() == 4),
         FieldSpec::new::<u8>(SHOCKED, ReconstructedCells, 1).only_if(case.scheme.flux == Flux::Hybrid),
         FieldSpec::new::<u32>(CELLS_IN_SHOCK, ReconstructedCells, 1).only_if(!is_mixture),
         FieldSpec::new::<Troubled>(TROUBLED, BatchSlots, 1).only_if(order > GRADIENT_ORDER),
@@ -81,14 +84,14 @@ pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
         numbers(FACE_MIXTURE, FacePoints, Mixture::place_at_point(rows)).only_if(is_mixture),
         numbers(SHARES, ReconstructedCells, 1).only_if(is_mixture && order >= GRADIENT_ORDER),
         numbers(BLENDS, ReconstructedCells, 1).only_if(is_mixture && order > GRADIENT_ORDER),
-        numbers(VARIANCES, ReconstructedCells, 1).only_if(is_mixture && order > GRADIENT_ORDER),
+        numbers(VARIANCES, ReconstructedCells, 1).only_if(is_mixture && order > GRADIENT_ORDER || case.viscous_order() == 4),
         numbers(COEFFICIENTS, ReconstructedCells, Mixture::coefficient_rows(dimension, species)).only_if(is_mixture && case.is_viscous()),
         Some(numbers(PRESCRIBED_SCALARS, BoundaryPoints, scalars)),
         Some(numbers(SCALAR_SLOPES, ReconstructedCells, scalars * slope_rows(dimension)).laid_out(Layout::Rows, 1)),
         case.rans.map(|rans| numbers(TURBULENCE, ReconstructedCells, rans.model.rows()).laid_out(Layout::Rows, 1)),
         case.rans.map(|_| FieldSpec::new::<AtBoundary>(TURBULENCE_AT_BOUNDARIES, BoundaryFaces, 1)),
         case.rans.map(|_| numbers(WALL_DISTANCES, OwnedCells, 1)),
-        FieldSpec::new::<SurfaceValues>(SURFACE_VALUES, BoundaryFaces, 1).only_if(!case.output.surfaces.is_empty()),
+        FieldSpec::new::<SurfaceValues>(SURFACE_VALUES, BoundaryFaces, 1).only_if(!case.output.surfaces.is_empty() || case.rans.is_some()),
         numbers(COURANTS, Slots, 1).laid_out(Layout::Rows, 2).in_halo(0..1).with_columns(Role::Auxiliary, [("courant", 0)])
             .only_if(case.is_implicit() && case.time.steady.is_some()),
     ];

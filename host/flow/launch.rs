@@ -8,10 +8,11 @@ use eider_flow::viscous::ViscousStates;
 use eider_flow::{Flow, Model};
 use eider_layout::arrays::FaceStates;
 use eider_layout::mesh::Mesh;
+use eider_layout::polynomials::Polynomials;
 use eider_layout::state::State;
 
 use super::fields::{
-    ACOUSTICS, CELLS_IN_SHOCK, FACE_STATES, FLUXES, LOCAL_STEPS, MIXTURE, PRESCRIBED,
+    ACOUSTICS, CELLS_IN_SHOCK, FACE_STATES, FLUXES, LOCAL_STEPS, MIXTURE, POLYNOMIALS, PRESCRIBED,
     PRESSURE_RATIOS, SHOCKED, SIDE_FLUXES, STATE, VARIANCES, VISCOUS_STATES,
 };
 use crate::backend::{Arguments, Bind, Launch, Slice, arguments};
@@ -55,6 +56,9 @@ impl StageArguments {
             face_states: arguments!(FaceStates {
                 values: fields.array(FACE_STATES),
                 points_per_cell: extents.points_per_cell
+            }),
+            polynomials: arguments!(Polynomials {
+                values: fields.array(POLYNOMIALS)
             }),
             variances: fields.array(VARIANCES),
             pressure_ratios: fields.array(PRESSURE_RATIOS),

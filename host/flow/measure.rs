@@ -140,7 +140,7 @@ impl<'a> Measure<'a> {
                 self.mesh.nodes[node as usize]
             });
             let (rule, [along_u, along_v]) = (
-                FaceRule::new(plane.corner_count, order),
+                FaceRule::of_full_order(plane.corner_count, order),
                 plane.area_slopes(),
             );
             let mut weights = [0.0; FaceRule::MAX_POINTS];

@@ -78,7 +78,7 @@ pub fn check_fit(case: &Case, mesh: &Mesh, tables: Forecast, device: &Device) ->
     }
     let (usable, mut remedies) = ((1.0 - MARGIN) * capacity, Vec::new());
     let in_single = needed - 0.5 * tables.weight_bytes as f64;
-    if case.scheme.tables == Precision::Double && in_single <= capacity {
+    if case.scheme.precision(mesh.dimension) == Precision::Double && in_single <= capacity {
         remedies.push(format!(
             "set  tables = \"f32\"  in [scheme], which needs {}",
             describe_bytes(in_single)

@@ -1,6 +1,7 @@
 //! The launches that make ghosts, gradients and face states of a stage's input.
 
 use eider_flow::implicit::blend::BlendArguments;
+use eider_flow::viscous_order::sides_at_once;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -202,18 +203,17 @@ impl Reconstruction {
         Some(self.fit("history", kernel, at, tables, 0..self.batches))
     }
 
-    /// For viscous terms of fourth order.
+    /// For viscous terms of fourth order. It comes before the troubled pass, while face states are the central polynomials'.
     pub fn side_fluxes(&self, at: &StageArguments) -> Option<Launch> {
         let tables = self
             .teno_tables
             .as_ref()
             .filter(|_| self.case.viscous_order() == 4)?;
-        Some(self.fit(
+        Some(launch(
             "fluxes",
             kernels::side_fluxes(self.dimension),
-            at,
-            tables,
-            0..self.batches,
+            &self.fitting(at, tables, &(0..self.batches)),
+            self.batches * GROUPS * sides_at_once(self.dimension),
         ))
     }
 
@@ -246,7 +246,7 @@ impl Reconstruction {
             )
             .costing_each(batches.len() * GROUPS, self.costs.smooth)
         };
-        let smooth_own = match self.case.scheme.tables {
+        let smooth_own = match self.case.scheme.precision(self.dimension) {
             Precision::Double => teno::smooth_own,
             Precision::Single => teno::smooth_own_single,
         };

@@ -75,6 +75,7 @@ impl Residual {
             )
         };
         let mut launches = Vec::from_iter(self.boundaries_vary().then(check));
+        launches.extend(reconstruction.side_fluxes(at));
         launches.extend(reconstruction.troubled(sensing));
         launches.extend(self.fluxes(at));
         launches.extend(self.viscous_corrections(at, 0..self.faces.with_flux));
@@ -117,6 +118,7 @@ impl Residual {
         let (reconstruction, zones) = (&self.reconstruction, &self.reconstruction.zones);
         let mut launches = reconstruction.smooth(at, &zones.inner);
         launches.extend(reconstruction.smooth(at, &zones.outer));
+        launches.extend(reconstruction.side_fluxes(at));
         launches.extend(reconstruction.troubled(at));
         launches.push(self.boundary_flux(at));
         launches.extend(self.viscous_corrections(at, 0..0));
@@ -125,9 +127,9 @@ impl Residual {
 
     /// Those of some interior faces, and of all on the boundary.
     fn viscous_corrections(&self, at: &StageArguments, interior: Range<usize>) -> Vec<Launch> {
-        let Some(sides) = self.reconstruction.side_fluxes(at) else {
+        if self.case.viscous_order() != 4 {
             return Vec::new();
-        };
+        }
         let correct = |faces: Range<usize>| {
             let arguments = arguments!(CorrectionArguments {
                 flow: at.flow,
@@ -142,7 +144,6 @@ impl Residual {
             )
         };
         vec![
-            sides,
             correct(interior),
             correct(self.faces.all - self.faces.boundary..self.faces.all),
         ]

@@ -1,5 +1,6 @@
 //! Puts a case in a device's memory.
 
+use eider_layout::table::GRADIENT_ORDER;
 use std::rc::Rc;
 
 use eider_core::gas::Primitive;
@@ -75,6 +76,7 @@ impl Setup {
         device: &Device,
         arrays: Arrays,
     ) -> Result<Option<Self>> {
+        device.anticipate(&slow_to_compile(case, mesh.dimension));
         let (conditions, node_cells) = (
             Conditions::assign(case, mesh, device.world())?,
             NodeCells::new(mesh),
@@ -317,6 +319,28 @@ impl Arrays {
     }
 }
 
+/// The kernels of a case that take a GPU's driver half a second or more.
+fn slow_to_compile(case: &Case, dimension: usize) -> Vec<&'static str> {
+    let mut names = vec![
+        eider_tables::kernels::make_keys().name,
+        eider_tables::kernels::fit_tables().name,
+        eider_tables::kernels::integrate_moments(dimension).name,
+        kernels::initial_state(dimension).name,
+        kernels::prescribe_boundaries().name,
+    ];
+    let fluxes = match case.mixture {
+        Some(_) => [kernels::mixture_flux, kernels::mixture_boundary_flux],
+        None => [kernels::special_flux, kernels::boundary_flux],
+    };
+    names.extend(fluxes.map(|kernel| kernel(dimension).name));
+    if case.is_implicit() {
+        names.push(kernels::assemble_jacobian(dimension).name);
+    } else if case.order() > GRADIENT_ORDER {
+        names.push(eider_teno::kernels::troubled(dimension, case.order()).name);
+    }
+    names
+}
+
 /// Collective. There are none if some rank's halo is too thin.
 fn build_tables(
     case: &Case,
@@ -327,7 +351,7 @@ fn build_tables(
     device: &Device,
 ) -> Result<Option<CellTables>> {
     let mirrored = conditions.mirrored(case);
-    let wanted = wanted(case, &mirrored, sharing);
+    let wanted = wanted(case, mesh, &mirrored, sharing);
     let build = in_range("sample", || Build::begin(mesh, node_cells, wanted, device))?;
     memory::check_fit(case, mesh, build.forecast()?, device)?;
     if device.world().any(build.leaves_halo())? {
@@ -348,7 +372,7 @@ pub fn predicted_bytes(case: &Case, mesh: &Mesh, device: &Device) -> Result<usiz
     let build = Build::begin(
         mesh,
         &node_cells,
-        wanted(case, &mirrored, Sharing::Tensor),
+        wanted(case, mesh, &mirrored, Sharing::Tensor),
         device,
     )?;
     Ok(memory::needed(
@@ -361,6 +385,7 @@ pub fn predicted_bytes(case: &Case, mesh: &Mesh, device: &Device) -> Result<usiz
 
 fn wanted<'a>(
     case: &Case,
+    mesh: &Mesh,
     mirrored: &'a (dyn Fn(u32) -> Mirrored + Sync),
     sharing: Sharing,
 ) -> Wanted<'a> {
@@ -370,6 +395,6 @@ fn wanted<'a>(
         is_axisymmetric: case.mesh.axisymmetric,
         mirrored,
         sharing,
-        precision: case.scheme.tables,
+        precision: case.scheme.precision(mesh.dimension),
     }
 }

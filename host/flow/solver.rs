@@ -359,7 +359,9 @@ impl Solver for FlowSolver {
     }
 
     fn warnings(&self) -> Result<Vec<String>> {
-        self.setup.extremes.warnings(&self.case, &self.world())
+        let mut warnings = self.setup.extremes.warnings(&self.case, &self.world())?;
+        warnings.extend(self.unresolved_walls()?);
+        Ok(warnings)
     }
 
     fn counts(&self) -> Result<Counts> {

@@ -10,9 +10,42 @@ use super::fields::SURFACE_VALUES;
 use crate::error::Result;
 use crate::fields::{Surface, SurfaceFace};
 use crate::monitors::Patch;
+use crate::ranks::Reduction;
 use crate::solver::Solver;
 
+/// The viscous sublayer ends here. A leading edge always has a few cells beyond it.
+const MOST_Y_PLUS: f64 = 5.0;
+const MOST_UNRESOLVED_SHARE: f64 = 0.1;
+
 impl FlowSolver {
+    /// Collective: a warning, if a turbulence model meets walls with neither fine cells nor a wall function.
+    pub(super) fn unresolved_walls(&self) -> Result<Option<String>> {
+        if self.case.rans.is_none() {
+            return Ok(None);
+        }
+        self.look()?;
+        let values = self
+            .setup
+            .fields
+            .array::<SurfaceValues>(SURFACE_VALUES)
+            .read_all()?;
+        let mut counts = [0, 0];
+        for (&(face, boundary), found) in self.setup.boundary_faces.iter().zip(values) {
+            let is_own = (self.mesh.faces[face as usize].left.cell as usize) < self.mesh.owned;
+            if is_own && boundary.properties().is_no_slip && !boundary.has_wall_function() {
+                counts = [
+                    counts[0] + 1,
+                    counts[1] + u64::from(found.y_plus > MOST_Y_PLUS),
+                ];
+            }
+        }
+        self.world().reduce(&mut counts, Reduction::Sum)?;
+        let [all, coarse] = counts;
+        Ok((coarse as f64 > MOST_UNRESOLVED_SHARE * all as f64).then(|| {
+            format!("y+ is over {MOST_Y_PLUS} at {coarse} of {all} wall faces, so their friction is far too low; refine the mesh there, or give those walls  model = \"equilibrium\"")
+        }))
+    }
+
     /// Collective. It follows a look.
     pub(super) fn gather_surface(&self, patch: &Patch) -> Result<Surface> {
         let (mesh, world) = (&self.mesh, self.world());

@@ -193,15 +193,15 @@ impl Elements {
         Ok(found.into_iter().map(|word| word == 1).collect())
     }
 
-    /// Collective: how close two points on these sides must be to count as one. It is loose enough
-    /// for a file written with seven digits, but always far below the spacing of the nodes.
+    /// Collective: how close two points on these sides must be to count as one. It is a share
+    /// of the mesh's size, but always far below the spacing of the nodes.
     pub fn tolerance(
         &self,
         world: &World,
-        bounds: &Bounds,
+        (bounds, share): (&Bounds, f64),
         sides: impl Iterator<Item = u32>,
     ) -> Result<f64> {
-        let mut tolerance = 1e-6 * bounds.diagonal();
+        let mut tolerance = share * bounds.diagonal();
         for side in sides {
             let corners = self.cells.corners(self.sides().side(side).cell as usize);
             for from in self.face_nodes(side) {

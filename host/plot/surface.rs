@@ -29,6 +29,13 @@ pub fn surface(
     against: Option<&Path>,
 ) -> Result<Picture> {
     let ((label, values), nodes) = (quantity::read(faces, name)?, &faces.nodes);
+    if values.iter().all(|value| value.is_nan()) {
+        return Err(Error::input(format!(
+            "{name} has no values, as the case has no reference state"
+        ))
+        .at(faces.path.display())
+        .help("add a [reference] table to the case, or draw --field p"));
+    }
     let mut title = format!("{label} on {boundary}");
     let (axes, cut) = match (faces.dimension(), slice) {
         (1, None) => ([0, 1], None),

@@ -61,7 +61,7 @@ impl TenoTables {
                 .into());
         }
         let plan = Plan {
-            precision: case.scheme.tables,
+            precision: case.scheme.precision(mesh.dimension),
             ..Plan::teno(mesh.dimension, order, &device)
         };
         Ok(Self(MovingTables::new(mesh, plan, &device)?))

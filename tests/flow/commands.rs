@@ -83,3 +83,27 @@ fn the_command_that_new_prints_can_be_pasted() {
         Process::run(shell.current_dir(folder.path())).expect(0, &[]);
     }
 }
+
+#[test]
+fn check_predicts_the_steps_of_a_run_and_their_time() {
+    for name in ["wave", "linear_wave"] {
+        let case = Case::example(name).set("time.end", 0.1);
+        let (report, steps) = (case.report(), case.run().figure("steps"));
+        let figure = |key: &str| report[key].as_f64().unwrap();
+        assert!((figure("steps") - steps).abs() <= 1.0, "{report}");
+        assert!(
+            (1e3 * figure("wall_seconds") / (figure("steps") * figure("ms_per_step")) - 1.0).abs()
+                < 1e-12
+        );
+    }
+    assert_eq!(
+        Case::example("wave").set("time.steps", 3).report()["steps"],
+        3
+    );
+    assert!(
+        Case::example("flat_plate")
+            .set("mesh.cells", "[34, 24]")
+            .report()["wall_seconds"]
+            .is_null()
+    );
+}

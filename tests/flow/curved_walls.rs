@@ -171,11 +171,10 @@ fn couette_flow_between_circles_converges_at_fourth_order() {
     });
 }
 
-/// In a narrower ring the annulus itself is not quite symmetric, as a fit's rank depends on its bearing.
 #[test]
 fn a_sector_has_the_flow_of_its_annulus_and_loses_nothing() {
     check_all(
-        [(&[5, 8][..], "quad"), (&[7, 8], "tri"), (&[7, 8, 2], "hex")],
+        [(&[5, 8][..], "quad"), (&[4, 8], "tri"), (&[3, 8, 2], "hex")],
         |(cells, shape)| {
             let [sector, annulus] = [1, 5].map(|sectors| {
                 let mut counts = cells.to_vec();

@@ -114,6 +114,16 @@ fn data_are_laid_over_a_surface_however_they_were_saved() {
 }
 
 #[test]
+fn a_coefficient_is_not_plotted_without_a_reference() {
+    let run = Case::example("double_mach")
+        .set("mesh.cells", "[8, 4]")
+        .set("time.steps", 0)
+        .set("output.surfaces", "y_min")
+        .run();
+    plot(&run, "x,cp\n0,1", &["--surface", "y_min"]).expect(2, &["[reference]", "--field p"]);
+}
+
+#[test]
 fn a_wing_is_plotted_along_a_section() {
     let run = Case::example("wing")
         .set("mesh.cells", "[28, 6, 8]")

@@ -28,3 +28,23 @@ fn stretching_raises_the_enstrophy() {
     let series = 5.0 * end * end / 48.0 - 6.0 * viscosity * end;
     assert_near("the gain in enstrophy", gain, series, 0.2 * series);
 }
+
+/// A difference across a face sees 8/π² of the square of a wave's slope, at four cells a wavelength.
+#[test]
+fn at_second_order_the_enstrophy_is_that_of_the_differences() {
+    let run = Case::blank()
+        .table("mesh", "cells = [4, 4], upper = '2*pi'")
+        .periodic(0..2)
+        .table("gas", "viscosity = 0.01")
+        .table("initial", "rho = 1, p = 100, velocity = ['sin(y)', 0]")
+        .reconstruction("muscl")
+        .set("time.steps", 0)
+        .run();
+    let ratio = run.history("enstrophy")[0] / run.history("kinetic_energy")[0];
+    assert_near(
+        "the ratio",
+        ratio,
+        8.0 / std::f64::consts::PI.powi(2),
+        1e-12,
+    );
+}

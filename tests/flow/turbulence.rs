@@ -60,6 +60,22 @@ fn wall_functions_hold_at_any_height() {
     });
 }
 
+#[test]
+fn a_coarse_wall_without_a_wall_function_is_warned_of() {
+    let case = Case::example("flat_plate")
+        .set("mesh.cells", "[34, 16]")
+        .set("define.stretch", 4);
+    converge_within(case, 150).expect(
+        0,
+        &[
+            "y+ is over 5",
+            "equilibrium",
+            "within the tolerance",
+            "cd = 0.000",
+        ],
+    );
+}
+
 /// Air at a Reynolds number of 100,000, through 150 diameters of 0.1 m.
 fn pipe(layers: usize, stretch: f64, wall: &str) -> Case {
     let radius = format!("0.05*(1 - (exp({stretch}*(1 - y)) - 1)/(exp({stretch}) - 1))");

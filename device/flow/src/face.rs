@@ -41,6 +41,7 @@ enum Method {
 }
 
 /// One face, and the point of it that was last visited.
+#[derive(Clone, Copy)]
 pub(crate) struct Face<'a, const D: usize> {
     flow: &'a Flow,
     means: States,
@@ -202,7 +203,7 @@ impl<'a, const D: usize> Face<'a, D> {
     }
 
     #[inline(always)]
-    fn reconstructed(&self, side: usize, point: usize) -> Conserved<D> {
+    pub fn reconstructed(&self, side: usize, point: usize) -> Conserved<D> {
         let (batch_slot, point) = self.place(side == 0, point);
         self.flow.state.face_states.get::<D>(batch_slot, point)
     }

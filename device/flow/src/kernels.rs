@@ -81,7 +81,7 @@ eider_core::kernels! {
         check_boundaries(PrescribeArguments) = checks::check_boundaries::<D>, THREADS;
         special_flux(FluxArguments) = face_flux::special_flux::<D>, TeamShape::THREADS.with_registers(168);
         boundary_flux(FluxArguments) = boundary::flux::boundary_flux::<D>, THREADS;
-        side_fluxes(GradientArguments) = viscous_order::side_fluxes::<D>, TeamShape::THREADS;
+        side_fluxes(GradientArguments) = viscous_order::side_fluxes::<D>, TeamShape::THREADS.with_registers(168);
         correct_diffusion(CorrectionArguments) = viscous_order::correct_diffusion::<D>, THREADS;
         update(Flow) = stage::update::<D, true>, THREADS.with_registers(80);
         general_update(Flow) = stage::update::<D, false>, THREADS;

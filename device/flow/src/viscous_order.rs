@@ -5,28 +5,28 @@
 //! both cells are smooth, so the kernels of the fluxes know nothing of it.
 
 use core::array::from_fn;
+use eider_layout::polynomials::FaceSlopes;
 
+use eider_core::clock::Clock;
 use eider_core::gas::{Conserved, MAX_VARIABLES};
-use eider_core::math::{add, add_scaled, dot, fma, max, min, multiply, scale, subtract};
-use eider_core::parallel::{GROUPS, Team, View, afresh, rolled};
+use eider_core::math::{add, add_scaled, dot, fma, max, min, quick_inverse, scale};
+use eider_core::parallel::{GROUPS, Team, VECTOR_WIDTH, View, afresh, rolled};
 use eider_layout::arrays::States;
-use eider_layout::basis::{MAX_COEFFICIENTS, MAX_DEGREE, exponents};
+use eider_layout::basis::coefficient_count;
 use eider_layout::mesh::CellFace;
 use eider_layout::selection::TROUBLED_VARIANCE;
-use eider_layout::table::{CellTable, Layout};
+use eider_layout::table::CellTable;
 
 use crate::Flow;
 use crate::boundary::flux::{ViscousFace, diffusion};
 use crate::face::Face;
 use crate::flux::Flux;
 use crate::gradients::GradientArguments;
+use crate::subgrid::SubgridModel;
 use crate::viscous::ViscousState;
 
 /// From this variance on, a cell's faces keep the flux of second order, which cannot overshoot.
 const ROUGH_VARIANCE: f64 = 4.0 * TROUBLED_VARIANCE;
-
-/// A value and its derivatives along three axes, side by side for a CPU's vectors.
-type Jet = [f64; 4];
 
 /// What a cell has found of one of its faces.
 #[derive(Clone, Copy)]
@@ -84,142 +84,60 @@ impl<const D: usize> SideFlux<D> {
     }
 }
 
-/// A cell's central polynomial.
-struct Polynomial<const D: usize> {
-    count: usize,
-    constant: [f64; MAX_VARIABLES],
-    coefficients: [[f64; MAX_VARIABLES]; MAX_COEFFICIENTS],
-    share: f64,
-}
-
-impl<const D: usize> Polynomial<D> {
-    #[inline(always)]
-    fn fit(states: States, cell: usize, table: &CellTable) -> Self {
-        let (own, count, size) = (
-            states.record::<D>(cell),
-            table.layout.coefficients.into(),
-            table.label(Layout::CENTRAL_SIZE),
-        );
-        let mut this = Self {
-            count,
-            constant: from_fn(|variable| own[variable]),
-            coefficients: [[0.0; MAX_VARIABLES]; MAX_COEFFICIENTS],
-            share: 0.0,
-        };
-        let (mut sums, mut squares, mut is_curved) = ([0.0; 2], [0.0; 2], false);
-        for entry in 0..rolled(size) {
-            let difference = subtract(states.record::<D>(table.slot(entry)), own);
-            let jumps = [
-                (difference[0] / own[0]).abs(),
-                (difference[D + 2] / own[D + 2]).abs(),
-            ];
-            (sums, squares) = (add(sums, jumps), add(squares, multiply(jumps, jumps)));
-            is_curved |= table.real(table.layout.central(entry, D)) != 0.0;
-            for row in 0..rolled(count) {
-                let weight = table.real(table.layout.central(entry, row));
-                for variable in 0..D + 2 {
-                    this.coefficients[row][variable] = fma(
-                        weight,
-                        difference[variable],
-                        this.coefficients[row][variable],
-                    );
-                }
-            }
-        }
-        for row in 0..rolled(count) {
-            this.constant = add_scaled(
-                this.constant,
-                -table.real(table.layout.mean(row)),
-                this.coefficients[row],
-            );
-        }
-        let (means, mean_squares) = (
-            scale(1.0 / size as f64, sums),
-            scale(1.0 / size as f64, squares),
-        );
-        let [of_density, of_pressure] = subtract(mean_squares, multiply(means, means));
-        let calm = min(
-            max(
-                (ROUGH_VARIANCE - max(of_density, of_pressure))
-                    / (ROUGH_VARIANCE - TROUBLED_VARIANCE),
-                0.0,
-            ),
-            1.0,
-        );
-        // It is smooth in the state, for Newton's method. A linear fit is worse than the gradients' own.
-        this.share = if is_curved {
-            calm * calm * fma(-2.0, calm, 3.0)
-        } else {
-            0.0
-        };
-        this
-    }
-
-    /// Each conserved variable at a point of the cell's frame.
-    #[inline(always)]
-    fn at(&self, point: [f64; 3]) -> [Jet; MAX_VARIABLES] {
-        let mut powers = [[[1.0; 4]; MAX_DEGREE + 1]; 3];
-        for axis in 0..D {
-            let (mut lower, mut value) = (0.0, 1.0);
-            for power in 0..MAX_DEGREE + 1 {
-                powers[axis][power] = from_fn(|part| {
-                    if part == 1 + axis {
-                        power as f64 * lower
-                    } else {
-                        value
-                    }
-                });
-                (lower, value) = (value, value * point[axis]);
-            }
-        }
-        let mut jets: [Jet; MAX_VARIABLES] =
-            from_fn(|variable| [self.constant[variable], 0.0, 0.0, 0.0]);
-        for row in 0..rolled(self.count) {
-            let [x, y, z] = exponents(D, afresh(row));
-            let monomial = multiply(multiply(powers[0][x], powers[1][y]), powers[2][z]);
-            for variable in 0..D + 2 {
-                jets[variable] =
-                    add_scaled(jets[variable], self.coefficients[row][variable], monomial);
-            }
-        }
-        jets
-    }
-}
-
-/// The state where the conserved variables are these, with no coefficients yet.
+/// The state where the conserved variables have these values, and these slopes in a frame. It has no coefficients yet.
 #[inline(always)]
 fn viscous_state<const D: usize>(
-    jets: [Jet; MAX_VARIABLES],
+    values: Conserved<D>,
+    slopes: [[f64; D]; MAX_VARIABLES],
     frame: [[f64; D]; D],
     gamma: f64,
 ) -> ViscousState<D> {
-    let per_density = 1.0 / jets[0][0];
-    let per_mass = |jet: Jet| {
-        let (value, mut gradient) = (jet[0] * per_density, [0.0; D]);
+    let per_density = quick_inverse(values.density);
+    let (mut per_mass, mut gradients) = ([0.0; MAX_VARIABLES], [[0.0; D]; MAX_VARIABLES]);
+    for variable in 1..D + 2 {
+        per_mass[variable] = values[variable] * per_density;
+        let in_frame = scale(
+            per_density,
+            add_scaled(slopes[variable], -per_mass[variable], slopes[0]),
+        );
         for row in 0..D {
-            gradient = add_scaled(
-                gradient,
-                per_density * fma(-value, jets[0][1 + row], jet[1 + row]),
-                frame[row],
-            );
+            for column in 0..row + 1 {
+                gradients[variable][column] = fma(
+                    in_frame[row],
+                    frame[row][column],
+                    gradients[variable][column],
+                );
+            }
         }
-        (value, gradient)
-    };
-    let (mut velocity, mut velocity_gradient, (energy, mut heat_gradient)) =
-        ([0.0; D], [[0.0; D]; D], per_mass(jets[D + 1]));
+    }
+    let (mut velocity, mut velocity_gradient, mut heat_gradient) =
+        ([0.0; D], [[0.0; D]; D], gradients[D + 1]);
     for axis in 0..D {
-        (velocity[axis], velocity_gradient[axis]) = per_mass(jets[1 + axis]);
+        (velocity[axis], velocity_gradient[axis]) = (per_mass[1 + axis], gradients[1 + axis]);
         heat_gradient = add_scaled(heat_gradient, -velocity[axis], velocity_gradient[axis]);
     }
     ViscousState {
         velocity,
-        rt: (gamma - 1.0) * fma(-0.5, dot(velocity, velocity), energy),
+        rt: (gamma - 1.0) * fma(-0.5, dot(velocity, velocity), per_mass[D + 1]),
         velocity_gradient,
         rt_gradient: scale(gamma - 1.0, heat_gradient),
         hoop_rate: 0.0,
         viscosity: 0.0,
         conductivity: 0.0,
     }
+}
+
+/// How much of the flux of fourth order a cell allows. It is smooth in the state, for Newton's method.
+#[inline(always)]
+fn share<const D: usize>(table: &CellTable, variance: f64) -> f64 {
+    // A linear fit is worse than the gradients' own.
+    let mut is_curved = false;
+    for coefficient in D..coefficient_count(D, 2) {
+        is_curved |= table.real(table.layout.central(0, coefficient)) != 0.0;
+    }
+    let calm = (ROUGH_VARIANCE - variance) * (1.0 / (ROUGH_VARIANCE - TROUBLED_VARIANCE));
+    let calm = min(max(calm, 0.0), f64::from(is_curved));
+    calm * calm * fma(-2.0, calm, 3.0)
 }
 
 /// The radius of a point of a ring's table.
@@ -237,97 +155,248 @@ fn radius<const D: usize>(
     1.0 / arguments.curvatures.get(cell) + rise
 }
 
-/// Its tables are TENO's.
-#[inline(always)]
-pub fn side_fluxes<const D: usize>(arguments: &GradientArguments, team: Team) {
-    let (flow, tables, faces) = (
-        &arguments.flow,
-        &arguments.tables,
-        &arguments.flow.mesh.faces,
-    );
-    let Some((clock, states)) = flow.state.stage_input::<D>() else {
-        return;
-    };
-    for batch_slot in team.items(arguments.batch_count * GROUPS) {
-        let batch = tables.batches.get(batch_slot / GROUPS);
-        if batch_slot % GROUPS >= batch.cells as usize {
-            continue;
-        }
-        let (cell, table) = (
-            batch.cell(batch_slot % GROUPS),
-            tables.of_cell(&batch, batch_slot % GROUPS),
+/// One face of one cell, whose points are being added up.
+#[derive(Clone, Copy)]
+struct Side<'a, const D: usize> {
+    cell: usize,
+    /// None where this rank needs no flux. In an `Option` of the whole, a GPU would copy the arguments to its stack.
+    own: CellFace,
+    face: Face<'a, D>,
+    table: CellTable,
+    eddy_viscosity: f64,
+    /// A polynomial that is hotter than this somewhere is not to be trusted.
+    most_rt: f64,
+    sum: SideFlux<D>,
+}
+
+impl<'a, const D: usize> Side<'a, D> {
+    #[inline(always)]
+    fn new(
+        arguments: &'a GradientArguments,
+        clock: &Clock,
+        states: States,
+        batch_slot: usize,
+        number: usize,
+    ) -> Self {
+        let (flow, batch) = (
+            &arguments.flow,
+            arguments.tables.batches.get(batch_slot / GROUPS),
         );
-        let (polynomial, frame, gas) = (
-            Polynomial::<D>::fit(states, cell, &table),
-            arguments.frame::<D>(cell),
-            flow.state.gas,
+        let (cell, faces) = (batch.cell(batch_slot % GROUPS), &flow.mesh.faces);
+        let own = flow.mesh.cells.face(cell, number);
+        let is_needed = batch_slot % GROUPS < batch.cells as usize
+            && own != CellFace::NONE
+            && !(faces.with_flux..faces.interior).contains(&own.face());
+        let (table, mean) = (
+            arguments.tables.of_cell(&batch, batch_slot % GROUPS),
+            flow.viscous_states.get::<D>(cell),
         );
-        let mean = flow.viscous_states.get::<D>(cell);
-        let eddy_viscosity =
-            mean.viscosity - flow.model.transport.coefficients(gas, mean.rt, 0.0).0;
-        for number in 0..rolled(flow.mesh.cells.most_faces) {
-            let own = flow.mesh.cells.face(cell, number);
-            if own == CellFace::NONE || (faces.with_flux..faces.interior).contains(&own.face()) {
-                continue;
+        let eddy_viscosity = match flow.model.transport.subgrid {
+            SubgridModel::None => 0.0,
+            _ => {
+                mean.viscosity
+                    - flow
+                        .model
+                        .transport
+                        .coefficients(flow.state.gas, mean.rt, 0.0)
+                        .0
             }
-            let mut face = Face::<D>::new(flow, &clock, states, own.face(), Flux::Hllc, false);
-            let mut side = SideFlux {
+        };
+        Self {
+            cell,
+            own: if is_needed { own } else { CellFace::NONE },
+            face: Face::new(
+                flow,
+                clock,
+                states,
+                if is_needed { own.face() } else { 0 },
+                Flux::Hllc,
+                false,
+            ),
+            table,
+            eddy_viscosity,
+            most_rt: 10.0 * mean.rt,
+            sum: SideFlux {
                 flux: Conserved::ZERO,
                 velocity: [0.0; D],
                 rt: 0.0,
-                share: polynomial.share,
-            };
-            for index in 0..rolled(if polynomial.share > 0.0 {
-                face.rule.point_count()
-            } else {
-                0
-            }) {
-                face.move_to(index);
-                let point = table.point::<D>(face.place(own.side() == 0, index).1);
-                let (mut state, area) = (
-                    viscous_state::<D>(polynomial.at(point), frame, gas.gamma),
-                    scale(face.point_area, face.normal),
+                share: share::<D>(&table, flow.state.variances.get(cell)),
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn point_count(&self) -> usize {
+        usize::from(self.own != CellFace::NONE && self.sum.share > 0.0)
+            * self.face.rule.point_count()
+    }
+
+    /// Where a point is in the cell's frame.
+    #[inline(always)]
+    fn position(&self, index: usize) -> [f64; 3] {
+        self.table
+            .point::<D>(self.face.place(self.own.side() == 0, index).1)
+    }
+
+    #[inline(always)]
+    fn add_point(
+        &mut self,
+        arguments: &GradientArguments,
+        index: usize,
+        slopes: [[f64; D]; MAX_VARIABLES],
+    ) {
+        let (flow, face) = (&arguments.flow, &mut self.face);
+        let (faces, gas) = (&flow.mesh.faces, flow.state.gas);
+        face.move_to(index);
+        let (area, normal, weight) = (
+            scale(face.point_area, face.normal),
+            face.normal,
+            face.rule.point(index).weight,
+        );
+        let values = face.reconstructed(self.own.side(), index);
+        let mut state = viscous_state(
+            values,
+            slopes,
+            arguments.frame::<D>(afresh(self.cell)),
+            gas.gamma,
+        );
+        if !(values.density > 0.0 && state.rt > 0.0 && state.rt < self.most_rt) {
+            self.sum.share = 0.0;
+            return;
+        }
+        (state.viscosity, state.conductivity) =
+            flow.model
+                .transport
+                .coefficients(gas, state.rt, self.eddy_viscosity);
+        if flow.mesh.is_axisymmetric::<D>() {
+            // A face on the axis has no area, and must only stay finite.
+            let radius = radius::<D>(arguments, self.cell, &self.table, self.position(index));
+            state.hoop_rate =
+                state.velocity[D - 1] / max(radius, 1e-9 * arguments.widths.get(self.cell));
+        }
+        let flux = match self.own.face().checked_sub(faces.interior) {
+            None => state.flux(area),
+            Some(number) => {
+                let (boundary, height) = (
+                    flow.boundaries.faces.get(number),
+                    dot(faces.centroid_offset(self.own.face()), normal),
                 );
-                if !(state.rt > 0.0 && state.rt < 10.0 * mean.rt) {
-                    side.share = 0.0;
-                    break;
-                }
-                (state.viscosity, state.conductivity) =
-                    flow.model
-                        .transport
-                        .coefficients(gas, state.rt, eddy_viscosity);
-                if flow.mesh.is_axisymmetric::<D>() {
-                    // A face on the axis has no area, and must only stay finite.
-                    state.hoop_rate = state.velocity[D - 1]
-                        / max(
-                            radius::<D>(arguments, cell, &table, point),
-                            1e-9 * arguments.widths.get(cell),
-                        );
-                }
-                let flux = match own.face().checked_sub(faces.interior) {
-                    None => state.flux(area),
-                    Some(number) => {
-                        let (boundary, height) = (
-                            flow.boundaries.faces.get(number),
-                            dot(faces.centroid_offset(own.face()), face.normal),
-                        );
-                        boundary.kind.viscous_flux(&ViscousFace::at_point(
-                            flow,
-                            boundary.at_point(index),
-                            state,
-                            (area, face.normal),
-                            height,
-                        ))
-                    }
-                };
-                let weight = face.rule.point(index).weight;
-                side.flux = side.flux.add_scaled(1.0, flux);
-                (side.velocity, side.rt) = (
-                    add_scaled(side.velocity, weight, state.velocity),
-                    fma(weight, state.rt, side.rt),
-                );
+                boundary.kind.viscous_flux(&ViscousFace::at_point(
+                    flow,
+                    boundary.at_point(index),
+                    state,
+                    (area, normal),
+                    height,
+                ))
             }
-            side.write(flow, own);
+        };
+        self.sum.flux = self.sum.flux.add_scaled(1.0, flux);
+        self.sum.velocity = add_scaled(self.sum.velocity, weight, state.velocity);
+        self.sum.rt = fma(weight, state.rt, self.sum.rt);
+    }
+}
+
+/// The items of [`side_fluxes`] for each batch slot. A polytope's further faces are taken in rounds.
+pub const fn sides_at_once(dimension: usize) -> usize {
+    2 * dimension
+}
+
+/// Its tables are TENO's. A CPU takes the cells of a batch together.
+#[inline(always)]
+pub fn side_fluxes<const D: usize>(arguments: &GradientArguments, team: Team) {
+    let Some((clock, states)) = arguments.flow.state.stage_input::<D>() else {
+        return;
+    };
+    let most_faces = arguments.flow.mesh.cells.most_faces;
+    let at_once = most_faces.min(sides_at_once(D));
+    for item in team.items(arguments.batch_count * at_once * GROUPS) {
+        if !item.is_multiple_of(VECTOR_WIDTH) {
+            continue;
+        }
+        let (batch, mut number) = (item / GROUPS / at_once, item / GROUPS % at_once);
+        if VECTOR_WIDTH == 1 {
+            let (degree, shares) = (arguments.flow.mesh.order - 1, at_once * GROUPS);
+            arguments
+                .flow
+                .state
+                .polynomials
+                .prefetch::<D>(degree, batch, item % shares, shares);
+        }
+        while number < most_faces {
+            integrate_sides::<D>(
+                arguments,
+                &clock,
+                states,
+                afresh(batch * GROUPS + item % GROUPS),
+                number,
+            );
+            number += at_once;
+        }
+    }
+}
+
+/// The weights and the positions of one point of each side. Those that lack it give it no weight.
+#[inline(always)]
+fn points<const D: usize>(
+    sides: &[Side<D>; VECTOR_WIDTH],
+    index: usize,
+) -> ([f64; VECTOR_WIDTH], [[f64; VECTOR_WIDTH]; 3]) {
+    let (mut weights, mut positions) = ([0.0; VECTOR_WIDTH], [[0.0; VECTOR_WIDTH]; 3]);
+    for lane in 0..VECTOR_WIDTH {
+        if VECTOR_WIDTH == 1 || index < sides[lane].point_count() {
+            weights[lane] = sides[lane].face.rule.point(index).weight;
+            [positions[0][lane], positions[1][lane], positions[2][lane]] =
+                sides[lane].position(index);
+        }
+    }
+    (weights, positions)
+}
+
+/// The face with this number of each cell from a batch slot on.
+#[inline(always)]
+fn integrate_sides<const D: usize>(
+    arguments: &GradientArguments,
+    clock: &Clock,
+    states: States,
+    batch_slot: usize,
+    number: usize,
+) {
+    let (flow, mut sides) = (
+        &arguments.flow,
+        [Side::<D>::new(arguments, clock, states, batch_slot, number); VECTOR_WIDTH],
+    );
+    let mut most_points = sides[0].point_count();
+    for lane in 1..VECTOR_WIDTH {
+        sides[lane] = Side::new(arguments, clock, states, batch_slot + lane, number);
+        most_points = sides[lane].point_count().max(most_points);
+    }
+    let (polynomials, most_points) = (flow.state.polynomials, rolled(most_points));
+    macro_rules! slopes_of_degree {
+        ($degree:literal) => {
+            FaceSlopes::<D, VECTOR_WIDTH>::new::<$degree>(
+                polynomials,
+                batch_slot,
+                most_points,
+                #[inline(always)]
+                |index| points(&sides, afresh(index)),
+            )
+        };
+    }
+    let slopes = match flow.mesh.order {
+        4 => slopes_of_degree!(3),
+        5 => slopes_of_degree!(4),
+        _ => slopes_of_degree!(5),
+    };
+    for lane in 0..VECTOR_WIDTH {
+        let side = &mut sides[lane];
+        for index in 0..rolled(side.point_count()) {
+            let index = afresh(index);
+            side.add_point(arguments, index, slopes.at(lane, side.position(index)));
+        }
+    }
+    for side in &sides {
+        if side.own != CellFace::NONE {
+            side.sum.write(flow, side.own);
         }
     }
 }

@@ -46,6 +46,13 @@ pub fn exponents(dimension: usize, coefficient: usize) -> [usize; 3] {
     [x as usize, y as usize, z as usize]
 }
 
+/// The inverse of [`exponents`].
+#[inline(always)]
+pub const fn coefficient_of(dimension: usize, [x, y, z]: [usize; 3]) -> usize {
+    let degree = x + y + z;
+    coefficient_count(dimension, degree - 1) + z * (2 * degree + 3 - z) / 2 + y
+}
+
 /// The powers of the coordinates of `N` points, side by side so that a CPU can vectorise over them.
 #[derive(Clone, Copy)]
 pub struct Powers<const N: usize>([[[f64; N]; MAX_DEGREE + 1]; 3]);

@@ -10,6 +10,7 @@ pub mod arrays;
 pub mod basis;
 pub mod mesh;
 pub mod mixture;
+pub mod polynomials;
 pub mod positivity;
 pub mod reals;
 pub mod selection;

@@ -22,8 +22,8 @@ pub const fn most_points(dimension: usize, order: usize, is_axisymmetric: bool) 
     );
     let on_sides = 2 * dimension * FaceRule::new(1 << (dimension - 1), order).point_count();
     match dimension {
-        2 if is_axisymmetric => on_sides + square,
-        // At orders 3 and 4 a pyramid has more than a hexahedron.
+        2 if is_axisymmetric => on_sides + FaceRule::of_full_order(4, order).point_count(),
+        // At orders 3 to 5 a pyramid has more than a hexahedron.
         3 if 4 * triangle + square > on_sides => 4 * triangle + square,
         _ => on_sides,
     }
@@ -282,7 +282,11 @@ mod tests {
                     "{shape:?} {order}"
                 );
                 if shape.dimension() == 2 {
-                    assert!(on_faces + points(shape.corner_count()) <= most_points(2, order, true));
+                    assert!(
+                        on_faces
+                            + FaceRule::of_full_order(shape.corner_count(), order).point_count()
+                            <= most_points(2, order, true)
+                    );
                 }
             }
         }

@@ -12,11 +12,9 @@ use crate::draft::Draft;
 use crate::key::Key;
 use crate::least_squares::LeastSquares;
 use crate::moments::Moments;
-use crate::request::ONE_SIDED_CELLS;
+
 use crate::request::sector_size;
 use crate::room::FitRoom;
-
-const RANK_TOLERANCE: f64 = 1e-6;
 
 pub const SHAPE: TeamShape = TeamShape {
     lanes: 96,
@@ -167,8 +165,8 @@ impl Fit {
         let (mut face, mut degree) = (0, header.degree as usize);
         while degree > 0 {
             let is_sector = face < faces;
-            let columns =
-                coefficient_count(dimension, if is_sector { SECTOR_DEGREE } else { degree });
+            let fit_degree = if is_sector { SECTOR_DEGREE } else { degree };
+            let columns = coefficient_count(dimension, fit_degree);
             let (entries, least, most, first, length) = if is_sector {
                 let cone = self
                     .cones
@@ -191,12 +189,13 @@ impl Fit {
                     layout.coefficients.into(),
                 )
             };
-            let rank_tolerance = if is_sector {
-                RANK_TOLERANCE
+
+            let least_independence = if is_sector {
+                0.0
             } else {
-                self.central_rank_tolerance()
+                header.least_independence
             };
-            let size = self.grow(team, entries, least..most, columns, rank_tolerance)?;
+            let size = self.grow(team, entries, least..most, fit_degree, least_independence)?;
             if size == 0 && !is_last {
                 return Err(Outcome::Retry);
             }
@@ -215,20 +214,6 @@ impl Fit {
             }
         }
         Ok((0, 0))
-    }
-
-    /// Where a channel has too few rows for a one-sided fit, its bends alone would give it full rank, and sound
-    /// would grow across it. Pointed cells make more rows, and would lose their cubic in corners.
-    #[inline(always)]
-    fn central_rank_tolerance(&self) -> f64 {
-        let header = self.key.header;
-        if usize::from(header.cells_per_coefficient) != ONE_SIDED_CELLS {
-            RANK_TOLERANCE
-        } else if header.faces < 2 * header.dimension {
-            0.07
-        } else {
-            0.1
-        }
     }
 
     #[inline(always)]
@@ -279,8 +264,8 @@ impl Fit {
         team: Team,
         entries: View<u16>,
         sizes: core::ops::Range<usize>,
-        columns: usize,
-        rank_tolerance: f64,
+        degree: usize,
+        least_independence: f64,
     ) -> Result<usize, Outcome> {
         let shell = |member: usize| self.key.entries.get(entries.get(member).into()).shell;
         let mut size = sizes.start;
@@ -293,7 +278,7 @@ impl Fit {
             }
             if self
                 .solver
-                .solve(team, entries.part(0, size), columns, rank_tolerance)
+                .solve(team, entries.part(0, size), degree, least_independence)
             {
                 return Ok(size);
             }

@@ -22,6 +22,8 @@ const GENERIC_DIRECTION: Vector = [1.0, 0.371, 0.113];
 #[repr(C)]
 pub(super) struct Header {
     pub nearest_squared: f64,
+    /// The least tangent of the angle between the central fit's highest monomials and its lower ones.
+    pub least_independence: f64,
     pub dimension: u32,
     pub order: u32,
     /// The highest degree to try.

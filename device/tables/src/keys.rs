@@ -149,6 +149,7 @@ fn header(topology: &Topology, cell: u32, request: &Request, pool: &Pool) -> Hea
     };
     Header {
         nearest_squared: request.nearest_squared(pool),
+        least_independence: request.least_independence(pool),
         dimension: recipe.dimension as u32,
         order: recipe.order as u32,
         degree: request.degree(pool) as u32,

@@ -2,7 +2,7 @@
 
 use eider_core::math::{add_scaled, dot, max, scale, sqrt};
 use eider_core::parallel::{Team, VECTOR_WIDTH, View, afresh};
-use eider_layout::basis::Powers;
+use eider_layout::basis::{Powers, coefficient_count};
 
 use crate::RUN;
 use crate::key::{Entry, Key};
@@ -11,6 +11,9 @@ use crate::room::FitRoom;
 
 type Block = [f64; VECTOR_WIDTH];
 type Run = [f64; RUN];
+
+/// A column that keeps less of its length than this depends on those before it.
+const RANK_TOLERANCE: f64 = 1e-6;
 
 /// The most that a fit may amplify its data at a face point.
 const MAX_LEBESGUE: f64 = 10.0;
@@ -114,17 +117,17 @@ impl LeastSquares {
         self.matrix.get(coefficient * self.weight_stride + member)
     }
 
-    /// Fits `columns` coefficients to these entries of the pool. Says whether the fit has full
-    /// rank and a small enough Lebesgue constant. A column that keeps less than `rank_tolerance` of its
-    /// length depends on those before it.
+    /// Fits a polynomial to these entries of the pool. Says whether the fit has full rank, enough
+    /// [independence](Self::is_independent) and a small enough Lebesgue constant.
     #[inline(always)]
     pub fn solve(
         &self,
         team: Team,
         members: View<u16>,
-        columns: usize,
-        rank_tolerance: f64,
+        degree: usize,
+        least_independence: f64,
     ) -> bool {
+        let columns = coefficient_count(self.dimension, degree);
         let rows = members.len();
         if team.is_root() {
             self.is_wild.set(0, 0);
@@ -138,10 +141,13 @@ impl LeastSquares {
             }
         }
         team.barrier();
-        let is_sound = rows >= columns && self.factor(team, rows, columns, rank_tolerance) && {
-            self.invert(team, members, columns);
-            self.is_tame(team, rows, columns)
-        };
+        let is_sound = rows >= columns
+            && self.factor(team, rows, columns)
+            && (least_independence == 0.0 || self.is_independent(team, degree, least_independence))
+            && {
+                self.invert(team, members, columns);
+                self.is_tame(team, rows, columns)
+            };
         team.barrier();
         is_sound
     }
@@ -190,7 +196,7 @@ impl LeastSquares {
 
     /// Householder QR, of which only R is kept.
     #[inline(always)]
-    fn factor(&self, team: Team, rows: usize, columns: usize, rank_tolerance: f64) -> bool {
+    fn factor(&self, team: Team, rows: usize, columns: usize) -> bool {
         let padded = columns.next_multiple_of(RUN);
         for block in team.tasks(padded / VECTOR_WIDTH) {
             let mut squares = [0.0; VECTOR_WIDTH];
@@ -223,7 +229,7 @@ impl LeastSquares {
             team.barrier();
             let (square, head) = (self.products.get(pivot), in_pivot(pivot));
             let is_independent =
-                square > rank_tolerance * rank_tolerance * self.column_squares.get(pivot);
+                square > RANK_TOLERANCE * RANK_TOLERANCE * self.column_squares.get(pivot);
             if !is_independent {
                 return false;
             }
@@ -261,6 +267,32 @@ impl LeastSquares {
             team.barrier();
         }
         true
+    }
+
+    /// Whether the monomials of the highest degree stand far enough from the lower ones, over the stencil. The
+    /// measure sums the squared cotangents of the angles between the two spans, so it is the same in any frame.
+    #[inline(always)]
+    fn is_independent(&self, team: Team, degree: usize, least_tangent: f64) -> bool {
+        let [lower, columns] =
+            [degree - 1, degree].map(|degree| coefficient_count(self.dimension, degree));
+        let triangle = |row: usize, column: usize| self.triangle.get(row * self.columns + column);
+        // The matrix is free between its factorisation and its inversion.
+        for row in team.tasks(lower) {
+            let mut square = 0.0;
+            for column in lower..columns {
+                let mut value = triangle(row, column);
+                for earlier in lower..column {
+                    value -= triangle(earlier, column) * self.matrix.get(self.at(row, earlier));
+                }
+                value /= triangle(column, column);
+                self.matrix.set(self.at(row, column), value);
+                square += value * value;
+            }
+            self.products.set(row, square);
+        }
+        team.barrier();
+        let squares = (0..lower).fold(0.0, |sum, row| sum + self.products.get(row));
+        squares * least_tangent * least_tangent < 1.0
     }
 
     /// The pseudo-inverse, as two triangular solves for each member. Zeros fill the last run.

@@ -68,7 +68,8 @@ impl Outline {
     #[inline(always)]
     pub fn point_count(shape: Shape, recipe: &Recipe) -> usize {
         let points = |corners: usize| FaceRule::new(corners, recipe.order).point_count();
-        let inside = usize::from(recipe.is_axisymmetric) * points(shape.corner_count());
+        let inside = usize::from(recipe.is_axisymmetric)
+            * FaceRule::of_full_order(shape.corner_count(), recipe.order).point_count();
         shape
             .faces()
             .iter()
@@ -187,7 +188,7 @@ fn rank_of(
 #[inline(always)]
 fn write_section(team: Team, placed: &Placed, key: &Key) {
     let section = FaceGeometry::of_plane_cell(&placed.cell, |node| placed.node(node));
-    let rule = FaceRule::new(section.corner_count, key.header.order as usize);
+    let rule = FaceRule::of_full_order(section.corner_count, key.header.order as usize);
     let first = key.points.len() - rule.point_count();
     for index in team.tasks(rule.point_count()) {
         let position = rounded(add(section.centre, section.offset(rule.point(index))));

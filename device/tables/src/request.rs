@@ -13,7 +13,7 @@ const GRADIENT_POOL: usize = 32;
 
 /// The highest degree beside a boundary with no mirror, and its cells to a coefficient, which no other fit has.
 const ONE_SIDED_DEGREE: usize = 3;
-pub(super) const ONE_SIDED_CELLS: usize = 4;
+const ONE_SIDED_CELLS: usize = 4;
 
 /// The cells that a sector should have.
 #[inline(always)]
@@ -73,6 +73,17 @@ impl Request {
     #[inline(always)]
     fn is_one_sided_cubic(&self, pool: &Pool) -> bool {
         pool.is_near_bend && self.degree(pool) == ONE_SIDED_DEGREE
+    }
+
+    /// Where a channel has too few rows for a one-sided fit, its bends alone would give it full rank, and sound
+    /// would grow across it. The corners of other shapes would lose their cubic at 0.1.
+    #[inline(always)]
+    pub fn least_independence(&self, pool: &Pool) -> f64 {
+        match self.shape {
+            _ if !self.is_one_sided_cubic(pool) => 0.0,
+            Shape::Quadrilateral | Shape::Polygon => 0.1,
+            _ => 0.07,
+        }
     }
 
     /// The least size of the central stencil. Two cells to a coefficient leave growing modes at

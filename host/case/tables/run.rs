@@ -47,8 +47,11 @@ pub(super) const LIMITERS: &[(&str, Limiter)] = &[
     ("none", Limiter::None),
 ];
 
-pub(super) const PRECISIONS: &[(&str, Precision)] =
-    &[("f64", Precision::Double), ("f32", Precision::Single)];
+pub(super) const PRECISIONS: &[(&str, Option<Precision>)] = &[
+    ("auto", None),
+    ("f64", Some(Precision::Double)),
+    ("f32", Some(Precision::Single)),
+];
 
 pub(super) const METHODS: &[(&str, Method)] = &[
     ("explicit", Method::Explicit),
@@ -80,7 +83,7 @@ pub fn scheme(mut table: Section, rans: Option<Rans>, is_mixture: bool) -> Resul
         reconstruction,
         flux: table.or("flux", "hllc").choice(Flux::BY_NAME)?,
         low_mach: table.or("low_mach", true).flag()?,
-        tables: table.or("tables", "f64").choice(PRECISIONS)?,
+        tables: table.or("tables", "auto").choice(PRECISIONS)?,
         double_flux: table.or("double_flux", false).flag()?,
         viscous_order: viscous_order(
             &table.or("viscous_order", if allows_fourth_order { 4 } else { 2 }),
@@ -96,7 +99,7 @@ pub fn mhd_scheme(mut table: Section) -> Result<(Scheme, MhdSolver)> {
         low_mach: false,
         double_flux: false,
         viscous_order: 2,
-        tables: Precision::Double,
+        tables: None,
     };
     Ok((unused, table.or("flux", "hlld").choice(MhdSolver::BY_NAME)?))
 }

@@ -5,6 +5,7 @@ mod chemistry;
 mod results;
 mod roofline;
 mod steps;
+mod taylor_green;
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -60,7 +61,7 @@ impl Options {
     fn check_names(&self) -> Result<()> {
         let mut known = steps::WORKLOADS.map(|workload| workload.name).to_vec();
         if !self.sweep {
-            known.extend(answers::WORKLOADS.map(|workload| workload.name));
+            known.extend(answers::QUESTIONS.map(|question| question.workload.name));
             known.extend(
                 chemistry::WORKLOADS
                     .map(|workload| workload.name)
@@ -117,7 +118,7 @@ pub fn bench(options: &Options, world: &World) -> Result<Ending> {
     if !options.overrides.set.is_empty()
         && !steps::WORKLOADS
             .iter()
-            .chain(&answers::WORKLOADS)
+            .chain(answers::QUESTIONS.iter().map(|question| &question.workload))
             .any(|workload| options.wants(workload.name))
     {
         return Err(
@@ -196,13 +197,14 @@ fn measure(options: &Options, world: &World, results: &mut Results) -> Result<()
         let figures = workload.measure(&options.overrides.set, &device, limits)?;
         options.record(results, workload.name, &figures, &figures)?;
     }
-    for workload in answers::WORKLOADS
+    for question in answers::QUESTIONS
         .iter()
-        .filter(|workload| options.wants(workload.name))
+        .filter(|question| options.wants(question.workload.name))
     {
-        note(format!("running {}", workload.name));
-        let figures = answers::measure(workload, &options.overrides.set, &device, limits)?;
-        options.record(results, workload.name, &figures, &figures)?;
+        let name = question.workload.name;
+        note(format!("running {name}"));
+        let figures = question.measure(&options.overrides.set, &device, limits)?;
+        options.record(results, name, &figures, &figures)?;
     }
     for (workload, mechanism) in reacting {
         note(format!("running {}", workload.name));

@@ -16,6 +16,7 @@ use crate::flow::Arrays;
 use crate::ranks::PartitionStats;
 use crate::simulation::solver_for;
 use crate::solver::Solver;
+use crate::time::SSPRK3;
 
 const TENO5_2D: &str = include_str!("../../../perf/teno5_2d.toml");
 const TENO5_3D: &str = include_str!("../../../perf/teno5_3d.toml");
@@ -69,6 +70,7 @@ pub struct Figures {
     device: String,
     cells: u64,
     steps: u64,
+    stages: usize,
     ms_per_step: f64,
     cells_per_second: f64,
     setup_seconds: f64,
@@ -133,6 +135,11 @@ impl Workload {
             device: device.name(),
             cells,
             steps,
+            stages: if case.mhd.is_some() {
+                2
+            } else {
+                SSPRK3.stages().len()
+            },
             ms_per_step,
             cells_per_second,
             setup_seconds,

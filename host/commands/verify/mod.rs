@@ -200,10 +200,11 @@ fn cases(folder: &Path) -> Result<Vec<Trial>> {
             let reconstruction = format!("scheme.reconstruction={name}");
             add(CASE, name, &[&reconstruction]);
             if name.starts_with("teno") && kind == "regular" {
+                let other = if dimension == 3 { "f64" } else { "f32" };
                 add(
                     CASE,
-                    &format!("{name} f32"),
-                    &[&reconstruction, "scheme.tables=f32"],
+                    &format!("{name} {other}"),
+                    &[&reconstruction, &format!("scheme.tables={other}")],
                 );
             }
         }

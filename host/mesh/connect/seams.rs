@@ -21,7 +21,7 @@ pub(in crate::mesh) fn check_seams(world: &World, elements: &Elements) -> Result
     nodes.sort_unstable();
     nodes.dedup();
     let bounds = bounds(world, elements.nodes.iter().copied())?;
-    let tolerance = elements.tolerance(world, &bounds, sides)?;
+    let tolerance = elements.tolerance(world, (&bounds, 1e-6), sides)?;
     let spots = nodes.into_iter().map(|node| Spot {
         position: elements.nodes[node],
         number: elements.global_nodes[node],

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use eider_core::math::{Vector, dot};
 
 use super::recut::recut;
-use super::{End, Link, Motion};
+use super::{End, Link, MOST_GAP, Motion};
 use crate::error::{Error, Result};
 use crate::mesh::elements::{ABSENT, Elements};
 use crate::mesh::points::{Bounds, distance};
@@ -68,7 +68,7 @@ pub(super) fn join_faces(
         return Err(mismatch(ends, why));
     }
     let both = from.sides.iter().chain(&to.sides).copied();
-    let tolerance = elements.tolerance(world, mesh_bounds, both)?;
+    let tolerance = elements.tolerance(world, (mesh_bounds, MOST_GAP), both)?;
     if elements.most_facets > 0 {
         recut(world, elements, ends, motion, tolerance)?;
     }

@@ -16,6 +16,9 @@ use crate::ranks::World;
 
 pub(super) use motion::Motion;
 
+/// Between a node and its copy, as a share of the mesh. OpenFOAM rounds to six digits.
+const MOST_GAP: f64 = 2e-5;
+
 /// Two sides that have been joined.
 pub(super) struct Join {
     pub motion: Motion,
@@ -200,7 +203,7 @@ fn extremes(world: &World, elements: &Elements, bounds: &Bounds, axis: usize) ->
     }
     let mut sides: Vec<_> = elements.marks.iter().map(|mark| mark.side).collect();
     sides.dedup();
-    let tolerance = elements.tolerance(world, bounds, sides.iter().copied())?;
+    let tolerance = elements.tolerance(world, (bounds, MOST_GAP), sides.iter().copied())?;
     let end = |which: &str, plane: f64| {
         let in_plane = |node: usize| (elements.nodes[node][axis] - plane).abs() <= tolerance;
         let mut sides = sides.clone();

@@ -8,7 +8,7 @@ use crate::mesh::Mesh;
 #[rustfmt::skip]
 const GUESSES: [(&[&str], &str); 6] = [
     (&["far", "freestream"], "farfield"),
-    (&["sym", "wedge", "axis"], "symmetry"),
+    (&["sym", "wedge", "axis", "empty"], "symmetry"),
     (&["slip", "inviscid"], "slip"),
     (&["wall"], "wall"),
     (&["inlet", "inflow"], "inlet"),
@@ -52,6 +52,7 @@ pub fn boundary_entries(mesh: &Mesh) -> String {
             "farfield" | "inlet" => format!("\n{velocity}\np = 101325\nT = 288.15"),
             "outlet" => "\np = 101325".into(),
             "wall" => "  # or \"slip\", in a gas without viscosity".into(),
+            "slip" => "  # or \"wall\", for friction".into(),
             _ => String::new(),
         };
         write!(

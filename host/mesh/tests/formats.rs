@@ -120,8 +120,8 @@ fn every_format_gives_the_same_polyhedra() {
 #[test]
 fn an_empty_patch_makes_a_plane_mesh_and_cyclic_ones_are_joined() {
     let kinds = [
-        "cyclic; neighbourPatch x_max",
-        "cyclic; neighbourPatch x_min",
+        "cyclicAMI; neighbourPatch x_max",
+        "cyclicAMI; neighbourPatch x_min",
         "symmetryPlane",
         "patch",
         "empty",
@@ -168,6 +168,71 @@ fn an_empty_patch_makes_a_plane_mesh_and_cyclic_ones_are_joined() {
 }
 
 #[test]
+fn a_line_of_cells_keeps_one_pair_of_its_empty_sides() {
+    let (mesh, folder) = (Honeycomb::new(&[1, 1, 1], |at| at), tempdir().unwrap());
+    write_foam(
+        folder.path(),
+        &writers::foam(
+            &mesh,
+            false,
+            |side| if side < 2 { "patch" } else { "empty" },
+        ),
+    );
+    let mesh = open(folder.path()).unwrap();
+    assert_eq!((mesh.dimension, mesh.boundaries.len()), (2, 4));
+    assert_eq!(boundary_entries(&mesh).matches("symmetry").count(), 2);
+}
+
+#[test]
+fn a_case_with_two_meshes_must_say_which() {
+    let folder = tempdir().unwrap();
+    for (name, count) in [("constant", 2), ("2", 4), ("10", 6)] {
+        write_foam(
+            &folder.path().join(name).join("polyMesh"),
+            &writers::foam(&warped(&[count, 1, 1]), false, |_| "wall"),
+        );
+    }
+    assert_refused(open(folder.path()), &["time folder", "10 or"]);
+    let cells = |name: &str| open(&folder.path().join(name)).unwrap().total_cells;
+    assert_eq!(cells("10"), 3 * cells("constant"));
+}
+
+#[test]
+fn a_sector_in_six_digits_is_joined() {
+    let round = |value: f64| format!("{value:.5e}").parse().unwrap();
+    let (mesh, folder) = (
+        Honeycomb::new(&[4, 4, 2], |[x, y, z]| {
+            [
+                (1.0 + 0.5 * z) * (0.7 * x).cos(),
+                (1.0 + 0.5 * z) * (0.7 * x).sin(),
+                0.3 * y,
+            ]
+            .map(round)
+        }),
+        tempdir().unwrap(),
+    );
+    let kinds = [
+        "cyclic; neighbourPatch x_max",
+        "cyclic; neighbourPatch x_min",
+    ];
+    write_foam(
+        folder.path(),
+        &writers::foam(&mesh, false, |side| kinds.get(side).unwrap_or(&"wall")),
+    );
+    let source = MeshSource::File {
+        path: folder.path().into(),
+        scale: 1.0,
+    };
+    assert_eq!(
+        load(&settings(source, &[]), false)
+            .unwrap()
+            .boundaries
+            .len(),
+        4
+    );
+}
+
+#[test]
 fn periodic_polygons_are_cut_alike() {
     let (mesh, folder) = (
         Honeycomb::new(&[6, 4, 2], |[x, y, z]| [x, y, z + 0.3 * x * y * y]),
@@ -204,6 +269,8 @@ fn blocks_are_joined_where_their_nodes_meet_and_may_collapse() {
     let (folder, angle) = (tempdir().unwrap(), 1.5_f64);
     let path = folder.path().join("blocks.cgns");
     let base = Node::base(&path, 3);
+    base.group("S_2", "Family_t")
+        .text("floor", "FamilyName_t", "floor");
     // A sector of a cylinder in two rings, of which the inner reaches the axis.
     for (name, radii) in [("core", [0.0, 0.5, 1.0]), ("ring", [1.0, 1.5, 2.0])] {
         let node = |index: usize| {
@@ -218,7 +285,11 @@ fn blocks_are_joined_where_their_nodes_meet_and_may_collapse() {
         );
         let conditions = zone.group("ZoneBC", "ZoneBC_t");
         let floor = conditions.text("part", "BC_t", "FamilySpecified");
-        floor.text("FamilyName", "FamilyName_t", "floor");
+        floor.text(
+            "FamilyName",
+            "FamilyName_t",
+            if name == "core" { "floor" } else { "S_2" },
+        );
         floor.integers("PointRange", "IndexRange_t", [3, 1, 1, 1, 3, 1]);
         let lid = conditions.text("lid", "BC_t", "BCOutflow");
         lid.text("GridLocation", "GridLocation_t", "KFaceCenter");

@@ -35,7 +35,7 @@ fn outflow(mesh: &Mesh, cell: usize, powers: [i32; 3], order: usize) -> f64 {
             cell: cell as u32,
             face,
         });
-        let rule = FaceRule::new(face.corner_count, order);
+        let rule = FaceRule::of_full_order(face.corner_count, order);
         let [by_u, by_v] = face.area_slopes();
         for point in (0..rule.point_count()).map(|index| rule.point(index)) {
             let area = add_scaled(add_scaled(face.area, point.u, by_u), point.v, by_v);

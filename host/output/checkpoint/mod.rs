@@ -2,6 +2,7 @@
 
 mod header;
 mod identity;
+mod points;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -182,16 +183,27 @@ impl Checkpoint {
 /// Collective: puts into `solution` what the leader's checkpoint has for its rows and columns.
 /// Values that the checkpoint lacks stay as they are.
 pub fn fill(world: &World, checkpoint: Option<&Checkpoint>, solution: &mut Solution) -> Result<()> {
-    let tables = [
-        &mut solution.conserved,
-        &mut solution.auxiliary,
+    let slabs = |index| {
+        checkpoint
+            .into_iter()
+            .flat_map(move |file| file.slabs(index))
+    };
+    fill_table(world, slabs(0), &mut solution.conserved)?;
+    fill_table(world, slabs(1), &mut solution.auxiliary)?;
+    // A slab may end within a face.
+    let whole = slabs(2).reduce(|whole, slab| {
+        let (mut whole, slab) = (whole?, slab?);
+        whole.keys.extend(slab.keys);
+        whole.values.extend(slab.values);
+        Ok(whole)
+    });
+    fill_table(
+        world,
+        whole
+            .into_iter()
+            .map(|table| table.map(points::with_fewer_points)),
         &mut solution.boundary,
-    ];
-    for (index, table) in tables.into_iter().enumerate() {
-        let slabs = checkpoint.into_iter().flat_map(|file| file.slabs(index));
-        fill_table(world, slabs, table)?;
-    }
-    Ok(())
+    )
 }
 
 /// For each of the leader's slabs, the ranks send it their rows up to that key, and get them back.

@@ -106,6 +106,14 @@ impl Warp {
         }
     }
 
+    /// The reverse of [`Self::load`].
+    #[inline(always)]
+    pub fn store(self, view: View<f64>, values: &Lanes<f64>) {
+        for part in self.parts() {
+            self.store_part(view.part(part * GROUPS, GROUPS), part, values);
+        }
+    }
+
     /// Each lane's own element of the 32 that begin at `first`.
     #[inline(always)]
     pub fn load<T: Copy + Default>(self, view: View<T>, first: usize) -> Lanes<T> {

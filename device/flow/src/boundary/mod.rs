@@ -197,7 +197,7 @@ impl Boundary {
 
     /// For a wall, whose parameter is 1 if so.
     #[inline(always)]
-    pub(crate) fn has_wall_function(self) -> bool {
+    pub fn has_wall_function(self) -> bool {
         self.parameter > 0.0
     }
 

@@ -230,6 +230,18 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
     }
 
     #[inline(always)]
+    fn coefficients(&self, variable: usize, place: usize) -> Lanes<f64> {
+        let mut values = Lanes::all(0.0);
+        for part in 0..PARTS {
+            for group in 0..GROUPS {
+                values[Lane::new(group, part)] =
+                    self.coefficients[place / 2][place % 2][part][variable].0[group];
+            }
+        }
+        values
+    }
+
+    #[inline(always)]
     fn evaluate(&self, tile: usize) -> Tile {
         let mut values = ZERO_TILE;
         let left = &self.coefficients.as_flattened().as_flattened()[..Self::COEFFICIENTS];

@@ -102,6 +102,11 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
     }
 
     #[inline(always)]
+    fn coefficients(&self, variable: usize, place: usize) -> Lanes<f64> {
+        self.chunk[place / 2][variable][place % 2]
+    }
+
+    #[inline(always)]
     fn evaluate(&self, tile: usize) -> Tile {
         let warp = self.warp;
         let powers = [self.powers(tile, 0), self.powers(tile, 1)];

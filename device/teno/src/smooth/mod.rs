@@ -12,6 +12,7 @@ mod tensor;
 use eider_core::clock::counter;
 use eider_core::gas::{Conserved, MAX_VARIABLES};
 use eider_core::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp};
+use eider_layout::polynomials::Polynomials;
 use eider_layout::positivity::is_above_floors;
 use eider_layout::reals::Real;
 use eider_layout::selection::{TROUBLED_VARIANCE, Troubled};
@@ -31,6 +32,8 @@ trait Product {
     /// For the batch with this index.
     fn new(warp: Warp, tables: &Tables, index: usize, batch: &Batch) -> Self;
     fn fit(&mut self, stencils: &Stencils) -> Jumps;
+    /// After the fit: part `p` has coefficient `PARTS * place + p`.
+    fn coefficients(&self, variable: usize, place: usize) -> Lanes<f64>;
     /// The polynomial less the cell's mean, at a tile of points.
     fn evaluate(&self, tile: usize) -> Tile;
 }
@@ -96,15 +99,22 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
             }
         }
         let variance = stencils.variance::<D>(&product.fit(&stencils));
+        if !solution.polynomials.values.is_empty() {
+            keep_polynomials::<D, ORDER>(warp, solution.polynomials, index, &product);
+        }
         let violations = evaluate::<D>(warp, arguments, index, &batch, &means, &product);
         for lane in warp.lanes() {
             let is_cell = lane.part() == 0 && lane.group() < batch.cells as usize;
-            if is_cell && solution.is_mixture() {
-                // Its energy is not yet its own, so `species_teno` judges it.
+            if is_cell && !solution.variances.is_empty() {
                 solution
                     .variances
                     .set(batch.cell(lane.group()), variance[lane]);
-            } else if is_cell && (variance[lane] > TROUBLED_VARIANCE || violations[lane] > 0.0) {
+            }
+            // A mixture's energy is not yet its own, so `species_teno` judges it.
+            if is_cell
+                && !solution.is_mixture()
+                && (variance[lane] > TROUBLED_VARIANCE || violations[lane] > 0.0)
+            {
                 let cell = Troubled {
                     batch_slot: index * GROUPS + lane.group(),
                     variance: variance[lane],
@@ -114,6 +124,23 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
                     cell,
                 );
             }
+        }
+    }
+}
+
+#[inline(always)]
+fn keep_polynomials<const D: usize, const ORDER: usize>(
+    warp: Warp,
+    polynomials: Polynomials,
+    index: usize,
+    product: &impl Product,
+) {
+    for variable in 0..D + 2 {
+        for place in 0..Polynomials::length(D, ORDER - 1) / PARTS {
+            warp.store(
+                polynomials.line::<D>(ORDER - 1, index, variable, place),
+                &product.coefficients(variable, place),
+            );
         }
     }
 }

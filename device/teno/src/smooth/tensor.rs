@@ -56,6 +56,11 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Tensor<
     }
 
     #[inline(always)]
+    fn coefficients(&self, variable: usize, place: usize) -> Lanes<f64> {
+        self.coefficients[place / 2][variable][place % 2]
+    }
+
+    #[inline(always)]
     fn evaluate(&self, tile: usize) -> Tile {
         let mut values = ZERO_TILE;
         for step in 0..coefficient_count(D, ORDER - 1).div_ceil(PARTS) {

@@ -28,6 +28,7 @@ pub(super) fn read(
         loose: Loose::new(world, 1),
         groups: BTreeMap::new(),
         families: BTreeMap::new(),
+        aliases: BTreeMap::new(),
         first_node: 0,
         cells: 0,
         listed: 0,
@@ -53,6 +54,8 @@ struct Reader {
     groups: BTreeMap<String, GroupId>,
     /// The type of condition that each family gives.
     families: BTreeMap<String, String>,
+    /// Gmsh makes a family of each entity, and gives that its physical group's name.
+    aliases: BTreeMap<String, String>,
     /// The number of the present zone's first node, and the counts of cells and listed faces so far.
     first_node: u64,
     cells: u64,
@@ -87,6 +90,8 @@ impl Reader {
         for family in base.labelled("Family_t")? {
             if let Some(condition) = family.labelled("FamilyBC_t")?.first() {
                 self.families.insert(family.name, condition.text()?);
+            } else if let [alias] = &family.labelled("FamilyName_t")?[..] {
+                self.aliases.insert(family.name.clone(), alias.text()?);
             }
         }
         for zone in &zones {

@@ -75,7 +75,7 @@ impl Reader {
             .filter(|family| kind == "FamilySpecified" && family != "Unspecified")
         {
             kind = self.families.get(&family).cloned().unwrap_or(kind);
-            name = family;
+            name = self.aliases.get(&family).cloned().unwrap_or(family);
         }
         if kind.starts_with("BCDegenerate") {
             return Ok(None);

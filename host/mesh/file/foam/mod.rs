@@ -35,6 +35,23 @@ fn find_files(folder: &Path) -> Result<[PathBuf; 5]> {
             .into_iter()
             .find(|path| path.exists())
     };
+    // snappyHexMesh and refineMesh leave the mesh that they started from in its place.
+    let time = |entry: std::io::Result<std::fs::DirEntry>| {
+        let path = entry.ok()?.path();
+        let time = path.file_name()?.to_str()?.parse::<f64>().ok()?;
+        find(&path.join("polyMesh"), "faces").map(|_| (time, path))
+    };
+    let times = folder.read_dir().into_iter().flatten().filter_map(time);
+    if let Some((_, latest)) = times.max_by(|one, other| one.0.total_cmp(&other.0)) {
+        return Err(Error::input(
+            "this case has a mesh in a time folder, which may be later than that in `constant`",
+        )
+        .help(format!(
+            "name the one that you mean: {} or {}",
+            latest.display(),
+            folder.join("constant").display()
+        )));
+    }
     let folders = ["constant/polyMesh", "polyMesh", ""].map(|inner| folder.join(inner));
     let Some(folder) = folders
         .iter()

@@ -58,9 +58,11 @@ pub(super) fn read(stream: &mut Stream, loose: &mut Loose) -> Result<Vec<Patch>>
                 add(halves[1].clone(), start + count / 2..start + count);
                 Some(halves)
             }
-            (is_cyclic, partner) => {
+            (_, partner) => {
                 add(name.clone(), start..start + count);
-                partner.filter(|_| is_cyclic).map(|partner| [name, partner])
+                partner
+                    .filter(|_| kind.starts_with("cyclic"))
+                    .map(|partner| [name, partner])
             }
         };
         let is_new = |pair: &[String; 2]| loose.declared.partner(&pair[0]).is_none();

@@ -37,7 +37,11 @@ pub(super) fn flatten(
     let level = |node: u32| (elements.nodes[node as usize][axis] - lower) / thickness;
 
     let mut misfit = (area[axis].abs() < (1.0 - 1e-8) * length(area)).then_some(0);
-    loose.rows.retain(|row| !is_empty(row));
+    // A line of cells is empty along a second axis too. Those faces stay, as boundaries.
+    loose.rows.retain(|row| {
+        let area = nodes.area(&corners[row.corners.clone()]);
+        !is_empty(row) || area[axis].abs() < 0.5 * length(area)
+    });
     for row in &mut loose.rows {
         let own = &mut corners[row.corners.clone()];
         let is_prism_side = own.len() == 4
@@ -59,7 +63,13 @@ pub(super) fn flatten(
         node[axis..].rotate_left(1);
         node[2] = 0.0;
     }
-    loose.names.retain(|group, _| !empty.contains(group));
+    for &group in &empty {
+        let has_it =
+            |row: &Row| matches!(row.part, Part::Face { group: Some(own), .. } if own == group);
+        if !world.any(loose.rows.iter().any(has_it))? {
+            loose.names.remove(&group);
+        }
+    }
     elements.dimension = 2;
     Ok((axis, thickness))
 }
