@@ -3,6 +3,7 @@
 use std::thread::{self, JoinHandle};
 
 use cust::context::CurrentContext;
+use cust::link::Linker;
 use cust::prelude::{Context, Module};
 use cust::sys;
 use rustc_hash::FxHashMap;
@@ -32,7 +33,10 @@ impl Modules {
         let context = context.clone();
         let load = move || {
             CurrentContext::set_current(&context).ok()?;
-            Module::from_ptx(ptx(name), &[]).ok()
+            // The driver compiles only one module at a time, but any number of linkers' inputs.
+            let mut linker = Linker::new().ok()?;
+            linker.add_ptx(format!("{}\0", ptx(name))).ok()?;
+            Module::from_cubin(linker.complete().ok()?, &[]).ok()
         };
         self.loading.extend(
             thread::Builder::new()
