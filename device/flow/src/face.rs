@@ -157,7 +157,14 @@ impl<'a, const D: usize> Face<'a, D> {
             ..Jump::between(means[0], means[1])
         };
         let closing = self.correction(at_low_mach) * closing(gas, means[0], means[1]);
-        let damping = Damping::new(gas, means, self.normal, closing, self.flux.keeps_contacts());
+        let damping = Damping::new(
+            gas,
+            means,
+            self.normal,
+            closing,
+            self.flux.keeps_contacts(),
+            self.flow.model.is_implicit && clock.is_steady(),
+        );
         self.addition = Some(damping.addition(of_means, of_states, self.points[0].safeguard()));
     }
 

@@ -69,6 +69,10 @@ impl<const D: usize> Jump<D> {
     }
 }
 
+/// As a share of the speed. The addition follows the direction of a jump however small, so Newton's method would
+/// chase it for ever in a nearly uniform stream. Venkatakrishnan (1995) cures a limiter in the same way.
+const SLIGHT_JUMP: f64 = 0.02;
+
 /// The product in which a flux damps jumps: each wave's energy times its speed.
 pub(crate) struct Damping<const D: usize> {
     normal: [f64; D],
@@ -80,10 +84,12 @@ pub(crate) struct Damping<const D: usize> {
     velocity_share: f64,
     /// From 1 at rest to 0 in a fast flow.
     calmness: f64,
+    /// The square of a jump below which the safeguard fades, in a steady run.
+    slight: f64,
 }
 
 impl<const D: usize> Damping<D> {
-    /// `closing` is what the low-Mach correction takes from each side's velocity.
+    /// `closing` is what the low-Mach correction takes from each side's velocity. `is_for_newton` is for a steady state.
     #[inline(always)]
     pub fn new(
         gas: Gas,
@@ -91,6 +97,7 @@ impl<const D: usize> Damping<D> {
         normal: [f64; D],
         closing: f64,
         keeps_contacts: bool,
+        is_for_newton: bool,
     ) -> Self {
         let per_sound_squared = quick_quotient(
             left.density + right.density,
@@ -98,12 +105,21 @@ impl<const D: usize> Damping<D> {
         );
         let speed = 0.5 * dot(add(left.velocity, right.velocity), normal).abs();
         let mach = speed * quick_sqrt(per_sound_squared);
+        let mach_squared = min(
+            dot(left.velocity, right.velocity).abs() * per_sound_squared,
+            CALM_MACH * CALM_MACH,
+        );
         Self {
             normal,
             per_gamma: quick_inverse(gas.gamma),
             per_sound_squared,
             speed: if keeps_contacts { min(mach, 1.0) } else { 1.0 },
             velocity_share: fma(-2.0, closing, 1.0),
+            slight: if is_for_newton {
+                SLIGHT_JUMP * SLIGHT_JUMP * mach_squared * fma(-2.0, closing, 1.0)
+            } else {
+                0.0
+            },
             calmness: quick_inverse(fma(mach * mach, 1.0 / (CALM_MACH * CALM_MACH), 1.0)),
         }
     }
@@ -147,7 +163,7 @@ impl<const D: usize> Damping<D> {
         );
         let fading = max(fma(sharpness, -1.0 / SHARP_JUMP, 1.0), 0.0);
         let share = if lengths > 0.0 {
-            min(quick_quotient(excess, square), MOST_SHARE)
+            min(quick_quotient(excess, square + self.slight), MOST_SHARE)
         } else {
             0.0
         };
@@ -174,9 +190,17 @@ mod tests {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
 
         #[test]
+        fn for_newton_a_uniform_stream_has_no_kink(of_means in jump(1e-6), of_states in jump(1e-6)) {
+            let state = Primitive { density: 1.4, velocity: [0.1, 0.0], pressure: 1.0 };
+            let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], 0.45, true, true);
+            let added = damping.addition(of_means, of_states, 1.75);
+            prop_assert!(damping.product(added, added) <= 1e-8 * damping.product(of_means, of_means));
+        }
+
+        #[test]
         fn upwinding_feeds_no_wave(of_means in jump(1e-6), of_states in jump(1e-8), speed in -2.0..2.0) {
             let state = Primitive { density: 1.4, velocity: [speed, 0.3], pressure: 1.0 };
-            let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], 0.2, true);
+            let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], 0.2, true, false);
             let added = damping.addition(of_means, of_states, 0.5);
             let own = damping.product(of_states, of_states);
             let taken = damping.product(of_means, of_states) + damping.product(of_means, added);
