@@ -76,7 +76,6 @@ trait Backend {
     unsafe fn read(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
     /// Collective: gets ready for transfers, or says why this carrier cannot take them.
     fn connect(&self, carrier: Carrier, world: &World) -> Result<()>;
-    fn anticipate(&self, _kernels: &[&'static str]) {}
     fn prepare(&self, work: Vec<Work>, world: &World) -> Result<Box<dyn Program>>;
     /// Starts work that has no transfers and is needed only once.
     fn launch(&self, work: Vec<Work>, world: &World) -> Result<()>;
@@ -236,11 +235,6 @@ impl Device {
 
     fn count_release(&self, bytes: usize) {
         self.0.usage.bytes.set(self.bytes() - bytes);
-    }
-
-    /// Lets a GPU's driver start to compile kernels that will soon be needed.
-    pub fn anticipate(&self, kernels: &[&'static str]) {
-        self.0.backend.anticipate(kernels);
     }
 
     /// Starts launches that are needed only once.

@@ -1,6 +1,5 @@
 //! Puts a case in a device's memory.
 
-use eider_layout::table::GRADIENT_ORDER;
 use std::rc::Rc;
 
 use eider_core::gas::Primitive;
@@ -76,7 +75,6 @@ impl Setup {
         device: &Device,
         arrays: Arrays,
     ) -> Result<Option<Self>> {
-        device.anticipate(&slow_to_compile(case, mesh.dimension));
         let (conditions, node_cells) = (
             Conditions::assign(case, mesh, device.world())?,
             NodeCells::new(mesh),
@@ -317,28 +315,6 @@ impl Arrays {
             most_unrolled: usize::MAX,
         }
     }
-}
-
-/// The kernels of a case that take a GPU's driver half a second or more.
-fn slow_to_compile(case: &Case, dimension: usize) -> Vec<&'static str> {
-    let mut names = vec![
-        eider_tables::kernels::make_keys().name,
-        eider_tables::kernels::fit_tables().name,
-        eider_tables::kernels::integrate_moments(dimension).name,
-        kernels::initial_state(dimension).name,
-        kernels::prescribe_boundaries().name,
-    ];
-    let fluxes = match case.mixture {
-        Some(_) => [kernels::mixture_flux, kernels::mixture_boundary_flux],
-        None => [kernels::special_flux, kernels::boundary_flux],
-    };
-    names.extend(fluxes.map(|kernel| kernel(dimension).name));
-    if case.is_implicit() {
-        names.push(kernels::assemble_jacobian(dimension).name);
-    } else if case.order() > GRADIENT_ORDER {
-        names.push(eider_teno::kernels::troubled(dimension, case.order()).name);
-    }
-    names
 }
 
 /// Collective. There are none if some rank's halo is too thin.

@@ -107,15 +107,13 @@ impl<const D: usize, const N: usize> FaceSlopes<D, N> {
             }
         }
         let mut this = Self {
-            centre: [[0.0; N]; D],
+            centre: core::array::from_fn(|axis| moments[axis]),
             means: [[[0.0; N]; D]; MAX_VARIABLES],
             polynomials,
             degree: DEGREE,
             batch_slot,
         };
-        for axis in 0..D {
-            this.centre[axis] = moments[axis];
-        }
+
         // Unrolled, it would load more than the registers hold. The means move up so that no index varies.
         for variable in 0..rolled(D + 2) {
             for axis in 0..D {

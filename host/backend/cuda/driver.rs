@@ -83,10 +83,6 @@ forward! {
     cuCtxSetCurrent(context: Handle);
     cuCtxSetLimit(limit: c_uint, value: usize);
     cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: c_uint, options: *mut c_uint, values: *mut Handle);
-    cuLinkCreate_v2(count: c_uint, options: *mut c_uint, values: *mut Handle, linker: *mut Handle);
-    cuLinkAddData_v2(linker: Handle, kind: c_uint, data: *mut c_void, bytes: usize, name: *const c_char, count: c_uint, options: *mut c_uint, values: *mut Handle);
-    cuLinkComplete(linker: Handle, image: *mut Handle, bytes: *mut usize);
-    cuLinkDestroy(linker: Handle);
     cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
     cuModuleUnload(module: Handle);
     cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);

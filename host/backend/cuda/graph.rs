@@ -25,12 +25,6 @@ pub struct Graph {
 impl Graph {
     pub(super) fn new(queue: Rc<Queue>, work: Vec<Work>) -> Result<Self> {
         // Modules cannot be loaded during a capture.
-        queue.anticipate(
-            work.iter()
-                .flat_map(Work::launches)
-                .map(|launch| launch.name),
-        );
-        queue.modules.borrow_mut().settle();
         for launch in work.iter().flat_map(Work::launches) {
             queue.function(launch.name)?;
         }

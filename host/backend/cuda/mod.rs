@@ -3,7 +3,6 @@
 mod driver;
 mod graph;
 mod link;
-mod modules;
 mod nccl;
 mod pages;
 mod queue;
@@ -206,10 +205,6 @@ impl Backend for Gpu {
             self.carrier.set(Some(carrier));
         }
         Ok(())
-    }
-
-    fn anticipate(&self, kernels: &[&'static str]) {
-        self.queue.anticipate(kernels.iter().copied());
     }
 
     fn prepare(&self, work: Vec<Work>, _: &World) -> Result<Box<dyn Program>> {

@@ -6,16 +6,18 @@ use std::rc::Rc;
 
 use cust::error::CudaResult;
 use cust::event::{Event, EventFlags};
-use cust::prelude::{Context, Stream, StreamFlags};
+use cust::prelude::{Context, Module, Stream, StreamFlags};
 use cust::stream::StreamWaitEventFlags;
 use cust::sys;
+use rustc_hash::FxHashMap;
 
 use super::check;
 use super::link::Link;
-use super::modules::Modules;
 use crate::backend::{Launch, Traffic, Work, in_range};
 use crate::error::Result;
 
+/// Each kernel's name and PTX, from `build.rs`.
+const PTX: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/ptx.rs"));
 /// Lower numbers come first, and the driver clamps this to the first that it has.
 const FIRST_PRIORITY: i32 = -100;
 /// A kernel must ask for any more.
@@ -24,7 +26,7 @@ const USUAL_SHARED_BYTES: u32 = 48 * 1024;
 /// What programs share with their GPU. The fields are in the order that they must be dropped.
 pub struct Queue {
     pub link: RefCell<Option<Link>>,
-    pub modules: Rc<RefCell<Modules>>,
+    modules: Rc<RefCell<FxHashMap<&'static str, Module>>>,
     pub stream: Rc<Stream>,
     /// For transfers, which must not queue behind the large kernels that hide them.
     side_stream: Rc<Stream>,
@@ -66,14 +68,15 @@ impl Queue {
 
     /// Loads a kernel the first time that it is asked for.
     pub fn function(&self, name: &'static str) -> Result<sys::CUfunction> {
-        self.modules.borrow_mut().function(name)
-    }
-
-    pub fn anticipate(&self, names: impl IntoIterator<Item = &'static str>) {
         let mut modules = self.modules.borrow_mut();
-        names
-            .into_iter()
-            .for_each(|name| modules.anticipate(name, &self.context));
+        if !modules.contains_key(name) {
+            let (_, ptx) = PTX
+                .iter()
+                .find(|(known, _)| *known == name)
+                .expect("every kernel has PTX");
+            modules.insert(name, Module::from_ptx(ptx, &[])?);
+        }
+        Ok(modules[name].get_function(name)?.to_raw())
     }
 
     pub fn enqueue(&self, work: &Work) -> Result<()> {

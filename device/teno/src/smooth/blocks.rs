@@ -3,6 +3,7 @@
 //! It reads the fragments of [`super::tensor`], and adds in the same order.
 
 use core::mem::MaybeUninit;
+use eider_layout::polynomials::Polynomials;
 
 use eider_core::gas::MAX_VARIABLES;
 use eider_core::math::{add_scaled, fma, subtract};
@@ -230,15 +231,19 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
     }
 
     #[inline(always)]
-    fn coefficients(&self, variable: usize, place: usize) -> Lanes<f64> {
-        let mut values = Lanes::all(0.0);
-        for part in 0..PARTS {
-            for group in 0..GROUPS {
-                values[Lane::new(group, part)] =
-                    self.coefficients[place / 2][place % 2][part][variable].0[group];
+    fn keep(&self, _: Warp, polynomials: Polynomials, index: usize) {
+        for variable in 0..D + 2 {
+            for place in 0..Self::COEFFICIENT_BLOCKS {
+                for part in 0..PARTS {
+                    polynomials
+                        .line::<D>(ORDER - 1, index, variable, place)
+                        .set_many(
+                            part * GROUPS,
+                            self.coefficients[place / 2][place % 2][part][variable].0,
+                        );
+                }
             }
         }
-        values
     }
 
     #[inline(always)]

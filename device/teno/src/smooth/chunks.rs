@@ -5,8 +5,9 @@
 
 use eider_core::gas::MAX_VARIABLES;
 use eider_core::math::subtract;
-use eider_core::parallel::{GROUPS, HELD_LANES, Lanes, PARTS, TeamShape, View, Warp};
+use eider_core::parallel::{GROUPS, HELD_LANES, Lanes, PARTS, TeamShape, View, Warp, rolled};
 use eider_layout::basis::{Powers, coefficient_count};
+use eider_layout::polynomials::Polynomials;
 use eider_layout::reals::Real;
 use eider_layout::table::{Batch, Layout, Tables};
 
@@ -102,8 +103,21 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
     }
 
     #[inline(always)]
-    fn coefficients(&self, variable: usize, place: usize) -> Lanes<f64> {
-        self.chunk[place / 2][variable][place % 2]
+    fn keep(&self, warp: Warp, polynomials: Polynomials, index: usize) {
+        for variable in 0..rolled(D + 2) {
+            for place in 0..rolled(Self::PLACES) {
+                for lane in warp.lanes() {
+                    let coefficient = (PARTS * place + lane.part()).min(Self::COEFFICIENTS - 1);
+                    polynomials
+                        .line::<D>(ORDER - 1, index, variable, place)
+                        .set(
+                            lane.0,
+                            warp.scratch
+                                .get(Self::in_scratch(coefficient, variable, lane.group())),
+                        );
+                }
+            }
+        }
     }
 
     #[inline(always)]

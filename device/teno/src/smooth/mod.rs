@@ -32,8 +32,8 @@ trait Product {
     /// For the batch with this index.
     fn new(warp: Warp, tables: &Tables, index: usize, batch: &Batch) -> Self;
     fn fit(&mut self, stencils: &Stencils) -> Jumps;
-    /// After the fit: part `p` has coefficient `PARTS * place + p`.
-    fn coefficients(&self, variable: usize, place: usize) -> Lanes<f64>;
+    /// After the fit: writes the coefficients of the batch with this index.
+    fn keep(&self, warp: Warp, polynomials: Polynomials, index: usize);
     /// The polynomial less the cell's mean, at a tile of points.
     fn evaluate(&self, tile: usize) -> Tile;
 }
@@ -100,11 +100,12 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
         }
         let variance = stencils.variance::<D>(&product.fit(&stencils));
         if !solution.polynomials.values.is_empty() {
-            keep_polynomials::<D, ORDER>(warp, solution.polynomials, index, &product);
+            product.keep(warp, solution.polynomials, index);
         }
         let violations = evaluate::<D>(warp, arguments, index, &batch, &means, &product);
         for lane in warp.lanes() {
             let is_cell = lane.part() == 0 && lane.group() < batch.cells as usize;
+
             if is_cell && !solution.variances.is_empty() {
                 solution
                     .variances
@@ -124,23 +125,6 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
                     cell,
                 );
             }
-        }
-    }
-}
-
-#[inline(always)]
-fn keep_polynomials<const D: usize, const ORDER: usize>(
-    warp: Warp,
-    polynomials: Polynomials,
-    index: usize,
-    product: &impl Product,
-) {
-    for variable in 0..D + 2 {
-        for place in 0..Polynomials::length(D, ORDER - 1) / PARTS {
-            warp.store(
-                polynomials.line::<D>(ORDER - 1, index, variable, place),
-                &product.coefficients(variable, place),
-            );
         }
     }
 }

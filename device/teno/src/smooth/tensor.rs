@@ -5,6 +5,7 @@
 
 use eider_core::parallel::{Lanes, PARTS, View, Warp};
 use eider_layout::basis::coefficient_count;
+use eider_layout::polynomials::Polynomials;
 use eider_layout::table::{Batch, Layout, Tables};
 
 use super::stencil::{Jumps, Records, Stencils, Stepwise};
@@ -56,8 +57,15 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Tensor<
     }
 
     #[inline(always)]
-    fn coefficients(&self, variable: usize, place: usize) -> Lanes<f64> {
-        self.coefficients[place / 2][variable][place % 2]
+    fn keep(&self, warp: Warp, polynomials: Polynomials, index: usize) {
+        for variable in 0..D + 2 {
+            for place in 0..coefficient_count(D, ORDER - 1).div_ceil(PARTS) {
+                warp.store(
+                    polynomials.line::<D>(ORDER - 1, index, variable, place),
+                    &self.coefficients[place / 2][variable][place % 2],
+                );
+            }
+        }
     }
 
     #[inline(always)]
