@@ -1,6 +1,8 @@
 //! A kernel bound to its arguments.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use eider_core::parallel::{Kernel, TeamShape, View};
@@ -9,6 +11,10 @@ use super::{Bind, Kept};
 
 pub struct Launch {
     pub(super) name: &'static str,
+    pub(super) variant: Variant,
+    /// A GPU's function for it, once that has been looked up.
+    #[cfg(feature = "cuda")]
+    pub(super) function: std::cell::OnceCell<cust::sys::CUfunction>,
     pub(super) task: Task,
     pub(super) kept: Kept,
     /// The range that profilers show it in.
@@ -20,6 +26,26 @@ pub struct Launch {
     cost: Cost,
     /// Launches that need nothing of this one or of each other. A GPU hides them behind it.
     pub(super) companions: Vec<Launch>,
+}
+
+/// What a GPU's kernel is given before the driver compiles it.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(super) struct Variant {
+    /// The PTX for its `run_inlay`.
+    pub inlay: Option<Arc<str>>,
+    pub constants: Constants,
+}
+
+/// Bytes of a kernel's arguments, by their offsets.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Constants(pub(super) BTreeMap<usize, u8>);
+
+impl Constants {
+    pub fn with(mut self, offset: usize, value: impl bytemuck::NoUninit) -> Self {
+        self.0
+            .extend((offset..).zip(bytemuck::bytes_of(&value).iter().copied()));
+        self
+    }
 }
 
 /// The part of a launch that a CPU's threads share.
@@ -73,7 +99,6 @@ pub(super) trait Call: Sync {
     /// # Safety
     /// The launch has been accepted by a CPU, and the scratch is what its shape asks for.
     unsafe fn run_on_cpu(&self, teams: Range<usize>, count: usize, scratch: View<f64>);
-    #[cfg(feature = "cuda")]
     fn arguments(&self) -> *const std::ffi::c_void;
 }
 
@@ -83,7 +108,6 @@ impl<A: Sync> Call for (Kernel<A>, A) {
         unsafe { (self.0.run_on_cpu)(&self.1, teams, count, scratch) };
     }
 
-    #[cfg(feature = "cuda")]
     fn arguments(&self) -> *const std::ffi::c_void {
         (&raw const self.1).cast()
     }
@@ -106,6 +130,9 @@ impl Launch {
         let call = Box::new((kernel, unsafe { arguments.bind(&mut kept) }));
         Self {
             name,
+            variant: Variant::default(),
+            #[cfg(feature = "cuda")]
+            function: Default::default(),
             task: Task {
                 shape,
                 teams: items.div_ceil(shape.items),
@@ -130,6 +157,30 @@ impl Launch {
     /// Its companions, and then itself.
     pub(super) fn parts(&self) -> impl Iterator<Item = &Self> {
         self.companions.iter().chain([self])
+    }
+
+    /// Has a GPU's kernel compiled for the values of some arguments. Each new set of values costs a compilation.
+    ///
+    /// # Safety
+    /// No constant lies in the arguments' padding, or past their end.
+    pub unsafe fn specialised(mut self, constants: Constants) -> Self {
+        let arguments = self.task.call.arguments().cast::<u8>();
+        for (&offset, &byte) in &constants.0 {
+            // SAFETY: the caller's contract.
+            assert_eq!(
+                unsafe { arguments.add(offset).read() },
+                byte,
+                "byte {offset} for {}",
+                self.name
+            );
+        }
+        self.variant.constants = constants;
+        self
+    }
+
+    pub fn with_inlay(mut self, inlay: Arc<str>) -> Self {
+        self.variant.inlay = Some(inlay);
+        self
     }
 
     pub fn labelled(self, label: &'static str) -> Self {

@@ -12,6 +12,7 @@ mod pages;
 mod profile;
 mod room;
 mod slice;
+pub mod trace;
 mod work;
 
 use std::cell::{Cell, RefCell};
@@ -26,7 +27,7 @@ pub(crate) use arguments::arguments;
 pub use arguments::{Arguments, Bind, Kept};
 pub use connection::Carrier;
 pub use growing::{Arena, Growing};
-pub use launch::{Launch, Timing};
+pub use launch::{Constants, Launch, Timing};
 pub use limits::{Limits, hash_of_limit_kernels};
 pub use profile::{KernelFigures, Profile, describe_kernels};
 pub use slice::Slice;
@@ -76,6 +77,10 @@ trait Backend {
     unsafe fn read(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()>;
     /// Collective: gets ready for transfers, or says why this carrier cannot take them.
     fn connect(&self, carrier: Carrier, world: &World) -> Result<()>;
+    /// See [`Device::as_if_new`].
+    fn set_salt(&self, _salt: u128) {}
+    /// See [`Device::expect`].
+    fn expect(&self, _kernel: &'static str, _constants: &Constants) {}
     fn prepare(&self, work: Vec<Work>, world: &World) -> Result<Box<dyn Program>>;
     /// Starts work that has no transfers and is needed only once.
     fn launch(&self, work: Vec<Work>, world: &World) -> Result<()>;
@@ -235,6 +240,22 @@ impl Device {
 
     fn count_release(&self, bytes: usize) {
         self.0.usage.bytes.set(self.bytes() - bytes);
+    }
+
+    /// Does some work as on a machine's first run, when a GPU's driver has compiled nothing yet.
+    pub fn as_if_new<T>(&self, work: impl FnOnce() -> T) -> T {
+        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+        self.0.backend.set_salt(now.as_nanos());
+        let result = work();
+        self.0.backend.set_salt(0);
+        result
+    }
+
+    /// Says which kernels are to come, so that a GPU's driver compiles them side by side meanwhile.
+    pub fn expect(&self, kernels: impl IntoIterator<Item = &'static str>, constants: Constants) {
+        kernels
+            .into_iter()
+            .for_each(|name| self.0.backend.expect(name, &constants));
     }
 
     /// Starts launches that are needed only once.

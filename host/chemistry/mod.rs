@@ -4,6 +4,7 @@
 //! flow kernels take, and [`Reactors`] advances the chemistry of a batch of cells.
 //! Units are SI, with kmol.
 
+mod compile;
 mod composition;
 mod flame;
 mod ignition;

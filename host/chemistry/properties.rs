@@ -1,7 +1,7 @@
 //! Everything about a mixture at one state, from the functions that kernels use.
 
 use eider_chemistry::ATMOSPHERE;
-use eider_chemistry::system::Inspection;
+use eider_chemistry::inspection::Inspection;
 use eider_core::exponential::polynomial;
 use eider_core::parallel::{VECTOR_WIDTH, View};
 use eider_core::thermo::GAS_CONSTANT;
@@ -144,7 +144,7 @@ impl Properties {
     fn rates(&self, mechanism: &Mechanism, device: &Device) -> Result<Rates> {
         let plan = Plan::of_rates(mechanism, 0.0);
         let (system, mut memory) = (
-            plan.upload(mechanism, device)?,
+            plan.upload(mechanism, 1, device)?,
             vec![0.0; plan.slots.count as usize * VECTOR_WIDTH],
         );
         // SAFETY: both live to the end, and the memory has every slot of the plan.

@@ -3,6 +3,8 @@
 //! A flow fills [`Reactors::batch`] with a kernel of its own, runs [`Reactors::launches`], and reads
 //! the batch back with another. The host takes no part in between, so all can be in one graph.
 
+use std::sync::Arc;
+
 use eider_chemistry::queue::CLASSES;
 use eider_chemistry::settle::MOST_ELEMENTS;
 use eider_chemistry::{ReactorArguments, Tolerances, kernels};
@@ -10,9 +12,9 @@ use eider_core::parallel::Kernel;
 use eider_core::reactors::Batch;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Mechanism;
 use super::plan::Plan;
-use super::shape::Shape;
+use super::shape::{MOST_TEAMS, Shape};
+use super::{Mechanism, compile};
 use crate::backend::{Arguments, Bind, Device, Launch, Slice, arguments};
 use crate::error::{Error, Result};
 
@@ -68,6 +70,8 @@ pub struct Reactors {
     species: usize,
     arguments: Arguments<ReactorArguments>,
     shape: Shape,
+    /// The inlay of `react_compiled`, with the scratch that it needs.
+    compiled: Option<(Arc<str>, usize)>,
 }
 
 impl Reactors {
@@ -82,16 +86,11 @@ impl Reactors {
             Plan::new(mechanism, settings.c_reg)?,
             mechanism.species.len(),
         );
-        let shape = Shape::new(&plan.slots, mechanism.reactions.len(), capacity, device);
+        let shape = Shape::new(&plan.slots, capacity, device);
         let numbers = |rows: usize| device.zeroed::<f64>(rows * capacity);
         let (densities, temperatures, spans, steps) =
             (numbers(species)?, numbers(1)?, numbers(1)?, numbers(1)?);
         let (costs, failures) = (device.zeroed(capacity)?, device.zeroed(capacity)?);
-        let inverse_molar_masses: Vec<_> = mechanism
-            .molar_masses()
-            .into_iter()
-            .map(f64::recip)
-            .collect();
         let batch = arguments!(Batch {
             densities,
             stride: capacity,
@@ -110,8 +109,8 @@ impl Reactors {
                 absolute: settings.atol,
                 most_steps: settings.most_steps(),
             },
-            system: plan.upload(mechanism, device)?,
-            inverse_molar_masses: device.upload(&inverse_molar_masses)?,
+            system: plan.upload(mechanism, shape.parts, device)?,
+
             atoms: device.upload(&reacting_atoms(mechanism)?)?,
             counts: device.zeroed(CLASSES + 1)?,
             queues: device.zeroed(CLASSES * capacity)?,
@@ -133,7 +132,18 @@ impl Reactors {
             species,
             arguments,
             shape,
+            compiled: (device.is_gpu() && compile::is_worthwhile(&plan))
+                .then(|| compile::inlay(&plan, mechanism))
+                .transpose()?,
         })
+    }
+
+    /// The same bits from tables, as a mechanism that is too large to compile gets them.
+    pub fn without_compiling(self) -> Self {
+        Self {
+            compiled: None,
+            ..self
+        }
     }
 
     /// Advance the first `cells` cells. They may be launched any number of times in one graph.
@@ -144,29 +154,34 @@ impl Reactors {
     /// With a trace, as [`ReactorArguments`] describes it.
     pub fn traced_launches(&self, cells: usize, trace: Slice<[f64; 3]>) -> Vec<Launch> {
         assert!(cells <= self.capacity);
-        let (arguments, mut react) = (
-            arguments!(ReactorArguments {
-                cells,
-                trace,
-                ..self.arguments
-            }),
-            if self.shape.memory_words == 0 {
-                kernels::react()
+        let compiled = self.compiled.as_ref().filter(|_| trace.is_empty());
+        let arguments = arguments!(ReactorArguments {
+            cells,
+            trace,
+            ..self.arguments
+        });
+        let react = if let Some((inlay, words)) = compiled {
+            let kernel = kernels::react_compiled().with_scratch(*words);
+            let teams = MOST_TEAMS.min(cells.div_ceil(kernel.shape.lanes));
+            launch(kernel, &arguments, teams).with_inlay(inlay.clone())
+        } else {
+            let (shape, is_in_scratch) = (&self.shape, self.shape.memory_words == 0);
+            let kernel = if is_in_scratch {
+                kernels::react
             } else {
-                kernels::react_in_memory()
-            },
-        );
-        (react.shape.lanes, react.shape.scratch_words) = (
-            self.shape.columns * self.shape.parts,
-            self.shape.scratch_words,
-        );
+                kernels::react_in_memory
+            };
+            let mut kernel = kernel().with_scratch(shape.scratch_words);
+            kernel.shape.lanes = shape.columns * shape.parts;
+            launch(
+                kernel,
+                &arguments,
+                shape.teams.min(cells.div_ceil(shape.cells)),
+            )
+        };
         vec![
             launch(kernels::queue_reactors(), &arguments, cells),
-            launch(
-                react,
-                &arguments,
-                self.shape.teams.min(cells.div_ceil(self.shape.cells)),
-            ),
+            react,
             launch(kernels::settle_reactors(), &arguments, cells),
         ]
     }

@@ -1,21 +1,22 @@
 //! How the integrator's work is laid out on a processor. This changes its speed, never its bits.
 
 use eider_chemistry::system::Slots;
+use eider_chemistry::tape::SLOT_BITS;
+use eider_chemistry::work::pitch;
 use eider_core::parallel::{VECTOR_WIDTH, WARP};
 
 use crate::backend::Device;
 
-/// The shared memory that any GPU gives a team.
-const MOST_SCRATCH_WORDS: usize = 48 * 1024 / size_of::<f64>();
-/// The least teams that one multiprocessor should hold, and the most lanes of each.
-const TEAMS_TOGETHER: usize = 2;
-const MOST_LANES: usize = 256;
-/// Even with few reactions, since a call lasts as long as its slowest cell.
-const LEAST_PARTS: usize = 8;
+/// The threads of a team, which has a multiprocessor to itself. Its cells share each read of a table.
+const LANES: usize = 512;
+const MOST_PARTS: usize = 128;
+/// Fewer cells than these multiprocessors could hold are spread over them all.
+const MULTIPROCESSORS: usize = 132;
 /// Enough to fill any GPU. Teams take cells until none is left, and late ones end at once.
-const MOST_TEAMS: usize = 4096;
+pub const MOST_TEAMS: usize = 2048;
 /// For the slots of a mechanism that is too large for shared memory.
 const MOST_MEMORY_WORDS: usize = (256 << 20) / size_of::<f64>();
+const COLUMNS_IN_MEMORY: usize = 4;
 
 pub struct Shape {
     pub columns: usize,
@@ -30,58 +31,36 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn new(slots: &Slots, reactions: usize, capacity: usize, device: &Device) -> Self {
-        let words = slots.count as usize;
-        if !device.is_gpu() {
-            let teams = rayon::current_num_threads().min(capacity.div_ceil(VECTOR_WIDTH));
-            let fits = words <= MOST_SCRATCH_WORDS;
-            return Self {
-                columns: 1,
-                parts: 1,
-                cells: VECTOR_WIDTH,
-                teams,
-                scratch_words: if fits { words * VECTOR_WIDTH } else { 0 },
-                memory_words: if fits {
-                    0
-                } else {
-                    teams * words * VECTOR_WIDTH
-                },
-            };
-        }
-        let parts = (reactions / 4)
-            .next_power_of_two()
-            .clamp(LEAST_PARTS, 2 * WARP);
-        let fits = words <= MOST_SCRATCH_WORDS;
-        let columns = if fits {
-            // Where a whole warp has one part, none of its lanes waits for another's task.
-            let room = device.most_scratch_words() / TEAMS_TOGETHER / words;
-            if parts < WARP {
-                (MOST_LANES / parts).min(WARP).min(1 << room.max(1).ilog2())
+    pub fn new(slots: &Slots, capacity: usize, device: &Device) -> Self {
+        let words = pitch(slots.count);
+        let fits = words <= device.most_scratch_words().min(1 << SLOT_BITS);
+        let (columns, parts, cells, most_teams) = if device.is_gpu() {
+            let room = if fits {
+                device.most_scratch_words() / words
             } else {
-                1
-            }
-        } else {
-            4
-        };
-        let teams = MOST_TEAMS.min(capacity.div_ceil(columns));
-        if fits {
-            return Self {
-                columns,
-                parts,
-                cells: columns,
-                teams,
-                scratch_words: columns * words,
-                memory_words: 0,
+                COLUMNS_IN_MEMORY
             };
+            let columns = capacity.div_ceil(MULTIPROCESSORS).clamp(1, room.min(WARP));
+            (
+                columns,
+                MOST_PARTS.min(LANES / columns),
+                columns,
+                MOST_TEAMS,
+            )
+        } else {
+            (1, 1, VECTOR_WIDTH, rayon::current_num_threads())
+        };
+        let (mut teams, words) = (most_teams.min(capacity.div_ceil(cells)), cells * words);
+        if !fits {
+            teams = teams.min(MOST_MEMORY_WORDS.div_ceil(words));
         }
-        let teams = teams.min(MOST_MEMORY_WORDS.div_ceil(columns * words));
         Self {
             columns,
             parts,
-            cells: columns,
+            cells,
             teams,
-            scratch_words: 0,
-            memory_words: teams * columns * words,
+            scratch_words: if fits { words } else { 0 },
+            memory_words: if fits { 0 } else { teams * words },
         }
     }
 }

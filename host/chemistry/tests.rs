@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use eider_chemistry::system::Inspection;
+use eider_chemistry::inspection::Inspection;
 use eider_core::parallel::{VECTOR_WIDTH, View};
 use proptest::prelude::*;
 
@@ -20,8 +20,8 @@ fn check_jacobian(mechanism: &Mechanism, state: &[f64], regular_below: f64) {
     );
     let device = &Device::cpu(&World::alone());
     let tables = (
-        plan.upload(mechanism, device).unwrap(),
-        plan.upload_tape(&plan.assembly, device).unwrap(),
+        plan.upload(mechanism, 1, device).unwrap(),
+        plan.upload_tape(&plan.assembly, 1, device).unwrap(),
     );
     // SAFETY: the tables live to the end.
     let (system, assembly) = unsafe { (tables.0.on_host(), tables.1.on_host()) };

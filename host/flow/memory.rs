@@ -18,6 +18,8 @@ use crate::tables::Forecast;
 const DOUBT: f64 = 0.03;
 /// A remedy leaves this much to spare.
 const MARGIN: f64 = 0.1;
+/// The share of the bytes of weights that single precision saves, at the least.
+const SAVED_IN_SINGLE: f64 = 0.55;
 
 /// In bytes, for one rank.
 pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize {
@@ -77,7 +79,7 @@ pub fn check_fit(case: &Case, mesh: &Mesh, tables: Forecast, device: &Device) ->
         return Ok(());
     }
     let (usable, mut remedies) = ((1.0 - MARGIN) * capacity, Vec::new());
-    let in_single = needed - 0.5 * tables.weight_bytes as f64;
+    let in_single = needed - SAVED_IN_SINGLE * tables.weight_bytes as f64;
     if case.scheme.precision(mesh.dimension) == Precision::Double && in_single <= capacity {
         remedies.push(format!(
             "set  tables = \"f32\"  in [scheme], which needs {}",

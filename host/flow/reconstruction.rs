@@ -20,9 +20,11 @@ use eider_teno::{TenoArguments, kernels as teno};
 use rayon::prelude::*;
 
 use super::costs::Costs;
+
 use super::fields::TROUBLED;
 use super::launch::{StageArguments, launch};
 use super::measure::Measure;
+use super::specialised::launch_specialised;
 use crate::backend::{Arguments, Device, Launch, Slice, arguments};
 use crate::case::{self, Case, Flux};
 use crate::error::Result;
@@ -31,6 +33,20 @@ use crate::mesh::Mesh;
 use crate::tables::{CellTables, Zone, Zones};
 
 const PHASE: &str = "reconstruction";
+
+pub fn limiter(case: &Case) -> Limiter {
+    match case.scheme.reconstruction {
+        case::Reconstruction::Muscl { limiter } => limiter,
+        _ => Limiter::Venkatakrishnan,
+    }
+}
+
+pub fn smooth_own(case: &Case, dimension: usize) -> Kernel<TenoArguments> {
+    match case.scheme.precision(dimension) {
+        Precision::Double => teno::smooth_own(dimension, case.order()),
+        Precision::Single => teno::smooth_own_single(dimension, case.order()),
+    }
+}
 
 pub struct Reconstruction {
     case: Rc<Case>,
@@ -61,8 +77,8 @@ pub struct Ghosts {
 }
 
 impl Reconstruction {
-    /// Enough to fill a large GPU.
-    const TROUBLED_TEAMS: usize = 1056;
+    /// As many as an H100 runs at once.
+    const TROUBLED_TEAMS: usize = 8 * 132;
 
     pub fn new(
         case: &Rc<Case>,
@@ -136,7 +152,8 @@ impl Reconstruction {
         tables: &Arguments<Tables>,
         batches: Range<usize>,
     ) -> Launch {
-        launch(
+        launch_specialised(
+            &self.case,
             phase,
             kernel,
             &self.fitting(at, tables, &batches),
@@ -150,10 +167,6 @@ impl Reconstruction {
         tables: &Arguments<Tables>,
         batches: &Range<usize>,
     ) -> Arguments<GradientArguments> {
-        let limiter = match self.case.scheme.reconstruction {
-            case::Reconstruction::Muscl { limiter } => limiter,
-            _ => Limiter::Venkatakrishnan,
-        };
         arguments!(GradientArguments {
             flow: at.flow,
             tables: *tables,
@@ -162,7 +175,7 @@ impl Reconstruction {
             frames: self.frames,
             widths: self.widths,
             curvatures: self.curvatures,
-            limiter,
+            limiter: limiter(&self.case),
             flux: self.case.scheme.flux
         })
     }
@@ -209,7 +222,8 @@ impl Reconstruction {
             .teno_tables
             .as_ref()
             .filter(|_| self.case.viscous_order() == 4)?;
-        Some(launch(
+        Some(launch_specialised(
+            &self.case,
             "fluxes",
             kernels::side_fluxes(self.dimension),
             &self.fitting(at, tables, &(0..self.batches)),
@@ -246,13 +260,9 @@ impl Reconstruction {
             )
             .costing_each(batches.len() * GROUPS, self.costs.smooth)
         };
-        let smooth_own = match self.case.scheme.precision(self.dimension) {
-            Precision::Double => teno::smooth_own,
-            Precision::Single => teno::smooth_own_single,
-        };
         vec![
             pass(teno::smooth_shared(self.dimension, order), &zone.tensor),
-            pass(smooth_own(self.dimension, order), &zone.plain),
+            pass(smooth_own(&self.case, self.dimension), &zone.plain),
         ]
     }
 

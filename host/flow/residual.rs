@@ -16,6 +16,7 @@ use super::faces::FaceCounts;
 use super::halo::Halo;
 use super::launch::{StageArguments, launch};
 use super::reconstruction::Reconstruction;
+use super::specialised::launch_specialised;
 use super::turbulence::Closure;
 use crate::backend::{Arguments, Launch, Slice, Work, arguments};
 use crate::case::Case;
@@ -178,19 +179,13 @@ impl Residual {
         launch("boundaries", kernel, &arguments, items)
     }
 
-    fn over_faces(
-        &self,
-        kernel: Kernel<FluxArguments>,
-        at: &StageArguments,
-        faces: usize,
-    ) -> Launch {
+    fn flux_arguments(&self, at: &StageArguments) -> Arguments<FluxArguments> {
         let scheme = self.case.scheme;
-        let arguments = arguments!(FluxArguments {
+        arguments!(FluxArguments {
             flow: at.flow,
             flux: scheme.flux,
             low_mach: scheme.low_mach
-        });
-        launch("fluxes", kernel, &arguments, faces)
+        })
     }
 
     fn boundary_flux(&self, at: &StageArguments) -> Launch {
@@ -198,7 +193,13 @@ impl Residual {
             Some(_) => kernels::mixture_boundary_flux,
             None => kernels::boundary_flux,
         };
-        self.over_faces(kernel(self.dimension), at, self.faces.boundary)
+        launch_specialised(
+            &self.case,
+            "fluxes",
+            kernel(self.dimension),
+            &self.flux_arguments(at),
+            self.faces.boundary,
+        )
     }
 
     fn fluxes(&self, at: &StageArguments) -> impl Iterator<Item = Launch> {
@@ -207,17 +208,24 @@ impl Residual {
             self.faces.with_flux,
             vec![self.boundary_flux(at)],
         );
+        let arguments = self.flux_arguments(at);
         if self.case.mixture.is_some() {
-            launches.push(self.over_faces(kernels::mixture_flux(dimension), at, faces));
+            launches.push(launch_specialised(
+                &self.case,
+                "fluxes",
+                kernels::mixture_flux(dimension),
+                &arguments,
+                faces,
+            ));
         } else {
             let (special, plain) = (
                 kernels::special_flux(dimension),
                 kernels::interior_flux(dimension, self.case.scheme.flux),
             );
             let at_once = faces.min(Self::SPECIAL_TEAMS * special.shape.items);
-            launches.push(self.over_faces(special, at, at_once));
+            launches.push(launch("fluxes", special, &arguments, at_once));
             launches.push(
-                self.over_faces(plain, at, faces)
+                launch_specialised(&self.case, "fluxes", plain, &arguments, faces)
                     .costing_each(faces, self.costs.flux),
             );
         }

@@ -26,7 +26,7 @@ use super::residual::Residual;
 use super::steady::Steady;
 use super::totals::Totals;
 use super::turbulence::{self, Closure};
-use super::{inlets, memory};
+use super::{expected, inlets, memory};
 use crate::backend::{Device, Slice, arguments, in_range};
 use crate::case::Case;
 use crate::error::Result;
@@ -75,6 +75,7 @@ impl Setup {
         device: &Device,
         arrays: Arrays,
     ) -> Result<Option<Self>> {
+        expected::announce_kernels(case, mesh.dimension, device);
         let (conditions, node_cells) = (
             Conditions::assign(case, mesh, device.world())?,
             NodeCells::new(mesh),

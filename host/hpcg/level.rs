@@ -4,7 +4,7 @@ use eider_core::parallel::Kernel;
 use eider_hpcg::grid::{Grid, beside};
 use eider_hpcg::matrix::{Matrix, ProductArguments, SHAPE, TransferArguments, product_items};
 use eider_hpcg::problem::{ProblemArguments, Task};
-use eider_hpcg::smoother::{Sweep, SweepArguments, wavefront_width};
+use eider_hpcg::smoother::{Sweep, SweepArguments, Wavefronts};
 use eider_hpcg::{DIAGONAL, SLOTS, kernels};
 use rayon::prelude::*;
 
@@ -17,6 +17,11 @@ use crate::ranks::RankGrid;
 const PHASE: &str = "hpcg";
 /// Those that a CPU's thread multiplies at a time. Their sums stay in its second-level cache.
 const ROWS_PER_THREAD: usize = 16384;
+/// More of one colour fill a GPU.
+const MOST_COARSE_ROWS: usize = 1 << 16;
+/// By how many of a point's coordinates are odd. Ascending order needs a fifth more iterations, because
+/// the sweep then ends on the very points where the residual is taken.
+const EIGHT_COLOURS: [usize; 8] = [7, 6, 5, 3, 4, 2, 1, 0];
 const NUMBER: f64 = size_of::<f64>() as f64;
 
 pub struct Level {
@@ -38,6 +43,7 @@ pub struct Level {
     exchange: Exchange,
     is_finest: bool,
     rows_per_team: usize,
+    fronts: Wavefronts,
 }
 
 impl Level {
@@ -79,6 +85,7 @@ impl Level {
             pairs: device.upload(&coarse.map_or(Vec::new(), |coarse| pairs(&grid, &coarse)))?,
 
             is_finest,
+            fronts: Wavefronts::new(grid.size, device.is_gpu()),
             rows_per_team: if device.is_gpu() {
                 SHAPE.items
             } else {
@@ -149,13 +156,9 @@ impl Level {
     /// One symmetric Gauss-Seidel sweep.
     pub fn smooth(&self, ordering: Ordering, is_from_zero: bool) -> Vec<Work> {
         let grid = &self.grid;
-        // With 8 colours, ascending order needs a fifth more iterations, because the sweep then ends
-        // on the very points where the residual is taken.
         let parts: Vec<_> = match (ordering, grid.period) {
-            (Ordering::Natural, _) => {
-                (0..(grid.size[0] + 2 * grid.size[1] + 4 * grid.size[2] - 6) as usize).collect()
-            }
-            (Ordering::Colored, 2) => (0..grid.colours()).rev().collect(),
+            (Ordering::Natural, _) => (0..self.fronts.count()).collect(),
+            (Ordering::Colored, 2) => EIGHT_COLOURS.into(),
             (Ordering::Colored, _) => (0..grid.colours()).collect(),
         };
         let in_turn = |(turn, is_forward): (usize, bool)| {
@@ -171,10 +174,11 @@ impl Level {
                 Ordering::Colored => self.sweep_colour(sweep, &parts[..turn]),
             }
         };
-        // The last part has nothing after it, so the way back would not change it.
+        // The last colour has nothing after it, so the way back would not change it.
+        let back = parts.len() - usize::from(ordering == Ordering::Colored);
         let turns = (0..parts.len())
             .map(|turn| (turn, true))
-            .chain((0..parts.len() - 1).rev().map(|turn| (turn, false)));
+            .chain((0..back).rev().map(|turn| (turn, false)));
         let ghosts = (!is_from_zero).then(|| self.freeze_ghosts());
         ghosts
             .into_iter()
@@ -195,22 +199,19 @@ impl Level {
             remote,
             solution: self.solution,
             rest: self.rest,
-            sweep
+            sweep,
+            fronts: self.fronts
         })
     }
 
     fn sweep_wavefront(&self, sweep: Sweep) -> Launch {
-        let size = self.grid.size;
         let kernel = if self.is_indexed {
             kernels::hpcg_wavefront_ell()
         } else {
             kernels::hpcg_wavefront_dia()
         };
-        launch(
-            kernel,
-            &self.sweeping(sweep),
-            (wavefront_width(size) * size[2]) as usize,
-        )
+        let items = self.fronts.teams() * kernel.shape.items;
+        launch(kernel, &self.sweeping(sweep), items)
     }
 
     fn sweep_colour(&self, sweep: Sweep, earlier_colours: &[usize]) -> Launch {
@@ -240,10 +241,14 @@ impl Level {
             f64::from(slots.count_ones()),
             f64::from(colours.count_ones() + 3 + u32::from(sweep.is_forward)),
         );
-        let kernel = if self.is_indexed {
-            kernels::hpcg_sweep_ell()
-        } else {
-            kernels::hpcg_sweep_dia()
+        let kernel = match (
+            self.is_indexed,
+            self.is_finest || grid.rows_per_colour() > MOST_COARSE_ROWS,
+        ) {
+            (true, true) => kernels::hpcg_sweep_ell(),
+            (false, true) => kernels::hpcg_sweep_dia(),
+            (true, false) => kernels::hpcg_coarse_sweep_ell(),
+            (false, false) => kernels::hpcg_coarse_sweep_dia(),
         };
         let mut launch = launch(kernel, &self.sweeping(sweep), grid.rows_per_colour());
         if !self.is_finest {

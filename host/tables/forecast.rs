@@ -8,7 +8,7 @@ use crate::error::Result;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Forecast {
-    /// Those of TENO's weights, which single precision halves.
+    /// Those of TENO's weights, which single precision shrinks.
     pub weight_bytes: usize,
     pub other_bytes: usize,
     pub batch_slots: usize,

@@ -106,6 +106,16 @@ pub fn reach(dimension: usize, order: usize) -> usize {
     most_searched(dimension, order.max(GRADIENT_ORDER)).max(least)
 }
 
+/// Those that a GPU's driver takes long over.
+pub fn slow_kernels(dimension: usize) -> Vec<&'static str> {
+    vec![
+        kernels::make_keys().name,
+        kernels::integrate_moments(dimension).name,
+        kernels::fit_tables().name,
+        kernels::copy_tables().name,
+    ]
+}
+
 impl Wanted<'_> {
     fn gradients(&self, mesh: &Mesh, device: &Device) -> Plan {
         let degree = if self.is_viscous { 2 } else { 1 };

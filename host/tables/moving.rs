@@ -166,7 +166,7 @@ impl MovingTables {
         self.built
             .builder
             .storage
-            .read(batch_slot / GROUPS, batch_slot % GROUPS)
+            .read(batch_slot / GROUPS, batch_slot % GROUPS, &self.device)
     }
 
     /// The central polynomial of a cell at each of its table's points, with their positions.

@@ -4,11 +4,12 @@ use arrayvec::ArrayVec;
 use eider_core::parallel::{GROUPS, PARTS, WARP};
 use eider_layout::reals::{Precision, Reals};
 use eider_layout::table::{Batch, Layout, Tables};
-use eider_tables::Draft;
 use eider_tables::pack::{Column, CopyJob, FragmentJob};
+use eider_tables::{Draft, kernels};
 use rustc_hash::FxHashMap;
 
 use super::catalogue::{Table, TableId};
+use super::fitter::launch;
 use crate::backend::{Arguments, Device, Growing, Slice, arguments};
 use crate::error::Result;
 
@@ -71,7 +72,7 @@ impl TableStorage {
             stencils: Growing::new(device, batch_slots * Draft::most_picks(largest))?,
             reals: Growing::new(
                 device,
-                batch_slots * (largest.real_count() + WARP) * precision.words(),
+                batch_slots * (precision.places(largest) + WARP) * precision.words(),
             )?,
             labels: Growing::new(device, batch_slots * largest.label_count())?,
             fragments: Growing::new(
@@ -115,7 +116,7 @@ impl TableStorage {
             stencils: self.stencils.promise(rows * GROUPS),
             reals: self
                 .reals
-                .promise((layout.real_count() * stride).next_multiple_of(WARP) * words)
+                .promise((self.precision.places(layout) * stride).next_multiple_of(WARP) * words)
                 / words,
             labels: self.labels.promise(layout.label_count() * stride),
             fragments: self.fragments.promise(fragments),
@@ -200,7 +201,8 @@ impl TableStorage {
             };
             reals += copies
                 * f64::from(stride)
-                * (size_of::<f32>() * self.precision.words() * layout.real_count()) as f64;
+                * (size_of::<f32>() * self.precision.words() * self.precision.places(layout))
+                    as f64;
             rest += copies
                 * (size_of::<u16>() * stride as usize * layout.label_count()
                     + size_of::<f64>() * fragments) as f64;
@@ -222,7 +224,12 @@ impl TableStorage {
             .filter(|(_, is_reused)| !is_reused)
             .map(|&(first, _)| self.batches[first].0);
         let reals: usize = unshared
-            .map(|batch| batch.stride as usize * batch.layout.sector(0, 0, 0))
+            .map(|batch| {
+                batch.stride as usize
+                    * self
+                        .precision
+                        .place(batch.layout, batch.layout.sector(0, 0, 0))
+            })
             .sum();
         MeanSizes {
             entries: mean(&|batch| batch.layout.width.into()),
@@ -233,42 +240,35 @@ impl TableStorage {
     }
 
     /// A copy of what one batch slot holds.
-    pub fn read(&self, batch: usize, place: usize) -> Result<StoredTable> {
-        let (
-            Batch {
-                reals,
-                labels,
-                layout,
-                stride,
-                ..
-            },
-            _,
-        ) = self.batches[batch];
-        let (stride, words) = (stride as usize, self.precision.words());
-        let stored = self
-            .reals
-            .slice()
-            .part(reals * words, layout.real_count() * stride * words);
-        let reals = match self.precision {
-            Precision::Double => stored.cast().read_all()?,
-            Precision::Single => stored.read_all()?.into_iter().map(f64::from).collect(),
-        };
-        let labels = self
-            .labels
-            .slice()
-            .read(labels, layout.label_count() * stride)?;
+    pub fn read(&self, batch: usize, place: usize, device: &Device) -> Result<StoredTable> {
+        let layout = self.batches[batch].0.layout;
+        let (reals, labels) = (
+            device.zeroed::<f64>(layout.real_count())?,
+            device.zeroed(layout.label_count())?,
+        );
+        let to = arguments!(Column {
+            reals: arguments!(Reals {
+                words: reals.cast(),
+                precision: Precision::Double
+            }),
+            labels,
+            stride: 1,
+            layout,
+        });
+        let job = arguments!(CopyJob {
+            from: self.column(batch, place),
+            to,
+            points: usize::from(layout.points)
+        });
+        device.launch([launch(
+            kernels::copy_tables(),
+            &device.upload_each(&[job])?,
+            1,
+        )])?;
         Ok(StoredTable {
             layout,
-            reals: reals
-                .into_iter()
-                .skip(place % stride)
-                .step_by(stride)
-                .collect(),
-            labels: labels
-                .into_iter()
-                .skip(place % stride)
-                .step_by(stride)
-                .collect(),
+            reals: reals.read_all()?,
+            labels: labels.read_all()?,
             stencil: self
                 .stencil(batch, place)
                 .read_all()?

@@ -24,7 +24,7 @@ pub struct ReactorArguments {
     pub frozen_below: f64,
     pub tolerances: Tolerances,
     pub system: System,
-    pub inverse_molar_masses: View<f64>,
+
     /// For each species that reacts, its atoms of each element.
     pub atoms: View<[f64; MOST_ELEMENTS]>,
     /// The length of each class's queue, then the number of cells taken. Zero between launches.
@@ -60,6 +60,6 @@ impl ReactorArguments {
 
     #[inline(always)]
     pub(super) fn concentration(&self, species: usize, cell: usize) -> f64 {
-        self.density(species, cell) * self.inverse_molar_masses.get(species)
+        self.density(species, cell) * self.system.inverse_molar_masses.get(species)
     }
 }

@@ -1,6 +1,7 @@
 //! The choice of step sizes for one cell. Every part of a column keeps its own, equal, copy.
 
 use eider_core::math::{max, min, sqrt};
+use eider_core::number::Number;
 
 use crate::Tolerances;
 
@@ -16,6 +17,12 @@ const SHORTEST_STEP: f64 = 1e-60;
 const RETRIES: u32 = 2;
 const RELATIVE_TIGHTENING: f64 = 0.1;
 const ABSOLUTE_TIGHTENING: f64 = 1e-3;
+
+/// The size to take, given that to try and the time that is left.
+#[inline(always)]
+pub fn step_size<N: Number>(step: N, rest: N) -> N {
+    rest.if_above(step * STRETCH, step, rest)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
@@ -84,21 +91,10 @@ impl Control {
         [relative, absolute]
     }
 
-    /// The size of the step to take now.
-    #[inline(always)]
-    pub fn size(&self) -> f64 {
-        let rest = self.span - self.time;
-        if self.step * STRETCH >= rest {
-            rest
-        } else {
-            self.step
-        }
-    }
-
     /// Says whether a step is accepted, given the mean square of its errors over their tolerances.
     #[inline(always)]
     pub fn judge(&mut self, error: f64, asked: &Tolerances) -> bool {
-        let (size, is_accepted) = (self.size(), error <= 1.0);
+        let (size, is_accepted) = (step_size(self.step, self.span - self.time), error <= 1.0);
         let is_last = size == self.span - self.time;
         // The error goes with the fourth power of the step. One that is not a number shrinks it most.
         let growth = max(SAFETY / sqrt(sqrt(sqrt(error))), LEAST_GROWTH);

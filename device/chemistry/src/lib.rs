@@ -11,6 +11,8 @@ extern crate std;
 
 mod batch;
 mod control;
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod inspection;
 pub mod kernels;
 mod mass_action;
 pub mod migration;
@@ -18,12 +20,12 @@ pub mod pressure;
 pub mod queue;
 pub mod rates;
 pub mod react;
-mod rodas;
+pub mod rodas;
 pub mod settle;
 pub mod system;
 pub mod tape;
 mod wide;
-mod work;
+pub mod work;
 
 pub use batch::{ReactorArguments, Tolerances};
 pub use mass_action::{Power, Tail};

@@ -1,10 +1,11 @@
 //! The products of concentrations in a rate. Each function also stores, from the slot `slopes` on,
 //! the net rate's derivative by each factor.
 
+use eider_core::number::Number;
+
 use crate::TINY;
 use crate::rates::{Kinetics, Law, Reaction};
 use crate::system::Slots;
-use crate::wide::Wide;
 use crate::work::Work;
 
 /// A concentration to any power.
@@ -31,27 +32,27 @@ pub enum Tail {
     Plateau,
 }
 
-pub struct Action {
-    pub forward: Wide,
+pub struct Action<N> {
+    pub forward: N,
     /// Divided by the equilibrium constant.
-    pub reverse: Wide,
+    pub reverse: N,
     /// The reaction's change of u/RT, which is d ln Kc / d ln T. Found only with the slopes.
-    pub energy_change: Wide,
+    pub energy_change: N,
 }
 
 #[inline(always)]
-pub fn of_molecules(
+pub fn of_molecules<N: Number>(
     reaction: &Reaction,
-    constant: Wide,
+    constant: N,
     slots: &Slots,
-    work: Work,
+    work: impl Work<N>,
     slopes: Option<u32>,
-) -> Action {
+) -> Action<N> {
     let (forward, slopes) = product(reaction.reactants, constant, slots, work, slopes);
     let mut action = Action {
         forward,
-        reverse: Wide::ZERO,
-        energy_change: Wide::ZERO,
+        reverse: N::from(0.0),
+        energy_change: N::from(0.0),
     };
     if reaction.law == Law::Reversible {
         let ratio = change(reaction, slots.gibbs, work).exp();
@@ -66,13 +67,13 @@ pub fn of_molecules(
 
 /// Also gives the next slot for slopes.
 #[inline(always)]
-fn product(
+fn product<N: Number>(
     molecules: [u16; 3],
-    constant: Wide,
+    constant: N,
     slots: &Slots,
-    work: Work,
+    work: impl Work<N>,
     slopes: Option<u32>,
-) -> (Wide, Option<u32>) {
+) -> (N, Option<u32>) {
     let [a, b, c] = [
         work.get(molecules[0].into()),
         work.get(molecules[1].into()),
@@ -93,8 +94,8 @@ fn product(
 
 /// Products less reactants, of the property whose slots begin at `first`.
 #[inline(always)]
-fn change(reaction: &Reaction, first: u32, work: Work) -> Wide {
-    let mut sum = Wide::ZERO;
+fn change<N: Number>(reaction: &Reaction, first: u32, work: impl Work<N>) -> N {
+    let mut sum = N::from(0.0);
     for index in 0..3 {
         let (made, used) = (
             u32::from(reaction.products[index]),
@@ -107,23 +108,23 @@ fn change(reaction: &Reaction, first: u32, work: Work) -> Wide {
 
 /// `ranges` are as in [`super::rates::Details`]. A reversible reaction's orders are its coefficients.
 #[inline(always)]
-pub fn of_powers(
+pub fn of_powers<N: Number>(
     kinetics: &Kinetics,
     ranges: [u32; 3],
-    constant: Wide,
+    constant: N,
     slots: &Slots,
-    work: Work,
+    work: impl Work<N>,
     slopes: Option<u32>,
-) -> Action {
+) -> Action<N> {
     let [start, middle, end] = ranges;
     let mut action = Action {
-        forward: Wide::ZERO,
-        reverse: Wide::ZERO,
-        energy_change: Wide::ZERO,
+        forward: N::from(0.0),
+        reverse: N::from(0.0),
+        energy_change: N::from(0.0),
     };
-    let mut ratio = Wide::ZERO;
+    let mut ratio = N::from(0.0);
     if middle < end {
-        let mut gibbs_change = Wide::ZERO;
+        let mut gibbs_change = N::from(0.0);
         for index in start..end {
             let Power { order, species, .. } = kinetics.powers.get(index as usize);
             let amount = if index < middle { -order } else { order };
@@ -135,7 +136,7 @@ pub fn of_powers(
         ratio = gibbs_change.exp();
     }
 
-    let (mut first, mut product, mut weight) = (start, Wide::ONE, constant);
+    let (mut first, mut product, mut weight) = (start, N::from(1.0), constant);
     for index in start..end {
         if index == middle {
             (action.forward, first, product, weight) = (product, middle, ratio, -constant);
@@ -161,10 +162,10 @@ pub fn of_powers(
 impl Power {
     /// The power and its derivative.
     #[inline(always)]
-    fn of(&self, concentration: Wide, regular_below: f64) -> [Wide; 2] {
+    fn of<N: Number>(&self, concentration: N, regular_below: f64) -> [N; 2] {
         let order = self.order;
         if self.whole_order > 0 {
-            let mut lower = Wide::ONE;
+            let mut lower = N::from(1.0);
             for _ in 1..self.whole_order {
                 lower = lower * concentration;
             }
@@ -176,17 +177,17 @@ impl Power {
             eider_core::math::max(regular_below, TINY)
         };
         let base = concentration.max(floor);
-        let (value, inverse) = ((base.ln() * order).exp(), 1.0 / base);
+        let (value, inverse) = ((base.ln() * order).exp(), base.inverse());
         let share = concentration * inverse;
         // The parabola meets the power smoothly. Below zero it is its tangent.
         let bend = share.max(0.0) * (order - 1.0);
         let (tail, tail_slope) = match self.tail {
-            Tail::Zero => (Wide::ZERO, Wide::ZERO),
+            Tail::Zero => (N::from(0.0), N::from(0.0)),
             Tail::Parabola => (
                 value * (share * (bend + (2.0 - order))),
                 value * inverse * bend.fma(2.0, 2.0 - order),
             ),
-            Tail::Plateau => (value, Wide::ZERO),
+            Tail::Plateau => (value, N::from(0.0)),
         };
         [
             concentration.if_above(floor, value, tail),

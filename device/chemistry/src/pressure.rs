@@ -2,13 +2,12 @@
 
 use core::f64::consts::LOG10_E;
 
-use eider_core::math::{max, min};
-use eider_core::parallel::{VECTOR_WIDTH, View};
+use eider_core::number::Number;
+use eider_core::parallel::View;
 use eider_core::thermo::GAS_CONSTANT;
 
 use crate::TINY;
 use crate::rates::{Arrhenius, RateConstant, Temperature};
-use crate::wide::{Wide, each};
 
 #[repr(u8)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,18 +58,18 @@ pub struct Chebyshev {
 impl Falloff {
     /// `low` is the low-pressure rate as if the reaction were three-body.
     #[inline(always)]
-    pub(super) fn apply(
+    pub(super) fn apply<N: Number>(
         &self,
-        low: &RateConstant,
-        collider: Wide,
-        temperature: &Temperature,
-    ) -> RateConstant {
+        low: &RateConstant<N>,
+        collider: N,
+        temperature: &Temperature<N>,
+    ) -> RateConstant<N> {
         let ratio = self.ratio.at(temperature);
         let reduced = (ratio * collider).max(0.0);
-        let unsaturated = 1.0 / (reduced + 1.0);
+        let unsaturated = (reduced + 1.0).inverse();
         // The derivatives of ln(F / (1 + Pr)), by ln Pr and by ln T.
         let (mut share, mut by_reduced, mut by_temperature) =
-            (unsaturated, -reduced * unsaturated, Wide::ZERO);
+            (unsaturated, -reduced * unsaturated, N::from(0.0));
         if self.broadening != Broadening::Lindemann {
             let [log, log_by_reduced, log_by_temperature] =
                 self.log_broadening(reduced, temperature);
@@ -86,7 +85,8 @@ impl Falloff {
         );
         let plain = low.by_collider * share;
         if self.is_chemically_activated {
-            let by_collider = plain * reduced.if_above(TINY, by_reduced / collider, -ratio);
+            let by_collider =
+                plain * reduced.if_above(TINY, by_reduced * collider.inverse(), -ratio);
             RateConstant {
                 value: plain,
                 exponent,
@@ -103,8 +103,8 @@ impl Falloff {
 
     /// ln F, and its derivatives by ln Pr and by ln T.
     #[inline(always)]
-    fn log_broadening(&self, reduced: Wide, temperature: &Temperature) -> [Wide; 3] {
-        let (mut centre, mut centre_slope) = (Wide::ZERO, Wide::ZERO);
+    fn log_broadening<N: Number>(&self, reduced: N, temperature: &Temperature<N>) -> [N; 3] {
+        let (mut centre, mut centre_slope) = (N::from(0.0), N::from(0.0));
         for index in 0..3 {
             if self.weights[index] != 0.0 {
                 let power = if index < 2 {
@@ -118,20 +118,20 @@ impl Falloff {
             }
         }
         let log_centre = centre.max(TINY).ln();
-        let centre_exponent = centre.if_above(TINY, centre_slope / centre, 0.0);
+        let centre_exponent = centre.if_above(TINY, centre_slope * centre.inverse(), 0.0);
         let decades = reduced.max(TINY).ln() * LOG10_E;
 
         // ln F = ln(centre) / (1 + distance^2).
-        let (mut distance, mut by_decades, mut by_centre) = (decades, Wide::ONE, Wide::ZERO);
+        let (mut distance, mut by_decades, mut by_centre) = (decades, N::from(1.0), N::from(0.0));
         if self.broadening == Broadening::Troe {
             let shifted = decades + log_centre.fma(-0.67 * LOG10_E, -0.4);
             let width = log_centre.fma(-1.27 * LOG10_E, 0.75);
-            let inverse = 1.0 / shifted.fma(-0.14, width);
+            let inverse = shifted.fma(-0.14, width).inverse();
             distance = shifted * inverse;
             by_decades = width * inverse * inverse;
             by_centre = shifted.fma(1.27, width * -0.67) * inverse * inverse;
         }
-        let weight = 1.0 / distance.fma(distance, 1.0);
+        let weight = distance.fma(distance, 1.0).inverse();
         let by_distance = log_centre * distance * weight * weight * (-2.0 * LOG10_E);
         let [log_factor, exponent] = self.scaling;
         [
@@ -145,7 +145,7 @@ impl Falloff {
 }
 
 #[inline(always)]
-fn log_pressure(concentration: Wide, temperature: &Temperature) -> Wide {
+fn log_pressure<N: Number>(concentration: N, temperature: &Temperature<N>) -> N {
     (concentration * temperature.value * GAS_CONSTANT)
         .max(TINY)
         .ln()
@@ -153,42 +153,42 @@ fn log_pressure(concentration: Wide, temperature: &Temperature) -> Wide {
 
 /// From ln k and its derivatives by ln T and ln p, at this total concentration.
 #[inline(always)]
-fn from_logarithms(
-    [log, by_temperature, by_pressure]: [Wide; 3],
-    concentration: Wide,
-) -> RateConstant {
+fn from_logarithms<N: Number>(
+    [log, by_temperature, by_pressure]: [N; 3],
+    concentration: N,
+) -> RateConstant<N> {
     let value = log.exp();
     RateConstant {
         value,
         exponent: by_temperature + by_pressure,
-        by_collider: value * by_pressure / concentration,
+        by_collider: value * by_pressure * concentration.inverse(),
     }
 }
 
 /// Interpolates ln k in ln p, and holds the values at the ends beyond them.
 #[inline(always)]
-pub(super) fn plog(
+pub(super) fn plog<N: Number>(
     levels: View<PressureLevel>,
     terms: View<Arrhenius>,
-    concentration: Wide,
-    temperature: &Temperature,
-) -> RateConstant {
+    concentration: N,
+    temperature: &Temperature<N>,
+) -> RateConstant<N> {
     let pressure = log_pressure(concentration, temperature);
-    let mut sums = [Wide::ZERO; 3];
+    let mut sums = [N::from(0.0); 3];
     // How far the pressure has come from the level before to this one, and that share's slope.
-    let (mut reached, mut reached_slope) = (Wide::ONE, Wide::ZERO);
+    let (mut reached, mut reached_slope) = (N::from(1.0), N::from(0.0));
     for index in 0..levels.len() {
         let level = levels.get(index);
         let share = (pressure - level.log_pressure) * level.inverse_gap;
-        let passed = each!(|lane| min(max(share.0[lane], 0.0), 1.0));
+        let passed = share.max(0.0).min(1.0);
         let passed_slope = share.if_above(1.0, 0.0, share.if_above(0.0, level.inverse_gap, 0.0));
         let (weight, slope) = (reached - passed, reached_slope - passed_slope);
         (reached, reached_slope) = (passed, passed_slope);
         let need = weight + slope.abs();
-        if !(0..VECTOR_WIDTH).any(|lane| need.0[lane] > 0.0) {
+        if !need.may_be_above(0.0) {
             continue;
         }
-        let (mut rate, mut rate_slope) = (Wide::ZERO, Wide::ZERO);
+        let (mut rate, mut rate_slope) = (N::from(0.0), N::from(0.0));
         for term in level.terms[0]..level.terms[1] {
             let term = terms.get(term as usize);
             let value = term.at(temperature);
@@ -199,7 +199,7 @@ pub(super) fn plog(
         }
         let (log, exponent) = (
             rate.max(TINY).ln(),
-            rate.if_above(TINY, rate_slope / rate, 0.0),
+            rate.if_above(TINY, rate_slope * rate.inverse(), 0.0),
         );
         let added = [
             weight.fma(log, sums[0]),
@@ -214,26 +214,26 @@ pub(super) fn plog(
 }
 
 /// Chebyshev polynomials of one argument, degree by degree.
-struct Recurrence {
-    argument: Wide,
+struct Recurrence<N> {
+    argument: N,
     /// This degree's and the next one's.
-    values: [Wide; 2],
-    slopes: [Wide; 2],
+    values: [N; 2],
+    slopes: [N; 2],
 }
 
-impl Recurrence {
+impl<N: Number> Recurrence<N> {
     #[inline(always)]
-    fn new(argument: Wide) -> Self {
+    fn new(argument: N) -> Self {
         Self {
             argument,
-            values: [Wide::ONE, argument],
-            slopes: [Wide::ZERO, Wide::ONE],
+            values: [N::from(1.0), argument],
+            slopes: [N::from(0.0), N::from(1.0)],
         }
     }
 
     /// A polynomial and its derivative.
     #[inline(always)]
-    fn advance(&mut self) -> [Wide; 2] {
+    fn advance(&mut self) -> [N; 2] {
         let ([value, next], [slope, next_slope]) = (self.values, self.slopes);
         self.values = [next, (self.argument * 2.0).fma(next, -value)];
         self.slopes = [
@@ -246,12 +246,12 @@ impl Recurrence {
 
 impl Chebyshev {
     #[inline(always)]
-    pub(super) fn at(
+    pub(super) fn at<N: Number>(
         &self,
         terms: View<f64>,
-        concentration: Wide,
-        temperature: &Temperature,
-    ) -> RateConstant {
+        concentration: N,
+        temperature: &Temperature<N>,
+    ) -> RateConstant<N> {
         let pressure = log_pressure(concentration, temperature)
             .fma(self.pressure_map[0], self.pressure_map[1]);
         let mut rows = Recurrence::new(
@@ -259,10 +259,10 @@ impl Chebyshev {
                 .inverse
                 .fma(self.temperature_map[0], self.temperature_map[1]),
         );
-        let (mut sums, mut index) = ([Wide::ZERO; 3], self.first as usize);
+        let (mut sums, mut index) = ([N::from(0.0); 3], self.first as usize);
         for _ in 0..self.degrees[0] {
             let (mut columns, mut row, mut row_slope) =
-                (Recurrence::new(pressure), Wide::ZERO, Wide::ZERO);
+                (Recurrence::new(pressure), N::from(0.0), N::from(0.0));
             for _ in 0..self.degrees[1] {
                 let ([value, slope], term) = (columns.advance(), terms.get(index));
                 (row, row_slope, index) =

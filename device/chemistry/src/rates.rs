@@ -1,11 +1,11 @@
 //! The rate of progress of a reaction, and its derivatives.
 
+use eider_core::number::Number;
 use eider_core::parallel::View;
 
 use crate::mass_action::{self, Power};
 use crate::pressure::{self, Chebyshev, Falloff, PressureLevel};
 use crate::system::Slots;
-use crate::wide::Wide;
 use crate::work::Work;
 
 /// k = `factor` T^`exponent` exp(-`activation_temperature`/T).
@@ -85,27 +85,27 @@ pub struct Kinetics {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Temperature {
-    pub value: Wide,
-    pub inverse: Wide,
-    pub log: Wide,
+pub(super) struct Temperature<N> {
+    pub value: N,
+    pub inverse: N,
+    pub log: N,
 }
 
 /// A rate constant, third bodies included.
 #[derive(Clone, Copy)]
-pub(super) struct RateConstant {
-    pub value: Wide,
+pub(super) struct RateConstant<N> {
+    pub value: N,
     /// d ln k / d ln T.
-    pub exponent: Wide,
-    pub by_collider: Wide,
+    pub exponent: N,
+    pub by_collider: N,
 }
 
-impl Temperature {
+impl<N: Number> Temperature<N> {
     #[inline(always)]
-    pub fn new(value: Wide) -> Self {
+    pub fn new(value: N) -> Self {
         Self {
             value,
-            inverse: 1.0 / value,
+            inverse: value.inverse(),
             log: value.ln(),
         }
     }
@@ -113,7 +113,7 @@ impl Temperature {
 
 impl Arrhenius {
     #[inline(always)]
-    pub(super) fn at(&self, temperature: &Temperature) -> Wide {
+    pub(super) fn at<N: Number>(&self, temperature: &Temperature<N>) -> N {
         temperature
             .log
             .fma(
@@ -126,7 +126,7 @@ impl Arrhenius {
 
     /// d ln k / d ln T.
     #[inline(always)]
-    pub(super) fn exponent_at(&self, temperature: &Temperature) -> Wide {
+    pub(super) fn exponent_at<N: Number>(&self, temperature: &Temperature<N>) -> N {
         temperature
             .inverse
             .fma(self.activation_temperature, self.exponent)
@@ -136,14 +136,14 @@ impl Arrhenius {
 impl Kinetics {
     /// The forward and reverse rates of progress. Stores their difference's derivatives if asked.
     #[inline(always)]
-    pub(super) fn progress(
+    pub(super) fn progress<N: Number>(
         &self,
         index: u32,
-        temperature: &Temperature,
+        temperature: &Temperature<N>,
         slots: &Slots,
-        work: Work,
+        work: impl Work<N>,
         with_slopes: bool,
-    ) -> [Wide; 2] {
+    ) -> [N; 2] {
         let reaction = self.reactions.get(index as usize);
         let constant = self.rate_constant(&reaction, temperature, work);
         let has_collider = u32::from(reaction.collider) != slots.one;
@@ -174,17 +174,17 @@ impl Kinetics {
     }
 
     #[inline(always)]
-    fn rate_constant(
+    fn rate_constant<N: Number>(
         &self,
         reaction: &Reaction,
-        temperature: &Temperature,
-        work: Work,
-    ) -> RateConstant {
+        temperature: &Temperature<N>,
+        work: impl Work<N>,
+    ) -> RateConstant<N> {
         let collider = work.get(reaction.collider.into());
         let plain = if matches!(reaction.form, Form::Arrhenius | Form::Falloff) {
             reaction.rate.at(temperature)
         } else {
-            Wide::all(reaction.rate.factor)
+            N::from(reaction.rate.factor)
         };
         let constant = RateConstant {
             value: plain * collider,

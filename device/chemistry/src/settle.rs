@@ -149,7 +149,7 @@ fn write_back(arguments: &ReactorArguments, cell: usize, results: Column) -> Opt
         let density = if is_unchanged {
             before
         } else {
-            after / arguments.inverse_molar_masses.get(species)
+            after / arguments.system.inverse_molar_masses.get(species)
         };
         results.set(species, density);
         mass += batch.densities.get(species * batch.stride + cell);

@@ -4,13 +4,13 @@
 //! the total keeps the Jacobian sparse, since third bodies and pressure depend on it alone but for
 //! a few species.
 
-use eider_core::parallel::{VECTOR_WIDTH, View};
+use eider_core::number::Number;
+use eider_core::parallel::View;
 use eider_core::thermo::{GAS_CONSTANT, Thermo};
 
 use crate::ATMOSPHERE;
 use crate::rates::{Kinetics, Temperature};
 use crate::tape::Tape;
-use crate::wide::Wide;
 use crate::work::Work;
 
 /// Where a cell's numbers are, or begin. The state being evaluated begins at slot 0.
@@ -21,6 +21,12 @@ pub struct Slots {
     pub species: u32,
     /// Holds one, and follows the unknowns. It stands for no molecule, with no energy.
     pub one: u32,
+    /// By unknown: the state at the start of the step.
+    pub accepted: u32,
+    /// Where an [`Attempt`](crate::rodas::Attempt) passes to and from a compiled step.
+    pub attempt: u32,
+    /// The cell being worked on, or -1. A compiled step keeps all later slots to itself.
+    pub ticket: u32,
     pub constants: u32,
     /// g/RT at unit concentration, u/RT, cv/R and its derivative, by species.
     pub gibbs: u32,
@@ -31,8 +37,7 @@ pub struct Slots {
     pub progress: u32,
     /// By unknown: the rates of change, but for the temperature's.
     pub production: u32,
-    /// By unknown: the state at the start of the step.
-    pub accepted: u32,
+
     /// By unknown: the right side of a linear system, then its solution.
     pub right: u32,
     /// By stage, then unknown.
@@ -48,8 +53,7 @@ pub struct Slots {
     pub heating: u32,
     /// What the diagonal has besides.
     pub corner: u32,
-    /// The cell being worked on, or -1.
-    pub ticket: u32,
+
     pub count: u32,
 }
 
@@ -58,6 +62,7 @@ pub struct Slots {
 pub struct System {
     pub slots: Slots,
     pub thermo: Thermo,
+    pub inverse_molar_masses: View<f64>,
     pub kinetics: Kinetics,
     /// The factors that the tapes need.
     pub constants: View<f64>,
@@ -86,34 +91,34 @@ impl Slots {
 impl System {
     /// Fills the slots that never change.
     #[inline(always)]
-    pub(super) fn prepare(&self, work: Work) {
+    pub fn prepare<N: Number>(&self, work: impl Work<N>) {
         for index in work.tasks(self.constants.len() as u32) {
             work.set(
                 self.slots.constants + index,
-                Wide::all(self.constants.get(index as usize)),
+                N::from(self.constants.get(index as usize)),
             );
         }
         if work.is_root() {
-            work.set(self.slots.one, Wide::ONE);
-            work.set(self.slots.gibbs + self.slots.one, Wide::ZERO);
-            work.set(self.slots.energy + self.slots.one, Wide::ZERO);
+            work.set(self.slots.one, N::from(1.0));
+            work.set(self.slots.gibbs + self.slots.one, N::from(0.0));
+            work.set(self.slots.energy + self.slots.one, N::from(0.0));
         }
     }
 
     /// From the state to the species' production. Also gives each reaction's number, and its
     /// forward and reverse rates, to `observe`.
     #[inline(always)]
-    pub(super) fn evaluate(
+    pub(super) fn evaluate<N: Number>(
         &self,
-        work: Work,
+        work: impl Work<N>,
         with_slopes: bool,
-        mut observe: impl FnMut(u32, [Wide; 2]),
-    ) -> Temperature {
+        mut observe: impl FnMut(u32, [N; 2]),
+    ) -> Temperature<N> {
         let slots = &self.slots;
         let temperature = Temperature::new(work.get(slots.temperature()));
         self.species_thermo(&temperature, work, with_slopes);
         self.colliders.run(work);
-        if self.colliders.levels.is_empty() {
+        if self.colliders.rounds == 0 {
             work.barrier();
         }
         for index in work.tasks(self.kinetics.reactions.len() as u32) {
@@ -130,7 +135,12 @@ impl System {
 
     /// Lanes whose temperature is not a number are idle, and get any values.
     #[inline(always)]
-    fn species_thermo(&self, temperature: &Temperature, work: Work, with_slopes: bool) {
+    fn species_thermo<N: Number>(
+        &self,
+        temperature: &Temperature<N>,
+        work: impl Work<N>,
+        with_slopes: bool,
+    ) {
         let (
             slots,
             Temperature {
@@ -139,15 +149,22 @@ impl System {
                 log,
             },
         ) = (&self.slots, *temperature);
-        let (mut lowest, mut highest, mut pieces) = (usize::MAX, 0, Wide::ZERO);
-        for lane in (0..VECTOR_WIDTH).filter(|&lane| !value.0[lane].is_nan()) {
-            let piece = self.thermo.piece(value.0[lane]);
-            (lowest, highest, pieces.0[lane]) =
-                (lowest.min(piece), highest.max(piece), piece as f64);
-        }
         // The logarithm of the concentration at one atmosphere, negated, and h/RT - u/RT.
         let offset = log + (eider_core::exponential::ln(GAS_CONSTANT / ATMOSPHERE) + 1.0);
-        for piece in (lowest..highest + 1).filter(|&piece| pieces.0.contains(&(piece as f64))) {
+        let (boundaries, mut lowest, mut is_first) =
+            (self.thermo.boundaries, f64::NEG_INFINITY, true);
+        for piece in 0..boundaries.len() + 1 {
+            let highest = if piece < boundaries.len() {
+                boundaries.get(piece)
+            } else {
+                f64::INFINITY
+            };
+            let start = core::mem::replace(&mut lowest, highest);
+            let is_within = value.if_above(highest, 0.0, value.if_above(start, 1.0, 0.0));
+            if !is_within.may_be_above(0.0) {
+                continue;
+            }
+            let is_first = core::mem::take(&mut is_first);
             for species in work.tasks(slots.species) {
                 let fit = self.thermo.fit(piece, species as usize);
                 let [_, a, b, c, d, e] = fit.powers;
@@ -161,7 +178,7 @@ impl System {
                 if self.thermo.has_inverse_terms {
                     let quotient = inverse * fit.inverse;
                     energy = log.fma(fit.logarithm, quotient).fma(inverse, energy);
-                    heat = (fit.logarithm - quotient).fma(inverse, heat);
+                    heat = (-quotient + fit.logarithm).fma(inverse, heat);
                     slope = (quotient.fma(2.0, -fit.logarithm) * inverse).fma(inverse, slope);
                     entropy = quotient.fma(0.5, -fit.logarithm).fma(inverse, entropy);
                 }
@@ -174,8 +191,8 @@ impl System {
                 for index in 0..4 {
                     let (slot, mut result) = (results[index].0 + species, results[index].1);
                     if index < 3 || with_slopes {
-                        if piece != lowest {
-                            result = pieces.if_above(piece as f64 - 0.5, result, work.get(slot));
+                        if !is_first {
+                            result = value.if_above(start, result, work.get(slot));
                         }
                         work.set(slot, result);
                     }
@@ -186,14 +203,14 @@ impl System {
 
     /// dT/dt, after `evaluate`. With a shift, also sets the terms of the Jacobian's last row.
     #[inline(always)]
-    pub(super) fn heating(
+    pub(super) fn heating<N: Number>(
         &self,
-        temperature: &Temperature,
-        work: Work,
-        shift: Option<Wide>,
-    ) -> Wide {
+        temperature: &Temperature<N>,
+        work: impl Work<N>,
+        shift: Option<N>,
+    ) -> N {
         let slots = &self.slots;
-        let (mut capacity, mut absorbed) = (Wide::ZERO, Wide::ZERO);
+        let (mut capacity, mut absorbed) = (N::from(0.0), N::from(0.0));
         for species in 0..slots.species {
             capacity = work
                 .get(species)
@@ -202,10 +219,10 @@ impl System {
                 .get(slots.production + species)
                 .fma(work.get(slots.energy + species), absorbed);
         }
-        let heating = -absorbed / capacity;
+        let heating = -absorbed * capacity.inverse();
         let rate = heating * temperature.value;
         if let Some(shift) = shift {
-            let (mut by_species, mut by_temperature) = (Wide::ZERO, Wide::ZERO);
+            let (mut by_species, mut by_temperature) = (N::from(0.0), N::from(0.0));
             for species in 0..slots.species {
                 by_species = work
                     .get(slots.production + species)
@@ -227,61 +244,5 @@ impl System {
             );
         }
         rate
-    }
-}
-
-/// The system at one state, for commands and tests to look into.
-#[cfg(not(target_arch = "nvptx64"))]
-pub struct Inspection {
-    work: Work,
-    /// Each reaction's forward and reverse rates of progress, in the kernel's order.
-    pub progress: std::vec::Vec<[f64; 2]>,
-    /// dT/dt.
-    pub heating: f64,
-}
-
-#[cfg(not(target_arch = "nvptx64"))]
-impl Inspection {
-    /// The system's tables and `memory`, with [`VECTOR_WIDTH`] words a slot, must be the host's.
-    pub fn new(
-        system: &System,
-        memory: View<f64>,
-        concentrations: &[f64],
-        temperature: f64,
-    ) -> Self {
-        use eider_core::parallel::{Team, TeamShape};
-        let team = Team {
-            index: 0,
-            count: 1,
-            shape: TeamShape::THREADS,
-            scratch: memory.part(0, 0),
-            has_wide_registers: false,
-        };
-        let (work, mut progress) = (Work::new(team, memory, 1, 1), std::vec::Vec::new());
-        system.prepare(work);
-        for (slot, &value) in (0..).zip(
-            concentrations
-                .iter()
-                .chain(&[concentrations.iter().sum(), temperature]),
-        ) {
-            work.set(slot, Wide::all(value));
-        }
-        let temperature = system.evaluate(work, true, |_, rates| {
-            progress.push(rates.map(|rate| rate.0[0]))
-        });
-        let heating = system.heating(&temperature, work, Some(Wide::ZERO)).0[0];
-        Self {
-            work,
-            progress,
-            heating,
-        }
-    }
-
-    pub fn run(&self, tape: &Tape) {
-        tape.run(self.work);
-    }
-
-    pub fn get(&self, slot: u32) -> f64 {
-        self.work.get_lane(slot, 0)
     }
 }

@@ -1,82 +1,95 @@
-//! Sparse linear algebra, written out by the host as levels of independent sums of products.
+//! Sparse linear algebra, written out by the host as turns in which each part does one instruction.
 
+use eider_core::number::Number;
 use eider_core::parallel::View;
 
 use crate::work::Work;
 
-/// Sets the slot `target` to the slot `source` plus some products of pairs of slots.
-#[repr(C, align(16))]
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Task {
-    pub target: u32,
-    pub source: u32,
-    pub first_bundle: u32,
-    pub bundles: u16,
-    /// Whether to store -1 over the sum.
-    pub is_pivot: bool,
-}
+/// The products in one instruction.
+pub const TERMS: usize = 3;
+/// Turns whose instructions are read together, a round before they are needed.
+pub const ROUND: usize = 4;
+/// The bits of a slot's number that one [`Instruction`] holds.
+pub const SLOT_BITS: u32 = 15;
 
-/// The slots of four products in 16 bits each, or of two in 32 bits each.
+/// Sets a target to a source plus some products. Each word has two slots: first those of the
+/// products, and last the source and the target.
 #[repr(C, align(16))]
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Bundle(pub [u32; 4]);
+pub struct Instruction(pub [u32; TERMS + 1]);
+
+impl Instruction {
+    /// A mark in the last word, without which it does nothing.
+    pub const IS_BUSY: u32 = 1 << SLOT_BITS;
+    /// Another, to store -1 over the sum.
+    pub const IS_PIVOT: u32 = Self::IS_BUSY << u16::BITS;
+
+    #[inline(always)]
+    fn slots(self, word: usize) -> [u32; 2] {
+        let marks = if word == TERMS {
+            Self::IS_BUSY | Self::IS_PIVOT
+        } else {
+            0
+        };
+        let bits = self.0[word] & !marks;
+        [bits & 0xffff, bits >> u16::BITS]
+    }
+}
 
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Tape {
-    /// Where each level's tasks end.
-    pub levels: View<u32>,
-    /// With a spare one at the end, as `bundles` has, for reading ahead.
-    pub tasks: View<Task>,
-    pub bundles: View<Bundle>,
-    pub has_short_slots: bool,
+    pub rounds: u32,
+    /// By turn and then part, with a spare round at the end.
+    pub instructions: View<Instruction>,
+    /// The further bits of their slots, if any has more.
+    pub high_bits: View<Instruction>,
 }
 
 impl Tape {
     /// Ends with a barrier, unless there is nothing to do.
     #[inline(always)]
-    pub(super) fn run(&self, work: Work) {
-        let last = self.tasks.len() as u32 - 1;
-        let task_at = |index: u32| self.tasks.get(index.min(last) as usize);
-        let (mut index, mut task) = (work.part, task_at(work.part));
-        for level in 0..self.levels.len() {
-            // A GPU spends its time here waiting for the tables, so each read is a turn ahead.
-            let end = self.levels.get(level);
-            let first_of_next = task_at(end + work.part);
-            while index < end {
-                index += work.parts;
-                let next = task_at(index);
-                self.perform(task, work);
-                task = next;
+    pub fn run<N: Number>(&self, work: impl Work<N>) {
+        let (mut place, parts) = work.part();
+        let mut waiting = [Instruction::default(); ROUND];
+        for turn in 0..ROUND {
+            waiting[turn] = self
+                .instructions
+                .get((place + turn as u32 * parts) as usize);
+        }
+        for _ in 0..self.rounds {
+            for turn in 0..ROUND {
+                if waiting[turn].0[TERMS] & Instruction::IS_BUSY != 0 {
+                    self.perform(waiting[turn], place as usize, work);
+                }
+                waiting[turn] = self
+                    .instructions
+                    .get((place + ROUND as u32 * parts) as usize);
+                place += parts;
+                work.barrier();
             }
-            (index, task) = (end + work.part, first_of_next);
-            work.barrier();
         }
     }
 
     #[inline(always)]
-    fn perform(&self, task: Task, work: Work) {
-        let bundles = self
-            .bundles
-            .part(task.first_bundle as usize, task.bundles as usize + 1);
-        let (mut sum, mut bundle) = (work.get(task.source), bundles.get(0));
-        for index in 1..bundles.len() {
-            let Bundle(slots) = bundle;
-            bundle = bundles.get(index);
-            if self.has_short_slots {
-                for term in 0..4 {
-                    sum = work
-                        .get(slots[term] & 0xffff)
-                        .fma(work.get(slots[term] >> 16), sum);
-                }
-            } else {
-                sum = work.get(slots[0]).fma(work.get(slots[1]), sum);
-                sum = work.get(slots[2]).fma(work.get(slots[3]), sum);
+    fn perform<N: Number>(&self, instruction: Instruction, place: usize, work: impl Work<N>) {
+        let slots = |word: usize| {
+            let [first, second] = instruction.slots(word);
+            if work.has_few_slots() || self.high_bits.is_empty() {
+                return [first, second];
             }
+            let high = self.high_bits.get(place).slots(word);
+            [first | high[0] << SLOT_BITS, second | high[1] << SLOT_BITS]
+        };
+        let [source, target] = slots(TERMS);
+        let mut sum = work.get(source);
+        for term in 0..TERMS {
+            let [left, right] = slots(term);
+            sum = work.get(left).fma(work.get(right), sum);
         }
-        if task.is_pivot {
-            sum = -1.0 / sum;
+        if instruction.0[TERMS] & Instruction::IS_PIVOT != 0 {
+            sum = -sum.inverse();
         }
-        work.set(task.target, sum);
+        work.set(target, sum);
     }
 }

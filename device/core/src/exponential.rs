@@ -2,29 +2,28 @@
 
 use core::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use crate::math::fma;
-use crate::parallel::target::inverse_in_range;
+use crate::number::{Bitwise, Number};
 
 /// What `LN_2` lacks of the true value.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
-const FRACTION_BITS: u64 = 52;
+const FRACTION_BITS: u32 = 52;
 const BIAS: u64 = 1023;
 /// Adding this rounds a small number to an integer, and leaves that in the low bits.
 const ROUNDER: f64 = (3_u64 << (FRACTION_BITS - 1)) as f64;
 
 /// The sum of `coefficients[i] * x^i`.
 #[inline(always)]
-pub fn polynomial<const N: usize>(coefficients: [f64; N], x: f64) -> f64 {
-    let mut sum = coefficients[N - 1];
+pub fn polynomial<T: Number, const N: usize>(coefficients: [f64; N], x: T) -> T {
+    let mut sum = T::from(coefficients[N - 1]);
     for power in (0..N - 1).rev() {
-        sum = fma(sum, x, coefficients[power]);
+        sum = sum.fma(x, coefficients[power]);
     }
     sum
 }
 
 /// Within 2 units in the last place. It is zero below -708, and stops growing at 709.
 #[inline(always)]
-pub fn exp(x: f64) -> f64 {
+pub fn exp<T: Number>(x: T) -> T {
     const EVEN: [f64; 6] = [
         1.0 / 2.0,
         1.0 / 24.0,
@@ -40,20 +39,20 @@ pub fn exp(x: f64) -> f64 {
         1.0 / 362_880.0,
         1.0 / 39_916_800.0,
     ];
-    let capped = if x > 709.0 { 709.0 } else { x };
-    let shifted = fma(capped, LOG2_E, ROUNDER + BIAS as f64);
+    let capped = x.if_above(709.0, 709.0, x);
+    let shifted = capped.fma(LOG2_E, ROUNDER + BIAS as f64);
     let twos = shifted - (ROUNDER + BIAS as f64);
-    let rest = fma(twos, -LN_2_REST, fma(twos, -LN_2, capped));
+    let rest = twos.fma(-LN_2_REST, twos.fma(-LN_2, capped));
     let square = rest * rest;
-    let tail = fma(polynomial(ODD, square), rest, polynomial(EVEN, square));
-    let scale = f64::from_bits(shifted.to_bits() << FRACTION_BITS);
-    let result = fma(fma(tail, square, rest), scale, scale);
-    if x < -708.0 { 0.0 } else { result }
+    let tail = polynomial(ODD, square).fma(rest, polynomial(EVEN, square));
+    let scale = shifted.bitwise(Bitwise::ShiftLeft(FRACTION_BITS));
+    let result = tail.fma(square, rest).fma(scale, scale);
+    T::from(-708.0).if_above(x, 0.0, result)
 }
 
 /// Within 2 units in the last place, for a positive normal number. Others give a finite number.
 #[inline(always)]
-pub fn ln(x: f64) -> f64 {
+pub fn ln<T: Number>(x: T) -> T {
     const SERIES: [f64; 9] = [
         2.0 / 3.0,
         2.0 / 5.0,
@@ -67,18 +66,16 @@ pub fn ln(x: f64) -> f64 {
     ];
     // x = mantissa * 2^twos, with the mantissa between 1/sqrt(2) and sqrt(2).
     let least = FRAC_1_SQRT_2.to_bits();
-    let bits = x.to_bits().wrapping_add(1.0_f64.to_bits() - least);
-    let twos = f64::from_bits(ROUNDER.to_bits() | bits >> FRACTION_BITS) - (ROUNDER + BIAS as f64);
-    let excess = f64::from_bits((bits & ((1 << FRACTION_BITS) - 1)) + least) - 1.0;
+    let moved = x.bitwise(Bitwise::Add(1.0_f64.to_bits() - least));
+    let exponent = moved.bitwise(Bitwise::ShiftRight(FRACTION_BITS));
+    let twos = exponent.bitwise(Bitwise::Or(ROUNDER.to_bits())) - (ROUNDER + BIAS as f64);
+    let fraction = moved.bitwise(Bitwise::And((1 << FRACTION_BITS) - 1));
+    let excess = fraction.bitwise(Bitwise::Add(least)) - 1.0;
     // ln(1 + excess) = 2 atanh(ratio), and 2 ratio = excess - ratio * excess.
-    let ratio = excess * inverse_in_range(2.0 + excess);
+    let ratio = excess * (excess + 2.0).inverse_in_range();
     let square = ratio * ratio;
-    let of_mantissa = fma(
-        ratio,
-        fma(square, polynomial(SERIES, square), -excess),
-        excess,
-    );
-    fma(twos, LN_2, fma(twos, LN_2_REST, of_mantissa))
+    let of_mantissa = ratio.fma(square.fma(polynomial(SERIES, square), -excess), excess);
+    twos.fma(LN_2, twos.fma(LN_2_REST, of_mantissa))
 }
 
 #[cfg(test)]

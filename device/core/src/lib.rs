@@ -19,6 +19,7 @@ pub mod fields;
 pub mod gas;
 pub mod geometry;
 pub mod math;
+pub mod number;
 pub mod parallel;
 pub mod reactors;
 pub mod sum;

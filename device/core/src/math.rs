@@ -29,12 +29,19 @@ pub(crate) fn high_word(value: f64) -> u32 {
     (value.to_bits() >> 32) as u32
 }
 
-/// `1.0 / value`, but not a number unless its size is from 2^-1022 to 2^1021.
+/// From 2^-1022 to 2^1021.
+pub const INVERTIBLE: core::ops::Range<f64> = f64::MIN_POSITIVE..0.5 / f64::MIN_POSITIVE;
+
+/// `1.0 / value`, but not a number unless its size is [`INVERTIBLE`].
 ///
 /// On a GPU, division and [`sqrt`] branch to deal with the ends of the range, so that no two overlap.
 #[inline(always)]
 pub fn quick_inverse(value: f64) -> f64 {
-    let is_in_range = (high_word(value) << 1).wrapping_sub(1 << 21) < 2043 << 21;
+    let (start, end) = (
+        high_word(INVERTIBLE.start) << 1,
+        high_word(INVERTIBLE.end) << 1,
+    );
+    let is_in_range = (high_word(value) << 1).wrapping_sub(start) < end - start;
     let inverse = target::inverse_in_range(value);
     if is_in_range { inverse } else { f64::NAN }
 }
@@ -138,6 +145,19 @@ pub fn add_scaled<const N: usize>(
         base[axis] = fma(factor, direction[axis], base[axis]);
     }
     base
+}
+
+/// `sums + left * right`, by component.
+#[inline(always)]
+pub fn add_products<const N: usize>(
+    mut sums: [f64; N],
+    left: [f64; N],
+    right: [f64; N],
+) -> [f64; N] {
+    for axis in 0..N {
+        sums[axis] = fma(left[axis], right[axis], sums[axis]);
+    }
+    sums
 }
 
 /// The mirror image of a direction in the plane with this unit normal.

@@ -355,13 +355,11 @@ impl<'a, const D: usize> Face<'a, D> {
             flow.viscous_states.get::<D>(left as usize),
             flow.viscous_states.get::<D>(right as usize),
         );
-        let on_face = left.midway_to(&right).corrected(
-            &left,
+        left.flux_to(
             &right,
             flow.mesh.faces.centroid_offset(self.index),
             self.area,
-        );
-        on_face.flux(self.area)
+        )
     }
 
     #[inline(always)]

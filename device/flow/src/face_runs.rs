@@ -3,12 +3,13 @@
 //! Each face sees the operations of [`super::face_flux`] on a GPU, in the same order.
 
 use core::ops::Range;
+use eider_core::math::fma;
 
 use eider_core::clock::Clock;
 use eider_core::gas::{Conserved, Gas, MAX_VARIABLES};
 use eider_core::geometry::FaceRule;
-use eider_core::math::fma;
-use eider_core::parallel::GROUPS;
+
+use eider_core::parallel::{GROUPS, unzip_run};
 use eider_layout::arrays::States;
 use eider_layout::shocks::is_in_shock;
 
@@ -17,13 +18,14 @@ use crate::face::{Face, riemann};
 use crate::face_flux::FluxArguments;
 use crate::flux::Flux;
 use crate::safeguard::Jump;
+use crate::viscous::ViscousStates;
 
-const RUN: usize = 8;
-const MOST_POINTS: usize = RUN * FaceRule::MAX_POINTS;
+const RUN: usize = GROUPS;
 
-type Row = [f64; MOST_POINTS];
+type Row = [f64; RUN];
 
-/// Riemann problems, with each of their numbers in a row of its own.
+/// As many Riemann problems as a run has faces, with each of their numbers in a row of its own.
+#[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct Problems<const D: usize> {
     sides: [[Row; MAX_VARIABLES]; 2],
@@ -39,7 +41,13 @@ struct Problems<const D: usize> {
 
 impl<const D: usize> Problems<D> {
     #[inline(always)]
-    fn set(&mut self, place: usize, face: &Face<D>, states: [Conserved<D>; 2], low_mach: bool) {
+    fn set<const ARE_SPECIAL: bool>(
+        &mut self,
+        place: usize,
+        face: &Face<D>,
+        states: [Conserved<D>; 2],
+        low_mach: bool,
+    ) {
         for side in 0..2 {
             for variable in 0..D + 2 {
                 self.sides[side][variable][place] = states[side][variable];
@@ -49,7 +57,9 @@ impl<const D: usize> Problems<D> {
             self.normals[axis][place] = face.normal[axis];
         }
         self.corrections[place] = face.correction(low_mach);
-        self.is_widened[place] = f64::from(face.addition.is_some());
+        if ARE_SPECIAL {
+            self.is_widened[place] = f64::from(face.addition.is_some());
+        }
         if let Some(jump) = face.addition {
             (self.additions[0][place], self.additions[1][place]) =
                 (jump.pressure, jump.temperature);
@@ -60,10 +70,9 @@ impl<const D: usize> Problems<D> {
         self.areas[place] = face.point_area;
     }
 
-    /// Rounding the count up costs less than finishing one by one.
     #[inline(always)]
-    fn solve<const ARE_SPECIAL: bool>(&mut self, count: usize, flux: Flux, gas: Gas) {
-        for place in 0..count.next_multiple_of(RUN).min(MOST_POINTS) {
+    fn solve<const ARE_SPECIAL: bool>(&mut self, flux: Flux, gas: Gas) {
+        for place in 0..RUN {
             let [left, right] = &self.sides;
             let plain = [
                 gas.primitive(Conserved::from_fn(|variable| left[variable][place])),
@@ -106,18 +115,18 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
     face_at: impl Fn(usize) -> Option<usize>,
 ) {
     let (flow, gas) = (&arguments.flow, arguments.flow.state.gas);
-    let mut problems = Problems::<D> {
-        sides: [[[1.0; MOST_POINTS]; MAX_VARIABLES]; 2],
-        normals: [[0.0; MOST_POINTS]; D],
-        corrections: [0.0; MOST_POINTS],
-        is_widened: [0.0; MOST_POINTS],
-        additions: [[0.0; MOST_POINTS]; MAX_VARIABLES],
-        areas: [0.0; MOST_POINTS],
-        fluxes: [[0.0; MOST_POINTS]; MAX_VARIABLES],
-    };
+    let mut problems = [Problems::<D> {
+        sides: [[[1.0; RUN]; MAX_VARIABLES]; 2],
+        normals: [[0.0; RUN]; D],
+        corrections: [0.0; RUN],
+        is_widened: [0.0; RUN],
+        additions: [[0.0; RUN]; MAX_VARIABLES],
+        areas: [0.0; RUN],
+        fluxes: [[0.0; RUN]; MAX_VARIABLES],
+    }; FaceRule::MAX_POINTS];
     for first in places.clone().step_by(RUN) {
-        let (mut totals, mut diffused) = ([Conserved::<D>::ZERO; RUN], [Conserved::ZERO; RUN]);
-        let (mut taken, mut ends, mut count) = ([None; RUN], [0; RUN], 0);
+        let mut totals = [Conserved::<D>::ZERO; RUN];
+        let (mut taken, mut ends, mut count) = ([None; RUN], [0; RUN], 0_usize);
         for (item, place) in (first..places.end.min(first + RUN)).enumerate() {
             let Some(index) = face_at(place) else {
                 continue;
@@ -135,40 +144,103 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
             if face.is_riemann() && !is_shocked {
                 for point in 0..face.rule.point_count() {
                     let states = face.visit_conserved(point);
-                    problems.set(count, &face, states, arguments.low_mach);
+                    problems[count / RUN].set::<ARE_SPECIAL>(
+                        count % RUN,
+                        &face,
+                        states,
+                        arguments.low_mach,
+                    );
                     count += 1;
                 }
             } else {
                 totals[item] = face.special_integral(clock, arguments.low_mach);
             }
             (taken[item], ends[item]) = (Some(index), count);
-            if flow.model.transport.is_viscous {
-                diffused[item] = face.diffusion();
-            }
         }
-        problems.solve::<ARE_SPECIAL>(count, flux, gas);
+        let Some(&any) = taken.iter().flatten().next() else {
+            continue;
+        };
+        let diffused = flow.model.transport.is_viscous.then(
+            #[inline(always)]
+            || diffusion::<D>(flow, taken.map(|index| index.unwrap_or(any))),
+        );
+        for problems in &mut problems[..count.div_ceil(RUN)] {
+            problems.solve::<ARE_SPECIAL>(flux, gas);
+        }
         let mut start = 0;
         for item in 0..RUN {
             let Some(index) = taken[item] else {
                 continue;
             };
             // A point's variables together would be a vector gather, which some processors do very slowly.
-            let mut total = Conserved::from_fn(|variable| {
-                let places = start..ends[item];
-                let points = problems.areas[places.clone()]
-                    .iter()
-                    .zip(&problems.fluxes[variable][places]);
-                points.fold(totals[item][variable], |sum, (&area, &found)| {
-                    fma(area, found, sum)
+            let mut total = Conserved::<D>::from_fn(|variable| {
+                (start..ends[item]).fold(totals[item][variable], |sum, place| {
+                    let (problems, place) = (&problems[place / RUN], place % RUN);
+                    fma(problems.areas[place], problems.fluxes[variable][place], sum)
                 })
             });
             start = ends[item];
-            if flow.model.transport.is_viscous {
-                total = total.add_scaled(1.0, diffused[item]);
+            if let Some(diffused) = &diffused {
+                total =
+                    total.add_scaled(1.0, Conserved::from_fn(|variable| diffused[variable][item]));
             }
             flow.set_flux(index, total);
         }
     }
+}
+
+/// [`Face::diffusion`] for a run of faces, by variable.
+#[inline(always)]
+fn diffusion<const D: usize>(flow: &Flow, indices: [usize; RUN]) -> [[f64; RUN]; MAX_VARIABLES] {
+    let (faces, mut numbers) = (
+        &flow.mesh.faces,
+        [[[0.0; RUN]; ViscousStates::MOST_NUMBERS]; 2],
+    );
+    let (mut cells, mut areas, mut offsets) = ([[0; 2]; RUN], [[0.0; RUN]; D], [[0.0; RUN]; D]);
+    for item in 0..RUN {
+        let (area, offset) = (
+            faces.area::<D>(indices[item], 0),
+            faces.centroid_offset::<D>(indices[item]),
+        );
+        cells[item] = faces.cells.get(indices[item]);
+        for axis in 0..D {
+            (areas[axis][item], offsets[axis][item]) = (area[axis], offset[axis]);
+        }
+    }
+    for side in 0..2 {
+        for pair in 0..ViscousStates::pairs_per_cell(D) {
+            let mut pairs = [[0.0; 2]; RUN];
+            for item in 0..RUN {
+                pairs[item] = flow.viscous_states.pair(pair, cells[item][side] as usize);
+            }
+            // So many rows are more than a CPU follows by itself.
+            flow.viscous_states
+                .pairs
+                .prefetch(pair * flow.viscous_states.cells + cells[0][side] as usize + 2 * GROUPS);
+            [numbers[side][2 * pair], numbers[side][2 * pair + 1]] = unzip_run(pairs);
+        }
+    }
+    let mut fluxes = [[0.0; RUN]; MAX_VARIABLES];
+    for item in 0..RUN {
+        let (mut sides, mut area, mut offset) =
+            ([[0.0; ViscousStates::MOST_NUMBERS]; 2], [0.0; D], [0.0; D]);
+        for number in 0..2 * ViscousStates::pairs_per_cell(D) {
+            (sides[0][number], sides[1][number]) =
+                (numbers[0][number][item], numbers[1][number][item]);
+        }
+        for axis in 0..D {
+            (area[axis], offset[axis]) = (areas[axis][item], offsets[axis][item]);
+        }
+        let flux = ViscousStates::state_of::<D>(sides[0]).flux_to(
+            &ViscousStates::state_of(sides[1]),
+            offset,
+            area,
+        );
+        for variable in 0..D + 2 {
+            fluxes[variable][item] = flux[variable];
+        }
+    }
+    fluxes
 }
 
 /// Each cache line of face states serves a batch, so only a face that begins on another asks for them.

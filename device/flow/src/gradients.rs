@@ -1,17 +1,19 @@
 //! Kernels that fit each cell's gradients, for diffusion and for MUSCL's face states.
 
 use eider_core::gas::{Conserved, MAX_VARIABLES, Primitive};
-use eider_core::math::{add_scaled, dot, leading, max, min, padded, quick_inverse, subtract};
-use eider_core::parallel::{GROUPS, PARTS, Team, View};
-use eider_layout::arrays::States;
+use eider_core::math::{add_scaled, dot, leading, max, min, padded, subtract};
+use eider_core::parallel::{GROUPS, Team, VECTOR_WIDTH, View};
+
 use eider_layout::positivity::FLOOR;
 use eider_layout::reals::Precision;
-use eider_layout::shocks::pressure_ratio;
-use eider_layout::table::{CellTable, Layout, Tables};
+
+use eider_layout::table::{CellTable, Tables};
 
 use crate::Flow;
+
 use crate::flux::Flux;
 use crate::limiter::Limiter;
+use crate::slopes::{BatchSlopes, Slopes, fit};
 use crate::subgrid::SubgridModel;
 use crate::viscous::ViscousState;
 
@@ -40,6 +42,27 @@ pub struct GradientArguments {
 }
 
 impl GradientArguments {
+    /// Asks a GPU's cache for what a cell reads after its fit, and for a batch that starts once this one ends.
+    #[inline(always)]
+    pub(crate) fn prefetch<const D: usize>(
+        &self,
+        batch_slot: usize,
+        cell: usize,
+        needs_frame: bool,
+    ) {
+        const BATCHES_AT_ONCE: usize = 1 << 14;
+        self.tables
+            .batches
+            .prefetch(batch_slot / GROUPS + BATCHES_AT_ONCE);
+        if needs_frame {
+            for component in 0..D * (D + 1) / 2 {
+                self.frames
+                    .prefetch_anywhere(component * self.flow.mesh.cells.reconstructed + cell);
+            }
+            self.widths.prefetch_anywhere(cell);
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn frame<const D: usize>(&self, cell: usize) -> [[f64; D]; D] {
         let mut frame = [[0.0; D]; D];
@@ -51,24 +74,6 @@ impl GradientArguments {
             }
         }
         frame
-    }
-}
-
-/// Density, velocity, pressure and R T, with room to spare below 3D.
-type Variables = [f64; MAX_VARIABLES + 1];
-
-pub(crate) struct Slopes<const D: usize> {
-    values: Variables,
-    in_frame: [[f64; D]; MAX_VARIABLES + 1],
-    /// The most that each variable rises and falls over the stencil.
-    room: [[f64; 2]; MAX_VARIABLES + 1],
-}
-
-impl<const D: usize> Slopes<D> {
-    #[inline(always)]
-    pub fn pressure_ratio(&self) -> f32 {
-        let (pressure, [rise, fall]) = (self.values[D + 1], self.room[D + 1]);
-        pressure_ratio(pressure + rise, pressure - fall)
     }
 }
 
@@ -99,6 +104,8 @@ fn fit_each<const D: usize>(
         return;
     };
     let tables = &arguments.tables;
+    let finds_ratios = reconstructs || arguments.flow.mesh.order == 1;
+    let mut together = BatchSlopes::<D>::ZERO;
     for item in team.items(arguments.batch_count * GROUPS) {
         let batch_slot = arguments.first_batch * GROUPS + item;
         // TENO's tables begin with the slopes, so `gradients` can take them too.
@@ -107,16 +114,26 @@ fn fit_each<const D: usize>(
         } else {
             tables.batches.get(batch_slot / GROUPS)
         };
+        // Smaller stencils are not worth lining up.
+        let is_together = VECTOR_WIDTH > 1 && D == 3 && usize::from(batch.layout.coefficients) == D;
+        if is_together && item.is_multiple_of(GROUPS) {
+            together.fit(states, tables, &batch, finds_ratios);
+        }
         if batch_slot % GROUPS >= batch.cells as usize {
             continue;
         }
         let cell = batch.cell(batch_slot % GROUPS);
+        if VECTOR_WIDTH == 1 && D == 3 {
+            arguments.prefetch::<D>(batch_slot, cell, keeps_gradients);
+        }
         let table_in = |precision| {
             tables
                 .known_to_be(precision)
                 .of_cell(&batch, batch_slot % GROUPS)
         };
-        let slopes = if !reconstructs && tables.reals.precision == Precision::Single {
+        let slopes = if is_together {
+            together.of_cell(batch_slot % GROUPS)
+        } else if !reconstructs && tables.reals.precision == Precision::Single {
             fit::<D>(states, cell, &table_in(Precision::Single))
         } else {
             fit::<D>(states, cell, &table_in(Precision::Double))
@@ -126,7 +143,7 @@ fn fit_each<const D: usize>(
             .state
             .gas_in(arguments.flow.state.input_level(&clock), cell)
             .gamma;
-        if reconstructs || arguments.flow.mesh.order == 1 {
+        if finds_ratios {
             arguments
                 .flow
                 .state
@@ -147,51 +164,6 @@ fn fit_each<const D: usize>(
             );
         }
     }
-}
-
-#[inline(always)]
-fn variables<const D: usize>(states: States, slot: usize) -> Variables {
-    let mut values = states.record::<D>(slot);
-    let (per_density, pressure) = (quick_inverse(values[0]), values[D + 2]);
-    for axis in 0..D {
-        values[1 + axis] *= per_density;
-    }
-    (values[D + 1], values[D + 2]) = (pressure, pressure * per_density);
-    values
-}
-
-#[inline(always)]
-pub(crate) fn fit<const D: usize>(states: States, cell: usize, table: &CellTable) -> Slopes<D> {
-    let values = variables::<D>(states, cell);
-    let mut slopes = Slopes {
-        values,
-        in_frame: [[0.0; D]; MAX_VARIABLES + 1],
-        room: [[0.0; 2]; MAX_VARIABLES + 1],
-    };
-    // Several entries at a time, to have more loads in flight. A stencil is padded with its own cell.
-    let together = if D == 3 { PARTS / 2 } else { PARTS };
-    table.prefetch_slot(PARTS);
-    for run in 0..table.label(Layout::CENTRAL_SIZE).div_ceil(together) {
-        let mut neighbours = [values; PARTS];
-        for item in 0..together {
-            neighbours[item] = variables::<D>(states, table.slot(together * run + item));
-        }
-        for item in 0..together {
-            let mut weights = [0.0; D];
-            for axis in 0..D {
-                weights[axis] = table.real(table.layout.central(together * run + item, axis));
-            }
-            for variable in 0..D + 3 {
-                let (change, [rise, fall]) = (
-                    neighbours[item][variable] - values[variable],
-                    slopes.room[variable],
-                );
-                slopes.in_frame[variable] = add_scaled(slopes.in_frame[variable], change, weights);
-                slopes.room[variable] = [max(change, rise), max(-change, fall)];
-            }
-        }
-    }
-    slopes
 }
 
 #[inline(always)]

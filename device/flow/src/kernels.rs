@@ -51,6 +51,7 @@ with_fluxes!(interior_flux);
 const fn flux_registers(dimension: usize, flux: Flux) -> usize {
     match (dimension, flux) {
         (3, Flux::RotatedHll) => 255,
+        (3, Flux::Hybrid) => 128,
         (3, _) | (_, Flux::RotatedHll) => 168,
         (2, Flux::Hllc) => 96,
         _ => 128,
@@ -70,7 +71,7 @@ eider_core::kernels! {
     by_dimension {
         initial_state(InitialArguments) = initial::initial_state::<D>, THREADS;
         restore(RestoreArguments) = restoring::restore::<D>, THREADS;
-        time_step(StepArguments) = step_size::time_step::<D>, THREADS.with_registers(if D == 3 { 255 } else { 40 });
+        time_step(StepArguments) = step_size::time_step::<D>, THREADS.with_registers(if D == 3 { 128 } else { 64 });
         fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
         gradients(GradientArguments) = slopes::gradients::<D>, THREADS.with_registers(128);
         muscl(GradientArguments) = slopes::muscl::<D>, THREADS.with_registers(if D == 3 { 128 } else { 96 });
@@ -90,7 +91,7 @@ eider_core::kernels! {
         scalar_flux(Flow) = scalars::flux::scalar_flux::<D>, THREADS;
         species_slopes(GradientArguments) = mixture::slopes::species_slopes::<D>, THREADS.with_registers(168);
         species_teno(SpeciesArguments) = mixture::teno::species_teno::<D>, THREADS.with_registers(128);
-        mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS;
+        mixture_flux(FluxArguments) = mixture::flux::mixture_flux::<D>, THREADS.with_registers(168);
         mixture_boundary_flux(FluxArguments) = mixture::flux::mixture_boundary_flux::<D>, THREADS;
         mixture_update(Flow) = mixture::update::mixture_update::<D, true>, THREADS.with_registers(128);
         general_mixture_update(Flow) = mixture::update::mixture_update::<D, false>, THREADS.with_registers(168);

@@ -23,6 +23,7 @@ pub mod residual;
 pub mod restore;
 mod safeguard;
 pub mod scalars;
+mod slopes;
 pub mod sources;
 pub mod steady;
 pub mod subgrid;

@@ -103,7 +103,40 @@ pub(crate) fn stable_step<const D: usize>(
     );
     let diffusivity = diffusivity::<D>(flow, cell, state.density);
     let (mut swept, mut squared_areas) = (0.0, 0.0);
-    for number in 0..rolled(flow.mesh.cells.most_faces) {
+    // Most cells need only their faces' areas, whose loads then overlap.
+    let mut is_plain = !is_local && flow.mesh.cells.most_faces == flow.mesh.cells.faces_each;
+    let (own, mut areas) = (
+        flow.mesh.cells.first_faces_of::<D>(cell).first,
+        [[[0.0; D]; 2]; D],
+    );
+    for number in 0..2 * D {
+        let face = own[number / 2][number % 2];
+        let area = faces.area::<D>(
+            if face == CellFace::NONE {
+                0
+            } else {
+                face.face()
+            },
+            0,
+        );
+        if face != CellFace::NONE {
+            areas[number / 2][number % 2] = area;
+            is_plain &= face.face() < faces.interior;
+        }
+    }
+    for number in 0..2 * D {
+        let area = areas[number / 2][number % 2];
+        swept += sweep(gas, state, area);
+        squared_areas += dot(area, area);
+    }
+    if !is_plain {
+        (swept, squared_areas) = (0.0, 0.0);
+    }
+    for number in 0..rolled(if is_plain {
+        0
+    } else {
+        flow.mesh.cells.most_faces
+    }) {
         let face = flow.mesh.cells.face(cell, number);
         if face == CellFace::NONE {
             continue;

@@ -152,6 +152,14 @@ impl<const D: usize> ViscousState<D> {
         self
     }
 
+    /// What diffusion carries through a face from this cell to another.
+    #[inline(always)]
+    pub fn flux_to(&self, other: &Self, centroid_offset: [f64; D], area: [f64; D]) -> Conserved<D> {
+        self.midway_to(other)
+            .corrected(self, other, centroid_offset, area)
+            .flux(area)
+    }
+
     /// The viscous force of the gas beyond a face on the gas behind it.
     #[inline(always)]
     pub fn traction(&self, area: [f64; D]) -> [f64; D] {
@@ -189,7 +197,7 @@ pub struct ViscousStates {
 }
 
 impl ViscousStates {
-    const MOST_NUMBERS: usize = 2 * Self::pairs_per_cell(3);
+    pub(crate) const MOST_NUMBERS: usize = 2 * Self::pairs_per_cell(3);
 
     /// A row for each velocity component and for R T, then the coefficients and the hoop rate.
     #[inline(always)]
@@ -201,8 +209,25 @@ impl ViscousStates {
     pub fn get<const D: usize>(self, cell: usize) -> ViscousState<D> {
         let mut numbers = [0.0; Self::MOST_NUMBERS];
         for pair in 0..Self::pairs_per_cell(D) {
-            [numbers[2 * pair], numbers[2 * pair + 1]] = self.pairs.get(pair * self.cells + cell).0;
+            [numbers[2 * pair], numbers[2 * pair + 1]] = self.pair(pair, cell);
         }
+        Self::state_of(numbers)
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch<const D: usize>(self, cell: usize) {
+        for pair in 0..Self::pairs_per_cell(D) {
+            self.pairs.prefetch(pair * self.cells + cell);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pair(self, pair: usize, cell: usize) -> [f64; 2] {
+        self.pairs.get(pair * self.cells + cell).0
+    }
+
+    #[inline(always)]
+    pub(crate) fn state_of<const D: usize>(numbers: [f64; Self::MOST_NUMBERS]) -> ViscousState<D> {
         let row = |row: usize| {
             (
                 numbers[row * (D + 1)],

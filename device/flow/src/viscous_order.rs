@@ -133,7 +133,7 @@ fn share<const D: usize>(table: &CellTable, variance: f64) -> f64 {
     // A linear fit is worse than the gradients' own.
     let mut is_curved = false;
     for coefficient in D..coefficient_count(D, 2) {
-        is_curved |= table.real(table.layout.central(0, coefficient)) != 0.0;
+        is_curved |= table.reals.central(0, coefficient) != 0.0;
     }
     let calm = (ROUGH_VARIANCE - variance) * (1.0 / (ROUGH_VARIANCE - TROUBLED_VARIANCE));
     let calm = min(max(calm, 0.0), f64::from(is_curved));
@@ -229,6 +229,20 @@ impl<'a, const D: usize> Side<'a, D> {
     fn point_count(&self) -> usize {
         usize::from(self.own != CellFace::NONE && self.sum.share > 0.0)
             * self.face.rule.point_count()
+    }
+
+    /// Asks a GPU's cache for what each point would otherwise wait for.
+    #[inline(always)]
+    fn prefetch(&self, arguments: &GradientArguments, batch_slot: usize) {
+        arguments.prefetch::<D>(batch_slot, self.cell, true);
+        for index in 0..rolled(self.point_count()) {
+            let (batch_slot, point) = self.face.place(self.own.side() == 0, afresh(index));
+            arguments
+                .flow
+                .state
+                .face_states
+                .prefetch::<D>(batch_slot, point..point + 1);
+        }
     }
 
     /// Where a point is in the cell's frame.
@@ -369,6 +383,9 @@ fn integrate_sides<const D: usize>(
     for lane in 1..VECTOR_WIDTH {
         sides[lane] = Side::new(arguments, clock, states, batch_slot + lane, number);
         most_points = sides[lane].point_count().max(most_points);
+    }
+    if VECTOR_WIDTH == 1 {
+        sides[0].prefetch(arguments, batch_slot);
     }
     let (polynomials, most_points) = (flow.state.polynomials, rolled(most_points));
     macro_rules! slopes_of_degree {

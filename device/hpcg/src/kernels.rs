@@ -2,6 +2,7 @@
 
 use eider_core::parallel::TeamShape;
 
+use crate::smoother::{FEW_SLOTS, MANY_SLOTS};
 use crate::{matrix, problem, smoother, surface, vectors};
 
 const THREADS: TeamShape = TeamShape::THREADS;
@@ -14,8 +15,10 @@ eider_core::kernels! {
         hpcg_restrict_dia(matrix::TransferArguments) = matrix::restrict::<false>, matrix::SHAPE;
         hpcg_restrict_ell(matrix::TransferArguments) = matrix::restrict::<true>, matrix::SHAPE;
         hpcg_prolong(matrix::TransferArguments) = matrix::prolong, THREADS;
-        hpcg_sweep_dia(smoother::SweepArguments) = smoother::sweep_colour::<false>, matrix::SHAPE.with_registers(32);
-        hpcg_sweep_ell(smoother::SweepArguments) = smoother::sweep_colour::<true>, matrix::SHAPE.with_registers(32);
+        hpcg_sweep_dia(smoother::SweepArguments) = smoother::sweep_colour::<false, FEW_SLOTS>, matrix::SHAPE.with_registers(32);
+        hpcg_sweep_ell(smoother::SweepArguments) = smoother::sweep_colour::<true, FEW_SLOTS>, matrix::SHAPE.with_registers(32);
+        hpcg_coarse_sweep_dia(smoother::SweepArguments) = smoother::sweep_colour::<false, MANY_SLOTS>, THREADS;
+        hpcg_coarse_sweep_ell(smoother::SweepArguments) = smoother::sweep_colour::<true, MANY_SLOTS>, THREADS;
         hpcg_wavefront_dia(smoother::SweepArguments) = smoother::sweep_wavefront::<false>, THREADS;
         hpcg_wavefront_ell(smoother::SweepArguments) = smoother::sweep_wavefront::<true>, THREADS;
         hpcg_pack(surface::PackArguments) = surface::pack, THREADS;

@@ -1,7 +1,7 @@
 //! A level's matrix, and the kernels that multiply by it.
 
 use eider_core::math::{fma, subtract};
-use eider_core::parallel::{Team, TeamShape, VECTOR_WIDTH, View};
+use eider_core::parallel::{Team, TeamShape, VECTOR_WIDTH, View, afresh};
 
 use crate::SLOTS;
 use crate::grid::Grid;
@@ -46,9 +46,9 @@ impl Matrix {
     }
 
     /// For `N` rows in a run, the sums of some of their entries times a vector, in the order of the slots.
-    /// Two slots at a time are the most whose loads overlap in the registers of a full multiprocessor.
+    /// The loads of `TOGETHER` slots overlap.
     #[inline(always)]
-    pub fn product<const IS_INDEXED: bool, const N: usize>(
+    pub fn product<const IS_INDEXED: bool, const N: usize, const TOGETHER: usize>(
         &self,
         colour: usize,
         row: usize,
@@ -56,16 +56,30 @@ impl Matrix {
         vector: View<f64>,
     ) -> [f64; N] {
         let mut sums = [0.0; N];
-        while slots & slots.wrapping_sub(1) != 0 {
-            for _ in 0..2 {
+        while slots.count_ones() as usize >= TOGETHER {
+            for _ in 0..TOGETHER {
                 let slot = slots.trailing_zeros() as usize;
                 sums = self.add_entries::<IS_INDEXED, N>(sums, [colour, slot, row], vector);
                 slots &= slots - 1;
             }
         }
         if slots != 0 {
-            let slot = slots.trailing_zeros() as usize;
-            sums = self.add_entries::<IS_INDEXED, N>(sums, [colour, slot, row], vector);
+            // The first is read again in place of any that is lacking, as a branch would hold up the loads.
+            let first = slots.trailing_zeros();
+            for _ in 1..TOGETHER {
+                let slot = if slots == 0 {
+                    first
+                } else {
+                    slots.trailing_zeros()
+                } as usize;
+                let added = self.add_entries::<IS_INDEXED, N>(sums, [colour, slot, row], vector);
+                sums = if afresh(slots as usize) == 0 {
+                    sums
+                } else {
+                    added
+                };
+                slots &= slots.wrapping_sub(1);
+            }
         }
         sums
     }

@@ -266,7 +266,7 @@ impl Cells {
 /// One cell's faces, however many.
 #[derive(Clone, Copy)]
 pub struct FaceList<const D: usize> {
-    first: [[CellFace; 2]; D],
+    pub first: [[CellFace; 2]; D],
     further: View<CellFace>,
 }
 

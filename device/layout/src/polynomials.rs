@@ -1,7 +1,7 @@
 //! The coefficients of each cell's central polynomial, which the smooth pass keeps for viscous terms of fourth order.
 
 use eider_core::gas::MAX_VARIABLES;
-use eider_core::math::{Vector, fma, scale};
+use eider_core::math::{Vector, add_products, fma, scale};
 use eider_core::parallel::{GROUPS, PARTS, View, WARP, afresh, rolled};
 
 use crate::basis::{MAX_DEGREE, Powers, coefficient_count, coefficient_of, exponents};
@@ -171,14 +171,6 @@ fn raised([x, y, z]: [usize; 3], axis: usize) -> [usize; 3] {
         y + usize::from(axis == 1),
         z + usize::from(axis == 2),
     ]
-}
-
-#[inline(always)]
-fn add_products<const N: usize>(mut sums: [f64; N], left: [f64; N], right: [f64; N]) -> [f64; N] {
-    for item in 0..N {
-        sums[item] = fma(left[item], right[item], sums[item]);
-    }
-    sums
 }
 
 #[cfg(test)]

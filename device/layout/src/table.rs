@@ -5,10 +5,10 @@
 
 use eider_core::geometry::FaceRule;
 use eider_core::math::{Vector, dot, subtract};
-use eider_core::parallel::{GROUPS, PARTS, View, WARP};
+use eider_core::parallel::{GROUPS, PARTS, VECTOR_WIDTH, View, WARP};
 
 use crate::basis::{SECTOR_DEGREE, coefficient_count};
-use crate::reals::{Precision, Reals};
+use crate::reals::{Precision, Reals, TableReals};
 
 /// The order of a table that holds only slopes, fitted to the first layer of neighbours.
 pub const GRADIENT_ORDER: usize = 2;
@@ -203,9 +203,12 @@ impl Tables {
         let column = if stride == 1 { 0 } else { group };
         CellTable {
             layout: batch.layout,
-            stride,
             stencil: self.stencils.from(batch.stencils + group),
-            reals: self.reals.from(batch.reals + column),
+            reals: TableReals {
+                reals: self.reals.from(batch.reals + column),
+                stride,
+                layout: batch.layout,
+            },
             labels: self.labels.from(batch.labels + column),
         }
     }
@@ -215,9 +218,8 @@ impl Tables {
 #[derive(Clone, Copy)]
 pub struct CellTable {
     pub layout: Layout,
-    stride: usize,
+    pub reals: TableReals,
     stencil: View<u32>,
-    reals: Reals,
     labels: View<u16>,
 }
 
@@ -227,19 +229,34 @@ impl CellTable {
         self.stencil.get(entry * GROUPS) as usize
     }
 
+    /// Asks a GPU's cache for one of `GROUPS` shares of the batch's stencils and of its tables of slopes.
     #[inline(always)]
-    pub fn prefetch_slot(&self, entry: usize) {
-        self.stencil.prefetch(entry * GROUPS);
+    pub fn prefetch_slopes<const D: usize>(&self, share: usize) {
+        const LINE: usize = 128 / size_of::<u32>();
+        let width = usize::from(self.layout.width);
+        if D < 3 {
+            // The stencil is short, and the registers are few.
+            self.stencil.prefetch(LINE);
+        } else if VECTOR_WIDTH == 1 && share * LINE < width * GROUPS {
+            self.stencil.prefetch_anywhere(share * LINE);
+            for line in 0..2 * D {
+                self.reals
+                    .reals
+                    .words
+                    .prefetch((2 * D * share + line) * LINE);
+            }
+        }
     }
 
+    /// A mean, a weight of smoothness or a coordinate.
     #[inline(always)]
     pub fn real(&self, index: usize) -> f64 {
-        self.reals.get(index * self.stride)
+        self.reals.get(index)
     }
 
     #[inline(always)]
     pub fn label(&self, index: usize) -> usize {
-        self.labels.get(index * self.stride).into()
+        self.labels.get(index * self.reals.stride).into()
     }
 
     #[inline(always)]

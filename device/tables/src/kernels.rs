@@ -12,7 +12,7 @@ eider_core::kernels! {
     once {
         make_keys(KeyArguments) = keys::make_keys, keys::SHAPE;
         fit_tables(FitArguments) = fit::fit_tables, fit::SHAPE;
-        copy_tables(View<CopyJob>) = pack::copy_tables, pack::SHAPE;
+        copy_tables(View<CopyJob>) = pack::copy_tables, pack::COPY_SHAPE;
         copy_picks(View<PickJob>) = pack::copy_picks, pack::SHAPE;
         write_fragments(View<FragmentJob>) = pack::write_fragments, pack::SHAPE;
         write_stencils(StencilArguments) = stencils::write_stencils, pack::SHAPE;

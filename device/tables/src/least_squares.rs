@@ -213,17 +213,16 @@ impl LeastSquares {
             for task in team.tasks(padded / VECTOR_WIDTH - pivot / VECTOR_WIDTH) {
                 let first = (pivot / VECTOR_WIDTH + task) * VECTOR_WIDTH;
                 let (mut products, whole) = ([0.0; VECTOR_WIDTH], (rows - pivot) / RUN);
-                let mut add_row = |row: usize| {
-                    products = add_scaled(
-                        products,
-                        in_pivot(row),
-                        self.matrix.get_many(self.at(row, first)),
-                    );
-                };
+                let of_row = |row: usize| self.matrix.get_many(self.at(row, first));
                 for run in 0..whole {
-                    (0..RUN).for_each(|item| add_row(pivot + run * RUN + item));
+                    for item in 0..RUN {
+                        let row = pivot + run * RUN + item;
+                        products = add_scaled(products, in_pivot(row), of_row(row));
+                    }
                 }
-                (pivot + whole * RUN..rows).for_each(add_row);
+                for row in pivot + whole * RUN..rows {
+                    products = add_scaled(products, in_pivot(row), of_row(row));
+                }
                 self.products.set_many(first, products);
             }
             team.barrier();

@@ -1,14 +1,20 @@
 //! The kernels that copy tables to the places and forms in which the passes read them.
 
-use eider_core::parallel::{GROUPS, Lane, PARTS, Team, TeamShape, View, WARP};
+use eider_core::math::{largest_noted, max};
+use eider_core::parallel::{GROUPS, Lane, PARTS, Team, TeamShape, View, WARP, rolled};
 use eider_layout::basis::Powers;
-use eider_layout::reals::Reals;
+use eider_layout::reals::{CENTRAL_STENCIL, Reals, STENCILS, TableReals, unit_for};
 use eider_layout::table::Layout;
 
 /// The tables of a batch share cache lines, so one team takes them all.
 pub const SHAPE: TeamShape = TeamShape {
     items: GROUPS,
     ..TeamShape::THREADS
+};
+
+pub const COPY_SHAPE: TeamShape = TeamShape {
+    scratch_words: STENCILS,
+    ..SHAPE
 };
 
 /// Where one table lies, alone or interleaved with others.
@@ -23,18 +29,33 @@ pub struct Column {
 
 impl Column {
     #[inline(always)]
-    fn real(&self, index: usize) -> f64 {
-        self.reals.get(index * self.stride as usize)
+    fn reals(&self) -> TableReals {
+        TableReals {
+            reals: self.reals,
+            stride: self.stride as usize,
+            layout: self.layout,
+        }
+    }
+
+    /// A stencil's members, and the coefficients that they fit.
+    #[inline(always)]
+    fn extent(&self, stencil: usize) -> (usize, usize) {
+        let layout = self.layout;
+        if stencil == CENTRAL_STENCIL {
+            (self.label(Layout::CENTRAL_SIZE), layout.coefficients.into())
+        } else if stencil < layout.faces.into() {
+            (
+                self.label(layout.sector_size(stencil)),
+                layout.sector_coefficients(),
+            )
+        } else {
+            (0, layout.sector_coefficients())
+        }
     }
 
     #[inline(always)]
     fn label(&self, index: usize) -> usize {
         self.labels.get(index * self.stride as usize).into()
-    }
-
-    #[inline(always)]
-    fn set_real(&self, index: usize, value: f64) {
-        self.reals.set(index * self.stride as usize, value);
     }
 
     #[inline(always)]
@@ -57,49 +78,58 @@ pub struct CopyJob {
 pub fn copy_tables(jobs: &View<CopyJob>, team: Team) {
     for index in team.each(jobs.len()) {
         let CopyJob { from, to, points } = jobs.get(index);
-        let (old, new) = (from.layout, to.layout);
-        let copy = |old_first: usize, count: usize, new_first: usize, new_end: usize| {
-            for index in team.tasks(new_end - new_first) {
-                let value = if index < count {
-                    from.real(old_first + index)
-                } else {
-                    0.0
-                };
-                to.set_real(new_first + index, value);
-            }
-        };
-        let size = from.label(Layout::CENTRAL_SIZE);
+        let (old, new, given, kept) = (from.layout, to.layout, from.reals(), to.reals());
+        if kept.is_single() {
+            choose_units(&from, kept, team);
+        }
+        let (size, coefficients) = from.extent(CENTRAL_STENCIL);
         if team.is_root() {
             to.set_label(Layout::CENTRAL_SIZE, size);
         }
-        copy(0, old.central(size, 0), 0, new.mean(0));
-        copy(old.mean(0), usize::MAX, new.mean(0), new.coordinate(0, 0));
+        for task in team.tasks(new.mean(0) / PARTS) {
+            let (run, coefficient) = split(task, coefficients);
+            let mut weights = [0.0; PARTS];
+            for part in 0..PARTS {
+                if PARTS * run + part < size {
+                    weights[part] = given.central(PARTS * run + part, coefficient);
+                }
+            }
+            kept.set_central_run(run, coefficient, weights);
+        }
+        for index in team.tasks(new.coordinate(0, 0) - new.mean(0)) {
+            kept.set(new.mean(0) + index, given.get(old.mean(0) + index));
+        }
         for point in team.tasks(new.points.into()) {
             let source = if point < points { point } else { 0 };
             to.set_label(new.point_face(point), from.label(old.point_face(source)));
             for axis in 0..new.dimension.into() {
-                to.set_real(
+                kept.set(
                     new.coordinate(point, axis),
-                    from.real(old.coordinate(source, axis)),
+                    given.get(old.coordinate(source, axis)),
                 );
             }
         }
         for face in 0..new.faces.into() {
-            let members = if face < old.faces.into() {
-                from.label(old.sector_size(face))
-            } else {
-                0
-            };
+            let (members, coefficients) = from.extent(face);
             if team.is_root() {
                 to.set_label(new.sector_size(face), members);
             }
-            let count = members * old.sector_coefficients();
-            copy(
-                old.sector(face, 0, 0),
-                count,
-                new.sector(face, 0, 0),
-                new.sector(face + 1, 0, 0),
-            );
+            for task in team.tasks(usize::from(new.sector_width).div_ceil(2) * coefficients) {
+                let (pair, coefficient) = split(task, coefficients);
+                let weight = |member| {
+                    if member < members {
+                        given.sector(face, member, coefficient)
+                    } else {
+                        0.0
+                    }
+                };
+                kept.set_sector_pair(
+                    face,
+                    pair,
+                    coefficient,
+                    [weight(2 * pair), weight(2 * pair + 1)],
+                );
+            }
             for member in team.tasks(new.sector_width.into()) {
                 let entry = if member < members {
                     from.label(old.sector_entry(face, member))
@@ -110,6 +140,45 @@ pub fn copy_tables(jobs: &View<CopyJob>, team: Team) {
             }
         }
     }
+}
+
+/// A task's row and column. A GPU divides far sooner in 32 bits.
+#[inline(always)]
+fn split(task: usize, columns: usize) -> (usize, usize) {
+    let row = (task as u32 / columns as u32) as usize;
+    (row, task - row * columns)
+}
+
+/// A table that has units keeps them, so that every copy of it has the same weights.
+#[inline(always)]
+fn choose_units(from: &Column, kept: TableReals, team: Team) {
+    let (given, noted) = (from.reals(), team.scratch.cast::<u64>());
+    for stencil in team.tasks(STENCILS) {
+        noted.set(stencil, u64::MAX);
+    }
+    team.barrier();
+    for stencil in 0..if given.is_single() {
+        0
+    } else {
+        rolled(STENCILS)
+    } {
+        let ((members, coefficients), mut largest) = (from.extent(stencil), 0.0);
+        for task in team.tasks(members * coefficients) {
+            let (member, coefficient) = split(task, coefficients);
+            largest = max(given.weight(stencil, member, coefficient).abs(), largest);
+        }
+        noted.atomic_min(stencil, !largest.to_bits());
+    }
+    team.barrier();
+    for stencil in team.tasks(STENCILS) {
+        let unit = if given.is_single() {
+            given.unit(stencil)
+        } else {
+            unit_for(stencil, largest_noted(noted.get(stencil)))
+        };
+        kept.set_unit(stencil, unit);
+    }
+    team.barrier();
 }
 
 #[derive(Clone, Copy)]
@@ -134,9 +203,11 @@ pub fn write_fragments(jobs: &View<FragmentJob>, team: Team) {
             let (lane, tiles) = (Lane(index % WARP), layout.coefficient_tiles());
             let (step, tile) = (index / WARP / tiles, index / WARP % tiles);
             let coefficient = GROUPS * tile + PARTS * (lane.group() % 2) + lane.group() / 2;
-            let place = layout.central(PARTS * step + lane.part(), coefficient);
+
             let weight = if coefficient < coefficients {
-                table.real(place)
+                table
+                    .reals()
+                    .central(PARTS * step + lane.part(), coefficient)
             } else {
                 0.0
             };
@@ -154,14 +225,14 @@ pub fn write_fragments(jobs: &View<FragmentJob>, team: Team) {
             let mut position = [0.0; 3];
             for axis in 0..3 {
                 if axis < dimension {
-                    position[axis] = table.real(layout.coordinate(point, axis));
+                    position[axis] = table.reals().get(layout.coordinate(point, axis));
                 }
             }
             let value = if coefficient < coefficients {
                 Powers::of(position).basis(
                     dimension,
                     coefficient,
-                    table.real(layout.mean(coefficient)),
+                    table.reals().get(layout.mean(coefficient)),
                 )
             } else {
                 0.0

@@ -11,7 +11,7 @@ use crate::search::Pool;
 /// A first layer of tetrahedra is far more than a gradient needs.
 const GRADIENT_POOL: usize = 32;
 
-/// The highest degree beside a boundary with no mirror, and its cells to a coefficient, which no other fit has.
+/// The highest degree beside a boundary with no mirror, and its cells to a coefficient.
 const ONE_SIDED_DEGREE: usize = 3;
 const ONE_SIDED_CELLS: usize = 4;
 

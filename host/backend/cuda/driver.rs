@@ -52,12 +52,12 @@ pub fn last_failure() -> String {
 }
 
 /// Any of the driver's opaque handles.
-type Handle = *mut c_void;
+pub type Handle = *mut c_void;
 
 macro_rules! forward {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $type),*) -> CUresult {
+        pub unsafe extern "C" fn $name($($argument: $type),*) -> CUresult {
             type Function = unsafe extern "C" fn($($type),*) -> c_uint;
             static FUNCTION: LazyLock<Option<Function>> = LazyLock::new(|| {
                 // SAFETY: the signature is that of the driver's header.
@@ -85,6 +85,12 @@ forward! {
     cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: c_uint, options: *mut c_uint, values: *mut Handle);
     cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
     cuModuleUnload(module: Handle);
+    cuLibraryLoadData(
+        library: *mut Handle, image: *const c_void, jit_options: *mut c_uint, jit_values: *mut Handle, jit_count: c_uint,
+        options: *mut c_uint, values: *mut Handle, count: c_uint
+    );
+    cuLibraryGetModule(module: *mut Handle, library: Handle);
+    cuLibraryUnload(library: Handle);
     cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
     cuMemFree_v2(address: CUdeviceptr);
     cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
@@ -116,9 +122,29 @@ forward! {
     cuEventRecord(event: Handle, stream: Handle);
     cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle);
     cuEventDestroy_v2(event: Handle);
-    cuLaunchKernel(
-        function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint,
-        block_x: c_uint, block_y: c_uint, block_z: c_uint,
-        shared_bytes: c_uint, stream: Handle, parameters: *mut Handle, extra: *mut Handle
-    );
+    cuLaunchKernelEx(config: *const LaunchConfig, function: Handle, parameters: *mut Handle, extra: *mut Handle);
 }
+
+/// `CUlaunchConfig`, which is newer than `cust`.
+#[repr(C)]
+pub struct LaunchConfig {
+    pub grid: [c_uint; 3],
+    pub block: [c_uint; 3],
+    pub shared_bytes: c_uint,
+    pub stream: Handle,
+    pub attributes: *const LaunchAttribute,
+    pub attribute_count: c_uint,
+}
+
+/// `CUlaunchAttribute`.
+#[repr(C)]
+pub struct LaunchAttribute {
+    id: c_uint,
+    value: [u64; 8],
+}
+
+/// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`.
+pub const START_EARLY: LaunchAttribute = LaunchAttribute {
+    id: 6,
+    value: [1, 0, 0, 0, 0, 0, 0, 0],
+};

@@ -25,9 +25,7 @@ pub struct Graph {
 impl Graph {
     pub(super) fn new(queue: Rc<Queue>, work: Vec<Work>) -> Result<Self> {
         // Modules cannot be loaded during a capture.
-        for launch in work.iter().flat_map(Work::launches) {
-            queue.function(launch.name)?;
-        }
+        queue.load(&work)?;
         let is_local = !work.iter().any(|work| matches!(work, Work::Overlap(..)));
         let can_capture = is_local
             || queue
@@ -40,7 +38,14 @@ impl Graph {
             work,
             executable: None,
         };
-        graph.executable = can_capture.then(|| graph.capture()).transpose()?;
+        // Teams that wait would keep NCCL's kernels off the card.
+        graph
+            .queue
+            .starts_early
+            .set(is_local && graph.queue.modules.start_early);
+        let captured = can_capture.then(|| graph.capture());
+        graph.queue.starts_early.set(false);
+        graph.executable = captured.transpose()?;
         Ok(graph)
     }
 

@@ -3,6 +3,7 @@
 mod driver;
 mod graph;
 mod link;
+mod modules;
 mod nccl;
 mod pages;
 mod queue;
@@ -17,17 +18,22 @@ use cust::prelude::{Context, CudaFlags};
 use cust::sys::{self, CUresult};
 
 use super::growing::Reservation;
+use super::launch::{Constants, Variant};
 use super::{Backend, Memory, Program, Work, room};
 use crate::backend::Carrier;
 use crate::error::{Error, Result};
 use crate::ranks::World;
 use link::Link;
+use modules::Modules;
 use queue::Queue;
 
 /// The first CUDA whose driver reads the PTX version that `build.rs` asks for.
 const OLDEST_DRIVER: (i32, i32) = (11, 8);
 const OLDEST_ARCHITECTURE: i32 = 7;
 const TENSOR_ARCHITECTURE: i32 = 9;
+/// The first driver and architecture that can start the kernels of a graph early.
+const EARLY_DRIVER: (i32, i32) = (12, 3);
+const EARLY_ARCHITECTURE: i32 = 9;
 
 pub struct Gpu {
     name: String,
@@ -85,7 +91,8 @@ impl Gpu {
         };
         cust::init(CudaFlags::empty()).map_err(refused)?;
         let version = cust::CudaApiVersion::get().map_err(refused)?;
-        if (version.major(), version.minor()) < OLDEST_DRIVER {
+        let version = (version.major(), version.minor());
+        if version < OLDEST_DRIVER {
             return Err(format!(
                 "the NVIDIA driver is older than CUDA {}.{}",
                 OLDEST_DRIVER.0, OLDEST_DRIVER.1
@@ -109,7 +116,10 @@ impl Gpu {
         // SAFETY: the call writes one number.
         check(unsafe { sys::cuDeviceGetAttribute(&mut scratch_bytes, most, device.as_raw()) })
             .map_err(|error| error.message().to_owned())?;
-        let queue = Context::new(device).and_then(Queue::new).map_err(refused)?;
+        let context = Context::new(device).map_err(refused)?;
+        let start_early = version >= EARLY_DRIVER && architecture >= EARLY_ARCHITECTURE;
+        let modules = Modules::new(context.clone(), version, start_early);
+        let queue = Queue::new(context, modules).map_err(refused)?;
         // The driver sets aside 1 KB of stack for every thread that the card can hold. From zero it
         // grows to what the kernels need.
         // SAFETY: the context is current.
@@ -207,11 +217,25 @@ impl Backend for Gpu {
         Ok(())
     }
 
+    fn set_salt(&self, salt: u128) {
+        self.queue.modules.salt.set(salt);
+    }
+
+    fn expect(&self, name: &'static str, constants: &Constants) {
+        let variant = Variant {
+            inlay: None,
+            constants: constants.clone(),
+        };
+        // Its launch will try again, and report any failure.
+        let _ = self.queue.modules.begin(name, &variant);
+    }
+
     fn prepare(&self, work: Vec<Work>, _: &World) -> Result<Box<dyn Program>> {
         Ok(Box::new(graph::Graph::new(self.queue.clone(), work)?))
     }
 
     fn launch(&self, work: Vec<Work>, _: &World) -> Result<()> {
+        self.queue.load(&work)?;
         work.iter().try_for_each(|work| self.queue.enqueue(work))
     }
 

@@ -1,23 +1,21 @@
 //! Puts launches and transfers in a GPU's streams.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ptr::null_mut;
 use std::rc::Rc;
 
 use cust::error::CudaResult;
 use cust::event::{Event, EventFlags};
-use cust::prelude::{Context, Module, Stream, StreamFlags};
+use cust::prelude::{Context, Stream, StreamFlags};
 use cust::stream::StreamWaitEventFlags;
 use cust::sys;
-use rustc_hash::FxHashMap;
 
-use super::check;
 use super::link::Link;
+use super::modules::{MOST_EARLY_TEAMS, Modules};
+use super::{check, driver};
 use crate::backend::{Launch, Traffic, Work, in_range};
 use crate::error::Result;
 
-/// Each kernel's name and PTX, from `build.rs`.
-const PTX: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/ptx.rs"));
 /// Lower numbers come first, and the driver clamps this to the first that it has.
 const FIRST_PRIORITY: i32 = -100;
 /// A kernel must ask for any more.
@@ -26,7 +24,9 @@ const USUAL_SHARED_BYTES: u32 = 48 * 1024;
 /// What programs share with their GPU. The fields are in the order that they must be dropped.
 pub struct Queue {
     pub link: RefCell<Option<Link>>,
-    modules: Rc<RefCell<FxHashMap<&'static str, Module>>>,
+    pub modules: Rc<Modules>,
+    /// Whether launches are to start early, which they do only within a graph.
+    pub starts_early: Cell<bool>,
     pub stream: Rc<Stream>,
     /// For transfers, which must not queue behind the large kernels that hide them.
     side_stream: Rc<Stream>,
@@ -36,11 +36,12 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(context: Context) -> CudaResult<Self> {
+    pub fn new(context: Context, modules: Modules) -> CudaResult<Self> {
         let urgent = || Stream::new(StreamFlags::NON_BLOCKING, Some(FIRST_PRIORITY));
         Ok(Self {
             link: RefCell::default(),
-            modules: Rc::default(),
+            modules: modules.into(),
+            starts_early: Cell::new(false),
             stream: Stream::new(StreamFlags::NON_BLOCKING, None)?.into(),
             side_stream: urgent()?.into(),
             companion_streams: [urgent()?, urgent()?].into(),
@@ -53,6 +54,7 @@ impl Queue {
         Self {
             link: RefCell::default(),
             modules: self.modules.clone(),
+            starts_early: Cell::new(false),
             stream: self.side_stream.clone(),
             side_stream: self.stream.clone(),
             companion_streams: self.companion_streams.clone(),
@@ -66,17 +68,19 @@ impl Queue {
         let _ = (self.stream.synchronize(), self.side_stream.synchronize());
     }
 
-    /// Loads a kernel the first time that it is asked for.
-    pub fn function(&self, name: &'static str) -> Result<sys::CUfunction> {
-        let mut modules = self.modules.borrow_mut();
-        if !modules.contains_key(name) {
-            let (_, ptx) = PTX
-                .iter()
-                .find(|(known, _)| *known == name)
-                .expect("every kernel has PTX");
-            modules.insert(name, Module::from_ptx(ptx, &[])?);
+    /// Compiles the kernels that are new, side by side.
+    pub fn load(&self, work: &[Work]) -> Result<()> {
+        let launches = || work.iter().flat_map(Work::launches);
+        launches().try_for_each(|launch| self.modules.begin(launch.name, &launch.variant))?;
+        launches().try_for_each(|launch| self.function(launch).map(drop))
+    }
+
+    fn function(&self, launch: &Launch) -> Result<sys::CUfunction> {
+        if let Some(&function) = launch.function.get() {
+            return Ok(function);
         }
-        Ok(modules[name].get_function(name)?.to_raw())
+        let function = self.modules.function(launch.name, &launch.variant)?;
+        Ok(*launch.function.get_or_init(|| function))
     }
 
     pub fn enqueue(&self, work: &Work) -> Result<()> {
@@ -126,7 +130,7 @@ impl Queue {
     }
 
     pub fn launch_alone(&self, launch: &Launch, stream: &Stream) -> Result<()> {
-        let function = self.function(launch.name)?;
+        let function = self.function(launch)?;
         let (teams, lanes) = (launch.task.teams as u32, launch.task.shape.lanes as u32);
         let shared_bytes = (launch.task.shape.scratch_words * size_of::<f64>()) as u32;
         if shared_bytes > USUAL_SHARED_BYTES {
@@ -135,18 +139,19 @@ impl Queue {
             check(unsafe { sys::cuFuncSetAttribute(function, most, shared_bytes as i32) })?;
         }
         let mut parameters = [launch.task.call.arguments().cast_mut()];
+        let config = driver::LaunchConfig {
+            grid: [teams, 1, 1],
+            block: [lanes, 1, 1],
+            shared_bytes,
+            stream: stream.as_inner().cast(),
+            attributes: &driver::START_EARLY,
+            attribute_count: (self.starts_early.get() && teams <= MOST_EARLY_TEAMS).into(),
+        };
         // SAFETY: `Launch::new` matched the arguments to the kernel.
         let status = in_range(launch.phase, || unsafe {
-            sys::cuLaunchKernel(
-                function,
-                teams,
-                1,
-                1,
-                lanes,
-                1,
-                1,
-                shared_bytes,
-                stream.as_inner(),
+            driver::cuLaunchKernelEx(
+                &config,
+                function.cast(),
                 parameters.as_mut_ptr(),
                 null_mut(),
             )

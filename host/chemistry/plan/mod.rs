@@ -6,6 +6,7 @@ mod kinetics;
 mod sparse;
 mod tape;
 
+use eider_chemistry::rodas::ATTEMPT_SLOTS;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -21,7 +22,7 @@ use sparse::{Factors, Matrix};
 use tape::{Sequence, Slot, Term};
 
 /// A longer sum of production is cut into parts, which threads can share.
-const LONGEST_PRODUCTION: usize = 40;
+const LONGEST_PRODUCTION: usize = 30;
 
 /// Hands out slots in order.
 #[derive(Clone, Copy)]
@@ -76,7 +77,8 @@ impl Plan {
     pub fn of_rates(mechanism: &Mechanism, regular_below: f64) -> Self {
         let (species, unknowns) = (mechanism.species.len(), mechanism.species.len() + 2);
         let mut free = Allocator(unknowns as Slot);
-        let one = free.take(1);
+        let [one, accepted, attempt, ticket] =
+            [1, unknowns, ATTEMPT_SLOTS, 1].map(|count| free.take(count));
         let mut kinetics = kinetics::Tables::default();
         kinetics.regular_below = regular_below;
         kinetics.is_made = vec![false; mechanism.species_count()];
@@ -91,20 +93,23 @@ impl Plan {
             slots: Slots {
                 species: species as u32,
                 one,
+                accepted,
+                attempt,
+                ticket,
                 constants: free.take(constants.len()),
                 gibbs: free.take(unknowns + 1),
                 energy: free.take(unknowns + 1),
                 heat: free.take(species),
                 progress: free.take(entries.len()),
                 production: free.take(unknowns),
-                accepted: free.take(unknowns),
+
                 right: free.take(unknowns),
                 pivots: free.take(unknowns),
                 shift: free.take(1),
                 row_scale: free.take(1),
                 heating: free.take(1),
                 corner: free.take(1),
-                ticket: free.take(1),
+
                 ..Slots::default()
             },
             order: entries.iter().map(|entry| entry.number).collect(),
@@ -262,24 +267,39 @@ impl Plan {
         Some(())
     }
 
-    pub fn upload_tape(&self, sums: &Sequence, device: &Device) -> Result<Arguments<Tape>> {
+    pub fn upload_tape(
+        &self,
+        sums: &Sequence,
+        parts: usize,
+        device: &Device,
+    ) -> Result<Arguments<Tape>> {
         sums.upload(
             self.slots.count,
             [self.constant(0.0), self.constant(-1.0)],
+            parts,
             device,
         )
     }
 
-    pub fn upload(&self, mechanism: &Mechanism, device: &Device) -> Result<Arguments<System>> {
+    /// For cells that this many threads share.
+    pub fn upload(
+        &self,
+        mechanism: &Mechanism,
+        parts: usize,
+        device: &Device,
+    ) -> Result<Arguments<System>> {
+        let inverse_molar_masses =
+            Vec::from_iter(mechanism.molar_masses().into_iter().map(f64::recip));
         Ok(arguments!(System {
             slots: self.slots,
+            inverse_molar_masses: device.upload(&inverse_molar_masses)?,
             thermo: thermo::upload(&mechanism.species, device)?,
             kinetics: self.kinetics.upload(device)?,
             constants: device.upload(&self.constants)?,
-            colliders: self.upload_tape(&self.colliders, device)?,
-            production: self.upload_tape(&self.production, device)?,
-            factorisation: self.upload_tape(&self.factorisation, device)?,
-            solution: self.upload_tape(&self.solution, device)?,
+            colliders: self.upload_tape(&self.colliders, parts, device)?,
+            production: self.upload_tape(&self.production, parts, device)?,
+            factorisation: self.upload_tape(&self.factorisation, parts, device)?,
+            solution: self.upload_tape(&self.solution, parts, device)?,
         }))
     }
 }

@@ -1,6 +1,6 @@
-//! Turns a sequence of sums into a tape: levels, in each of which no sum depends on another.
+//! Turns a sequence of sums into a tape: turns, in each of which no instruction depends on another.
 
-use eider_chemistry::tape::{Bundle, Tape, Task};
+use eider_chemistry::tape::{Instruction, ROUND, SLOT_BITS, TERMS, Tape};
 
 use crate::backend::{Arguments, Device, arguments};
 use crate::error::Result;
@@ -9,11 +9,8 @@ pub type Slot = u32;
 /// The slots of a product's two factors.
 pub type Term = [Slot; 2];
 
-/// The most terms of one task, which leaves its count of bundles within 16 bits.
-const LONGEST_SUM: usize = 1 << 16;
-
-/// The fewest terms that are worth a task of their own on a GPU.
-const LEAST_PART: usize = 7;
+/// The instructions of a turn that one part takes in a row. A CPU overlaps them, as none waits for another.
+const OVERLAPPED: usize = 4;
 
 /// Sets `target` to `source` plus the products, added in their order.
 #[derive(Clone)]
@@ -28,19 +25,32 @@ pub struct Sum {
 #[derive(Clone, Default)]
 pub struct Sequence(pub Vec<Sum>);
 
+/// Some of a sum's terms, padded to an instruction's. The last pair is its source and its target.
+#[derive(Clone, Copy)]
+struct Piece {
+    slots: [Term; TERMS + 1],
+    is_pivot: bool,
+}
+
+impl Piece {
+    fn instruction(&self, shift: u32) -> Instruction {
+        let bits = |slot: Slot| (slot >> shift) % Instruction::IS_BUSY;
+        let mut words = self
+            .slots
+            .map(|[first, second]| bits(first) | bits(second) << u16::BITS);
+        words[TERMS] |= Instruction::IS_BUSY
+            | if self.is_pivot {
+                Instruction::IS_PIVOT
+            } else {
+                0
+            };
+        Instruction(words)
+    }
+}
+
 impl Sequence {
-    pub fn push(&mut self, target: Slot, mut source: Slot, terms: impl IntoIterator<Item = Term>) {
-        let mut terms: Vec<_> = terms.into_iter().collect();
-        while terms.len() > LONGEST_SUM {
-            let rest = terms.split_off(LONGEST_SUM);
-            self.0.push(Sum {
-                target,
-                source,
-                terms,
-                is_pivot: false,
-            });
-            (source, terms) = (target, rest);
-        }
+    pub fn push(&mut self, target: Slot, source: Slot, terms: impl IntoIterator<Item = Term>) {
+        let terms = Vec::from_iter(terms);
         if source != target || !terms.is_empty() {
             self.0.push(Sum {
                 target,
@@ -51,96 +61,75 @@ impl Sequence {
         }
     }
 
-    /// Each sum at the first level where it reads and overwrites what it would in sequence.
-    ///
-    /// At least `least_part` terms that are ready early are added then, which keeps their order and
-    /// leaves less for the threads of a later level to wait on.
-    fn levels(&self, slots: u32, least_part: usize) -> Vec<Vec<Sum>> {
+    /// A sum's later pieces go on from its target, so only the first may have that among its terms.
+    fn pieces(&self, padding: Term) -> impl Iterator<Item = Piece> {
+        self.0.iter().flat_map(move |sum| {
+            let count = sum.terms.len().div_ceil(TERMS).max(1);
+            (0..count).map(move |piece| Piece {
+                slots: std::array::from_fn(|term| match term {
+                    TERMS => [if piece == 0 { sum.source } else { sum.target }, sum.target],
+                    _ => *sum.terms.get(piece * TERMS + term).unwrap_or(&padding),
+                }),
+                is_pivot: sum.is_pivot && piece + 1 == count,
+            })
+        })
+    }
+
+    /// Each piece in the first turn with room where it reads and overwrites what it would in sequence.
+    fn turns(&self, slots: u32, padding: Term, width: usize) -> Vec<Vec<Piece>> {
         let (mut readable, mut writable) = (vec![0; slots as usize], vec![0; slots as usize]);
-        let mut levels: Vec<Vec<Sum>> = Vec::new();
-        for sum in &self.0 {
-            let (target, mut source) = (sum.target as usize, sum.source);
-            let first = writable[target].max(readable[source as usize]);
-            let ready = |term: &Term| {
-                term.map(|slot| readable[slot as usize])
-                    .into_iter()
-                    .fold(first, usize::max)
-            };
-            let ready: Vec<_> = sum.terms.iter().map(ready).collect();
-            let last = ready.iter().copied().fold(first, usize::max);
-            let reads_target = sum.terms.iter().flatten().any(|&slot| slot == sum.target);
-            let (mut parts, mut start, mut level) = (Vec::new(), 0, first);
-            for end in 1..if reads_target { 0 } else { ready.len() } {
-                level = level.max(ready[end - 1]);
-                if end - start >= least_part && ready[end] > level {
-                    parts.push((level, start..end));
-                    start = end;
-                }
+        let mut turns: Vec<Vec<Piece>> = Vec::new();
+        // For a full turn, a later one to try. Following it shortens it, as in a disjoint-set forest.
+        let mut onward: Vec<usize> = Vec::new();
+        for piece in self.pieces(padding) {
+            let (touched, target) = (piece.slots.as_flattened(), piece.slots[TERMS][1] as usize);
+            let mut turn = touched
+                .iter()
+                .map(|&slot| readable[slot as usize])
+                .fold(writable[target], usize::max);
+            while let Some(&next) = onward.get(turn).filter(|&&next| next != turn) {
+                onward[turn] = *onward.get(next).unwrap_or(&next);
+                turn = next;
             }
-            parts.push((last, start..ready.len()));
-            levels.resize(levels.len().max(last + 1), Vec::new());
-            for (level, terms) in parts {
-                let terms = sum.terms[terms].to_vec();
-                for &slot in terms.iter().flatten().chain([&source]) {
-                    writable[slot as usize] = writable[slot as usize].max(level + 1);
-                }
-                levels[level].push(Sum {
-                    source,
-                    terms,
-                    is_pivot: sum.is_pivot && level == last,
-                    ..*sum
-                });
-                source = sum.target;
+            if turn == turns.len() {
+                turns.push(Vec::new());
+                onward.push(turn);
             }
-            (readable[target], writable[target]) = (last + 1, last + 1);
+            turns[turn].push(piece);
+            onward[turn] += usize::from(turns[turn].len() == width);
+            for &slot in touched {
+                writable[slot as usize] = writable[slot as usize].max(turn + 1);
+            }
+            readable[target] = turn + 1;
         }
-        // Threads that run in step then get sums of like lengths.
-        levels
-            .iter_mut()
-            .for_each(|level| level.sort_by_key(|sum| std::cmp::Reverse(sum.terms.len())));
-        levels
+        turns
     }
 
     /// `padding` must be a product that is minus zero, which changes no sum.
-    pub fn upload(&self, slots: u32, padding: Term, device: &Device) -> Result<Arguments<Tape>> {
-        let has_short_slots = slots <= 1 << u16::BITS;
-        let (mut ends, mut tasks, mut bundles) = (Vec::new(), Vec::new(), Vec::new());
-        let least_part = if device.is_gpu() {
-            LEAST_PART
-        } else {
-            usize::MAX
-        };
-        for level in self.levels(slots, least_part) {
-            for sum in level {
-                let first_bundle = bundles.len();
-                for terms in sum.terms.chunks(if has_short_slots { 4 } else { 2 }) {
-                    let term = |index: usize| terms.get(index).unwrap_or(&padding);
-                    let word = |index: usize| {
-                        if has_short_slots {
-                            term(index)[0] | term(index)[1] << u16::BITS
-                        } else {
-                            term(index / 2)[index % 2]
-                        }
-                    };
-                    bundles.push(Bundle(std::array::from_fn(word)));
+    pub fn upload(
+        &self,
+        slots: u32,
+        padding: Term,
+        parts: usize,
+        device: &Device,
+    ) -> Result<Arguments<Tape>> {
+        let turns = self.turns(slots, padding, if parts == 1 { OVERLAPPED } else { parts });
+        let turns = Vec::from_iter(turns.iter().flat_map(|turn| turn.chunks(parts)));
+        let rounds = turns.len().div_ceil(ROUND);
+        let instructions = |shift: u32| {
+            let mut instructions = vec![Instruction::default(); (rounds + 1) * ROUND * parts];
+            for (places, turn) in instructions.chunks_mut(parts).zip(&turns) {
+                for (place, piece) in places.iter_mut().zip(*turn) {
+                    *place = piece.instruction(shift);
                 }
-                tasks.push(Task {
-                    target: sum.target,
-                    source: sum.source,
-                    first_bundle: first_bundle as u32,
-                    bundles: (bundles.len() - first_bundle) as u16,
-                    is_pivot: sum.is_pivot,
-                });
             }
-            ends.push(tasks.len() as u32);
-        }
-        tasks.push(Task::default());
-        bundles.push(Bundle::default());
+            instructions
+        };
+        let high_bits = (slots > 1 << SLOT_BITS).then(|| instructions(SLOT_BITS));
         Ok(arguments!(Tape {
-            levels: device.upload(&ends)?,
-            tasks: device.upload(&tasks)?,
-            bundles: device.upload(&bundles)?,
-            has_short_slots,
+            rounds: rounds as u32,
+            instructions: device.upload(&instructions(0))?,
+            high_bits: device.upload(&high_bits.unwrap_or_default())?,
         }))
     }
 }

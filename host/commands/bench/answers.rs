@@ -27,6 +27,8 @@ pub const QUESTIONS: [Question; 3] = [
             &[
                 "mesh.cells=[80, 80, 80]",
                 "time.end=10",
+                // Central fluxes at low Mach numbers are stable on cubes up to nearly 3.
+                "time.cfl=2.7",
                 "scheme={ reconstruction = 'muscl', flux = 'hybrid' }",
             ],
         ),

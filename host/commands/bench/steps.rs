@@ -57,6 +57,8 @@ pub const WORKLOADS: [Workload; 11] = [
     workload("mhd_roe", WAVE, &["mesh.cells=[256, 256, 256]", "time={ steps = 20 }", "scheme.flux=roe"]),
 ];
 
+/// The workload whose setup is also timed as a first run.
+const FIRST_SET_UP: &str = "teno5_3d";
 const WARM_UP_STEPS: u64 = 5;
 const TIMED_RUNS: usize = 3;
 /// Steps timed kernel by kernel, spread evenly over one more run.
@@ -74,6 +76,9 @@ pub struct Figures {
     ms_per_step: f64,
     cells_per_second: f64,
     setup_seconds: f64,
+    /// With nothing in the cache of a GPU's driver.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    first_setup_seconds: Option<f64>,
     device_bytes_per_cell: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     driver_bytes_per_cell: Option<f64>,
@@ -117,6 +122,15 @@ impl Workload {
         device: &Device,
         limits: Limits,
     ) -> Result<Figures> {
+        let first_setup = || -> Result<_> {
+            let start = Instant::now();
+            let _solver = set_up(&self.case(overrides)?, device)?;
+            Ok(start.elapsed().as_secs_f64())
+        };
+        let is_timed_new = device.is_gpu() && self.name == FIRST_SET_UP;
+        let first_setup_seconds = is_timed_new
+            .then(|| device.as_if_new(first_setup))
+            .transpose()?;
         let (start, case) = (Instant::now(), self.case(overrides)?);
         let mut solver = set_up(&case, device)?;
         let (setup_seconds, world) = (start.elapsed().as_secs_f64(), device.world());
@@ -143,6 +157,7 @@ impl Workload {
             ms_per_step,
             cells_per_second,
             setup_seconds,
+            first_setup_seconds,
             device_bytes_per_cell: world.sum(device.bytes() as u64)? as f64 / cells as f64,
             driver_bytes_per_cell: device
                 .driver_bytes()
@@ -252,6 +267,9 @@ impl Display for Figures {
             formatter,
             "  {cells} cells, {kilobytes:.2} KB each, {troubled:.1}% troubled, set up in {setup_seconds:.1} s"
         )?;
+        if let Some(seconds) = self.first_setup_seconds {
+            write!(formatter, ", or {seconds:.1} s on a first run")?;
+        }
         if let Some(partition_stats) = &self.partition_stats {
             write!(
                 formatter,

@@ -25,9 +25,10 @@ pub fn failures(device: &Device, one_thread: &rayon::ThreadPool) -> Result<usize
         let cells: Vec<_> = (0..count)
             .map(|cell| reactor(&mechanism, cell, span))
             .collect();
-        let expected =
-            one_thread.install(|| outcome(&mechanism, &cells, &Device::cpu(&World::alone())))?;
-        let is_same = outcome(&mechanism, &cells, device)? == expected;
+        let expected = one_thread
+            .install(|| outcome(&mechanism, &cells, &Device::cpu(&World::alone()), false))?;
+        let found = |compiles| outcome(&mechanism, &cells, device, compiles);
+        let is_same = found(false)? == expected && (!device.is_gpu() || found(true)? == expected);
         failures += usize::from(!is_same);
         print(format!(
             "{:30} {expected:016x}  {}",
@@ -63,12 +64,20 @@ fn reactor(mechanism: &Mechanism, cell: usize, longest: f64) -> Reactor {
 }
 
 /// After two calls, the second of which starts from the first's steps and costs.
-fn outcome(mechanism: &Mechanism, cells: &[Reactor], device: &Device) -> Result<u64> {
+fn outcome(
+    mechanism: &Mechanism,
+    cells: &[Reactor],
+    device: &Device,
+    compiles: bool,
+) -> Result<u64> {
     let settings = Settings {
         frozen_below: 500.0,
         ..Settings::DEFAULT
     };
-    let reactors = Reactors::new(mechanism, &settings, cells.len(), device)?;
+    let mut reactors = Reactors::new(mechanism, &settings, cells.len(), device)?;
+    if !compiles {
+        reactors = reactors.without_compiling();
+    }
     reactors.write(cells)?;
     let program = device.prepare(
         [0; 2]

@@ -307,7 +307,10 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     failures += different;
     used.extend(kernels);
     used.extend(device.kernels_used());
-    let can_run = |name: &&str| device.runs_tensor_kernels() || !name.starts_with("smooth_shared");
+    let can_run = |name: &&str| match *name {
+        "react_compiled" => device.is_gpu(),
+        name => device.runs_tensor_kernels() || !name.starts_with("smooth_shared"),
+    };
     let missed: Vec<_> = kernel_names()
         .filter(can_run)
         .filter(|name| !used.contains(name))

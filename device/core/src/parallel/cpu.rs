@@ -92,6 +92,12 @@ fn transpose(rows: [[f64; 2]; 2]) -> [[f64; 2]; 2] {
     [[rows[0][0], rows[1][0]], [rows[0][1], rows[1][1]]]
 }
 
+/// # Safety
+/// Only a GPU's version asks anything of its caller.
+pub unsafe fn run_inlay(_: super::View<f64>) {
+    unreachable!("only a GPU's driver compiles code at run time");
+}
+
 #[inline(always)]
 pub(crate) fn inverse_in_range(value: f64) -> f64 {
     1.0 / value

@@ -115,6 +115,18 @@ pub unsafe fn enter<const REGISTERS: usize>(shape: TeamShape) -> Team {
     }
 }
 
+/// Runs the code that the host puts in place of the comment as it loads the kernel.
+///
+/// # Safety
+/// The launch has an inlay, and `words` is as much of the scratch as that uses.
+#[inline(always)]
+pub unsafe fn run_inlay(words: View<f64>) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        asm!("{{ .reg .b64 words; cvta.to.shared.u64 words, {};", "// inlay", "}}", in(reg64) words.start(), options(nostack))
+    }
+}
+
 #[inline(always)]
 fn thread() -> usize {
     // SAFETY: reads a special register.

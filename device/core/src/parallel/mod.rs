@@ -18,9 +18,16 @@ mod view;
 mod warp;
 
 pub use kernel::{Kernel, TeamShape, is_skipped};
-pub use target::{HELD_LANES, VECTOR_WIDTH, afresh, rolled, unzip, unzip_groups};
+pub use target::{HELD_LANES, VECTOR_WIDTH, afresh, rolled, run_inlay, unzip, unzip_groups};
 pub use team::Team;
 #[cfg(not(target_arch = "nvptx64"))]
 pub use vectors::Vectors;
 pub use view::View;
 pub use warp::{GROUPS, Lane, Lanes, PARTS, WARP, Warp};
+
+/// [`unzip_groups`] for any processor's registers.
+#[inline(always)]
+pub fn unzip_run(pairs: [[f64; 2]; GROUPS]) -> [[f64; GROUPS]; 2] {
+    // SAFETY: it does not take them to be wide.
+    unsafe { unzip_groups::<false>(pairs) }
+}

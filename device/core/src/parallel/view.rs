@@ -24,6 +24,9 @@ unsafe impl<T: Send + Sync> Send for View<T> {}
 unsafe impl<T: Send + Sync> Sync for View<T> {}
 
 impl<T: Copy> View<T> {
+    /// Where its length lies within it.
+    pub const LENGTH_OFFSET: usize = core::mem::offset_of!(Self, length);
+
     /// # Safety
     /// The memory must outlive every use of the view, kernels must not race on it or index past
     /// `length`, and a view of memory that is borrowed immutably must only be read.

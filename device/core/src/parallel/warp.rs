@@ -3,7 +3,7 @@
 use core::ops::{Index, IndexMut};
 
 use super::{View, target};
-use crate::math::fma;
+use crate::math::add_products;
 
 pub const GROUPS: usize = 8;
 pub const PARTS: usize = 4;
@@ -53,9 +53,7 @@ impl Lanes<f64> {
     /// A fused multiply-add in every lane.
     #[inline(always)]
     pub fn add_product(&mut self, left: &Self, right: &Self) {
-        for held in 0..target::HELD_LANES {
-            self.0[held] = fma(left.0[held], right.0[held], self.0[held]);
-        }
+        self.0 = add_products(self.0, left.0, right.0);
     }
 }
 
@@ -120,16 +118,6 @@ impl Warp {
         let (view, mut values) = (view.part(first, WARP), Lanes::all(T::default()));
         for lane in self.lanes() {
             values[lane] = view.get(lane.0);
-        }
-        values
-    }
-
-    /// As [`Self::load`], from numbers of either precision.
-    #[inline(always)]
-    pub fn load_doubles<T: Copy + Into<f64>>(self, view: View<T>, first: usize) -> Lanes<f64> {
-        let (view, mut values) = (view.part(first, WARP), Lanes::all(0.0));
-        for lane in self.lanes() {
-            values[lane] = view.get(lane.0).into();
         }
         values
     }

@@ -13,7 +13,8 @@ use eider_layout::reals::Precision;
 use eider_layout::selection::{TROUBLED_VARIANCE, Troubled};
 use eider_layout::table::Tables;
 
-use crate::gradients::{GradientArguments, fit, reconstruct};
+use crate::gradients::{GradientArguments, reconstruct};
+use crate::slopes::fit;
 
 /// The variance at which nothing is left of the polynomial.
 const LIMITED_VARIANCE: f64 = 4.0 * TROUBLED_VARIANCE;

@@ -289,11 +289,6 @@ impl<const D: usize> Cell<'_, D> {
             self.rows(stencil),
             stencil == MAX_FACES,
         );
-        let weights = if is_central {
-            0
-        } else {
-            layout.sector(stencil, 0, 0)
-        };
         for first_row in (0..rows).step_by(ROWS) {
             let mut sums = [[0.0; N]; ROWS];
             for member in 0..self.size(stencil) {
@@ -306,7 +301,9 @@ impl<const D: usize> Cell<'_, D> {
                 for row in 0..ROWS {
                     sums[row] = add_scaled(
                         sums[row],
-                        table.real(weights + member * rows + (first_row + row).min(rows - 1)),
+                        table
+                            .reals
+                            .weight(stencil, member, (first_row + row).min(rows - 1)),
                         changes,
                     );
                 }

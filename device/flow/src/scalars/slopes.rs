@@ -81,7 +81,7 @@ pub fn scalar_slopes<const D: usize>(arguments: &GradientArguments, team: Team) 
             let (mut in_frame, mut room) = ([0.0; D], [0.0; 2]);
             for entry in 0..table.label(Layout::CENTRAL_SIZE) {
                 let change = values.get(table.slot(entry)) - values.get(cell);
-                let weights = from_fn(|axis| table.real(table.layout.central(entry, axis)));
+                let weights = from_fn(|axis| table.reals.central(entry, axis));
                 in_frame = add_scaled(in_frame, change, weights);
                 room = [max(change, room[0]), max(-change, room[1])];
             }

@@ -72,19 +72,32 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
                 }
             }
         }
-        // One loop, or the compiler loads a whole step at once and runs out of registers. It steps
-        // its addresses, because working them out would take as many instructions as the products.
-        for (entry, variables) in left.iter().enumerate() {
-            factors.prefetch_anywhere(2 * stride);
-            for part in 0..COLUMNS {
-                let factor = factors.get(2 * part);
-                for item in 0..N {
-                    let cells = variables[first_variable + item].0;
-                    sums[item][part] = add_scaled(sums[item][part], factor, cells);
+        // With one variable, the loop's own instructions would hold up the products. With more, the
+        // compiler would load a whole step at once and run out of registers.
+        let together = if N == 1 { PARTS } else { 1 };
+        macro_rules! add {
+            ($variables:expr, $factors:expr) => {
+                for part in 0..COLUMNS {
+                    let factor = $factors.get(2 * part);
+                    for item in 0..N {
+                        let cells = $variables[first_variable + item].0;
+                        sums[item][part] = add_scaled(sums[item][part], factor, cells);
+                    }
                 }
+            };
+        }
+        let runs = left.chunks_exact(together);
+        let rest = runs.remainder();
+        for (run, entries) in runs.enumerate() {
+            factors.prefetch_anywhere(2 * stride);
+            for entry in 0..together {
+                add!(entries[entry], factors.skip(entry * GROUPS));
             }
-            let is_last = (entry + 1) % PARTS == 0;
-            factors = factors.skip(GROUPS + if is_last { stride - WARP } else { 0 });
+            let is_last = (together * (run + 1)) % PARTS == 0;
+            factors = factors.skip(together * GROUPS + if is_last { stride - WARP } else { 0 });
+        }
+        for (entry, variables) in rest.iter().enumerate() {
+            add!(variables, factors.skip(entry * GROUPS));
         }
         for item in 0..N {
             for part in 0..COLUMNS {

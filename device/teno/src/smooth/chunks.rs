@@ -5,14 +5,19 @@
 
 use eider_core::gas::MAX_VARIABLES;
 use eider_core::math::subtract;
-use eider_core::parallel::{GROUPS, HELD_LANES, Lanes, PARTS, TeamShape, View, Warp, rolled};
+use eider_core::parallel::{
+    GROUPS, HELD_LANES, Lanes, PARTS, TeamShape, VECTOR_WIDTH, View, WARP, Warp, rolled,
+};
 use eider_layout::basis::{Powers, coefficient_count};
 use eider_layout::polynomials::Polynomials;
-use eider_layout::reals::Real;
+use eider_layout::reals::{CENTRAL_STENCIL, Precision, RUN_WORDS, Real, run_place, unpack_run};
 use eider_layout::table::{Batch, Layout, Tables};
 
 use super::stencil::{Jumps, Records, Stencils, Stepwise};
 use super::{Product, Tile, ZERO_TILE};
+
+/// A GPU has too few warps here to hide the wait for memory.
+const STEPS_AHEAD: usize = 2;
 
 pub const fn own_table_shape(dimension: usize, order: usize) -> TeamShape {
     TeamShape::warps(
@@ -25,6 +30,8 @@ pub(super) struct Chunks<R, const D: usize, const ORDER: usize, const TILES: usi
     warp: Warp,
     layout: Layout,
     reals: View<R>,
+    /// Of the central weights, in single precision.
+    units: Lanes<f64>,
     /// Part `p` has coefficient `4 i + p` in place `i`, counted through the tiles' halves.
     chunk: [Tile; TILES],
 }
@@ -35,12 +42,71 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Chunks<R, 
 
     #[inline(always)]
     fn real(&self, index: usize, group: usize) -> f64 {
-        self.reals.get(index * GROUPS + group).into()
+        self.reals
+            .get(R::PRECISION.place(self.layout, index) * GROUPS + group)
+            .into()
     }
 
     #[inline(always)]
     fn in_scratch(coefficient: usize, variable: usize, group: usize) -> usize {
         (variable * Self::COEFFICIENTS + coefficient) * GROUPS + group
+    }
+
+    /// Asks a GPU's cache for a step's weights. Past the last come the means and the points.
+    #[inline(always)]
+    fn prefetch(&self, step: usize) {
+        const LINE_BYTES: usize = 128;
+        if VECTOR_WIDTH > 1 {
+            return;
+        }
+        let rows = if R::PRECISION == Precision::Single {
+            RUN_WORDS
+        } else {
+            PARTS
+        };
+        let (length, line) = (
+            rows * Self::COEFFICIENTS * GROUPS,
+            LINE_BYTES / size_of::<R>(),
+        );
+        for turn in 0..length.div_ceil(WARP * line) {
+            for lane in self.warp.lanes() {
+                let offset = (turn * WARP + lane.0) * line;
+                if offset < length {
+                    self.reals.prefetch(step * length + offset);
+                }
+            }
+        }
+    }
+
+    /// Those of a step's entries, in each lane's coefficient at a place of its chunk. The last place
+    /// may run into the next row, but those sums are never used.
+    #[inline(always)]
+    fn weights(&self, step: usize, place: usize) -> [Lanes<f64>; PARTS] {
+        let (warp, layout, mut weights) = (self.warp, self.layout, [Lanes::all(0.0); PARTS]);
+        if R::PRECISION == Precision::Double {
+            for entry in 0..PARTS {
+                let row = layout.central(PARTS * step + entry, PARTS * place);
+                weights[entry] = warp.load(self.reals.cast(), row * GROUPS);
+            }
+            return weights;
+        }
+        let mut words = [Lanes::all(0); RUN_WORDS];
+        for word in 0..RUN_WORDS {
+            words[word] = warp.load(
+                self.reals.cast(),
+                run_place(layout, step, word, PARTS * place) * GROUPS,
+            );
+        }
+        for lane in warp.lanes() {
+            let run = unpack_run(
+                [words[0][lane], words[1][lane], words[2][lane]],
+                self.units[lane],
+            );
+            for entry in 0..PARTS {
+                weights[entry][lane] = run[entry];
+            }
+        }
+        weights
     }
 
     /// One point of a tile for each lane.
@@ -71,16 +137,22 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
     #[inline(always)]
     fn new(warp: Warp, tables: &Tables, _: usize, batch: &Batch) -> Self {
         debug_assert_eq!(batch.stride as usize, GROUPS);
+        let reals = tables.reals.stored_as::<R>().from(batch.reals);
         Self {
             warp,
             layout: batch.layout,
-            reals: tables.reals.stored_as().from(batch.reals),
+            reals,
+            units: match R::PRECISION {
+                Precision::Double => Lanes::all(1.0),
+                Precision::Single => warp.load_by_group(reals, CENTRAL_STENCIL * GROUPS),
+            },
             chunk: [ZERO_TILE; TILES],
         }
     }
 
     #[inline(always)]
     fn fit(&mut self, stencils: &Stencils) -> Jumps {
+        (0..STEPS_AHEAD).for_each(|step| self.prefetch(step));
         let jumps = stencils.walk::<D>(self);
         for place in 0..Self::PLACES {
             for part in self.warp.parts() {
@@ -126,7 +198,8 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
         let powers = [self.powers(tile, 0), self.powers(tile, 1)];
         let mut values = ZERO_TILE;
         for coefficient in 0..Self::COEFFICIENTS {
-            let means = warp.load_by_group(self.reals, self.layout.mean(coefficient) * GROUPS);
+            let place = R::PRECISION.place(self.layout, self.layout.mean(coefficient));
+            let means = warp.load_by_group(self.reals, place * GROUPS);
             let basis =
                 |half: usize| Lanes(subtract(powers[half].monomial(D, coefficient), means.0));
             let basis = [basis(0), basis(1)];
@@ -147,19 +220,19 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Stepwise
 {
     #[inline(always)]
     fn add_step(&mut self, step: usize, differences: &Records) {
-        let warp = self.warp;
-        for holder in 0..PARTS {
-            let mut difference = [Lanes::all(0.0); MAX_VARIABLES];
+        self.prefetch(step + STEPS_AHEAD);
+        let mut by_entry = [[Lanes::all(0.0); MAX_VARIABLES]; PARTS];
+        for entry in 0..PARTS {
             for variable in 0..D + 2 {
-                difference[variable] = warp.from_part(&differences[variable], holder);
+                by_entry[entry][variable] = self.warp.from_part(&differences[variable], entry);
             }
-            for place in 0..Self::PLACES {
-                // The last place may run into the next row. Those sums are never used.
-                let row = self.layout.central(PARTS * step + holder, PARTS * place);
-                let weights = warp.load_doubles(self.reals, row * GROUPS);
+        }
+        for place in 0..Self::PLACES {
+            let weights = self.weights(step, place);
+            for entry in 0..PARTS {
                 for variable in 0..D + 2 {
                     self.chunk[place / 2][variable][place % 2]
-                        .add_product(&difference[variable], &weights);
+                        .add_product(&by_entry[entry][variable], &weights[entry]);
                 }
             }
         }
