@@ -34,6 +34,8 @@ pub(super) struct Variant {
     /// The PTX for its `run_inlay`.
     pub inlay: Option<Arc<str>>,
     pub constants: Constants,
+    /// Whether it may use more registers than its shape says.
+    pub is_uncapped: bool,
 }
 
 /// Bytes of a kernel's arguments, by their offsets.
@@ -175,6 +177,16 @@ impl Launch {
             );
         }
         self.variant.constants = constants;
+        self
+    }
+
+    /// A cap on registers only slows a launch that a GPU runs all at once without it.
+    pub fn uncapped_if_small(mut self) -> Self {
+        /// Those of an H100.
+        const UNCAPPED_LANES: usize = 132 * 256;
+        let Task { shape, teams, .. } = self.task;
+        self.variant.is_uncapped =
+            shape.registers < TeamShape::THREADS.registers && teams * shape.lanes <= UNCAPPED_LANES;
         self
     }
 

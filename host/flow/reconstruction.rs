@@ -64,6 +64,8 @@ pub struct Reconstruction {
     troubled: Slice<Troubled>,
     /// The troubled pass works through its cells in rounds, with at most this many teams.
     pub troubled_teams: usize,
+    /// That of [`Arrays`](super::Arrays).
+    pub lifts_caps: bool,
     costs: Costs,
 }
 
@@ -117,6 +119,7 @@ impl Reconstruction {
             curvatures: device.upload(&curvatures)?,
             troubled: fields.array(TROUBLED),
             troubled_teams: Self::TROUBLED_TEAMS,
+            lifts_caps: true,
             costs,
         })
     }
@@ -260,8 +263,13 @@ impl Reconstruction {
             )
             .costing_each(batches.len() * GROUPS, self.costs.smooth)
         };
+        let shared = pass(teno::smooth_shared(self.dimension, order), &zone.tensor);
         vec![
-            pass(teno::smooth_shared(self.dimension, order), &zone.tensor),
+            if self.lifts_caps {
+                shared.uncapped_if_small()
+            } else {
+                shared
+            },
             pass(smooth_own(&self.case, self.dimension), &zone.plain),
         ]
     }

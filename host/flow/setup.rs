@@ -150,7 +150,7 @@ impl Setup {
             reflections: device.upload(&reflections)?,
         };
         let costs = Costs::new(case, mesh, faces.counts, tables.sizes);
-        let residual = Residual {
+        let mut residual = Residual {
             case: case.clone(),
             dimension,
             owned: mesh.owned,
@@ -182,6 +182,7 @@ impl Setup {
                 && case.scalars.is_empty()
                 && arrangement.unrolled_faces(arrays.most_unrolled) == most_faces,
         };
+        residual.reconstruction.lifts_caps = arrays.lifts_caps;
         let chemistry = |(mechanism, settings)| Chemistry::new(mechanism, settings, mesh, device);
         let chemistry = case.chemistry().map(chemistry).transpose()?;
         let totals = Totals::new(case, mesh, &conditions, &first, device)?;
@@ -302,6 +303,8 @@ pub struct Arrays {
     pub sharing: Sharing,
     /// The most faces of a cell that loops are unrolled for, beyond the kernels' own limit.
     pub most_unrolled: usize,
+    /// Whether a small smooth pass may take more registers.
+    pub lifts_caps: bool,
 }
 
 impl Arrays {
@@ -314,6 +317,7 @@ impl Arrays {
         Self {
             sharing,
             most_unrolled: usize::MAX,
+            lifts_caps: true,
         }
     }
 }

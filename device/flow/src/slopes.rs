@@ -51,7 +51,7 @@ pub fn fit<const D: usize>(states: States, cell: usize, table: &CellTable) -> Sl
     };
     // Several entries at a time, to have more loads in flight. A stencil is padded with its own cell.
     let together = if D == 3 { PARTS / 2 } else { PARTS };
-    table.prefetch_slopes::<D>(cell % GROUPS);
+    table.prefetch_stencil::<D>(cell % GROUPS);
     for run in 0..table.label(Layout::CENTRAL_SIZE).div_ceil(together) {
         let mut neighbours = [values; PARTS];
         for item in 0..together {

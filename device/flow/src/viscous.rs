@@ -215,13 +215,6 @@ impl ViscousStates {
     }
 
     #[inline(always)]
-    pub(crate) fn prefetch<const D: usize>(self, cell: usize) {
-        for pair in 0..Self::pairs_per_cell(D) {
-            self.pairs.prefetch(pair * self.cells + cell);
-        }
-    }
-
-    #[inline(always)]
     pub(crate) fn pair(self, pair: usize, cell: usize) -> [f64; 2] {
         self.pairs.get(pair * self.cells + cell).0
     }

@@ -42,11 +42,6 @@ pub struct MixtureState {
 }
 
 impl MixtureState {
-    #[inline(always)]
-    pub fn prefetch(self, rows: core::ops::Range<usize>) {
-        rows.for_each(|row| self.values.prefetch_anywhere(row * self.stride));
-    }
-
     /// Its rows are `stride` apart.
     #[inline(always)]
     pub fn new(values: View<f64>, stride: usize) -> Self {

@@ -5,7 +5,7 @@
 
 use eider_core::geometry::FaceRule;
 use eider_core::math::{Vector, dot, subtract};
-use eider_core::parallel::{GROUPS, PARTS, VECTOR_WIDTH, View, WARP};
+use eider_core::parallel::{GROUPS, PARTS, View, WARP};
 
 use crate::basis::{SECTOR_DEGREE, coefficient_count};
 use crate::reals::{Precision, Reals, TableReals};
@@ -229,22 +229,15 @@ impl CellTable {
         self.stencil.get(entry * GROUPS) as usize
     }
 
-    /// Asks a GPU's cache for one of `GROUPS` shares of the batch's stencils and of its tables of slopes.
+    /// Asks for one of `GROUPS` shares of the batch's stencils, if they are those of slopes.
     #[inline(always)]
-    pub fn prefetch_slopes<const D: usize>(&self, share: usize) {
+    pub fn prefetch_stencil<const D: usize>(&self, share: usize) {
         const LINE: usize = 128 / size_of::<u32>();
-        let width = usize::from(self.layout.width);
         if D < 3 {
             // The stencil is short, and the registers are few.
             self.stencil.prefetch(LINE);
-        } else if VECTOR_WIDTH == 1 && share * LINE < width * GROUPS {
+        } else if share * LINE < usize::from(self.layout.width) * GROUPS {
             self.stencil.prefetch_anywhere(share * LINE);
-            for line in 0..2 * D {
-                self.reals
-                    .reals
-                    .words
-                    .prefetch((2 * D * share + line) * LINE);
-            }
         }
     }
 

@@ -223,8 +223,8 @@ impl Backend for Gpu {
 
     fn expect(&self, name: &'static str, constants: &Constants) {
         let variant = Variant {
-            inlay: None,
             constants: constants.clone(),
+            ..Variant::default()
         };
         // Its launch will try again, and report any failure.
         let _ = self.queue.modules.begin(name, &variant);

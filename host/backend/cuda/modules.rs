@@ -125,6 +125,9 @@ impl Modules {
             ptx.insert_str(body, &wait);
             ptx = ptx.replacen(".target sm_70", ".target sm_90", 1);
         }
+        if source.variant.is_uncapped {
+            ptx = ptx.replacen("\n.maxnreg", "\n.maxnreg 255 //", 1);
+        }
         ptx + &format!("\n// {}", source.salt)
     }
 }

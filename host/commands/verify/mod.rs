@@ -261,6 +261,7 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     let layout = |sharing, most_unrolled| Arrays {
         sharing,
         most_unrolled,
+        lifts_caps: false,
     };
     // Lists of faces with offsets take the place of the unrolled loops in the second.
     let mut layouts = vec![

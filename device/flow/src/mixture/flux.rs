@@ -52,9 +52,6 @@ fn integrate<const D: usize>(arguments: &FluxArguments, team: Team) {
     };
     let level = flow.state.input_level(&clock);
     for index in team.backwards().items(flow.mesh.faces.with_flux) {
-        if VECTOR_WIDTH == 1 {
-            prefetch::<D>(flow, level, index);
-        }
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, true);
         face.find_addition(&clock, arguments.low_mach);
         let mut face_flux = FaceFlux::new(arguments, level, index);
@@ -73,25 +70,6 @@ fn integrate<const D: usize>(arguments: &FluxArguments, team: Team) {
             face_flux.frozen_energies = add(face_flux.frozen_energies, frozen);
         }
         face_flux.store(&face);
-    }
-}
-
-/// Each turn of a loop over species would wait for a GPU's memory. Between them, the faces' left
-/// sides ask for nearly every cell.
-#[inline(always)]
-fn prefetch<const D: usize>(flow: &Flow, level: usize, face: usize) {
-    let (faces, mixture) = (&flow.mesh.faces, &flow.model.mixture);
-    let cell = faces.cells.get(face)[0] as usize;
-    flow.state
-        .mixture_state(level, cell)
-        .prefetch(0..flow.state.mixture_rows());
-    if flow.model.transport.is_viscous {
-        flow.viscous_states.prefetch::<D>(cell);
-        for row in 0..Mixture::coefficient_rows(D, flow.state.species) {
-            mixture
-                .coefficients
-                .prefetch_anywhere(row * flow.mesh.cells.reconstructed + cell);
-        }
     }
 }
 

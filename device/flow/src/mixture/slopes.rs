@@ -1,7 +1,7 @@
 //! The kernel that fits the gradients of temperature, moles and species, for MUSCL and for diffusion.
 
 use eider_core::math::{add_scaled, dot, fma, leading, max, min, quick_inverse, scale, subtract};
-use eider_core::parallel::{GROUPS, PARTS, Team, VECTOR_WIDTH, afresh, rolled};
+use eider_core::parallel::{GROUPS, PARTS, Team, afresh, rolled};
 use eider_layout::mixture::row;
 use eider_layout::positivity::FLOOR;
 use eider_layout::reals::Precision;
@@ -37,12 +37,6 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
             tables.of_cell(&batch, batch_slot % GROUPS),
         );
         let mixture_state = flow.state.mixture_state(level, cell);
-        if VECTOR_WIDTH == 1 {
-            table.prefetch_slopes::<D>(cell % GROUPS);
-            arguments.prefetch::<D>(batch_slot, cell, true);
-            mixture_state.prefetch(0..flow.state.mixture_rows());
-            flow.viscous_states.prefetch::<D>(cell);
-        }
         let (mut bounds, mut share) = (Bounds::new::<D>(flow, &clock, cell), 1.0);
         let gas_constant = quick_inverse(mixture_state.get(row::MOLAR_MASS));
         for first in (row::TEMPERATURE..flow.state.mixture_rows()).step_by(RUN) {
