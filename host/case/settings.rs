@@ -392,9 +392,10 @@ pub struct Scheme {
 }
 
 impl Scheme {
-    /// Rounding the tables moves a solution by about 1e-9. In 3D no mesh resolves that, and they fill most of the memory.
+    /// In 3D the tables fill most of the memory. Rounding them moves a solution by about 1e-8, which only order 6 resolves there.
     pub fn precision(&self, dimension: usize) -> Precision {
-        let is_large = dimension == 3 && matches!(self.reconstruction, Reconstruction::Teno { .. });
+        let is_large =
+            dimension == 3 && matches!(self.reconstruction, Reconstruction::Teno { order: ..=5 });
         self.tables.unwrap_or(if is_large {
             Precision::Single
         } else {

@@ -200,7 +200,11 @@ fn cases(folder: &Path) -> Result<Vec<Trial>> {
             let reconstruction = format!("scheme.reconstruction={name}");
             add(CASE, name, &[&reconstruction]);
             if name.starts_with("teno") && kind == "regular" {
-                let other = if dimension == 3 { "f64" } else { "f32" };
+                let other = if dimension == 3 && name != "teno6" {
+                    "f64"
+                } else {
+                    "f32"
+                };
                 add(
                     CASE,
                     &format!("{name} {other}"),
