@@ -1,6 +1,7 @@
 //! Checks against the shared test material, in `$EIDER_SHARED` or `../shared`.
 
 mod chemistry;
+mod coloured_hpcg;
 mod double_mach;
 mod hpcg;
 mod manual;
