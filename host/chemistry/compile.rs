@@ -14,8 +14,8 @@ use crate::backend::trace::{Block, Trace, Traced, Tracer};
 use crate::error::Result;
 use crate::ranks::World;
 
-/// Some 15 species, which take the driver a few seconds. More would spill most of a cell to memory,
-/// and GRI-Mech takes minutes to compile.
+/// About 15 species. More would spill most of a cell to memory, and `ptxas` takes over 100 s for
+/// GRI-Mech.
 const MOST_SLOTS: u32 = 800;
 
 impl Work<Traced> for &Tracer {

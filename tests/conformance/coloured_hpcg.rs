@@ -70,14 +70,14 @@ fn dot(first: &[f64], second: &[f64]) -> f64 {
         .sum()
 }
 
-/// After some iterations, over that at the start.
-pub fn residual(side: usize, order: &[usize], iterations: usize) -> f64 {
+/// After each iteration, over that at the start.
+pub fn residuals(side: usize, order: [usize; 8]) -> impl Iterator<Item = f64> {
     let cube = Cube(side);
     let mut residual = cube.multiply(&vec![1.0; side.pow(3)]);
     let (first, mut direction, mut before) =
         (dot(&residual, &residual), vec![0.0; residual.len()], 1.0);
-    for _ in 0..iterations {
-        let preconditioned = cube.cycle(order, LEVELS, &residual);
+    std::iter::repeat_with(move || {
+        let preconditioned = cube.cycle(&order, LEVELS, &residual);
         let now = dot(&residual, &preconditioned);
         for (direction, value) in direction.iter_mut().zip(preconditioned) {
             *direction = value + now / before * *direction;
@@ -88,6 +88,6 @@ pub fn residual(side: usize, order: &[usize], iterations: usize) -> f64 {
             *residual -= step * value;
         }
         before = now;
-    }
-    (dot(&residual, &residual) / first).sqrt()
+        (dot(&residual, &residual) / first).sqrt()
+    })
 }

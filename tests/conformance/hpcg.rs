@@ -73,20 +73,27 @@ fn colours_take_the_iterations_of_the_reference() {
     });
     check_all(used, |row| {
         let rating = rate(&row[0][..2], &["--colors", row[1], "--format", "dia"]);
+        let side: usize = row[0][..2].parse().unwrap();
+        // Smaller grids converge past round-off.
+        let is_counted = side == 64;
         let mut expected: f64 = row[4].parse().unwrap();
-        let found = rating["iterations"].as_u64().unwrap();
+        let mut iterations = is_counted.then(|| row[3].parse::<usize>().unwrap());
         if row[1] == "8" {
-            // The table lacks Eider's order. A plain solver that gives the table's residual stands in.
-            let plain = |order: [usize; 8]| {
-                coloured_hpcg::residual(row[0][..2].parse().unwrap(), &order, 10)
+            // The table lacks Eider's order. A plain solver that gives the table's row stands in.
+            let plain = |order| {
+                let mut residuals = coloured_hpcg::residuals(side, order);
+                let tenth = residuals.nth(9).unwrap();
+                let count = is_counted.then(|| {
+                    let goal = read_column(&text("residual_history.csv"), row[0])[49];
+                    11 + residuals.take(90).position(|found| found <= goal).unwrap()
+                });
+                (tenth, count)
             };
-            assert_near(
-                "the plain solver",
-                plain([7, 6, 5, 4, 3, 2, 1, 0]) / expected,
-                1.0,
-                1e-6,
-            );
-            expected = plain([7, 6, 5, 3, 4, 2, 1, 0]);
+            let (tenth, count) = plain([7, 6, 5, 4, 3, 2, 1, 0]);
+            assert_near("the plain solver", tenth / expected, 1.0, 1e-6);
+            assert_eq!(count, iterations, "the plain solver");
+            (expected, iterations) = plain([7, 6, 5, 3, 4, 2, 1, 0]);
+            assert!(iterations <= count, "{iterations:?} iterations");
         }
         assert_near(
             row[0],
@@ -94,13 +101,8 @@ fn colours_take_the_iterations_of_the_reference() {
             1.0,
             1e-6,
         );
-        // Smaller grids converge past round-off.
-        if row[0].starts_with("64") {
-            let listed: u64 = row[3].parse().unwrap();
-            assert!(
-                found == listed || row[1] == "8" && found < listed,
-                "{found} iterations"
-            );
+        if let Some(iterations) = iterations {
+            assert_eq!(rating["iterations"], iterations);
         }
     });
 }
