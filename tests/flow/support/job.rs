@@ -9,7 +9,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 use super::case::Case;
-use super::process::{Process, launcher_aborted};
+use super::process::Process;
 use super::run::Run;
 
 /// Only a hang takes this long.
@@ -18,7 +18,6 @@ const PATIENCE: Duration = Duration::from_secs(300);
 pub struct Job {
     command: Command,
     child: Child,
-    was_launched_again: bool,
     pub folder: TempDir,
 }
 
@@ -32,7 +31,6 @@ impl Job {
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         Self {
             child: command.spawn().unwrap(),
-            was_launched_again: false,
             command,
             folder,
         }
@@ -60,16 +58,7 @@ impl Job {
     }
 
     pub fn has_ended(&mut self) -> bool {
-        let Some(status) = self.child.try_wait().unwrap() else {
-            return false;
-        };
-        let has_not_begun = fs::read_dir(self.folder.path()).unwrap().next().is_none();
-        if launcher_aborted(&self.command, status) && has_not_begun && !self.was_launched_again {
-            self.child = self.command.spawn().unwrap();
-            self.was_launched_again = true;
-            return false;
-        }
-        true
+        self.child.try_wait().unwrap().is_some()
     }
 
     /// Does nothing if the run has ended.

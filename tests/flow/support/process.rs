@@ -1,8 +1,7 @@
 //! One call of a program.
 
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
-use std::process::{Command, ExitStatus, Output};
+use std::process::{Command, Output};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
@@ -52,12 +51,6 @@ pub fn launched(ranks: usize, command: &Command) -> Command {
     launcher
 }
 
-/// Whether `mpirun` itself aborted. Open MPI 4.1 with PMIx 4.2 does so, rarely, before it starts any
-/// rank. A rank that aborts gives it an exit status instead.
-pub fn launcher_aborted(command: &Command, status: ExitStatus) -> bool {
-    command.get_program() == "mpirun" && status.signal() == Some(libc::SIGABRT)
-}
-
 /// `command`, after some commands of a shell that set its limits or signals.
 pub fn in_shell(preamble: &str, command: &Command) -> Command {
     let mut shell = Command::new("sh");
@@ -81,11 +74,7 @@ pub fn compile(source: &str, library: &Path) {
 
 impl Process {
     pub fn run(command: &mut Command) -> Self {
-        let mut output = command.output().unwrap();
-        if launcher_aborted(command, output.status) && output.stdout.is_empty() {
-            output = command.output().unwrap();
-        }
-        Self::new(output, command)
+        Self::new(command.output().unwrap(), command)
     }
 
     pub fn new(output: Output, command: &Command) -> Self {

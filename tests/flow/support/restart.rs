@@ -113,7 +113,7 @@ pub fn assert_unbroken(run: &Run, unbroken: &Run) {
     assert!(tables(run) == tables(unbroken), "the surfaces");
     let snapshots = |run: &Run| Vec::from_iter(files(&run.path("snapshots")).into_keys());
     assert_eq!(snapshots(run), snapshots(unbroken));
-    for ((time, found), (_, expected)) in run.series().iter().zip(unbroken.series()) {
+    for ((time, found), (_, expected)) in run.snapshots().zip(unbroken.snapshots()) {
         assert!(found.centres() == expected.centres(), "the mesh at {time}");
         for name in ["rho", "velocity", "p"] {
             assert!(

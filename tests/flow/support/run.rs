@@ -76,8 +76,14 @@ impl Run {
 
     /// Every snapshot in the series, with its time there.
     pub fn series(&self) -> Vec<(f64, Snapshot)> {
+        self.snapshots().collect()
+    }
+
+    /// The same, one at a time, for a long series. Other tests' programs inherit the files that HDF5
+    /// has open, and Open MPI 4's `mpirun` aborts if that pushes its sockets past descriptor 1023.
+    pub fn snapshots(&self) -> impl Iterator<Item = (f64, Snapshot)> {
         let series: Value = serde_json::from_str(&self.read("solution.vtkhdf.series")).unwrap();
-        let open = |entry: &Value| {
+        let open = |entry: Value| {
             (
                 entry["time"].as_f64().unwrap(),
                 self.snapshot(&entry["name"]),
@@ -86,9 +92,9 @@ impl Run {
         series["files"]
             .as_array()
             .unwrap()
-            .iter()
+            .clone()
+            .into_iter()
             .map(open)
-            .collect()
     }
 
     fn snapshot(&self, name: &Value) -> Snapshot {
