@@ -35,6 +35,7 @@ mod monitors;
 mod output;
 mod plot;
 mod ranks;
+mod remap;
 mod simulation;
 mod solver;
 mod tables;

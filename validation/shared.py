@@ -20,3 +20,8 @@ def aero_table(name: str) -> np.ndarray:
     """Aerodynamic results of others, with their columns by name."""
     path = shared(f"reference/aero/{name}.csv")
     return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
+
+
+def turbulence_table(name: str) -> np.ndarray:
+    """A simulation's or an experiment's, with its columns by name."""
+    return np.genfromtxt(shared(f"reference/turbulence/{name}.csv"), delimiter=",", names=True)

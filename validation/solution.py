@@ -25,6 +25,14 @@ class Solution:
         """The faces of one of `output.surfaces`, with their columns by name."""
         return np.genfromtxt(self.folder / f"surfaces/{boundary}.csv", delimiter=",", names=True)
 
+    def profile(self) -> np.ndarray:
+        """The means along `output.average.over`, with their columns by name."""
+        return np.genfromtxt(self.folder / "profile.csv", delimiter=",", names=True)
+
+    def snapshot(self, number: int, field: str) -> np.ndarray:
+        """A field of one that came before the last."""
+        return self._read(f"CellData/{field}", f"snapshots/solution-{number:06}.vtkhdf")
+
     def cell_types(self):
         return self._read("Types")
 
@@ -36,6 +44,6 @@ class Solution:
     def centres(self):
         return np.array([corners.mean(axis=0) for corners in self.corners()])
 
-    def _read(self, dataset):
-        with h5py.File(self.folder / self.summary["solution"]) as snapshot:
+    def _read(self, dataset, name=None):
+        with h5py.File(self.folder / (name or self.summary["solution"])) as snapshot:
             return snapshot["VTKHDF"][dataset][:]

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::input::{nearest, suggestion};
 
 /// The tables that hold a state, and so take the names of scalars as keys too.
-pub const STATES: [&str; 2] = ["initial", "boundary"];
+pub const STATES: [&str; 3] = ["initial", "boundary", "sponge"];
 
 /// The keys of one table. A table that has none declared takes any.
 pub struct Keys {

@@ -5,6 +5,7 @@ mod expression;
 mod keys;
 mod overrides;
 mod pairs;
+mod plane;
 mod profile;
 mod reader;
 mod schema;
@@ -24,12 +25,19 @@ use expression::Scope;
 use pairs::Facts;
 use reader::Section;
 use tables::state::Fluid;
-use tables::{boundary, gas, mesh, rans, reference, run, scalars, sources};
+use tables::{
+    boundary, composition, eddies, gas, mesh, output, rans, reference, run, scalars, sources,
+};
 
+pub use plane::Plane;
 pub use profile::Profile;
 pub use schema::schema;
 pub use settings::*;
 pub use tables::AXES;
+pub use tables::eddies::{Eddies, Spectrum};
+pub use tables::origin::Origin;
+pub use tables::output::{Output, Region, Sample};
+pub use tables::sources::Sources;
 
 /// It also stops a mesh that is named in place of a case from being read whole.
 const LARGEST_FILE_MIB: usize = 1;
@@ -116,7 +124,9 @@ impl Case {
             boundary::check_dimension(self, dimension)?;
         }
         reference::check_dimension(self, dimension)?;
-        run::check_dimension(&self.output, dimension)
+        self.sources
+            .check_dimension(dimension, self.mesh.axisymmetric)?;
+        self.output.check_dimension(dimension)
     }
 }
 
@@ -162,7 +172,13 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     let les = root.optional_table("les", gas::les)?;
     let entry = |table| boundary::boundary(table, fluid);
     let mut warnings = mechanism.map_or(Vec::new(), |mechanism| mechanism.notes.clone());
-    let (initial, profile) = fluid.initial(root.table("initial")?, folder, &mut warnings)?;
+    let origin = Origin::read(&mut root.table("initial")?, folder)?;
+    let (initial, profile) = fluid.initial(
+        root.table("initial")?,
+        origin.as_ref(),
+        folder,
+        &mut warnings,
+    )?;
     let boundaries = root
         .tables("boundary")?
         .into_iter()
@@ -171,12 +187,18 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     mesh.with_conditions
         .extend(boundaries.iter().flat_map(|entry| entry.on.clone()));
     let time = run::time(root.table("time")?, usual_cfl, scheme)?;
+    let streams = mechanism.map(|mechanism| composition::any_streams(&mut root, mechanism));
+    let reacts = mixture
+        .as_ref()
+        .is_some_and(|mixture| mixture.chemistry.is_some());
     Ok(Case {
+        origin,
+        eddies: eddies::eddies(&mut root.table("initial")?, Some(folder))?,
         reference: reference::reference(&mut root, fluid, &initial, &boundaries)?,
         rans,
         name: stem(file).to_owned(),
         place: file.to_owned(),
-        sources: sources::sources(&mut root, &mesh)?,
+        sources: sources::sources(&mut root, &mesh, fluid)?,
         mesh,
         gas,
         transport,
@@ -188,7 +210,12 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         scheme,
         mhd,
         time,
-        output: run::output(root.table("output")?, fluid, time)?,
+        output: output::output(
+            root.table("output")?,
+            (fluid, reacts),
+            time,
+            streams.transpose()?.flatten(),
+        )?,
         parallel: run::parallel(root.table("parallel")?)?,
         filled_in: String::new(),
         warnings,

@@ -21,6 +21,17 @@ const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
     (MHD, RANS, "MHD is ideal: remove [rans]"),
     (MHD, IMPLICIT, "MHD takes explicit steps: remove method"),
     (MHD, SURFACES, "remove surfaces"),
+    (MHD, SOURCES, "remove it"),
+    (MHD, ORIGIN, "give the initial state as expressions"),
+    (MHD, RANDOM_TURBULENCE, "give the velocity as expressions"),
+    (MHD, AVERAGE, "remove [output.average]"),
+    (RANDOM_TURBULENCE, ONE_DIMENSION, "eddies need two dimensions or three: remove turbulence"),
+    (RANDOM_TURBULENCE, AXISYMMETRIC, "eddies are not rings: use a 3D mesh, or remove turbulence"),
+    (STEADY, TURBULENT_INLET, "eddies are unsteady: remove one of the two"),
+    (STEADY, UNSTEADY_SOURCE, "a steady run has no time: take t out of the source's values"),
+    (STEADY, AVERAGE, "a steady run has no time to average over: remove one of the two"),
+    (STEADY, TIMED_SAMPLES, "a steady run has no time: remove every; the last state is always written"),
+    (STEADY, WALL_MODEL, "it is for a flow that resolves its eddies: add [rans], or remove model"),
     (RANS, INVISCID, "give gas.viscosity, or gas.transport for a mixture, or remove [rans]"),
     (RANS, LES, "each is a model of the eddies: remove one of the two"),
     (WALL, INVISCID, "use type = \"slip\" for a wall without friction, or give gas.viscosity, or gas.transport for a mixture"),
@@ -65,6 +76,64 @@ const NONREFLECTING: Feature = Feature {
 const UNSTEADY_BOUNDARY: Feature = Feature {
     name: "a boundary value that depends on t",
     find: |facts| facts.boundary(Condition::depends_on_time),
+};
+const SOURCES: Feature = Feature {
+    name: "[source] or [[sponge]]",
+    find: |facts| {
+        let sources = &facts.case.sources;
+        let of_sponge = sources
+            .sponges
+            .first()
+            .map(|sponge| sponge.state.place.clone());
+        sources.place.clone().or(of_sponge)
+    },
+};
+const UNSTEADY_SOURCE: Feature = Feature {
+    name: "a source that depends on t",
+    find: |facts| facts.case.sources.varying(),
+};
+const ORIGIN: Feature = Feature {
+    name: "initial.from",
+    find: |facts| Some(facts.case.origin.as_ref()?.place.clone()),
+};
+const TURBULENT_INLET: Feature = Feature {
+    name: "an inlet with turbulence",
+    find: |facts| facts.boundary(|condition| condition.eddies.is_some()),
+};
+const RANDOM_TURBULENCE: Feature = Feature {
+    name: "random turbulence",
+    find: |facts| {
+        let initial = facts
+            .case
+            .eddies
+            .as_ref()
+            .map(|eddies| eddies.place.clone());
+        initial.or_else(|| (TURBULENT_INLET.find)(facts))
+    },
+};
+const WALL_MODEL: Feature = Feature {
+    name: "a wall model without [rans]",
+    find: |facts| facts.boundary(|condition| condition.kind == BoundaryKind::ModelledWall),
+};
+const AVERAGE: Feature = Feature {
+    name: "[output.average]",
+    find: |facts| Some(facts.case.output.average.as_ref()?.place.clone()),
+};
+const TIMED_SAMPLES: Feature = Feature {
+    name: "a slice or a line with `every`",
+    find: |facts| {
+        let (output, mut samples) = (&facts.case.output, facts.case.output.samples.iter());
+        Some(
+            samples
+                .find(|sample| sample.every != output.every)?
+                .place
+                .clone(),
+        )
+    },
+};
+const ONE_DIMENSION: Feature = Feature {
+    name: "a 1D mesh",
+    find: |facts| (facts.dimension? == 1).then(|| facts.case.mesh.place.clone()),
 };
 const INVISCID: Feature = Feature {
     name: "a gas without viscosity",

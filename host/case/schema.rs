@@ -15,7 +15,7 @@ pub fn schema() -> Value {
     let only_own = |table| json!({ "propertyNames": { "enum": keys_of(table) } });
     root["if"] =
         json!({ "required": ["gas"], "properties": { "gas": { "required": ["scalars"] } } });
-    root["else"] = json!({ "properties": { "initial": only_own("initial"), "boundary": { "items": only_own("boundary") } } });
+    root["else"] = json!({ "properties": { "initial": only_own("initial"), "boundary": { "items": only_own("boundary") }, "sponge": { "items": only_own("sponge") } } });
     root
 }
 
@@ -34,7 +34,7 @@ fn of_key(name: &str) -> Value {
         .map(|&key| (key.to_owned(), of_key(&qualified(name, key))))
         .collect();
     let table = json!({ "properties": properties, "additionalProperties": STATES.contains(&name) });
-    if name == "boundary" {
+    if ["boundary", "sponge", "output.slice", "output.line"].contains(&name) {
         json!({ "type": "array", "items": table })
     } else {
         table

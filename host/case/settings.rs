@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use eider_core::expression::Instruction;
+use eider_core::fields::interpolate;
 use eider_core::math::{Vector, dot};
 use eider_flow::boundary::{Backflow, BoundaryKind};
 use eider_flow::scalars::ScalarKind;
-use eider_flow::sources::Source;
 use eider_layout::table::GRADIENT_ORDER;
 
 use super::profile::Extent;
+use super::{Eddies, Origin, Output, Sources};
 use crate::backend::Carrier;
 use crate::chemistry::{self, Mechanism};
 
@@ -43,8 +44,12 @@ pub struct Case {
     pub thickening: Option<Thickening>,
     pub rans: Option<Rans>,
     pub scalars: Vec<ScalarSpec>,
-    pub sources: Vec<Source>,
+    pub sources: Sources,
     pub initial: StateFields,
+    /// The run whose state takes the place of that.
+    pub origin: Option<Origin>,
+    /// What is added to either.
+    pub eddies: Option<Eddies>,
     /// That of the profile which the initial state reads.
     pub(crate) profile: Option<Extent>,
     pub boundaries: Vec<BoundaryEntry>,
@@ -165,6 +170,7 @@ pub struct Mixture {
     pub mechanism: Arc<Mechanism>,
     /// Without it, the flow is inviscid.
     pub diffusion: Option<Diffusion>,
+    pub has_soret: bool,
     pub chemistry: Option<chemistry::Settings>,
 }
 
@@ -184,8 +190,10 @@ pub struct Expression {
 }
 
 impl Expression {
-    /// It must not be a profile.
     pub fn evaluate(&self, position: Vector, time: f64) -> f64 {
+        if !self.knots.is_empty() {
+            return interpolate(self.knots.len(), |index| self.knots[index], position[0]);
+        }
         let program = &self.instructions;
         eider_core::expression::evaluate(program.len(), |index| program[index], position, time)
     }
@@ -326,6 +334,30 @@ pub struct StateFields {
 }
 
 impl StateFields {
+    /// At the start. A mixture has a gas constant for each species.
+    pub fn pressure_and_rt(
+        &self,
+        position: Vector,
+        gas_constant: f64,
+        of_species: Option<&[f64]>,
+    ) -> [f64; 2] {
+        let value = |field: &Expression| field.evaluate(position, 0.0);
+        let gas_constant = of_species.map_or(gas_constant, |constants| {
+            let masses: Vec<_> = self.masses.iter().map(value).collect();
+            let moles = masses
+                .iter()
+                .zip(constants)
+                .map(|(mass, constant)| mass * constant);
+            moles.sum::<f64>() / masses.iter().sum::<f64>()
+        });
+        let (first, second) = (value(&self.density), value(&self.pressure));
+        match self.temperature {
+            Temperature::InNeither => [second, second / first],
+            Temperature::InDensity => [second, gas_constant * first],
+            Temperature::InPressure => [first * gas_constant * second, gas_constant * second],
+        }
+    }
+
     /// In the order that the device takes them.
     pub fn listed(&self) -> impl Iterator<Item = &Expression> {
         let flow = [&self.density]
@@ -358,14 +390,14 @@ pub struct Condition {
     /// That of [`eider_flow::boundary::Boundary`], but a flow of mass is for all the entry's faces.
     pub parameter: f64,
     pub backflow: Option<Backflow>,
+    /// What an inlet adds to its velocity.
+    pub eddies: Option<Eddies>,
 }
 
 impl Condition {
     pub fn depends_on_time(&self) -> bool {
-        self.given
-            .iter()
-            .flat_map(StateFields::listed)
-            .any(|field| field.depends_on_time)
+        let mut fields = self.given.iter().flat_map(StateFields::listed);
+        self.eddies.is_some() || fields.any(|field| field.depends_on_time)
     }
 }
 
@@ -469,30 +501,4 @@ impl StepSize {
             Self::Fixed(dt) => (0.0, dt),
         }
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Output {
-    /// Time between snapshots.
-    pub every: Option<f64>,
-    /// The names of those in snapshots.
-    pub fields: Vec<String>,
-    /// Steps between rows of the history, at least 1.
-    pub history_every: u64,
-    /// Steps between checkpoints, at least 1.
-    pub checkpoint_every: Option<u64>,
-    /// The most wall time between them.
-    pub checkpoint_seconds: f64,
-    /// How many are kept, at least 1, unless all are.
-    pub keep_checkpoints: Option<usize>,
-    pub snapshots: bool,
-    /// Names of boundaries, each given once.
-    pub forces: Vec<String>,
-    pub surfaces: Vec<String>,
-    /// Missing coordinates are zero.
-    pub probes: Vec<Vector>,
-    /// The fewest coordinates that a probe was given with.
-    pub shortest_probe: Option<usize>,
-    /// Where `[output]` stands, as `file:line`.
-    pub place: String,
 }

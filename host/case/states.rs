@@ -3,13 +3,14 @@
 use eider_core::expression::Instruction;
 use eider_core::fields::Fields;
 
-use super::{Case, StateFields};
+use super::{Case, Expression, StateFields};
 use crate::backend::{Arguments, Device, arguments};
 use crate::error::{Error, Result};
 
 pub fn upload<'a>(
     case: &Case,
     states: impl Iterator<Item = &'a StateFields>,
+    further: impl Iterator<Item = &'a Expression>,
     device: &Device,
 ) -> Result<Arguments<Fields>> {
     let (mut starts, mut instructions, mut knots, mut temperatures) = (
@@ -18,13 +19,14 @@ pub fn upload<'a>(
         Vec::<[f64; 2]>::new(),
         Vec::new(),
     );
-    for state in states {
+    let of_states = states.flat_map(|state| {
         temperatures.push(state.temperature);
-        for field in state.listed() {
-            instructions.extend(&field.instructions);
-            knots.extend(&field.knots);
-            starts.push([instructions.len() as u32, knots.len() as u32]);
-        }
+        state.listed()
+    });
+    for field in of_states.chain(further) {
+        instructions.extend(&field.instructions);
+        knots.extend(&field.knots);
+        starts.push([instructions.len() as u32, knots.len() as u32]);
     }
     Ok(arguments!(Fields {
         starts: device.upload(&starts)?,

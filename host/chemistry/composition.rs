@@ -8,6 +8,7 @@ use crate::input::number;
 const OXYGEN_NEEDS: [(&str, f64); 4] = [("C", 1.0), ("S", 1.0), ("H", 0.25), ("O", -0.5)];
 
 /// By species, in moles. The mixture at an equivalence ratio phi has `phi * fuel + oxidiser`.
+#[derive(Clone, Debug)]
 pub struct Stoichiometric {
     pub fuel: Vec<f64>,
     pub oxidiser: Vec<f64>,
@@ -69,8 +70,8 @@ impl Mechanism {
         Ok(shares)
     }
 
-    /// Scales the moles of a fuel so that those of an oxidiser just burn it.
-    pub fn stoichiometric(&self, fuel: Vec<f64>, oxidiser: Vec<f64>) -> Result<Stoichiometric> {
+    /// The O2 that a molecule of each species takes up.
+    fn oxygen_needs(&self) -> Vec<f64> {
         let need_of = |element: &String| {
             let known = OXYGEN_NEEDS
                 .iter()
@@ -78,17 +79,25 @@ impl Mechanism {
             known.map_or(0.0, |&(_, need)| need)
         };
         let needs: Vec<_> = self.elements.iter().map(need_of).collect();
-        let need = |moles: &[f64]| -> f64 {
-            let own = self.species.iter().map(|species| {
-                species
-                    .atoms
-                    .iter()
-                    .zip(&needs)
-                    .map(|(atoms, need)| atoms * need)
-                    .sum::<f64>()
-            });
-            own.zip(moles).map(|(need, moles)| need * moles).sum()
-        };
+        self.species
+            .iter()
+            .map(|species| weighted(&species.atoms, &needs))
+            .collect()
+    }
+
+    /// Bilger's (1990) of each pure species. A mixture's is their mean by mass.
+    pub fn mixture_fractions(&self, streams: &Stoichiometric) -> Vec<f64> {
+        let (needs, masses) = (self.oxygen_needs(), self.molar_masses());
+        let [fuel, oxidiser] = [&streams.fuel, &streams.oxidiser]
+            .map(|moles| weighted(moles, &needs) / weighted(moles, &masses));
+        let of_species = |(need, mass): (&f64, f64)| (need / mass - oxidiser) / (fuel - oxidiser);
+        needs.iter().zip(masses).map(of_species).collect()
+    }
+
+    /// Scales the moles of a fuel so that those of an oxidiser just burn it.
+    pub fn stoichiometric(&self, fuel: Vec<f64>, oxidiser: Vec<f64>) -> Result<Stoichiometric> {
+        let needs = self.oxygen_needs();
+        let need = |moles: &[f64]| weighted(&needs, moles);
         let (needed, offered) = (need(&fuel), -need(&oxidiser));
         if !(needed > 0.0 && offered > 0.0) {
             let problem = if needed > 0.0 {
@@ -105,4 +114,12 @@ impl Mechanism {
             .collect();
         Ok(Stoichiometric { fuel, oxidiser })
     }
+}
+
+fn weighted(values: &[f64], weights: &[f64]) -> f64 {
+    values
+        .iter()
+        .zip(weights)
+        .map(|(value, weight)| value * weight)
+        .sum()
 }

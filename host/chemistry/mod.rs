@@ -7,6 +7,7 @@
 mod compile;
 mod composition;
 mod flame;
+mod heat_release;
 mod ignition;
 mod plan;
 mod properties;
@@ -35,6 +36,7 @@ use crate::input::suggestion;
 use reaction::Reaction;
 use species::{Names, Species};
 
+pub use composition::Stoichiometric;
 pub use ignition::Ignition;
 pub use properties::Properties;
 pub use reactors::{Reactor, Reactors, Settings};

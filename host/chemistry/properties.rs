@@ -65,6 +65,7 @@ pub struct Coefficients {
     pub thermal_conductivity: f64,
     pub mix_diff_coeffs: Vec<f64>,
     mix_diff_coeffs_mass: Vec<f64>,
+    thermal_diff_coeffs: Vec<f64>,
     species_viscosities: Vec<f64>,
     species_conductivities: Vec<f64>,
     binary_diff_coeffs: Vec<Vec<f64>>,
@@ -205,6 +206,26 @@ impl Properties {
         Ok(rates)
     }
 
+    /// They add up to zero, as the flow makes their fluxes do.
+    fn thermal_diffusion(&self, transport: &Transport) -> Vec<f64> {
+        let (fractions, mut found) = (&self.mass_fractions, Vec::new());
+        let mut scratch = vec![0.0; fractions.len()];
+        // SAFETY: it outlives the view, and has a number for each species.
+        let scratch = unsafe { View::new(scratch.as_mut_ptr(), scratch.len()) };
+        transport.thermal_diffusion(
+            self.temperature,
+            |species| fractions[species],
+            (scratch, 1),
+            |_, value| found.push(value),
+        );
+        let net: f64 = found.iter().sum();
+        found
+            .iter()
+            .zip(fractions)
+            .map(|(value, fraction)| value - fraction * net)
+            .collect()
+    }
+
     fn coefficients(&self, transport: &Transport) -> Coefficients {
         let (count, masses) = (self.species.len(), &self.molecular_weights);
         let (root, at, mut mixed) = (
@@ -248,6 +269,7 @@ impl Properties {
             thermal_conductivity: conduction.conductivity,
             mix_diff_coeffs: mixed,
             mix_diff_coeffs_mass: (0..count).map(by_mass_gradient).collect(),
+            thermal_diff_coeffs: self.thermal_diffusion(transport),
             species_viscosities: fits()
                 .zip(masses)
                 .map(|(fit, mass)| root * mass * polynomial(fit.viscosity, at))

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use clap::{ArgAction, Args};
 
 use super::print;
+use crate::case::Plane;
 use crate::error::{Error, Result};
 use crate::output::{self, Snapshot};
-use crate::plot::{self, Interval, Limits, Picture, Plane};
+use crate::plot::{self, Interval, Limits, Picture};
 
 #[derive(Args)]
 pub struct Options {

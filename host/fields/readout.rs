@@ -3,6 +3,9 @@
 use eider_core::gas::Primitive;
 use eider_core::math::Vector;
 
+use super::CellData;
+use super::names::Needs;
+
 /// Some cells, as the host reads them back.
 pub struct Readout {
     pub states: Vec<Primitive<3>>,
@@ -14,32 +17,15 @@ pub struct Readout {
     pub eddy_viscosities: Vec<f64>,
     /// The mass fraction of each species, and then each scalar, with their names.
     pub transported: Vec<(String, Vec<f64>)>,
+    /// The derived fields and the means that were asked for.
+    pub further: Vec<CellData>,
 }
 
-/// Something that follows from a [`Readout`].
+/// A field that snapshots have unless a case says otherwise.
 pub struct Quantity {
     pub name: &'static str,
-    /// Whether snapshots have it unless a case says otherwise.
-    pub is_default: bool,
     pub needs: Needs,
     value: Value,
-}
-
-#[derive(Clone, Copy)]
-pub enum Needs {
-    Nothing,
-    Magnetism,
-    Turbulence,
-}
-
-impl Needs {
-    pub fn is_met(self, is_magnetised: bool, is_turbulent: bool) -> bool {
-        match self {
-            Self::Nothing => true,
-            Self::Magnetism => is_magnetised,
-            Self::Turbulence => is_turbulent,
-        }
-    }
 }
 
 enum Value {
@@ -50,7 +36,6 @@ enum Value {
 const fn usual(name: &'static str, value: Value) -> Quantity {
     Quantity {
         name,
-        is_default: true,
         needs: Needs::Nothing,
         value,
     }
@@ -68,23 +53,28 @@ pub const QUANTITIES: &[Quantity] = &[
 ];
 
 impl Readout {
-    /// How many components a field has, and those of each cell in turn.
-    pub fn field(&self, name: &str) -> Option<(usize, Vec<f64>)> {
+    /// The case must have the field, and the readout must have been asked for it.
+    pub fn named(&self, name: &str) -> CellData {
         if let Some((_, values)) = self.transported.iter().find(|(own, _)| own == name) {
-            return Some((1, values.clone()));
+            return CellData::numbers(name, values.iter().copied());
         }
-        let quantity = QUANTITIES.iter().find(|quantity| quantity.name == name)?;
-        let cells = 0..self.states.len();
-        match quantity.value {
-            _ if !quantity.needs.is_met(
-                self.magnetic_fields.len() == cells.len(),
-                self.eddy_viscosities.len() == cells.len(),
-            ) =>
-            {
-                None
+        let (quantity, cells) = (
+            QUANTITIES.iter().find(|quantity| quantity.name == name),
+            0..self.states.len(),
+        );
+        match quantity.map(|quantity| &quantity.value) {
+            Some(Value::Number(value)) => {
+                CellData::numbers(name, cells.map(|cell| value(self, cell)))
             }
-            Value::Number(value) => Some((1, cells.map(|cell| value(self, cell)).collect())),
-            Value::Vector(value) => Some((3, cells.flat_map(|cell| value(self, cell)).collect())),
+            Some(Value::Vector(value)) => {
+                CellData::vectors(name, cells.map(|cell| value(self, cell)))
+            }
+            None => (self
+                .further
+                .iter()
+                .find(|field| field.name == name)
+                .cloned())
+            .expect("a case names only its own fields"),
         }
     }
 }

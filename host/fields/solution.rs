@@ -17,6 +17,8 @@ pub struct Solution {
     pub auxiliary: Table,
     /// By [`point_key`]: what boundaries remember.
     pub boundary: Table,
+    /// By the key of its first point: each boundary face's means over time.
+    pub surface: Table,
 }
 
 /// How far a whole run has come.

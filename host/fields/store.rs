@@ -93,7 +93,9 @@ impl FieldStore {
         let (spec, stride) = (&field.spec, field.spec.stride(&self.extents));
         assert!(spec.layout != Layout::Private && spec.component_bytes == size_of::<f64>());
         let per_place = if spec.layout == Layout::Pairs { 2 } else { 1 };
-        let array = level * spec.components + component / per_place * per_place;
+        // A field of one level is the same at every step.
+        let array =
+            level.min(spec.levels - 1) * spec.components + component / per_place * per_place;
         Component {
             words: field
                 .bytes

@@ -3,23 +3,25 @@
 use bytemuck::{Pod, Zeroable};
 use eider_core::math::Vector;
 
-pub const SURFACE_COLUMNS: [&str; 12] = [
-    "x",
-    "y",
-    "z",
-    "area",
-    "p",
-    "T",
-    "cp",
-    "cf_x",
-    "cf_y",
-    "cf_z",
-    "y_plus",
-    "heat_flux",
+/// Those of a face's values after its centre, with their counts of components. The means come last.
+pub const SURFACE_FIELDS: [(&str, usize); 12] = [
+    ("area", 1),
+    ("p", 1),
+    ("T", 1),
+    ("cp", 1),
+    ("cf", 3),
+    ("y_plus", 1),
+    ("heat_flux", 1),
+    ("mean_p", 1),
+    ("mean_T", 1),
+    ("mean_cp", 1),
+    ("mean_cf", 3),
+    ("mean_heat_flux", 1),
 ];
 
 pub struct Surface {
     pub name: String,
+    pub has_means: bool,
     /// Only the leader has any. In 2D they are in order along the boundary.
     pub faces: Vec<SurfaceFace>,
 }
@@ -33,5 +35,5 @@ pub struct SurfaceFace {
     /// The corners' numbers in the whole mesh, and their positions.
     pub nodes: [u64; 4],
     pub corners: [Vector; 4],
-    pub values: [f64; SURFACE_COLUMNS.len()],
+    pub values: [f64; 19],
 }

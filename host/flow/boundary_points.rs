@@ -26,7 +26,12 @@ pub fn upload_expressions(case: &Case, device: &Device) -> Result<Arguments<Fiel
         .boundaries
         .iter()
         .map(|entry| entry.condition.given.as_ref().unwrap_or(&case.initial));
-    states::upload(case, [&case.initial].into_iter().chain(of_entries), device)
+    states::upload(
+        case,
+        [&case.initial].into_iter().chain(of_entries),
+        [].into_iter(),
+        device,
+    )
 }
 
 /// The boundary points of a case's prescribed states: face points first, then mirror images.

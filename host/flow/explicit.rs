@@ -21,11 +21,19 @@ impl Setup {
                 _ => self.residual.work(&at, &Sink::RkUpdate),
             });
         }
-        work.extend(self.totals.keep());
-        work.extend([
-            self.time.least(counter::FAILURES, Vec::new()),
-            self.time.end_step(),
-        ]);
+        work.extend(self.finish_step());
+        work
+    }
+
+    /// All that follows the last stage, of an implicit step too.
+    pub fn finish_step(&self) -> Vec<Work> {
+        let mut work: Vec<_> = self.totals.keep().collect();
+        work.extend(
+            (self.residual.drive.iter()).flat_map(|drive| drive.restore(&self.first, true)),
+        );
+        work.push(self.time.least(counter::FAILURES, Vec::new()));
+        work.extend(self.accumulate());
+        work.push(self.time.end_step());
         work
     }
 
@@ -40,6 +48,9 @@ impl Setup {
             }
             work
         });
+        if self.residual.case.output.average.is_some() {
+            work.push(self.surface_values(at).into());
+        }
         work.extend(
             self.steady
                 .iter()

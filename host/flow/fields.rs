@@ -1,6 +1,7 @@
 //! Every field of a flow.
 
 use eider_core::gas::MAX_VARIABLES;
+use eider_flow::averages::SurfaceMeans;
 use eider_flow::boundary::nonreflecting::Acoustic;
 use eider_flow::boundary::surface::SurfaceValues;
 use eider_flow::mixture::{Mixture, double_flux};
@@ -15,6 +16,7 @@ use eider_layout::selection::Troubled;
 use eider_layout::state::REACTED_LEVEL;
 use eider_layout::table::GRADIENT_ORDER;
 
+use super::averages;
 use crate::case::{Case, Flux};
 use crate::fields::Location::*;
 use crate::fields::{FieldSpec, Layout, Role, flow_variables};
@@ -48,6 +50,16 @@ pub const TURBULENCE: &str = "turbulence";
 pub const TURBULENCE_AT_BOUNDARIES: &str = "turbulence_at_boundaries";
 pub const WALL_DISTANCES: &str = "wall_distances";
 pub const SURFACE_VALUES: &str = "surface_values";
+pub const BODY_SOURCES: &str = "body_sources";
+pub const SPONGE: &str = "sponge";
+pub const SPONGE_GAS: &str = "sponge_gas";
+pub const IMBALANCES: &str = "imbalances";
+pub const PRESSURE_CORRECTIONS: &str = "pressure_corrections";
+pub const ATMOSPHERE: &str = "atmosphere";
+pub const RATIOS_AT_REST: &str = "ratios_at_rest";
+pub const SORET: &str = "soret";
+pub const MEANS: &str = "means";
+pub const SURFACE_MEANS: &str = "surface_means";
 /// Each cell's step in pseudo-time.
 pub const COURANTS: &str = "courants";
 
@@ -65,6 +77,14 @@ pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
             0
         };
     let viscous = 2 * ViscousStates::pairs_per_cell(dimension);
+    let (has_sponge, has_gravity) = (
+        !case.sources.sponges.is_empty(),
+        case.sources.gravity().is_some(),
+    );
+    let (means, is_averaged) = (
+        averages::columns(case, dimension),
+        case.output.average.is_some(),
+    );
     #[rustfmt::skip]
     let working = [
         Some(FieldSpec::new::<u64>(FAILED_IN, Cells, 1).laid_out(Layout::Rows, 1).in_halo(0..1)),
@@ -94,6 +114,16 @@ pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
         FieldSpec::new::<SurfaceValues>(SURFACE_VALUES, BoundaryFaces, 1).only_if(!case.output.surfaces.is_empty() || case.rans.is_some()),
         numbers(COURANTS, Slots, 1).laid_out(Layout::Rows, 2).in_halo(0..1).with_columns(Role::Auxiliary, [("courant", 0)])
             .only_if(case.is_implicit() && case.time.steady.is_some()),
+        numbers(BODY_SOURCES, OwnedCells, dimension + 1).only_if(case.sources.body.is_some()),
+        numbers(SPONGE, OwnedCells, dimension + 3 + species + scalars).only_if(has_sponge),
+        numbers(SPONGE_GAS, OwnedCells, rows).only_if(has_sponge && is_mixture),
+        numbers(IMBALANCES, OwnedCells, dimension).only_if(has_gravity),
+        FieldSpec::new::<f32>(PRESSURE_CORRECTIONS, FacePoints, 1).only_if(has_gravity),
+        numbers(ATMOSPHERE, ReconstructedCells, 2).only_if(has_gravity),
+        FieldSpec::new::<f32>(RATIOS_AT_REST, BatchSlots, 1).only_if(has_gravity),
+        numbers(SORET, ReconstructedCells, 2 * species).only_if(case.mixture.as_ref().is_some_and(|mixture| mixture.has_soret)),
+        numbers(MEANS, OwnedCells, means.len()).laid_out(Layout::Rows, 1).with_columns(Role::Auxiliary, means.into_iter().zip(0..)).only_if(is_averaged),
+        FieldSpec::new::<SurfaceMeans>(SURFACE_MEANS, BoundaryFaces, 1).only_if(is_averaged && !case.output.surfaces.is_empty()),
     ];
     let mut specs = solution(case, dimension);
     specs.extend(working.into_iter().flatten());

@@ -1,6 +1,6 @@
 //! The arrays and programs of an implicit step, which [`Newton`](super::newton::Newton) drives.
 
-use eider_core::clock::{Stage, StageCoefficients, counter};
+use eider_core::clock::{Stage, StageCoefficients};
 use eider_core::math::length;
 use eider_core::parallel::Kernel;
 use eider_flow::implicit::{Control, NewtonArguments};
@@ -142,11 +142,7 @@ impl Programs {
         factor.extend(multigrid.factor());
         let mut finish =
             Vec::from_iter(is_steady.then(|| each(kernels::resize_steps(), &start.flow)));
-        finish.extend(setup.totals.keep());
-        finish.extend([
-            setup.time.least(counter::FAILURES, Vec::new()),
-            setup.time.end_step(),
-        ]);
+        finish.extend(setup.finish_step());
         device.world().in_lockstep(|| {
             Ok(Self {
                 begin: device.prepare(setup.first_stage(start, sink))?,

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::f64::consts::TAU;
 
-use eider_core::geometry::{FaceGeometry, FacePoint, FaceRule};
+use eider_core::geometry::{FaceGeometry, FacePoint, FaceRule, Span};
 use eider_core::math::{Vector, add, add_scaled, length, scale};
 use eider_layout::mesh::Section;
+use rayon::prelude::*;
 
 use crate::case::Case;
 use crate::error::{Error, Result};
@@ -57,6 +58,23 @@ impl<'a> Measure<'a> {
             volumes: volumes.into(),
             centroids: centroids.into(),
         })
+    }
+
+    /// Those of the owned cells, by slot.
+    pub fn spans(&self, numbering: &Numbering) -> Vec<Span> {
+        let span = |&cell: &u32| {
+            let rule = self.mesh.cell_rule(cell as usize, 3);
+            if self.is_axisymmetric {
+                rule.revolved()
+            } else {
+                rule
+            }
+            .span(self.mesh.dimension)
+        };
+        numbering.cells[..self.mesh.owned]
+            .par_iter()
+            .map(span)
+            .collect()
     }
 
     /// The area vector of any face.

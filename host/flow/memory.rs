@@ -1,6 +1,7 @@
 //! The device memory that a case will need, and the refusal of one that cannot fit.
 
 use eider_chemistry::queue::CLASSES;
+use eider_core::geometry::Span;
 use eider_flow::boundary::ghosts::{Ghost, Reflection};
 use eider_flow::boundary::points::BoundaryPoint;
 use eider_layout::reals::Precision;
@@ -65,6 +66,7 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
         + mesh.reconstructed * cell
         + mesh.owned * implicit::bytes_per_cell(case, dimension, sides)
         + mesh.faces.len() * face
+        + mesh.owned * size_of::<Span>() * usize::from(case.sources.varying().is_some())
         + tables.images * (size_of::<Ghost>() + size_of::<Reflection>())
         + extents.boundary_points * size_of::<BoundaryPoint>()
         + (mesh.owned + Chemistry::room(mesh, ranks)) * reactor

@@ -1,9 +1,14 @@
 //! Compressible flow on a device: from a case and its mesh to steps, states and integrals.
 
+mod atmosphere;
+mod averages;
+mod balance;
 mod boundary_points;
 mod chemistry;
 mod conditions;
 mod costs;
+mod derived;
+mod eddies;
 mod expected;
 mod explicit;
 mod faces;
@@ -17,6 +22,7 @@ mod launch;
 mod measure;
 mod memory;
 mod model;
+mod modes;
 mod monitors;
 mod newton;
 mod readout;
@@ -25,6 +31,7 @@ mod residual;
 mod resume;
 mod setup;
 mod solver;
+mod sources;
 mod specialised;
 mod stall;
 mod steady;

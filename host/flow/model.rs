@@ -5,6 +5,7 @@ use eider_flow::Model;
 use eider_flow::mixture::range::FitRanges;
 use eider_flow::mixture::{Flame, Mixture, Thickening};
 use eider_flow::scalars::Scalars;
+use eider_flow::sources::Sources;
 use eider_flow::subgrid::SubgridModel;
 use eider_flow::turbulence::Turbulence;
 use eider_flow::viscous::{Transport, ViscosityLaw};
@@ -50,7 +51,7 @@ pub fn upload(
     case: &Case,
     fields: &FieldStore,
     extremes: &Extremes,
-    turbulence: Arguments<Turbulence>,
+    (turbulence, sources): (Arguments<Turbulence>, Arguments<Sources>),
     device: &Device,
 ) -> Result<Arguments<Model>> {
     let kinds: Vec<_> = case.scalars.iter().map(|scalar| scalar.kind).collect();
@@ -62,7 +63,7 @@ pub fn upload(
     });
     Ok(arguments!(Model {
         transport: transport(case),
-        sources: device.upload(&case.sources)?,
+        sources,
         mixture: mixture(case, fields, extremes, device)?,
         scalars,
         turbulence,

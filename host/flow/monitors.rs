@@ -1,12 +1,11 @@
 //! What a flow's history has columns for, and the launches that a look at them needs.
 
-use eider_flow::boundary::surface::{SurfaceArguments, SurfaceValues};
 use eider_flow::integrals::{INTEGRALS, SumArguments};
 use eider_flow::kernels;
 use rustc_hash::FxHashMap;
 
 use super::conditions::BoundaryNames;
-use super::fields::{FLUXES, SURFACE_VALUES};
+use super::fields::FLUXES;
 use super::launch::launch;
 use super::measure::Measure;
 use super::setup::Setup;
@@ -92,14 +91,21 @@ impl Watched {
             .into_iter()
             .chain(case.transported_names(["mass_"; 2]));
         let integrals = Integrals::new(names.collect(), 1.0, &setup.device)?;
+        let sums = integrals.sums.clone();
+        let mut list: Vec<Box<dyn Monitor>> = vec![Box::new(integrals)];
+        list.extend(
+            setup
+                .residual
+                .drive
+                .iter()
+                .map(|drive| Box::new(drive.force.clone()) as _),
+        );
+        list.push(Box::new(ResidualNorm));
+        list.push(Box::new(forces(case, setup, self.forces)));
+        list.push(Box::new(self.probes));
         Ok(Monitors {
-            sums: integrals.sums.clone(),
-            list: vec![
-                Box::new(integrals),
-                Box::new(ResidualNorm),
-                Box::new(forces(case, setup, self.forces)),
-                Box::new(self.probes),
-            ],
+            sums,
+            list,
             surfaces: self.surfaces,
         })
     }
@@ -130,20 +136,11 @@ pub fn look(case: &Case, setup: &Setup, sums: &Slice<u64>) -> Vec<Work> {
         setup.first.observing().without_shock_list(),
         &setup.residual,
     );
-    let mut launches = Vec::new();
-    if !(case.output.forces.is_empty() && case.output.surfaces.is_empty()) {
+    let (mut launches, output) = (Vec::new(), &case.output);
+    if !(output.forces.is_empty() && output.surfaces.is_empty()) || residual.drive.is_some() {
         launches = residual.boundary_fluxes_alone(&at);
     }
-    let values = setup.fields.array::<SurfaceValues>(SURFACE_VALUES);
-    launches.push(launch(
-        "history",
-        kernels::surface_values(setup.dimension),
-        &arguments!(SurfaceArguments {
-            flow: at.flow,
-            values
-        }),
-        values.len(),
-    ));
+    launches.push(setup.surface_values(&at));
     launches.extend(residual.reconstruction.gradients_for_history(&at));
     let arguments = arguments!(SumArguments {
         flow: at.flow,
@@ -158,5 +155,11 @@ pub fn look(case: &Case, setup: &Setup, sums: &Slice<u64>) -> Vec<Work> {
     let mut work = setup.react(&at);
     work.extend(residual.gradients(&at, Vec::new()));
     work.extend(launches.into_iter().map(Work::from));
+    work.extend(
+        residual
+            .drive
+            .iter()
+            .flat_map(|drive| drive.find_force(&at)),
+    );
     work
 }

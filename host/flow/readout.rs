@@ -29,6 +29,15 @@ impl FlowSolver {
             .position(|&slot| densities[slot as usize] == 0.0))
     }
 
+    /// That of the solution, once any reactions have caught up.
+    pub(super) fn shown_level(&self) -> usize {
+        if self.setup.chemistry.is_some() {
+            REACTED_LEVEL
+        } else {
+            self.clock().level
+        }
+    }
+
     /// Some owned cells, whose slots lie in `within`, once any reactions have caught up.
     pub(super) fn read_cells(&self, cells: Range<usize>, within: Range<usize>) -> Result<Readout> {
         let (fields, dimension, is_mixture) = (
@@ -37,11 +46,7 @@ impl FlowSolver {
             self.case.mixture.is_some(),
         );
         let own_level = self.clock().level;
-        let level = if self.setup.chemistry.is_some() {
-            REACTED_LEVEL
-        } else {
-            own_level
-        };
+        let level = self.shown_level();
         let by_cell = |by_slot: Vec<f64>| -> Vec<_> {
             self.slots()[cells.clone()]
                 .iter()
@@ -89,6 +94,7 @@ impl FlowSolver {
             states,
             volumes: self.volumes[cells.clone()].to_vec(),
             magnetic_fields: Vec::new(),
+            further: Vec::new(),
             eddy_viscosities: match self.case.rans {
                 Some(_) => by_cell(fields.read(TURBULENCE, 0, EDDY_VISCOSITY, within.clone())?),
                 None => Vec::new(),
@@ -118,6 +124,7 @@ impl FlowSolver {
         }
         write(dimension + 2, &|state| state.pressure)?;
         fields.write_transported(level, self.slots(), &cells.transported)?;
-        self.restore(Known::Pressure)
+        self.setup.restore(Known::Pressure)?;
+        self.setup.restore_mass_flux()
     }
 }

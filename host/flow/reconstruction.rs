@@ -52,7 +52,7 @@ pub struct Reconstruction {
     case: Rc<Case>,
     dimension: usize,
     reconstructed: usize,
-    batches: usize,
+    pub batches: usize,
     pub zones: Zones,
     pub ghosts: Ghosts,
     gradient_tables: Arguments<Tables>,
@@ -181,6 +181,27 @@ impl Reconstruction {
             limiter: limiter(&self.case),
             flux: self.case.scheme.flux
         })
+    }
+
+    /// For a kernel over every cell, with the tables of the face states.
+    pub fn whole_fit(&self, at: &StageArguments) -> Arguments<GradientArguments> {
+        let tables = self.teno_tables.as_ref().unwrap_or(&self.gradient_tables);
+        self.fitting(at, tables, &(0..self.batches))
+    }
+
+    /// All that leads from the halo to the face states, with the boundaries as they were last prescribed.
+    pub fn face_states_alone(&self, at: &StageArguments) -> Vec<Launch> {
+        let mut launches =
+            vec![self.fill_ghosts(at, &(self.ghosts.inner.start..self.ghosts.outer.end))];
+        for zone in [&self.zones.inner, &self.zones.outer] {
+            launches.extend(
+                self.gradients(at, zone)
+                    .into_iter()
+                    .chain(self.smooth(at, zone)),
+            );
+        }
+        launches.extend(self.troubled(at));
+        launches
     }
 
     /// With MUSCL they give the face states too.

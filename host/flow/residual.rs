@@ -5,17 +5,22 @@ use std::rc::Rc;
 
 use eider_core::fields::Fields;
 use eider_core::parallel::Kernel;
+use eider_flow::boundary::BoundaryKind;
 use eider_flow::boundary::points::{BoundaryPoint, PrescribeArguments};
 use eider_flow::face_flux::FluxArguments;
 use eider_flow::kernels;
+use eider_flow::mixture::soret::SoretArguments;
 use eider_flow::residual::StoreArguments;
 use eider_flow::viscous_order::CorrectionArguments;
 
+use super::balance::Balance;
 use super::costs::Costs;
+use super::eddies::TurbulentInlet;
 use super::faces::FaceCounts;
 use super::halo::Halo;
 use super::launch::{StageArguments, launch};
 use super::reconstruction::Reconstruction;
+use super::sources::{Drive, Prescribed};
 use super::specialised::launch_specialised;
 use super::turbulence::Closure;
 use crate::backend::{Arguments, Launch, Slice, Work, arguments};
@@ -41,6 +46,12 @@ pub struct Residual {
     pub closure: Option<Closure>,
     pub expressions: Arguments<Fields>,
     pub boundary_points: Slice<BoundaryPoint>,
+    pub inlets: Vec<TurbulentInlet>,
+    pub prescribed_sources: Option<Prescribed>,
+    pub balance: Option<Balance>,
+    pub drive: Option<Drive>,
+    /// That of [`SoretArguments`].
+    pub soret: Slice<f64>,
     pub costs: Costs,
     /// Whether the kernels for [`Terms::Plain`](eider_flow::residual::Terms) will do.
     pub is_plain: bool,
@@ -78,10 +89,14 @@ impl Residual {
         let mut launches = Vec::from_iter(self.boundaries_vary().then(check));
         launches.extend(reconstruction.side_fluxes(at));
         launches.extend(reconstruction.troubled(sensing));
+        launches.extend(self.correct_pressures(sensing));
         launches.extend(self.fluxes(at));
         launches.extend(self.viscous_corrections(at, 0..self.faces.with_flux));
+        launches.extend(self.soret_fluxes(at));
+        launches.extend(self.model_walls(at));
         work.extend(launches.into_iter().map(Work::from));
         work.extend(self.seam.iter().flat_map(|seam| seam.work(at, Vec::new())));
+        work.extend(self.drive.iter().flat_map(|drive| drive.find_force(at)));
         work.push(self.gather(at, sink).into());
         work
     }
@@ -98,7 +113,16 @@ impl Residual {
     pub fn molecular_gradients(&self, at: &StageArguments, inner_work: Vec<Launch>) -> Vec<Work> {
         let reconstruction = &self.reconstruction;
         let (ghosts, zones) = (&reconstruction.ghosts, &reconstruction.zones);
-        let mut meanwhile = Vec::from_iter(self.boundaries_vary().then(|| self.prescribe(at)));
+        let mut meanwhile = if self.boundaries_vary() {
+            self.prescribe(at)
+        } else {
+            Vec::new()
+        };
+        let varying = self
+            .prescribed_sources
+            .iter()
+            .filter(|sources| sources.varies);
+        meanwhile.extend(varying.map(|sources| sources.launch(at)));
         meanwhile.push(reconstruction.fill_ghosts(at, &ghosts.inner));
         let mut fits = reconstruction.gradients(at, &zones.inner);
         // TENO's smooth pass needs no gradients.
@@ -121,9 +145,44 @@ impl Residual {
         launches.extend(reconstruction.smooth(at, &zones.outer));
         launches.extend(reconstruction.side_fluxes(at));
         launches.extend(reconstruction.troubled(at));
+        launches.extend(self.correct_pressures(at));
         launches.push(self.boundary_flux(at));
         launches.extend(self.viscous_corrections(at, 0..0));
+        launches.extend(self.model_walls(at));
         launches
+    }
+
+    fn correct_pressures(&self, at: &StageArguments) -> Option<Launch> {
+        Some(self.balance.as_ref()?.correct(&self.reconstruction, at))
+    }
+
+    fn model_walls(&self, at: &StageArguments) -> Option<Launch> {
+        let mut kinds = self
+            .case
+            .boundaries
+            .iter()
+            .map(|entry| entry.condition.kind);
+        let kernel = kernels::model_walls(self.dimension);
+        (kinds.any(|kind| kind == BoundaryKind::ModelledWall))
+            .then(|| launch("fluxes", kernel, &at.flow, self.faces.boundary))
+    }
+
+    fn soret_fluxes(&self, at: &StageArguments) -> Vec<Launch> {
+        let arguments = arguments!(SoretArguments {
+            flow: at.flow,
+            coefficients: self.soret
+        });
+        let over = |kernel, items| launch("fluxes", kernel, &arguments, items);
+        match self.soret.len().checked_div(2 * self.case.species().len()) {
+            None | Some(0) => Vec::new(),
+            Some(cells) => vec![
+                over(kernels::find_soret_coefficients(), cells),
+                over(
+                    kernels::add_soret_fluxes(self.dimension),
+                    self.faces.with_flux,
+                ),
+            ],
+        }
     }
 
     /// Those of some interior faces, and of all on the boundary.
@@ -157,12 +216,14 @@ impl Residual {
             .any(|entry| entry.condition.depends_on_time())
     }
 
-    pub fn prescribe(&self, at: &StageArguments) -> Launch {
-        self.at_boundaries(
+    pub fn prescribe(&self, at: &StageArguments) -> Vec<Launch> {
+        let given = self.at_boundaries(
             kernels::prescribe_boundaries(),
             at,
             self.boundary_points.len(),
-        )
+        );
+        let eddies = self.inlets.iter().map(|inlet| inlet.stir(at));
+        [given].into_iter().chain(eddies).collect()
     }
 
     fn at_boundaries(

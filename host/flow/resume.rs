@@ -7,11 +7,32 @@ use eider_flow::restore::{Known, RestoreArguments};
 
 use super::fields::ACOUSTICS;
 use super::launch::launch;
+use super::setup::Setup;
 use super::solver::FlowSolver;
 use crate::backend::arguments;
 use crate::error::Result;
 use crate::fields::{Role, Solution, Table, point_key};
 use crate::solver::Solver;
+
+impl Setup {
+    /// Completes the cells of which the host has written a part.
+    pub(super) fn restore(&self, known: Known) -> Result<()> {
+        let arguments = arguments!(RestoreArguments {
+            flow: self.first.flow,
+            known
+        });
+        let kernel = kernels::restore(self.dimension);
+        self.device
+            .launch([launch("setup", kernel, &arguments, self.residual.owned)])
+    }
+
+    /// Collective: gives the solution the mass flux that the case holds, if any.
+    pub(super) fn restore_mass_flux(&self) -> Result<()> {
+        (self.residual.drive.as_ref()).map_or(Ok(()), |drive| {
+            self.run_once(drive.restore(&self.first.observing(), false).into())
+        })
+    }
+}
 
 impl FlowSolver {
     pub(super) fn gather(&self) -> Result<Solution> {
@@ -19,6 +40,7 @@ impl FlowSolver {
             conserved: self.table(Role::HASHED)?,
             auxiliary: self.table(&[Role::Auxiliary])?,
             boundary: self.boundary_table()?,
+            surface: self.surface_table()?,
             run_state: self.setup.time.run_state()?,
         })
     }
@@ -34,7 +56,10 @@ impl FlowSolver {
                 .fields
                 .write_table(roles, self.clock().level, self.slots(), table)?;
         }
-        self.restore(Known::Checkpoint)
+        self.write_surface_table(&solution.surface)?;
+        self.drop_early_means()?;
+        self.setup.restore(Known::Checkpoint)?;
+        self.setup.restore_mass_flux()
     }
 
     pub(super) fn table(&self, roles: &[Role]) -> Result<Table> {
@@ -44,20 +69,15 @@ impl FlowSolver {
             .table(roles, self.clock().level, self.slots(), keys)
     }
 
-    pub(super) fn restore(&self, known: Known) -> Result<()> {
-        let (setup, arguments) = (
-            &self.setup,
-            arguments!(RestoreArguments {
-                flow: self.setup.first.flow,
-                known
-            }),
-        );
-        setup.device.launch([launch(
-            "setup",
-            kernels::restore(setup.dimension),
-            &arguments,
-            self.mesh.owned,
-        )])
+    /// Puts in the conserved variables of a remap.
+    pub(super) fn write_remapped(&self, solution: &Solution) -> Result<()> {
+        (self.setup.fields).write_table(
+            Role::HASHED,
+            self.clock().level,
+            self.slots(),
+            &solution.conserved,
+        )?;
+        self.setup.restore(Known::Energy)
     }
 
     /// The key of each non-reflecting point, in order, and where its present memory is.

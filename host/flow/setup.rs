@@ -10,12 +10,15 @@ use eider_layout::mesh::Mesh as DeviceMesh;
 use eider_tables::Mirrored;
 use rayon::prelude::*;
 
+use super::atmosphere::Atmosphere;
+use super::balance::Balance;
 use super::boundary_points::{self, BoundaryPoints};
 use super::chemistry::Chemistry;
 use super::conditions::Conditions;
 use super::costs::Costs;
+use super::eddies::TurbulentInlet;
 use super::faces::{Arrangement, BoundaryFaces};
-use super::fields::{self, FACE_STATES, FAILED_IN, FLUXES, PRESCRIBED};
+use super::fields::{self, FACE_STATES, FAILED_IN, FLUXES, PRESCRIBED, SORET};
 use super::growth::impact_pressure;
 use super::halo::Halo;
 use super::launch::{StageArguments, launch};
@@ -23,11 +26,12 @@ use super::measure::Measure;
 use super::model::{self, Extremes};
 use super::reconstruction::{Ghosts, Reconstruction};
 use super::residual::Residual;
+use super::sources::{self, Drive, Prescribed};
 use super::steady::Steady;
 use super::totals::Totals;
 use super::turbulence::{self, Closure};
 use super::{expected, inlets, memory};
-use crate::backend::{Device, Slice, arguments, in_range};
+use crate::backend::{Device, Slice, Work, arguments, in_range};
 use crate::case::Case;
 use crate::error::Result;
 use crate::fields::{Extents, FieldStore};
@@ -80,6 +84,7 @@ impl Setup {
             Conditions::assign(case, mesh, device.world())?,
             NodeCells::new(mesh),
         );
+        sources::check_directions(case, mesh, &conditions, device.world())?;
         let Some(tables) =
             build_tables(case, mesh, &conditions, &node_cells, arrays.sharing, device)?
         else {
@@ -136,7 +141,12 @@ impl Setup {
         });
         let extremes = Extremes::new(case, device)?;
         let turbulence = turbulence::upload(case, &conditions, &faces.boundary, &fields, device)?;
-        let model = model::upload(case, &fields, &extremes, turbulence, device)?;
+        let (driving_force, atmosphere) = (
+            device.zeroed(1)?,
+            Atmosphere::new(case, mesh, device.world())?,
+        );
+        let sources = sources::upload(case, &fields, &driving_force, atmosphere.is_some(), device)?;
+        let model = model::upload(case, &fields, &extremes, (turbulence, sources), device)?;
         let first = StageArguments::new(case, &fields, &time, on_device, model, faces.conditions);
 
         let inner = tables
@@ -150,7 +160,25 @@ impl Setup {
             reflections: device.upload(&reflections)?,
         };
         let costs = Costs::new(case, mesh, faces.counts, tables.sizes);
+        let (boundary_points, cells) = (device.upload(&points.list)?, (mesh, measure, numbering));
         let mut residual = Residual {
+            inlets: TurbulentInlet::all(
+                (case, mesh),
+                &conditions,
+                (&points.list, &boundary_points),
+                &first,
+                device,
+            )?,
+            prescribed_sources: Prescribed::new(case, cells, &fields, &first, device)?,
+            balance: None,
+            drive: Drive::new(
+                case,
+                (mesh, measure),
+                faces.counts.boundary,
+                (&first, driving_force),
+                device,
+            )?,
+            soret: fields.array(SORET),
             case: case.clone(),
             dimension,
             owned: mesh.owned,
@@ -176,20 +204,30 @@ impl Setup {
                 .map(|_| Closure::new(mesh, numbering, &faces.boundary, &fields, device))
                 .transpose()?,
             expressions: boundary_points::upload_expressions(case, device)?,
-            boundary_points: device.upload(&points.list)?,
+            boundary_points,
             costs,
-            is_plain: case.sources.is_empty()
+            is_plain: case.sources.terms.is_empty()
                 && case.scalars.is_empty()
                 && arrangement.unrolled_faces(arrays.most_unrolled) == most_faces,
         };
         residual.reconstruction.lifts_caps = arrays.lifts_caps;
+        let balance = |atmosphere| {
+            Balance::new(
+                atmosphere,
+                cells,
+                (&residual.reconstruction, &first),
+                &fields,
+                device,
+            )
+        };
+        residual.balance = atmosphere.as_ref().map(balance).transpose()?;
         let chemistry = |(mechanism, settings)| Chemistry::new(mechanism, settings, mesh, device);
         let chemistry = case.chemistry().map(chemistry).transpose()?;
         let totals = Totals::new(case, mesh, &conditions, &first, device)?;
         let steady = |_| Steady::new(mesh, totals.is_open, &first, device);
         let steady = case.time.steady.map(steady).transpose()?;
 
-        device.launch([residual.prescribe(&first)])?;
+        device.launch(residual.prescribe(&first))?;
         let given = fields.array(PRESCRIBED).read(0, face_points)?;
         let given: Vec<_> = given.into_iter().map(Primitive::from_array).collect();
         points.check(&given)?;
@@ -198,7 +236,7 @@ impl Setup {
             .map(impact_pressure)
             .fold(0.0, f64::max);
         let cells_lowered = device.world().sum(tables.lowered.len() as u64)? as usize;
-        Ok(Some(Self {
+        let setup = Self {
             device: device.clone(),
             dimension,
             most_faces,
@@ -218,7 +256,19 @@ impl Setup {
             },
             largest_inflow,
             lowered: tables.lowered,
-        }))
+        };
+        if let Some(atmosphere) = &atmosphere {
+            setup.balance(atmosphere, mesh)?;
+        }
+        Ok(Some(setup))
+    }
+
+    /// Collective.
+    pub fn run_once(&self, work: Vec<Work>) -> Result<()> {
+        self.device.world().in_lockstep(|| {
+            let program = self.device.prepare(work)?;
+            program.run().and_then(|()| self.device.wait())
+        })
     }
 
     pub fn rank_counts(&self, mesh: &Mesh) -> RankCounts {

@@ -247,7 +247,39 @@ impl Solver for FlowSolver {
         self.setup.initialise(&self.mesh)?;
         let courants = self.setup.fields.array(COURANTS);
         courants.write(0, &vec![self.clock().cfl; courants.len()])?;
+        self.clear_means()?;
+        if self.case.origin.is_none() {
+            self.setup.stir(&self.mesh)?;
+            self.setup.restore_mass_flux()?;
+        }
         self.setup.start_turbulence()
+    }
+
+    fn take_over(&mut self, solution: &Solution) -> Result<()> {
+        self.write_remapped(solution)?;
+        let cells = self.read_out()?;
+        let lost = cells.states.iter().position(|state| !state.is_physical());
+        let refusal = |cell| {
+            non_physical(format!(
+                "in {}, after the remap",
+                self.mesh.describe_cell(cell)
+            ))
+        };
+        self.world().agree(lost.map_or(Ok(()), |cell| {
+            Err(refusal(cell).at(&self.case.initial.place))
+        }))?;
+        self.setup.stir(&self.mesh)?;
+        self.setup.restore_mass_flux()?;
+        self.growth = None;
+        self.note_growth()
+    }
+
+    fn derive(&self, cells: &mut Readout, names: &[String]) -> Result<()> {
+        self.add_derived(cells, names)
+    }
+
+    fn locate(&self, points: &[[f64; 3]]) -> Result<Vec<Option<usize>>> {
+        mesh::locate(&self.mesh, points, &self.world())
     }
 
     fn advance(&mut self, mut attempts: u64) -> Result<()> {
@@ -361,6 +393,14 @@ impl Solver for FlowSolver {
     fn warnings(&self) -> Result<Vec<String>> {
         let mut warnings = self.setup.extremes.warnings(&self.case, &self.world())?;
         warnings.extend(self.unresolved_walls()?);
+        if let Some(average) = &self.case.output.average
+            && self.span_of_means()? == 0.0
+        {
+            warnings.push(format!(
+                "the means begin at t = {:?}, so they are still those of the last state alone",
+                average.from
+            ));
+        }
         Ok(warnings)
     }
 

@@ -1,7 +1,6 @@
 //! Measures a steady run's residual.
 
 use eider_core::clock::{Stage, counter};
-use eider_core::math::length;
 use eider_core::sum;
 use eider_flow::kernels;
 use eider_flow::steady::ResidualArguments;
@@ -11,7 +10,7 @@ use super::residual::Sink;
 use crate::backend::{Arguments, Device, Slice, Work, arguments};
 use crate::error::Result;
 use crate::mesh::Mesh;
-use crate::ranks::{Reduction, World};
+use crate::ranks::Reduction;
 use crate::time::Timekeeper;
 
 pub struct Steady {
@@ -31,7 +30,7 @@ impl Steady {
             flow: at.flow,
             sum,
             total_cells: mesh.total_cells as f64,
-            extent: extent(mesh, device.world())?,
+            extent: mesh.whole_bounds(device.world())?.diagonal(),
             is_open,
             rates: Slice::empty(),
             by_cell: Slice::empty(),
@@ -75,24 +74,4 @@ impl Steady {
             launch("update", kernels::judge_residual(), &arguments, 1).into(),
         ]
     }
-}
-
-/// Collective: the diagonal of the box around the mesh.
-fn extent(mesh: &Mesh, world: &World) -> Result<f64> {
-    let mut most = [[f64::MIN; 2]; 3];
-    for node in mesh.cells.nodes_of_first(mesh.owned) {
-        for ([up, down], coordinate) in most.iter_mut().zip(mesh.nodes[node as usize]) {
-            (*up, *down) = (up.max(coordinate), down.max(-coordinate));
-        }
-    }
-    let boxes = world.gather(most)?;
-    let furthest = |axis: usize, way: usize| {
-        boxes
-            .iter()
-            .map(|most| most[axis][way])
-            .fold(f64::MIN, f64::max)
-    };
-    Ok(length(
-        [0, 1, 2].map(|axis| furthest(axis, 0) + furthest(axis, 1)),
-    ))
 }

@@ -2,11 +2,16 @@
 
 use bytemuck::Zeroable;
 use eider_core::math::{length, scale};
-use eider_flow::boundary::surface::SurfaceValues;
+use eider_flow::averages::SurfaceMeans;
+use eider_flow::boundary::surface::{SurfaceArguments, SurfaceValues};
+use eider_flow::kernels;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::FlowSolver;
-use super::fields::SURFACE_VALUES;
+use super::fields::{SURFACE_MEANS, SURFACE_VALUES};
+use super::launch::{StageArguments, launch};
+use super::setup::Setup;
+use crate::backend::{Launch, arguments};
 use crate::error::Result;
 use crate::fields::{Surface, SurfaceFace};
 use crate::monitors::Patch;
@@ -16,6 +21,23 @@ use crate::solver::Solver;
 /// The viscous sublayer ends here. A leading edge always has a few cells beyond it.
 const MOST_Y_PLUS: f64 = 5.0;
 const MOST_UNRESOLVED_SHARE: f64 = 0.1;
+
+impl Setup {
+    /// It follows the fluxes through the boundaries, and has no items if no values are wanted.
+    pub fn surface_values(&self, at: &StageArguments) -> Launch {
+        let values = self.fields.array::<SurfaceValues>(SURFACE_VALUES);
+        let arguments = arguments!(SurfaceArguments {
+            flow: at.flow,
+            values
+        });
+        launch(
+            "history",
+            kernels::surface_values(self.dimension),
+            &arguments,
+            values.len(),
+        )
+    }
+}
 
 impl FlowSolver {
     /// Collective: a warning, if a turbulence model meets walls with neither fine cells nor a wall function.
@@ -60,36 +82,52 @@ impl FlowSolver {
             .map_or((f64::NAN, f64::NAN), |reference| {
                 (reference.pressure, 1.0 / reference.dynamic_pressure())
             });
+        let means = self
+            .setup
+            .fields
+            .array::<SurfaceMeans>(SURFACE_MEANS)
+            .read_all()?;
+        let shown = |[pressure, temperature, x, y, z, heat_flux]: [f64; 6]| {
+            let ([x, y, z], cp) = (
+                scale(per_dynamic, [x, y, z]),
+                per_dynamic * (pressure - ambient),
+            );
+            [
+                pressure,
+                temperature / self.case.gas.gas_constant,
+                cp,
+                x,
+                y,
+                z,
+                heat_flux,
+            ]
+        };
         let mut outgoing = vec![Vec::new(); world.size()];
         for face in &patch.faces {
             let (side, found) = (
                 mesh.faces[self.setup.boundary_faces[face.place].0 as usize].left,
                 values[face.place],
             );
-            let ([x, y, z], [along_x, along_y, along_z]) =
-                (face.centre, scale(per_dynamic, found.shear_stress));
-            let (temperature, cp) = (
-                found.temperature / self.case.gas.gas_constant,
-                per_dynamic * (found.pressure - ambient),
-            );
+            let [x, y, z] = found.shear_stress;
+            let now = [found.pressure, found.temperature, x, y, z, found.heat_flux];
+            // Until they begin, the means are those of the present state alone.
+            let mean = match means.get(face.place) {
+                Some(&[span, ref mean @ ..]) if span > 0.0 => *mean,
+                _ => now,
+            };
             let mut row = SurfaceFace {
                 key: [mesh.global_ids[side.cell as usize], side.face.into()],
-                values: [
-                    x,
-                    y,
-                    z,
-                    length(face.area),
-                    found.pressure,
-                    temperature,
-                    cp,
-                    along_x,
-                    along_y,
-                    along_z,
-                    found.y_plus,
-                    found.heat_flux,
-                ],
                 ..SurfaceFace::zeroed()
             };
+            let rest = [found.y_plus, found.heat_flux];
+            let values = [
+                &face.centre[..],
+                &[length(face.area)],
+                &shown(now)[..6],
+                &rest,
+                &shown(mean),
+            ];
+            row.values.copy_from_slice(&values.concat());
             for (corner, node) in mesh.face_nodes(side).enumerate() {
                 (row.nodes[corner], row.corners[corner]) =
                     (mesh.global_nodes[node as usize], mesh.nodes[node as usize]);
@@ -101,6 +139,7 @@ impl FlowSolver {
         faces.sort_unstable_by_key(|face| face.key);
         Ok(Surface {
             name: patch.name.clone(),
+            has_means: self.case.output.average.is_some(),
             faces: if mesh.dimension == 2 {
                 chained(faces)
             } else {

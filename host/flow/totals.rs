@@ -110,6 +110,7 @@ fn crossing(case: &Case, mesh: &Mesh, conditions: &Conditions, world: &World) ->
         note(
             variable,
             case.sources
+                .terms
                 .iter()
                 .any(|source| source.changes(variable, dimension)),
         );

@@ -132,9 +132,6 @@ impl Setup {
             )
             .into(),
         );
-        self.device.world().in_lockstep(|| {
-            let program = self.device.prepare(work)?;
-            program.run().and_then(|()| self.device.wait())
-        })
+        self.run_once(work)
     }
 }

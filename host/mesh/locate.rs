@@ -1,4 +1,4 @@
-//! Finds the cells that hold the case's probes.
+//! Finds the cells that hold probes and the points of lines.
 
 use eider_core::math::{Vector, dot, subtract};
 use rayon::prelude::*;
@@ -12,8 +12,23 @@ const PROBE_TOLERANCE: f64 = 1e-6;
 /// The same between cells, where the planes of warped faces leave gaps.
 const WARP_TOLERANCE: f64 = 0.5;
 
-/// Collective: the cell that holds each point, if this rank owns it.
+/// Collective: [`locate`] for probes, none of which may be outside the mesh.
 pub fn find_cells(mesh: &Mesh, points: &[Vector], world: &World) -> Result<Vec<Option<usize>>> {
+    let cells = locate(mesh, points, world)?;
+    let mut holders: Vec<_> = cells.iter().map(|cell| u64::from(cell.is_some())).collect();
+    world.reduce(&mut holders, Reduction::Max)?;
+    let Some(lost) = holders.iter().position(|&count| count == 0) else {
+        return Ok(cells);
+    };
+    let place = mesh.describe(points[lost]);
+    Err(
+        Error::input(format!("the probe at {place} is outside the mesh"))
+            .help("move it inside; `eider check` gives the mesh's bounds"),
+    )
+}
+
+/// Collective: the cell that holds each point, if this rank owns it.
+pub fn locate(mesh: &Mesh, points: &[Vector], world: &World) -> Result<Vec<Option<usize>>> {
     if points.is_empty() {
         return Ok(Vec::new());
     }
@@ -36,14 +51,8 @@ pub fn find_cells(mesh: &Mesh, points: &[Vector], world: &World) -> Result<Vec<O
         |(own, least): (&(u64, u64, usize), &u64)| if own.0 == *least { own.1 } else { u64::MAX };
     let mut ids: Vec<_> = best.iter().zip(&least).map(id_if_least).collect();
     world.reduce(&mut ids, Reduction::Min)?;
-    if let Some(lost) = ids.iter().position(|&id| id == u64::MAX) {
-        let place = mesh.describe(points[lost]);
-        return Err(
-            Error::input(format!("the probe at {place} is outside the mesh"))
-                .help("move it inside; `eider check` gives the mesh's bounds"),
-        );
-    }
-    let if_own = |(own, id): (&(u64, u64, usize), u64)| (own.1 == id).then_some(own.2);
+    let if_own =
+        |(own, id): (&(u64, u64, usize), u64)| (own.1 == id && id != u64::MAX).then_some(own.2);
     Ok(best.iter().zip(ids).map(if_own).collect())
 }
 

@@ -22,6 +22,7 @@ mod parcel;
 mod partition;
 mod patch;
 mod periodic;
+mod periods;
 mod points;
 mod polytope;
 mod quadrature;
@@ -46,8 +47,9 @@ use face_lists::FaceLists;
 pub use cells::{CellView, Cells, Detail};
 pub use declared::Declared;
 pub use distance::distances_to;
-pub use locate::find_cells;
+pub use locate::{find_cells, locate};
 pub use patch::Patch;
+pub use periods::Periods;
 pub use points::{AXES, Bounds, describe, number};
 pub use quadrature::CellRule;
 pub use report::{Report, boundary_entries, likely_condition};
@@ -309,6 +311,28 @@ impl Mesh {
         std::iter::successors(Some(node), move |&twin| {
             Some(self.next_twin[twin as usize]).filter(|&next| next != node)
         })
+    }
+
+    /// Collective: those of every rank's cells.
+    pub fn whole_bounds(&self, world: &World) -> Result<Bounds> {
+        let nodes = self.cells.nodes_of_first(self.owned);
+        let own = Bounds::new(nodes.map(|node| self.nodes[node as usize]));
+        Ok(Bounds::new(
+            world.gather([own.lower, own.upper])?.into_iter().flatten(),
+        ))
+    }
+
+    /// Makes a whole mesh, for output, of its nodes and cells alone.
+    pub fn numbered(self) -> Self {
+        let (total_nodes, total_cells) = (self.nodes.len() as u64, self.cells.len() as u64);
+        Self {
+            global_nodes: (0..total_nodes).collect(),
+            total_nodes,
+            global_ids: (0..total_cells).collect(),
+            total_cells,
+            owned: self.cells.len(),
+            ..self
+        }
     }
 
     /// A position, for messages.

@@ -1,6 +1,6 @@
 //! Integration over polytopes and curved cells.
 
-use eider_core::geometry::{CellGeometry, CellPoint};
+use eider_core::geometry::{CellGeometry, CellPoint, Span};
 use eider_core::math::{Matrix, Vector, add, add_outer, add_scaled, apply, dot, scale, subtract};
 
 use super::gauss::line_rule;
@@ -85,6 +85,13 @@ impl CellRule {
         })
     }
 
+    pub fn span(&self, dimension: usize) -> Span {
+        Span {
+            centroid: self.volume_and_centroid().1,
+            axes: cholesky(dimension, self.spread()),
+        }
+    }
+
     /// A rule of one point for each monomial up to a degree, which integrates them as this one does.
     /// Some weights are negative, and some points lie outside the cell.
     pub fn compressed(&self, dimension: usize, degree: usize) -> Self {
@@ -101,10 +108,7 @@ impl CellRule {
         let lattice = (0..PLACES.len().pow(dimension as u32))
             .map(|index| [index % 6, index / 6 % 6, index / 36]);
         let indices: Vec<_> = lattice.filter(|&index| wanted(index)).collect();
-        let (centroid, axes) = (
-            self.volume_and_centroid().1,
-            cholesky(dimension, self.spread()),
-        );
+        let Span { centroid, axes } = self.span(dimension);
         let (centre, mut moments) = (subtract(centroid, self.origin), vec![0.0; indices.len()]);
         for point in &self.points {
             let (mut local, mut products) = (subtract(point.offset, centre), [[1.0; 6]; 3]);

@@ -18,7 +18,7 @@ pub struct Cells<'a> {
 
 impl Cells<'_> {
     /// Where each owned cell is in an array.
-    fn places(&self) -> Vec<u32> {
+    pub fn places(&self) -> Vec<u32> {
         let block = self.block;
         (0..block.cells())
             .into_par_iter()
@@ -68,6 +68,7 @@ impl Cells<'_> {
             magnetic_fields: cells.map(field).collect(),
             eddy_viscosities: Vec::new(),
             transported: Vec::new(),
+            further: Vec::new(),
         })
     }
 

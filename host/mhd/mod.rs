@@ -2,6 +2,7 @@
 
 mod blocks;
 mod cells;
+mod derived;
 mod fields;
 mod ghosts;
 mod launches;

@@ -99,7 +99,7 @@ impl PlasmaSolver {
                 damping: fields.array(DAMPING)
             }),
             solver: case.mhd.expect("the case has [mhd]"),
-            fields: states::upload(case, sides::states(case).iter(), device)?,
+            fields: states::upload(case, sides::states(case).iter(), [].into_iter(), device)?,
             ghosts: Ghosts::new(&sides, &blocks, &block, device)?,
             inner_tiles: device.upload(&inner)?,
             outer_tiles: device.upload(&outer)?,
@@ -259,9 +259,11 @@ impl PlasmaSolver {
 /// Its number in the block, if it is there.
 fn probe_cell(case: &Case, block: &BlockShape, probe: [f64; 3]) -> Result<Option<usize>> {
     let (lattice, mut place) = (lattice(case), [0; 3]);
-    if (0..block.dimension)
-        .any(|axis| !(lattice.lower[axis]..=lattice.upper[axis]).contains(&probe[axis]))
-    {
+    let is_outside = |axis: usize| {
+        let slack = 1e-6 * block.spacing[axis];
+        !(lattice.lower[axis] - slack..=lattice.upper[axis] + slack).contains(&probe[axis])
+    };
+    if (0..block.dimension).any(is_outside) {
         let problem = format!(
             "the probe at {} is outside the mesh",
             mesh::describe(&probe[..block.dimension])
@@ -314,6 +316,20 @@ impl Solver for PlasmaSolver {
         self.cells().read_out(None)
     }
 
+    fn derive(&self, cells: &mut Readout, names: &[String]) -> Result<()> {
+        self.look()?;
+        self.cells().add_derived(cells, names)
+    }
+
+    fn locate(&self, points: &[[f64; 3]]) -> Result<Vec<Option<usize>>> {
+        let cell = |&point| {
+            probe_cell(&self.case, self.cells().block, point)
+                .ok()
+                .flatten()
+        };
+        Ok(points.iter().map(cell).collect())
+    }
+
     fn set_states(&mut self, cells: &Readout) -> Result<()> {
         self.cells().write_states(cells)?;
         self.device.launch([self.launches.restore()])
@@ -349,6 +365,7 @@ impl Solver for PlasmaSolver {
 
     fn solution(&self) -> Result<Solution> {
         Ok(Solution {
+            surface: Table::default(),
             conserved: self.conserved()?,
             run_state: self.time.run_state()?,
             ..Solution::default()

@@ -164,6 +164,13 @@ fn stamp(case_text: &[u8]) -> String {
 }
 
 fn refuse_to_replace_input(root: &Path, case: &Case) -> Result<()> {
+    let profile = root.join(layout::PROFILE);
+    if case.output.has_profile() && profile.exists() && !layout::has_own_profile(root) {
+        return Err(refusal(
+            "the output would replace a file that Eider did not write",
+            &profile,
+        ));
+    }
     let target = root.join(CASE);
     match (fs::canonicalize(&target), fs::canonicalize(&case.place)) {
         (Ok(output), Ok(input)) if output == input => Err(refusal(

@@ -7,6 +7,7 @@ use super::history::{History, Rows};
 use super::layout::{CASE, CHECKPOINTS, HISTORY, SUMMARY};
 use super::pruning::Pruner;
 use super::rewind::{self, Earlier};
+use super::samples::{self, Sampled, Samples};
 use super::snapshot::Writer;
 use super::{CellData, Identity, Occasion, Restart, Summary, atomic, checkpoint, surface};
 use crate::case::Case;
@@ -26,6 +27,7 @@ pub struct Folder {
     claim: Option<Claim>,
     history: Option<History>,
     pruner: Pruner,
+    samples: Samples,
 }
 
 impl Folder {
@@ -54,7 +56,7 @@ impl Folder {
             Ok(claim)
         })?;
         let mut folder = Self::new(world, path, claim, case)?;
-        folder.snapshots.series = earlier.series;
+        (folder.snapshots.series, folder.samples) = (earlier.series, earlier.samples);
         folder.history = world.on_root(|| {
             let mut history = History::create(path.join(HISTORY), columns, &earlier.rows)?;
             if keeps_row || earlier.rows.last_step().is_none() {
@@ -73,6 +75,7 @@ impl Folder {
             claim,
             history: None,
             pruner: Pruner::default(),
+            samples: Samples::default(),
             snapshots: Writer::default(),
         })
     }
@@ -122,6 +125,18 @@ impl Folder {
         self.world
             .on_root(|| surfaces.iter().try_for_each(write))
             .map(drop)
+    }
+
+    /// `number` is its place in the case, among those of its kind.
+    pub fn write_sample(&mut self, number: usize, time: f64, sampled: &Sampled) -> Result<()> {
+        self.finish_snapshots()?;
+        let add = || self.samples.add(&self.root, number, time, sampled);
+        self.world.on_root(add).map(drop)
+    }
+
+    pub fn write_profile(&self, fields: &[CellData]) -> Result<()> {
+        let write = || samples::write_profile(&self.root, fields);
+        self.world.on_root(write).map(drop)
     }
 
     /// Waits for a snapshot that is being written in the background.

@@ -179,22 +179,20 @@ fn lines(rows: impl IntoIterator<Item = Vec<String>>, style: QuoteStyle) -> Stri
     String::from_utf8_lossy(&bytes.expect("rows of one length go into memory")).into_owned()
 }
 
+fn header(names: &[String]) -> String {
+    headings(&[&["step".into()], names].concat())
+}
+
 /// Names come from users' meshes, so they may look like formulas, or hold what a spreadsheet of
 /// another country takes for a separator.
-fn header(names: &[String]) -> String {
+pub(super) fn headings(names: &[String]) -> String {
     let heading = |name: &String| format!("{}{name}", if is_formula(name) { "'" } else { "" });
     let style = if names.iter().any(|name| name.contains([';', '\t'])) {
         QuoteStyle::Always
     } else {
         QuoteStyle::Necessary
     };
-    lines(
-        [["step".to_owned()]
-            .into_iter()
-            .chain(names.iter().map(heading))
-            .collect()],
-        style,
-    )
+    lines([names.iter().map(heading).collect()], style)
 }
 
 /// The inverse of a heading of [`header`].

@@ -1,6 +1,8 @@
 //! The names of a run's files, relative to its output folder.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::io::BufRead;
 use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::path::Path;
 use std::{fs, io};
@@ -9,6 +11,7 @@ pub const CASE: &str = "case.toml";
 pub const HISTORY: &str = "history.csv";
 pub const SERIES: &str = "solution.vtkhdf.series";
 pub const SUMMARY: &str = "summary.json";
+pub const PROFILE: &str = "profile.csv";
 pub const SURFACES: &str = "surfaces";
 /// The mesh that snapshots link to. It lies among them.
 pub const LINKED_MESH: &str = "mesh.h5";
@@ -19,29 +22,58 @@ pub const DRAFT: &str = ".draft";
 
 pub const SNAPSHOTS: Numbered = Numbered {
     folder: "snapshots",
-    prefix: "solution-",
+    prefix: Cow::Borrowed("solution-"),
     digits: 6,
     suffix: ".vtkhdf",
 };
 
 pub const CHECKPOINTS: Numbered = Numbered {
     folder: "checkpoints",
-    prefix: "step-",
+    prefix: Cow::Borrowed("step-"),
     digits: 10,
     suffix: ".h5",
 };
 
-pub const FOLDERS: [&str; 3] = [SNAPSHOTS.folder, CHECKPOINTS.folder, SURFACES];
+pub const FOLDERS: [&str; 5] = ["snapshots", "checkpoints", SURFACES, "slices", "lines"];
 
 /// A subfolder of files that differ by a number, padded so that they sort in order.
+#[derive(Clone)]
 pub struct Numbered {
     pub folder: &'static str,
-    prefix: &'static str,
+    prefix: Cow<'static, str>,
     digits: usize,
     suffix: &'static str,
 }
 
 impl Numbered {
+    /// Those of the slice with this place in the case.
+    pub fn slice(number: usize) -> Self {
+        Self {
+            folder: "slices",
+            prefix: format!("slice-{number}-").into(),
+            digits: 6,
+            suffix: ".vtkhdf",
+        }
+    }
+
+    pub fn line(number: usize) -> Self {
+        Self {
+            folder: "lines",
+            prefix: format!("line-{number}-").into(),
+            digits: 6,
+            suffix: ".csv",
+        }
+    }
+
+    /// The file that lists them with their times.
+    pub fn index(&self) -> String {
+        format!(
+            "{}{}.series",
+            self.prefix.trim_end_matches('-'),
+            self.suffix
+        )
+    }
+
     pub fn name(&self, number: u64) -> String {
         let Self {
             folder,
@@ -54,7 +86,7 @@ impl Numbered {
 
     /// The inverse of [`Self::name`].
     pub fn number(&self, name: &str) -> Option<u64> {
-        let (_, digits) = name.strip_suffix(self.suffix)?.split_once(self.prefix)?;
+        let (_, digits) = name.strip_suffix(self.suffix)?.split_once(&*self.prefix)?;
         let number = digits.parse().ok()?;
         (self.name(number) == name).then_some(number)
     }
@@ -106,6 +138,23 @@ pub fn surface_of(name: &str) -> Option<(String, u64)> {
         .then(|| (format!("{stem}.csv"), number))
 }
 
+/// The slice or the line that a file or an index belongs to.
+pub fn sample_of(name: &str) -> Option<Numbered> {
+    let number = name.split(['-', '.']).nth(1)?.parse().ok()?;
+    let has_it = |naming: &Numbered| naming.number(name).is_some() || naming.index() == name;
+    [Numbered::slice(number), Numbered::line(number)]
+        .into_iter()
+        .find(has_it)
+}
+
+/// Whether a folder has a profile that a run wrote. A user may keep one of that name for `initial.profile`.
+pub fn has_own_profile(root: &Path) -> bool {
+    let mut titles = String::new();
+    let read = fs::File::open(root.join(PROFILE))
+        .and_then(|file| io::BufReader::new(file).read_line(&mut titles));
+    read.is_ok() && titles.contains("mean_rho,mean_p,mean_T,rms_p")
+}
+
 pub fn linked_mesh() -> String {
     format!("{}/{LINKED_MESH}", SNAPSHOTS.folder)
 }
@@ -121,11 +170,12 @@ pub fn reserved_entries(root: &Path) -> io::Result<Vec<String>> {
         .iter()
         .filter_map(|name| Some(surface_of(name)?.0))
         .collect();
+    let has_profile = has_own_profile(root);
     names.retain(|name| {
         let name = name
             .strip_suffix(PARTIAL)
             .map_or(&**name, |name| name.trim_end_matches(DRAFT));
-        is_reserved(name) || tables.contains(name)
+        is_reserved(name) || tables.contains(name) || has_profile && name == PROFILE
     });
     names.sort();
     Ok(names)
@@ -144,6 +194,7 @@ fn is_reserved(name: &str) -> bool {
         || SNAPSHOTS.number(name).is_some()
         || CHECKPOINTS.number(name).is_some()
         || surface_of(name).is_some()
+        || sample_of(name).is_some()
 }
 
 fn entries(folder: &Path) -> io::Result<Vec<String>> {

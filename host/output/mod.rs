@@ -14,6 +14,7 @@ mod pruning;
 mod reader;
 mod restart;
 mod rewind;
+mod samples;
 mod series;
 mod snapshot;
 mod stream;
@@ -25,12 +26,14 @@ mod vtkhdf;
 
 pub use atomic::write_text;
 pub use atomic::write_with;
-pub use checkpoint::{Identity, Occasion};
+pub use checkpoint::{Identity, Occasion, Substance};
 pub use diff::diff;
 pub use folder::Folder;
 pub use hdf::HURRY;
 pub use history::{Column, read_history};
 pub use reader::Snapshot;
 pub use restart::Restart;
+pub use samples::Sampled;
 pub use summary::{Status, Summary};
-pub use vtkhdf::CellData;
+
+use crate::fields::CellData;

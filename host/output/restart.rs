@@ -64,6 +64,15 @@ impl Restart {
         restart.transpose()
     }
 
+    /// The same for another run's folder, which that run may still be writing to.
+    pub fn last(world: &World, root: &Path) -> Result<Option<Self>> {
+        let checkpoint = world.on_root(|| soundest(root, |_, _| {}))?.flatten();
+        let exists = world.any(checkpoint.is_some())?;
+        exists
+            .then(|| Self::new(world, checkpoint, false))
+            .transpose()
+    }
+
     fn new(world: &World, checkpoint: Option<Checkpoint>, is_in_place: bool) -> Result<Self> {
         let headers = || checkpoint.iter().map(|checkpoint| &checkpoint.header);
         let run_state = headers().map(|header| header.run_state);
@@ -122,17 +131,24 @@ pub fn has_case(root: &Path, case: &Case) -> bool {
     fs::read(root.join(CASE)).is_ok_and(|text| text == case.filled_in.as_bytes())
 }
 
-fn latest(root: &Path, mut pass_over: impl FnMut(&Path, &str)) -> Result<Option<Checkpoint>> {
-    let unlisted = |cause| {
-        Error::input(format!("cannot look for checkpoints: {cause}"))
-            .at(root.display())
-            .help("try again when the folder can be read")
-    };
-    if !layout::is_folder(root).map_err(unlisted)? {
+fn unlisted(root: &Path, cause: std::io::Error) -> Error {
+    Error::input(format!("cannot look for checkpoints: {cause}"))
+        .at(root.display())
+        .help("try again when the folder can be read")
+}
+
+fn latest(root: &Path, pass_over: impl FnMut(&Path, &str)) -> Result<Option<Checkpoint>> {
+    if !layout::is_folder(root).map_err(|cause| unlisted(root, cause))? {
         return Ok(None);
     }
     claim::wait_until_free(root)?;
-    let mut steps = CHECKPOINTS.numbers(root).map_err(unlisted)?;
+    soundest(root, pass_over)
+}
+
+fn soundest(root: &Path, mut pass_over: impl FnMut(&Path, &str)) -> Result<Option<Checkpoint>> {
+    let mut steps = CHECKPOINTS
+        .numbers(root)
+        .map_err(|cause| unlisted(root, cause))?;
     steps.sort_unstable();
     for step in steps.into_iter().rev() {
         let path = root.join(CHECKPOINTS.name(step));

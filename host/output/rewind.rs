@@ -5,8 +5,9 @@ use std::path::Path;
 use super::atomic::{self, write_error};
 use super::claim::{Claim, move_into};
 use super::history::Rows;
-use super::layout::{self, CASE, CHECKPOINTS, HISTORY, PARTIAL, SUMMARY};
+use super::layout::{self, CASE, CHECKPOINTS, HISTORY, PARTIAL, PROFILE, SNAPSHOTS, SUMMARY};
 use super::restart::{Restart, has_case};
+use super::samples::Samples;
 use super::series::Series;
 use crate::case::Case;
 use crate::error::{Error, Result};
@@ -16,6 +17,7 @@ use crate::error::{Error, Result};
 pub struct Earlier {
     pub rows: Rows,
     pub series: Series,
+    pub samples: Samples,
 }
 
 /// Claims `root`, and puts the snapshots there in order. The history is the caller's to write.
@@ -34,9 +36,13 @@ pub fn take(
         let names = layout::reserved_entries(home).map_err(|cause| {
             Error::input(format!("cannot look for snapshots: {cause}")).at(home.display())
         })?;
-        (earlier.rows, earlier.series) =
-            (read_rows(home, rows_before)?, Series::find(home, &names)?);
+        (earlier.rows, earlier.series) = (
+            read_rows(home, rows_before)?,
+            Series::find(SNAPSHOTS, home, &names)?,
+        );
         earlier.series.split_after(restart.snapshots_until);
+        earlier.samples = Samples::find(home, &names)?;
+        earlier.samples.split_after(restart.snapshots_until);
         surfaces.extend(
             names
                 .into_iter()
@@ -50,10 +56,12 @@ pub fn take(
             .names()
             .chain([layout::linked_mesh()])
             .chain(surfaces)
+            .chain(earlier.samples.names())
         {
             atomic::share(&home.join(&name), &root.join(&name))?;
         }
         earlier.series.write_index(root)?;
+        earlier.samples.write_indices(root)?;
     }
     Ok((claim, earlier))
 }
@@ -76,8 +84,13 @@ fn cut_back(
     rows_before: u64,
 ) -> Result<(Claim, Earlier)> {
     let (mut claim, names) = Claim::keeping(root, case)?;
-    let (rows, mut series) = (read_rows(root, rows_before)?, Series::find(root, &names)?);
+    let (rows, mut series) = (
+        read_rows(root, rows_before)?,
+        Series::find(SNAPSHOTS, root, &names)?,
+    );
     let mut later_series = series.split_after(restart.snapshots_until);
+    let mut samples = Samples::find(root, &names)?;
+    let mut later_samples = samples.split_after(restart.snapshots_until);
 
     let is_later = |name: &&String| CHECKPOINTS.number(name) > Some(restart.run_state.step);
     let checkpoints: Vec<_> = names.iter().rev().filter(is_later).cloned().collect();
@@ -92,6 +105,7 @@ fn cut_back(
             atomic::share(&root.join(name), &folder.join(name))?;
         }
         later_series.write_index(folder)?;
+        later_samples.write_indices(folder)?;
     }
 
     atomic::remove(&root.join(SUMMARY))?;
@@ -104,6 +118,8 @@ fn cut_back(
         .into_iter()
         .chain(surfaces)
         .chain(later_series.names())
+        .chain(later_samples.names())
+        .chain(names.iter().find(|name| *name == PROFILE).cloned())
     {
         match &aside {
             Some(aside) => {
@@ -116,5 +132,13 @@ fn cut_back(
         atomic::remove(&root.join(name))?;
     }
     series.write_index(root)?;
-    Ok((claim, Earlier { rows, series }))
+    samples.write_indices(root)?;
+    Ok((
+        claim,
+        Earlier {
+            rows,
+            series,
+            samples,
+        },
+    ))
 }

@@ -1,13 +1,13 @@
-//! The list of a run's snapshots, and the index of it that ParaView opens.
+//! The list of a run's snapshots or of one slice or line, and the index of it that ParaView opens.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufRead};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde_json::json;
 
-use super::layout::{SERIES, SNAPSHOTS, surface_of};
+use super::layout::{Numbered, SNAPSHOTS, surface_of};
 use super::{atomic, hdf, vtkhdf};
 use crate::error::{Error, Result};
 
@@ -15,8 +15,8 @@ const OPENING: &str = "{\n  \"file-series-version\": \"1.0\",\n  \"files\": [\n"
 const CLOSING: &str = "\n  ]\n}\n";
 
 /// Only the leader's has entries.
-#[derive(Default)]
 pub struct Series {
+    naming: Numbered,
     /// By rising time.
     entries: Vec<Entry>,
     /// Damaged snapshots, which are left where they are.
@@ -33,21 +33,36 @@ struct Entry {
 }
 
 impl Entry {
-    fn line(&self) -> String {
-        let entry = json!({ "name": SNAPSHOTS.name(self.number), "time": self.time });
+    fn line(&self, naming: &Numbered) -> String {
+        let entry = json!({ "name": naming.name(self.number), "time": self.time });
         format!("    {entry}")
     }
 }
 
+impl Default for Series {
+    fn default() -> Self {
+        Self::new(SNAPSHOTS)
+    }
+}
+
 impl Series {
+    pub fn new(naming: Numbered) -> Self {
+        Self {
+            naming,
+            entries: Vec::new(),
+            unlisted: Vec::new(),
+            next_number: 0,
+            index_length: None,
+        }
+    }
+
     /// The snapshots among a folder's `names`. Each holds its own time, and the index may have been
     /// lost or edited, so that has no say.
-    pub fn find(root: &Path, names: &[String]) -> Result<Self> {
-        let mut series = Self::default();
-        for number in names.iter().filter_map(|name| SNAPSHOTS.number(name)) {
-            let path = root.join(SNAPSHOTS.name(number));
-            let time = hdf::open(&path).and_then(|file| vtkhdf::read_time(&file));
-            match time.map_err(hdf::root_cause) {
+    pub fn find(naming: Numbered, root: &Path, names: &[String]) -> Result<Self> {
+        let mut series = Self::new(naming.clone());
+        for number in names.iter().filter_map(|name| naming.number(name)) {
+            let path = root.join(naming.name(number));
+            match read_time(&path) {
                 Ok(time) if time.is_finite() => series.entries.push(Entry { number, time }),
                 Err(cause) if cause.raw_os_error().is_some() => {
                     return Err(Error::input(format!("cannot read the snapshot: {cause}"))
@@ -72,7 +87,7 @@ impl Series {
         self.index_length = None;
         Self {
             entries: later,
-            ..Self::default()
+            ..Self::new(self.naming.clone())
         }
     }
 
@@ -80,7 +95,7 @@ impl Series {
     pub fn names(&self) -> impl DoubleEndedIterator<Item = String> {
         self.entries
             .iter()
-            .map(|entry| SNAPSHOTS.name(entry.number))
+            .map(|entry| self.naming.name(entry.number))
     }
 
     pub fn last_time(&self) -> Option<f64> {
@@ -89,7 +104,7 @@ impl Series {
 
     /// The name for a snapshot. An index cannot hold one time twice, so it may be the last one's.
     pub fn name_for(&self, time: f64) -> String {
-        SNAPSHOTS.name(self.number_for(time))
+        self.naming.name(self.number_for(time))
     }
 
     pub fn number_for(&self, time: f64) -> u64 {
@@ -115,8 +130,8 @@ impl Series {
         self.entries.push(Entry { number, time });
         self.next_number = number.saturating_add(1);
         let extended = self.index_length.take().map(|length| {
-            let addition = format!(",\n{}{CLOSING}", Entry { number, time }.line());
-            extend(&root.join(SERIES), length, &addition)
+            let addition = format!(",\n{}{CLOSING}", Entry { number, time }.line(&self.naming));
+            extend(&root.join(self.naming.index()), length, &addition)
         });
         self.index_length = extended.and_then(io::Result::ok);
         match self.index_length {
@@ -127,11 +142,15 @@ impl Series {
 
     /// A series with no snapshots has no index.
     pub fn write_index(&mut self, root: &Path) -> Result<()> {
-        let path = root.join(SERIES);
+        let path = root.join(self.naming.index());
         if self.entries.is_empty() {
             return atomic::remove(&path);
         }
-        let lines: Vec<_> = self.entries.iter().map(Entry::line).collect();
+        let lines: Vec<_> = self
+            .entries
+            .iter()
+            .map(|entry| entry.line(&self.naming))
+            .collect();
         let text = format!("{OPENING}{}{CLOSING}", lines.join(",\n"));
         atomic::write_text(&path, &text)?;
         self.index_length = Some(text.len() as u64);
@@ -149,4 +168,18 @@ fn extend(path: &Path, length: u64, addition: &str) -> io::Result<u64> {
     let start = length - CLOSING.len() as u64;
     file.write_all_at(addition.as_bytes(), start)?;
     Ok(start + addition.len() as u64)
+}
+
+/// A line's table has it as its first number.
+fn read_time(path: &Path) -> io::Result<f64> {
+    if path.extension().is_some_and(|end| end == "csv") {
+        let row = io::BufReader::new(File::open(path)?)
+            .lines()
+            .nth(1)
+            .transpose()?;
+        let time = row.and_then(|row| row.split(',').next()?.parse().ok());
+        return Ok(time.unwrap_or(f64::NAN));
+    }
+    let time = hdf::open(path).and_then(|file| vtkhdf::read_time(&file));
+    time.map_err(hdf::root_cause)
 }

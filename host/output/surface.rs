@@ -5,62 +5,51 @@ use std::path::Path;
 
 use eider_core::geometry::{Cell, Shape};
 
+use super::atomic;
 use super::layout::{surface_snapshot, surface_table};
-use super::vtkhdf::{self, CellData, Grid};
-use super::{atomic, hdf};
+use super::samples::{table, write_alone};
+use crate::case::AXES;
 use crate::error::Result;
-use crate::fields::{SURFACE_COLUMNS, Surface};
+use crate::fields::{CellData, SURFACE_FIELDS, Surface};
 use crate::mesh::Mesh;
-use crate::ranks::World;
 
-/// Each one's name, and its columns.
-const FIELDS: [(&str, std::ops::Range<usize>); 7] = [
-    ("area", 3..4),
-    ("p", 4..5),
-    ("T", 5..6),
-    ("cp", 6..7),
-    ("cf", 7..10),
-    ("y_plus", 10..11),
-    ("heat_flux", 11..12),
-];
+/// Each coordinate of the faces' centres, and then the fields.
+fn fields(surface: &Surface) -> Vec<CellData> {
+    let mut first = 0;
+    let field = |(name, components): (&str, usize)| {
+        let values = surface
+            .faces
+            .iter()
+            .flat_map(|face| &face.values[first..first + components]);
+        let values = values.copied().collect();
+        first += components;
+        CellData {
+            name: name.into(),
+            components,
+            values,
+        }
+    };
+    let all = AXES.map(|axis| (axis, 1)).into_iter().chain(SURFACE_FIELDS);
+    all.filter(|(name, _)| surface.has_means || !name.starts_with("mean_"))
+        .map(field)
+        .collect()
+}
 
 /// It is for the leader alone. `number` is that of the snapshot.
 pub fn write_snapshot(root: &Path, surface: &Surface, number: u64, time: f64) -> Result<()> {
-    let field = |(name, columns): (&str, std::ops::Range<usize>)| CellData {
-        name: name.into(),
-        components: columns.len(),
-        values: surface
-            .faces
-            .iter()
-            .flat_map(|face| &face.values[columns.clone()])
-            .copied()
-            .collect(),
-    };
-    let mesh = mesh_of(surface);
-    hdf::write(
-        &World::alone(),
-        &root.join(surface_snapshot(&surface.name, number)),
-        |file| {
-            vtkhdf::write_fields(
-                &vtkhdf::begin(file, Grid::Embedded(&mesh), time)?,
-                &mesh,
-                &FIELDS.map(field),
-            )
-        },
+    let path = root.join(surface_snapshot(&surface.name, number));
+    write_alone(
+        &path,
+        &mesh_of(surface),
+        time,
+        &fields(surface)[AXES.len()..],
     )
 }
 
 /// It is for the leader alone.
 pub fn write_table(root: &Path, surface: &Surface) -> Result<()> {
-    let mut text = SURFACE_COLUMNS.join(",") + "\n";
-    for face in &surface.faces {
-        text += &(face
-            .values
-            .map(|value| format!("{:?}", value + 0.0))
-            .join(",")
-            + "\n");
-    }
-    atomic::write_text(&root.join(surface_table(&surface.name)), &text)
+    let path = root.join(surface_table(&surface.name));
+    atomic::write_text(&path, &table(fields(surface).iter()))
 }
 
 /// The faces as cells, with as much of a mesh as a snapshot takes. A point is a line of no length.
@@ -79,13 +68,5 @@ fn mesh_of(surface: &Surface) -> Mesh {
         let shape = [Shape::Line, Shape::Triangle, Shape::Quadrilateral][count.max(2) - 2];
         mesh.cells.push(Cell { shape, nodes });
     }
-    let (total_nodes, total_cells) = (mesh.nodes.len() as u64, mesh.cells.len() as u64);
-    Mesh {
-        global_nodes: (0..total_nodes).collect(),
-        total_nodes,
-        global_ids: (0..total_cells).collect(),
-        total_cells,
-        owned: mesh.cells.len(),
-        ..mesh
-    }
+    mesh.numbered()
 }

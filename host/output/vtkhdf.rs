@@ -10,17 +10,9 @@ use hdf5::types::FixedAscii;
 use super::grid;
 use super::hdf::{Array, Node, Written, write_attribute, write_single};
 use super::stream::{Rows, numbers};
+pub(super) use crate::fields::CellData;
 use crate::mesh::Mesh;
 use crate::ranks::World;
-
-/// A field of a snapshot.
-#[derive(Clone, Debug)]
-pub struct CellData {
-    pub name: String,
-    pub components: usize,
-    /// `values[cell * components + component]`, for the owned cells.
-    pub values: Vec<f64>,
-}
 
 impl CellData {
     /// Collective: gives the leader the values of the whole mesh in order, a slab at a time.

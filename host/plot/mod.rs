@@ -12,9 +12,9 @@ mod surface;
 #[cfg(test)]
 mod tests;
 
+use crate::case::Plane;
 pub use axis::Interval;
 pub use canvas::Picture;
-pub use section::Plane;
 pub use surface::surface;
 
 pub use canvas::{FONT, load_font};
@@ -71,7 +71,7 @@ pub fn snapshot(
             limits,
         ),
         _ => {
-            let plane = slice.unwrap_or_else(|| Plane::middle(nodes, 2));
+            let plane = slice.unwrap_or_else(|| section::middle(nodes, 2));
             let section = Section::slice(nodes, cells, plane)?;
             field::draw(
                 &section,

@@ -1,54 +1,19 @@
 //! The outlines of cells in the picture's plane: a 2D mesh, or a cut through a 3D one.
 
-use std::fmt::{self, Display};
-use std::str::FromStr;
-
 use eider_core::math::Vector;
 
 use super::axis::Interval;
 use super::raster::Segment;
+use crate::case::Plane;
 use crate::error::{Error, Result};
-use crate::mesh::{AXES, CellView, Cells, Detail, number};
+use crate::mesh::{AXES, CellView, Cells, Detail};
 
-/// The share of the mesh's extent by which a cut is moved. Planes are often asked for on a layer
-/// of nodes, where round-off would otherwise pick between the cells on either side.
-const NUDGE: f64 = 1e-9;
-
-/// Where the coordinate `axis` is `position`.
-#[derive(Clone, Copy, Debug)]
-pub struct Plane {
-    pub(super) axis: usize,
-    pub(super) position: f64,
-}
-
-impl Plane {
-    /// Half way along an axis.
-    pub fn middle(nodes: &[Vector], axis: usize) -> Self {
-        let Interval { lower, upper } = extent(nodes, axis);
-        Self {
-            axis,
-            position: lower.midpoint(upper),
-        }
-    }
-}
-
-impl FromStr for Plane {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        let plane = text.split_once('=').and_then(|(name, position)| {
-            Some(Self {
-                axis: AXES.iter().position(|axis| *axis == name.trim())?,
-                position: position.trim().parse().ok()?,
-            })
-        });
-        plane.ok_or("give x, y or z and a number, as in z=0.5")
-    }
-}
-
-impl Display for Plane {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} = {}", AXES[self.axis], number(self.position))
+/// Half way along an axis.
+pub fn middle(nodes: &[Vector], axis: usize) -> Plane {
+    let Interval { lower, upper } = extent(nodes, axis);
+    Plane {
+        axis,
+        position: lower.midpoint(upper),
     }
 }
 
@@ -72,22 +37,14 @@ impl<'a> Section<'a> {
 
     /// A plane between two cells takes the upper one.
     pub fn slice(nodes: &'a [Vector], cells: &'a Cells, plane: Plane) -> Result<Self> {
-        let Plane { axis, position } = plane;
-        let extent = extent(nodes, axis);
-        let nudge = NUDGE * extent.length();
-        let cut = Plane {
-            axis,
-            position: (position + 2.0 * nudge).min(extent.upper - nudge),
-        };
+        let (axis, extent) = (plane.axis, extent(nodes, plane.axis));
         let section = Self {
             nodes,
             cells,
-            cut: Some(cut),
-            axes: [[1, 2], [0, 2], [0, 1]][axis],
+            cut: plane.nudged([extent.lower, extent.upper]),
+            axes: plane.axes(),
         };
-        if extent.widened(nudge).contains(position)
-            && cells.views().any(|cell| section.is_cut(cell, cut))
-        {
+        if (section.cut).is_some_and(|cut| cells.views().any(|cell| section.is_cut(cell, cut))) {
             return Ok(section);
         }
         Err(Error::input(format!("the plane {plane} misses the mesh"))
@@ -131,7 +88,7 @@ impl<'a> Section<'a> {
     }
 
     fn is_cut(&self, cell: CellView, plane: Plane) -> bool {
-        let is_above = |node: &u32| self.nodes[*node as usize][plane.axis] > plane.position;
+        let is_above = |node: &u32| plane.is_below(self.nodes[*node as usize]);
         cell.corners.iter().any(is_above) && !cell.corners.iter().all(is_above)
     }
 
@@ -144,12 +101,10 @@ impl<'a> Section<'a> {
         corner: impl Fn(usize) -> Vector,
         outline: &mut Vec<Segment>,
     ) {
-        let is_above = |at: usize| corner(at)[plane.axis] > plane.position;
+        let is_above = |at: usize| plane.is_below(corner(at));
         let crossing = |below: usize, above: usize| {
-            let (from, to) = (corner(below), corner(above));
-            let share = (plane.position - from[plane.axis]) / (to[plane.axis] - from[plane.axis]);
-            self.axes
-                .map(|axis| from[axis] + share * (to[axis] - from[axis]))
+            let point = plane.crossing(corner(below), corner(above));
+            self.axes.map(|axis| point[axis])
         };
         for before in (0..corner_count).filter(|&at| !is_above(at) && is_above(at + 1)) {
             let run = (before + 1..).take_while(|&at| is_above(at)).count();

@@ -8,8 +8,9 @@ use super::axis::{Interval, Scale};
 use super::canvas::Picture;
 use super::curve::Curve;
 use super::raster::Point;
-use super::section::{Plane, Section, extent};
+use super::section::{Section, extent, middle};
 use super::{Limits, quantity};
+use crate::case::Plane;
 use crate::error::{Error, Result};
 use crate::mesh::{AXES, CellView};
 use crate::output::Snapshot;
@@ -50,7 +51,7 @@ pub fn surface(
             } else {
                 2
             };
-            let plane = slice.unwrap_or_else(|| Plane::middle(nodes, span));
+            let plane = slice.unwrap_or_else(|| middle(nodes, span));
             title += &format!(", {plane}");
             let section = Section::slice(nodes, &faces.cells, plane)?;
             (section.axes, section.cut)

@@ -11,8 +11,9 @@ use super::palette::{Colour, colour};
 use super::*;
 use crate::case::Case;
 use crate::error::Fault;
+use crate::fields::CellData;
 use crate::mesh::{self, Mesh};
-use crate::output::{CellData, Folder, read_history};
+use crate::output::{Folder, read_history};
 use crate::ranks::World;
 
 const SOLIDS: [&str; 5] = ["hex", "tet", "prism", "pyramid", "mixed"];

@@ -5,7 +5,7 @@ use eider_core::math::dot;
 use super::Simulation;
 use crate::case::states::non_physical;
 use crate::error::{Error, Result};
-use crate::fields::{QUANTITIES, Readout};
+use crate::fields::{CellData, Readout};
 use crate::input::suggestion;
 use crate::solver;
 
@@ -28,20 +28,13 @@ impl Simulation {
 
     /// The names that [`Self::field`] takes.
     pub fn field_names(&self) -> Vec<String> {
-        let is_plasma = self.case.mhd.is_some();
-        let quantities = QUANTITIES
-            .iter()
-            .filter(|quantity| quantity.needs.is_met(is_plasma, self.case.rans.is_some()));
         let whole = [
             self.case.mixture.as_ref().map(|_| FRACTIONS),
-            (!is_plasma).then_some(RESIDUAL),
+            self.case.mhd.is_none().then_some(RESIDUAL),
         ];
-        let names = quantities
-            .map(|quantity| quantity.name)
-            .chain(whole.into_iter().flatten());
-        names
-            .map(String::from)
-            .chain(self.case.transported_names(["Y_", ""]))
+        let known = self.case.output.known_fields.iter().cloned();
+        known
+            .chain(whole.into_iter().flatten().map(String::from))
             .collect()
     }
 
@@ -52,19 +45,25 @@ impl Simulation {
     /// density, the momentum along each of the mesh's axes, the energy, and then rho times each
     /// mass fraction and scalar.
     pub fn field(&self, name: &str) -> Result<Vec<f64>> {
-        let (species, found);
-        if name == RESIDUAL {
-            found = self.solver.rates()?;
+        let (names, species) = ([name.to_owned()], self.species().len());
+        let found = if name == RESIDUAL {
+            self.solver.rates()?
+        } else if name == FRACTIONS && species > 0 {
+            let arrays = self
+                .solver
+                .read_out()?
+                .transported
+                .into_iter()
+                .take(species);
+            let arrays: Vec<_> = arrays.map(|(_, values)| values).collect();
+            Some(CellData::interleaved(name, &arrays).values)
+        } else if self.case.output.known_fields.contains(&names[0]) {
+            let mut cells = self.solver.read_out()?;
+            self.solver.derive(&mut cells, &names)?;
+            Some(cells.named(name).values)
         } else {
-            let cells = self.solver.read_out()?;
-            species = &cells.transported[..self.species().len()];
-            found = if name == FRACTIONS && !species.is_empty() {
-                let of_cell = |cell: usize| species.iter().map(move |(_, values)| values[cell]);
-                Some((0..cells.states.len()).flat_map(of_cell).collect())
-            } else {
-                cells.field(name).map(|(_, values)| values)
-            };
-        }
+            None
+        };
         found.ok_or_else(|| {
             unknown(
                 format!("the case has no field {name:?}"),

@@ -1,7 +1,7 @@
 //! Writes the last good state and the summary, however the steps ended.
 
 use super::listener::Listener;
-use super::recorder::Recorder;
+use super::recorder::{Due, Recorder};
 use super::{Outcome, Simulation};
 use crate::error::Result;
 use crate::output::{Occasion, Status};
@@ -79,15 +79,19 @@ impl Simulation {
         saved = saved.and(world.agree(recorder.history(solver)));
         let time = solver.clock().time;
         let write_frame = |recorder: &mut Recorder| {
-            let surfaces = if with_snapshot {
-                let frame = Frame::of(solver)?;
-                recorder.snapshot(time, &frame)?;
-                frame.surfaces
-            } else {
-                let surfaces = solver.surfaces()?;
+            let mut surfaces = None;
+            if with_snapshot || recorder.has_samples() {
+                let frame = Frame::of(solver, &recorder.fields_for(Due::All))?;
+                if with_snapshot {
+                    recorder.snapshot(time, &frame)?;
+                }
+                recorder.samples(time, &frame.cells, Due::All)?;
+                surfaces = Some(frame.surfaces);
+            }
+            let surfaces = surfaces.map_or_else(|| solver.surfaces(), Ok)?;
+            if !with_snapshot {
                 recorder.folder.write_surfaces(time, &surfaces)?;
-                surfaces
-            };
+            }
             recorder.folder.write_surface_tables(&surfaces)
         };
         saved = saved.and(world.agree(write_frame(recorder)));

@@ -3,7 +3,9 @@
 mod access;
 mod ending;
 mod listener;
+mod profile;
 mod recorder;
+mod samples;
 mod stability;
 mod stall;
 mod start;

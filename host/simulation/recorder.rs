@@ -12,17 +12,41 @@ use crate::case::Case;
 use crate::error::Result;
 use crate::monitors::COEFFICIENTS;
 
+use super::profile::Layers;
+use super::samples::Sampler;
+use crate::fields::Readout;
 use crate::mesh::Mesh;
-use crate::output::{CellData, Folder, Identity, Occasion, Restart};
+use crate::output::{Folder, Identity, Occasion, Restart};
+use crate::ranks::World;
 use crate::solver::{Frame, Solver, observe};
+
+/// Which output is to be written.
+#[derive(Clone, Copy)]
+pub enum Due<'a> {
+    All,
+    /// That which has one of these times between its files.
+    Every(&'a [f64]),
+}
+
+impl Due<'_> {
+    pub fn has(self, every: Option<f64>) -> bool {
+        match self {
+            Self::All => true,
+            Self::Every(intervals) => every.is_some_and(|every| intervals.contains(&every)),
+        }
+    }
+}
 
 /// Its methods that return a `Result` are collective.
 pub struct Recorder {
     case: Rc<Case>,
     mesh: Rc<Mesh>,
+    world: World,
     identity: Identity,
+    samplers: Vec<Sampler>,
+    layers: Option<Layers>,
     pub folder: Folder,
-    /// The time of the last timed snapshot that the run has stepped past.
+    /// The time of the last timed snapshot, slice or line that the run has stepped past.
     pub snapshots_until: f64,
     /// That of the last one, which may lie within the step that is to come.
     pub last_snapshot: f64,
@@ -46,7 +70,15 @@ impl Recorder {
         listener: &mut Listener,
     ) -> Result<Self> {
         let (clock, columns, world) = (solver.clock(), observe(solver)?, &solver.world());
-        let columns = borrowed(&columns);
+        let (columns, output) = (borrowed(&columns), &case.output);
+        let samplers = output
+            .samples
+            .iter()
+            .map(|sample| Sampler::new(sample, solver));
+        let samplers = samplers.collect::<Result<_>>()?;
+        let profile = output.average.as_ref().filter(|_| output.has_profile());
+        let layers = profile.map(|average| Layers::new(&solver.mesh(), &average.over, world));
+        let layers = layers.transpose()?;
         let folder = if let Some(restart) = restart {
             let is_due = clock.step.is_multiple_of(case.output.history_every);
             let row = (&columns[..], is_due || !clock.is_running());
@@ -69,7 +101,10 @@ impl Recorder {
         let mut recorder = Self {
             case: case.clone(),
             mesh: solver.mesh(),
+            world: world.clone(),
             identity,
+            samplers,
+            layers,
             folder,
             snapshots_until,
             last_snapshot: snapshots_until,
@@ -125,29 +160,49 @@ impl Recorder {
         }
     }
 
-    pub fn snapshot(
-        &mut self,
-        time: f64,
-        Frame {
-            cells: readout,
-            surfaces,
-        }: &Frame,
-    ) -> Result<()> {
-        let data = |name: &String| {
-            let (components, values) = readout
-                .field(name)
-                .expect("a case names only its own fields");
-            CellData {
-                name: name.clone(),
-                components,
-                values,
-            }
-        };
-        let fields: Vec<_> = self.case.output.fields.iter().map(data).collect();
+    /// Those that a frame needs for the output that is due.
+    pub fn fields_for(&self, due: Due) -> Vec<String> {
+        let output = &self.case.output;
+        let samples = output.samples.iter().filter(|sample| due.has(sample.every));
+        let mut names: Vec<_> = samples.flat_map(|sample| sample.fields.clone()).collect();
+        if due.has(output.every) {
+            names.extend(output.fields.iter().chain(&output.means).cloned());
+        }
+        names
+    }
+
+    /// Whether the last state has more to write than its surfaces.
+    pub fn has_samples(&self) -> bool {
+        !self.samplers.is_empty() || self.layers.is_some()
+    }
+
+    pub fn snapshot(&mut self, time: f64, frame: &Frame) -> Result<()> {
+        let names = self.case.output.fields.iter();
+        let fields: Vec<_> = names.map(|name| frame.cells.named(name)).collect();
         in_range("snapshot", || {
-            self.folder.write_surfaces(time, surfaces)?;
+            self.folder.write_surfaces(time, &frame.surfaces)?;
             self.folder.write_snapshot(&self.mesh, time, &fields)
         })
+    }
+
+    /// The slices and lines that are due, and the profile along with a snapshot.
+    pub fn samples(&mut self, time: f64, cells: &Readout, due: Due) -> Result<()> {
+        let (output, world) = (&self.case.output, &self.world);
+        for (sample, sampler) in output.samples.iter().zip(&self.samplers) {
+            if due.has(sample.every) {
+                let sampled = sampler.gather(&sample.fields, cells, world)?;
+                self.folder.write_sample(sample.number, time, &sampled)?;
+            }
+        }
+        match self.layers.as_ref().filter(|_| due.has(output.every)) {
+            Some(layers) => (self.folder).write_profile(&layers.profile(
+                &self.mesh,
+                &output.means,
+                cells,
+                world,
+            )?),
+            None => Ok(()),
+        }
     }
 }
 

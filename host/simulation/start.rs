@@ -8,13 +8,14 @@ use super::listener::Listener;
 use super::stall::LowestResidual;
 use super::{Options, Simulation};
 use crate::backend::{self, Device};
-use crate::case::Case;
+use crate::case::{Case, Origin};
 use crate::error::{Error, Result};
 use crate::flow::{Arrays, FlowSolver};
 use crate::mesh::Mesh;
 use crate::mhd::PlasmaSolver;
 use crate::output::{Identity, Restart, Summary};
 use crate::ranks::{Reduction, World};
+use crate::remap::{Report, remap};
 use crate::solver::Solver;
 
 /// The solver that a case asks for, at its initial state. A flow's mesh may be at hand.
@@ -85,6 +86,9 @@ pub fn start(
             was_done = restart.is_end_of(path, &case)?;
         }
     }
+    if let (Some(origin), None) = (&case.origin, &restart) {
+        take_over(&mut *solver, (&case, origin), listener)?;
+    }
     let (cells, lowered) = (mesh.total_cells, solver.counts()?.lowered_cells);
     if was_done {
         listener.note("the run was already done, so its folder is left as it is");
@@ -149,6 +153,32 @@ fn find_restart(
         ));
     }
     Ok(restart)
+}
+
+fn take_over(
+    solver: &mut dyn Solver,
+    (case, origin): (&Case, &Origin),
+    listener: &mut Listener,
+) -> Result<()> {
+    let (mut solution, mesh, world) = (solver.solution()?, solver.mesh(), solver.world());
+    let volumes = solver.read_out()?.volumes;
+    let Report {
+        step,
+        time,
+        uncovered,
+    } = remap((case, origin), (&mesh, &volumes), &mut solution, &world)?;
+    solver.take_over(&solution)?;
+    listener.note(format!(
+        "starting from {}, as it was at step {step} and t = {time:?}",
+        origin.path.display()
+    ));
+    if uncovered > 0 {
+        listener.warn(format!(
+            "{uncovered} of {} cells lie beyond that run's mesh, and have the state of [initial]",
+            mesh.total_cells
+        ));
+    }
+    Ok(())
 }
 
 fn resume(

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use eider_core::clock::{Clock, LANDING_SLACK, Status};
 
 use super::listener::Listener;
-use super::recorder::Recorder;
+use super::recorder::{Due, Recorder};
 use super::{Event, Outcome, Simulation, Stop, Until, stability};
 use crate::error::{Error, Result};
 use crate::output::{HURRY, Occasion};
@@ -144,14 +144,23 @@ impl Simulation {
     }
 
     fn take_timed_snapshot(&mut self, listener: &mut Listener) -> Result<()> {
-        let time = self.solver.clock().pause_time;
+        let (clock, output) = (*self.solver.clock(), &self.case.output);
+        let time = clock.pause_time;
         let recorder = self
             .recorder
             .as_mut()
             .expect("only a recorder has the clock pause");
+        let is_next = |&every: &f64| next_snapshot(&clock, every, time.next_down()) == time;
+        let intervals: Vec<_> = output.intervals().filter(is_next).collect();
+        let due = Due::Every(&intervals);
         recorder.last_snapshot = time;
-        match read_out_at_pause(&mut *self.solver)? {
-            Some(state) => recorder.snapshot(time, &state)?,
+        match read_out_at_pause(&mut *self.solver, &recorder.fields_for(due))? {
+            Some(frame) => {
+                if due.has(output.every) {
+                    recorder.snapshot(time, &frame)?;
+                }
+                recorder.samples(time, &frame.cells, due)?;
+            }
             None => listener.warn(format!("there is no snapshot at t = {time:?}, because the step to that time was not physical")),
         }
         self.pause_for_snapshot()
@@ -259,7 +268,9 @@ impl Simulation {
     }
 
     fn pause_for_snapshot(&mut self) -> Result<()> {
-        let (Some(every), Some(recorder)) = (self.case.output.every, &self.recorder) else {
+        let output = &self.case.output;
+        let (Some(every), Some(recorder)) = (output.intervals().reduce(f64::min), &self.recorder)
+        else {
             return Ok(());
         };
         let dt = self.solver.clock().dt;
@@ -272,7 +283,8 @@ impl Simulation {
                 "raise it, to ask for at most {MOST_SNAPSHOTS_PER_STEP} snapshots in a step"
             )));
         }
-        let time = next_snapshot(self.solver.clock(), every, recorder.last_snapshot);
+        let next = |every| next_snapshot(self.solver.clock(), every, recorder.last_snapshot);
+        let time = output.intervals().map(next).fold(f64::INFINITY, f64::min);
         self.solver.pause_at(time)
     }
 }

@@ -16,16 +16,17 @@ pub struct Bookmark {
 
 /// The state at the time of the pause, from a short step that the run itself does not take.
 /// There is none if that step fails.
-pub fn read_out_at_pause(solver: &mut dyn Solver) -> Result<Option<Frame>> {
+pub fn read_out_at_pause(solver: &mut dyn Solver, names: &[String]) -> Result<Option<Frame>> {
     let (paused, counters) = (*solver.clock(), solver.timekeeper().counters.read_all()?);
     if paused.pause_time <= paused.time {
-        return Frame::of(solver).map(Some);
+        return Frame::of(solver, names).map(Some);
     }
     solver.timekeeper_mut().set(Clock {
         status: Status::Running,
         end: paused.pause_time,
         last_step: u64::MAX,
         pause_time: f64::INFINITY,
+        is_aside: true,
         ..paused
     })?;
     while solver.clock().is_running() && solver.clock().step == paused.step {
@@ -43,7 +44,7 @@ pub fn read_out_at_pause(solver: &mut dyn Solver) -> Result<Option<Frame>> {
         }
     }
     let has_finished = solver.clock().status == Status::Finished;
-    let values = has_finished.then(|| Frame::of(solver)).transpose()?;
+    let values = has_finished.then(|| Frame::of(solver, names)).transpose()?;
     go_back(
         solver,
         &Bookmark {

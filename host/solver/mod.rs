@@ -7,6 +7,7 @@ pub use detours::{bookmark, go_back, read_out_at_pause};
 use std::rc::Rc;
 
 use eider_core::clock::{Clock, Status};
+use eider_core::math::Vector;
 
 use crate::backend::Timing;
 use crate::error::Result;
@@ -27,6 +28,10 @@ pub trait Solver {
     fn reset(&mut self) -> Result<()>;
     /// The present state of the owned cells, in the mesh's order.
     fn read_out(&self) -> Result<Readout>;
+    /// Adds to that the derived fields and the means that are among these names.
+    fn derive(&self, cells: &mut Readout, names: &[String]) -> Result<()>;
+    /// The cell that holds each point, if this rank owns it.
+    fn locate(&self, points: &[Vector]) -> Result<Vec<Option<usize>>>;
     /// Puts in the states and transported amounts of a readout, in place of the present ones.
     fn set_states(&mut self, cells: &Readout) -> Result<()>;
     /// Works out on the device what the monitors read.
@@ -45,6 +50,11 @@ pub trait Solver {
     /// Says why the run cannot go on, if it cannot. The state is then that before the failed step.
     fn check_for_failure(&self) -> Result<()>;
     fn counts(&self) -> Result<Counts>;
+
+    /// Starts from the conserved variables of a remap, in a case that has an origin.
+    fn take_over(&mut self, _: &Solution) -> Result<()> {
+        unreachable!("only a flow has an origin")
+    }
 
     /// How far the present state is from a steady one, if that is what the run is after.
     fn residual_norm(&self) -> Result<Option<f64>> {
@@ -147,10 +157,12 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Collective.
-    pub fn of(solver: &dyn Solver) -> Result<Self> {
+    /// Collective. It has the fields with these names.
+    pub fn of(solver: &dyn Solver, names: &[String]) -> Result<Self> {
+        let mut cells = solver.read_out()?;
+        solver.derive(&mut cells, names)?;
         Ok(Self {
-            cells: solver.read_out()?,
+            cells,
             surfaces: solver.surfaces()?,
         })
     }

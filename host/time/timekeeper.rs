@@ -205,5 +205,6 @@ fn start(case: &Case, attempt: u64) -> Clock {
         first_attempt: attempt,
         repeated_steps: 0,
         failed_cell: u64::MAX,
+        is_aside: false,
     }
 }

@@ -32,6 +32,7 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "brio_wu",
     "cellular_detonation",
     "cylinder",
+    "decaying_turbulence",
     "detonation",
     "double_mach",
     "field_loop",
@@ -39,12 +40,15 @@ const TESTED_ELSEWHERE: &[&str] = &[
     "flat_plate",
     "linear_wave",
     "magnetised_blast",
+    "modelled_channel",
     "naca0012",
     "orszag_tang",
     "reactive_shock_tube",
     "sedov",
+    "spark",
     "sphere",
     "taylor_green",
+    "turbulent_inlet",
     "wing",
 ];
 

@@ -1,5 +1,6 @@
 //! Acceptance tests, which drive the `eider` binary as a user would.
 
+mod averages;
 mod axisymmetric;
 mod bench;
 mod bodies;
@@ -12,6 +13,7 @@ mod conservation;
 mod convergence;
 mod couette;
 mod curved_walls;
+mod derived;
 mod diffusion;
 mod double_mach;
 mod eddies;
@@ -20,6 +22,7 @@ mod examples;
 mod first_day;
 #[cfg(all(feature = "cuda", feature = "mpi"))]
 mod gpu_faults;
+mod gravity;
 mod hpcg;
 mod implicit;
 mod inlets_and_outlets;
@@ -35,17 +38,21 @@ mod open_boundaries;
 mod output_times;
 mod pairs;
 mod polytopes;
+mod random_turbulence;
 #[cfg(feature = "mpi")]
 mod ranks;
 mod reacting;
+mod remap;
 mod restart_faults;
 mod restarts;
 mod riemann;
 mod rough_meshes;
+mod samples;
 mod scalars;
 mod schemes;
 mod sedov;
 mod shocks;
+mod sources;
 mod stability;
 mod steady;
 mod step_size;
@@ -57,3 +64,4 @@ mod thermodynamics;
 mod thin_layers;
 mod tubes;
 mod turbulence;
+mod wall_model;

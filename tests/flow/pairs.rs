@@ -49,6 +49,7 @@ const GROUPS: &[&[Feature]] = &[
         ("inviscid mixture", Mixture(&[("chemistry.enabled", "false"), ("gas.transport", "none")])),
         ("double flux", Mixture(&[("chemistry.enabled", "false"), ("scheme.double_flux", "true")])),
         ("reactions", Mixture(&[("gas.transport", "unity-lewis")])),
+        ("soret and radiation", Mixture(&[("chemistry.enabled", "false"), ("gas.soret", "true"), ("gas.radiation.T", "300")])),
     ],
     &[("scalar", Keys(&[("gas.scalars", "[dye]"), ("initial.dye", "x")]))],
     &[
@@ -69,6 +70,7 @@ const GROUPS: &[&[Feature]] = &[
         ("wall", Boundary("type = 'wall'")),
         ("wall, hot and moving", Boundary("type = 'wall', T = '2*hot', velocity = '0.1*fast'")),
         ("wall, heated", Boundary("type = 'wall', heat_flux = 0.01")),
+        ("wall, modelled", Boundary("type = 'wall', T = 'hot', model = 'equilibrium'")),
         ("wall in time", Boundary("type = 'wall', velocity = 't'")),
     ],
     &[
@@ -90,6 +92,12 @@ const GROUPS: &[&[Feature]] = &[
     &[("dt", Keys(&[("time.dt", "0.001/fast")]))],
     &[("every", Keys(&[("output.snapshots", "true"), ("output.every", "5")]))],
     &[("forces", Keys(&[("output.forces", "SIDE"), ("output.surfaces", "SIDE")]))],
+    &[("sources", Keys(&[
+        ("source", "{ gravity = ['-0.1*fast^2'], force = ['0.1*dense'], heat = 'dense*x' }"),
+        ("sponge", "[{ rate = 'fast*x', T = 'hot', p = 'dense'GAS }]"),
+    ]))],
+    &[("random eddies", Keys(&[("initial.turbulence", "{ rms = '0.01*fast', length = 0.5 }")]))],
+    &[("means", Keys(&[("output.average.over", "x"), ("output.line", "[{ from = POINT, to = POINT, fields = ['mach', 'vorticity'] }]")]))],
     &[("probes", Keys(&[("output.probes", "[POINT]")]))],
 ];
 
@@ -121,6 +129,13 @@ const REFUSED: &[[(&str, &str); 2]] = &[
     ],
     [("steady", "time.steady"), ("in time", "depends on t")],
     [("steady", "time.steady"), ("hybrid", "hybrid")],
+    [("steady", "time.steady"), ("means", "output.average")],
+    [("steady", "time.steady"), ("modelled", "wall model")],
+    [("random eddies", "turbulence"), ("1D", "1D")],
+    [
+        ("random eddies", "turbulence"),
+        ("axisymmetric", "axisymmetric"),
+    ],
     [("steady", "time.steady"), ("reactions", "reacts")],
 ];
 
@@ -225,6 +240,7 @@ fn case(base: Case, pair: &[&Feature]) -> Case {
             case.set(
                 key,
                 value
+                    .replace("GAS", gas)
                     .replace("SIDE", &side)
                     .replace("POINT", &format!("{point:?}")),
             )
@@ -280,11 +296,7 @@ fn fluxes() -> Vec<Feature> {
 fn every_feature_runs_with_mhd_or_is_refused() {
     let fluxes = fluxes();
     check_all(GROUPS.iter().copied().flatten().chain(&fluxes), |feature| {
-        let run = case(
-            Case::file("tests/data/empty.toml").set("mhd.gamma", 1.4),
-            &[feature],
-        )
-        .attempt();
+        let run = case(Case::empty().set("mhd.gamma", 1.4), &[feature]).attempt();
         if WITH_MHD.contains(&feature.0) {
             assert_sound(&run, &[feature]);
         } else {

@@ -69,6 +69,8 @@ pub struct Clock {
     pub repeated_steps: u64,
     /// The global id of the first cell that failed.
     pub failed_cell: u64,
+    /// Whether the step is one for a snapshot, which the run will undo.
+    pub is_aside: bool,
 }
 
 /// The words that many threads change at once.

@@ -17,7 +17,7 @@ pub enum Temperature {
     InPressure,
 }
 
-/// The fields of several states. Each is an expression, or a profile along x if it has knots.
+/// The fields of several states, and then any further ones. Each is an expression, or a profile along x if it has knots.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Fields {
@@ -42,6 +42,16 @@ impl Fields {
     }
 
     #[inline(always)]
+    pub fn states(self) -> usize {
+        self.temperatures.len()
+    }
+
+    #[inline(always)]
+    pub fn further(self, field: usize, position: Vector, time: f64) -> f64 {
+        self.value(self.first_of(self.states()) + field, position, time)
+    }
+
+    #[inline(always)]
     pub fn scalar(self, state: usize, scalar: usize, position: Vector, time: f64) -> f64 {
         let field = self.first_of(state) + FLOW_FIELDS + self.species + scalar;
         self.value(field, position, time)
@@ -51,11 +61,10 @@ impl Fields {
     pub fn value(self, field: usize, position: Vector, time: f64) -> f64 {
         let [start, end] = self.starts.get_many(field);
         if end[1] > start[1] {
-            return interpolate(
-                self.knots
-                    .part(start[1] as usize, (end[1] - start[1]) as usize),
-                position[0],
-            );
+            let knots = self
+                .knots
+                .part(start[1] as usize, (end[1] - start[1]) as usize);
+            return interpolate(knots.len(), |index| knots.get(index), position[0]);
         }
         let program = self
             .instructions
@@ -74,17 +83,17 @@ fn run(program: View<Instruction>, x: f64, y: f64, z: f64, time: f64) -> f64 {
 
 /// Linear between knots, and constant beyond the ends.
 #[inline(always)]
-fn interpolate(knots: View<[f64; 2]>, x: f64) -> f64 {
-    let (mut below, mut above) = (0, knots.len() - 1);
+pub fn interpolate(count: usize, knot: impl Fn(usize) -> [f64; 2], x: f64) -> f64 {
+    let (mut below, mut above) = (0, count - 1);
     while above - below > 1 {
         let middle = below.midpoint(above);
-        if knots.get(middle)[0] <= x {
+        if knot(middle)[0] <= x {
             below = middle
         } else {
             above = middle
         }
     }
-    let ([from_x, from], [to_x, to]) = (knots.get(below), knots.get(above));
+    let ([from_x, from], [to_x, to]) = (knot(below), knot(above));
     if x >= to_x {
         to
     } else if x <= from_x {

@@ -111,6 +111,62 @@ impl Transport {
         }
     }
 
+    /// Gives `keep` each species' number and D_k^T, by which it has a further flux of -D_k^T grad(ln T)
+    /// before the fluxes are made to add up to zero. It is the model of Chapman and Cowling (1970), in the
+    /// form of Zirwes and Kronenburg (2025). `scratch` has a number for each species, so far apart.
+    #[inline(always)]
+    pub fn thermal_diffusion(
+        &self,
+        temperature: f64,
+        fractions: impl Fn(usize) -> f64,
+        (scratch, stride): (View<f64>, usize),
+        mut keep: impl FnMut(usize, f64),
+    ) {
+        let (count, log) = (self.species.len(), self.abscissa(temperature));
+        let weight = |own: usize, other: usize| {
+            if other == own {
+                TRACE
+            } else {
+                max(fractions(other), 0.0)
+            }
+        };
+        // Each species' part of the conductivity of a monatomic mixture.
+        for own in 0..count {
+            let (fit, mut hindrance) = (self.species.get(own), 0.0);
+            for other in 0..count {
+                let pair = self.pairs.get(own * count + other);
+                hindrance = fma(weight(own, other), pair.at(log)[0], hindrance);
+            }
+            let moles = max(fractions(own), 0.0) * fit.inverse_molar_mass;
+            let part = polynomial(fit.viscosity, log) * moles / fma(1.065, hindrance, moles);
+            scratch.set(own * stride, part);
+        }
+        for own in 0..count {
+            let (per_mass, fraction) = (
+                self.species.get(own).inverse_molar_mass,
+                max(fractions(own), 0.0),
+            );
+            let (mut sum, mut resistance, mut others) = (0.0, 0.0, 0.0);
+            for other in 0..count {
+                let (pair, weight) = (self.pairs.get(own * count + other), weight(own, other));
+                resistance = fma(weight, pair.at(log)[1], resistance);
+                others += weight;
+                if other != own {
+                    // (6 C* / 5 - 1) times the resistance, as C* - 1 is a third of its logarithmic slope.
+                    let coupling = fma(0.2, pair.at(log)[1], 0.4 * pair.slope_of_resistance(log));
+                    let lead =
+                        fraction * scratch.get(other * stride) - weight * scratch.get(own * stride);
+                    sum +=
+                        coupling * lead / (per_mass + self.species.get(other).inverse_molar_mass);
+                }
+            }
+            keep(
+                own,
+                3.75 * self.growth(temperature) * others / resistance * sum,
+            );
+        }
+    }
+
     /// What the fits are multiplied by. Within their range it is the root of T.
     #[inline(always)]
     pub fn growth(&self, temperature: f64) -> f64 {
@@ -132,6 +188,15 @@ impl Transport {
 }
 
 impl PairFit {
+    #[inline(always)]
+    fn slope_of_resistance(&self, abscissa: f64) -> f64 {
+        let mut sum = 0.0;
+        for power in (1..TERMS).rev() {
+            sum = fma(sum, abscissa, power as f64 * self.0[power][1]);
+        }
+        sum
+    }
+
     #[inline(always)]
     pub fn at(&self, abscissa: f64) -> [f64; 2] {
         let mut sum = self.0[TERMS - 1];

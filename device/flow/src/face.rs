@@ -153,6 +153,9 @@ impl<'a, const D: usize> Face<'a, D> {
         let of_states = Jump::between(sums[0], sums[1]);
         let (gas, means, [left, right]) = self.cell_means(clock);
         let of_means = Jump {
+            pressure: self
+                .flow
+                .jump_in_pressure(self.index, means[0].pressure, means[1].pressure),
             temperature: relative_jump(left, right),
             ..Jump::between(means[0], means[1])
         };

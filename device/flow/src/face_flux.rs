@@ -128,8 +128,11 @@ impl<'a> SpecialFaces<'a> {
             return None;
         }
         let index = face.face();
-        let is_taken = faces.points.get(index)[0].has_safeguard()
-            || face.side() == 1 && is_in_shock(flow.ratios_beside(index)[0]);
+        // Gravity may have explained a cell's ratio since it was listed.
+        let [left, right] = flow.ratios_beside(index);
+        let is_own =
+            is_in_shock(left) == (face.side() == 0) && (face.side() == 0 || is_in_shock(right));
+        let is_taken = faces.points.get(index)[0].has_safeguard() || !is_own;
         (!is_taken).then_some(index)
     }
 }

@@ -1,7 +1,7 @@
 //! Kernels that fit each cell's gradients, for diffusion and for MUSCL's face states.
 
 use eider_core::gas::{Conserved, MAX_VARIABLES, Primitive};
-use eider_core::math::{add_scaled, dot, leading, max, min, padded, subtract};
+use eider_core::math::{dot, leading, max, min, padded, subtract};
 use eider_core::parallel::{GROUPS, Team, VECTOR_WIDTH, View};
 
 use eider_layout::positivity::FLOOR;
@@ -74,6 +74,25 @@ impl GradientArguments {
             }
         }
         frame
+    }
+
+    /// How far a point of a cell's table is from its centroid.
+    #[inline(always)]
+    pub(crate) fn offset<const D: usize>(
+        &self,
+        cell: usize,
+        table: &CellTable,
+        point: [f64; 3],
+    ) -> [f64; D] {
+        let (frame, mut offset) = (self.frame::<D>(cell), [0.0; D]);
+        for row in 0..D {
+            let mut rest = point[row] - table.real(table.layout.mean(row));
+            for column in 0..row {
+                rest -= frame[row][column] * offset[column];
+            }
+            offset[row] = rest / frame[row][row];
+        }
+        offset
     }
 }
 
@@ -175,13 +194,7 @@ fn keep_gradients<const D: usize>(
 ) {
     let (flow, values) = (&arguments.flow, slopes.values);
     let frame = arguments.frame::<D>(cell);
-    let gradient = |variable: usize| {
-        let mut gradient = [0.0; D];
-        for row in 0..D {
-            gradient = add_scaled(gradient, slopes.in_frame[variable][row], frame[row]);
-        }
-        gradient
-    };
+    let gradient = |variable: usize| slopes.gradient(variable, &frame);
     let (mut velocity, mut velocity_gradient, mut full_gradient) =
         ([0.0; D], [[0.0; D]; D], [[0.0; 3]; 3]);
     for axis in 0..D {

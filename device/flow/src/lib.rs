@@ -6,7 +6,10 @@
 #[cfg(test)]
 extern crate std;
 
+pub mod averages;
 pub mod boundary;
+pub mod derived;
+pub mod eddies;
 mod face;
 pub mod face_flux;
 mod face_runs;
@@ -36,14 +39,16 @@ pub mod viscous_order;
 
 use eider_core::clock::Clock;
 use eider_core::gas::Conserved;
+use eider_core::math::add_scaled;
 use eider_core::parallel::View;
 use eider_layout::mesh::Mesh;
+use eider_layout::mixture::{row, surrogate};
 use eider_layout::state::State;
 
 use boundary::Boundaries;
 use mixture::Mixture;
 use scalars::Scalars;
-use sources::Source;
+use sources::Sources;
 use turbulence::Turbulence;
 use viscous::{Transport, ViscousStates};
 
@@ -52,7 +57,7 @@ use viscous::{Transport, ViscousStates};
 #[repr(C)]
 pub struct Model {
     pub transport: Transport,
-    pub sources: View<Source>,
+    pub sources: Sources,
     pub mixture: Mixture,
     pub scalars: Scalars,
     pub turbulence: Turbulence,
@@ -103,6 +108,28 @@ impl Flow {
     pub fn ratios_beside(&self, face: usize) -> [f32; 2] {
         let batch_slots = self.mesh.faces.batch_slots.get(face);
         batch_slots.map(|batch_slot| self.state.pressure_ratios.get(batch_slot as usize))
+    }
+
+    /// Adds to a cell's velocity, and leaves its pressure as it is.
+    #[inline(always)]
+    fn accelerate<const D: usize>(&self, level: usize, cell: usize, change: [f64; D]) {
+        let states = self.state.level::<D>(level);
+        let mut state = states.get::<D>(cell);
+        let before = state.kinetic_energy();
+        state.momentum = add_scaled(state.momentum, state.density, change);
+        let work = state.kinetic_energy() - before;
+        // Each is written as a restart would find it again.
+        if self.state.is_mixture() {
+            let (own, pressure) = (
+                self.state.mixture_state(level, cell),
+                states.record::<D>(cell)[D + 2],
+            );
+            own.set(row::ENERGY, own.get(row::ENERGY) + work);
+            states.set(cell, surrogate(state, pressure), pressure);
+        } else {
+            state.energy += work;
+            states.set(cell, state, self.state.gas.primitive(state).pressure);
+        }
     }
 
     /// How many amounts the mass carries with it: the species, and then the scalars.

@@ -12,7 +12,7 @@ use eider_layout::mesh::FaceList;
 use eider_layout::mixture::row;
 
 use crate::Flow;
-use crate::sources::SourceCell;
+use crate::sources::{SourceCell, sponge};
 
 /// Takes one cell's residuals, which are for its whole volume, in this order.
 pub trait Sink<const D: usize> {
@@ -73,16 +73,24 @@ pub fn residual<const D: usize>(
         cell,
         mean,
     };
-    for index in terms.of(flow.model.sources.len()) {
-        total = flow.model.sources.get(index).add(&at, total);
+    for index in terms.of(flow.model.sources.terms.len()) {
+        total = flow.model.sources.terms.get(index).add(&at, total);
     }
     sink.flow(total);
     for index in 0..flow.state.species {
-        sink.species(index, inflow(flow, faces, index));
+        let inflow = inflow(flow, faces, D + 2 + index);
+        sink.species(
+            index,
+            match terms {
+                Terms::Plain => inflow,
+                Terms::All => sponge::relax(&at, index, inflow),
+            },
+        );
     }
     for index in terms.of(flow.model.scalars.count()) {
         let source = flow.model.scalars.kinds.get(index).source(&at, index);
-        let inflow = inflow(flow, faces, flow.state.species + index);
+        let transported = flow.state.species + index;
+        let inflow = sponge::relax(&at, transported, inflow(flow, faces, D + 2 + transported));
         sink.scalar(
             index,
             fma(flow.mesh.cells.volumes.get(cell), source, inflow),
@@ -90,18 +98,14 @@ pub fn residual<const D: usize>(
     }
 }
 
-/// That of one of the amounts that the mass carries.
+/// That by one row of the fluxes.
 #[inline(always)]
-fn inflow<const D: usize>(flow: &Flow, faces: FaceList<D>, transported: usize) -> f64 {
+pub(crate) fn inflow<const D: usize>(flow: &Flow, faces: FaceList<D>, row: usize) -> f64 {
     let mut total = 0.0;
     faces.for_each(
         #[inline(always)]
         |face| {
-            total = fma(
-                face.sign(),
-                flow.flux(D + 2 + transported, face.face()),
-                total,
-            );
+            total = fma(face.sign(), flow.flux(row, face.face()), total);
         },
     );
     total

@@ -1,6 +1,6 @@
 //! The kernel that completes cells of which the host has written a part.
 
-use eider_core::gas::Primitive;
+use eider_core::gas::{Conserved, Primitive};
 use eider_core::parallel::Team;
 use eider_layout::mixture::{row, surrogate};
 
@@ -13,6 +13,8 @@ pub enum Known {
     /// All else that a checkpoint holds.
     Checkpoint,
     Pressure,
+    /// The energy, and for a mixture a guess at the temperature. A cell that they do not suit gets no density.
+    Energy,
 }
 
 #[derive(Clone, Copy)]
@@ -45,6 +47,14 @@ pub fn restore<const D: usize>(arguments: &RestoreArguments, team: Team) {
         if arguments.known == Known::Pressure {
             flow.set_mixed_at_pressure(level, cell, state, pressure);
             own.set(row::OWED_TIME, 0.0);
+        } else if arguments.known == Known::Energy {
+            state.energy = own.get(row::ENERGY);
+            let energy = (state.energy - state.kinetic_energy()) / state.density;
+            let (thermo, guess) = (&flow.model.mixture.thermo, own.get(row::TEMPERATURE));
+            match thermo.at_energy(energy, guess, |species| own.fraction(species)) {
+                Some(caloric) => flow.set_mixed(level, cell, state, caloric),
+                None => states.set(cell, Conserved::<D>::ZERO, 0.0),
+            }
         } else {
             let gas_constant = flow
                 .model

@@ -20,6 +20,15 @@ pub struct Slopes<const D: usize> {
 
 impl<const D: usize> Slopes<D> {
     #[inline(always)]
+    pub fn gradient(&self, variable: usize, frame: &[[f64; D]; D]) -> [f64; D] {
+        let mut gradient = [0.0; D];
+        for row in 0..D {
+            gradient = add_scaled(gradient, self.in_frame[variable][row], frame[row]);
+        }
+        gradient
+    }
+
+    #[inline(always)]
     pub fn pressure_ratio(&self) -> f32 {
         let (pressure, [rise, fall]) = (self.values[D + 1], self.room[D + 1]);
         pressure_ratio(pressure + rise, pressure - fall)

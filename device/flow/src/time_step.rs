@@ -172,6 +172,7 @@ pub(crate) fn stable_step<const D: usize>(
         squared_areas += dot(area, area);
     }
     let volume = flow.mesh.cells.volumes.get(cell);
+    let swept = fma(2.0 * volume, flow.sponge_rate(cell), swept);
     2.0 * volume
         / if diffusivity > 0.0 {
             swept + 4.0 * diffusivity * squared_areas / volume

@@ -140,21 +140,6 @@ fn share<const D: usize>(table: &CellTable, variance: f64) -> f64 {
     calm * calm * fma(-2.0, calm, 3.0)
 }
 
-/// The radius of a point of a ring's table.
-#[inline(always)]
-fn radius<const D: usize>(
-    arguments: &GradientArguments,
-    cell: usize,
-    table: &CellTable,
-    point: [f64; 3],
-) -> f64 {
-    let (frame, last) = (arguments.frame::<D>(cell), D - 1);
-    let from_centroid = |axis: usize| point[axis] - table.real(table.layout.mean(axis));
-    let rise =
-        (from_centroid(last) - frame[last][0] * from_centroid(0) / frame[0][0]) / frame[last][last];
-    1.0 / arguments.curvatures.get(cell) + rise
-}
-
 /// One face of one cell, whose points are being added up.
 #[derive(Clone, Copy)]
 struct Side<'a, const D: usize> {
@@ -284,7 +269,8 @@ impl<'a, const D: usize> Side<'a, D> {
                 .coefficients(gas, state.rt, self.eddy_viscosity);
         if flow.mesh.is_axisymmetric::<D>() {
             // A face on the axis has no area, and must only stay finite.
-            let radius = radius::<D>(arguments, self.cell, &self.table, self.position(index));
+            let offset = arguments.offset::<D>(self.cell, &self.table, self.position(index));
+            let radius = 1.0 / arguments.curvatures.get(self.cell) + offset[D - 1];
             state.hoop_rate =
                 state.velocity[D - 1] / max(radius, 1e-9 * arguments.widths.get(self.cell));
         }

@@ -67,6 +67,12 @@ impl<'a> Section<'a> {
             .collect()
     }
 
+    pub fn has_read(&self, key: &str) -> bool {
+        self.entries
+            .iter()
+            .any(|entry| entry.key == key && entry.used)
+    }
+
     pub fn get(&mut self, key: &str) -> Option<Setting<'a>> {
         let node = self.mark_used(key)?.clone();
         Some(self.setting(key, node))

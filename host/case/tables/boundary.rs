@@ -1,9 +1,11 @@
 //! Reads `[[boundary]]`.
 
 use eider_core::expression::Operation;
+use eider_flow::boundary::wall_model::{HOLDS_FLUX, HOLDS_TEMPERATURE};
 use eider_flow::boundary::{Backflow, BoundaryKind};
 
 use super::composition::{self, masses};
+use super::eddies::eddies;
 use super::mesh::AXES;
 use super::state::{Fluid, components, velocity};
 use crate::case::expression::Term;
@@ -16,7 +18,7 @@ use crate::error::{Error, Result};
 pub const KEYS: &[Keys] = &[
     Keys::of("boundary", &[
         "on", "where", "type", "rho", "p", "T", "velocity", "X", "Y", "phi", "fuel", "oxidiser", "B", "nonreflecting", "backflow",
-        "total_p", "total_T", "mass_flow", "direction", "heat_flux", "model", "nu_tilde", "k", "omega", "intensity", "viscosity_ratio",
+        "total_p", "total_T", "mass_flow", "direction", "heat_flux", "model", "nu_tilde", "k", "omega", "intensity", "viscosity_ratio", "turbulence", "seed",
     ]).with(&[
         only(&["rho"], &["type", "total_p", "mass_flow"], "the types state and farfield, and an inlet with a velocity"),
         only(&["p"], &["type", "total_p", "mass_flow"], "the types state, farfield and outlet, and an inlet with a velocity"),
@@ -26,7 +28,9 @@ pub const KEYS: &[Keys] = &[
         only(&["total_T"], &["type", "velocity", "mass_flow"], "an inlet with total_p"),
         only(&["direction"], &["type", "velocity"], "an inlet with total_p or mass_flow"),
         only(&["heat_flux"], &["type"], "a wall"),
-        only(&["model"], &["type"], "a wall, and [rans]"),
+        only(&["model"], &["type"], "a wall"),
+        only(&["turbulence"], &["type"], "an inlet with a velocity"),
+        only(&["seed"], &["type"], "turbulence"),
         only(&["nu_tilde"], &["type"], "rans.model = \"sa\", and the types state, farfield and inlet"),
         only(&["k", "omega"], &["type"], "rans.model = \"sst\", and the types state, farfield and inlet"),
         only(&["intensity", "viscosity_ratio"], &["type"], "[rans], and the types state, farfield and inlet"),
@@ -82,6 +86,7 @@ pub fn check_dimension(case: &Case, dimension: usize) -> Result<()> {
     [&case.initial]
         .into_iter()
         .chain(given)
+        .chain(case.sources.sponges.iter().map(|sponge| &sponge.state))
         .try_for_each(|state| check_velocity(&state.velocity, &state.velocity_place, dimension))
 }
 
@@ -103,6 +108,7 @@ fn plain(kind: BoundaryKind) -> Condition {
         given: None,
         parameter: 0.0,
         backflow: None,
+        eddies: None,
     }
 }
 
@@ -135,9 +141,12 @@ fn wall(table: &mut Section, fluid: Fluid) -> Result<Condition> {
         }
         _ => at_temperature(BoundaryKind::AdiabaticWall, Expression::constant(1.0)),
     };
-    let has_function = match fluid.rans {
-        Some(_) => table.or("model", "resolved").choice(WALL_MODELS)?,
-        None => false,
+    let is_modelled = table.or("model", "resolved").choice(WALL_MODELS)?;
+    let (kind, parameter) = match kind {
+        _ if !is_modelled || fluid.rans.is_some() => (kind, is_modelled.into()),
+        BoundaryKind::IsothermalWall => (BoundaryKind::ModelledWall, HOLDS_TEMPERATURE),
+        BoundaryKind::HeatedWall => (BoundaryKind::ModelledWall, HOLDS_FLUX),
+        _ => (BoundaryKind::ModelledWall, 0.0),
     };
     let state = StateFields {
         density,
@@ -147,7 +156,7 @@ fn wall(table: &mut Section, fluid: Fluid) -> Result<Condition> {
         ..fluid.harmless_state(table)
     };
     Ok(Condition {
-        parameter: has_function.into(),
+        parameter,
         ..given(kind, state)
     })
 }
@@ -193,7 +202,10 @@ fn inlet(table: &mut Section, fluid: Fluid) -> Result<Condition> {
     if table.get("velocity").is_none() {
         return Err(table.needs("the key \"velocity\"").help("add, for example,  velocity = [10, 0]  or else total_p and total_T, or mass_flow and T"));
     }
-    let reflecting = given(BoundaryKind::Inlet, fluid.state(table, None)?);
+    let reflecting = Condition {
+        eddies: eddies(table, None)?,
+        ..given(BoundaryKind::Inlet, fluid.state(table, None)?)
+    };
     unless_nonreflecting(table, reflecting, BoundaryKind::NonreflectingInlet)
 }
 

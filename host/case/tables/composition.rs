@@ -8,7 +8,7 @@ use crate::case::Expression;
 use crate::case::expression::Term;
 use crate::case::profile::Profile;
 use crate::case::reader::{Range, Section, Setting};
-use crate::chemistry::Mechanism;
+use crate::chemistry::{Mechanism, Stoichiometric};
 use crate::error::Result;
 
 /// A state has one of these.
@@ -110,8 +110,23 @@ fn amounts(given: &Setting, mechanism: &Mechanism) -> Result<Vec<Rc<Term>>> {
     Ok(amounts.into_iter().map(or_none).collect())
 }
 
-/// The moles of the table's fuel and oxidiser at an equivalence ratio.
-fn at_ratio(table: &mut Section, ratio: &Setting, mechanism: &Mechanism) -> Result<Vec<Rc<Term>>> {
+/// The first that some state names.
+pub fn any_streams(root: &mut Section, mechanism: &Mechanism) -> Result<Option<Stoichiometric>> {
+    let of_state = |mut table: Section| {
+        let is_mixed = table.has_read("fuel");
+        is_mixed
+            .then(|| streams(&mut table, mechanism).ok())
+            .flatten()
+    };
+    Ok(
+        of_state(root.table("initial")?)
+            .or(root.tables("boundary")?.into_iter().find_map(of_state)),
+    )
+}
+
+/// The table's fuel and oxidiser.
+pub fn streams(table: &mut Section, mechanism: &Mechanism) -> Result<Stoichiometric> {
+    let place = table.place();
     let mut moles = |key: &str, example: &str| {
         let given = table.require(key, example)?;
         let constants: Option<Vec<_>> = amounts(&given, mechanism)?
@@ -129,8 +144,13 @@ fn at_ratio(table: &mut Section, ratio: &Setting, mechanism: &Mechanism) -> Resu
         moles("fuel", "\"CH4\"")?,
         moles("oxidiser", "\"O2:1, N2:3.76\"")?,
     );
+    parts.map_err(|error| error.at(place))
+}
+
+/// Their moles at an equivalence ratio.
+fn at_ratio(table: &mut Section, ratio: &Setting, mechanism: &Mechanism) -> Result<Vec<Rc<Term>>> {
     let (parts, phi) = (
-        parts.map_err(|error| ratio.node.locate(error))?,
+        streams(table, mechanism)?,
         ratio.field(Range::AtLeast(0.0))?,
     );
     let mixed = |(fuel, oxidiser)| {

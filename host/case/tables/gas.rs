@@ -13,10 +13,11 @@ use crate::error::Result;
 
 #[rustfmt::skip]
 pub const KEYS: &[Keys] = &[
-    Keys::of("gas", &["gamma", "R", "viscosity", "prandtl", "mechanism", "phase", "transport", "scalars"]).with(&[
+    Keys::of("gas", &["gamma", "R", "viscosity", "prandtl", "mechanism", "phase", "transport", "scalars", "soret", "radiation"]).with(&[
         only(&["prandtl"], &["mechanism"], "a viscosity"),
         only(&["gamma", "R", "viscosity"], &["mechanism"], "one gas, and a mechanism gives its own"),
-        only(&["phase", "transport"], &[], "a mechanism"),
+        only(&["phase", "transport", "radiation"], &[], "a mechanism"),
+        only(&["soret"], &["transport"], "a mechanism, and transport = \"mixture-averaged\""),
     ]),
     Keys::of("gas.viscosity", &["reference", "T", "sutherland", "power"]),
     Keys::of("chemistry", &["enabled", "rtol", "atol", "frozen_below", "c_reg"]),
@@ -91,6 +92,8 @@ pub fn mixture(root: &mut Section, folder: &Path) -> Result<Option<Mixture>> {
             .error(problem)
             .help("add it there, or set  transport = \"none\"  in [gas]"));
     }
+    let has_soret =
+        diffusion == Some(Diffusion::MixtureAveraged) && table.or("soret", false).flag()?;
     let chemistry = if mechanism.has_reactions() {
         chemistry(root.table("chemistry")?)?
     } else {
@@ -99,6 +102,7 @@ pub fn mixture(root: &mut Section, folder: &Path) -> Result<Option<Mixture>> {
     Ok(Some(Mixture {
         mechanism: Arc::new(mechanism),
         diffusion,
+        has_soret,
         chemistry,
     }))
 }

@@ -1,9 +1,12 @@
 //! Turns each table of a case into its settings. The defaults are here.
 
 pub mod boundary;
-mod composition;
+pub mod composition;
+pub mod eddies;
 pub mod gas;
 pub mod mesh;
+pub mod origin;
+pub mod output;
 pub mod rans;
 pub mod reference;
 pub mod run;
@@ -17,7 +20,7 @@ use super::keys::Keys;
 use super::{Flux, MhdSolver};
 use crate::backend::Carrier;
 
-pub const KEYS: [&[Keys]; 9] = [
+pub const KEYS: [&[Keys]; 11] = [
     mesh::KEYS,
     gas::KEYS,
     state::KEYS,
@@ -26,7 +29,9 @@ pub const KEYS: [&[Keys]; 9] = [
     rans::KEYS,
     reference::KEYS,
     sources::KEYS,
+    eddies::KEYS,
     run::KEYS,
+    output::KEYS,
 ];
 
 /// The names that a key may take, if it is a choice.

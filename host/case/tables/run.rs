@@ -2,18 +2,14 @@
 
 use eider_core::math::Vector;
 
-use super::mesh::AXES;
-use super::state::Fluid;
 use crate::backend::Carrier;
 use crate::case::keys::{Keys, only};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{
-    Flux, Limiter, Method, MhdSolver, Output, Parallel, Partitioner, Precision, Rans,
-    Reconstruction, Scheme, Steady, StepSize, Time,
+    Flux, Limiter, Method, MhdSolver, Parallel, Partitioner, Precision, Rans, Reconstruction,
+    Scheme, Steady, StepSize, Time,
 };
-use crate::chemistry::Mechanism;
-use crate::error::{Error, Result};
-use crate::fields::QUANTITIES;
+use crate::error::Result;
 
 #[rustfmt::skip]
 pub const KEYS: &[Keys] = &[
@@ -23,9 +19,6 @@ pub const KEYS: &[Keys] = &[
     ]),
     Keys::of("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance", "method"]).with(&[
         only(&["tolerance"], &["steady"], "steady = true"),
-    ]),
-    Keys::of("output", &["every", "fields", "history_every", "checkpoint_every", "checkpoint_seconds", "keep_checkpoints", "snapshots", "forces", "surfaces", "probes"]).with(&[
-        only(&["every", "fields"], &["snapshots"], "snapshots = true"),
     ]),
     Keys::of("parallel", &["partition", "exchange"]),
 ];
@@ -57,8 +50,6 @@ pub(super) const METHODS: &[(&str, Method)] = &[
     ("explicit", Method::Explicit),
     ("implicit", Method::Implicit),
 ];
-
-const ALL_FRACTIONS: &str = "Y";
 
 pub(super) const PARTITIONERS: &[(&str, Partitioner)] = &[
     ("multi-jagged", Partitioner::MultiJagged),
@@ -164,108 +155,6 @@ fn steady(table: &mut Section) -> Result<Option<Steady>> {
         .or("tolerance", 1e-6)
         .number(Range::Within(0.0, 1.0))?;
     Ok(Some(Steady { tolerance }))
-}
-
-pub fn output(mut table: Section, fluid: Fluid, time: Time) -> Result<Output> {
-    let species = fluid.mechanism.map_or(Vec::new(), Mechanism::species_names);
-    let fractions: Vec<_> = species.iter().map(|name| format!("Y_{name}")).collect();
-    let quantities = || {
-        QUANTITIES.iter().filter(|quantity| {
-            quantity
-                .needs
-                .is_met(fluid.is_magnetised, fluid.rans.is_some())
-        })
-    };
-    let transported = fluid
-        .mechanism
-        .map(|_| ALL_FRACTIONS)
-        .into_iter()
-        .chain(fluid.scalars.iter().map(|scalar| &scalar.name[..]));
-    let usual: Vec<_> = quantities()
-        .filter(|quantity| quantity.is_default)
-        .map(|quantity| quantity.name)
-        .chain(transported.clone())
-        .collect();
-    let names = quantities()
-        .map(|quantity| quantity.name)
-        .chain(transported)
-        .chain(fractions.iter().map(String::as_str));
-    let choices: Vec<_> = names.map(|name| (name, name)).collect();
-    let probes = table.or_list::<f64>("probes", []).items();
-    let mut output = Output {
-        snapshots: table.or("snapshots", true).flag()?,
-        every: None,
-        fields: expanded(&usual, &fractions),
-        history_every: table
-            .or(
-                "history_every",
-                if time.steady.is_some() && time.method == Method::Implicit {
-                    1
-                } else {
-                    10
-                },
-            )
-            .count(1)?,
-        checkpoint_every: table.optional("checkpoint_every", |steps| steps.count(1))?,
-        checkpoint_seconds: table.or("checkpoint_seconds", 900).number(POSITIVE)?,
-        keep_checkpoints: kept_checkpoints(&table.or("keep_checkpoints", 3))?,
-        forces: table
-            .or_list::<&str>("forces", [])
-            .distinct_list(0..=usize::MAX, Setting::text)?,
-        surfaces: table
-            .or_list::<&str>("surfaces", [])
-            .distinct_list(0..=usize::MAX, Setting::text)?,
-        probes: probes.iter().map(point).collect::<Result<_>>()?,
-        shortest_probe: probes.iter().map(|probe| probe.items().len()).min(),
-        place: table.place(),
-    };
-    if output.snapshots {
-        output.every = table.optional("every", |time| time.number(POSITIVE))?;
-        let given = table
-            .or_list("fields", usual)
-            .distinct_list(1..=usize::MAX, |item| item.choice(&choices))?;
-        output.fields = expanded(&given, &fractions);
-    }
-    Ok(output)
-}
-
-/// Puts the name of each mass fraction in place of that for all.
-fn expanded(names: &[&str], fractions: &[String]) -> Vec<String> {
-    let has_all = names.contains(&ALL_FRACTIONS);
-    let expand = |&name: &&str| match name {
-        ALL_FRACTIONS => fractions.to_vec(),
-        _ if has_all && name.starts_with("Y_") => Vec::new(),
-        _ => vec![name.to_owned()],
-    };
-    names.iter().flat_map(expand).collect()
-}
-
-fn kept_checkpoints(setting: &Setting) -> Result<Option<usize>> {
-    if setting.choice(&[("all", ())]).is_ok() {
-        return Ok(None);
-    }
-    let count = setting
-        .count(1)
-        .map_err(|error| error.help("give a count of at least 1, or \"all\""))?;
-    Ok(Some(count as usize))
-}
-
-/// Refuses probes that lack a coordinate of a mesh of this dimension, or leave its line or plane.
-pub fn check_dimension(output: &Output, dimension: usize) -> Result<()> {
-    let leaves = |axis: &usize| output.probes.iter().any(|probe| probe[*axis] != 0.0);
-    let problem = if let Some(axis) = output.shortest_probe.filter(|&length| length < dimension) {
-        format!("has no {} coordinate", AXES[axis])
-    } else if let Some(axis) = (dimension..AXES.len()).find(leaves) {
-        format!("has a {} coordinate", AXES[axis])
-    } else {
-        return Ok(());
-    };
-    let point = AXES[..dimension].join(", ");
-    Err(Error::input(format!(
-        "a point of output.probes {problem}, but the mesh is {dimension}D"
-    ))
-    .at(&output.place)
-    .help(format!("write  probes = [[{point}], ...]")))
 }
 
 pub(super) fn point(setting: &Setting) -> Result<Vector> {

@@ -9,7 +9,7 @@ use crate::case::reader::{Section, Setting};
 use crate::case::{Rans, ScalarSpec};
 use crate::chemistry::Mechanism;
 use crate::error::Result;
-use crate::fields::QUANTITIES;
+use crate::fields::{MEANS, QUANTITIES};
 
 /// Those of tables that bring scalars of their own. `gas.scalars` is declared with its table.
 pub const KEYS: &[Keys] = &[];
@@ -86,7 +86,7 @@ fn free_name(item: &Setting, mechanism: Option<&Mechanism>) -> Result<String> {
         .chain(RESERVED)
         .chain(QUANTITIES.iter().map(|quantity| quantity.name))
         .chain(mechanism.into_iter().flat_map(Mechanism::species_names));
-    if name.starts_with("Y_") || taken.any(|taken| taken == name) {
+    if name.starts_with("Y_") || MEANS.contains(&&*name) || taken.any(|taken| taken == name) {
         let problem = format!(
             "a scalar cannot be called {name:?}, which is the name of a key, a field or a species"
         );

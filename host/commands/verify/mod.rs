@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::flow::Arrays;
 use crate::ranks::World;
 use crate::simulation::solver_for;
-use crate::solver::observe;
+use crate::solver::{Frame, observe};
 use crate::tables::Sharing;
 use honeycomb::Honeycomb;
 
@@ -97,6 +97,15 @@ const FEATURES: &[(&str, &[usize], &[&str])] = &[
         "boundary.0={ on = 'x_min', type = 'inlet', mass_flow = 0.1, T = 1, direction = [2, 1] }",
         "boundary.1={ on = 'x_max', type = 'wall', T = 1, model = 'equilibrium' }",
     ]),
+    ("gravity", &[1, 2, 3], &[
+        "initial={ p = 'exp(-x)', T = 1, velocity = ['ripple*exit_speed*dimension'] }", "source={ gravity = [-1], force = ['t*x'], heat = 'r' }",
+        "scheme.reconstruction=teno3", "sponge=[{ rate = '9*x', p = 0.4, T = '1 + t' }]",
+    ]),
+    ("driven", &[1, 2, 3], &[
+        VISCOUS, "source.mass_flux=[0.2]", "output={ surfaces = 'x_max', average = { from = 1e-4 } }",
+        "boundary.1={ on = 'x_max', type = 'wall', heat_flux = 0.01, model = 'equilibrium' }",
+    ]),
+    ("eddies", &[2, 3], &["initial.turbulence={ rms = 0.05, length = 0.5 }", "boundary.0.type=inlet", "boundary.0.turbulence={ rms = '0.1*y', length = 0.5 }"]),
     ("sigma", &[3], &[VISCOUS, "les.model=sigma", "scheme.reconstruction=teno3"]),
     ("wale", &[3], &[VISCOUS, "les.model=wale"]),
     ("vreman", &[3], &[VISCOUS, "les.model=vreman", "scheme.low_mach=false"]),
@@ -105,7 +114,10 @@ const FEATURES: &[(&str, &[usize], &[&str])] = &[
 #[rustfmt::skip]
 const MIXTURES: &[(&str, &[&str])] = &[
     ("mixture", &[]),
-    ("mixture scalar", &["gas.scalars=[dye]", "initial.dye=x < 0.4"]),
+    ("mixture scalar", &[
+        "gas.scalars=[dye]", "initial.dye=x < 0.4", "gas.soret=true", "gas.radiation={ T = 300 }", "output.average={}",
+        "sponge=[{ rate = '1e4*x', p = 1e5, T = 400, X = 'N2' }]",
+    ]),
     ("mixture teno", &["scheme.reconstruction=teno4", "gas.transport=none", "boundary.3.type=slip"]),
     ("mixture hll", &["scheme.reconstruction=teno3", "scheme.flux=hll", "chemistry.enabled=false"]),
     ("double flux", &["scheme.double_flux=true", "scheme.flux=roe", "gas.transport=unity-lewis", "chemistry.enabled=false"]),
@@ -253,7 +265,7 @@ struct Outcome {
     state_hash: String,
     /// A row of the history, and then the surfaces.
     numbers: Vec<u64>,
-    /// A sum over the bits of every cell's residuals.
+    /// A sum over the bits of every cell's residuals and fields.
     residuals: u64,
     repeated_steps: u64,
     troubled_share: f64,
@@ -314,6 +326,7 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     used.extend(device.kernels_used());
     let can_run = |name: &&str| match *name {
         "react_compiled" => device.is_gpu(),
+        "stir_cells_1d" | "stir_inlet_1d" => false,
         name => device.runs_tensor_kernels() || !name.starts_with("smooth_shared"),
     };
     let missed: Vec<_> = kernel_names()
@@ -386,8 +399,11 @@ fn outcome(case: &Rc<Case>, device: &Device, arrays: Arrays) -> Result<Outcome> 
     solver.finish()?;
     let rates = solver.rates()?.into_iter().flatten();
     let history = observe(solver)?.into_iter().map(|(_, value)| value);
-    let on_surfaces = solver
-        .surfaces()?
+    let names = &case.output.known_fields;
+    let frame = Frame::of(solver, names)?;
+    let fields = names.iter().flat_map(|name| frame.cells.named(name).values);
+    let on_surfaces = frame
+        .surfaces
         .into_iter()
         .flat_map(|surface| surface.faces)
         .flat_map(|face| face.values)
@@ -395,9 +411,11 @@ fn outcome(case: &Rc<Case>, device: &Device, arrays: Arrays) -> Result<Outcome> 
     Ok(Outcome {
         state_hash: solver.state_hash()?,
         numbers: history.chain(on_surfaces).map(f64::to_bits).collect(),
-        residuals: solver
-            .world()
-            .sum(rates.fold(0, |sum, rate| sum.wrapping_add(rate.to_bits())))?,
+        residuals: solver.world().sum(
+            rates
+                .chain(fields)
+                .fold(0, |sum, value| sum.wrapping_add(value.to_bits())),
+        )?,
         repeated_steps: solver.clock().repeated_steps,
         troubled_share: solver.counts()?.troubled_share,
     })

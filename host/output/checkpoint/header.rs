@@ -8,7 +8,7 @@ use crate::fields::{NO_RESIDUAL, RunState, flow_variables};
 use crate::output::hdf::{read_attribute, read_names, write_attribute, write_names};
 
 /// The groups that hold the conserved, the auxiliary and the boundary table.
-pub const TABLES: [&str; 3] = ["cells", "auxiliary", "boundary"];
+pub const TABLES: [&str; 4] = ["cells", "auxiliary", "boundary", "surface"];
 /// Version 1 does not say which snapshots were taken. One that fell this close to its time, as a
 /// share of it, may have been waiting for the next step.
 const ROUND_OFF: f64 = 1e-9;
@@ -20,7 +20,7 @@ pub struct Header {
     /// The time of the last timed snapshot that the run had stepped past, or minus infinity.
     pub snapshots_until: f64,
     /// The columns of each of [`TABLES`]. A table with none has no group.
-    pub names: [Vec<String>; 3],
+    pub names: [Vec<String>; 4],
 }
 
 enum Number {
@@ -84,7 +84,12 @@ impl Header {
                 ..RunState::default()
             },
             snapshots_until: (time * (1.0 - ROUND_OFF)).next_down(),
-            names: [flow_variables(dimension as usize), Vec::new(), Vec::new()],
+            names: [
+                flow_variables(dimension as usize),
+                Vec::new(),
+                Vec::new(),
+                Vec::new(),
+            ],
         })
     }
 
@@ -170,7 +175,9 @@ impl Header {
             Substance::Mixture { species, .. } => Some(species),
         };
         let mut bytes = self.number_bytes();
-        for names in species.into_iter().chain(&self.names) {
+        // The last table counts only if it is there.
+        let tables = TABLES.len() - usize::from(self.names[TABLES.len() - 1].is_empty());
+        for names in species.into_iter().chain(&self.names[..tables]) {
             bytes.extend(names.join("\n").bytes().chain([0]));
         }
         xxh3_64(&bytes)

@@ -71,16 +71,7 @@ impl Identity {
                 open_fingerprint: world.sum(open_fingerprint)?,
                 is_axisymmetric: case.mesh.axisymmetric,
             }),
-            gas: match &case.mixture {
-                Some(mixture) => Substance::Mixture {
-                    species: case.species().into_iter().map(String::from).collect(),
-                    data_hash: mixture.mechanism.fingerprint(),
-                },
-                None => Substance::Perfect {
-                    gamma: case.gas.gamma,
-                    gas_constant: case.gas.gas_constant,
-                },
-            },
+            gas: Substance::of(case),
         })
     }
 
@@ -122,7 +113,20 @@ impl Identity {
 }
 
 impl Substance {
-    fn difference(&self, case: &Self) -> Option<String> {
+    pub fn of(case: &Case) -> Self {
+        match &case.mixture {
+            Some(mixture) => Self::Mixture {
+                species: case.species().into_iter().map(String::from).collect(),
+                data_hash: mixture.mechanism.fingerprint(),
+            },
+            None => Self::Perfect {
+                gamma: case.gas.gamma,
+                gas_constant: case.gas.gas_constant,
+            },
+        }
+    }
+
+    pub fn difference(&self, case: &Self) -> Option<String> {
         let (own, other) = (self.describe(), case.describe());
         if own != other {
             return Some(format!("it has {own}, and the case has {other}"));

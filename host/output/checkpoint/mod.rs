@@ -17,14 +17,14 @@ use crate::ranks::World;
 use header::{Header, TABLES};
 use table::{Keys, Stored};
 
-pub use identity::Identity;
 #[cfg(test)]
-pub use identity::{Outline, Substance};
+pub use identity::Outline;
+pub use identity::{Identity, Substance};
 
 const VERSION: u32 = 2;
 /// Tells a checkpoint from other HDF5 files, as well as giving its version.
 const VERSION_ATTRIBUTE: &str = "eider_checkpoint_version";
-const KEYS: [Keys; 3] = [Keys::Cells, Keys::Cells, Keys::Points];
+const KEYS: [Keys; 4] = [Keys::Cells, Keys::Cells, Keys::Points, Keys::Points];
 
 /// Present in a checkpoint that later ones may replace. It is no part of the state.
 const PERIODIC_ATTRIBUTE: &str = "periodic";
@@ -47,7 +47,12 @@ pub fn write(
     snapshots_until: f64,
     occasion: Occasion,
 ) -> Result<()> {
-    let tables = [&solution.conserved, &solution.auxiliary, &solution.boundary];
+    let tables = [
+        &solution.conserved,
+        &solution.auxiliary,
+        &solution.boundary,
+        &solution.surface,
+    ];
     let mut header = Header {
         identity: identity.clone(),
         run_state: solution.run_state,
@@ -79,7 +84,7 @@ pub fn is_periodic(path: &Path) -> bool {
 pub struct Checkpoint {
     pub path: PathBuf,
     pub header: Header,
-    tables: [Stored; 3],
+    tables: [Stored; 4],
 }
 
 /// Why a file cannot be used as a checkpoint.
@@ -139,7 +144,7 @@ impl Checkpoint {
             ));
         }
         let header = Header::read(&file, version)?;
-        let mut tables: [Stored; 3] = Default::default();
+        let mut tables: [Stored; 4] = Default::default();
         for (index, names) in header.names.iter().enumerate() {
             if !names.is_empty() {
                 let (group, cells) = (file.group(TABLES[index])?, header.identity.cell_count);
@@ -190,6 +195,7 @@ pub fn fill(world: &World, checkpoint: Option<&Checkpoint>, solution: &mut Solut
     };
     fill_table(world, slabs(0), &mut solution.conserved)?;
     fill_table(world, slabs(1), &mut solution.auxiliary)?;
+    fill_table(world, slabs(3), &mut solution.surface)?;
     // A slab may end within a face.
     let whole = slabs(2).reduce(|whole, slab| {
         let (mut whole, slab) = (whole?, slab?);

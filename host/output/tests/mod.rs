@@ -68,6 +68,7 @@ fn solution() -> Solution {
         1.0, 0.0, -0.0, 2.5, 0.125, 0.1, -0.2, 0.25, 1e-300, 5e-324, 3.0, 1e300,
     ];
     Solution {
+        surface: Table::default(),
         run_state: RunState {
             step: 12,
             time: 0.1,

@@ -84,6 +84,7 @@ fn large_solution() -> Solution {
     let values = |count: u32| (0..count).map(|index| 1.0 / f64::from(index + 1)).collect();
     let points = |cell| (0..3).map(move |point| point_key(cell, 2, 3, point));
     Solution {
+        surface: Table::default(),
         conserved: cells(flow_variables(2), values(4 * 700)),
         auxiliary: cells(vec!["T".into()], values(700)),
         boundary: Table {
@@ -106,6 +107,7 @@ fn share(world: &World, whole: &Solution) -> Solution {
         }
     };
     Solution {
+        surface: Table::default(),
         run_state: whole.run_state,
         conserved: share(&whole.conserved, 1),
         auxiliary: share(&whole.auxiliary, 1),

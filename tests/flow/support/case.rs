@@ -41,6 +41,11 @@ impl Case {
         Self::file("tests/data/blank.toml")
     }
 
+    /// A plasma may have no `[gas]`.
+    pub fn empty() -> Self {
+        Self::file("tests/data/empty.toml")
+    }
+
     pub fn set(mut self, key: &str, value: impl Display) -> Self {
         self.settings.push(format!("{key}={value}"));
         self

@@ -89,6 +89,32 @@ pub fn files(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     found
 }
 
+/// A case of six steps writes the same on three ranks, and when it is stopped half way.
+#[track_caller]
+pub fn assert_reproducible(case: &Case, fields: &[&str], tables: &[&str]) {
+    let (case, mut others) = (case.clone().set("time.steps", 6), Vec::new());
+    let whole = case.run();
+    let half = case.clone().set("time.steps", 3).run();
+    others.push(
+        half.then(&case.clone().restart("latest"))
+            .expect(0, &["at step 3 "]),
+    );
+    #[cfg(feature = "mpi")]
+    others.push(case.ranks(3).run());
+    for other in others {
+        assert_eq!(other.state_hash(), whole.state_hash());
+        for name in fields {
+            assert!(
+                other.solution().field(name) == whole.solution().field(name),
+                "{name}"
+            );
+        }
+        for name in tables.iter().chain(&["history.csv"]) {
+            assert_eq!(other.read(name), whole.read(name), "{name}");
+        }
+    }
+}
+
 #[track_caller]
 pub fn assert_unbroken(run: &Run, unbroken: &Run) {
     for name in ["history.csv", "solution.vtkhdf.series"] {

@@ -49,6 +49,11 @@ impl Run {
         read_column(&self.read("history.csv"), column)
     }
 
+    /// Of any of its CSV files.
+    pub fn column(&self, file: &str, column: &str) -> Vec<f64> {
+        read_column(&self.read(file), column)
+    }
+
     pub fn surface(&self, boundary: &str, column: &str) -> Vec<f64> {
         read_column(&self.read(&format!("surfaces/{boundary}.csv")), column)
     }
@@ -98,8 +103,12 @@ impl Run {
     }
 
     fn snapshot(&self, name: &Value) -> Snapshot {
-        let path = self.folder.path().join(name.as_str().unwrap());
-        Snapshot(hdf5::File::open(path).unwrap())
+        self.open(name.as_str().unwrap())
+    }
+
+    /// Any of its VTKHDF files.
+    pub fn open(&self, name: &str) -> Snapshot {
+        Snapshot(hdf5::File::open(self.path(name)).unwrap())
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -125,6 +134,24 @@ impl Snapshot {
     /// Values by cell. Velocity has three for each.
     pub fn field(&self, name: &str) -> Vec<f64> {
         self.read(&format!("CellData/{name}"))
+    }
+
+    /// One component of a field that has so many.
+    pub fn component(&self, name: &str, [index, count]: [usize; 2]) -> Vec<f64> {
+        self.field(name)
+            .into_iter()
+            .skip(index)
+            .step_by(count)
+            .collect()
+    }
+
+    /// Of rho times the velocity along an axis.
+    pub fn momentum(&self, axis: usize) -> f64 {
+        let masses = self.field("rho").into_iter().zip(self.field("volume"));
+        let cells = masses.zip(self.component("velocity", [axis, 3]));
+        cells
+            .map(|((density, volume), speed)| density * volume * speed)
+            .sum()
     }
 
     /// The mean of each cell's corners.

@@ -4,7 +4,9 @@ mod cell;
 mod face;
 mod gauss;
 mod shape;
+mod span;
 
 pub use cell::{CellGeometry, CellPoint, width};
 pub use face::{FaceGeometry, FacePoint, FaceRule};
 pub use shape::{Cell, MAX_FACES, Shape};
+pub use span::Span;

@@ -33,8 +33,9 @@ pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
         for point in 0..rolled(face.rule.point_count()) {
             let mut states = face.visit(point);
             if boundary.properties().is_transparent {
-                let mean = means.get::<D>(flow.mesh.faces.cells.get(index)[0] as usize);
-                states = [tempered(states[0], flow.state.gas.primitive(mean)); 2];
+                let cell = flow.mesh.faces.cells.get(index)[0] as usize;
+                let mean = flow.state.gas.primitive(means.get::<D>(cell));
+                states = [tempered(states[0], mean, flow.stratification(cell)); 2];
             }
             let [inside, beyond] = sides(
                 flow,
@@ -62,15 +63,19 @@ pub fn boundary_flux<const D: usize>(arguments: &FluxArguments, team: Team) {
 }
 
 /// A one-sided fit overshoots at a jump in the last cell, which would hold a slow shock there for
-/// good, so it then gives way to the mean.
+/// good, so it then gives way to the mean. A departure up to `allowed` does not count.
 #[inline(always)]
-pub(crate) fn tempered<const D: usize>(fitted: Primitive<D>, mean: Primitive<D>) -> Primitive<D> {
+pub(crate) fn tempered<const D: usize>(
+    fitted: Primitive<D>,
+    mean: Primitive<D>,
+    allowed: f64,
+) -> Primitive<D> {
     let (density, pressure) = (
         mean.density - fitted.density,
         mean.pressure - fitted.pressure,
     );
-    let departure =
-        max(density.abs() / mean.density, pressure.abs() / mean.pressure) / MOST_DEPARTURE;
+    let departure = max(density.abs() / mean.density, pressure.abs() / mean.pressure);
+    let departure = max(departure - allowed, 0.0) / MOST_DEPARTURE;
     let fourth_power = (departure * departure) * (departure * departure);
     let share = fourth_power / (1.0 + fourth_power);
     Primitive {

@@ -16,6 +16,7 @@ pub mod surface;
 mod symmetry;
 mod transmissive;
 mod wall;
+pub mod wall_model;
 
 pub use outlet::Backflow;
 
@@ -79,6 +80,7 @@ boundary_types! {
     AdiabaticWall => wall::Wall<wall::Adiabatic>,
     IsothermalWall => wall::Wall<wall::Isothermal>,
     HeatedWall => wall::Wall<wall::Heated>,
+    ModelledWall => wall_model::ModelledWall,
     Inlet => inlet::Inlet,
     Reservoir => reservoir::Reservoir,
     MassFlow => mass_flow::MassFlow,

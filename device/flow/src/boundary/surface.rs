@@ -6,6 +6,7 @@ use eider_core::parallel::{Team, View};
 use eider_layout::mixture::row;
 
 use super::flux::viscous_face;
+use super::wall_model::layer;
 use super::{BoundaryKind, along};
 use crate::Flow;
 use crate::face::Face;
@@ -75,7 +76,14 @@ pub fn surface_values<const D: usize>(arguments: &SurfaceArguments, team: Team) 
             }
             let stress = along(scale(per_area, flux.momentum), face.normal);
             (force, values.shear_stress) = (subtract(force, flux.momentum), padded(stress));
-            if boundary.properties().is_no_slip {
+            if boundary.kind == BoundaryKind::ModelledWall && cell < flow.mesh.cells.owned {
+                let level = flow.state.input_level(&clock);
+                let layer = layer(flow, level, (boundary, index), &viscous);
+                (values.shear_stress, values.heat_flux) = (padded(layer.stress), layer.heat_flux);
+                values.temperature = layer.temperature;
+                values.y_plus =
+                    height * sqrt(layer.density * length(layer.stress)) / layer.viscosity;
+            } else if boundary.properties().is_no_slip {
                 let worked = dot(flux.momentum, along(viscous.given_velocity, face.normal));
                 values.heat_flux = if boundary.properties().conducts {
                     per_area * (worked - flux.energy)

@@ -8,7 +8,6 @@ use eider_core::gas::{Conserved, Gas, Primitive};
 use eider_core::math::{add_scaled, dot, fma, length, min, scale, sqrt};
 use eider_core::parallel::{Team, View, rolled};
 use eider_layout::mesh::CellFace;
-use eider_layout::mixture::row;
 
 use super::NewtonArguments;
 use super::iterate::probe_share;
@@ -85,16 +84,8 @@ impl NewtonArguments {
             let whole = gain(D + 2 + index, state.density * value);
             keep(D + 2 + index, fma(-value, found.density, whole));
             if index < flow.state.species {
-                let (mixture_state, thermo) = (
-                    flow.state.mixture_state(level, cell),
-                    &flow.model.mixture.thermo,
-                );
-                let (gas, temperature) = (mixture_state.gas(), mixture_state.get(row::TEMPERATURE));
-                let sensible = gas.gamma
-                    * gas.energy_per_pressure
-                    * thermo.gas_constants.get(index)
-                    * temperature;
-                found.energy -= (thermo.enthalpies(temperature).of(index) - sensible) * whole;
+                let mixture_state = flow.state.mixture_state(level, cell);
+                found.energy -= flow.neutral_enthalpy(mixture_state, index) * whole;
             }
         }
         for row in 0..D + 2 {

@@ -147,8 +147,8 @@ impl<const D: usize> Row<'_, D> {
             arguments.of_cell::<D>(arguments.inertias, self.cell),
             flow.mesh.cells.volumes.get(self.cell),
         );
-        let inertia =
-            |row: usize| fma(arguments.control.get(0).per_step, volume, inertias.get(row));
+        let rate = arguments.control.get(0).per_step + flow.sponge_rate(self.cell);
+        let inertia = |row: usize| fma(rate, volume, inertias.get(row));
         for column in 0..Self::COUPLED {
             Self::set_column(
                 self.blocks,

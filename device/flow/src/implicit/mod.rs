@@ -89,7 +89,7 @@ impl NewtonArguments {
 impl Flow {
     /// Which of a turbulence model's variables a transported amount is.
     #[inline(always)]
-    fn turbulence_variable(&self, index: usize) -> Option<usize> {
+    pub(crate) fn turbulence_variable(&self, index: usize) -> Option<usize> {
         let scalar = index.wrapping_sub(self.state.species);
         (scalar < self.turbulence_variables()).then_some(scalar)
     }

@@ -11,7 +11,7 @@ use crate::face::Face;
 use crate::subgrid;
 use crate::viscous::ViscousState;
 
-/// One cell's: its fastest diffusivity, the pace of its reactions, each species' rho D, and the
+/// One cell's: its fastest diffusivity, the pace of its reactions, its thickening, each species' rho D, and the
 /// gradients of the temperature and of each species' mass in a mole.
 #[derive(Clone, Copy)]
 pub(super) struct Coefficients {
@@ -22,8 +22,9 @@ pub(super) struct Coefficients {
 
 impl Coefficients {
     const FASTEST: usize = 0;
-    const PACE: usize = 1;
-    pub const FIXED_ROWS: usize = 2;
+    pub const PACE: usize = 1;
+    const THICKENING: usize = 2;
+    pub const FIXED_ROWS: usize = 3;
 
     #[inline(always)]
     pub fn new(flow: &Flow, cell: usize) -> Self {
@@ -66,6 +67,12 @@ impl Coefficients {
         self.get(Self::PACE)
     }
 
+    /// What its molecular diffusion is multiplied by.
+    #[inline(always)]
+    pub fn thickening(self) -> f64 {
+        self.get(Self::THICKENING)
+    }
+
     /// Where the gradient of a mixture state's row begins. The moles have none.
     #[inline(always)]
     fn first_of<const D: usize>(self, row: usize) -> usize {
@@ -99,6 +106,15 @@ impl Flow {
             Coefficients::FASTEST,
             own.get(Coefficients::FASTEST) + LARGEST_GAMMA * eddies / density,
         );
+    }
+
+    /// What unit mass of a species brings to some gas without changing its pressure.
+    #[inline(always)]
+    pub(crate) fn neutral_enthalpy(&self, mixture_state: MixtureState, species: usize) -> f64 {
+        let (thermo, gas) = (&self.model.mixture.thermo, mixture_state.gas());
+        let temperature = mixture_state.get(row::TEMPERATURE);
+        thermo.enthalpies(temperature).of(species)
+            - gas.gamma * gas.energy_per_pressure * thermo.gas_constants.get(species) * temperature
     }
 
     /// Of momentum, heat or any species.
@@ -189,6 +205,7 @@ pub(super) fn find_coefficients<const D: usize>(
         ) / density,
     );
     own.set(Coefficients::PACE, factors.reaction);
+    own.set(Coefficients::THICKENING, factors.diffusion);
 }
 
 /// Adds to an interior face's fluxes of species what diffuses. Gives the energy that goes with it,
@@ -265,12 +282,7 @@ pub(super) fn diffuse_species<const D: usize>(
         for side in 0..2 {
             // A side that follows its pressure leaves out what the species brings at constant pressure.
             if flow.model.mixture.is_double_flux {
-                let (gas, temperature) = (mixture_states[side].gas(), temperatures[side]);
-                let enthalpy = thermo.enthalpies(temperature).of(species)
-                    - gas.gamma
-                        * gas.energy_per_pressure
-                        * thermo.gas_constants.get(species)
-                        * temperature;
+                let enthalpy = flow.neutral_enthalpy(mixture_states[side], species);
                 neutral[side] = fma(enthalpy, mass, neutral[side]);
             }
         }

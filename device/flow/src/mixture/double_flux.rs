@@ -74,6 +74,15 @@ pub(super) fn store<const D: usize>(flow: &Flow, level: usize, face: &Face<D>, e
     }
 }
 
+impl Flow {
+    /// Adds to the flux of energy that one side of a face sees.
+    #[inline(always)]
+    pub(crate) fn add_to_own_energy<const D: usize>(&self, face: usize, side: usize, energy: f64) {
+        let place = place::<D>(self, side, face);
+        self.fluxes.set(place, self.fluxes.get(place) + energy);
+    }
+}
+
 /// What a cell gains in unit time of the energy that it sees.
 #[inline(always)]
 pub(super) fn energy_inflow<const D: usize>(flow: &Flow, faces: FaceList<D>) -> f64 {

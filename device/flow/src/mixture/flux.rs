@@ -99,7 +99,8 @@ pub fn mixture_boundary_flux<const D: usize>(arguments: &FluxArguments, team: Te
                     .primitive(means.get::<D>(face_flux.cells[0] as usize));
                 mean.density *= Side::flat(flow, face_flux.mixture_states[0]).gas_constant
                     * quick_inverse(meeting.sides[0].gas_constant);
-                meeting.states = [tempered(meeting.states[0], mean); 2];
+                let allowed = flow.stratification(face_flux.cells[0] as usize);
+                meeting.states = [tempered(meeting.states[0], mean, allowed); 2];
             }
             meeting.states = sides(flow, gas, &clock, here, &face, meeting.states);
             // Where gas leaves by a far field or an outlet, what lies beyond is that gas.

@@ -9,6 +9,7 @@ pub mod range;
 mod runs;
 mod side;
 pub mod slopes;
+pub mod soret;
 pub mod split;
 pub mod teno;
 mod thickening;
@@ -53,6 +54,9 @@ pub struct Mixture {
 }
 
 impl Mixture {
+    /// That of [`Self::coefficients`] with the time that a cell reacts for in unit time.
+    pub const PACE_ROW: usize = diffusion::Coefficients::PACE;
+
     #[inline(always)]
     pub fn species(&self) -> usize {
         self.thermo.species()

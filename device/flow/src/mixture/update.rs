@@ -4,13 +4,12 @@ use eider_core::clock::{Clock, Stage};
 use eider_core::gas::Conserved;
 use eider_core::math::{fma, max};
 use eider_core::parallel::Team;
-use eider_layout::mesh::FaceList;
 use eider_layout::mixture::{MixtureState, row};
 
 use super::diffusion::Coefficients;
 use super::double_flux;
 use crate::Flow;
-use crate::residual::{Sink, Terms, contents, residual};
+use crate::residual::{Sink, Terms, contents, inflow, residual};
 use crate::update::{RkUpdate, count_troubled, note_failure};
 
 /// A species may end this share of the density below zero, which is far less than the round-off in
@@ -93,7 +92,7 @@ fn advance<const D: usize>(flow: &Flow, clock: &Clock, terms: Terms, cell: usize
         flow.state.level::<D>(input).get(cell),
         &mut sink,
     );
-    !sink.is_drained && sink.finish(terms.faces_of(flow, cell))
+    !sink.is_drained && sink.finish(terms)
 }
 
 struct MixtureUpdate<'a, const D: usize> {
@@ -133,7 +132,7 @@ impl<const D: usize> Sink<D> for MixtureUpdate<'_, D> {
 impl<const D: usize> MixtureUpdate<'_, D> {
     /// Writes the thermodynamics that follow, and says whether they are physical.
     #[inline(always)]
-    fn finish(&self, faces: FaceList<D>) -> bool {
+    fn finish(&self, terms: Terms) -> bool {
         let (
             RkUpdate {
                 flow,
@@ -148,8 +147,9 @@ impl<const D: usize> MixtureUpdate<'_, D> {
         let (mixture, level) = (&flow.model.mixture, clock.level ^ 1);
         // The sum is the density, but for round-off.
         output.normalise(flow.state.species, self.mass);
-        if mixture.is_double_flux {
-            let gas = input.gas();
+        // A sponge brings gas of its own, whose energy means nothing to the cell's.
+        if mixture.is_double_flux && (terms == Terms::Plain || flow.sponge_rate(cell) == 0.0) {
+            let (gas, faces) = (input.gas(), terms.faces_of::<D>(flow, cell));
             let first = flow
                 .state
                 .level::<D>(flow.state.start_level(clock))
@@ -158,10 +158,13 @@ impl<const D: usize> MixtureUpdate<'_, D> {
                 .state
                 .level::<D>(flow.state.input_level(clock))
                 .as_gas::<D>(gas, cell);
-            let residual = Conserved {
+            let mut residual = Conserved {
                 energy: double_flux::energy_inflow(flow, faces),
                 ..self.residual
             };
+            if terms == Terms::All {
+                residual.energy += self.residual.energy - inflow(flow, faces, D + 1);
+            }
             let pressure = |state| gas.primitive::<D>(state).pressure;
             let pressures = [
                 pressure(before),

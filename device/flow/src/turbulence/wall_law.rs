@@ -31,6 +31,11 @@ pub struct Shortfall {
 }
 
 impl Shortfall {
+    pub const NONE: Self = Self {
+        largest: 0.0,
+        height: 1.0,
+    };
+
     /// Its value, and the height times its slope.
     #[inline(always)]
     fn at(self, height: f64) -> [f64; 2] {

@@ -1,0 +1,54 @@
+//! Works out the fields of a plasma that are asked for by name, by central differences.
+
+use eider_core::math::Vector;
+use eider_mhd::storage::row;
+
+use super::cells::Cells;
+use crate::error::Result;
+use crate::fields::{CURRENT, CellData, MACH, Readout, curl};
+
+impl Cells<'_> {
+    /// The ghosts must be up to date.
+    pub fn add_derived(&self, cells: &mut Readout, names: &[String]) -> Result<()> {
+        let (block, wants) = (self.block, |name: &str| names.iter().any(|own| own == name));
+        if wants(MACH) {
+            cells.derive_mach(|_| block.gas.gamma);
+        }
+        if !Readout::needs_gradients(names) && !wants(CURRENT) {
+            return Ok(());
+        }
+        let (rows, places) = (self.arrays()?, self.places());
+        let gradient = |row: usize, place: &u32| -> Vector {
+            std::array::from_fn(|axis| {
+                let (place, stride) = (*place as usize, block.strides[axis]);
+                match axis < block.dimension {
+                    true => {
+                        0.5 * block.per_spacing[axis]
+                            * (rows[row][place + stride] - rows[row][place - stride])
+                    }
+                    false => 0.0,
+                }
+            })
+        };
+        let of_flow = [
+            row::DENSITY,
+            row::VELOCITY,
+            row::VELOCITY + 1,
+            row::VELOCITY + 2,
+        ];
+        let gradients: Vec<_> = places
+            .iter()
+            .map(|place| of_flow.map(|row| gradient(row, place)))
+            .collect();
+        cells.derive_from(&gradients);
+        let current = |place| {
+            let [lower, upper] = [row::LOWER_FIELD, row::UPPER_FIELD]
+                .map(|first| curl(&[0, 1, 2].map(|axis| gradient(first + axis, place))));
+            [0, 1, 2].map(|axis| lower[axis].midpoint(upper[axis]))
+        };
+        cells
+            .further
+            .push(CellData::vectors(CURRENT, places.iter().map(current)));
+        Ok(())
+    }
+}
