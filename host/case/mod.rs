@@ -26,7 +26,8 @@ use pairs::Facts;
 use reader::Section;
 use tables::state::Fluid;
 use tables::{
-    boundary, composition, eddies, gas, mesh, output, rans, reference, run, scalars, sources,
+    boundary, composition, eddies, gas, mesh, origin, output, rans, reference, run, scalars,
+    sources,
 };
 
 pub use plane::Plane;
@@ -45,12 +46,7 @@ const LARGEST_FILE_MIB: usize = 1;
 /// Reads the case file at `path`. Each of `overrides` is a `--set` argument, such as `time.steps=10`.
 pub fn load(path: &Path, overrides: &[String]) -> Result<Case> {
     let place = path.display().to_string();
-    let text = read_text(
-        path,
-        "case file",
-        LARGEST_FILE_MIB,
-        "give the path of a .toml file",
-    )?;
+    let text = read_case(path)?;
     parse(
         &text,
         &place,
@@ -65,6 +61,7 @@ pub fn parse(text: &str, name: &str, folder: &Path, overrides: &[String]) -> Res
     for argument in overrides {
         overrides::apply(&mut document, argument)?;
     }
+    origin::inherit_state(&mut document, folder)?;
     keys::check_known("", &document, &scalars::names(&document))?;
     let definitions = document
         .member("define")
@@ -173,12 +170,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     let entry = |table| boundary::boundary(table, fluid);
     let mut warnings = mechanism.map_or(Vec::new(), |mechanism| mechanism.notes.clone());
     let origin = Origin::read(&mut root.table("initial")?, folder)?;
-    let (initial, profile) = fluid.initial(
-        root.table("initial")?,
-        origin.as_ref(),
-        folder,
-        &mut warnings,
-    )?;
+    let (initial, profile) = fluid.initial(root.table("initial")?, folder, &mut warnings)?;
     let boundaries = root
         .tables("boundary")?
         .into_iter()
@@ -229,6 +221,15 @@ fn stem(file: &str) -> &str {
     let stem = Path::new(file).file_stem().and_then(|stem| stem.to_str());
     stem.filter(|stem| !matches!(*stem, "." | ".."))
         .unwrap_or("case")
+}
+
+fn read_case(path: &Path) -> Result<String> {
+    read_text(
+        path,
+        "case file",
+        LARGEST_FILE_MIB,
+        "give the path of a .toml file",
+    )
 }
 
 fn read_text(path: &Path, what: &str, most_mib: usize, remedy: &str) -> Result<String> {

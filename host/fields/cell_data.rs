@@ -5,6 +5,18 @@ use eider_core::math::Vector;
 /// The axes of each component of a symmetric tensor, in VTK's order.
 pub const STRESSES: [(usize, usize); 6] = [(0, 0), (1, 1), (2, 2), (0, 1), (1, 2), (0, 2)];
 
+/// What the name of a field gains for each of its components.
+pub fn suffixes(components: usize) -> Vec<String> {
+    const AXES: [char; 3] = ['x', 'y', 'z'];
+    match components {
+        1 => vec![String::new()],
+        3 => AXES.map(|axis| format!("_{axis}")).into(),
+        _ => STRESSES
+            .map(|(one, other)| format!("_{}{}", AXES[one], AXES[other]))
+            .into(),
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct CellData {
     pub name: String,

@@ -32,9 +32,9 @@ pub fn curl(gradients: &[Vector]) -> Vector {
 }
 
 impl Readout {
-    /// Whether one of these fields is made by [`Self::derive_from`].
+    /// Whether one of these fields needs the cells' neighbours.
     pub fn needs_gradients(names: &[String]) -> bool {
-        (names.iter()).any(|name| [VORTICITY, Q_CRITERION, SCHLIEREN].contains(&&**name))
+        (names.iter()).any(|name| [VORTICITY, Q_CRITERION, SCHLIEREN, CURRENT].contains(&&**name))
     }
 
     pub fn derive_from(&mut self, gradients: &[Gradients]) {

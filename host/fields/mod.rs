@@ -9,7 +9,7 @@ mod spec;
 mod store;
 mod surface;
 
-pub use cell_data::{CellData, STRESSES};
+pub use cell_data::{CellData, STRESSES, suffixes};
 pub use derived::{CURRENT, Gradients, HEAT_RELEASE, MACH, MIXTURE_FRACTION, curl};
 pub use names::{Contents, MEANS};
 pub use readout::{QUANTITIES, Readout};

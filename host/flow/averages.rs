@@ -13,6 +13,9 @@ use crate::error::Result;
 use crate::fields::{self, CellData, Readout, STRESSES, Table, point_key};
 use crate::solver::Solver;
 
+/// The sum of the steps may miss the time by this share of it.
+const SLACK: f64 = 1e-9;
+
 /// Those of a [`SurfaceMeans`]. Checkpoints fix them for good.
 const SURFACE_COLUMNS: [&str; 7] = [
     "span",
@@ -80,8 +83,25 @@ impl FlowSolver {
     }
 
     /// The time that the means are over. It is the same on every rank.
-    pub(super) fn span_of_means(&self) -> Result<f64> {
+    fn span_of_means(&self) -> Result<f64> {
         Ok(self.setup.fields.read(MEANS, 0, row::SPAN, 0..1)?[0])
+    }
+
+    /// A warning, if they are not over the time that the case asks for.
+    pub(super) fn doubt_of_means(&self) -> Result<Option<String>> {
+        let (Some(average), time) = (&self.case.output.average, self.clock().time) else {
+            return Ok(None);
+        };
+        let (from, span) = (average.from, self.span_of_means()?);
+        Ok(if span == 0.0 {
+            Some(format!(
+                "no step has been averaged since t = {from:?}, so the means are those of the last state alone"
+            ))
+        } else {
+            (time - span > from + SLACK * time).then(|| {
+                format!("the means are from t = {:.6e}, and not {from:?}, as the checkpoint of a restart had none from then", time - span)
+            })
+        })
     }
 
     /// A restart may put off the start of the means, which those of its checkpoint then reach back beyond.
@@ -89,7 +109,7 @@ impl FlowSolver {
         let (Some(average), time) = (&self.case.output.average, self.clock().time) else {
             return Ok(());
         };
-        if self.span_of_means()? > (time - average.from).max(0.0) + 1e-9 * time {
+        if self.span_of_means()? > (time - average.from).max(0.0) + SLACK * time {
             self.clear_means()?;
         }
         Ok(())

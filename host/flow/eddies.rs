@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use eider_core::geometry::width;
-use eider_core::math::{Vector, length, normalised, scale};
+use eider_core::math::{Vector, length, normalised, scale, subtract};
 use eider_core::sum;
 use eider_flow::boundary::points::BoundaryPoint;
 use eider_flow::eddies::{Eddies as DeviceEddies, InletArguments, StirArguments};
@@ -17,7 +17,7 @@ use super::setup::Setup;
 use crate::backend::{Arguments, Device, Launch, Slice, arguments};
 use crate::case::{Case, Eddies, Spectrum, states};
 use crate::error::{Error, Result};
-use crate::mesh::{Mesh, Periods};
+use crate::mesh::{Bounds, Mesh, Periods};
 use crate::ranks::{Reduction, World};
 
 /// Counts of modes. An inlet's are summed in every stage.
@@ -26,6 +26,10 @@ const IN_CELLS: usize = 1024;
 const AT_INLET: usize = 192;
 /// A Gaussian correlation has all but 1e-4 of its energy between these values of k L.
 const ENERGETIC: [f64; 2] = [0.3, 6.5];
+/// A cell of so many integral lengths no longer resolves the peak of the spectrum.
+const COARSEST: f64 = 1.25;
+/// The times at which a stream that varies is sampled.
+const TIMES: usize = 16;
 
 /// Collective. The eddies are for some cells, each given with a place in it.
 fn upload(
@@ -35,7 +39,7 @@ fn upload(
     count: usize,
     device: &Device,
 ) -> Result<Arguments<DeviceEddies>> {
-    let (world, mut least) = (device.world(), [f64::MAX.to_bits(); 3]);
+    let (world, mut least) = (device.world(), [f64::MAX.to_bits(); 4]);
     let mut note = |index: usize, value: f64| least[index] = least[index].min(value.to_bits());
     for (cell, position) in places {
         note(0, width(mesh.dimension, mesh.volumes[cell]));
@@ -51,10 +55,20 @@ fn upload(
             }
             note(1, length);
             note(2, 1.0 / length);
+            let corners = mesh
+                .cells
+                .corners(cell)
+                .iter()
+                .map(|&node| mesh.nodes[node as usize]);
+            let Bounds { lower, upper } = Bounds::new(corners);
+            note(
+                3,
+                subtract(upper, lower).into_iter().fold(0.0, f64::max) / length,
+            );
         }
     }
     world.reduce(&mut least, Reduction::Min)?;
-    let ([finest, shortest, per_longest], periods) =
+    let ([finest, shortest, per_longest, least_coarse], periods) =
         (least.map(f64::from_bits), Periods::new(mesh, world)?);
     let draw = |count, [lowest, highest]: [f64; 2]| Draw {
         dimension: mesh.dimension,
@@ -76,7 +90,7 @@ fn upload(
             )
         }
     };
-    if modes.is_empty() {
+    if modes.is_empty() || !fields.is_empty() && least_coarse > COARSEST {
         return Err(Error::input("the turbulence has no eddy that is larger than the cells and fits in the mesh's periods")
             .at(&eddies.place)
             .help("check its length, in m, or its spectrum's wavenumbers, in rad/m"));
@@ -138,16 +152,39 @@ impl TurbulentInlet {
             let faces = sides
                 .iter()
                 .map(|&side| (side.cell as usize, mesh.face_geometry(side)));
-            // A stream that is ramped up carries its eddies at the speed that it has later.
-            let time = case.time.end.unwrap_or(0.0);
-            let samples = faces.clone().map(|(_, face)| {
-                let velocity = given
-                    .velocity
-                    .each_ref()
-                    .map(|field| field.evaluate(face.centre, time));
-                (face.area, velocity)
-            });
-            let stream = mean_stream(samples.collect(), device.world())?;
+            let varies = given.velocity.iter().any(|field| field.depends_on_time);
+            let times = match (varies, case.time.end) {
+                (false, _) => vec![0.0],
+                (true, Some(end)) => (1..=TIMES)
+                    .map(|share| end * share as f64 / TIMES as f64)
+                    .collect(),
+                (true, None) => Vec::new(),
+            };
+            let mut stream = [0.0; 3];
+            for time in times {
+                let velocity = |place| {
+                    given
+                        .velocity
+                        .each_ref()
+                        .map(|field| field.evaluate(place, time))
+                };
+                let samples = faces
+                    .clone()
+                    .map(|(_, face)| (face.area, velocity(face.centre)));
+                let found = mean_stream(samples.collect(), device.world())?;
+                stream = if length(found) > length(stream) {
+                    found
+                } else {
+                    stream
+                };
+            }
+            if stream == [0.0; 3] {
+                return Err(Error::input(
+                    "the inlet has no known stream to carry its turbulence in",
+                )
+                .at(&eddies.place)
+                .help("give it a velocity, and if that depends on t, give time.end too"));
+            }
             let own_points: Vec<_> = (0..list.len() as u32)
                 .filter(|&point| list[point as usize].state == index + 1)
                 .collect();

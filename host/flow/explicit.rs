@@ -7,6 +7,7 @@ use eider_flow::{Flow, kernels};
 use super::launch::{StageArguments, launch};
 use super::residual::Sink;
 use super::setup::Setup;
+use super::sources::Drive;
 use crate::backend::{Launch, Slice, Work, arguments};
 use crate::time::SSPRK3;
 
@@ -25,11 +26,20 @@ impl Setup {
         work
     }
 
+    /// That of a run whose mass flux is made up after each step. Newton's method finds a steady one
+    /// itself, and a uniform push would upset its thin cells at walls.
+    pub fn kept_drive(&self) -> Option<&Drive> {
+        let is_newton = self.steady.is_some() && self.residual.case.is_implicit();
+        self.residual.drive.as_ref().filter(|_| !is_newton)
+    }
+
     /// All that follows the last stage, of an implicit step too.
     pub fn finish_step(&self) -> Vec<Work> {
         let mut work: Vec<_> = self.totals.keep().collect();
         work.extend(
-            (self.residual.drive.iter()).flat_map(|drive| drive.restore(&self.first, true)),
+            self.kept_drive()
+                .into_iter()
+                .flat_map(|drive| drive.restore(&self.first, true)),
         );
         work.push(self.time.least(counter::FAILURES, Vec::new()));
         work.extend(self.accumulate());

@@ -118,11 +118,11 @@ impl Residual {
         } else {
             Vec::new()
         };
-        let varying = self
-            .prescribed_sources
-            .iter()
-            .filter(|sources| sources.varies);
-        meanwhile.extend(varying.map(|sources| sources.launch(at)));
+        meanwhile.extend(
+            self.prescribed_sources
+                .iter()
+                .map(|sources| sources.launch(at)),
+        );
         meanwhile.push(reconstruction.fill_ghosts(at, &ghosts.inner));
         let mut fits = reconstruction.gradients(at, &zones.inner);
         // TENO's smooth pass needs no gradients.

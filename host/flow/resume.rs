@@ -59,7 +59,7 @@ impl FlowSolver {
         self.write_surface_table(&solution.surface)?;
         self.drop_early_means()?;
         self.setup.restore(Known::Checkpoint)?;
-        self.setup.restore_mass_flux()
+        (self.setup.kept_drive()).map_or(Ok(()), |_| self.setup.restore_mass_flux())
     }
 
     pub(super) fn table(&self, roles: &[Role]) -> Result<Table> {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use eider_core::clock::{Clock, Status};
+use eider_core::clock::{Clock, Stage, StageCoefficients, Status};
 
 use super::fields::COURANTS;
 use super::growth::Growth;
@@ -12,11 +12,12 @@ use super::monitors::{self, Monitors, Watched};
 use super::newton::Newton;
 use super::residual::Sink;
 use super::setup::{Arrays, Setup};
+use super::sources::{Fault, Prescribed};
 use crate::backend::{Device, Program, Slice, in_range};
 use crate::case::Case;
 use crate::case::RansModel;
 use crate::case::states::non_physical;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fields::{Readout, Role, Solution, Surface, Table};
 use crate::mesh::{self, Mesh, Spread};
 use crate::ranks::{PartitionStats, World};
@@ -211,6 +212,32 @@ impl FlowSolver {
         })
     }
 
+    /// Fails if a source has no sound value just beyond the step that was last tried. It is for this rank alone.
+    fn blame_sources(&self) -> Result<()> {
+        let (setup, Some(sources)) = (&self.setup, &self.setup.residual.prescribed_sources) else {
+            return Ok(());
+        };
+        let beyond = StageCoefficients {
+            weight: 1.0,
+            time: 2.0,
+        };
+        setup
+            .device
+            .launch([sources.launch(&setup.first.at(Stage::Observe, beyond))])?;
+        match Prescribed::fault(&self.case, (&self.mesh, &setup.numbering), &setup.fields)? {
+            Some(Fault {
+                message,
+                place,
+                remedy,
+            }) => Err(
+                Error::run(format!("{message}, just after t = {:e}", self.clock().time))
+                    .at(place)
+                    .help(remedy),
+            ),
+            None => Ok(()),
+        }
+    }
+
     pub fn table_counts(&self) -> TableCounts {
         self.setup.counts
     }
@@ -385,6 +412,9 @@ impl Solver for FlowSolver {
             return Err(self
                 .explain_divergence(&vectors.weights.read_all()?, &vectors.product.read_all()?)?);
         }
+        if matches!(self.clock().status, Status::NonPhysical | Status::Stalled) {
+            self.world().agree(self.blame_sources())?;
+        }
         self.setup
             .time
             .check(&self.case, |cell, when| self.explain_failure(cell, when))
@@ -393,14 +423,7 @@ impl Solver for FlowSolver {
     fn warnings(&self) -> Result<Vec<String>> {
         let mut warnings = self.setup.extremes.warnings(&self.case, &self.world())?;
         warnings.extend(self.unresolved_walls()?);
-        if let Some(average) = &self.case.output.average
-            && self.span_of_means()? == 0.0
-        {
-            warnings.push(format!(
-                "the means begin at t = {:?}, so they are still those of the last state alone",
-                average.from
-            ));
-        }
+        warnings.extend(self.doubt_of_means()?);
         Ok(warnings)
     }
 

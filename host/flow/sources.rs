@@ -83,11 +83,16 @@ pub struct Prescribed {
     dimension: usize,
     owned: usize,
     arguments: Arguments<SourceArguments>,
-    pub varies: bool,
+}
+
+pub struct Fault {
+    pub message: String,
+    pub place: String,
+    pub remedy: &'static str,
 }
 
 impl Prescribed {
-    /// There are none if the case has no such field. Those that do not vary are found here for good.
+    /// It finds their first values, and there are none to keep unless they vary in time.
     pub fn new(
         case: &Case,
         (mesh, measure, numbering): (&Mesh, &Measure, &Numbering),
@@ -112,9 +117,23 @@ impl Prescribed {
                 spans: device.upload(&measure.spans(numbering))?,
                 compositions: fields.array(SPONGE_GAS),
             }),
-            varies: sources.varying().is_some(),
         };
         device.launch([prescribed.launch(at)])?;
+        if let Some(fault) = Self::fault(case, (mesh, numbering), fields)? {
+            return Err(Error::input(fault.message)
+                .at(fault.place)
+                .help(fault.remedy));
+        }
+        Ok(sources.varying().map(|_| prescribed))
+    }
+
+    /// Among the values that were last found.
+    pub fn fault(
+        case: &Case,
+        (mesh, numbering): (&Mesh, &Numbering),
+        fields: &FieldStore,
+    ) -> Result<Option<Fault>> {
+        let sources = &case.sources;
         let first_sponge = sources.sponges.first().map(|sponge| &sponge.state.place);
         for (name, place, problem, remedy) in [
             (
@@ -135,12 +154,14 @@ impl Prescribed {
                 (values.iter().position(|value| !value.is_finite()), place)
             {
                 let cell = mesh.describe_cell(numbering.cells[index % mesh.owned] as usize);
-                return Err(Error::input(format!("{problem} in {cell}"))
-                    .at(place)
-                    .help(remedy));
+                return Ok(Some(Fault {
+                    message: format!("{problem} in {cell}"),
+                    place: place.clone(),
+                    remedy,
+                }));
             }
         }
-        Ok(Some(prescribed))
+        Ok(None)
     }
 
     pub fn launch(&self, at: &StageArguments) -> Launch {

@@ -14,7 +14,7 @@ impl Cells<'_> {
         if wants(MACH) {
             cells.derive_mach(|_| block.gas.gamma);
         }
-        if !Readout::needs_gradients(names) && !wants(CURRENT) {
+        if !Readout::needs_gradients(names) {
             return Ok(());
         }
         let (rows, places) = (self.arrays()?, self.places());

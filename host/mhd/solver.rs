@@ -317,7 +317,9 @@ impl Solver for PlasmaSolver {
     }
 
     fn derive(&self, cells: &mut Readout, names: &[String]) -> Result<()> {
-        self.look()?;
+        if Readout::needs_gradients(names) {
+            self.look()?;
+        }
         self.cells().add_derived(cells, names)
     }
 

@@ -80,7 +80,7 @@ impl Snapshot {
         let cell_data = root.group("CellData")?;
         let describe = |name: String| match cell_data.dataset(&name)?.shape()[..] {
             [rows] if rows == cells.len() => Ok((name, 1)),
-            [rows, 3] if rows == cells.len() => Ok((name, 3)),
+            [rows, components @ (3 | 6)] if rows == cells.len() => Ok((name, components)),
             _ => Err(format!("{name} does not have a value for each cell").into()),
         };
         let fields = cell_data.member_names()?.into_iter().map(describe);

@@ -8,9 +8,8 @@ use super::layout::{self, Numbered, PROFILE};
 use super::series::Series;
 use super::vtkhdf::{self, Grid};
 use super::{atomic, hdf};
-use crate::case::AXES;
 use crate::error::Result;
-use crate::fields::{CellData, STRESSES};
+use crate::fields::{CellData, suffixes};
 use crate::mesh::Mesh;
 use crate::ranks::World;
 
@@ -95,14 +94,7 @@ pub fn write_profile(root: &Path, fields: &[CellData]) -> Result<()> {
 /// As CSV, with a column for each component.
 pub fn table<'a>(fields: impl Iterator<Item = &'a CellData> + Clone) -> String {
     let titles = fields.clone().flat_map(|field| {
-        let suffixes: Vec<String> = match field.components {
-            1 => vec![String::new()],
-            3 => AXES.map(|axis| format!("_{axis}")).into(),
-            _ => STRESSES
-                .map(|(one, other)| format!("_{}{}", AXES[one], AXES[other]))
-                .into(),
-        };
-        suffixes
+        suffixes(field.components)
             .into_iter()
             .map(|suffix| field.name.clone() + &suffix)
     });

@@ -1,8 +1,8 @@
 //! Finds what the user asks to see by its name.
 
 use crate::error::{Error, Result};
+use crate::fields::suffixes;
 use crate::input::nearest;
-use crate::mesh::AXES;
 use crate::output::Snapshot;
 
 /// A label, and a value for each cell. A vector's own name stands for its magnitude.
@@ -10,10 +10,13 @@ pub fn read(snapshot: &Snapshot, name: &str) -> Result<(String, Vec<f64>)> {
     let mut choices = Vec::new();
     for (index, (field, components)) in snapshot.fields.iter().enumerate() {
         choices.push((field.clone(), index, None));
-        if *components > 1 {
-            let component = |axis| (format!("{field}_{}", AXES[axis]), index, Some(axis));
-            choices.extend((0..*components).map(component));
-        }
+        let suffixes = suffixes(*components)
+            .into_iter()
+            .enumerate()
+            .filter(|_| *components > 1);
+        choices.extend(
+            suffixes.map(|(place, suffix)| (format!("{field}{suffix}"), index, Some(place))),
+        );
     }
     let names: Vec<&str> = choices.iter().map(|(name, ..)| &**name).collect();
     let chosen =

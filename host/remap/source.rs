@@ -11,6 +11,7 @@ use crate::fields::{Solution, Table, flow_variables};
 use crate::mesh::{self, Bounds, Mesh, Side, Spread};
 use crate::output::{Identity, Restart, Substance};
 use crate::ranks::World;
+use crate::tables::NodeCells;
 
 /// A cell's amounts in unit volume are its density, three components of momentum, its energy, and then those that the mass carries.
 pub const ENERGY: usize = 4;
@@ -34,6 +35,7 @@ pub struct Source {
     /// By cell of the mesh, the halo's too.
     amounts: Vec<Vec<f64>>,
     pressures: Vec<f64>,
+    node_cells: NodeCells,
     /// Those of the whole mesh.
     pub bounds: Bounds,
     pub volume: f64,
@@ -102,6 +104,7 @@ impl Source {
             totals: (0..FIRST_TRANSPORTED + transported.len())
                 .map(total_of)
                 .collect::<Result<_>>()?,
+            node_cells: NodeCells::new(&mesh),
             transported,
             amounts,
             pressures,
@@ -149,7 +152,20 @@ impl Source {
             .corners()
             .map(|corner| subtract(corner, centroid))
             .collect();
-        let share = self.limit(cell, &neighbours, &slopes, &offsets);
+        // Those across its faces alone would not bound even a linear profile on a triangle.
+        let at_corners = self
+            .mesh
+            .cells
+            .corners(cell)
+            .iter()
+            .flat_map(|&node| self.node_cells.of(node));
+        let around = at_corners
+            .map(|&other| other as usize)
+            .filter(|&other| self.mesh.source_of(other).0 == 0);
+        let around: Vec<_> = around
+            .chain(neighbours.iter().map(|&(other, _)| other))
+            .collect();
+        let share = self.limit(cell, &around, &slopes, &offsets);
         Donor {
             id: self.mesh.global_ids[cell],
             bounds: Bounds::new(outline.corners()),
@@ -219,7 +235,7 @@ impl Source {
     fn limit(
         &self,
         cell: usize,
-        neighbours: &[(usize, Vector)],
+        neighbours: &[usize],
         slopes: &[Vector],
         offsets: &[Vector],
     ) -> f64 {
@@ -233,9 +249,7 @@ impl Source {
                     _ if is_species => means[0],
                     _ => mean.abs(),
                 };
-            let around = neighbours
-                .iter()
-                .map(|&(other, _)| self.amounts[other][index]);
+            let around = neighbours.iter().map(|&other| self.amounts[other][index]);
             let (least, most) = (
                 around.clone().fold(mean, f64::min),
                 around.fold(mean, f64::max),

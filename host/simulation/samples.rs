@@ -1,16 +1,19 @@
 //! Finds the cells of slices and lines, and gathers their fields. All here is collective.
 
 use eider_core::geometry::{Cell, Shape};
-use eider_core::math::{Vector, add, add_scaled, length, scale, subtract};
+use eider_core::math::{Vector, add, add_scaled, cross, length, scale, subtract};
 use rustc_hash::FxHashMap;
 
 use crate::case::{AXES, Plane, Region, Sample};
 use crate::error::{Error, Result};
 use crate::fields::{CellData, Readout};
-use crate::mesh::{Detail, Mesh, number};
+use crate::mesh::{Bounds, Detail, Mesh, number};
 use crate::output::Sampled;
 use crate::ranks::World;
 use crate::solver::Solver;
+
+/// As a share of the section of the box round a cell.
+const SLIVER: f64 = 1e-6;
 
 pub struct Sampler {
     /// This rank's, in the order that it sends them.
@@ -176,7 +179,19 @@ fn section(mesh: &Mesh, cell: usize, cut: Plane, asked: Plane) -> Option<Vec<Vec
     let angle =
         |corner: &Vector| libm::atan2(corner[up] - middle[up], corner[across] - middle[across]);
     corners.sort_by(|one, other| angle(one).total_cmp(&angle(other)));
-    Some(corners)
+    // A cell that only touches the plane has a sliver of the one that is moved off it.
+    let fan = corners.windows(2).map(|pair| match mesh.dimension {
+        2 => length(subtract(pair[1], pair[0])),
+        _ => length(cross(
+            subtract(pair[0], corners[0]),
+            subtract(pair[1], corners[0]),
+        )),
+    });
+    let bounds = Bounds::new(view.corners.iter().map(|&node| mesh.nodes[node as usize]));
+    let sides = (0..mesh.dimension)
+        .filter(|&axis| axis != cut.axis)
+        .map(|axis| bounds.upper[axis] - bounds.lower[axis]);
+    (fan.sum::<f64>() > SLIVER * sides.product::<f64>()).then_some(corners)
 }
 
 /// With as much of a mesh as a snapshot takes.

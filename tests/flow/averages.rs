@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::support::case::Case;
+use crate::support::process::{Process, eider};
 use crate::support::restart::assert_reproducible;
 use crate::support::{assert_near, check_all, differences, largest};
 
@@ -155,6 +156,23 @@ fn a_restart_may_begin_the_means_or_put_them_off() {
             )) < 1e-9
         );
     });
+}
+
+#[test]
+fn means_that_a_restart_could_not_begin_in_time_say_so() {
+    let first = shaken().table("output", "").set("time.end", 0.5).run();
+    first
+        .then(&shaken().restart("latest"))
+        .expect(0, &["the means are from t = 5.000000e-1, and not 0.3037"]);
+}
+
+#[test]
+fn a_stress_can_be_plotted() {
+    let run = shaken().set("time.steps", 160).run();
+    let (folder, picture) = (run.folder.path().to_str().unwrap(), run.path("uv.png"));
+    let mut plot = eider(&["plot", folder, "--field", "reynolds_stress_xy", "--to"]);
+    Process::run(plot.arg(&picture)).expect(0, &[]);
+    assert!(picture.exists());
 }
 
 #[test]

@@ -29,6 +29,7 @@ const EXAMPLES: &[(&str, Check)] = &[
 /// Examples with tests of their own, most because they are too large or need a mesh file.
 const TESTED_ELSEWHERE: &[&str] = &[
     "aerofoil",
+    "atmosphere",
     "brio_wu",
     "cellular_detonation",
     "cylinder",

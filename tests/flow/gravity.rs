@@ -29,6 +29,9 @@ fn an_atmosphere_stays_at_rest() {
         "[{ on = 'y_max', type = 'outlet', p = 'exp(-y)' }, { on = '*', type = 'wall', T = 1 }]";
     let helium_above = "T = 300, X = { N2 = '1 - y/2', H2 = 'y/2' }, p = '1e5*exp(-5e4/(8314.46261815324*300)*(28.014*y - 25.998*y*y/4))'";
     let rows = [
+        Case::example("atmosphere")
+            .set("mesh.cells", "[16, 10]")
+            .set("time.steps", 100),
         atmosphere(ROUGH, ISOTHERMAL),
         atmosphere(HILL, ADIABATIC),
         atmosphere(ROUGH, ADIABATIC).reconstruction("muscl"),

@@ -147,3 +147,14 @@ fn the_example_starts_with_its_energy_and_loses_it() {
     );
     assert!(energies[1] < energies[0]);
 }
+
+#[test]
+fn eddies_that_could_not_be_are_refused() {
+    let flat = periodic(&[4, 90]).table("initial.turbulence", "rms = 1, length = 0.3");
+    flat.attempt().expect(2, &["larger than the cells"]);
+    let ramped = inflow()
+        .set("boundary.0.velocity", "['min(t, 1)']")
+        .table("time", "steps = 3");
+    ramped.attempt().expect(2, &["no known stream", "time.end"]);
+    ramped.set("time.end", 2).run();
+}

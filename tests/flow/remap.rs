@@ -115,7 +115,7 @@ fn a_step_stays_where_it_is() {
 fn a_smooth_flow_arrives_at_second_order() {
     let (fine, state) = (
         on("cells = [61, 57], upper = 1, shape = 'tri', jitter = 0.2"),
-        "rho = 'exp(x + y/2)', p = 1",
+        SMOOTH,
     );
     let exact = fine
         .clone()
@@ -125,7 +125,7 @@ fn a_smooth_flow_arrives_at_second_order() {
         .field("rho");
     let error = |cells: usize| {
         let old = on(&format!(
-            "cells = [{cells}, {cells}], upper = 1, jitter = 0.1"
+            "cells = [{cells}, {cells}], upper = 1, jitter = 0.1, shape = 'mixed'"
         ))
         .table("initial", state)
         .run();
@@ -178,6 +178,30 @@ fn a_checkpoint_will_do_and_cells_beyond_it_keep_their_own_state() {
             &run.solution().field("rho"),
             &[3.0, 3.0, 1.0, 1.0]
         )) < 1e-14
+    );
+}
+
+#[test]
+fn a_run_outlives_the_one_that_it_started_from() {
+    let old = on("cells = [5], upper = 1").table("define", "hot = 2, T = 'hot*(1 + x)'");
+    let old = old.table("initial", "p = 1, T = 'T'").run();
+    let longer = on("cells = [2], upper = 4")
+        .set("define.hot", 4)
+        .set("mesh.upper", "hot");
+    let new = from(&old, longer).run();
+    drop(old);
+    // The second cell is beyond the old mesh, and has its initial state: the mean of 1 / T.
+    assert_near(
+        "rho",
+        new.solution().field("rho")[1],
+        (5.0_f64 / 3.0).ln() / 4.0,
+        1e-4,
+    );
+    assert_conserved(
+        &new,
+        &from(&new, on("cells = [7], upper = 4")).run(),
+        1.0,
+        &[],
     );
 }
 

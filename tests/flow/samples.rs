@@ -97,6 +97,18 @@ fn each_has_its_own_times_and_a_restart_takes_them_up() {
 }
 
 #[test]
+fn a_slice_on_a_layer_of_nodes_has_no_slivers_and_the_fields_of_the_snapshots() {
+    let case = ramp("tet")
+        .set("mesh.jitter", 0)
+        .set("output.fields", "mach");
+    let run = case.set("output.slice", "[{ at = 'z = 4/2' }]").run();
+    assert_eq!(
+        run.open("slices/slice-0-000000.vtkhdf").field("mach").len(),
+        2 * 5 * 4
+    );
+}
+
+#[test]
 fn a_line_is_the_same_on_ranks() {
     assert_reproducible(&ramp("mixed"), &[], &["lines/line-0-000000.csv"]);
 }

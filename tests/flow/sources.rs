@@ -121,8 +121,58 @@ fn a_held_mass_flux_finds_the_force_of_poiseuille() {
             .run();
         let force = *run.history("driving_force").last().unwrap();
         assert_near(time, force + help, 0.09, 2e-4);
-        assert_near("the momentum", run.solution().momentum(0), 1.2, 1e-12);
+        assert_near(
+            "the momentum",
+            run.solution().momentum(0),
+            1.2,
+            if time.starts_with("steady") {
+                1e-6
+            } else {
+                1e-12
+            },
+        );
     });
+}
+
+#[test]
+fn a_steady_channel_converges_on_cells_that_crowd_to_its_walls() {
+    let case = channel()
+        .set("mesh.cells", "[3, 48]")
+        .set("mesh.map", "['x', 'tanh(2.8*y)/tanh(2.8)']");
+    let case = case
+        .set("source.mass_flux", "[2]")
+        .table("time", "steady = true, steps = 100");
+    // Dean (1978) gives cf = 0.073 Re^(-1/4), with Re over the whole height.
+    let turbulent = case
+        .clone()
+        .set("gas.viscosity", 2.0 / 6875.0)
+        .set("rans.model", "sa");
+    let rows = [
+        (case.set("gas.viscosity", 0.002), 0.006, 0.002),
+        (
+            turbulent.set("initial.viscosity_ratio", 10),
+            0.073 / 13750_f64.powf(0.25),
+            0.06,
+        ),
+    ];
+    check_all(rows, |(case, exact, share)| {
+        let run = case.run();
+        assert_eq!(run.summary()["converged"], true);
+        assert_near(
+            "the force",
+            *run.history("driving_force").last().unwrap(),
+            exact,
+            share * exact,
+        );
+        assert_near("the momentum", run.solution().momentum(0), 4.0, 1e-5);
+    });
+}
+
+#[test]
+fn a_source_that_stops_making_sense_is_named() {
+    let case = still().set("source.heat", "sqrt(0.02 - t)");
+    case.attempt()
+        .expect(1, &["heat is not finite in cell", "just after t = "]);
 }
 
 #[test]
@@ -131,6 +181,7 @@ fn sources_are_the_same_on_ranks_and_after_a_restart() {
         .set("source.heat", "t + x")
         .set("sponge", "[{ rate = 'x', rho = 2, T = '99 + t' }]");
     assert_reproducible(&case, &[], &[]);
+    assert_reproducible(&channel().table("time", "steady = true"), &[], &[]);
 }
 
 /// Steam at 1000 K absorbs 5.57547 per metre and atmosphere, by the sum of its fit's coefficients.
@@ -178,6 +229,10 @@ fn a_source_that_makes_no_sense_is_refused_with_its_place() {
         (
             still().set("source.gravity", "[0, 0, -9.81]"),
             "has a z component, but the mesh is 2D",
+        ),
+        (
+            still().set("source.gravity", -9.81),
+            "give its direction too",
         ),
         (still().set("source.mass_flux", "[0, 0]"), "has a direction"),
         (

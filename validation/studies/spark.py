@@ -23,4 +23,6 @@ def study(runner: Runner) -> Report:
     temperatures.set(xlabel="x, mm", title="T, K")
     releases.set(xlabel="x, mm", title="heat release, W/m³")
     temperatures.legend()
-    return Report(["pulse, J/m²", "highest T at the end, K", "power, MW/m²"], table, picture, misses)
+    return Report(
+        ["pulse, J/m²", "highest T at the end, K", "power, MW/m²"], table, picture, misses
+    )

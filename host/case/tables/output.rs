@@ -159,12 +159,12 @@ struct Names {
 
 impl Names {
     /// The means are added unless the table names some of them.
-    fn read(&self, table: &mut Section) -> Result<Vec<String>> {
+    fn read(&self, table: &mut Section, usual: &[String]) -> Result<Vec<String>> {
         let offered = (self.all.iter().map(String::as_str))
             .chain((!self.fractions.is_empty()).then_some(ALL_FRACTIONS))
             .chain(self.lacks_streams.then_some(MIXTURE_FRACTION));
         let choices: Vec<_> = offered.map(|name| (name, name)).collect();
-        let list = table.or_list("fields", self.usual.iter().map(String::as_str));
+        let list = table.or_list("fields", usual.iter().map(String::as_str));
         let given = list.distinct_list(1..=usize::MAX, |item| item.choice(&choices))?;
         if self.lacks_streams && given.contains(&MIXTURE_FRACTION) {
             return Err((list.node.error("a mixture fraction needs its two streams"))
@@ -248,7 +248,7 @@ pub fn output(
     };
     if output.snapshots {
         output.every = table.optional("every", |time| time.number(POSITIVE))?;
-        output.fields = names.read(&mut table)?;
+        output.fields = names.read(&mut table, &names.usual)?;
     }
     type ReadRegion = fn(&mut Section) -> Result<Region>;
     for (key, region) in [("slice", slice as ReadRegion), ("line", line)] {
@@ -257,7 +257,7 @@ pub fn output(
                 region: region(&mut entry)?,
                 number,
                 every: (entry.optional("every", |time| time.number(POSITIVE))?).or(output.every),
-                fields: names.read(&mut entry)?,
+                fields: names.read(&mut entry, &output.fields)?,
                 place: entry.place(),
             });
         }
@@ -284,10 +284,21 @@ fn average(mut table: Section, time: Time) -> Result<Average> {
 
 fn slice(table: &mut Section) -> Result<Region> {
     let given = table.require("at", "\"z=0.5\"")?;
-    let plane = given.text().unwrap_or_default().parse();
-    plane
-        .map(Region::Slice)
-        .map_err(|remedy| given.must_be("a plane").help(remedy))
+    let text = given.text().unwrap_or_default();
+    let axis_and_rest = text
+        .split_once('=')
+        .and_then(|(name, rest)| Some((AXES.iter().position(|axis| *axis == name.trim())?, rest)));
+    let (axis, rest) = axis_and_rest.ok_or_else(|| {
+        given
+            .must_be("a plane")
+            .help("give x, y or z and a number, as in z=0.5")
+    })?;
+    let position = Setting {
+        node: given.node.origin.holding(rest.into()),
+        ..given
+    }
+    .number(Range::Any)?;
+    Ok(Region::Slice(Plane { axis, position }))
 }
 
 fn line(table: &mut Section) -> Result<Region> {

@@ -16,7 +16,7 @@ pub const KEYS: &[Keys] = &[];
 
 const MOST_SCALARS: usize = 64;
 /// Columns of probes and checkpoints, and a field of the library.
-const RESERVED: [&str; 10] = [
+const RESERVED: [&str; 14] = [
     "u",
     "v",
     "w",
@@ -27,6 +27,10 @@ const RESERVED: [&str; 10] = [
     "gamma",
     "residual",
     "courant",
+    "span",
+    "velocity_x",
+    "velocity_y",
+    "velocity_z",
 ];
 
 /// The names that [`scalars`] will give, before any table is read.
@@ -86,7 +90,12 @@ fn free_name(item: &Setting, mechanism: Option<&Mechanism>) -> Result<String> {
         .chain(RESERVED)
         .chain(QUANTITIES.iter().map(|quantity| quantity.name))
         .chain(mechanism.into_iter().flat_map(Mechanism::species_names));
-    if name.starts_with("Y_") || MEANS.contains(&&*name) || taken.any(|taken| taken == name) {
+    if ["Y_", "mean_"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
+        || MEANS.contains(&&*name)
+        || taken.any(|taken| taken == name)
+    {
         let problem = format!(
             "a scalar cannot be called {name:?}, which is the name of a key, a field or a species"
         );

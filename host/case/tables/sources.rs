@@ -130,7 +130,12 @@ pub fn sources(root: &mut Section, mesh: &MeshSettings, fluid: Fluid) -> Result<
 
 fn given(mut table: Section) -> Result<Sources> {
     let mut terms = Vec::new();
-    let gravity = table.optional("gravity", |given| point(&given))?;
+    let gravity = table.optional("gravity", |given| match given.is_list() {
+        true => point(&given),
+        false => Err(given
+            .must_be("a vector")
+            .help("give its direction too, as in  gravity = [0, -9.81]")),
+    })?;
     if let Some(acceleration) = gravity.filter(|&vector| vector != [0.0; 3]) {
         terms.push(Source::Gravity(Gravity { acceleration }));
     }

@@ -12,7 +12,7 @@ use crate::case::expression::Term;
 use crate::case::keys::{Keys, only};
 use crate::case::profile::{Extent, Profile};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
-use crate::case::{Expression, Gas, Origin, RansModel, ScalarSpec, StateFields, Temperature};
+use crate::case::{Expression, Gas, RansModel, ScalarSpec, StateFields, Temperature};
 use crate::chemistry::Mechanism;
 use crate::error::Result;
 
@@ -42,16 +42,9 @@ impl Fluid<'_> {
     pub fn initial(
         self,
         mut table: Section,
-        origin: Option<&Origin>,
         folder: &Path,
         warnings: &mut Vec<String>,
     ) -> Result<(StateFields, Option<Extent>)> {
-        let has_state = ["rho", "p", "T", "profile"]
-            .iter()
-            .any(|key| table.get(key).is_some());
-        if let (Some(origin), false) = (origin, has_state) {
-            return Ok((self.inherited(&mut table, origin)?, None));
-        }
         let profile = table.optional("profile", |file| {
             let path = file.path(folder)?;
             Ok((
@@ -66,23 +59,6 @@ impl Fluid<'_> {
         let profile = profile.map(|(profile, _)| profile);
         let state = self.state(&mut table, profile.as_ref())?;
         Ok((state, profile.and_then(|profile| profile.extent())))
-    }
-
-    /// The initial state of the run that a case starts from stands in for one that it does not give,
-    /// as outlets and gravity need one.
-    fn inherited(self, table: &mut Section, origin: &Origin) -> Result<StateFields> {
-        let (old, (scalars, turbulence)) = (origin.case()?.initial, self.scalars(table)?);
-        let harmless = self.harmless_state(table);
-        // Another gas is refused later, with the reason.
-        let is_alike = old.masses.len() == harmless.masses.len();
-        Ok(StateFields {
-            scalars,
-            turbulence,
-            magnetism: Vec::new(),
-            place: table.place(),
-            velocity_place: origin.place.clone(),
-            ..if is_alike { old } else { harmless }
-        })
     }
 
     /// The profile's columns give what the table's keys do not.
