@@ -39,7 +39,7 @@ fn upload(
     count: usize,
     device: &Device,
 ) -> Result<Arguments<DeviceEddies>> {
-    let (world, mut least) = (device.world(), [f64::MAX.to_bits(); 4]);
+    let (world, mut least) = (device.world(), [f64::MAX.to_bits(); 3]);
     let mut note = |index: usize, value: f64| least[index] = least[index].min(value.to_bits());
     for (cell, position) in places {
         note(0, width(mesh.dimension, mesh.volumes[cell]));
@@ -55,20 +55,10 @@ fn upload(
             }
             note(1, length);
             note(2, 1.0 / length);
-            let corners = mesh
-                .cells
-                .corners(cell)
-                .iter()
-                .map(|&node| mesh.nodes[node as usize]);
-            let Bounds { lower, upper } = Bounds::new(corners);
-            note(
-                3,
-                subtract(upper, lower).into_iter().fold(0.0, f64::max) / length,
-            );
         }
     }
     world.reduce(&mut least, Reduction::Min)?;
-    let ([finest, shortest, per_longest, least_coarse], periods) =
+    let ([finest, shortest, per_longest], periods) =
         (least.map(f64::from_bits), Periods::new(mesh, world)?);
     let draw = |count, [lowest, highest]: [f64; 2]| Draw {
         dimension: mesh.dimension,
@@ -90,7 +80,7 @@ fn upload(
             )
         }
     };
-    if modes.is_empty() || !fields.is_empty() && least_coarse > COARSEST {
+    if modes.is_empty() {
         return Err(Error::input("the turbulence has no eddy that is larger than the cells and fits in the mesh's periods")
             .at(&eddies.place)
             .help("check its length, in m, or its spectrum's wavenumbers, in rad/m"));
@@ -99,6 +89,33 @@ fn upload(
         modes: device.upload(&modes)?,
         is_shaped: !fields.is_empty(),
         fields: states::upload(case, [].into_iter(), fields.into_iter(), device)?,
+    }))
+}
+
+/// Collective: a warning, if no cell resolves the eddies of `[initial]`.
+pub fn doubt(case: &Case, mesh: &Mesh, world: &World) -> Result<Option<String>> {
+    let Some(Eddies {
+        spectrum: Spectrum::Shaped { length, .. },
+        place,
+        ..
+    }) = &case.eddies
+    else {
+        return Ok(None);
+    };
+    let resolves = |cell: usize| {
+        let corners = mesh
+            .cells
+            .corners(cell)
+            .iter()
+            .map(|&node| mesh.nodes[node as usize]);
+        let (Bounds { lower, upper }, longest) = (
+            Bounds::new(corners),
+            COARSEST * length.evaluate(mesh.centroids[cell], 0.0),
+        );
+        subtract(upper, lower).iter().all(|&side| side < longest)
+    };
+    Ok((!world.any((0..mesh.owned).any(resolves))?).then(|| {
+        format!("{place}: every cell is longer than the turbulence's `length`, so it will be weaker than asked, or mere noise")
     }))
 }
 

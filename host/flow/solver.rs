@@ -6,13 +6,13 @@ use eider_core::clock::{Clock, Stage, StageCoefficients, Status};
 
 use super::fields::COURANTS;
 use super::growth::Growth;
-use super::implicit;
 use super::measure::Measure;
 use super::monitors::{self, Monitors, Watched};
 use super::newton::Newton;
 use super::residual::Sink;
 use super::setup::{Arrays, Setup};
 use super::sources::{Fault, Prescribed};
+use super::{eddies, implicit};
 use crate::backend::{Device, Program, Slice, in_range};
 use crate::case::Case;
 use crate::case::RansModel;
@@ -418,6 +418,10 @@ impl Solver for FlowSolver {
         self.setup
             .time
             .check(&self.case, |cell, when| self.explain_failure(cell, when))
+    }
+
+    fn first_warnings(&self) -> Result<Vec<String>> {
+        eddies::doubt(&self.case, &self.mesh, &self.world()).map(Vec::from_iter)
     }
 
     fn warnings(&self) -> Result<Vec<String>> {

@@ -89,6 +89,9 @@ pub fn start(
     if let (Some(origin), None) = (&case.origin, &restart) {
         take_over(&mut *solver, (&case, origin), listener)?;
     }
+    if restart.is_none() {
+        (solver.first_warnings()?.into_iter()).for_each(|text| listener.warn(text));
+    }
     let (cells, lowered) = (mesh.total_cells, solver.counts()?.lowered_cells);
     if was_done {
         listener.note("the run was already done, so its folder is left as it is");

@@ -92,6 +92,11 @@ pub trait Solver {
         Ok(())
     }
 
+    /// What the initial state gives reason to doubt.
+    fn first_warnings(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// What the steps so far give reason to doubt.
     fn warnings(&self) -> Result<Vec<String>> {
         Ok(Vec::new())

@@ -71,3 +71,18 @@ fn teno_gives_a_laminar_plate_the_friction_of_blasius() {
         );
     }
 }
+
+/// A GPU is needed to take it to its end.
+#[test]
+fn the_compressible_channel_starts_at_its_mass_flux() {
+    let case = Case::file(shared("cases/channel.toml")).set("mesh.cells", "[12, 16, 8]");
+    let run = case.set("time.steps", 3).run();
+    let volume = run.history("mass")[0];
+    assert_near(
+        "the mass flux",
+        run.solution().momentum(0) / volume,
+        1.0,
+        1e-12,
+    );
+    assert_eq!(run.column("profile.csv", "y").len(), 16);
+}

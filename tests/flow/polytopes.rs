@@ -154,3 +154,43 @@ fn implicit_steps_find_the_stress_between_sliding_walls() {
         },
     );
 }
+
+/// The box is well inside, where no profile is limited and no total is put right.
+/// Warped faces are cut into flat triangles, which moves a centroid very slightly.
+#[test]
+fn a_linear_field_is_remapped_exactly_and_a_slice_has_polygons() {
+    check_all([&[16, 12][..], &[10, 8, 5]], |counts| {
+        let (case, _file) = on_honeycomb(counts, |[x, y, z]| {
+            [x, y + 0.1 * x * x, z * (1.0 + 0.1 * x * y)]
+        });
+        let start = |case: Case| {
+            case.table("initial", "rho = '1 + x + 2*y + z', p = 1")
+                .sides("slip", "")
+                .reconstruction("muscl")
+                .table("time", "steps = 0")
+        };
+        let plane = ["y=0.5", "z=0.45"][counts.len() - 2];
+        let old = start(case)
+            .set("output.slice", format!("[{{ at = '{plane}' }}]"))
+            .run();
+        assert!(old.open("slices/slice-0-000000.vtkhdf").field("rho").len() >= 8);
+        let inner = start(Case::blank()).table(
+            "mesh",
+            format!(
+                "cells = {:?}, lower = 0.4, upper = 0.6",
+                vec![3; counts.len()]
+            ),
+        );
+        let exact = inner.run().solution().field("rho");
+        let found = inner
+            .set("initial.rho", 9)
+            .set("initial.from", old.folder.path().display())
+            .run();
+        assert_near(
+            "the error",
+            found.solution().l1_error("rho", &exact),
+            0.0,
+            1e-8,
+        );
+    });
+}

@@ -149,9 +149,9 @@ fn the_example_starts_with_its_energy_and_loses_it() {
 }
 
 #[test]
-fn eddies_that_could_not_be_are_refused() {
+fn eddies_that_cannot_be_as_asked_say_so() {
     let flat = periodic(&[4, 90]).table("initial.turbulence", "rms = 1, length = 0.3");
-    flat.attempt().expect(2, &["larger than the cells"]);
+    flat.attempt().expect(0, &["weaker than asked"]);
     let ramped = inflow()
         .set("boundary.0.velocity", "['min(t, 1)']")
         .table("time", "steps = 3");

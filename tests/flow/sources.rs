@@ -207,7 +207,7 @@ fn a_spark_lights_a_mixture_only_if_it_is_strong_enough() {
         gain(&run, "mass_H2O")
     };
     assert!(burnt(100.0) < 1e-12);
-    assert!(burnt(1500.0) > 1e-5);
+    assert!(burnt(400.0) > 1e-5);
 }
 
 #[test]

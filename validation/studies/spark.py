@@ -4,7 +4,7 @@ from report import Report, new_picture
 from runner import Job, Runner
 
 # In J/m², with whether each must leave a flame.
-PULSES = {100: False, 1500: True}
+PULSES = {100: False, 400: True}
 
 
 def study(runner: Runner) -> Report:

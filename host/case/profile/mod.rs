@@ -138,7 +138,7 @@ impl Profile {
                     table.header.line,
                     format!("the column {empty:?} has no values"),
                 )
-                .help("fill it in, or plot another field"));
+                .help("fill it in"));
         }
         given
             .map(|(line, x, items)| {
@@ -166,7 +166,9 @@ impl Profile {
         let empty = || {
             Error::input("the profile has no rows")
                 .at(place)
-                .help("give a line of names, such as  x,u,T,p,  and then the numbers")
+                .help(format!(
+                    "give a line of names, with {along:?} among them, and then the numbers"
+                ))
         };
         let mut splitter = Splitter::new();
         let mut profile = Self {
