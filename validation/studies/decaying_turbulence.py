@@ -48,5 +48,6 @@ def study(runner: Runner) -> Report:
         axes.loglog(their_k, theirs, "k", linewidth=1)
         axes.plot(k[k >= their_k[0]], found[k >= their_k[0]], ".", label=f"station {station}")
     axes.set(xlim=(15, 400), ylim=(3e-6, 1e-3), xlabel="k, rad/m", title="E, m³/s²")
+    axes.tick_params(which="minor", labelbottom=False)
     axes.legend()
     return Report(["station", "lowest error", "highest error"], table, picture, misses)
