@@ -90,7 +90,8 @@ fn defaults() {
             "boundaries:[]",
             "reconstruction:Teno{order:5,},flux:Hllc,low_mach:true",
             "end:None,steps:Some(0,),step_size:Cfl(0.8,),steady:None",
-            "every:None,fields:[\"rho\",\"velocity\",\"p\",\"T\",\"volume\",],history_every:10",
+            "every:None,fields:[\"rho\",\"velocity\",\"p\",\"T\",\"volume\",]",
+            "means:[],history_every:10",
             "checkpoint_every:None,checkpoint_seconds:900.0,keep_checkpoints:Some(3,)",
             "snapshots:true,forces:[],surfaces:[],probes:[]",
         ],
@@ -308,7 +309,7 @@ fn refused_overrides() {
         ),
         ("output.fields=[p,p]", "repeats \"p\""),
         (
-            "output.fields=[mach]",
+            "output.fields=[entropy]",
             "use one of: rho, velocity, p, T, volume",
         ),
     ] {
