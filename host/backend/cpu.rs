@@ -208,7 +208,12 @@ fn run(task: &Task) {
                 let scratch = unsafe { View::new(scratch[unaligned..].as_mut_ptr(), words) };
                 let teams = piece * task.teams / pieces..(piece + 1) * task.teams / pieces;
                 // SAFETY: only this backend has tasks run, and the scratch has the words of the shape.
-                unsafe { task.call.run_on_cpu(teams, task.teams, scratch) };
+                let run = |teams| unsafe { task.call.run_on_cpu(teams, task.teams, scratch) };
+                match &task.numbers {
+                    None => run(teams),
+                    Some(numbers) => (numbers[teams].iter())
+                        .for_each(|&team| run(team as usize..team as usize + 1)),
+                }
             });
         });
 }

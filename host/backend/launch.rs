@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use eider_core::parallel::{Kernel, TeamShape, View};
 
-use super::{Bind, Kept};
+use super::{Bind, Kept, Teams};
 
 pub struct Launch {
     pub(super) name: &'static str,
@@ -17,6 +18,8 @@ pub struct Launch {
     pub(super) function: std::cell::OnceCell<cust::sys::CUfunction>,
     pub(super) task: Task,
     pub(super) kept: Kept,
+    /// Its teams, unless it has all.
+    pub(super) chosen: Option<Rc<Teams>>,
     /// The range that profilers show it in.
     #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     pub(super) phase: &'static str,
@@ -36,6 +39,8 @@ pub(super) struct Variant {
     pub constants: Constants,
     /// Whether it may use more registers than its shape says.
     pub is_uncapped: bool,
+    /// Whether it takes a list of its teams.
+    pub has_chosen_teams: bool,
 }
 
 /// Bytes of a kernel's arguments, by their offsets.
@@ -54,6 +59,8 @@ impl Constants {
 pub(super) struct Task {
     pub shape: TeamShape,
     pub teams: usize,
+    /// Their numbers, unless those count from zero.
+    pub numbers: Option<Arc<[u32]>>,
     pub call: Box<dyn Call>,
 }
 
@@ -138,9 +145,11 @@ impl Launch {
             task: Task {
                 shape,
                 teams: items.div_ceil(shape.items),
+                numbers: None,
                 call,
             },
             kept,
+            chosen: None,
             phase,
             label: name,
             cost: Cost::default(),
@@ -187,6 +196,25 @@ impl Launch {
         let Task { shape, teams, .. } = self.task;
         self.variant.is_uncapped =
             shape.registers < TeamShape::THREADS.registers && teams * shape.lanes <= UNCAPPED_LANES;
+        self
+    }
+
+    pub fn items_per_team(&self) -> usize {
+        self.task.shape.items
+    }
+
+    /// Leaves out the other teams. The kernel must not share its work out by the count of teams.
+    pub fn only(mut self, teams: &Rc<Teams>) -> Self {
+        let (numbers, all) = (&teams.numbers, self.task.teams);
+        assert!(
+            numbers.is_sorted_by(|a, b| a < b) && numbers.iter().all(|&team| (team as usize) < all)
+        );
+        if numbers.len() < all {
+            self.task.teams = numbers.len();
+            self.task.numbers = Some(numbers.clone());
+            self.chosen = Some(teams.clone());
+            self.variant.has_chosen_teams = true;
+        }
         self
     }
 

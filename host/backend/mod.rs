@@ -12,6 +12,7 @@ mod pages;
 mod profile;
 mod room;
 mod slice;
+mod teams;
 pub mod trace;
 mod work;
 
@@ -31,6 +32,7 @@ pub use launch::{Constants, Launch, Timing};
 pub use limits::{Limits, hash_of_limit_kernels};
 pub use profile::{KernelFigures, Profile, describe_kernels};
 pub use slice::Slice;
+pub use teams::Teams;
 pub use work::{Peer, Traffic, Transfer, Work};
 
 /// Where a run computes. The choice never changes its bits.
@@ -280,6 +282,9 @@ impl Device {
             .flat_map(Work::launches)
             .map(|launch| launch.name);
         self.0.usage.kernels.borrow_mut().extend(names);
+        for launch in work.iter().flat_map(Work::launches) {
+            (launch.chosen.iter()).try_for_each(|teams| teams.upload(self))?;
+        }
         for allocation in work.iter().flat_map(Work::allocations) {
             assert_eq!(
                 allocation.device.is_gpu(),

@@ -457,6 +457,8 @@ pub struct Time {
     /// With it, `end` is not set and the step size is a Courant number.
     pub steady: Option<Steady>,
     pub method: Method,
+    /// Whether large cells may take longer steps than small ones.
+    pub multirate: bool,
     /// Seconds from the start of the process, after which the run stops with a checkpoint.
     pub wall_limit: Option<f64>,
 }

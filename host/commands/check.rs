@@ -15,7 +15,7 @@ use crate::flow;
 use crate::mesh::{self, Report};
 use crate::mhd;
 use crate::ranks::World;
-use crate::simulation::check_profile;
+use crate::simulation::{check_profile, check_samples};
 use crate::solver::Solver;
 use crate::tables::{LoweredRegion, TableCounts};
 
@@ -48,6 +48,10 @@ struct CaseReport {
     dt: f64,
     /// The Courant number of `dt`.
     cfl: f64,
+    /// Those of the smallest cells in one step.
+    substeps: u64,
+    /// How many times less work that is than a single rate.
+    multirate_gain: f64,
     limiting_cell: u64,
     limiting_position: Vec<f64>,
     #[serde(skip)]
@@ -149,10 +153,11 @@ fn check_case(options: &Options) -> Result<CaseReport> {
     let world = World::alone();
     options.hardware.start_threads(&world)?;
     let (device, _) = Device::open(options.hardware.device, &world)?;
-    let mut lowered_regions = Vec::new();
+    let (mut lowered_regions, mut multirate) = (Vec::new(), None);
     let forecast;
     let (mesh, clock, counts, device_bytes, (stable_dt, cell)) = if case.mhd.is_some() {
         let mut solver = mhd::PlasmaSolver::new(&case, &device)?;
+        check_samples(&case, &solver)?;
         let (stable_dt, cell) = solver.stable_step()?;
         forecast = Forecast::new(&case, &mut solver, &device)?;
         (
@@ -165,8 +170,9 @@ fn check_case(options: &Options) -> Result<CaseReport> {
     } else {
         let mut solver =
             flow::FlowSolver::new(&case, &device, flow::Arrays::fastest(&device), None)?;
+        check_samples(&case, &solver)?;
         forecast = Forecast::new(&case, &mut solver, &device)?;
-        lowered_regions = solver.lowered_regions();
+        (lowered_regions, multirate) = (solver.lowered_regions(), solver.counts()?.multirate);
         (
             solver.mesh(),
             *solver.clock(),
@@ -183,6 +189,8 @@ fn check_case(options: &Options) -> Result<CaseReport> {
         mesh: Report::new(&mesh),
         dt,
         cfl: dt / stable_dt,
+        substeps: multirate.map_or(1, |counts| counts.substeps),
+        multirate_gain: multirate.map_or(1.0, |counts| counts.gain),
         limiting_cell: mesh.global_ids[cell],
         limiting_position: mesh.centroids[cell][..mesh.dimension].to_vec(),
         limiting_place: mesh.describe_cell(cell),
@@ -203,6 +211,13 @@ impl Display for CaseReport {
             "time step: {:.4e} (cfl {:.3}), limited by {}",
             self.dt, self.cfl, self.limiting_place
         )?;
+        if self.substeps > 1 {
+            writeln!(
+                formatter,
+                "multirate: the smallest cells take {} steps in each, for {:.1} times less work",
+                self.substeps, self.multirate_gain
+            )?;
+        }
         if self.tables > 0 {
             let (tables, sharing, lowered) =
                 (self.tables, self.cells_sharing_tables, self.lowered_cells);

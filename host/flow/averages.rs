@@ -87,20 +87,33 @@ impl FlowSolver {
         Ok(self.setup.fields.read(MEANS, 0, row::SPAN, 0..1)?[0])
     }
 
-    /// A warning, if they are not over the time that the case asks for.
-    pub(super) fn doubt_of_means(&self) -> Result<Option<String>> {
-        let (Some(average), time) = (&self.case.output.average, self.clock().time) else {
+    pub(super) fn start_of_means(&self) -> Result<Option<f64>> {
+        let Some(average) = &self.case.output.average else {
             return Ok(None);
         };
-        let (from, span) = (average.from, self.span_of_means()?);
-        Ok(if span == 0.0 {
-            Some(format!(
+        let (time, span) = (self.clock().time, self.span_of_means()?);
+        let is_late = time - span > average.from + SLACK * time;
+        Ok((span > 0.0).then_some(if is_late { time - span } else { average.from }))
+    }
+
+    /// A warning, if they are not over the time that the case asks for.
+    pub(super) fn doubt_of_means(&self) -> Result<Option<String>> {
+        let Some(from) = self
+            .case
+            .output
+            .average
+            .as_ref()
+            .map(|average| average.from)
+        else {
+            return Ok(None);
+        };
+        Ok(match self.start_of_means()? {
+            None => Some(format!(
                 "no step has been averaged since t = {from:?}, so the means are those of the last state alone"
-            ))
-        } else {
-            (time - span > from + SLACK * time).then(|| {
-                format!("the means are from t = {:.6e}, and not {from:?}, as the checkpoint of a restart had none from then", time - span)
-            })
+            )),
+            Some(start) => (start > from).then(|| {
+                format!("the means are from t = {start:.6e}, and not {from:?}, as the checkpoint of a restart had none from then")
+            }),
         })
     }
 

@@ -9,6 +9,7 @@ use eider_flow::sources::gravity::BalanceArguments;
 use rayon::prelude::*;
 
 use super::atmosphere::Atmosphere;
+use super::due::Unit;
 use super::fields::{PRESCRIBED, PRESSURE_CORRECTIONS, RATIOS_AT_REST, STATE};
 use super::launch::{StageArguments, launch};
 use super::measure::Measure;
@@ -23,6 +24,7 @@ use crate::tables::Numbering;
 pub struct Balance {
     dimension: usize,
     items: usize,
+    points_per_cell: usize,
     arguments: Arguments<BalanceArguments>,
 }
 
@@ -39,6 +41,7 @@ impl Balance {
         Ok(Self {
             dimension: mesh.dimension,
             items: corrections.len().max(fields.stride(RATIOS_AT_REST)),
+            points_per_cell: fields.extents.points_per_cell,
             arguments: arguments!(BalanceArguments {
                 fit: reconstruction.whole_fit(at),
                 corrections,
@@ -66,7 +69,15 @@ impl Balance {
     /// It follows the reconstruction.
     pub fn correct(&self, reconstruction: &Reconstruction, at: &StageArguments) -> Launch {
         let kernel = kernels::correct_pressures(self.dimension);
-        launch("sources", kernel, &self.at(reconstruction, at), self.items)
+        let all = launch("sources", kernel, &self.at(reconstruction, at), self.items);
+        let batches = Unit::Batch.items(0..reconstruction.batches);
+        at.where_due(
+            all,
+            &[
+                batches.clone().each(GROUPS),
+                batches.each(GROUPS * self.points_per_cell),
+            ],
+        )
     }
 }
 

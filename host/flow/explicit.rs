@@ -15,15 +15,25 @@ impl Setup {
     /// One attempt at a step.
     pub fn step(&self) -> Vec<Work> {
         let mut work = self.react(&self.first);
-        for (stage, coefficients) in SSPRK3.stages() {
-            let at = self.first.at(stage, coefficients);
-            work.extend(match stage {
-                Stage::First => self.first_stage(&at, &Sink::RkUpdate),
-                _ => self.residual.work(&at, &Sink::RkUpdate),
+        for (at, sink) in self.stages() {
+            work.extend(match at.stage {
+                Stage::First => self.first_stage(&at, &sink),
+                _ => self.residual.work(&at, &sink),
             });
         }
         work.extend(self.finish_step());
         work
+    }
+
+    fn stages(&self) -> Vec<(StageArguments, Sink<'_>)> {
+        match &self.multirate {
+            Some(multirate) => (0..multirate.ticks())
+                .map(|tick| (multirate.at(&self.first, tick), Sink::Tick(multirate, tick)))
+                .collect(),
+            None => (SSPRK3.stages())
+                .map(|(stage, coefficients)| (self.first.at(stage, coefficients), Sink::RkUpdate))
+                .collect(),
+        }
     }
 
     /// That of a run whose mass flux is made up after each step. Newton's method finds a steady one
@@ -71,7 +81,7 @@ impl Setup {
 
     /// The start of a step, up to where each owned cell's stable size is known.
     pub fn stable_steps(&self, local_steps: &Slice<f64>) -> Vec<Work> {
-        let mut at = self.first.without_shock_list();
+        let mut at = self.stages()[0].0.without_shock_list();
         at.flow = arguments!(Flow {
             local_steps: local_steps.part(0, self.residual.owned),
             ..at.flow

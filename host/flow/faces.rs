@@ -63,6 +63,9 @@ pub struct UploadedFaces {
     pub order: Vec<u32>,
     pub boundary: BoundaryFaces,
     pub conditions: Slice<Boundary>,
+    /// Those of [`Faces`].
+    pub cells: Slice<[u32; 2]>,
+    pub guarded: Slice<u32>,
 }
 
 /// What a face is to this rank, in the order that the kernels keep them.
@@ -164,14 +167,18 @@ impl Arrangement<'_> {
                 curved_points.extend(areas);
             }
         }
+        let (cells, guarded) = (
+            device.upload(&of_sides(&numbering.slots))?,
+            device.upload(&guarded)?,
+        );
         let faces = arguments!(Faces {
             first_curved_points: device.upload(&first_curved_points)?,
             curved_points: device.upload(&curved_points)?,
             count: links.len(),
             with_flux,
             interior,
-            guarded: device.upload(&guarded)?,
-            cells: device.upload(&of_sides(&numbering.slots))?,
+            guarded,
+            cells,
             batch_slots: device.upload(&of_sides(&numbering.batch_slots))?,
             points: device.upload(&links.par_iter().map(|link| link.points).collect::<Vec<_>>())?,
             areas: device.upload(&by_component(area_vectors, |link, vector| {
@@ -192,6 +199,8 @@ impl Arrangement<'_> {
         rayon::spawn(move || drop(links));
         Ok(UploadedFaces {
             on_device: faces,
+            cells,
+            guarded,
             counts,
             conditions: device.upload(&boundaries)?,
             boundary: order[interior..].iter().copied().zip(boundaries).collect(),

@@ -5,6 +5,7 @@ use eider_flow::averages::SurfaceMeans;
 use eider_flow::boundary::nonreflecting::Acoustic;
 use eider_flow::boundary::surface::SurfaceValues;
 use eider_flow::mixture::{Mixture, double_flux};
+use eider_flow::multirate;
 use eider_flow::scalars::slopes::slope_rows;
 use eider_flow::turbulence::AtBoundary;
 use eider_flow::viscous::ViscousStates;
@@ -60,10 +61,11 @@ pub const RATIOS_AT_REST: &str = "ratios_at_rest";
 pub const SORET: &str = "soret";
 pub const MEANS: &str = "means";
 pub const SURFACE_MEANS: &str = "surface_means";
+pub const TIER_HISTORY: &str = "tier_history";
 /// Each cell's step in pseudo-time.
 pub const COURANTS: &str = "courants";
 
-pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
+pub fn specs(case: &Case, dimension: usize, has_tiers: bool) -> Vec<FieldSpec> {
     let (order, numbers) = (case.order(), FieldSpec::new::<f64>);
     let (species, scalars) = (case.species().len(), case.scalars.len());
     let (is_mixture, rows) = (species > 0, row::FRACTIONS + species);
@@ -99,6 +101,7 @@ pub fn specs(case: &Case, dimension: usize) -> Vec<FieldSpec> {
         FieldSpec::new::<u32>(CELLS_IN_SHOCK, ReconstructedCells, 1).only_if(!is_mixture),
         FieldSpec::new::<Troubled>(TROUBLED, BatchSlots, 1).only_if(order > GRADIENT_ORDER),
         numbers(LOCAL_STEPS, OwnedCells, 1).only_if(case.time.steady.is_some()),
+        numbers(TIER_HISTORY, OwnedCells, flux_rows * multirate::ROWS).only_if(has_tiers),
         FieldSpec::new::<Acoustic>(ACOUSTICS, BoundaryPoints, 2).only_if(case.is_nonreflecting()),
         numbers(PRESCRIBED_MIXTURE, BoundaryPoints, rows).only_if(is_mixture),
         numbers(FACE_MIXTURE, FacePoints, Mixture::place_at_point(rows)).only_if(is_mixture),

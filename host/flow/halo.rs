@@ -105,7 +105,7 @@ impl Halo {
                 turns,
             });
         }
-        Self::asking(mesh, wanted, |id| slots[owned_cell(mesh, id)], rows, device)
+        Self::asking(mesh, wanted, |id| slots[mesh.owned_cell(id)], rows, device)
     }
 
     /// Collective: gives the second side of a periodic sector the fluxes of the first, so that nothing is
@@ -138,7 +138,7 @@ impl Halo {
         }
         let place = |[id, face]: [u64; 2]| {
             places[face_of(Side {
-                cell: owned_cell(mesh, id) as u32,
+                cell: mesh.owned_cell(id) as u32,
                 face: face as u8,
             })]
         };
@@ -266,10 +266,4 @@ impl Halo {
             .chain([Work::Overlap(transfer, meanwhile)])
             .collect()
     }
-}
-
-fn owned_cell(mesh: &Mesh, id: u64) -> usize {
-    mesh.global_ids[..mesh.owned]
-        .binary_search(&id)
-        .expect("a rank is asked for its own cells")
 }

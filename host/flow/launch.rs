@@ -4,6 +4,7 @@ use eider_core::clock::{Stage, StageCoefficients};
 use eider_core::gas::Gas;
 use eider_core::parallel::Kernel;
 use eider_flow::boundary::{Boundaries, Boundary};
+use eider_flow::multirate::Tiers;
 use eider_flow::viscous::ViscousStates;
 use eider_flow::{Flow, Model};
 use eider_layout::arrays::FaceStates;
@@ -11,6 +12,7 @@ use eider_layout::mesh::Mesh;
 use eider_layout::polynomials::Polynomials;
 use eider_layout::state::State;
 
+use super::due::{Due, Items};
 use super::fields::{
     ACOUSTICS, CELLS_IN_SHOCK, FACE_STATES, FLUXES, LOCAL_STEPS, MIXTURE, POLYNOMIALS, PRESCRIBED,
     PRESSURE_RATIOS, SHOCKED, SIDE_FLUXES, STATE, VARIANCES, VISCOUS_STATES,
@@ -29,6 +31,8 @@ pub struct StageArguments {
     pub flow: Arguments<Flow>,
     /// Where the reconstruction puts its ratios of pressures, if the fluxes are to keep those that they have.
     pub spare_ratios: Option<Slice<f32>>,
+    /// In a multirate tick at which some tiers rest.
+    pub due: Option<Due>,
 }
 
 impl StageArguments {
@@ -82,6 +86,11 @@ impl StageArguments {
             }),
             shocked: fields.array(SHOCKED),
             local_steps: fields.array(LOCAL_STEPS),
+            tiers: arguments!(Tiers {
+                of_cells: Slice::empty(),
+                of_faces: Slice::empty(),
+                beats: Slice::empty()
+            }),
         });
         Self {
             stage,
@@ -89,6 +98,7 @@ impl StageArguments {
             state,
             flow,
             spare_ratios: None,
+            due: None,
         }
     }
 
@@ -125,6 +135,14 @@ impl StageArguments {
                 ..self.state
             })),
             None => self.clone(),
+        }
+    }
+
+    /// A launch over these items, without the teams that have none due.
+    pub fn where_due(&self, launch: Launch, items: &[Items]) -> Launch {
+        match &self.due {
+            Some(due) => due.narrow(launch, items),
+            None => launch,
         }
     }
 

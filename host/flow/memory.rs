@@ -23,7 +23,7 @@ const MARGIN: f64 = 0.1;
 const SAVED_IN_SINGLE: f64 = 0.55;
 
 /// In bytes, for one rank.
-pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize {
+pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, has_tiers: bool, ranks: usize) -> usize {
     const NUMBER: usize = size_of::<f64>();
     const INDEX: usize = size_of::<u32>();
     let (dimension, sides, order) = (mesh.dimension, mesh.cell_faces.longest(), case.order());
@@ -60,7 +60,7 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
     let reactor = case.chemistry().map_or(0, |_| {
         (2 * case.species().len() + 6) * NUMBER + CLASSES * INDEX
     });
-    FieldStore::bytes(&fields::specs(case, dimension), &extents)
+    FieldStore::bytes(&fields::specs(case, dimension, has_tiers), &extents)
         + tables.weight_bytes
         + tables.other_bytes
         + mesh.reconstructed * cell
@@ -72,9 +72,15 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, ranks: usize) -> usize
         + (mesh.owned + Chemistry::room(mesh, ranks)) * reactor
 }
 
-pub fn check_fit(case: &Case, mesh: &Mesh, tables: Forecast, device: &Device) -> Result<()> {
+pub fn check_fit(
+    case: &Case,
+    mesh: &Mesh,
+    tables: Forecast,
+    has_tiers: bool,
+    device: &Device,
+) -> Result<()> {
     let (needed, capacity) = (
-        needed(case, mesh, tables, device.world().size()) as f64,
+        needed(case, mesh, tables, has_tiers, device.world().size()) as f64,
         device.capacity() as f64,
     );
     if needed <= (1.0 + DOUBT) * capacity {

@@ -2,6 +2,7 @@
 
 use eider_core::thermo::Thermo;
 use eider_flow::Model;
+use eider_flow::least_mach;
 use eider_flow::mixture::range::FitRanges;
 use eider_flow::mixture::{Flame, Mixture, Thickening};
 use eider_flow::scalars::Scalars;
@@ -67,11 +68,12 @@ pub fn upload(
         mixture: mixture(case, fields, extremes, device)?,
         scalars,
         turbulence,
-        is_implicit: case.is_implicit()
+        is_implicit: case.is_implicit(),
+        least_mach: device.upload(&[least_mach::USUAL])?
     }))
 }
 
-fn transport(case: &Case) -> Transport {
+pub fn transport(case: &Case) -> Transport {
     let viscosity = match case.transport.map(|transport| transport.viscosity) {
         None => ViscosityLaw::Constant(0.0),
         Some(Viscosity::Constant(viscosity)) => ViscosityLaw::Constant(viscosity),

@@ -20,7 +20,7 @@ use eider_teno::{TenoArguments, kernels as teno};
 use rayon::prelude::*;
 
 use super::costs::Costs;
-
+use super::due::Unit;
 use super::fields::TROUBLED;
 use super::launch::{StageArguments, launch};
 use super::measure::Measure;
@@ -52,6 +52,8 @@ pub struct Reconstruction {
     case: Rc<Case>,
     dimension: usize,
     reconstructed: usize,
+    /// Of a cell, as the kernels have it.
+    most_faces: usize,
     pub batches: usize,
     pub zones: Zones,
     pub ghosts: Ghosts,
@@ -84,7 +86,7 @@ impl Reconstruction {
 
     pub fn new(
         case: &Rc<Case>,
-        (mesh, measure): (&Mesh, &Measure),
+        (mesh, measure, most_faces): (&Mesh, &Measure, usize),
         tables: &CellTables,
         ghosts: Ghosts,
         fields: &FieldStore,
@@ -108,6 +110,7 @@ impl Reconstruction {
             case: case.clone(),
             dimension: mesh.dimension,
             reconstructed: mesh.reconstructed,
+            most_faces,
             batches: tables.batches,
             zones: tables.zones.clone(),
             ghosts,
@@ -139,11 +142,11 @@ impl Reconstruction {
             ghosts: self.ghosts.list.part(ghosts.start, ghosts.len()),
             reflections: self.ghosts.reflections,
         });
-        launch(
-            "boundaries",
-            kernels::fill_ghosts(self.dimension),
-            &arguments,
-            ghosts.len(),
+        let (kernel, first) = (kernels::fill_ghosts(self.dimension), self.ghosts.first_slot);
+        let all = launch("boundaries", kernel, &arguments, ghosts.len());
+        at.where_due(
+            all,
+            &[Unit::Slot.items(first + ghosts.start..first + ghosts.end)],
         )
     }
 
@@ -155,13 +158,14 @@ impl Reconstruction {
         tables: &Arguments<Tables>,
         batches: Range<usize>,
     ) -> Launch {
-        launch_specialised(
+        let all = launch_specialised(
             &self.case,
             phase,
             kernel,
             &self.fitting(at, tables, &batches),
             batches.len() * GROUPS,
-        )
+        );
+        at.where_due(all, &[Unit::Batch.items(batches).each(GROUPS)])
     }
 
     fn fitting(
@@ -246,13 +250,15 @@ impl Reconstruction {
             .teno_tables
             .as_ref()
             .filter(|_| self.case.viscous_order() == 4)?;
-        Some(launch_specialised(
+        let per_batch = GROUPS * sides_at_once(self.dimension).min(self.most_faces);
+        let all = launch_specialised(
             &self.case,
             "fluxes",
             kernels::side_fluxes(self.dimension),
             &self.fitting(at, tables, &(0..self.batches)),
-            self.batches * GROUPS * sides_at_once(self.dimension),
-        ))
+            self.batches * per_batch,
+        );
+        Some(at.where_due(all, &[Unit::Batch.items(0..self.batches).each(per_batch)]))
     }
 
     fn teno(
@@ -285,13 +291,15 @@ impl Reconstruction {
             .costing_each(batches.len() * GROUPS, self.costs.smooth)
         };
         let shared = pass(teno::smooth_shared(self.dimension, order), &zone.tensor);
+        let shared = if self.lifts_caps {
+            shared.uncapped_if_small()
+        } else {
+            shared
+        };
+        let own = pass(smooth_own(&self.case, self.dimension), &zone.plain);
         vec![
-            if self.lifts_caps {
-                shared.uncapped_if_small()
-            } else {
-                shared
-            },
-            pass(smooth_own(&self.case, self.dimension), &zone.plain),
+            at.where_due(shared, &[Unit::Batch.items(zone.tensor.clone())]),
+            at.where_due(own, &[Unit::Batch.items(zone.plain.clone())]),
         ]
     }
 

@@ -3,35 +3,51 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use eider_core::clock::Stage;
 use eider_core::fields::Fields;
 use eider_core::parallel::Kernel;
 use eider_flow::boundary::BoundaryKind;
 use eider_flow::boundary::points::{BoundaryPoint, PrescribeArguments};
 use eider_flow::face_flux::FluxArguments;
 use eider_flow::kernels;
+use eider_flow::least_mach::MachArguments;
 use eider_flow::mixture::soret::SoretArguments;
 use eider_flow::residual::StoreArguments;
 use eider_flow::viscous_order::CorrectionArguments;
 
 use super::balance::Balance;
 use super::costs::Costs;
+use super::due::{Items, Unit};
 use super::eddies::TurbulentInlet;
 use super::faces::FaceCounts;
 use super::halo::Halo;
 use super::launch::{StageArguments, launch};
+use super::multirate::Multirate;
 use super::reconstruction::Reconstruction;
 use super::sources::{Drive, Prescribed};
 use super::specialised::launch_specialised;
 use super::turbulence::Closure;
 use crate::backend::{Arguments, Launch, Slice, Work, arguments};
 use crate::case::Case;
+use crate::ranks::Reduction;
 
 /// What becomes of a residual.
-pub enum Sink {
+pub enum Sink<'a> {
     /// A Runge-Kutta stage, in the same kernel.
     RkUpdate,
+    /// A tick of a multirate step.
+    Tick(&'a Multirate, usize),
     /// The rates of [`StoreArguments`].
     Store(Slice<f64>),
+}
+
+impl Sink<'_> {
+    fn takes_every_cell(&self) -> bool {
+        match *self {
+            Self::Tick(multirate, tick) => multirate.coarsest_due(tick) == 0,
+            _ => true,
+        }
+    }
 }
 
 pub struct Residual {
@@ -52,6 +68,8 @@ pub struct Residual {
     pub drive: Option<Drive>,
     /// That of [`SoretArguments`].
     pub soret: Slice<f64>,
+    /// That of [`MachArguments`].
+    pub fastest: Slice<u64>,
     pub costs: Costs,
     /// Whether the kernels for [`Terms::Plain`](eider_flow::residual::Terms) will do.
     pub is_plain: bool,
@@ -96,20 +114,40 @@ impl Residual {
         launches.extend(self.model_walls(at));
         work.extend(launches.into_iter().map(Work::from));
         work.extend(self.seam.iter().flat_map(|seam| seam.work(at, Vec::new())));
-        work.extend(self.drive.iter().flat_map(|drive| drive.find_force(at)));
-        work.push(self.gather(at, sink).into());
+        // The force is held while some tiers rest.
+        let drive = self.drive.iter().filter(|_| sink.takes_every_cell());
+        work.extend(drive.flat_map(|drive| drive.find_force(at)));
+        work.extend(self.gather(at, sink).into_iter().map(Work::from));
         work
     }
 
     /// Brings in the halo, and finds the ghosts and gradients. Those of the inner zone, and
     /// `inner_work`, are done while the halo is in flight.
     pub fn gradients(&self, at: &StageArguments, inner_work: Vec<Launch>) -> Vec<Work> {
-        let mut work = self.molecular_gradients(at, inner_work);
+        let mut work = self.find_least_mach(at);
+        work.extend(self.molecular_gradients(at, inner_work));
         work.extend(self.closure.iter().flat_map(|closure| closure.work(at)));
         work
     }
 
-    /// The same without a turbulence model's part.
+    /// It is held through an implicit step, so that Newton's method does not see it change.
+    fn find_least_mach(&self, at: &StageArguments) -> Vec<Work> {
+        if !self.case.is_implicit() || !matches!(at.stage, Stage::First | Stage::Observe) {
+            return Vec::new();
+        }
+        let arguments = arguments!(MachArguments {
+            flow: at.flow,
+            fastest: self.fastest
+        });
+        let work = |kernel, items| launch("fluxes", kernel, &arguments, items).into();
+        vec![
+            work(kernels::note_fastest(self.dimension), self.owned),
+            Work::reduce(self.fastest.clone(), Reduction::Min, Vec::new()),
+            work(kernels::set_least_mach(), 1),
+        ]
+    }
+
+    /// [`Self::gradients`] without a turbulence model's part.
     pub fn molecular_gradients(&self, at: &StageArguments, inner_work: Vec<Launch>) -> Vec<Work> {
         let reconstruction = &self.reconstruction;
         let (ghosts, zones) = (&reconstruction.ghosts, &reconstruction.zones);
@@ -119,9 +157,9 @@ impl Residual {
             Vec::new()
         };
         meanwhile.extend(
-            self.prescribed_sources
-                .iter()
-                .map(|sources| sources.launch(at)),
+            self.prescribed_sources.iter().map(|sources| {
+                at.where_due(sources.launch(at), &[Unit::Slot.items(0..self.owned)])
+            }),
         );
         meanwhile.push(reconstruction.fill_ghosts(at, &ghosts.inner));
         let mut fits = reconstruction.gradients(at, &zones.inner);
@@ -163,8 +201,12 @@ impl Residual {
             .iter()
             .map(|entry| entry.condition.kind);
         let kernel = kernels::model_walls(self.dimension);
-        (kinds.any(|kind| kind == BoundaryKind::ModelledWall))
-            .then(|| launch("fluxes", kernel, &at.flow, self.faces.boundary))
+        (kinds.any(|kind| kind == BoundaryKind::ModelledWall)).then(|| {
+            at.where_due(
+                launch("fluxes", kernel, &at.flow, self.faces.boundary),
+                &[self.boundary_items()],
+            )
+        })
     }
 
     fn soret_fluxes(&self, at: &StageArguments) -> Vec<Launch> {
@@ -196,17 +238,18 @@ impl Residual {
                 first_face: faces.start,
                 faces: faces.len()
             });
-            launch(
-                "fluxes",
-                kernels::correct_diffusion(self.dimension),
-                &arguments,
-                faces.len(),
-            )
+            let kernel = kernels::correct_diffusion(self.dimension);
+            let all = launch("fluxes", kernel, &arguments, faces.len());
+            at.where_due(all, &[Unit::Face.items(faces)])
         };
         vec![
             correct(interior),
             correct(self.faces.all - self.faces.boundary..self.faces.all),
         ]
+    }
+
+    fn boundary_items(&self) -> Items {
+        Unit::Face.items(self.faces.all - self.faces.boundary..self.faces.all)
     }
 
     fn boundaries_vary(&self) -> bool {
@@ -254,13 +297,14 @@ impl Residual {
             Some(_) => kernels::mixture_boundary_flux,
             None => kernels::boundary_flux,
         };
-        launch_specialised(
+        let all = launch_specialised(
             &self.case,
             "fluxes",
             kernel(self.dimension),
             &self.flux_arguments(at),
             self.faces.boundary,
-        )
+        );
+        at.where_due(all, &[self.boundary_items()])
     }
 
     fn fluxes(&self, at: &StageArguments) -> impl Iterator<Item = Launch> {
@@ -285,27 +329,28 @@ impl Residual {
             );
             let at_once = faces.min(Self::SPECIAL_TEAMS * special.shape.items);
             launches.push(launch("fluxes", special, &arguments, at_once));
-            launches.push(
-                launch_specialised(&self.case, "fluxes", plain, &arguments, faces)
-                    .costing_each(faces, self.costs.flux),
-            );
+            let all = launch_specialised(&self.case, "fluxes", plain, &arguments, faces)
+                .costing_each(faces, self.costs.flux);
+            launches.push(at.where_due(all, &[Unit::Face.items(0..faces)]));
         }
         let of_scalars = || {
-            launch(
-                "fluxes",
-                kernels::scalar_flux(dimension),
-                &at.flow,
-                faces + self.faces.boundary,
-            )
+            let kernel = kernels::scalar_flux(dimension);
+            let all = launch("fluxes", kernel, &at.flow, faces + self.faces.boundary);
+            let items = [
+                Unit::Face.items(0..faces),
+                self.boundary_items().after(faces),
+            ];
+            at.where_due(all, &items)
         };
         Launch::together(launches)
             .into_iter()
             .chain((!self.case.scalars.is_empty()).then(of_scalars))
     }
 
-    fn gather(&self, at: &StageArguments, sink: &Sink) -> Launch {
+    fn gather(&self, at: &StageArguments, sink: &Sink) -> Vec<Launch> {
         let (dimension, cells) = (self.dimension, self.owned);
-        match (sink, &self.case.mixture) {
+        let whole = match (sink, &self.case.mixture) {
+            (&Sink::Tick(multirate, tick), _) => return multirate.update(at, tick).into(),
             (Sink::RkUpdate, None) => {
                 let kernel = if self.is_plain {
                     kernels::update
@@ -335,7 +380,8 @@ impl Residual {
                     cells,
                 )
             }
-        }
+        };
+        vec![whole]
     }
 
     pub fn equations(&self) -> usize {

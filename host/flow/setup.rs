@@ -24,10 +24,12 @@ use super::halo::Halo;
 use super::launch::{StageArguments, launch};
 use super::measure::Measure;
 use super::model::{self, Extremes};
+use super::multirate::Multirate;
 use super::reconstruction::{Ghosts, Reconstruction};
 use super::residual::Residual;
 use super::sources::{self, Drive, Prescribed};
 use super::steady::Steady;
+use super::tiers::TierPlan;
 use super::totals::Totals;
 use super::turbulence::{self, Closure};
 use super::{expected, inlets, memory};
@@ -57,6 +59,7 @@ pub struct Setup {
     pub first: StageArguments,
     pub residual: Residual,
     pub chemistry: Option<Chemistry>,
+    pub multirate: Option<Multirate>,
     pub steady: Option<Steady>,
     /// The totals that steps which do not conserve must keep.
     pub totals: Totals,
@@ -85,8 +88,15 @@ impl Setup {
             NodeCells::new(mesh),
         );
         sources::check_directions(case, mesh, &conditions, device.world())?;
-        let Some(tables) =
-            build_tables(case, mesh, &conditions, &node_cells, arrays.sharing, device)?
+        let tiers = TierPlan::new(case, mesh, measure, device.world())?;
+        let Some(tables) = build_tables(
+            case,
+            (mesh, tiers.as_ref()),
+            &conditions,
+            &node_cells,
+            arrays.sharing,
+            device,
+        )?
         else {
             return Ok(None);
         };
@@ -124,7 +134,11 @@ impl Setup {
             boundary_points: points.list.len(),
         };
         let (fields, time) = (
-            FieldStore::new(fields::specs(case, dimension), extents, device)?,
+            FieldStore::new(
+                fields::specs(case, dimension, tiers.is_some()),
+                extents,
+                device,
+            )?,
             Timekeeper::new(case, device)?,
         );
         let on_device = arguments!(DeviceMesh {
@@ -147,6 +161,17 @@ impl Setup {
         );
         let sources = sources::upload(case, &fields, &driving_force, atmosphere.is_some(), device)?;
         let model = model::upload(case, &fields, &extremes, (turbulence, sources), device)?;
+        let multirate = |plan| {
+            let found = Multirate::new(
+                plan,
+                (mesh, &tables),
+                (&faces, &ghosts),
+                (&on_device, &fields),
+                device,
+            );
+            found.map(|multirate| multirate.skipping_idle(arrays.skips_idle))
+        };
+        let multirate = tiers.as_ref().map(multirate).transpose()?;
         let first = StageArguments::new(case, &fields, &time, on_device, model, faces.conditions);
 
         let inner = tables
@@ -178,6 +203,7 @@ impl Setup {
                 (&first, driving_force),
                 device,
             )?,
+            fastest: device.upload(&[u64::MAX])?,
             soret: fields.array(SORET),
             case: case.clone(),
             dimension,
@@ -185,7 +211,7 @@ impl Setup {
             faces: faces.counts,
             reconstruction: Reconstruction::new(
                 case,
-                (mesh, measure),
+                (mesh, measure, most_faces),
                 &tables,
                 ghosts,
                 &fields,
@@ -245,6 +271,7 @@ impl Setup {
             first,
             residual,
             chemistry,
+            multirate,
             steady,
             totals,
             extremes,
@@ -355,6 +382,8 @@ pub struct Arrays {
     pub most_unrolled: usize,
     /// Whether a small smooth pass may take more registers.
     pub lifts_caps: bool,
+    /// Whether a multirate tick leaves out the teams that have nothing due.
+    pub skips_idle: bool,
 }
 
 impl Arrays {
@@ -368,6 +397,7 @@ impl Arrays {
             sharing,
             most_unrolled: usize::MAX,
             lifts_caps: true,
+            skips_idle: true,
         }
     }
 }
@@ -375,16 +405,20 @@ impl Arrays {
 /// Collective. There are none if some rank's halo is too thin.
 fn build_tables(
     case: &Case,
-    mesh: &Mesh,
+    (mesh, tiers): (&Mesh, Option<&TierPlan>),
     conditions: &Conditions,
     node_cells: &NodeCells,
     sharing: Sharing,
     device: &Device,
 ) -> Result<Option<CellTables>> {
     let mirrored = conditions.mirrored(case);
-    let wanted = wanted(case, mesh, &mirrored, sharing);
+    let work = tiers.map(|tiers| tiers.finest_around(mesh));
+    let wanted = Wanted {
+        tiers: work.as_deref(),
+        ..wanted(case, mesh, &mirrored, sharing)
+    };
     let build = in_range("sample", || Build::begin(mesh, node_cells, wanted, device))?;
-    memory::check_fit(case, mesh, build.forecast()?, device)?;
+    memory::check_fit(case, mesh, build.forecast()?, tiers.is_some(), device)?;
     if device.world().any(build.leaves_halo())? {
         return Ok(None);
     }
@@ -410,6 +444,13 @@ pub fn predicted_bytes(case: &Case, mesh: &Mesh, device: &Device) -> Result<usiz
         case,
         mesh,
         build.forecast()?,
+        TierPlan::new(
+            case,
+            mesh,
+            &Measure::new(case, mesh, device.world())?,
+            device.world(),
+        )?
+        .is_some(),
         device.world().size(),
     ))
 }
@@ -426,6 +467,7 @@ fn wanted<'a>(
         is_axisymmetric: case.mesh.axisymmetric,
         mirrored,
         sharing,
+        tiers: None,
         precision: case.scheme.precision(mesh.dimension),
     }
 }

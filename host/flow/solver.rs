@@ -8,6 +8,7 @@ use super::fields::COURANTS;
 use super::growth::Growth;
 use super::measure::Measure;
 use super::monitors::{self, Monitors, Watched};
+use super::multirate::Multirate;
 use super::newton::Newton;
 use super::residual::Sink;
 use super::setup::{Arrays, Setup};
@@ -443,6 +444,8 @@ impl Solver for FlowSolver {
             troubled_share: run_state.troubled_cells as f64
                 / (stages.max(1) as f64 * self.mesh.total_cells as f64),
             lowered_cells: self.setup.counts.cells_lowered as u64,
+            multirate: self.setup.multirate.as_ref().map(Multirate::counts),
+            means_from: self.start_of_means()?,
             floor_uses: None,
         })
     }

@@ -33,6 +33,10 @@ fn of_flow(case: &Case, flow: usize) -> Constants {
             flow + offset_of!(Flow, model.transport.is_viscous),
             case.is_viscous(),
         )
+        .with(
+            flow + offset_of!(Flow, model.is_implicit),
+            case.is_implicit(),
+        )
 }
 
 impl Choices for FluxArguments {

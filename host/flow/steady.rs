@@ -47,7 +47,7 @@ impl Steady {
     /// It follows the first stage.
     pub fn judge(&self, at: &StageArguments, sink: &Sink, time: &Timekeeper) -> [Work; 4] {
         let rates = match sink {
-            Sink::RkUpdate => Slice::empty(),
+            Sink::RkUpdate | Sink::Tick(..) => Slice::empty(),
             Sink::Store(rates) => rates.clone(),
         };
         let by_cell = if at.stage == Stage::Observe {

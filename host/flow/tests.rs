@@ -10,6 +10,11 @@ use crate::ranks::World;
 use crate::solver::Solver;
 use crate::tables::Forecast;
 
+fn parse(name: &str, text: &str, overrides: &[&str]) -> Case {
+    let overrides = Vec::from_iter(overrides.iter().map(ToString::to_string));
+    case::parse(text, name, Path::new(""), &overrides).unwrap()
+}
+
 fn quadrants() -> Case {
     let overrides = [
         "mesh.cells=[24, 24]",
@@ -18,13 +23,47 @@ fn quadrants() -> Case {
         "scheme.reconstruction=teno5",
     ];
     let text = include_str!("../../cases/quadrants.toml");
-    case::parse(
-        text,
-        "quadrants.toml",
-        Path::new(""),
-        &overrides.map(String::from),
-    )
-    .unwrap()
+    parse("quadrants.toml", text, &overrides)
+}
+
+/// The meshes are large enough for whole teams to rest, and for a stale state to reach a stencil.
+#[test]
+fn teams_that_rest_in_a_tick_change_no_bit() {
+    const FLAT: &str = "mesh={ cells = [44, 30], upper = 1, shape = 'mixed', jitter = 0.15, map = ['(60^x - 1)/59', 'y*(0.1 + x)'] }";
+    const VISCOUS: &str = "gas.viscosity=1e-5";
+    const WALL: &str = "boundary.0={ on = 'x_min', type = 'wall' }";
+    #[rustfmt::skip]
+    let rows: [&[&str]; 7] = [
+        &[FLAT, VISCOUS, "scheme.reconstruction=teno5", "gas.scalars=[dye]", "initial.dye=y", "source.heat=t*x"],
+        &[FLAT, "scheme.reconstruction=first-order", "boundary.3.type=transmissive", "define.exit_speed=40"],
+        &[FLAT, VISCOUS, "scheme.flux=hybrid", "mesh.axisymmetric=true", "boundary.3={ on = '*', type = 'outlet', p = 0.4, nonreflecting = { length = 1 } }"],
+        &[FLAT, "scheme.reconstruction=teno3", "source.gravity=[-1]", "initial={ p = 'exp(-x) + ripple*exit_speed*dimension', T = 1 }"],
+        &["mesh={ cells = [40, 32], upper = 1, map = ['(60^x - 1)/59', 'y'] }", "scheme.reconstruction=teno6"],
+        &["mesh={ cells = [40, 32], upper = 1, periodic = ['y'], map = ['0.02*50^x*cos(y)', '0.02*50^x*sin(y)'] }",
+            VISCOUS, "scheme.reconstruction=teno4", "boundary=[{ on = '*', type = 'wall' }]"],
+        &["mesh={ cells = [30, 8, 5], upper = 1, periodic = ['y', 'z'], map = ['(60^x - 1)/59', 'y', 'z'] }", "define.dimension=3",
+            VISCOUS, "les.model=wale", "source.mass_flux=[0, 0.1]", "boundary=[{ on = '*', type = 'slip' }]", WALL, "boundary.0.model=equilibrium", "boundary.1={ on = '*', type = 'slip' }"],
+    ];
+    for row in rows {
+        let outcome = |world: &World, skips_idle| {
+            let keys = [&["define.dimension=2", "time.steps=1"], row].concat();
+            let case = parse("gas", include_str!("../commands/verify/gas.toml"), &keys);
+            let device = Device::cpu(world);
+            let arrays = Arrays {
+                skips_idle,
+                ..Arrays::fastest(&device)
+            };
+            let mut solver = FlowSolver::new(&case.into(), &device, arrays, None).unwrap();
+            solver.finish().unwrap();
+            let counts = solver.counts().unwrap();
+            assert!(counts.multirate.is_some(), "{row:?}");
+            (solver.state_hash().unwrap(), counts.troubled_share)
+        };
+        let expected = outcome(&World::alone(), false);
+        assert_eq!(outcome(&World::alone(), true), expected, "{row:?}");
+        let divided = World::in_threads(2, |world| outcome(world, true));
+        assert_eq!(divided[0], expected, "{row:?} on ranks");
+    }
 }
 
 #[test]
@@ -57,7 +96,7 @@ fn a_case_that_cannot_fit_is_told_what_would() {
             points_per_cell: 0,
             images: 0,
         };
-        memory::check_fit(&case, &mesh, forecast, &device).map_err(|error| error.to_string())
+        memory::check_fit(&case, &mesh, forecast, false, &device).map_err(|error| error.to_string())
     };
     assert_eq!(check(0.9), Ok(()));
     let message = check(1.5).unwrap_err();

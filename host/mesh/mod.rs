@@ -298,6 +298,13 @@ impl Mesh {
         seam::source_of(self.global_ids[cell], self.total_cells)
     }
 
+    /// The cell with a global id that some other rank knows to be this one's.
+    pub fn owned_cell(&self, id: u64) -> usize {
+        self.global_ids[..self.owned]
+            .binary_search(&id)
+            .expect("a rank is asked for its own cells")
+    }
+
     pub fn faces_of(&self, cell: usize) -> impl Iterator<Item = u32> {
         self.cell_faces
             .of(cell)

@@ -36,6 +36,12 @@ pub struct Summary {
     pub troubled_share: f64,
     pub lowered_cells: u64,
     pub repeated_steps: u64,
+    /// Those of the smallest cells in one step, if it is multirate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub substeps: Option<u64>,
+    /// The time at which the means began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub means_from: Option<f64>,
     /// Only MHD has floors.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub floor_uses: Option<u64>,

@@ -116,6 +116,7 @@ impl Simulation {
         let counts = self.solver.counts()?;
         (self.summary.troubled_share, self.summary.floor_uses) =
             (counts.troubled_share, counts.floor_uses);
+        self.summary.means_from = counts.means_from;
         Ok(())
     }
 }

@@ -17,6 +17,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+pub(crate) use samples::check_samples;
 pub(crate) use start::{check_profile, solver_for};
 pub use teno_tables::TenoTables;
 pub use types::{Case, Event, Options, Outcome, Progress, Restart, Stop, Until};

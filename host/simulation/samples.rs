@@ -4,7 +4,7 @@ use eider_core::geometry::{Cell, Shape};
 use eider_core::math::{Vector, add, add_scaled, cross, length, scale, subtract};
 use rustc_hash::FxHashMap;
 
-use crate::case::{AXES, Plane, Region, Sample};
+use crate::case::{AXES, Case, Plane, Region, Sample};
 use crate::error::{Error, Result};
 use crate::fields::{CellData, Readout};
 use crate::mesh::{Bounds, Detail, Mesh, number};
@@ -27,6 +27,11 @@ enum Places {
     Slice(Box<Mesh>),
     /// Each point, and then how far along the line it is.
     Line(Vec<[f64; 4]>),
+}
+
+/// Refuses a slice or a line that misses the mesh.
+pub fn check_samples(case: &Case, solver: &dyn Solver) -> Result<()> {
+    (case.output.samples.iter()).try_for_each(|sample| Sampler::new(sample, solver).map(drop))
 }
 
 impl Sampler {

@@ -92,7 +92,8 @@ pub fn start(
     if restart.is_none() {
         (solver.first_warnings()?.into_iter()).for_each(|text| listener.warn(text));
     }
-    let (cells, lowered) = (mesh.total_cells, solver.counts()?.lowered_cells);
+    let counts = solver.counts()?;
+    let (cells, lowered) = (mesh.total_cells, counts.lowered_cells);
     if was_done {
         listener.note("the run was already done, so its folder is left as it is");
     } else if lowered > 0 {
@@ -107,6 +108,7 @@ pub fn start(
         peak_device_bytes: world.combine(device.peak_bytes() as u64, Reduction::Max)?,
         setup_seconds: started.elapsed().as_secs_f64(),
         lowered_cells: lowered,
+        substeps: counts.multirate.map(|counts| counts.substeps),
         ..Summary::default()
     };
     Ok(Simulation {

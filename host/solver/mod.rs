@@ -209,6 +209,18 @@ pub struct Counts {
     /// The share of cells that were troubled, over every stage so far.
     pub troubled_share: f64,
     pub lowered_cells: u64,
+    /// The time at which the means began, if they have.
+    pub means_from: Option<f64>,
+    /// With a single rate there are none.
+    pub multirate: Option<MultirateCounts>,
     /// Only MHD has floors.
     pub floor_uses: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MultirateCounts {
+    /// The steps that the smallest cells take in one of the largest.
+    pub substeps: u64,
+    /// How many times less work a span of time is expected to take.
+    pub gain: f64,
 }

@@ -11,8 +11,8 @@ const LATTICE_BITS: u32 = 28;
 const FRACTION_BITS: u32 = 12;
 
 /// Some cells along a Morton curve whose smallest step is a row of `GROUPS` cells in x.
-/// On a lattice, each stencil entry of a batch is then one run of memory.
-pub fn order(mesh: &Mesh, cells: std::ops::Range<usize>) -> Vec<u32> {
+/// On a lattice, each stencil entry of a batch is then one run of memory. Each tier has a curve of its own.
+pub fn order(mesh: &Mesh, cells: std::ops::Range<usize>, tiers: Option<&[u8]>) -> Vec<u32> {
     let corners = cells.clone().flat_map(|cell| mesh.cells.corners(cell));
     let lowest = Bounds::new(corners.map(|&node| mesh.nodes[node as usize])).lower;
     let spacing = typical_extent(mesh);
@@ -32,10 +32,10 @@ pub fn order(mesh: &Mesh, cells: std::ops::Range<usize>) -> Vec<u32> {
     };
     let mut keyed: Vec<_> = cells
         .into_par_iter()
-        .map(|cell| (key(cell), cell as u32))
+        .map(|cell| (tiers.map_or(0, |tiers| tiers[cell]), key(cell), cell as u32))
         .collect();
     keyed.par_sort_unstable();
-    keyed.into_iter().map(|(_, cell)| cell).collect()
+    keyed.into_iter().map(|(.., cell)| cell).collect()
 }
 
 /// The median size along each axis of a sample of the cells.

@@ -65,6 +65,8 @@ pub struct Wanted<'a> {
     pub mirrored: &'a (dyn Fn(u32) -> Mirrored + Sync),
     pub sharing: Sharing,
     pub precision: Precision,
+    /// By reconstructed cell. Those of a tier are kept together, as they are due together.
+    pub tiers: Option<&'a [u8]>,
 }
 
 /// A mesh's tables on a device. Both kinds have the same batches.
@@ -183,7 +185,11 @@ impl<'a> Build<'a> {
             || {
                 rayon::join(
                     || Planes::new(mesh, wanted.mirrored, Vec::new()),
-                    || kinds.map(|kind| curve::order(mesh, kind)).concat(),
+                    || {
+                        kinds
+                            .map(|kind| curve::order(mesh, kind, wanted.tiers))
+                            .concat()
+                    },
                 )
             },
             || geometry::frames(mesh),

@@ -47,7 +47,7 @@ impl Built {
             device,
         )?;
         let (cells, mut places) = (
-            curve::order(mesh, 0..mesh.cells.len()),
+            curve::order(mesh, 0..mesh.cells.len(), None),
             Names::usual_places(mesh),
         );
         loop {

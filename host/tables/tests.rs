@@ -145,6 +145,7 @@ fn too_few_places_for_images_cost_only_time() {
         mirrored: &|_| Mirrored::All,
         sharing: Sharing::Tensor,
         precision: Precision::Double,
+        tiers: None,
     };
     let images = |places| {
         let geometry = SetupGeometry::new(
@@ -156,7 +157,7 @@ fn too_few_places_for_images_cost_only_time() {
             &device,
         )
         .unwrap();
-        let curve = curve::order(&mesh, 0..mesh.owned);
+        let curve = curve::order(&mesh, 0..mesh.owned, None);
         let build = Build::with_places(geometry, curve, wanted, &device, places).unwrap();
         build.finish().unwrap().unwrap().images
     };

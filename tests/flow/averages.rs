@@ -161,9 +161,10 @@ fn a_restart_may_begin_the_means_or_put_them_off() {
 #[test]
 fn means_that_a_restart_could_not_begin_in_time_say_so() {
     let first = shaken().table("output", "").set("time.end", 0.5).run();
-    first
+    let run = first
         .then(&shaken().restart("latest"))
         .expect(0, &["the means are from t = 5.000000e-1, and not 0.3037"]);
+    assert_near("their start", run.figure("means_from"), 0.5, 1e-12);
 }
 
 #[test]

@@ -28,6 +28,34 @@ fn every_reconstruction_converges_on_an_oblique_shock() {
     });
 }
 
+/// The cavity of de Vahl Davis (1983) at a Rayleigh number of 1e4, in real air. It moves at Mach 1e-4.
+#[test]
+fn natural_convection_has_its_nusselt_number() {
+    const NUSSELT: f64 = 2.243;
+    let case = Case::blank()
+        .table(
+            "define",
+            "nu = '1.8e-5*287*300/1e5', side = '(1e4*nu^2/0.71/(9.81*10/300))^(1/3)'",
+        )
+        .table("mesh", "cells = [20, 20], upper = 'side'")
+        .table("gas", "R = 287, viscosity = 1.8e-5, prandtl = 0.71")
+        .set("source.gravity", "[0, -9.81]")
+        .table("initial", "p = '1e5*exp(-9.81*y/(287*300))', T = 300")
+        .table("boundary.0", "on = 'x_min', type = 'wall', T = 305")
+        .table("boundary.1", "on = 'x_max', type = 'wall', T = 295")
+        .table("boundary.2", "on = '*', type = 'wall'")
+        .set("time.steady", true)
+        .set("output.surfaces", "x_min");
+    check_all([("teno5", 0.01), ("muscl", 0.03)], |(name, tolerance)| {
+        let run = converge_within(case.clone().reconstruction(name), 120);
+        let fluxes = run.surface("x_min", "heat_flux").into_iter();
+        let faces = fluxes.zip(run.surface("x_min", "area"));
+        let heat: f64 = faces.map(|(flux, area)| flux * area).sum();
+        let conducted = 10.0 * 1.8e-5 * 3.5 * 287.0 / 0.71;
+        assert_near(name, heat / conducted / NUSSELT, 1.0, tolerance);
+    });
+}
+
 #[test]
 fn a_bow_shock_settles_at_mach_10() {
     let stream = "rho = 1.4, p = 1, velocity = 10";

@@ -34,6 +34,7 @@ mod memory;
 mod mhd;
 mod mixtures;
 mod monitors;
+mod multirate;
 mod open_boundaries;
 mod output_times;
 mod pairs;

@@ -135,6 +135,8 @@ fn one_that_misses_the_mesh_is_refused() {
         ("output.line.0.to", "[-2, 0, 0]", "misses the mesh"),
     ];
     check_all(rows, |(key, value, words)| {
-        drop(ramp("hex").set(key, value).attempt().expect(2, &[words]))
+        let case = ramp("hex").set(key, value);
+        case.check().expect(2, &[words]);
+        drop(case.attempt().expect(2, &[words]))
     });
 }

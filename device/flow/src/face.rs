@@ -21,9 +21,10 @@ pub(crate) fn riemann<const D: usize>(
     right: Primitive<D>,
     normal: [f64; D],
     correction: f64,
+    least_mach: f64,
 ) -> Conserved<D> {
     let (left, right) = if correction > 0.0 {
-        low_mach(gas, left, right, correction)
+        low_mach(gas, left, right, correction, least_mach)
     } else {
         (left, right)
     };
@@ -159,7 +160,8 @@ impl<'a, const D: usize> Face<'a, D> {
             temperature: relative_jump(left, right),
             ..Jump::between(means[0], means[1])
         };
-        let closing = self.correction(at_low_mach) * closing(gas, means[0], means[1]);
+        let closing =
+            self.correction(at_low_mach) * closing(gas, means[0], means[1], self.flow.least_mach());
         let damping = Damping::new(
             gas,
             means,
@@ -282,7 +284,15 @@ impl<'a, const D: usize> Face<'a, D> {
         let (share, mut found) = (self.hll_share(), Conserved::ZERO);
         if share < 1.0 {
             let correction = self.correction(at_low_mach);
-            found = riemann(self.flux, gas, left, right, self.normal, correction);
+            found = riemann(
+                self.flux,
+                gas,
+                left,
+                right,
+                self.normal,
+                correction,
+                self.flow.least_mach(),
+            );
         }
         if share > 0.0 {
             found = found.add_scaled(share, hll(gas, left, right, self.normal).minus(found));

@@ -71,7 +71,7 @@ impl<const D: usize> Problems<D> {
     }
 
     #[inline(always)]
-    fn solve<const ARE_SPECIAL: bool>(&mut self, flux: Flux, gas: Gas) {
+    fn solve<const ARE_SPECIAL: bool>(&mut self, flux: Flux, gas: Gas, least_mach: f64) {
         for place in 0..RUN {
             let [left, right] = &self.sides;
             let plain = [
@@ -96,6 +96,7 @@ impl<const D: usize> Problems<D> {
                 right,
                 core::array::from_fn(|axis| self.normals[axis][place]),
                 self.corrections[place],
+                least_mach,
             );
             for variable in 0..D + 2 {
                 self.fluxes[variable][place] = found[variable];
@@ -165,7 +166,7 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
             || diffusion::<D>(flow, taken.map(|index| index.unwrap_or(any))),
         );
         for problems in &mut problems[..count.div_ceil(RUN)] {
-            problems.solve::<ARE_SPECIAL>(flux, gas);
+            problems.solve::<ARE_SPECIAL>(flux, gas, flow.least_mach());
         }
         let mut start = 0;
         for item in 0..RUN {

@@ -18,8 +18,10 @@ use crate::implicit::blend::{self, BlendArguments};
 use crate::implicit::{NewtonArguments, equations, iterate, jacobian};
 use crate::initial::{self, InitialArguments};
 use crate::integrals::{self, SumArguments};
+use crate::least_mach::{self, MachArguments};
 use crate::mixture::soret::{self, SoretArguments};
 use crate::mixture::{self, split::SplitArguments, teno::SpeciesArguments};
+use crate::multirate::{self, ReachArguments, TickArguments};
 use crate::residual::{self, StoreArguments};
 use crate::restore::{self as restoring, RestoreArguments};
 use crate::sources::gravity::{self, BalanceArguments};
@@ -74,6 +76,9 @@ eider_core::kernels! {
         find_shortfall(DriveArguments) = mass_flux::find_shortfall, THREADS;
         find_soret_coefficients(SoretArguments) = soret::find_soret_coefficients, THREADS;
         resize_steps(NewtonArguments) = iterate::resize_steps, THREADS;
+        set_least_mach(MachArguments) = least_mach::set_least_mach, THREADS;
+        end_tick(TickArguments) = multirate::end_tick, THREADS;
+        spread_tiers(ReachArguments) = multirate::spread_tiers, THREADS;
         pack_halo(HaloArguments) = halo::pack_halo, THREADS;
         unpack_halo(HaloArguments) = halo::unpack_halo, THREADS;
         turn_halo(TurnArguments) = halo::turn_halo, THREADS;
@@ -96,6 +101,7 @@ eider_core::kernels! {
         correct_diffusion(CorrectionArguments) = viscous_order::correct_diffusion::<D>, THREADS;
         update(Flow) = stage::update::<D, true>, THREADS.with_registers(80);
         general_update(Flow) = stage::update::<D, false>, THREADS;
+        take_tick(TickArguments) = multirate::take_tick::<D>, THREADS;
         model_walls(Flow) = wall_model::model_walls::<D>, THREADS;
         prescribe_sources(SourceArguments) = prescribe::prescribe_sources::<D>, THREADS;
         find_pressure_errors(BalanceArguments) = gravity::find_pressure_errors::<D>, THREADS;
@@ -124,6 +130,7 @@ eider_core::kernels! {
         close_turbulence(Flow) = closure::close_turbulence::<D>, THREADS;
         add_eddy_diffusion(Flow) = closure::add_eddy_diffusion::<D>, THREADS;
         blend_troubled(BlendArguments) = blend::blend_troubled::<D>, THREADS;
+        note_fastest(MachArguments) = least_mach::note_fastest::<D>, THREADS;
         linearise(NewtonArguments) = equations::linearise::<D>, THREADS;
         assemble_jacobian(NewtonArguments) = jacobian::assemble_jacobian::<D>, THREADS;
         probe(NewtonArguments) = iterate::probe::<D>, THREADS;

@@ -20,8 +20,10 @@ pub mod implicit;
 pub mod initial;
 pub mod integrals;
 pub mod kernels;
+pub mod least_mach;
 pub mod limiter;
 pub mod mixture;
+pub mod multirate;
 pub mod residual;
 pub mod restore;
 mod safeguard;
@@ -47,6 +49,7 @@ use eider_layout::state::State;
 
 use boundary::Boundaries;
 use mixture::Mixture;
+use multirate::Tiers;
 use scalars::Scalars;
 use sources::Sources;
 use turbulence::Turbulence;
@@ -63,6 +66,8 @@ pub struct Model {
     pub turbulence: Turbulence,
     /// Whether the residual must be free of jumps.
     pub is_implicit: bool,
+    /// One number, which implicit steps [set](least_mach) from the state at their start.
+    pub least_mach: View<f64>,
 }
 
 /// What every kernel of a stage can reach.
@@ -83,6 +88,7 @@ pub struct Flow {
     pub shocked: View<u8>,
     /// Each cell's stable step, if the run is steady.
     pub local_steps: View<f64>,
+    pub tiers: Tiers,
 }
 
 impl Flow {

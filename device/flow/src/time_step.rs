@@ -1,6 +1,6 @@
 //! The largest stable time step.
 
-use eider_core::clock::counter;
+use eider_core::clock::{Clock, counter};
 use eider_core::gas::{Gas, Primitive};
 use eider_core::math::{dot, fma, max, min, quick_quotient, quick_sqrt};
 use eider_core::parallel::{Team, rolled};
@@ -9,6 +9,9 @@ use eider_layout::mesh::CellFace;
 
 use crate::Flow;
 use crate::boundary::Inflow;
+
+/// The gas may raise the Courant number of a step in progress by this factor, or up to 1.
+const MOST_SPEED_UP: f64 = 1.25;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -25,13 +28,16 @@ pub fn time_step<const D: usize>(arguments: &StepArguments, team: Team) {
         return;
     };
     for cell in team.items(flow.mesh.cells.owned) {
-        let dt = stable_step::<D>(
+        let mut dt = stable_step::<D>(
             flow,
             flow.state.gas_in(flow.state.input_level(&clock), cell),
             states,
             cell,
             clock.is_steady(),
         );
+        if let Some(beat) = flow.tiers.beat(cell) {
+            dt /= beat.share;
+        }
         // Positive numbers are ordered as their bits are.
         flow.state
             .counters
@@ -39,6 +45,18 @@ pub fn time_step<const D: usize>(arguments: &StepArguments, team: Team) {
         if arguments.keeps_steps {
             flow.local_steps.set(cell, dt);
         }
+    }
+}
+
+/// Has the step halved if a cell, with its state in this level, has outrun it. A fixed step is left alone.
+#[inline(always)]
+pub(crate) fn judge_step<const D: usize>(flow: &Flow, clock: &Clock, level: usize, cell: usize) {
+    let (gas, states) = (flow.state.gas_in(level, cell), flow.state.level::<D>(level));
+    let stable = stable_step::<D>(flow, gas, states, cell, false);
+    let dt = clock.dt * flow.tiers.beat(cell).map_or(1.0, |beat| beat.share);
+    if clock.cfl > 0.0 && dt > max(MOST_SPEED_UP * clock.cfl, 1.0) * stable {
+        let id = flow.mesh.cells.global_ids.get(cell);
+        flow.state.counters.atomic_min(counter::OUTRUN_CELL, id);
     }
 }
 

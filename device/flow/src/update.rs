@@ -80,9 +80,16 @@ impl<const D: usize> Sink<D> for RkUpdate<'_, D> {
             values(flow.state.input_level(clock)).get(cell),
         ];
         let value = self.amount(given, residual) / self.after.density;
-        let [least, most] = flow.model.scalars.kinds.get(index).properties().bounds;
+        flow.set_next_scalar(clock, cell, index, value);
+    }
+}
 
-        values(clock.level ^ 1).set(cell, min(max(value, least), most));
+impl Flow {
+    /// Writes a stage's output, within the scalar's bounds.
+    #[inline(always)]
+    pub(crate) fn set_next_scalar(&self, clock: &Clock, cell: usize, index: usize, value: f64) {
+        let [least, most] = self.model.scalars.kinds.get(index).properties().bounds;
+        (self.scalar_values(clock, clock.level ^ 1, index)).set(cell, min(max(value, least), most));
     }
 }
 

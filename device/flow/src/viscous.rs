@@ -59,6 +59,12 @@ impl Transport {
     }
 }
 
+/// That of momentum or of heat.
+#[inline(always)]
+pub fn fastest_diffusivity(gas: Gas, viscosity: f64, conductivity: f64, density: f64) -> f64 {
+    max(4.0 / 3.0 * viscosity, (gas.gamma - 1.0) * conductivity) * (1.0 / density)
+}
+
 /// What diffusion depends on at one place.
 #[derive(Clone, Copy, Debug)]
 pub struct ViscousState<const D: usize> {
@@ -99,10 +105,7 @@ impl<const D: usize> ViscousState<D> {
     /// The faster of the diffusivities of momentum and heat.
     #[inline(always)]
     pub fn diffusivity(&self, gas: Gas, density: f64) -> f64 {
-        max(
-            4.0 / 3.0 * self.viscosity,
-            (gas.gamma - 1.0) * self.conductivity,
-        ) * (1.0 / density)
+        fastest_diffusivity(gas, self.viscosity, self.conductivity, density)
     }
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! Runs kernels on an NVIDIA GPU, through `cust`.
 
+mod chosen;
 mod driver;
 mod graph;
 mod link;

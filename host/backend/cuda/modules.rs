@@ -11,6 +11,7 @@ use cust::context::{Context, CurrentContext};
 use cust::sys;
 use rustc_hash::FxHashMap;
 
+use super::chosen::with_chosen_teams;
 use super::{check, driver};
 use crate::backend::launch::Variant;
 use crate::error::{Error, Result};
@@ -113,6 +114,9 @@ impl Modules {
         if !source.variant.constants.0.is_empty() {
             let folded = |line: &str| source.fold(line).unwrap_or_else(|| line.into()) + "\n";
             ptx = ptx.lines().map(folded).collect();
+        }
+        if source.variant.has_chosen_teams {
+            ptx = with_chosen_teams(&ptx);
         }
         if self.start_early {
             let entry = ptx.find("\n.maxnreg").expect("every kernel has a cap");

@@ -138,7 +138,13 @@ impl Queue {
             // SAFETY: the function is loaded.
             check(unsafe { sys::cuFuncSetAttribute(function, most, shared_bytes as i32) })?;
         }
-        let mut parameters = [launch.task.call.arguments().cast_mut()];
+        let chosen = launch.chosen.as_ref().and_then(|teams| teams.on_gpu.get());
+        let mut list = chosen.map_or(null_mut(), |numbers| numbers.start());
+        // The driver reads only as many as the kernel has.
+        let mut parameters = [
+            launch.task.call.arguments().cast_mut(),
+            (&raw mut list).cast(),
+        ];
         let config = driver::LaunchConfig {
             grid: [teams, 1, 1],
             block: [lanes, 1, 1],

@@ -17,7 +17,7 @@ pub const KEYS: &[Keys] = &[
         only(&["low_mach", "double_flux", "tables", "viscous_order"], &[], "a case that has no [mhd]"),
         only(&["limiter"], &["reconstruction"], "reconstruction = \"muscl\""),
     ]),
-    Keys::of("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance", "method"]).with(&[
+    Keys::of("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance", "method", "multirate"]).with(&[
         only(&["tolerance"], &["steady"], "steady = true"),
     ]),
     Keys::of("parallel", &["partition", "exchange"]),
@@ -144,6 +144,7 @@ pub fn time(mut table: Section, explicit_cfl: f64, scheme: Scheme) -> Result<Tim
         step_size,
         steady,
         method,
+        multirate: table.or("multirate", true).flag()?,
     })
 }
 

@@ -63,6 +63,7 @@ const PLASMA_CELLS: [&str; 3] = [
 const VISCOUS: &str = "gas.viscosity={ reference = 0.004, T = 1, sutherland = 0.4 }";
 const STEADY: &str = "time.steady=true";
 const EXPLICIT: &str = "time.method=explicit";
+const TIERS: &str = "define.graded=(400^x - 1)/399";
 const FEW_STEPS: &str = "time.steps=2";
 
 /// Each row's name, its dimensions, and the keys that it sets. They run on the irregular meshes.
@@ -104,6 +105,10 @@ const FEATURES: &[(&str, &[usize], &[&str])] = &[
     ("driven", &[1, 2, 3], &[
         VISCOUS, "source.mass_flux=[0.2]", "output={ surfaces = 'x_max', average = { from = 1e-4 } }",
         "boundary.1={ on = 'x_max', type = 'wall', heat_flux = 0.01, model = 'equilibrium' }",
+    ]),
+    ("multirate", &[1, 2, 3], &[
+        TIERS, FEW_STEPS, VISCOUS, "scheme.reconstruction=teno4", "gas.scalars=[dye]", "initial.dye=x < 0.4", "source.heat=t*x",
+        "boundary.0.type=inlet", "boundary.0.nonreflecting={ length = 1 }",
     ]),
     ("eddies", &[2, 3], &["initial.turbulence={ rms = 0.05, length = 0.5 }", "boundary.0.type=inlet", "boundary.0.turbulence={ rms = '0.1*y', length = 0.5 }"]),
     ("sigma", &[3], &[VISCOUS, "les.model=sigma", "scheme.reconstruction=teno3"]),
@@ -278,6 +283,7 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         sharing,
         most_unrolled,
         lifts_caps: false,
+        skips_idle: sharing != Sharing::Never,
     };
     // Lists of faces with offsets take the place of the unrolled loops in the second.
     let mut layouts = vec![

@@ -120,9 +120,13 @@ impl Case {
         }
     }
 
+    pub fn check(&self) -> Process {
+        Process::run(&mut self.command(&["check", "--json"]))
+    }
+
     /// What `eider check` reports.
     pub fn report(&self) -> Value {
-        Process::run(&mut self.command(&["check", "--json"])).json()
+        self.check().json()
     }
 
     fn command(&self, arguments: &[&str]) -> Command {

@@ -1,14 +1,11 @@
 //! The kernel that checks, in each stage, the boundary values that change with time.
 
 use eider_core::clock::{Stage, counter};
-use eider_core::math::max;
 use eider_core::parallel::Team;
 
 use super::points::PrescribeArguments;
-use crate::time_step::stable_step;
+use crate::time_step::judge_step;
 
-/// An inflow may raise the Courant number of a step in progress by this factor, or up to 1.
-const MOST_SPEED_UP: f64 = 1.25;
 /// A bad value is reported as its cell's global id, below the number of its state in the fields.
 pub const CELL_BITS: usize = 44;
 
@@ -45,22 +42,10 @@ pub fn check_boundaries<const D: usize>(arguments: &PrescribeArguments, team: Te
                 );
             }
         }
-        // The first stage's values have set the step's size, unless the case fixes it.
-        if flow.state.stage != Stage::First && clock.cfl > 0.0 && boundary.properties().brings_gas()
-        {
-            let level = flow.state.start_level(&clock);
-            let stable = stable_step::<D>(
-                flow,
-                flow.state.gas_in(level, cell),
-                flow.state.level::<D>(level),
-                cell,
-                false,
-            );
-            if clock.dt > max(MOST_SPEED_UP * clock.cfl, 1.0) * stable {
-                flow.state
-                    .counters
-                    .atomic_min(counter::OUTRUN_CELL, flow.mesh.cells.global_ids.get(cell));
-            }
+        // The first stage's values have set the step's size.
+        let is_due = flow.tiers.beat(cell).is_none_or(|beat| beat.is_due);
+        if flow.state.stage != Stage::First && is_due && boundary.properties().brings_gas() {
+            judge_step::<D>(flow, &clock, flow.state.start_level(&clock), cell);
         }
     }
 }

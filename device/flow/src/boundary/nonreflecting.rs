@@ -40,7 +40,7 @@ impl<const IS_INLET: bool> Condition for Nonreflecting<IS_INLET> {
     }
 }
 
-/// The state outside. The first stage also writes what the next step will remember, in the level
+/// The state outside. The first stage of the cell's step also writes what the next step will remember, in the level
 /// that only a step that succeeds makes current.
 #[inline(always)]
 fn let_sound_out<const D: usize>(
@@ -61,12 +61,21 @@ fn let_sound_out<const D: usize>(
     ) = (*at, at.contact);
     let (inside, target) = (Inside::new(gas, state, normal), at.contact.given());
     let memory = |level: usize| 2 * boundary.boundary_point as usize + level;
+    let (cell, is_first) = (
+        flow.mesh.faces.cells.get(face)[0] as usize,
+        flow.state.stage == Stage::First,
+    );
+    // Among tiers a cell takes several steps, each of which goes on from the one before.
+    let (begins_step, dt, goes_on) = match flow.tiers.beat(cell) {
+        Some(beat) => (beat.begins_step(), beat.share * clock.dt, !is_first),
+        None => (is_first, clock.dt, false),
+    };
     // No sound can relax a supersonic stream that an outlet has to stop.
     let must_stop = gas.is_supersonic(state, scale(-1.0, normal))
         || gas.is_supersonic(state, normal) && outlet::holds_back(gas, state, target, normal);
     if !is_inlet && must_stop {
         let beyond = outlet::exterior(gas, state, target, normal);
-        if flow.state.stage == Stage::First {
+        if begins_step {
             let imposed = Acoustic {
                 pressure: beyond.pressure,
                 speed: dot(beyond.velocity, normal),
@@ -77,22 +86,20 @@ fn let_sound_out<const D: usize>(
         }
         return beyond;
     }
-    let remembered = flow.boundaries.acoustics.get(memory(clock.level));
+    let remembered = (flow.boundaries.acoustics).get(memory(clock.level ^ usize::from(goes_on)));
     // A point that a checkpoint does not know has no pressure yet.
-    let now = if clock.step == 0 || remembered.pressure == 0.0 {
+    let now = if clock.step == 0 && !goes_on || remembered.pressure == 0.0 {
         inside.acoustic
     } else {
         inside.meet(remembered)
     };
-    if flow.state.stage == Stage::First {
+    if begins_step {
         let wave = if is_inlet {
-            inside.inlet_wave(now, target, boundary.parameter, clock.dt)
+            inside.inlet_wave(now, target, boundary.parameter, dt)
         } else {
-            let cell = flow
-                .viscous_states
-                .get::<D>(flow.mesh.faces.cells.get(face)[0] as usize);
+            let cell = flow.viscous_states.get::<D>(cell);
             let pressure = outlet::pressure(gas, target, now.speed);
-            inside.outlet_wave(now, pressure, &cell, boundary.parameter, clock.dt)
+            inside.outlet_wave(now, pressure, &cell, boundary.parameter, dt)
         };
         flow.boundaries
             .acoustics

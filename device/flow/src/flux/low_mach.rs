@@ -3,14 +3,17 @@
 use eider_core::gas::{Gas, Primitive};
 use eider_core::math::{add_scaled, dot, max, min, quick_quotient, quick_sqrt, subtract};
 
-/// Keeps some damping of sound in gas at rest, where the published form has none.
-const LOWEST_MACH: f64 = 0.1;
 /// Beyond this, giving the heavy side some of the light side's velocity makes sound grow at a contact.
 const MOST_DENSITY_RATIO: f64 = 10.0;
 
 /// The share of the velocity jump that the whole correction takes from each side.
 #[inline(always)]
-pub fn closing<const D: usize>(gas: Gas, left: Primitive<D>, right: Primitive<D>) -> f64 {
+pub fn closing<const D: usize>(
+    gas: Gas,
+    left: Primitive<D>,
+    right: Primitive<D>,
+    least_mach: f64,
+) -> f64 {
     let (left_speed, left_sound) = (
         dot(left.velocity, left.velocity),
         gas.sound_speed_squared(left),
@@ -25,7 +28,7 @@ pub fn closing<const D: usize>(gas: Gas, left: Primitive<D>, right: Primitive<D>
         (right_speed, right_sound)
     };
     let mach = quick_sqrt(quick_quotient(
-        min(sound, max(speed, LOWEST_MACH * LOWEST_MACH * sound)),
+        min(sound, max(speed, least_mach * least_mach * sound)),
         sound,
     ));
     let is_even =
@@ -41,9 +44,10 @@ pub fn low_mach<const D: usize>(
     left: Primitive<D>,
     right: Primitive<D>,
     share: f64,
+    least_mach: f64,
 ) -> (Primitive<D>, Primitive<D>) {
     let (closing, jump) = (
-        share * closing(gas, left, right),
+        share * closing(gas, left, right, least_mach),
         subtract(right.velocity, left.velocity),
     );
     (
