@@ -1,8 +1,8 @@
 // A sphere of unit diameter for sphere.toml: layers of prisms, then tetrahedra.
 // Mesh it with `gmsh -3 sphere.geo`. Adding `-setnumber coarsening 2` doubles each cell's size.
-DefineConstant[coarsening = 1];
+DefineConstant[coarsening = 1, wall_spacing = 0.008];
 radii[] = {0.5, 25.5};
-layers = Round(10/coarsening);
+layers = Round((10 + Log(0.008/wall_spacing)/Log(1.2))/coarsening);
 
 Point(1) = {0, 0, 0};
 For ball In {0:1}
@@ -30,7 +30,7 @@ EndFor
 
 For layer In {0:layers - 1}
   counts[layer] = 1;
-  heights[layer] = 0.008*(1.2^(coarsening*(layer + 1)) - 1)/0.2;
+  heights[layer] = wall_spacing*(1.2^(coarsening*(layer + 1)) - 1)/0.2;
 EndFor
 // Each octant gives its top, its volume and its three sides.
 skin[] = Extrude {Surface{100:107}; Layers{counts[], heights[]}; Recombine;};

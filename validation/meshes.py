@@ -8,14 +8,21 @@ from pathlib import Path
 from runner import CASES, RunFailed
 
 
+def gmsh_mesh(name: str, dimension: int, mesh: Path, numbers: dict) -> Path:
+    """Meshes an example's script with some of its constants changed, unless that has been done."""
+    if not mesh.exists():
+        if not shutil.which("gmsh"):
+            raise RunFailed(f"{mesh} is missing, and so is gmsh, which makes it")
+        mesh.parent.mkdir(parents=True, exist_ok=True)
+        command = ["gmsh", f"-{dimension}", "-v", "2", CASES / f"{name}.geo", "-o", mesh]
+        for key, value in numbers.items():
+            command += ["-setnumber", key, str(value)]
+        subprocess.run(command, check=True)
+    return mesh.resolve()
+
+
 def ensure_mesh(name: str, dimension: int) -> None:
-    mesh = CASES / f"{name}.msh"
-    if mesh.exists():
-        return
-    if not shutil.which("gmsh"):
-        raise RunFailed(f"{mesh} is missing, and so is gmsh, which makes it")
-    script = mesh.with_suffix(".geo")
-    subprocess.run(["gmsh", f"-{dimension}", "-v", "2", script, "-o", mesh], check=True)
+    gmsh_mesh(name, dimension, CASES / f"{name}.msh", {})
 
 
 def snappy_mesh(name: str, work: Path) -> Path:
