@@ -38,10 +38,10 @@ fn teams_that_rest_in_a_tick_change_no_bit() {
         &[FLAT, "scheme.reconstruction=first-order", "boundary.3.type=transmissive", "define.exit_speed=40"],
         &[FLAT, VISCOUS, "scheme.flux=hybrid", "mesh.axisymmetric=true", "boundary.3={ on = '*', type = 'outlet', p = 0.4, nonreflecting = { length = 1 } }"],
         &[FLAT, "scheme.reconstruction=teno3", "source.gravity=[-1]", "initial={ p = 'exp(-x) + ripple*exit_speed*dimension', T = 1 }"],
-        &["mesh={ cells = [40, 32], upper = 1, map = ['(60^x - 1)/59', 'y'] }", "scheme.reconstruction=teno6"],
-        &["mesh={ cells = [40, 32], upper = 1, periodic = ['y'], map = ['0.02*50^x*cos(y)', '0.02*50^x*sin(y)'] }",
+        &["mesh={ cells = [64, 20], upper = 1, map = ['(200^x - 1)/199', 'y'] }", "scheme.reconstruction=teno6"],
+        &["mesh={ cells = [56, 20], upper = 1, periodic = ['y'], map = ['0.002*500^x*cos(y)', '0.002*500^x*sin(y)'] }",
             VISCOUS, "scheme.reconstruction=teno4", "boundary=[{ on = '*', type = 'wall' }]"],
-        &["mesh={ cells = [30, 8, 5], upper = 1, periodic = ['y', 'z'], map = ['(60^x - 1)/59', 'y', 'z'] }", "define.dimension=3",
+        &["mesh={ cells = [48, 6, 4], upper = 1, periodic = ['y', 'z'], map = ['(400^x - 1)/399', 'y', 'z'] }", "define.dimension=3",
             VISCOUS, "les.model=wale", "source.mass_flux=[0, 0.1]", "boundary=[{ on = '*', type = 'slip' }]", WALL, "boundary.0.model=equilibrium", "boundary.1={ on = '*', type = 'slip' }"],
     ];
     for row in rows {
