@@ -38,6 +38,7 @@ impl Keys {
 const ROOT: Keys = Keys::of("", &["define"]).with(&[
     only(&["chemistry"], &[], "a mechanism that has reactions"),
     only(&["gas"], &[], "a case that has no [mhd]"),
+    only(&["refine"], &[], "[mhd], which with no field solves for a plain gas"),
 ]);
 
 fn tables() -> impl Iterator<Item = &'static Keys> {

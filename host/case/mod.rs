@@ -26,8 +26,8 @@ use pairs::Facts;
 use reader::Section;
 use tables::state::Fluid;
 use tables::{
-    boundary, composition, eddies, gas, mesh, origin, output, rans, reference, run, scalars,
-    sources,
+    boundary, composition, eddies, gas, mesh, origin, output, plasma, rans, reference, run,
+    scalars, sources,
 };
 
 pub use plane::Plane;
@@ -37,7 +37,8 @@ pub use settings::*;
 pub use tables::AXES;
 pub use tables::eddies::{Eddies, Spectrum};
 pub use tables::origin::Origin;
-pub use tables::output::{Output, Region, Sample};
+pub use tables::output::{Output, Region, Sample, SnapshotLayout};
+pub use tables::plasma::{Plasma, Refine};
 pub use tables::sources::Sources;
 
 /// It also stops a mesh that is named in place of a case from being read whole.
@@ -121,22 +122,23 @@ impl Case {
             boundary::check_dimension(self, dimension)?;
         }
         reference::check_dimension(self, dimension)?;
+        let pushed_axes = if self.mhd.is_some() { 3 } else { dimension };
         self.sources
-            .check_dimension(dimension, self.mesh.axisymmetric)?;
+            .check_dimension(pushed_axes, self.mesh.axisymmetric)?;
         self.output.check_dimension(dimension)
     }
 }
 
 fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
     let mut mesh = mesh::mesh(root.table("mesh")?, folder)?;
-    let magnetised = root.optional_table("mhd", gas::magnetised_gas)?;
-    let mixture = if magnetised.is_some() {
+    let mhd = plasma::plasma(&mut root)?;
+    let mixture = if mhd.is_some() {
         None
     } else {
         gas::mixture(&mut root, folder)?
     };
-    let (gas, transport) = match (magnetised, &mixture) {
-        (Some(gas), _) => (gas, None),
+    let (gas, transport) = match (mhd, &mixture) {
+        (Some(plasma), _) => (plasma.gas, None),
         (_, Some(_)) => (gas::MIXTURE_GAS, None),
         _ => (
             gas::gas(root.table("gas")?)?,
@@ -144,26 +146,34 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         ),
     };
     let rans = root.optional_table("rans", rans::rans)?;
-    let (scheme, mhd, usual_cfl) = if magnetised.is_some() {
-        let (scheme, solver) = run::mhd_scheme(root.table("scheme")?)?;
-        (scheme, Some(solver), 0.3)
+    let (scheme, usual_cfl) = if mhd.is_some() {
+        (plasma::UNUSED_SCHEME, 0.3)
     } else {
         (
             run::scheme(root.table("scheme")?, rans, mixture.is_some())?,
-            None,
             0.8,
         )
     };
     let mechanism = mixture.as_ref().map(|mixture| &*mixture.mechanism);
     let scalars = match mhd {
-        Some(_) => Vec::new(),
-        None => scalars::scalars(&mut root, mechanism, rans)?,
+        Some(_) => scalars::scalars(root.table("mhd")?, &plasma::RESERVED, None, None)?,
+        None => scalars::scalars(root.table("gas")?, &[], mechanism, rans)?,
+    };
+    let refine = match mhd {
+        Some(plasma) => {
+            root.optional_table("refine", |table| plasma::refine(table, plasma, &scalars))?
+        }
+        None => None,
     };
     let fluid = Fluid {
         gas,
         scalars: &scalars,
         mechanism,
         is_magnetised: mhd.is_some(),
+        is_refined: refine.is_some(),
+        isothermal_rt: mhd
+            .filter(|plasma| plasma.physics.is_isothermal)
+            .map(|plasma| plasma.physics.pressure_per_density),
         rans: rans.map(|rans| rans.model).filter(|_| mhd.is_none()),
     };
     let les = root.optional_table("les", gas::les)?;
@@ -201,6 +211,7 @@ fn read_tables(mut root: Section, file: &str, folder: &Path) -> Result<Case> {
         boundaries,
         scheme,
         mhd,
+        refine,
         time,
         output: output::output(
             root.table("output")?,

@@ -13,15 +13,15 @@ use crate::error::{Error, Result};
 #[rustfmt::skip]
 const INCOMPATIBLE: &[(Feature, Feature, &str)] = &[
     (MHD, UNEVEN_MESH, "MHD runs on a box of lines, quads or hexes: give only cells, lower, upper and periodic axes"),
-    (MHD, FLOW_BOUNDARY, "give each whole side the type slip, transmissive or state, or make it periodic"),
-    (MHD, LES, "MHD is ideal: remove [les]"),
+    (MHD, FLOW_BOUNDARY, "give each side the type slip, transmissive or state, or make it periodic"),
+    (MHD, LES, "MHD has no model of eddies: remove [les]"),
     (MHD, STEADY, "MHD runs in true time: remove steady"),
     (MHD, FORCES, "remove forces"),
     (MHD, PROFILE, "give the initial state as expressions"),
-    (MHD, RANS, "MHD is ideal: remove [rans]"),
+    (MHD, RANS, "MHD has no model of eddies: remove [rans]"),
     (MHD, IMPLICIT, "MHD takes explicit steps: remove method"),
     (MHD, SURFACES, "remove surfaces"),
-    (MHD, SOURCES, "remove it"),
+    (MHD, SPONGE, "remove it"),
     (MHD, ORIGIN, "give the initial state as expressions"),
     (MHD, RANDOM_TURBULENCE, "give the velocity as expressions"),
     (MHD, AVERAGE, "remove [output.average]"),
@@ -77,16 +77,9 @@ const UNSTEADY_BOUNDARY: Feature = Feature {
     name: "a boundary value that depends on t",
     find: |facts| facts.boundary(Condition::depends_on_time),
 };
-const SOURCES: Feature = Feature {
-    name: "[source] or [[sponge]]",
-    find: |facts| {
-        let sources = &facts.case.sources;
-        let of_sponge = sources
-            .sponges
-            .first()
-            .map(|sponge| sponge.state.place.clone());
-        sources.place.clone().or(of_sponge)
-    },
+const SPONGE: Feature = Feature {
+    name: "[[sponge]]",
+    find: |facts| Some(facts.case.sources.sponges.first()?.state.place.clone()),
 };
 const UNSTEADY_SOURCE: Feature = Feature {
     name: "a source that depends on t",
@@ -191,14 +184,13 @@ const UNEVEN_MESH: Feature = Feature {
     },
 };
 const FLOW_BOUNDARY: Feature = Feature {
-    name: "a boundary with `where`, or of the type wall, farfield, inlet or outlet",
+    name: "a boundary of the type wall, farfield, inlet or outlet",
     find: |facts| {
         let is_plain = |entry: &&BoundaryEntry| {
-            entry.only_where.is_none()
-                && matches!(
-                    entry.condition.kind,
-                    BoundaryKind::Symmetry | BoundaryKind::Transmissive | BoundaryKind::State
-                )
+            matches!(
+                entry.condition.kind,
+                BoundaryKind::Symmetry | BoundaryKind::Transmissive | BoundaryKind::State
+            )
         };
         Some(
             facts

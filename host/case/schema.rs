@@ -13,8 +13,8 @@ pub fn schema() -> Value {
     root["title"] = "Eider case".into();
     // A schema cannot read the names of scalars, so with any a state may have further keys.
     let only_own = |table| json!({ "propertyNames": { "enum": keys_of(table) } });
-    root["if"] =
-        json!({ "required": ["gas"], "properties": { "gas": { "required": ["scalars"] } } });
+    let has_scalars = |table: &str| json!({ "required": [table], "properties": { table: { "required": ["scalars"] } } });
+    root["if"] = json!({ "anyOf": [has_scalars("gas"), has_scalars("mhd")] });
     root["else"] = json!({ "properties": { "initial": only_own("initial"), "boundary": { "items": only_own("boundary") }, "sponge": { "items": only_own("sponge") } } });
     root
 }

@@ -4,7 +4,7 @@ use eider_flow::turbulence::inflow::Given;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use eider_core::expression::Instruction;
+use eider_core::expression::{Instruction, Operation};
 use eider_core::fields::interpolate;
 use eider_core::math::{Vector, dot};
 use eider_flow::boundary::{Backflow, BoundaryKind};
@@ -12,7 +12,7 @@ use eider_flow::scalars::ScalarKind;
 use eider_layout::table::GRADIENT_ORDER;
 
 use super::profile::Extent;
-use super::{Eddies, Origin, Output, Sources};
+use super::{Eddies, Origin, Output, Plasma, Refine, Sources};
 use crate::backend::Carrier;
 use crate::chemistry::{self, Mechanism};
 
@@ -23,6 +23,7 @@ pub use eider_flow::mixture::Thickening;
 pub use eider_flow::subgrid::SubgridModel;
 pub use eider_flow::turbulence::RansModel;
 pub use eider_layout::reals::Precision;
+pub use eider_mhd::reconstruction::Reconstruction as MhdReconstruction;
 pub use eider_mhd::riemann::Solver as MhdSolver;
 
 /// A case with every default filled in and every value checked.
@@ -37,7 +38,8 @@ pub struct Case {
     pub gas: Gas,
     pub mixture: Option<Mixture>,
     /// With it the gas has a constant of 1, and of `scheme` nothing counts.
-    pub mhd: Option<MhdSolver>,
+    pub mhd: Option<Plasma>,
+    pub refine: Option<Refine>,
     /// That of one gas, if it is viscous.
     pub transport: Option<Transport>,
     pub subgrid: Option<SubgridModel>,
@@ -196,6 +198,18 @@ impl Expression {
         }
         let program = &self.instructions;
         eider_core::expression::evaluate(program.len(), |index| program[index], position, time)
+    }
+
+    /// A bit for each of x, y and z that it depends on.
+    pub fn axes(&self) -> u32 {
+        let uses = |axis| {
+            self.instructions
+                .iter()
+                .any(|instruction| instruction.is(axis))
+        };
+        let [x, y, z] =
+            [Operation::X, Operation::Y, Operation::Z].map(|axis| u32::from(uses(axis)));
+        x | y << 1 | z << 2 | u32::from(!self.knots.is_empty())
     }
 
     /// The value, if it is the same at every place and time.

@@ -43,6 +43,8 @@ pub struct Options {
 
 #[derive(Serialize)]
 struct CaseReport {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refined_cells: Option<u64>,
     #[serde(flatten)]
     mesh: Report,
     dt: f64,
@@ -155,17 +157,19 @@ fn check_case(options: &Options) -> Result<CaseReport> {
     let (device, _) = Device::open(options.hardware.device, &world)?;
     let (mut lowered_regions, mut multirate) = (Vec::new(), None);
     let forecast;
+    let mut refined = None;
     let (mesh, clock, counts, device_bytes, (stable_dt, cell)) = if case.mhd.is_some() {
         let mut solver = mhd::PlasmaSolver::new(&case, &device)?;
         check_samples(&case, &solver)?;
         let (stable_dt, cell) = solver.stable_step()?;
+        refined = case.refine.as_ref().map(|_| solver.mesh());
         forecast = Forecast::new(&case, &mut solver, &device)?;
         (
             Rc::new(mesh::load(&case.mesh, false)?),
             *solver.clock(),
             TableCounts::default(),
             device.bytes(),
-            (stable_dt, cell as usize),
+            (stable_dt, cell),
         )
     } else {
         let mut solver =
@@ -185,8 +189,14 @@ fn check_case(options: &Options) -> Result<CaseReport> {
         .into_iter()
         .for_each(super::warn);
     let dt = clock.step_size(stable_dt);
+    let (report, refined_cells) = (
+        Report::new(&mesh),
+        refined.as_ref().map(|mesh| mesh.total_cells),
+    );
+    let mesh = refined.unwrap_or(mesh);
     Ok(CaseReport {
-        mesh: Report::new(&mesh),
+        mesh: report,
+        refined_cells,
         dt,
         cfl: dt / stable_dt,
         substeps: multirate.map_or(1, |counts| counts.substeps),
@@ -206,6 +216,9 @@ fn check_case(options: &Options) -> Result<CaseReport> {
 impl Display for CaseReport {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         writeln!(formatter, "{}", self.mesh)?;
+        if let Some(cells) = self.refined_cells {
+            writeln!(formatter, "refined: {cells} cells at the start")?;
+        }
         writeln!(
             formatter,
             "time step: {:.4e} (cfl {:.3}), limited by {}",

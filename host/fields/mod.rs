@@ -11,7 +11,7 @@ mod surface;
 
 pub use cell_data::{CellData, STRESSES, suffixes};
 pub use derived::{CURRENT, Gradients, HEAT_RELEASE, MACH, MIXTURE_FRACTION, curl};
-pub use names::{Contents, MEANS};
+pub use names::{Contents, LEVEL, MEANS};
 pub use readout::{QUANTITIES, Readout};
 pub use solution::{
     KEYS_PER_FACE, NO_RESIDUAL, RunState, Solution, Table, flow_variables, hash_of_parts, point_key,

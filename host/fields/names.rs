@@ -8,10 +8,14 @@ use super::derived::DERIVED;
 pub enum Needs {
     Nothing,
     Magnetism,
+    Refinement,
     Turbulence,
     Reactions,
     Streams,
 }
+
+/// That of a cell's block.
+pub const LEVEL: &str = "level";
 
 /// The means of a flow's state, in the order of their rows.
 pub const MEANS: [&str; 7] = [
@@ -27,6 +31,7 @@ pub const MEANS: [&str; 7] = [
 /// What a case holds, as far as its fields depend on that.
 pub struct Contents<'a> {
     pub is_magnetised: bool,
+    pub is_refined: bool,
     pub is_turbulent: bool,
     pub reacts: bool,
     /// Whether it names a fuel and an oxidiser.
@@ -40,6 +45,7 @@ impl Contents<'_> {
         let is_met = |&(_, needs): &(_, Needs)| match needs {
             Needs::Nothing => true,
             Needs::Magnetism => self.is_magnetised,
+            Needs::Refinement => self.is_refined,
             Needs::Turbulence => self.is_turbulent,
             Needs::Reactions => self.reacts,
             Needs::Streams => self.has_streams,
@@ -48,11 +54,10 @@ impl Contents<'_> {
     }
 
     fn of_state(&self) -> Vec<String> {
-        self.having(
-            QUANTITIES
-                .iter()
-                .map(|quantity| (quantity.name, quantity.needs)),
-        )
+        let quantities = QUANTITIES
+            .iter()
+            .map(|quantity| (quantity.name, quantity.needs));
+        self.having(quantities.chain([(LEVEL, Needs::Refinement)]))
     }
 
     fn of_species(&self, prefix: &str) -> Vec<String> {

@@ -19,6 +19,8 @@ pub struct Solution {
     pub boundary: Table,
     /// By the key of its first point: each boundary face's means over time.
     pub surface: Table,
+    /// By their order in a refined box: each block's level, and its place among those of that level.
+    pub blocks: Table,
 }
 
 /// How far a whole run has come.

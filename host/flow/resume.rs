@@ -37,6 +37,7 @@ impl Setup {
 impl FlowSolver {
     pub(super) fn gather(&self) -> Result<Solution> {
         Ok(Solution {
+            blocks: Default::default(),
             conserved: self.table(Role::HASHED)?,
             auxiliary: self.table(&[Role::Auxiliary])?,
             boundary: self.boundary_table()?,

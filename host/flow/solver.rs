@@ -441,6 +441,7 @@ impl Solver for FlowSolver {
         };
         let stages = per_step * (run_state.step + run_state.repeated_steps);
         Ok(Counts {
+            mean_cells: None,
             troubled_share: run_state.troubled_cells as f64
                 / (stages.max(1) as f64 * self.mesh.total_cells as f64),
             lowered_cells: self.setup.counts.cells_lowered as u64,

@@ -47,6 +47,7 @@ use face_lists::FaceLists;
 pub use cells::{CellView, Cells, Detail};
 pub use declared::Declared;
 pub use distance::distances_to;
+pub use generate::Tiling;
 pub use locate::{find_cells, locate};
 pub use patch::Patch;
 pub use periods::Periods;
@@ -213,6 +214,8 @@ pub struct Mesh {
     pub seam_faces: Vec<SeamFace>,
     /// How many of the whole mesh's curved faces were left straight, as their cells are too thin.
     pub straightened_faces: u64,
+    /// That of a plasma.
+    pub tiling: Option<Tiling>,
 }
 
 /// A face as one of its cells sees it.

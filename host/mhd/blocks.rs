@@ -1,13 +1,17 @@
-//! Divides a box into a block for each rank, and a block into a tile for each team.
+//! The shapes of blocks. A uniform box has one for each rank, with a tile for each team.
 
 use eider_core::gas::Gas;
+use eider_mhd::passes::FluxLayout;
+use eider_mhd::physics::Physics;
+use eider_mhd::runs::OVERHANG;
 use eider_mhd::stage::{COLUMN_WORDS, SHAPE};
-use eider_mhd::storage::{BlockShape, GHOSTS};
+use eider_mhd::storage::BlockShape;
 use eider_mhd::tiles::Tile;
 
 use super::fields;
+use super::stages::Route;
 use crate::backend::{Device, describe_bytes};
-use crate::case::{BoxSettings, Case};
+use crate::case::{BoxSettings, Case, MeshSource, Refine};
 use crate::error::{Error, Result};
 use crate::ranks::RankGrid;
 
@@ -16,6 +20,8 @@ const PLANES: [usize; 4] = [64, 32, 16, 8];
 /// Enough for several waves of teams on a large GPU, or to share among a CPU's threads.
 const TEAMS_FOR_GPU: usize = 1024;
 const TEAMS_PER_THREAD: usize = 4;
+/// The most cells along x and y in a tile that a CPU marches. Its fluxes stay in a core's own cache.
+const MARCHING_SECTION: [usize; 2] = [128, 16];
 
 pub struct Blocks {
     pub whole: [usize; 3],
@@ -55,55 +61,104 @@ impl Blocks {
     }
 
     /// A rank's block.
-    pub fn block(&self, case: &Case, lattice: &BoxSettings, rank: usize) -> BlockShape {
-        let (place, dimension) = (self.grid.place(rank), lattice.cells.len());
+    pub fn block(&self, case: &Case, rank: usize) -> BlockShape {
+        let place = self.grid.place(rank);
         let origin = [0, 1, 2].map(|axis| self.start(axis, place[axis]));
         let size = [0, 1, 2].map(|axis| self.start(axis, place[axis] + 1) - origin[axis]);
-        let (mut strides, mut length, mut spacing, mut per_spacing) =
-            ([0; 3], 1_usize, [0.0; 3], [0.0; 3]);
-        for axis in 0..dimension {
-            (strides[axis], length) = (length, length.saturating_mul(size[axis] + 2 * GHOSTS));
-            spacing[axis] = (lattice.upper[axis] - lattice.lower[axis]) / self.whole[axis] as f64;
-            per_spacing[axis] = 1.0 / spacing[axis];
-        }
-        BlockShape {
-            gas: Gas::new(case.gas.gamma),
-            dimension,
-            size,
+        let [x, y, _] = self.whole;
+        let mut shape = BlockShape {
             origin,
-            whole: self.whole,
-            is_periodic: [0, 1, 2]
-                .map(|axis| case.mesh.periodic.iter().any(|pair| pair.joins(axis))),
-            walls: 0,
-            given_sides: 0,
-            strides,
-            length,
-            lower: std::array::from_fn(|axis| {
-                if axis < dimension {
-                    lattice.lower[axis]
-                } else {
-                    0.0
-                }
-            }),
-            spacing,
-            per_spacing,
-            floors: [0.0; 2],
-        }
+            id_strides: [1, x, x.saturating_mul(y)],
+            ..shape(case, size)
+        };
+        shape.first_id = shape.global_id(origin);
+        shape
     }
 
     /// Whether a tile reads any ghost that another rank may have to send.
     pub fn is_outer(&self, block: &BlockShape, tile: &Tile) -> bool {
+        let ghosts = block.reconstruction.ghosts();
         let is_near = |axis: usize| {
-            (tile.start[axis] as usize) < GHOSTS
-                || (tile.start[axis] + tile.size[axis]) as usize + GHOSTS > block.size[axis]
+            (tile.start[axis] as usize) < ghosts
+                || (tile.start[axis] + tile.size[axis]) as usize + ghosts > block.size[axis]
         };
         (0..3).any(|axis| self.grid.0[axis] > 1 && is_near(axis))
     }
 }
 
-pub fn check_fit(block: &BlockShape, device: &Device) -> Result<()> {
-    let bytes = fields::bytes(block);
-    let room = (device.capacity() as f64).min(f64::from(u32::MAX) * bytes / block.length as f64);
+pub fn lattice(case: &Case) -> &BoxSettings {
+    match &case.mesh.source {
+        MeshSource::Box(lattice) => lattice,
+        MeshSource::File { .. } => unreachable!("a case with [mhd] has a box"),
+    }
+}
+
+/// That of the first block of a refined box.
+pub fn first_block(case: &Case, refine: &Refine) -> BlockShape {
+    let dimension = lattice(case).cells.len();
+    shape(
+        case,
+        [0, 1, 2].map(|axis| if axis < dimension { refine.block } else { 1 }),
+    )
+}
+
+/// A block at the lower corner of the box, whose cells are numbered as if it were alone.
+fn shape(case: &Case, size: [usize; 3]) -> BlockShape {
+    let (lattice, plasma) = (lattice(case), case.mhd.expect("the case has [mhd]"));
+    let (dimension, ghosts) = (lattice.cells.len(), plasma.reconstruction.ghosts());
+    let (mut strides, mut slots, mut first) = ([0; 3], 1_usize, OVERHANG);
+    let (mut lower, mut spacing, mut per_spacing) = ([0.0; 3], [0.0; 3], [0.0; 3]);
+    for axis in 0..dimension {
+        first = first.saturating_add(slots.saturating_mul(ghosts));
+        (strides[axis], slots) = (slots, slots.saturating_mul(size[axis] + 2 * ghosts));
+        lower[axis] = lattice.lower[axis];
+        spacing[axis] = (lattice.upper[axis] - lower[axis]) / lattice.cells[axis] as f64;
+        per_spacing[axis] = 1.0 / spacing[axis];
+    }
+    let mut gas = Gas::new(case.gas.gamma);
+    if plasma.physics.is_isothermal {
+        gas.energy_per_pressure = 0.0;
+    }
+    BlockShape {
+        gas,
+        physics: Physics {
+            gravity: case.sources.gravity().unwrap_or_default(),
+            scalars: case.scalars.len(),
+            ..plasma.physics
+        },
+        reconstruction: plasma.reconstruction,
+        dimension,
+        size,
+        refinement: 0,
+        origin: [0; 3],
+        whole: [0, 1, 2].map(|axis| lattice.cells.get(axis).copied().unwrap_or(1)),
+        is_periodic: [0, 1, 2].map(|axis| case.mesh.periodic.iter().any(|pair| pair.joins(axis))),
+        sides: Default::default(),
+        first_id: 0,
+        id_strides: [1, size[0], size[0].saturating_mul(size[1])],
+        first,
+        strides,
+        slots,
+        length: 0,
+        lower,
+        spacing,
+        per_spacing,
+        floors: plasma.floors.map(Option::unwrap_or_default),
+    }
+}
+
+/// Those of a uniform box's block. It is a number, as one that is refused may have more than can be counted.
+pub fn bytes(case: &Case, block: &BlockShape, route: Route) -> f64 {
+    let fluxes = if route == Route::Passes {
+        block.flux_rows() * size_of::<f64>()
+    } else {
+        0
+    };
+    block.slots as f64 * (fields::bytes_of_slot(&fields::specs(case, block)) + fluxes as f64)
+}
+
+pub fn check_fit(block: &BlockShape, bytes: f64, device: &Device) -> Result<()> {
+    let room = (device.capacity() as f64).min(f64::from(u32::MAX) * bytes / block.slots as f64);
     if bytes <= room {
         return Ok(());
     }
@@ -118,16 +173,38 @@ pub fn check_fit(block: &BlockShape, device: &Device) -> Result<()> {
     )))
 }
 
-/// The tiles, and the most columns that any has. Their shape never changes the bits.
-pub fn tiles(block: &BlockShape, device: &Device) -> (Vec<Tile>, usize) {
+/// Equal parts of an axis, none longer than `longest`.
+fn part(block: &BlockShape, axis: usize, longest: usize) -> usize {
+    block.size[axis].div_ceil(block.size[axis].div_ceil(longest))
+}
+
+/// The size of tiles with this section, and as many planes as still leave enough of them.
+fn with_planes(block: &BlockShape, [x, y]: [usize; 2], device: &Device) -> [usize; 3] {
+    let wanted = match (device.is_gpu(), rayon::current_num_threads()) {
+        (true, _) => TEAMS_FOR_GPU,
+        (false, 1) => 1,
+        (false, threads) => TEAMS_PER_THREAD * threads,
+    };
+    let count = block.size[0].div_ceil(x) * block.size[1].div_ceil(y);
+    let is_enough = |planes: &usize| count * block.size[2].div_ceil(*planes) >= wanted;
+    [
+        x,
+        y,
+        part(
+            block,
+            2,
+            PLANES.into_iter().find(is_enough).unwrap_or(PLANES[3]),
+        ),
+    ]
+}
+
+/// The size of a tile never changes the bits.
+pub fn fused_tile(block: &BlockShape, device: &Device) -> [usize; 3] {
     let most = SHAPE.lanes.min(device.most_scratch_words() / COLUMN_WORDS);
     let rim = 2 * usize::from(block.dimension > 1);
-    // Equal parts of an axis, none longer than `longest`.
-    let part =
-        |axis: usize, longest: usize| block.size[axis].div_ceil(block.size[axis].div_ceil(longest));
     let shapes = (1..most / (rim + 1) - 1)
-        .map(|x| part(0, x))
-        .map(|x| [x, part(1, most / (x + 2) - rim)]);
+        .map(|x| part(block, 0, x))
+        .map(|x| [x, part(block, 1, most / (x + 2) - rim)]);
     let count = |[x, y]: [usize; 2]| block.size[0].div_ceil(x) * block.size[1].div_ceil(y);
     let columns = |[x, y]: [usize; 2]| (x + 2) * (y + rim);
     // Rows of 16 cells or more are read in whole cache lines.
@@ -139,28 +216,31 @@ pub fn tiles(block: &BlockShape, device: &Device) -> (Vec<Tile>, usize) {
             )
         })
         .expect("some shape fits");
-    let wanted = if device.is_gpu() {
-        TEAMS_FOR_GPU
-    } else {
-        TEAMS_PER_THREAD * rayon::current_num_threads()
-    };
-    let is_enough = |planes: &usize| count(shape) * block.size[2].div_ceil(*planes) >= wanted;
-    let size = [
-        shape[0],
-        shape[1],
-        part(2, PLANES.into_iter().find(is_enough).unwrap_or(PLANES[3])),
+    with_planes(block, shape, device)
+}
+
+pub fn marching_tile(block: &BlockShape, device: &Device) -> [usize; 3] {
+    let mut section = [
+        part(block, 0, MARCHING_SECTION[0]),
+        part(block, 1, MARCHING_SECTION[1]),
     ];
-    let starts = |axis: usize| (0..block.size[axis]).step_by(size[axis]);
-    let tile = |start: [usize; 3]| Tile {
+    let words = |[x, y]: [usize; 2]| {
+        FluxLayout::new(block, [x, y, 1], fields::run_width(device), true).words_for(1)
+    };
+    while words(section) > device.most_scratch_words() && section != [1; 2] {
+        section = section.map(|count| count.div_ceil(2));
+    }
+    with_planes(block, section, device)
+}
+
+pub fn tiles(block: &BlockShape, size: [usize; 3]) -> impl Iterator<Item = Tile> {
+    let starts = move |axis: usize| (0..block.size[axis]).step_by(size[axis]);
+    let tile = move |start: [usize; 3]| Tile {
         start: start.map(|start| start as u32),
         size: [0, 1, 2].map(|axis| size[axis].min(block.size[axis] - start[axis]) as u32),
         is_damped: false,
     };
-    (
-        starts(2)
-            .flat_map(|z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
-            .map(tile)
-            .collect(),
-        columns(shape),
-    )
+    starts(2)
+        .flat_map(move |z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
+        .map(tile)
 }

@@ -1,4 +1,4 @@
-//! Copies a block's cells between a device and the host.
+//! Copies a rank's cells between a device and the host.
 
 use eider_core::gas::Primitive;
 use eider_core::math::{dot, scale};
@@ -6,24 +6,45 @@ use eider_mhd::storage::{BlockShape, row};
 use rayon::prelude::*;
 
 use super::fields::STATE;
+use crate::case::ScalarSpec;
 use crate::error::Result;
 use crate::fields::{FieldStore, Readout, Role, Table};
 
-/// One level of a block.
+/// A rank's blocks, at one level in time.
 pub struct Cells<'a> {
-    pub block: &'a BlockShape,
+    /// That of the first block at the base level.
+    pub shape: &'a BlockShape,
+    pub blocks: &'a [BlockShape],
+    pub scalars: &'a [ScalarSpec],
     pub fields: &'a FieldStore,
     pub level: usize,
 }
 
 impl Cells<'_> {
+    /// The block of an owned cell, and its place in that.
+    pub fn find(&self, number: usize) -> (&BlockShape, [usize; 3]) {
+        let each = self.shape.cells();
+        (&self.blocks[number / each], self.shape.place(number % each))
+    }
+
+    pub fn count(&self) -> usize {
+        self.blocks.len() * self.shape.cells()
+    }
+
+    /// Something of each owned cell.
+    fn each<T: Send>(&self, value: impl Fn(&BlockShape, [usize; 3]) -> T + Sync) -> Vec<T> {
+        let (blocks, each) = (self.blocks, self.shape.cells());
+        let of_cell = |number: usize| value(&blocks[number / each], blocks[0].place(number % each));
+        (0..self.count()).into_par_iter().map(of_cell).collect()
+    }
+
     /// Where each owned cell is in an array.
     pub fn places(&self) -> Vec<u32> {
-        let block = self.block;
-        (0..block.cells())
-            .into_par_iter()
-            .map(|number| block.cell(block.place(number)) as u32)
-            .collect()
+        self.each(|block, place| block.cell(place) as u32)
+    }
+
+    pub fn levels(&self) -> Vec<f64> {
+        self.each(|block, _| block.refinement.into())
     }
 
     /// The rows that fluxes need, whole and with their ghosts.
@@ -31,16 +52,24 @@ impl Cells<'_> {
         (0..row::MOMENTUM)
             .map(|row| {
                 self.fields
-                    .read(STATE, self.level, row, 0..self.block.length)
+                    .read(STATE, self.level, row, 0..self.shape.length)
             })
             .collect()
     }
 
     /// Every owned cell, or one.
     pub fn read_out(&self, only: Option<usize>) -> Result<Readout> {
-        let (places, within) = match only.map(|number| self.block.cell(self.block.place(number))) {
-            Some(place) => (vec![0], place..place + 1),
-            None => (self.places(), 0..self.block.length),
+        let (places, within, volumes) = match only.map(|number| self.find(number)) {
+            Some((block, place)) => (
+                vec![0],
+                block.cell(place)..block.cell(place) + 1,
+                vec![block.volume()],
+            ),
+            None => (
+                self.places(),
+                0..self.shape.length,
+                self.each(|block, _| block.volume()),
+            ),
         };
         let read = |row: usize| -> Result<Vec<_>> {
             let values = self.fields.read(STATE, self.level, row, within.clone())?;
@@ -61,24 +90,23 @@ impl Cells<'_> {
             })
         };
         let cells = 0..places.len();
+        let scalars = self.scalars.iter().zip(row::SCALARS..);
+        let scalars = scalars.map(|(scalar, row)| Ok((scalar.name.clone(), read(row)?)));
         Ok(Readout {
             states: cells.clone().map(state).collect(),
             temperatures: cells.clone().map(|cell| state(cell).rt()).collect(),
-            volumes: vec![self.block.volume(); cells.len()],
+            volumes,
             magnetic_fields: cells.map(field).collect(),
             eddy_viscosities: Vec::new(),
-            transported: Vec::new(),
+            transported: scalars.collect::<Result<_>>()?,
             further: Vec::new(),
         })
     }
 
     pub fn conserved(&self) -> Result<Table> {
-        let block = self.block;
-        let keys = (0..block.cells())
-            .into_par_iter()
-            .map(|number| block.global_id(block.place(number)));
+        let keys = self.each(BlockShape::global_id);
         self.fields
-            .table(Role::HASHED, self.level, &self.places(), keys.collect())
+            .table(Role::HASHED, self.level, &self.places(), keys)
     }
 
     /// The other rows are left for a kernel to work out.
@@ -93,6 +121,8 @@ impl Cells<'_> {
         let write = |row, values: &mut dyn Iterator<Item = f64>| {
             self.fields.write(STATE, self.level, row, &places, values)
         };
+        self.fields
+            .write_transported(self.level, &places, &cells.transported)?;
         write(row::DENSITY, &mut states().map(|state| state.density))?;
         for axis in 0..3 {
             write(
@@ -101,7 +131,7 @@ impl Cells<'_> {
             )?;
         }
         let energy =
-            |(&state, &field)| self.block.gas.conserved(state).energy + 0.5 * dot(field, field);
+            |(&state, &field)| self.shape.gas.conserved(state).energy + 0.5 * dot(field, field);
         write(
             row::ENERGY,
             &mut states().zip(&cells.magnetic_fields).map(energy),

@@ -1,41 +1,97 @@
 //! Which kernels make up a step and a look at the solution, and in what order.
 
+use std::rc::Rc;
+
 use eider_core::clock::{Stage, counter};
 use eider_core::fields::Fields;
-use eider_core::parallel::{Kernel, WARP};
-use eider_mhd::cells::{InitialArguments, SumArguments};
+use eider_core::parallel::Kernel;
+use eider_core::sum::LIMBS;
+use eider_flow::sources::mass_flux::MassFlux;
+use eider_mhd::cells::{InitialArguments, Sampling, SumArguments};
 use eider_mhd::ghosts::{CopyArguments, Ghost, PrescribeArguments};
-use eider_mhd::kernels;
-use eider_mhd::stage::{COLUMN_WORDS, StageArguments};
-use eider_mhd::storage::{Block, BlockShape, row};
-use eider_mhd::tiles::Tile;
+use eider_mhd::levels::ghosts::LinkArguments;
+use eider_mhd::levels::parcels::{Cargo, Parcel, ParcelArguments};
+use eider_mhd::runs::Region;
+use eider_mhd::sources::{BodyArguments, DriveArguments, drive};
+use eider_mhd::storage::{Block, BlockShape};
+use eider_mhd::{kernels, shocks};
 
 use super::ghosts::Ghosts;
-use crate::backend::{Arguments, Bind, Launch, Slice, Traffic, Transfer, Work, arguments};
-use crate::case::MhdSolver;
+use super::links::{Links, Post};
+use super::sides;
+use super::stages::Stages;
+use crate::backend::{Arguments, Bind, Device, Launch, Slice, Traffic, Transfer, Work, arguments};
+use crate::case::{Case, MhdSolver, StepSize, states};
+use crate::error::Result;
+use crate::ranks::Reduction;
 use crate::time::Timekeeper;
 
-/// For the roofline: those of one face's two sides, and of one cell's edges and update.
-const SLOPE_FLOPS: f64 = 270.0;
-const UPDATE_FLOPS: f64 = 190.0;
+/// What the launches take from a case, whatever its blocks.
+pub struct Inputs {
+    pub solver: MhdSolver,
+    fields: Arguments<Fields>,
+    sampling: Sampling,
+    has_fixed_step: bool,
+    boundaries_vary: bool,
+    body_varies: bool,
+    pub drive: Option<Drive>,
+}
+
+pub struct Drive {
+    held: MassFlux,
+    sums: Slice<u64>,
+    pub numbers: Slice<f64>,
+}
+
+impl Inputs {
+    pub fn new(case: &Case, solver: MhdSolver, device: &Device) -> Result<Self> {
+        let (states, body) = (sides::states(case), case.sources.body.iter().flatten());
+        let dimension = super::blocks::lattice(case).cells.len();
+        let axes = states[0]
+            .magnetism
+            .iter()
+            .map(|field| field.axes() % (1 << dimension));
+        let drive = |held| -> Result<_> {
+            Ok(Drive {
+                held,
+                sums: device.zeroed(2 * LIMBS)?,
+                numbers: device.zeroed(drive::COUNT)?,
+            })
+        };
+        Ok(Self {
+            solver,
+            fields: states::upload(case, states.iter(), body, device)?,
+            sampling: Sampling {
+                finest_level: case.refine.as_ref().map_or(0, |refine| refine.levels),
+                varying: axes.rev().fold(0, |bits, axes| bits << 3 | axes),
+            },
+            has_fixed_step: matches!(case.time.step_size, StepSize::Fixed(_)),
+            boundaries_vary: sides::vary(case),
+            body_varies: case.sources.varying().is_some(),
+            drive: case.sources.mass_flux().map(drive).transpose()?,
+        })
+    }
+}
 
 pub struct Launches {
+    /// That of the first block at the base level.
     pub shape: BlockShape,
+    /// How many this rank advances.
+    pub blocks: usize,
+    /// That of the device's runs.
+    pub width: usize,
     pub arrays: Arguments<Block>,
-    pub solver: MhdSolver,
-    pub fields: Arguments<Fields>,
+    pub body: Slice<f64>,
+    pub inputs: Rc<Inputs>,
+    pub stages: Stages,
     pub ghosts: Ghosts,
-    /// Those that need no other rank's cells, and the rest.
-    pub inner_tiles: Slice<Tile>,
-    pub outer_tiles: Slice<Tile>,
-    pub columns: usize,
-    pub has_fixed_step: bool,
-    pub boundaries_vary: bool,
+    /// A uniform box has none.
+    pub links: Option<Links>,
 }
 
 impl Launches {
-    /// The block, as a stage sees it.
-    fn block(&self, stage: Stage) -> Arguments<Block> {
+    /// The blocks, as a stage sees them.
+    pub fn block(&self, stage: Stage) -> Arguments<Block> {
         arguments!(Block {
             stage,
             shape: self.shape,
@@ -43,189 +99,276 @@ impl Launches {
         })
     }
 
-    fn over_cells(&self, phase: &'static str, kernel: Kernel<Block>) -> Launch {
-        launch(phase, kernel, &self.block(Stage::First), self.shape.cells())
+    pub fn links(&self) -> &Links {
+        self.links.as_ref().expect("the box is refined")
+    }
+
+    /// Gives each block whole teams for this many items.
+    pub fn over_blocks<A: Sync + 'static>(
+        &self,
+        phase: &'static str,
+        kernel: Kernel<A>,
+        arguments: &impl Bind<A>,
+        items: usize,
+    ) -> Launch {
+        let each = items.next_multiple_of(kernel.shape.items);
+        launch(phase, kernel, arguments, self.blocks * each)
+    }
+
+    fn over_cells<A: Sync + 'static>(
+        &self,
+        phase: &'static str,
+        kernel: Kernel<A>,
+        arguments: &impl Bind<A>,
+    ) -> Launch {
+        self.over_blocks(phase, kernel, arguments, self.shape.cells())
+    }
+
+    fn over_runs(&self, phase: &'static str, kernel: Kernel<Block>, region: Region) -> Work {
+        let block = self.block(Stage::First);
+        self.over_blocks(phase, kernel, &block, region.runs(self.width))
+            .into()
     }
 
     pub fn initial_state(&self) -> Launch {
         let arguments = arguments!(InitialArguments {
             block: self.block(Stage::First),
-            fields: self.fields
+            fields: self.inputs.fields,
+            sampling: self.inputs.sampling
         });
-        launch(
-            "setup",
-            kernels::mhd_initial_state(),
-            &arguments,
-            self.shape.cells(),
-        )
+        self.over_cells("setup", kernels::mhd_initial_state(), &arguments)
     }
 
     /// Works out the rows that follow from the conserved ones.
     pub fn restore(&self) -> Launch {
-        self.over_cells("setup", kernels::mhd_restore())
+        self.over_cells("setup", kernels::mhd_restore(), &self.block(Stage::First))
+    }
+
+    /// There is none without a force or heat.
+    pub fn evaluate_body(&self, stage: Stage) -> Option<Launch> {
+        let arguments = arguments!(BodyArguments {
+            block: self.block(stage),
+            fields: self.inputs.fields,
+            body: self.body
+        });
+        (!self.body.is_empty())
+            .then(|| self.over_cells("sources", kernels::mhd_evaluate_body(), &arguments))
+    }
+
+    /// Makes up what a held mass flux lacks, in the state that a step has made or else in the solution.
+    pub fn hold_mass_flux(&self, is_in_step: bool) -> Vec<Work> {
+        let Some(drive) = &self.inputs.drive else {
+            return Vec::new();
+        };
+        let arguments = arguments!(DriveArguments {
+            block: self.block(Stage::Last),
+            direction: drive.held.direction,
+            mass_flux: drive.held.size,
+            base_cells: self.shape.whole.iter().product::<usize>() as f64,
+            sums: drive.sums,
+            numbers: drive.numbers,
+            is_in_step
+        });
+        vec![
+            self.over_cells("sources", kernels::mhd_sum_mass_flux(), &arguments)
+                .into(),
+            Work::reduce(drive.sums.clone(), Reduction::Sum, Vec::new()),
+            launch("sources", kernels::mhd_find_shortfall(), &arguments, 1).into(),
+            self.over_cells("sources", kernels::mhd_restore_mass_flux(), &arguments)
+                .into(),
+        ]
     }
 
     /// One attempt at a step.
     pub fn step(&self, time: &Timekeeper) -> Vec<Work> {
+        let (inputs, first) = (&*self.inputs, self.block(Stage::First));
         let mut work = vec![
             self.prescribe(Stage::First, false).into(),
-            self.over_cells("time step", kernels::mhd_time_step())
-                .into(),
+            self.over_runs(
+                "time step",
+                kernels::mhd_time_step(),
+                Region::owned(&self.shape),
+            ),
         ];
         work.extend(time.begin_step(Vec::new()));
-        if self.has_fixed_step {
+        if inputs.has_fixed_step {
             work.push(
-                self.over_cells("time step", kernels::mhd_judge_fixed_step())
+                self.over_cells("time step", kernels::mhd_judge_fixed_step(), &first)
                     .into(),
             );
         }
-        for stage in [Stage::First, Stage::Last] {
-            let mut own_work = Vec::new();
-            if stage == Stage::Last {
-                own_work.push(self.prescribe(stage, false));
-                own_work.extend(self.boundaries_vary.then(|| self.prescribe(stage, true)));
-            }
-            own_work.extend(self.stage(stage, &self.inner_tiles));
-            work.push(self.copy_ghosts(stage, own_work));
-            work.extend(self.stage(stage, &self.outer_tiles).map(Work::from));
-            if stage == Stage::First {
-                work.push(
-                    self.over_cells("fluxes", kernels::mhd_choose_damping())
-                        .into(),
+        let has_three = self.shape.reconstruction.has_three_stages();
+        let middle = has_three.then_some(Stage::Middle);
+        for stage in [Stage::First]
+            .into_iter()
+            .chain(middle)
+            .chain([Stage::Last])
+        {
+            let (mut own_work, (early, mut late)) = (Vec::new(), self.stage(stage));
+            own_work.extend((stage != Stage::First).then(|| self.prescribe(stage, false)));
+            own_work.extend(
+                (stage == Stage::Last && inputs.boundaries_vary)
+                    .then(|| self.prescribe(stage, true)),
+            );
+            own_work.extend(self.evaluate_body(stage).filter(|_| inputs.body_varies));
+            let damping = || {
+                self.over_runs(
+                    "fluxes",
+                    kernels::mhd_choose_damping(),
+                    shocks::region(&self.shape),
+                )
+            };
+            if stage == Stage::First && has_three {
+                late.splice(
+                    ..0,
+                    [damping()]
+                        .into_iter()
+                        .chain(early.into_iter().map(Work::from)),
                 );
+            } else {
+                own_work.extend(early);
+                late.extend((stage == Stage::First).then(damping));
             }
+            work.extend(self.copy_ghosts(stage, own_work));
+            work.extend(late);
         }
+        work.extend(self.hold_mass_flux(true));
         work.extend([
             time.least(counter::FAILURES, Vec::new()),
-            launch(
-                "update",
-                kernels::mhd_count_floors(),
-                &self.block(Stage::First),
-                1,
-            )
-            .into(),
+            launch("update", kernels::mhd_count_floors(), &first, 1).into(),
             time.end_step(),
         ]);
         work
     }
 
+    /// Brings the solution's ghosts up to date.
+    pub fn fill_ghosts(&self) -> Vec<Work> {
+        self.copy_ghosts(Stage::Observe, vec![self.prescribe(Stage::Observe, false)])
+    }
+
     pub fn look(&self, sums: &Slice<u64>, largest: &Slice<u64>) -> Vec<Work> {
-        let stage = Stage::Observe;
         let arguments = arguments!(SumArguments {
-            block: self.block(stage),
+            block: self.block(Stage::Observe),
             sums: *sums,
             largest: *largest
         });
-        let integrate = launch(
-            "history",
-            kernels::mhd_integrate(),
-            &arguments,
-            self.shape.cells(),
+        let mut work = self.fill_ghosts();
+        work.push(
+            self.over_cells("history", kernels::mhd_integrate(), &arguments)
+                .into(),
         );
-        vec![
-            self.copy_ghosts(stage, vec![self.prescribe(stage, false)]),
-            integrate.into(),
-        ]
+        work
     }
 
     fn prescribe(&self, stage: Stage, looks_ahead: bool) -> Launch {
-        let Ghosts {
-            prescribed,
-            corners,
-            ..
-        } = &self.ghosts;
+        let ghosts = &self.ghosts;
         let arguments = arguments!(PrescribeArguments {
             block: self.block(stage),
-            fields: self.fields,
-            ghosts: *prescribed,
-            corners: *corners,
+            fields: self.inputs.fields,
+            ghosts: ghosts.prescribed,
+            corners: ghosts.corners,
+            nearest: ghosts.nearest,
             looks_ahead
         });
         launch(
             "boundaries",
             kernels::mhd_prescribe_ghosts(),
             &arguments,
-            prescribed.len(),
+            ghosts.prescribed.len(),
         )
     }
 
-    /// `own_work` is done once this rank's own cells are copied, while the others are in flight.
-    fn copy_ghosts(&self, stage: Stage, own_work: Vec<Launch>) -> Work {
-        let Ghosts {
-            local,
-            remote,
-            wanted_by_others,
-            sent,
-            received,
-            peers,
-            ..
-        } = &self.ghosts;
-        let copy = |kernel, ghosts: &Slice<Ghost>, words: &Slice<u64>| {
+    /// `own_work` is done once this rank's own cells are copied. In a uniform box the others are then in flight.
+    fn copy_ghosts(&self, stage: Stage, own_work: Vec<Launch>) -> Vec<Work> {
+        let (ghosts, no_falls) = (&self.ghosts, &Slice::empty());
+        let copy = |kernel, ghosts: &Slice<Ghost>, falls: &Slice<f64>, words: &Slice<u64>| {
             let arguments = arguments!(CopyArguments {
                 block: self.block(stage),
                 ghosts: *ghosts,
+                falls: *falls,
                 words: *words
             });
             launch("boundaries", kernel, &arguments, ghosts.len())
         };
-        let own = copy(kernels::mhd_copy_ghosts(), local, &Slice::empty());
+        let own = copy(
+            kernels::mhd_copy_ghosts(),
+            &ghosts.local,
+            &ghosts.local_falls,
+            &Slice::empty(),
+        );
+        let own_work = [own].into_iter().chain(own_work);
+        if let Some(links) = &self.links {
+            let arguments = arguments!(LinkArguments {
+                block: self.block(stage),
+                neighbours: links.neighbours,
+                broods: links.broods
+            });
+            let linking = [kernels::mhd_link_ghosts(), kernels::mhd_prolong_ghosts()]
+                .map(|kernel| launch("boundaries", kernel, &arguments, self.blocks));
+            let launches = linking.into_iter().chain(own_work).map(Work::from);
+            return [self.exchange((stage, Cargo::Ghosts), &links.ghosts)]
+                .into_iter()
+                .chain(launches)
+                .collect();
+        }
         let transfer = Transfer {
-            before: vec![copy(kernels::mhd_pack_ghosts(), wanted_by_others, sent)],
+            before: vec![copy(
+                kernels::mhd_pack_ghosts(),
+                &ghosts.wanted_by_others,
+                no_falls,
+                &ghosts.sent,
+            )],
             traffic: Traffic::Swap {
-                sent: sent.clone(),
-                received: received.clone(),
-                peers: peers.clone(),
+                sent: ghosts.sent.clone(),
+                received: ghosts.received.clone(),
+                peers: ghosts.peers.clone(),
             },
-            after: vec![copy(kernels::mhd_copy_ghosts(), remote, received)],
+            after: vec![copy(
+                kernels::mhd_copy_ghosts(),
+                &ghosts.remote,
+                &ghosts.remote_falls,
+                &ghosts.received,
+            )],
         };
-        Work::Overlap(transfer, [own].into_iter().chain(own_work).collect())
+        vec![Work::Overlap(transfer, own_work.collect())]
     }
 
-    fn stage(&self, stage: Stage, tiles: &Slice<Tile>) -> impl Iterator<Item = Launch> {
-        let block = self.shape;
-        let (plain, special, solver_flops) = match self.solver {
-            MhdSolver::Hlld => (kernels::mhd_hlld(), kernels::mhd_hlld_special(), 560.0),
-            MhdSolver::Hlle => (kernels::mhd_hlle(), kernels::mhd_hlle_special(), 400.0),
-            MhdSolver::Roe => (kernels::mhd_roe(), kernels::mhd_roe_special(), 660.0),
+    pub fn exchange(&self, load: (Stage, Cargo), post: &Post) -> Work {
+        let transfer = Transfer {
+            before: vec![self.move_parcels(load, &post.outgoing, &post.sent, true)],
+            traffic: post.traffic(),
+            after: vec![self.move_parcels(load, &post.incoming, &post.received, false)],
         };
-        let (arguments, label) = (
-            arguments!(StageArguments {
-                block: self.block(stage),
-                tiles: *tiles
-            }),
-            plain.name,
-        );
-        let march = |mut kernel: Kernel<StageArguments>| {
-            kernel.shape.lanes = self.columns.next_multiple_of(WARP);
-            launch(
-                "fluxes",
-                kernel.with_scratch(self.columns * COLUMN_WORDS),
-                &arguments,
-                tiles.len(),
-            )
-            .labelled(label)
-        };
-        let (is_corrector, share) = (
-            stage == Stage::Last,
-            tiles.len() as f64 / (self.inner_tiles.len() + self.outer_tiles.len()) as f64,
-        );
-        let rows = row::COUNT + row::MOMENTUM + if is_corrector { row::MOMENTUM } else { 0 };
-        let flops = block.dimension as f64
-            * (solver_flops + if is_corrector { SLOPE_FLOPS } else { 0.0 })
-            + UPDATE_FLOPS;
-        let plain = march(plain).costing_each(
-            block.cells(),
-            [share * (rows * size_of::<f64>()) as f64, share * flops],
-        );
-        let sort = || launch("fluxes", kernels::mhd_sort_tiles(), &arguments, tiles.len());
-        let special = (is_corrector || block.walls != 0).then(|| march(special));
-        let both = Launch::together(special.into_iter().chain([plain]));
-        is_corrector.then(sort).into_iter().chain(both)
+        Work::Overlap(transfer, Vec::new())
+    }
+
+    pub fn move_parcels(
+        &self,
+        (stage, cargo): (Stage, Cargo),
+        parcels: &Slice<Parcel>,
+        words: &Slice<u64>,
+        is_packing: bool,
+    ) -> Launch {
+        let arguments = arguments!(ParcelArguments {
+            block: self.block(stage),
+            layout: self.stages.layout,
+            fluxes: self.stages.fluxes,
+            parcels: *parcels,
+            words: *words,
+            cargo,
+            is_packing
+        });
+        launch(
+            "boundaries",
+            kernels::mhd_move_parcels(),
+            &arguments,
+            parcels.len(),
+        )
     }
 }
 
-/// Every array has the block's length, and tiles and ghosts lie within the block and its rim.
-fn launch<A: Sync + 'static>(
+/// Every array has room for the blocks, and tiles, ghosts and parcels lie within those and their rims.
+pub fn launch<A: Sync + 'static>(
     phase: &'static str,
     kernel: Kernel<A>,
     arguments: &impl Bind<A>,
@@ -233,4 +376,13 @@ fn launch<A: Sync + 'static>(
 ) -> Launch {
     // SAFETY: as above.
     unsafe { Launch::new(phase, kernel, arguments, items) }
+}
+
+/// Collective: runs some work once, and waits for it.
+pub fn run(work: Vec<Work>, device: &Device) -> Result<()> {
+    device.world().in_lockstep(|| {
+        let program = device.prepare(work)?;
+        program.run()?;
+        device.wait()
+    })
 }

@@ -1,6 +1,7 @@
 //! What a plasma's history has beyond integrals and probes.
 
 use eider_mhd::cells::largest;
+use eider_mhd::sources::drive;
 use eider_mhd::storage::BlockShape;
 
 use crate::backend::{Device, Slice};
@@ -49,5 +50,26 @@ impl Monitor for Largest {
             ("max_div_b".into(), divergence),
             ("floor_uses".into(), floor_uses as f64),
         ])
+    }
+}
+
+/// The number of cells, where that can change.
+pub struct CellCount;
+
+impl Monitor for CellCount {
+    fn columns(&self, solver: &dyn Solver) -> Result<Vec<(String, f64)>> {
+        Ok(vec![("cells".into(), solver.total_cells() as f64)])
+    }
+}
+
+/// That which held the mass flux in the last step, from the numbers of the drive.
+pub struct DrivingForce(pub Slice<f64>);
+
+impl Monitor for DrivingForce {
+    fn columns(&self, _: &dyn Solver) -> Result<Vec<(String, f64)>> {
+        Ok(vec![(
+            "driving_force".into(),
+            self.0.read_all()?[drive::FORCE],
+        )])
     }
 }

@@ -76,7 +76,7 @@ impl Folder {
             history: None,
             pruner: Pruner::default(),
             samples: Samples::default(),
-            snapshots: Writer::default(),
+            snapshots: Writer::new(case.output.layout),
         })
     }
 

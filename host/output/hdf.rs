@@ -100,10 +100,11 @@ fn fill_together(
 fn create(path: &Path, fill: impl FnOnce(Option<Group>) -> hdf5::Result<()>) -> hdf5::Result<()> {
     let file = File::with_options()
         .with_fapl(|access| {
-            // The 1.8 format is the oldest that checksums its metadata. A sieve buffer or a cache
-            // of chunks would put off writes until a dataset is dropped, where errors are lost.
+            // The 1.8 format is the oldest that checksums its metadata, and only virtual datasets take
+            // a later one. A sieve buffer or a cache of chunks would put off writes until a dataset is
+            // dropped, where errors are lost.
             access
-                .libver_bounds(LibraryVersion::V18, LibraryVersion::V18)
+                .libver_bounds(LibraryVersion::V18, LibraryVersion::V110)
                 .file_locking(false)
                 .sieve_buf_size(0)
                 .chunk_cache(0, 0, 0.0)
@@ -192,7 +193,7 @@ pub struct Array<T> {
 
 impl<T: H5Type> Array<T> {
     pub fn append(&mut self, values: &[T]) -> hdf5::Result<()> {
-        let Some(dataset) = &self.dataset else {
+        let Some(dataset) = self.dataset.as_ref().filter(|_| !values.is_empty()) else {
             return Ok(());
         };
         let rows = self.filled_rows..self.filled_rows + values.len() / self.columns;
@@ -219,15 +220,21 @@ pub fn write_attribute<T: H5Type>(owner: &Location, name: &str, value: T) -> hdf
     owner.new_attr::<T>().create(name)?.write_scalar(&value)
 }
 
+pub fn write_numbers<T: H5Type>(owner: &Location, name: &str, values: &[T]) -> hdf5::Result<()> {
+    owner
+        .new_attr::<T>()
+        .shape(values.len())
+        .create(name)?
+        .write_raw(values)
+}
+
 pub fn read_attribute<T: H5Type>(owner: &Location, name: &str) -> hdf5::Result<T> {
     owner.attr(name)?.read_scalar()
 }
 
 /// Names as UTF-8 bytes, one to a line. HDF5's own strings lie in a heap that has no checksum.
 pub fn write_names(owner: &Location, name: &str, names: &[String]) -> hdf5::Result<()> {
-    let text = names.join("\n");
-    let attribute = owner.new_attr::<u8>().shape(text.len()).create(name)?;
-    attribute.write_raw(text.as_bytes())
+    write_numbers(owner, name, names.join("\n").as_bytes())
 }
 
 pub fn read_names(owner: &Location, name: &str) -> hdf5::Result<Vec<String>> {

@@ -1,11 +1,13 @@
 //! The output folder: snapshots, history, checkpoints and summary. Only the leader touches it.
 
 mod atomic;
+mod blocks;
 mod checkpoint;
 mod claim;
 mod diff;
 mod draft;
 mod folder;
+mod gdf;
 mod grid;
 mod hdf;
 mod history;

@@ -6,7 +6,7 @@ use eider_core::math::Vector;
 use hdf5::Group;
 
 use super::layout::{self, SNAPSHOTS};
-use super::{CellData, grid, hdf, vtkhdf};
+use super::{CellData, blocks, grid, hdf, vtkhdf};
 use crate::error::{Error, Result};
 use crate::mesh::Cells;
 
@@ -18,7 +18,8 @@ pub struct Snapshot {
     pub cells: Cells,
     /// The name of each field, and its number of components.
     pub fields: Vec<(String, usize)>,
-    cell_data: Group,
+    /// Each has the next cells' values.
+    cell_data: Vec<Group>,
 }
 
 impl Snapshot {
@@ -62,10 +63,10 @@ impl Snapshot {
     /// Reads the field at this index of `fields`.
     pub fn field(&self, index: usize) -> Result<CellData> {
         let (name, components) = self.fields[index].clone();
-        let values = self
-            .cell_data
-            .dataset(&name)
-            .and_then(|data| data.read_raw());
+        let parts = (self.cell_data.iter()).map(|group| group.dataset(&name)?.read_raw::<f64>());
+        let values = parts
+            .collect::<hdf5::Result<Vec<_>>>()
+            .map(|parts| parts.concat());
         Ok(CellData {
             name,
             components,
@@ -76,14 +77,26 @@ impl Snapshot {
     fn open(path: &Path) -> hdf5::Result<Self> {
         let file = hdf::open(path)?;
         let root = file.group("VTKHDF")?;
-        let (nodes, cells) = grid::read(&root)?;
-        let cell_data = root.group("CellData")?;
-        let describe = |name: String| match cell_data.dataset(&name)?.shape()[..] {
-            [rows] if rows == cells.len() => Ok((name, 1)),
-            [rows, components @ (3 | 6)] if rows == cells.len() => Ok((name, components)),
-            _ => Err(format!("{name} does not have a value for each cell").into()),
+        let ((nodes, cells), cell_data) = if blocks::is_layout_of(&root) {
+            let (mesh, groups) = blocks::read(&root)?;
+            ((mesh.nodes, mesh.cells), groups)
+        } else {
+            (grid::read(&root)?, vec![root.group("CellData")?])
         };
-        let fields = cell_data.member_names()?.into_iter().map(describe);
+        let describe = |name: String| {
+            let sizes = cell_data
+                .iter()
+                .map(|group| Ok(group.dataset(&name)?.size()));
+            let values = sizes.sum::<hdf5::Result<usize>>()?;
+            match [1, 3, 6]
+                .into_iter()
+                .find(|components| components * cells.len() == values)
+            {
+                Some(components) => Ok((name, components)),
+                None => Err(format!("{name} does not have a value for each cell").into()),
+            }
+        };
+        let fields = cell_data[0].member_names()?.into_iter().map(describe);
         Ok(Self {
             path: path.to_owned(),
             time: vtkhdf::read_time(&file)?,

@@ -99,6 +99,15 @@ impl Restart {
         (home.join(CHECKPOINTS.name(self.run_state.step)) == path).then(|| home.to_owned())
     }
 
+    /// The values of [`Solution::blocks`], on every rank.
+    pub fn blocks(&self) -> Result<Vec<f64>> {
+        let own = self
+            .checkpoint
+            .as_ref()
+            .map_or(Ok(Vec::new()), Checkpoint::blocks);
+        self.world.broadcast(0, self.world.agree(own)?)
+    }
+
     /// Replaces a new solver's solution by the checkpoint's, or refuses one of another run.
     pub fn fill(&self, identity: &Identity, solution: &mut Solution) -> Result<()> {
         let refusal = self.checkpoint.as_ref().and_then(|checkpoint| {

@@ -3,11 +3,13 @@
 use std::path::Path;
 use std::thread::{self, JoinHandle};
 
+use super::blocks;
 use super::draft::Draft;
 use super::hdf;
 use super::layout;
 use super::series::Series;
 use super::vtkhdf::{self, CellData, Grid};
+use crate::case::SnapshotLayout;
 use crate::error::{Error, Result};
 use crate::mesh::Mesh;
 use crate::ranks::World;
@@ -16,10 +18,10 @@ use crate::ranks::World;
 pub const MOST_EMBEDDED_CELLS: usize = 50_000;
 
 /// The snapshots of a large mesh are finished in the background, one at a time.
-#[derive(Default)]
 pub struct Writer {
     /// Those that are whole. The background has it while it works.
     pub series: Series,
+    layout: SnapshotLayout,
     working: Option<JoinHandle<(Series, Result<()>)>>,
     /// From the background. The run has passed that snapshot, so it can only be taken again from a
     /// checkpoint before it.
@@ -27,6 +29,15 @@ pub struct Writer {
 }
 
 impl Writer {
+    pub fn new(layout: SnapshotLayout) -> Self {
+        Self {
+            series: Series::default(),
+            layout,
+            working: None,
+            failure: None,
+        }
+    }
+
     /// Collective.
     pub fn add(
         &mut self,
@@ -46,8 +57,16 @@ impl Writer {
             return Ok(());
         }
         let path = root.join(self.series.name_for(time));
-        if mesh.total_cells <= MOST_EMBEDDED_CELLS as u64 {
+        let adapts = mesh.tiling.as_ref().is_some_and(|tiling| tiling.adapts);
+        let blocks = mesh
+            .tiling
+            .as_ref()
+            .filter(|_| self.layout == SnapshotLayout::Blocks);
+        if mesh.total_cells <= MOST_EMBEDDED_CELLS as u64 || adapts || blocks.is_some() {
             hdf::write(world, &path, |file| {
+                if let Some(tiling) = blocks {
+                    return blocks::write(file, (mesh, tiling), time, fields);
+                }
                 let group = vtkhdf::begin(file, Grid::Embedded(mesh), time)?;
                 vtkhdf::write_fields(&group, mesh, fields)
             })?;

@@ -8,7 +8,7 @@ use hdf5::Group;
 use hdf5::types::FixedAscii;
 
 use super::grid;
-use super::hdf::{Array, Node, Written, write_attribute, write_single};
+use super::hdf::{Array, Node, Written, write_attribute, write_numbers, write_single};
 use super::stream::{Rows, numbers};
 pub(super) use crate::fields::CellData;
 use crate::mesh::Mesh;
@@ -16,7 +16,7 @@ use crate::ranks::World;
 
 impl CellData {
     /// Collective: gives the leader the values of the whole mesh in order, a slab at a time.
-    fn gather(
+    pub(super) fn gather(
         &self,
         world: &World,
         mesh: &Mesh,
@@ -43,6 +43,19 @@ pub enum Grid<'a> {
     },
 }
 
+/// The version is the first that has all that the file needs, so that the most readers take it.
+pub fn describe<const LENGTH: usize>(
+    root: &Group,
+    kind: &str,
+    version: [i64; 2],
+    time: f64,
+) -> hdf5::Result<()> {
+    write_numbers(root, "Version", &version)?;
+    let kind = FixedAscii::<LENGTH>::from_ascii(kind).expect("the type is ASCII");
+    write_attribute(root, "Type", kind)?;
+    write_single(&root.create_group("FieldData")?, "TimeValue", time)
+}
+
 /// Collective: writes all but the fields, and gives the group that takes them.
 pub fn begin<'a>(file: &Node<'a>, grid: Grid, time: f64) -> Written<Node<'a>> {
     let has_polyhedra = match grid {
@@ -52,12 +65,8 @@ pub fn begin<'a>(file: &Node<'a>, grid: Grid, time: f64) -> Written<Node<'a>> {
     let root = file.group("VTKHDF")?;
     root.lead(|root| {
         const TYPE: &str = "UnstructuredGrid";
-        let version = root.new_attr::<i64>().shape(2).create("Version")?;
-        // The first that has all that the file needs, so that the most readers take it.
-        version.write_raw(&if has_polyhedra { [2_i64, 5] } else { [1, 0] })?;
-        let grid_type = FixedAscii::<{ TYPE.len() }>::from_ascii(TYPE).expect("the type is ASCII");
-        write_attribute(root, "Type", grid_type)?;
-        write_single(&root.create_group("FieldData")?, "TimeValue", time)
+        let version = if has_polyhedra { [2, 5] } else { [1, 0] };
+        describe::<{ TYPE.len() }>(root, TYPE, version, time)
     })?;
     match grid {
         Grid::Embedded(mesh) => grid::write(&root, mesh)?,
@@ -77,7 +86,7 @@ pub fn field(group: &Node, name: &str, cells: u64, components: usize) -> Written
 }
 
 /// HDF5 would take a slash for a path.
-fn dataset_name(field: &str) -> String {
+pub fn dataset_name(field: &str) -> String {
     field.replace('/', "_")
 }
 

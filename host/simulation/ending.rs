@@ -81,6 +81,7 @@ impl Simulation {
         let write_frame = |recorder: &mut Recorder| {
             let mut surfaces = None;
             if with_snapshot || recorder.has_samples() {
+                recorder.follow(solver)?;
                 let frame = Frame::of(solver, &recorder.fields_for(Due::All))?;
                 if with_snapshot {
                     recorder.snapshot(time, &frame)?;
@@ -114,6 +115,7 @@ impl Simulation {
             .into_iter()
             .for_each(|text| listener.warn(text));
         let counts = self.solver.counts()?;
+        self.summary.cells = self.solver.total_cells();
         (self.summary.troubled_share, self.summary.floor_uses) =
             (counts.troubled_share, counts.floor_uses);
         self.summary.means_from = counts.means_from;

@@ -71,11 +71,7 @@ impl Recorder {
     ) -> Result<Self> {
         let (clock, columns, world) = (solver.clock(), observe(solver)?, &solver.world());
         let (columns, output) = (borrowed(&columns), &case.output);
-        let samplers = output
-            .samples
-            .iter()
-            .map(|sample| Sampler::new(sample, solver));
-        let samplers = samplers.collect::<Result<_>>()?;
+        let samplers = samplers(case, solver)?;
         let profile = output.average.as_ref().filter(|_| output.has_profile());
         let layers = profile.map(|average| Layers::new(&solver.mesh(), &average.over, world));
         let layers = layers.transpose()?;
@@ -120,6 +116,16 @@ impl Recorder {
         Ok(recorder)
     }
 
+    /// Keeps up with a mesh that adapts.
+    pub fn follow(&mut self, solver: &dyn Solver) -> Result<()> {
+        let mesh = solver.mesh();
+        if !Rc::ptr_eq(&mesh, &self.mesh) {
+            self.identity = Identity::new(&self.case, &mesh, &self.world)?;
+            (self.samplers, self.mesh) = (samplers(&self.case, solver)?, mesh);
+        }
+        Ok(())
+    }
+
     /// Adds a row to the history, unless this step has one.
     pub fn history(&mut self, solver: &dyn Solver) -> Result<()> {
         let (step, columns) = (solver.clock().step, observe(solver)?);
@@ -131,6 +137,7 @@ impl Recorder {
     pub fn checkpoint(&mut self, solver: &dyn Solver, occasion: Occasion) -> Result<()> {
         let (step, start) = (solver.clock().step, Instant::now());
         if self.last_checkpoint != Some(step) {
+            self.follow(solver)?;
             in_range("checkpoint", || {
                 let (solution, until) = (solver.solution()?, self.snapshots_until);
                 self.folder
@@ -204,6 +211,11 @@ impl Recorder {
             None => Ok(()),
         }
     }
+}
+
+fn samplers(case: &Case, solver: &dyn Solver) -> Result<Vec<Sampler>> {
+    let samples = case.output.samples.iter();
+    samples.map(|sample| Sampler::new(sample, solver)).collect()
 }
 
 fn borrowed(columns: &[(String, f64)]) -> Vec<(&str, f64)> {

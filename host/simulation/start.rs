@@ -68,6 +68,10 @@ pub fn start(
     listener.note(description);
     let restart = find_restart(&mut options, world, listener)?;
     let mut solver = solver_for(&case, &device, Arrays::fastest(&device), mesh)?;
+    if let Some(restart) = &restart {
+        let taken = solver.take_blocks(&restart.blocks()?);
+        taken.map_err(|error| error.at(restart.path().display()))?;
+    }
     let mesh = solver.mesh();
     check_profile(&case, &mesh, world)?
         .into_iter()

@@ -150,6 +150,7 @@ impl Simulation {
             .recorder
             .as_mut()
             .expect("only a recorder has the clock pause");
+        recorder.follow(&*self.solver)?;
         let is_next = |&every: &f64| next_snapshot(&clock, every, time.next_down()) == time;
         let intervals: Vec<_> = output.intervals().filter(is_next).collect();
         let due = Due::Every(&intervals);

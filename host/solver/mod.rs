@@ -51,6 +51,12 @@ pub trait Solver {
     fn check_for_failure(&self) -> Result<()>;
     fn counts(&self) -> Result<Counts>;
 
+    /// Takes the mesh that the values of a [`Solution::blocks`] stand for, if its own can change. Its
+    /// state is then lost.
+    fn take_blocks(&mut self, _: &[f64]) -> Result<()> {
+        Ok(())
+    }
+
     /// Starts from the conserved variables of a remap, in a case that has an origin.
     fn take_over(&mut self, _: &Solution) -> Result<()> {
         unreachable!("only a flow has an origin")
@@ -108,6 +114,11 @@ pub trait Solver {
 
     fn clock(&self) -> &Clock {
         &self.timekeeper().now
+    }
+
+    /// Those of all ranks.
+    fn total_cells(&self) -> u64 {
+        self.mesh().total_cells
     }
 
     fn world(&self) -> World {
@@ -213,6 +224,8 @@ pub struct Counts {
     pub means_from: Option<f64>,
     /// With a single rate there are none.
     pub multirate: Option<MultirateCounts>,
+    /// Over the steps of this job, if the mesh adapts.
+    pub mean_cells: Option<f64>,
     /// Only MHD has floors.
     pub floor_uses: Option<u64>,
 }

@@ -159,6 +159,10 @@ impl Instruction {
         }
     }
 
+    pub fn is(self, operation: Operation) -> bool {
+        self.operation == operation as u32
+    }
+
     /// The value that this instruction loads, if it loads a constant.
     #[inline(always)]
     pub fn as_constant(self) -> Option<f64> {

@@ -4,7 +4,7 @@
 //! the flow too, so it may not be far above the flow's own Mach number.
 
 use eider_core::math::{largest_noted, length, max, min};
-use eider_core::parallel::{Team, View};
+use eider_core::parallel::{Team, View, afresh};
 
 use crate::Flow;
 
@@ -19,7 +19,8 @@ impl Flow {
     #[inline(always)]
     pub fn least_mach(&self) -> f64 {
         if self.model.is_implicit {
-            self.model.least_mach.get(0)
+            // Read again at each use, or it would hold two registers all through the flux kernels.
+            self.model.least_mach.get(afresh(0))
         } else {
             USUAL
         }

@@ -1,9 +1,10 @@
 //! The states on the two sides of a face, and the flux through it.
 
 use eider_core::clock::{Clock, Stage};
-use eider_core::math::{add_scaled, dot, max, min, quick_inverse, subtract};
+use eider_core::math::{add_scaled, dot, max, min, quick_inverse, scale, subtract};
 
 use crate::fallback::FIRST_ORDER;
+use crate::reconstruction::linear;
 use crate::riemann::{Amounts, Face, Side, Solver, lax_friedrichs};
 use crate::storage::{Block, Level, pick, row, side_bit, turned};
 use crate::walls;
@@ -18,6 +19,37 @@ pub struct FaceFlux {
     pub upwind_weight: f64,
 }
 
+impl FaceFlux {
+    /// `densities` is the sum of those on the two sides.
+    #[inline(always)]
+    pub fn new(flux: Amounts, densities: f64, dt: f64, per_spacing: f64) -> Self {
+        let courant = UPWIND_SHARPNESS * dt * per_spacing * flux[0] * quick_inverse(densities);
+        Self {
+            flux,
+            upwind_weight: 0.5 + min(max(courant, -0.5), 0.5),
+        }
+    }
+
+    /// The rates at which it changes a cell's five amounts, and then E along the next two axes and the weight.
+    #[inline(always)]
+    pub fn stored(self, per_spacing: f64) -> ([f64; 5], [f64; 3]) {
+        let [mass, normal, first, second, energy, one, other] = self.flux;
+        (
+            scale(per_spacing, [mass, normal, first, second, energy]),
+            [other, -one, self.upwind_weight],
+        )
+    }
+
+    #[inline(always)]
+    pub fn from_stored(rates: [f64; 5], face: [f64; 3], per_spacing: f64) -> Self {
+        let [mass, normal, first, second, energy] = scale(quick_inverse(per_spacing), rates);
+        Self {
+            flux: [mass, normal, first, second, energy, -face[1], face[0]],
+            upwind_weight: face[2],
+        }
+    }
+}
+
 /// The face between a cell and the one before it along an axis.
 #[derive(Clone, Copy)]
 pub struct LowerFace<'a> {
@@ -26,7 +58,7 @@ pub struct LowerFace<'a> {
     cell: usize,
     stride: usize,
     is_first: bool,
-    /// Whether the cell is a ghost, which may not know the face's field.
+    /// Whether the cell is a ghost. Beyond the box's end it does not know the face's field.
     is_past_end: bool,
 }
 
@@ -50,6 +82,34 @@ impl<'a> LowerFace<'a> {
             && sides & side_bit(self.axis, self.is_past_end.into()) != 0
     }
 
+    /// The same for the sides that have a condition, whose bits in a ghost's conditions start at `shift`.
+    #[inline(always)]
+    fn has_condition(self, sides: u32, shift: usize) -> bool {
+        let (conditions, ghost) = (
+            self.block.conditions,
+            self.cell - usize::from(!self.is_past_end) * self.stride,
+        );
+        self.is_in(sides)
+            && (conditions.is_empty() || conditions.get(ghost) >> (shift + self.axis) & 1 != 0)
+    }
+
+    #[inline(always)]
+    pub fn is_wall(self) -> bool {
+        self.has_condition(self.block.sides.walls, 0)
+    }
+
+    /// Whether the edges' fields carry the field's energy through it in a repeat. Between levels they
+    /// would carry other amounts on the two sides.
+    #[inline(always)]
+    pub fn leaves_poynting_flux_to_edges(self) -> bool {
+        !self.is_in(self.block.sides.seams)
+    }
+
+    #[inline(always)]
+    pub fn is_first_order(self) -> bool {
+        !self.block.is_predictor() && self.damping() == FIRST_ORDER
+    }
+
     #[inline(always)]
     pub fn solve(self, solver: Solver, input: Level, clock: &Clock) -> FaceFlux {
         let sides = self.sides(input, self.block.stage == Stage::Last);
@@ -60,13 +120,13 @@ impl<'a> LowerFace<'a> {
     /// What a shock, a repeated step or a wall makes of the solver's flux.
     #[inline(always)]
     pub fn amend(self, mut face_flux: FaceFlux, input: Level, clock: &Clock) -> FaceFlux {
-        let (block, is_whole) = (self.block, self.block.stage == Stage::Last);
+        let (block, is_whole) = (self.block, !self.block.is_predictor());
         let damping = if is_whole { self.damping() } else { 0.0 };
         let (start, is_first_order) = (block.level(clock.level), damping == FIRST_ORDER);
         let level = if is_first_order { start } else { input };
         let shared = self.shared(level);
         // A shock beside a given state may not hold back its supersonic inflow.
-        if is_first_order || damping > 0.0 && !self.is_in(block.given_sides) {
+        if is_first_order || damping > 0.0 && !self.has_condition(block.sides.given, 3) {
             let sides = self.sides(level, !is_first_order);
             let mut flux = lax_friedrichs(shared, sides[0], sides[1]);
             if damping < 1.0 {
@@ -79,11 +139,11 @@ impl<'a> LowerFace<'a> {
             face_flux = self.face_flux(flux, sides, clock);
         }
         let flux = &mut face_flux.flux;
-        if is_whole && clock.is_repeat() {
+        if is_whole && clock.is_repeat() && self.leaves_poynting_flux_to_edges() {
             // `fallback::poynting_gain` takes the place of this part.
             flux[4] -= dot(self.sideways_field(start), [flux[5], flux[6]]);
         }
-        if self.is_in(block.walls) {
+        if self.is_wall() {
             let (inside, outward) = if self.is_past_end {
                 (self.cell - self.stride, 1.0)
             } else {
@@ -103,22 +163,14 @@ impl<'a> LowerFace<'a> {
     /// Whether [`Self::amend`] has anything to do.
     #[inline(always)]
     pub fn needs_amending(self, clock: &Clock) -> bool {
-        let is_whole = self.block.stage == Stage::Last;
-        self.is_in(self.block.walls) || is_whole && (clock.is_repeat() || self.damping() > 0.0)
+        let is_whole = !self.block.is_predictor();
+        self.is_wall() || is_whole && (clock.is_repeat() || self.damping() > 0.0)
     }
 
     #[inline(always)]
     fn face_flux(self, flux: Amounts, [left, right]: [Side; 2], clock: &Clock) -> FaceFlux {
         let per_spacing = self.block.steps_along(self.axis).1;
-        let courant = UPWIND_SHARPNESS
-            * clock.dt
-            * per_spacing
-            * flux[0]
-            * quick_inverse(left.density + right.density);
-        FaceFlux {
-            flux,
-            upwind_weight: 0.5 + min(max(courant, -0.5), 0.5),
-        }
+        FaceFlux::new(flux, left.density + right.density, clock.dt, per_spacing)
     }
 
     /// The mean of the two cells' fields across the normal.
@@ -131,7 +183,7 @@ impl<'a> LowerFace<'a> {
         [mean(1), mean(2)]
     }
 
-    /// The larger of the two cells'. Only the corrector has any.
+    /// The larger of the two cells'. A predictor has none.
     #[inline(always)]
     fn damping(self) -> f32 {
         let damping = self.block.damping;
@@ -143,7 +195,7 @@ impl<'a> LowerFace<'a> {
     fn shared(self, level: Level) -> Face {
         Face {
             gas: self.block.gas,
-            normal_field: if self.is_past_end {
+            normal_field: if self.is_past_end && self.is_in(self.block.sides.ends) {
                 level.get(row::UPPER_FIELD + self.axis, self.cell - self.stride)
             } else {
                 level.get(row::LOWER_FIELD + self.axis, self.cell)
@@ -174,24 +226,10 @@ impl<'a> LowerFace<'a> {
         if is_linear {
             let (before, after) = (variables(cell - 2 * stride), variables(cell + stride));
             for item in 0..7 {
-                let middle = right[item] - left[item];
-                let half_slope = |outer: f64| {
-                    let quotient = outer * middle * quick_inverse(outer + middle);
-                    if outer * middle > 0.0 { quotient } else { 0.0 }
-                };
-                (left[item], right[item]) = (
-                    left[item] + half_slope(left[item] - before[item]),
-                    right[item] - half_slope(after[item] - right[item]),
-                );
+                [left[item], right[item]] =
+                    linear([before[item], left[item], right[item], after[item]]);
             }
         }
-        let side = |[density, speed, v, w, pressure, first, second]: [f64; 7]| Side {
-            density,
-            speed,
-            sideways: [v, w],
-            pressure,
-            field: [first, second],
-        };
-        [side(left), side(right)]
+        [Side::new(left), Side::new(right)]
     }
 }

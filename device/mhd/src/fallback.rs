@@ -10,7 +10,7 @@ use eider_core::math::dot;
 use eider_core::parallel::{Team, rolled};
 
 use crate::faces::LowerFace;
-use crate::storage::{Block, row, turned};
+use crate::storage::{Block, Level, row, turned};
 
 /// The damping of a cell that takes the first-order scheme. It is above any share of a shock's.
 pub const FIRST_ORDER: f32 = 2.0;
@@ -65,6 +65,9 @@ pub fn poynting_gain(
             face.sideways_field(block.level(clock.level)),
             [-mean_edge(second, first), mean_edge(first, second)],
         );
+        if !face.leaves_poynting_flux_to_edges() {
+            continue;
+        }
         gain += block.steps_along(axis).1 * if side == 0 { flux } else { -flux };
     }
     gain
@@ -77,15 +80,55 @@ pub fn mend_half_step(block: &Block, clock: &Clock, cell: usize) {
     for row in 0..row::LOWER_FIELD {
         half.set(row, cell, start.get(row, cell));
     }
+    for row in row::SCALARS..block.rows() {
+        half.set(row, cell, start.get(row, cell));
+    }
 }
 
-/// Asks for the first-order scheme. If the cell has had that, it takes a floor or a smaller step.
+/// The first two stages of three. The next builds on the cell's amounts, so only its pressure can be replaced.
 #[inline(always)]
-pub fn mend_whole_step(block: &Block, clock: &Clock, place: [usize; 3], is_repeat: bool) {
-    let (cell, id, level) = (block.cell(place), block.global_id(place), clock.level ^ 1);
-    let is_new = !is_repeat || block.failed.get(cell) == 0;
-    if is_repeat && (!is_new || clock.attempt - clock.first_attempt >= MOST_REPEATS) {
-        let mut contents = block.level(level).contents(cell);
+pub fn mend_early_stage(block: &Block, clock: &Clock, place: [usize; 3], to: Level) {
+    let (cell, start) = (block.cell(place), block.level(clock.level));
+    let contents = to.contents(cell);
+    let pressure = block.derive(&contents).1;
+    if contents.density > 0.0 && pressure.is_finite() {
+        if pressure <= 0.0 {
+            to.set(row::PRESSURE, cell, start.get(row::PRESSURE, cell));
+        }
+        return;
+    }
+    fail(block, place, is_new_failure(block, clock, cell));
+    // So that the cells round it do not fail for its sake.
+    for row in 0..rolled(block.rows()) {
+        to.set(row, cell, start.get(row, cell));
+    }
+}
+
+/// Whether a cell has yet to be given the first-order scheme in this step.
+#[inline(always)]
+fn is_new_failure(block: &Block, clock: &Clock, cell: usize) -> bool {
+    !clock.is_repeat() || block.failed.get(cell) == 0
+}
+
+#[inline(always)]
+fn fail(block: &Block, place: [usize; 3], is_new: bool) {
+    let id = block.global_id(place);
+    if is_new {
+        block.failed.set(block.cell(place), 1);
+        block.counters.atomic_min(counter::NEW_FAILURE, id);
+    }
+    block.counters.atomic_min(counter::FAILED_CELL, id);
+}
+
+/// A cell that is positive but below a floor takes that. Any other asks for the first-order scheme,
+/// and if it has had that, it takes a floor or a smaller step.
+#[inline(always)]
+pub fn mend_whole_step(block: &Block, clock: &Clock, place: [usize; 3]) {
+    let (cell, level) = (block.cell(place), clock.level ^ 1);
+    let is_new = is_new_failure(block, clock, cell);
+    let mut contents = block.level(level).contents(cell);
+    let is_last_resort = !is_new || clock.attempt - clock.first_attempt >= MOST_REPEATS;
+    if is_last_resort || block.derive(&contents).1 > 0.0 {
         let has_mass = contents.density > 0.0;
         block.apply_floors(&mut contents);
         if has_mass && block.store(level, cell, &contents).is_finite() {
@@ -93,11 +136,7 @@ pub fn mend_whole_step(block: &Block, clock: &Clock, place: [usize; 3], is_repea
             return;
         }
     }
-    if is_new {
-        block.failed.set(cell, 1);
-        block.counters.atomic_min(counter::NEW_FAILURE, id);
-    }
-    block.counters.atomic_min(counter::FAILED_CELL, id);
+    fail(block, place, is_new);
 }
 
 /// Floors count only in an attempt that is kept.

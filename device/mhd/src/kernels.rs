@@ -3,11 +3,16 @@
 use eider_core::parallel::{Team, TeamShape};
 use eider_core::sum::SUM_SHAPE;
 
+use crate::levels::{TEAM_EACH, ghosts as links, parcels, regrid, roughness, seams};
 use crate::riemann::Solver;
 use crate::storage::Block;
-use crate::{cells, fallback, ghosts as rim, shocks, stage as march, step_size as courant, tiles};
+use crate::{
+    cells, fallback, ghosts as rim, passes, shocks, sources, stage as march, step_size as courant,
+    tiles,
+};
 
 const THREADS: TeamShape = TeamShape::THREADS;
+const NARROW: TeamShape = THREADS.narrow();
 
 /// The solver is given by its place in [`Solver::BY_NAME`].
 #[inline(always)]
@@ -31,10 +36,26 @@ eider_core::kernels! {
         mhd_hlle_special(march::StageArguments) = mhd_stage::<1, false>, march::SHAPE;
         mhd_roe(march::StageArguments) = mhd_stage::<2, true>, march::SHAPE;
         mhd_roe_special(march::StageArguments) = mhd_stage::<2, false>, march::SHAPE;
+        mhd_march(passes::PassArguments) = passes::march, passes::MARCH_SHAPE;
+        mhd_fluxes(passes::PassArguments) = passes::find_fluxes, THREADS;
+        mhd_edges(passes::PassArguments) = passes::find_edges, THREADS;
+        mhd_update(passes::PassArguments) = passes::update, THREADS;
+        mhd_link_ghosts(links::LinkArguments) = links::link_ghosts, TEAM_EACH;
+        mhd_prolong_ghosts(links::LinkArguments) = links::prolong_ghosts, TEAM_EACH;
+        mhd_correct_seams(seams::SeamArguments) = seams::correct_seams, TEAM_EACH;
+        mhd_move_parcels(parcels::ParcelArguments) = parcels::move_parcels, TEAM_EACH;
+        mhd_find_largest(roughness::RoughnessArguments) = roughness::find_largest, TEAM_EACH;
+        mhd_judge_roughness(roughness::RoughnessArguments) = roughness::judge_roughness, TEAM_EACH;
+        mhd_split_blocks(regrid::RegridArguments) = regrid::split_blocks, TEAM_EACH;
+        mhd_merge_blocks(regrid::RegridArguments) = regrid::merge_blocks, TEAM_EACH;
+        mhd_evaluate_body(sources::BodyArguments) = sources::evaluate_body, NARROW;
+        mhd_sum_mass_flux(sources::DriveArguments) = sources::sum_mass_flux, SUM_SHAPE.narrow();
+        mhd_find_shortfall(sources::DriveArguments) = sources::find_shortfall, NARROW;
+        mhd_restore_mass_flux(sources::DriveArguments) = sources::restore_mass_flux, NARROW;
         mhd_copy_ghosts(rim::CopyArguments) = rim::copy_ghosts, THREADS;
         mhd_pack_ghosts(rim::CopyArguments) = rim::pack_ghosts, THREADS;
-        mhd_prescribe_ghosts(rim::PrescribeArguments) = rim::prescribe_ghosts, THREADS;
-        mhd_initial_state(cells::InitialArguments) = cells::initial_state, THREADS;
+        mhd_prescribe_ghosts(rim::PrescribeArguments) = rim::prescribe_ghosts, NARROW;
+        mhd_initial_state(cells::InitialArguments) = cells::initial_state, NARROW;
         mhd_restore(Block) = cells::restore, THREADS;
         mhd_time_step(Block) = courant::time_step, THREADS;
         mhd_judge_fixed_step(Block) = courant::judge_fixed_step, THREADS;

@@ -3,11 +3,12 @@
 //! Along a shock that flux damps the odd-even mode and the carbuncle, as in Quirk (1994). Across it,
 //! it damps the ringing of a slow shock, and spreads the error in entropy where one meets a wall.
 
-use eider_core::math::{dot, max, min, quick_inverse, quick_sqrt};
-use eider_core::parallel::Team;
+use eider_core::math::{Vector, dot, max, min, quick_inverse, quick_sqrt, subtract};
+use eider_core::parallel::{Team, VECTOR_WIDTH};
 
 use crate::fallback::{self, FIRST_ORDER};
-use crate::storage::{Block, Level, row};
+use crate::runs::{Region, each_lane, gather, in_lane};
+use crate::storage::{Block, BlockShape, Level, row};
 
 /// The strengths between which the share rises from none to all. A jump between them would be a
 /// source of noise itself.
@@ -17,37 +18,65 @@ const STRONG: f64 = 2.0;
 /// then the smaller of the two.
 const PER_CLOSING_SPEED: f64 = 4.0;
 
-/// Sets each cell's damping for the corrector, from the start of the step and its ghosts.
+/// The cells whose dampings a block finds itself.
+#[inline(always)]
+pub fn region(shape: &BlockShape) -> Region {
+    let rim = usize::from(shape.reconstruction.has_three_stages());
+    Region::owned(shape).grown(shape.dimension, [rim; 2])
+}
+
+/// Sets each cell's damping, from the start of the step and its ghosts.
 #[inline(always)]
 pub fn choose_damping(block: &Block, team: Team) {
+    let (block, _, team) = &block.of_team(team);
     let Some((clock, level)) = block.stage_input() else {
         return;
     };
-    for number in team.items(block.cells()) {
-        let cell = block.cell(block.place(number));
-        let mut damping = lax_friedrichs_share(block, level, cell) as f32;
-        if !clock.is_repeat() {
-            block.failed.set(cell, 0);
-        } else if fallback::is_near_failure(block, cell) {
-            damping = FIRST_ORDER;
+    for span in region(block).share(*team) {
+        let first = block.cell(span.place);
+        let closing: [_; 3] = gather(
+            #[inline(always)]
+            |axis| {
+                let (row, stride) = (row::VELOCITY + axis, block.strides[axis]);
+                subtract(
+                    level.run(row, first - stride),
+                    level.run(row, first + stride),
+                )
+            },
+        );
+        let densities = level.run(row::DENSITY, first);
+        let [rams] = each_lane(
+            #[inline(always)]
+            |lane| {
+                let [x, y, z] = in_lane(&closing, lane);
+                let speed = PER_CLOSING_SPEED * max(max(x, y), max(z, 0.0));
+                [densities[lane] * speed * speed]
+            },
+        );
+        for lane in 0..VECTOR_WIDTH.min(span.count) {
+            let (cell, closing) = (first + lane, in_lane(&closing, lane));
+            let mut damping = lax_friedrichs_share(block, level, cell, closing, rams[lane]) as f32;
+            if !clock.is_repeat() {
+                block.failed.set(cell, 0);
+            } else if fallback::is_near_failure(block, cell) {
+                damping = FIRST_ORDER;
+            }
+            block.damping.set(cell, damping);
         }
-        block.damping.set(cell, damping);
     }
 }
 
 /// A shock has both gas that closes in and a jump in total pressure. A rarefaction lacks the first,
 /// and a contact, a shear layer and an Alfvén wave lack the second.
 #[inline(always)]
-fn lax_friedrichs_share(block: &Block, level: Level, cell: usize) -> f64 {
-    let closing = |axis: usize| {
-        let (row, stride) = (row::VELOCITY + axis, block.strides[axis]);
-        level.get(row, cell - stride) - level.get(row, cell + stride)
-    };
-    let speed = PER_CLOSING_SPEED * max(max(closing(0), closing(1)), max(closing(2), 0.0));
-    let (ram, pressure) = (
-        level.get(row::DENSITY, cell) * speed * speed,
-        level.get(row::PRESSURE, cell),
-    );
+fn lax_friedrichs_share(
+    block: &Block,
+    level: Level,
+    cell: usize,
+    closing: Vector,
+    ram: f64,
+) -> f64 {
+    let pressure = level.get(row::PRESSURE, cell);
     if ram <= WEAK * WEAK * pressure {
         return 0.0;
     }
@@ -63,7 +92,7 @@ fn lax_friedrichs_share(block: &Block, level: Level, cell: usize) -> f64 {
                 level.get(row::PRESSURE, cell) + 0.5 * dot(across, across),
             )
         };
-        if closing(axis) > 0.0 {
+        if closing[axis] > 0.0 {
             let stride = block.strides[axis];
             let (behind, ahead) = (pressures(cell - stride), pressures(cell + stride));
             let own = (ahead.0 - behind.0).abs() * quick_inverse(min(behind.1, ahead.1));

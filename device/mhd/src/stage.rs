@@ -1,10 +1,11 @@
-//! The kernel that takes a whole stage: face states, fluxes, edge fields and the update.
+//! The kernel that takes a whole stage of an ideal plasma on a GPU: face states, fluxes, edge fields
+//! and the update.
 //!
 //! A team has a tile of columns, and a rim of one column around it. It marches along z, a plane at
 //! a time, so that nothing but cells' states ever reaches the device's memory.
 
 use eider_core::clock::{Clock, Stage};
-use eider_core::math::{Vector, add_scaled, cross, fma, quick_inverse};
+use eider_core::math::{Vector, add_scaled, cross, fma};
 use eider_core::parallel::{Team, TeamShape, View, afresh, rolled};
 
 use crate::faces::{FaceFlux, LowerFace};
@@ -20,7 +21,7 @@ pub const SHAPE: TeamShape = TeamShape {
     scratch_words: 0,
     items: 1,
     registers: 168,
-    is_wide: true,
+    is_wide: false,
 };
 /// An odd number, which keeps neighbouring lanes in different banks of a GPU's scratch.
 pub const COLUMN_WORDS: usize = word::EDGES + 6;
@@ -51,7 +52,7 @@ pub struct StageArguments {
 /// Takes either the plain tiles or the special ones, whose work would cost the others registers.
 #[inline(always)]
 pub fn stage(arguments: &StageArguments, solver: Solver, is_plain: bool, team: Team) {
-    let (block, tile) = (&arguments.block, arguments.tiles.get(team.index));
+    let (block, tile) = (&arguments.block.ideal(), arguments.tiles.get(team.index));
     let Some((clock, input)) = block.stage_input() else {
         return;
     };
@@ -158,7 +159,7 @@ impl<'a> Column<'a> {
             damped = behind(0) | behind(x) | behind(y) | behind(z) | u32::from(clock.is_repeat());
         }
         self.find_centre(input);
-        let is_plain = self.is_plain || damped | block.walls == 0;
+        let is_plain = self.is_plain || damped | block.sides.walls == 0;
         for amount in 0..if block.dimension < 3 { 5 } else { 0 } {
             self.set(word::GAINS + 5 * turn + amount, 0.0);
         }
@@ -229,39 +230,21 @@ impl<'a> Column<'a> {
     }
 
     #[inline(always)]
-    fn set_face_flux(
-        &self,
-        axis: usize,
-        FaceFlux {
-            flux,
-            upwind_weight,
-        }: FaceFlux,
-    ) {
-        let (values, per_spacing) = (
-            [flux[6], -flux[5], upwind_weight],
-            self.block.steps_along(axis).1,
-        );
+    fn set_face_flux(&self, axis: usize, face_flux: FaceFlux) {
+        let (rates, values) = face_flux.stored(self.block.steps_along(axis).1);
         (0..3).for_each(|item| self.set(Self::face_word(axis, self.turns[0]) + item, values[item]));
-        (0..5).for_each(|item| self.set(self.rate_word(axis, item), per_spacing * flux[item]));
+        (0..5).for_each(|item| self.set(self.rate_word(axis, item), rates[item]));
     }
 
     #[inline(always)]
     fn face_flux(&self, axis: usize) -> FaceFlux {
         let face = |item: usize| self.get(Self::face_word(axis, self.turns[0]) + item, self.index);
-        let spacing = quick_inverse(self.block.steps_along(axis).1);
-        let flux = |item: usize| spacing * self.get(self.rate_word(axis, item), self.index);
-        FaceFlux {
-            flux: [
-                flux(0),
-                flux(1),
-                flux(2),
-                flux(3),
-                flux(4),
-                -face(1),
-                face(0),
-            ],
-            upwind_weight: face(2),
-        }
+        let rate = |item: usize| self.get(self.rate_word(axis, item), self.index);
+        FaceFlux::from_stored(
+            [rate(0), rate(1), rate(2), rate(3), rate(4)],
+            [face(0), face(1), face(2)],
+            self.block.steps_along(axis).1,
+        )
     }
 
     /// The upwind field of Gardiner and Stone (2005) along one axis, from the faces across the others.
@@ -311,7 +294,7 @@ impl<'a> Column<'a> {
         self.find_edge::<0, 1, 2>();
         self.find_edge::<1, 2, 0>();
         self.find_edge::<2, 0, 1>();
-        if !self.is_plain && self.block.walls != 0 {
+        if !self.is_plain && self.block.sides.walls != 0 {
             for axis in 0..3 {
                 if walls::holds_edge(self.block, self.place, axis) {
                     self.set(word::EDGES + 3 * turn + axis, 0.0);
@@ -405,7 +388,7 @@ impl<'a> Column<'a> {
         }
         let is_physical = block.is_physical(contents.density, block.store(level, cell, &contents));
         if !is_physical && is_whole {
-            fallback::mend_whole_step(&block.afresh(), clock, place, is_repeat);
+            fallback::mend_whole_step(&block.afresh(), clock, place);
         } else if !is_physical {
             fallback::mend_half_step(&block.afresh(), clock, cell);
         }

@@ -1,12 +1,17 @@
-//! How one rank's block of cells lies in memory.
+//! How a rank's blocks of cells lie in memory.
 
 use eider_core::clock::{Clock, Stage};
 use eider_core::gas::Gas;
 use eider_core::math::{Vector, add, dot, fma, max, quick_inverse, scale};
-use eider_core::parallel::{View, afresh};
+use eider_core::parallel::{Team, View, afresh};
 
-/// The layers of ghost cells along each axis of the mesh.
-pub const GHOSTS: usize = 2;
+use crate::levels::Placement;
+use crate::physics::Physics;
+use crate::reconstruction::Reconstruction;
+use crate::runs::{OVERHANG, Run, Span};
+
+/// A [`side_bit`] for every side.
+pub const ALL_SIDES: u32 = 0b11_1111;
 
 /// The numbers of a cell, each an array of its own.
 ///
@@ -18,10 +23,21 @@ pub mod row {
     pub const PRESSURE: usize = 4;
     pub const LOWER_FIELD: usize = 5;
     pub const UPPER_FIELD: usize = 8;
-    /// Fluxes need only the rows before this, and ghosts and the half step have no others.
+    /// Fluxes need only the scalars and the rows before this, and ghosts have no others.
     pub const MOMENTUM: usize = 11;
     pub const ENERGY: usize = 14;
-    pub const COUNT: usize = 15;
+    /// Each is an amount in unit mass.
+    pub const SCALARS: usize = 15;
+
+    /// The row of each number that a ghost has.
+    #[inline(always)]
+    pub fn of_ghost(number: usize) -> usize {
+        if number < MOMENTUM {
+            number
+        } else {
+            number + (SCALARS - MOMENTUM)
+        }
+    }
 }
 
 /// All of a block but its arrays.
@@ -29,18 +45,27 @@ pub mod row {
 #[repr(C)]
 pub struct BlockShape {
     pub gas: Gas,
+    pub physics: Physics,
+    pub reconstruction: Reconstruction,
     pub dimension: usize,
     pub size: [usize; 3],
-    /// The place of the first cell in the whole box, and the size of that.
+    /// How many levels of refinement it lies above the base.
+    pub refinement: u32,
+    /// The place of the first cell in the whole box at that level, and the size of that.
     pub origin: [usize; 3],
     pub whole: [usize; 3],
     pub is_periodic: [bool; 3],
-    /// A [`side_bit`] for each side of the block that is a wall, and for each that has a given state.
-    pub walls: u32,
-    pub given_sides: u32,
+    pub sides: Sides,
+    /// The global id of the first cell, and the steps in it between neighbours.
+    pub first_id: u64,
+    pub id_strides: [usize; 3],
+    /// Where the first cell is in the arrays.
+    pub first: usize,
     /// Between neighbouring cells. Beyond the dimension it is zero, as `per_spacing` is.
     pub strides: [usize; 3],
-    /// The cells of one array, with the ghosts.
+    /// The cells of one block, with its ghosts.
+    pub slots: usize,
+    /// That of one array, which holds every block.
     pub length: usize,
     pub lower: Vector,
     pub spacing: Vector,
@@ -49,27 +74,47 @@ pub struct BlockShape {
     pub floors: [f64; 2],
 }
 
+/// A [`side_bit`] for each side of a block that is of some kind.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Sides {
+    /// The box ends there, and is not periodic.
+    pub ends: u32,
+    /// Some or all of it is a wall, or has a given state.
+    pub walls: u32,
+    pub given: u32,
+    /// The blocks beyond are of another level.
+    pub seams: u32,
+}
+
+/// A block. In a launch over several it is the first, at the base level, and [`Self::nth`] gives each.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Block {
-    /// `First` is the predictor, and `Last` the corrector.
+    /// Of two stages, `First` is the predictor and `Last` the corrector.
     pub stage: Stage,
     pub shape: BlockShape,
     pub clock: View<Clock>,
     pub counters: View<u64>,
-    /// The two levels that the clock knows, and then the half step.
+    /// The two levels in time that the clock knows, and then the half step.
     pub levels: View<f64>,
     /// Whether each cell has failed in this step. The corrector sets it, for the next attempt.
     pub failed: View<u32>,
     /// The share of the Lax-Friedrichs flux that each cell asks of its faces, or
-    /// [`FIRST_ORDER`](super::fallback::FIRST_ORDER). Only the corrector heeds it.
+    /// [`FIRST_ORDER`](super::fallback::FIRST_ORDER). A predictor does not heed it.
     pub damping: View<f32>,
+    /// For each ghost, a bit for each axis along which it lies beyond a wall, and then three more for
+    /// a given state. It is empty if every side has one condition throughout.
+    pub conditions: View<u8>,
+    /// It is empty for the one block of a uniform box.
+    pub placements: View<Placement>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Level {
-    values: View<f64>,
-    length: usize,
+    pub values: View<f64>,
+    /// That of a row.
+    pub length: usize,
 }
 
 /// What a step advances in one cell.
@@ -98,6 +143,23 @@ impl Level {
     #[inline(always)]
     pub fn set(self, row: usize, cell: usize, value: f64) {
         self.values.set(row * self.length + cell, value);
+    }
+
+    #[inline(always)]
+    pub fn run(self, row: usize, first: usize) -> Run {
+        self.values.get_many(row * self.length + first)
+    }
+
+    #[inline(always)]
+    pub fn set_run(self, row: usize, first: usize, span: Span, values: Run) {
+        span.write(self.values, row * self.length + first, values);
+    }
+
+    /// As [`Self::field`].
+    #[inline(always)]
+    pub fn field_run(self, axis: usize, first: usize) -> Run {
+        let [lower, upper] = [row::LOWER_FIELD + axis, row::UPPER_FIELD + axis];
+        scale(0.5, add(self.run(lower, first), self.run(upper, first)))
     }
 
     #[inline(always)]
@@ -149,7 +211,7 @@ impl Block {
     #[inline(always)]
     pub fn level(&self, level: usize) -> Level {
         Level {
-            values: self.levels.from(level * row::COUNT * self.length),
+            values: self.levels.from(level * self.rows() * self.length),
             length: self.length,
         }
     }
@@ -158,21 +220,92 @@ impl Block {
     #[inline(always)]
     pub fn stage_input(&self) -> Option<(Clock, Level)> {
         let clock = self.clock.get(0);
-        let level = if self.stage == Stage::Last {
-            Self::HALF_LEVEL
-        } else {
-            clock.level
+        let level = match self.stage {
+            Stage::Last => Self::HALF_LEVEL,
+            Stage::Middle => clock.level ^ 1,
+            Stage::First | Stage::Observe => clock.level,
         };
         (clock.is_running() || self.stage == Stage::Observe).then(|| (clock, self.level(level)))
     }
 
-    /// What this stage reads of each cell besides its state, as bits.
+    /// The time of this stage's input.
+    #[inline(always)]
+    pub fn stage_time(&self, clock: &Clock) -> f64 {
+        match self.stage {
+            Stage::Last => clock.time + 0.5 * clock.dt,
+            Stage::Middle => clock.time + clock.dt,
+            Stage::First | Stage::Observe => clock.time,
+        }
+    }
+
+    /// Whether this stage only finds the states for the corrector's fluxes.
+    #[inline(always)]
+    pub fn is_predictor(&self) -> bool {
+        self.stage != Stage::Last && !self.reconstruction.has_three_stages()
+    }
+
+    /// What this stage's ghosts take of each cell besides its state, as bits. With three stages the
+    /// first needs dampings too, so a block finds those of its ghosts itself.
     #[inline(always)]
     pub fn marks(&self) -> View<u32> {
-        if self.stage == Stage::Last {
+        if self.stage == Stage::Last && !self.reconstruction.has_three_stages() {
             self.damping.cast()
         } else {
             self.failed
+        }
+    }
+
+    #[inline(always)]
+    pub fn nth(&self, number: usize) -> Self {
+        if self.placements.is_empty() {
+            return *self;
+        }
+        Self {
+            shape: self.shape.placed(number, self.placements.get(number)),
+            ..*self
+        }
+    }
+
+    /// The block that has this cell of the arrays.
+    #[inline(always)]
+    pub fn holding(&self, cell: usize) -> Self {
+        self.nth((cell - OVERHANG) / self.slots)
+    }
+
+    /// In a launch that gives each block as many teams: this team's block and its number, and the
+    /// team as that block alone sees it.
+    #[inline(always)]
+    pub fn of_team(&self, team: Team) -> (Self, usize, Team) {
+        if self.placements.is_empty() {
+            return (*self, 0, team);
+        }
+        let count = team.count as u32 / self.placements.len() as u32;
+        let number = (team.index as u32 / count) as usize;
+        let own = Team {
+            index: (team.index as u32 % count) as usize,
+            count: count as usize,
+            ..team
+        };
+        (self.nth(number), number, own)
+    }
+
+    /// The same block, which must be one that [`crate::stage`] can take. Saying so leaves the rest out of a kernel.
+    #[inline(always)]
+    pub fn ideal(&self) -> Self {
+        let shape = BlockShape {
+            physics: Physics::IDEAL,
+            reconstruction: Reconstruction::Plm,
+            sides: Sides {
+                ends: ALL_SIDES,
+                seams: 0,
+                ..self.sides
+            },
+            ..self.shape
+        };
+        Self {
+            shape,
+            conditions: self.conditions.part(0, 0),
+            ..*self
         }
     }
 
@@ -195,32 +328,76 @@ impl Block {
     /// Writes a cell, with the velocity and pressure that follow. Gives the pressure before its floor.
     #[inline(always)]
     pub fn store(&self, level: usize, cell: usize, contents: &Contents) -> f64 {
-        let (to, (velocity, ordered)) = (self.level(level), ordered_energy(contents));
-        let pressure = (self.gas.gamma - 1.0) * (contents.energy - ordered);
+        let is_whole = level != Self::HALF_LEVEL || self.has_whole_half_step();
+        self.write(self.level(level), cell, contents, is_whole)
+    }
+}
+
+impl BlockShape {
+    /// Those of a whole level.
+    #[inline(always)]
+    pub fn rows(&self) -> usize {
+        row::SCALARS + self.physics.scalars
+    }
+
+    #[inline(always)]
+    pub fn ghost_rows(&self) -> usize {
+        row::MOMENTUM + self.physics.scalars
+    }
+
+    /// If not, it has only the rows before the momentum.
+    #[inline(always)]
+    pub fn has_whole_half_step(&self) -> bool {
+        self.physics.scalars > 0 || self.reconstruction.has_three_stages()
+    }
+
+    /// A cell's velocity, its pressure before any floor, and the energy that it is to keep.
+    #[inline(always)]
+    pub fn derive(&self, contents: &Contents) -> (Vector, f64, f64) {
+        let (velocity, ordered) = ordered_energy(contents);
+        if self.physics.is_isothermal {
+            let pressure = self.physics.pressure_per_density * contents.density;
+            // The product makes a pressure that is not a number of any other such value.
+            (velocity, fma(0.0, ordered, pressure), ordered)
+        } else {
+            let pressure = (self.gas.gamma - 1.0) * (contents.energy - ordered);
+            (velocity, pressure, contents.energy)
+        }
+    }
+
+    /// As [`Block::store`], to any rows.
+    #[inline(always)]
+    pub fn write(&self, to: Level, cell: usize, contents: &Contents, is_whole: bool) -> f64 {
+        let (velocity, pressure, energy) = self.derive(contents);
         to.set(row::DENSITY, cell, contents.density);
         to.set_vector(row::VELOCITY, cell, velocity);
         to.set(row::PRESSURE, cell, max(pressure, self.floors[1]));
         to.set_vector(row::LOWER_FIELD, cell, contents.lower_field);
         to.set_vector(row::UPPER_FIELD, cell, contents.upper_field);
-        if level != Self::HALF_LEVEL {
+        if is_whole {
             to.set_vector(row::MOMENTUM, cell, contents.momentum);
-            to.set(row::ENERGY, cell, contents.energy);
+            to.set(row::ENERGY, cell, energy);
         }
         pressure
     }
-}
 
-impl BlockShape {
     /// The stride and the inverse of the spacing along an axis.
     #[inline(always)]
     pub fn steps_along(&self, axis: usize) -> (usize, f64) {
-        let per_spacing = pick(bytemuck::cast(self.per_spacing), axis);
-        (pick(self.strides, axis), f64::from_bits(per_spacing as u64))
+        (pick(self.strides, axis), component(self.per_spacing, axis))
     }
 
     #[inline(always)]
     pub fn cells(&self) -> usize {
         self.size[0] * self.size[1] * self.size[2]
+    }
+
+    /// The share of a base cell's volume that a cell has.
+    #[inline(always)]
+    pub fn share_of_base(&self) -> f64 {
+        f64::from_bits(
+            1.0_f64.to_bits() - ((self.dimension as u64 * u64::from(self.refinement)) << 52),
+        )
     }
 
     /// That of a cell.
@@ -238,17 +415,19 @@ impl BlockShape {
     /// Where a cell is in the arrays. A ghost's place wraps round below zero.
     #[inline(always)]
     pub fn cell(&self, place: [usize; 3]) -> usize {
-        let mut cell = 0;
-        for axis in 0..3 {
-            cell += place[axis].wrapping_add(GHOSTS) * self.strides[axis];
-        }
-        cell
+        offset(self.first, place, self.strides)
     }
 
     #[inline(always)]
-    pub fn global_id(&self, [x, y, z]: [usize; 3]) -> u64 {
-        let ([first_x, first_y, first_z], whole) = (self.origin, self.whole);
-        (first_x + x + whole[0] * (first_y + y + whole[1] * (first_z + z))) as u64
+    pub fn global_id(&self, place: [usize; 3]) -> u64 {
+        offset(self.first_id as usize, place, self.id_strides) as u64
+    }
+
+    /// That of the centre of a cell.
+    #[inline(always)]
+    pub fn centre(&self, place: [usize; 3]) -> Vector {
+        let steps = |axis: usize| self.origin[axis].wrapping_add(place[axis]).cast_signed();
+        self.position(core::array::from_fn(|axis| steps(axis) as f64 + 0.5))
     }
 
     /// The position that is this many cells from the box's lower corner.
@@ -269,7 +448,9 @@ impl BlockShape {
     /// Whether a cell needs no floor. `pressure` is as [`Self::store`] gives it.
     #[inline(always)]
     pub fn is_physical(&self, density: f64, pressure: f64) -> bool {
-        density >= self.floors[0] && pressure >= self.floors[1] && (density + pressure).is_finite()
+        (density >= self.floors[0])
+            & (pressure >= self.floors[1])
+            & (density + pressure).is_finite()
     }
 }
 
@@ -286,6 +467,21 @@ pub(super) fn pick([x, y, z]: [usize; 3], axis: usize) -> usize {
     x & mask(0) | y & mask(1) | z & mask(2)
 }
 
+/// As [`pick`].
+#[inline(always)]
+pub(super) fn component(vector: Vector, axis: usize) -> f64 {
+    f64::from_bits(pick(bytemuck::cast(vector), axis) as u64)
+}
+
+/// A place may wrap round below zero.
+#[inline(always)]
+pub(super) fn offset(mut first: usize, place: [usize; 3], strides: [usize; 3]) -> usize {
+    for axis in 0..3 {
+        first = first.wrapping_add(place[axis].wrapping_mul(strides[axis]));
+    }
+    first
+}
+
 /// The axis that comes this many after another.
 #[inline(always)]
 pub(super) fn turned(axis: usize, steps: usize) -> usize {
@@ -298,7 +494,7 @@ pub(super) fn turned(axis: usize, steps: usize) -> usize {
 
 /// The velocity, and the energy of the motion and the field.
 #[inline(always)]
-fn ordered_energy(contents: &Contents) -> (Vector, f64) {
+pub(super) fn ordered_energy(contents: &Contents) -> (Vector, f64) {
     let (velocity, field) = (
         scale(quick_inverse(contents.density), contents.momentum),
         contents.field(),

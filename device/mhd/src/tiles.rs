@@ -37,7 +37,7 @@ impl Tile {
             sides |= u32::from(self.start[axis] == 0) * side_bit(axis, 0);
             sides |= u32::from(end == block.size[axis]) * side_bit(axis, 1);
         }
-        sides & block.walls == 0 && !(block.stage == Stage::Last && self.is_damped)
+        sides & block.sides.walls == 0 && !(block.stage == Stage::Last && self.is_damped)
     }
 }
 

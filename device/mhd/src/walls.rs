@@ -5,17 +5,21 @@
 
 use eider_core::math::quick_sqrt;
 
+use crate::faces::LowerFace;
 use crate::riemann::Amounts;
-use crate::storage::{Block, Level, row, side_bit, turned};
+use crate::runs::moved;
+use crate::storage::{Block, Level, row, turned};
 
 /// Whether the edge along an axis, at a cell's lowest corner, lies in a wall.
 #[inline(always)]
 pub fn holds_edge(block: &Block, place: [usize; 3], along: usize) -> bool {
-    let sides = |axis: usize| {
-        (u32::from(place[axis] == 0) * side_bit(axis, 0))
-            | (u32::from(place[axis] == block.size[axis]) * side_bit(axis, 1))
+    let is_beside_wall = |across: usize, other: usize| {
+        LowerFace::new(block, place, across).is_wall()
+            || !block.conditions.is_empty()
+                && LowerFace::new(block, moved(place, other, -1), across).is_wall()
     };
-    (sides(turned(along, 1)) | sides(turned(along, 2))) & block.walls != 0
+    let (first, second) = (turned(along, 1), turned(along, 2));
+    is_beside_wall(first, second) || is_beside_wall(second, first)
 }
 
 /// Makes a wall's flux from that between the cell `inside` and its mirror image, which slides along

@@ -1,4 +1,4 @@
-//! Reads `[gas]`, `[chemistry]`, `[mhd]` and `[les]`.
+//! Reads `[gas]`, `[chemistry]` and `[les]`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -21,7 +21,6 @@ pub const KEYS: &[Keys] = &[
     ]),
     Keys::of("gas.viscosity", &["reference", "T", "sutherland", "power"]),
     Keys::of("chemistry", &["enabled", "rtol", "atol", "frozen_below", "c_reg"]),
-    Keys::of("mhd", &["gamma"]),
     Keys::of("les", &["model", "thickened_flame"]),
     Keys::of("les.thickened_flame", &["thickness", "speed", "T_unburnt", "T_burnt", "cells"]),
 ];
@@ -47,13 +46,6 @@ pub fn gas(mut table: Section) -> Result<Gas> {
     Ok(Gas {
         gamma: table.or("gamma", 1.4).number(Range::Above(1.0))?,
         gas_constant: table.or("R", 287.05).number(POSITIVE)?,
-    })
-}
-
-pub fn magnetised_gas(mut table: Section) -> Result<Gas> {
-    Ok(Gas {
-        gamma: table.or("gamma", "5/3").number(Range::Above(1.0))?,
-        gas_constant: 1.0,
     })
 }
 

@@ -7,6 +7,7 @@ pub mod gas;
 pub mod mesh;
 pub mod origin;
 pub mod output;
+pub mod plasma;
 pub mod rans;
 pub mod reference;
 pub mod run;
@@ -17,12 +18,13 @@ pub mod state;
 pub use mesh::AXES;
 
 use super::keys::Keys;
-use super::{Flux, MhdSolver};
+use super::{Flux, MhdReconstruction, MhdSolver};
 use crate::backend::Carrier;
 
-pub const KEYS: [&[Keys]; 11] = [
+pub const KEYS: [&[Keys]; 12] = [
     mesh::KEYS,
     gas::KEYS,
+    plasma::KEYS,
     state::KEYS,
     boundary::KEYS,
     scalars::KEYS,
@@ -44,10 +46,15 @@ pub fn choices(key: &str) -> Vec<&'static str> {
         "gas.transport" => names(gas::DIFFUSIONS),
         "boundary.model" => names(boundary::WALL_MODELS),
         "boundary.type" => names(boundary::CONDITIONS),
-        "scheme.reconstruction" => [names(run::RECONSTRUCTIONS), vec!["plm"]].concat(),
+        "scheme.reconstruction" => [
+            names(run::RECONSTRUCTIONS),
+            names(MhdReconstruction::BY_NAME),
+        ]
+        .concat(),
         "scheme.limiter" => names(run::LIMITERS),
         "scheme.flux" => [names(Flux::BY_NAME), names(MhdSolver::BY_NAME)].concat(),
         "scheme.tables" => names(run::PRECISIONS),
+        "output.layout" => names(output::LAYOUTS),
         "les.model" => names(gas::SUBGRID_MODELS),
         "rans.model" => names(rans::MODELS),
         "time.method" => names(run::METHODS),

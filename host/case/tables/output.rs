@@ -17,8 +17,9 @@ use crate::fields::{Contents, MIXTURE_FRACTION};
 pub const KEYS: &[Keys] = &[
     Keys::of("output", &[
         "every", "fields", "history_every", "checkpoint_every", "checkpoint_seconds", "keep_checkpoints", "snapshots", "forces", "surfaces", "probes",
-        "average", "slice", "line", "fuel", "oxidiser",
+        "average", "slice", "line", "fuel", "oxidiser", "layout",
     ]).with(&[
+        only(&["layout"], &["snapshots"], "[mhd], and snapshots = true"),
         only(&["every", "fields"], &["snapshots"], "snapshots = true"),
         only(&["fuel", "oxidiser"], &[], "a mechanism"),
     ]),
@@ -26,6 +27,19 @@ pub const KEYS: &[Keys] = &[
     Keys::of("output.slice", &["at", "every", "fields"]),
     Keys::of("output.line", &["from", "to", "points", "every", "fields"]),
 ];
+
+pub(super) const LAYOUTS: &[(&str, SnapshotLayout)] = &[
+    ("cells", SnapshotLayout::Cells),
+    ("blocks", SnapshotLayout::Blocks),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SnapshotLayout {
+    /// An unstructured grid.
+    Cells,
+    /// Boxes of cells on their levels, with no nodes.
+    Blocks,
+}
 
 const ALL_FRACTIONS: &str = "Y";
 const MOST_POINTS: u64 = 1_000_000;
@@ -49,6 +63,7 @@ pub struct Output {
     /// How many are kept, at least 1, unless all are.
     pub keep_checkpoints: Option<usize>,
     pub snapshots: bool,
+    pub layout: SnapshotLayout,
     /// Names of boundaries, each given once.
     pub forces: Vec<String>,
     pub surfaces: Vec<String>,
@@ -203,6 +218,7 @@ pub fn output(
     let average = table.optional_table("average", |table| average(table, time))?;
     let contents = Contents {
         is_magnetised: fluid.is_magnetised,
+        is_refined: fluid.is_refined,
         is_turbulent: fluid.rans.is_some(),
         reacts,
         has_streams: given_streams.is_some(),
@@ -225,6 +241,7 @@ pub fn output(
     let is_iterated = time.steady.is_some() && time.method == Method::Implicit;
     let mut output = Output {
         snapshots: table.or("snapshots", true).flag()?,
+        layout: SnapshotLayout::Cells,
         every: None,
         fields: names.expanded(&names.usual),
         known_fields: names.all.clone(),
@@ -249,6 +266,9 @@ pub fn output(
     if output.snapshots {
         output.every = table.optional("every", |time| time.number(POSITIVE))?;
         output.fields = names.read(&mut table, &names.usual)?;
+        if fluid.is_magnetised && (fluid.is_refined || table.get("layout").is_some()) {
+            output.layout = table.or("layout", "blocks").choice(LAYOUTS)?;
+        }
     }
     type ReadRegion = fn(&mut Section) -> Result<Region>;
     for (key, region) in [("slice", slice as ReadRegion), ("line", line)] {

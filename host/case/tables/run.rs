@@ -6,8 +6,8 @@ use crate::backend::Carrier;
 use crate::case::keys::{Keys, only};
 use crate::case::reader::{POSITIVE, Range, Section, Setting};
 use crate::case::{
-    Flux, Limiter, Method, MhdSolver, Parallel, Partitioner, Precision, Rans, Reconstruction,
-    Scheme, Steady, StepSize, Time,
+    Flux, Limiter, Method, Parallel, Partitioner, Precision, Rans, Reconstruction, Scheme, Steady,
+    StepSize, Time,
 };
 use crate::error::Result;
 
@@ -80,19 +80,6 @@ pub fn scheme(mut table: Section, rans: Option<Rans>, is_mixture: bool) -> Resul
             &table.or("viscous_order", if allows_fourth_order { 4 } else { 2 }),
         )?,
     })
-}
-
-pub fn mhd_scheme(mut table: Section) -> Result<(Scheme, MhdSolver)> {
-    table.or("reconstruction", "plm").choice(&[("plm", ())])?;
-    let unused = Scheme {
-        reconstruction: Reconstruction::FirstOrder,
-        flux: Flux::Hll,
-        low_mach: false,
-        double_flux: false,
-        viscous_order: 2,
-        tables: None,
-    };
-    Ok((unused, table.or("flux", "hlld").choice(MhdSolver::BY_NAME)?))
 }
 
 fn muscl(table: &mut Section) -> Result<Reconstruction> {

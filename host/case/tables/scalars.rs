@@ -35,7 +35,8 @@ const RESERVED: [&str; 14] = [
 
 /// The names that [`scalars`] will give, before any table is read.
 pub fn names(document: &Node) -> Vec<String> {
-    let Some(given) = document.member("gas").and_then(|gas| gas.member("scalars")) else {
+    let table = document.member("mhd").or(document.member("gas"));
+    let Some(given) = table.and_then(|table| table.member("scalars")) else {
         return Vec::new();
     };
     let items = match &given.value {
@@ -49,14 +50,19 @@ pub fn names(document: &Node) -> Vec<String> {
     items.iter().filter_map(name).collect()
 }
 
+/// The table is `[gas]` or `[mhd]`, which has further names `reserved`.
 pub fn scalars(
-    root: &mut Section,
+    mut table: Section,
+    reserved: &[&str],
     mechanism: Option<&Mechanism>,
     rans: Option<Rans>,
 ) -> Result<Vec<ScalarSpec>> {
-    let list =
-        |list: Setting| list.distinct_list(0..=MOST_SCALARS, |item| free_name(item, mechanism));
-    let names = root.table("gas")?.optional("scalars", list)?;
+    let list = |list: Setting| {
+        list.distinct_list(0..=MOST_SCALARS, |item| {
+            free_name(item, mechanism, reserved)
+        })
+    };
+    let names = table.optional("scalars", list)?;
     let passive = |name| ScalarSpec {
         name,
         kind: ScalarKind::Passive,
@@ -70,7 +76,7 @@ pub fn scalars(
         .collect())
 }
 
-fn free_name(item: &Setting, mechanism: Option<&Mechanism>) -> Result<String> {
+fn free_name(item: &Setting, mechanism: Option<&Mechanism>, reserved: &[&str]) -> Result<String> {
     let name = item.text()?;
     let is_word = name.starts_with(|letter: char| letter.is_ascii_alphabetic())
         && name
@@ -88,6 +94,7 @@ fn free_name(item: &Setting, mechanism: Option<&Mechanism>) -> Result<String> {
         .map(|key| -> &str { key });
     let mut taken = keys
         .chain(RESERVED)
+        .chain(reserved.iter().copied())
         .chain(QUANTITIES.iter().map(|quantity| quantity.name))
         .chain(mechanism.into_iter().flat_map(Mechanism::species_names));
     if ["Y_", "mean_"]

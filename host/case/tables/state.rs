@@ -34,6 +34,9 @@ pub struct Fluid<'a> {
     pub gas: Gas,
     pub mechanism: Option<&'a Mechanism>,
     pub is_magnetised: bool,
+    pub is_refined: bool,
+    /// The pressure over the density, if that is fixed.
+    pub isothermal_rt: Option<f64>,
     pub rans: Option<RansModel>,
     pub scalars: &'a [ScalarSpec],
 }
@@ -161,6 +164,9 @@ impl Fluid<'_> {
         profile: Option<&Profile>,
     ) -> Result<(Expression, Expression, Temperature)> {
         const TRIO: [&str; 3] = ["rho", "p", "T"];
+        if let Some(rt) = self.isothermal_rt {
+            return isothermal(table, rt);
+        }
         table.at_most(2, &TRIO)?;
         let settings = TRIO.map(|key| table.get(key));
         let given = |setting: &Setting| setting.expression(POSITIVE);
@@ -200,6 +206,25 @@ impl Fluid<'_> {
                 .help("give, for example,  p = \"atm\"  and  T = 300")),
         }
     }
+}
+
+fn isothermal(table: &mut Section, rt: f64) -> Result<(Expression, Expression, Temperature)> {
+    if let Some(given) = table.get("p").or_else(|| table.get("T")) {
+        let problem = format!("{} follows from mhd.sound_speed", given.name);
+        return Err(given
+            .node
+            .error(problem)
+            .help("remove it, and give rho alone"));
+    }
+    let density = table.require("rho", "1")?;
+    let factors = [density.field(POSITIVE)?, Term::constant(rt)];
+    let pressure = Term::apply(Operation::Multiply, factors.into())
+        .map_err(|error| density.node.locate(error))?;
+    Ok((
+        density.expression(POSITIVE)?,
+        density.compile(&pressure)?,
+        Temperature::InNeither,
+    ))
 }
 
 /// The components, and where they stand.

@@ -43,7 +43,7 @@ pub const fn workload(
 }
 
 #[rustfmt::skip]
-pub const WORKLOADS: [Workload; 11] = [
+pub const WORKLOADS: [Workload; 13] = [
     workload("teno5_3d", TENO5_3D, &[SECOND_ORDER_VISCOSITY]),
     workload("teno5_3d_jittered", TENO5_3D, &[SECOND_ORDER_VISCOSITY, "mesh.jitter=0.15"]),
     workload("teno5_tets_jittered", TENO5_3D, &[SECOND_ORDER_VISCOSITY, "mesh.jitter=0.15", "mesh.shape=tet", "mesh.cells=[50, 50, 50]"]),
@@ -55,6 +55,8 @@ pub const WORKLOADS: [Workload; 11] = [
     workload("flame_3d", include_str!("../../../perf/flame_3d.toml"), &[]),
     workload("mhd_hlld", WAVE, &["mesh.cells=[256, 256, 256]", "time={ steps = 20 }"]),
     workload("mhd_roe", WAVE, &["mesh.cells=[256, 256, 256]", "time={ steps = 20 }", "scheme.flux=roe"]),
+    workload("mhd_blocks", WAVE, &["mesh.cells=[256, 256, 256]", "time={ steps = 20 }", "refine={ levels = 0, block = 16 }"]),
+    workload("mhd_refined", include_str!("../../../perf/mhd_refined.toml"), &[]),
 ];
 
 /// The workload whose setup is also timed as a first run.
@@ -149,7 +151,10 @@ impl Workload {
             device: device.name(),
             cells,
             steps,
-            stages: if case.mhd.is_some() {
+            stages: if case
+                .mhd
+                .is_some_and(|plasma| !plasma.reconstruction.has_three_stages())
+            {
                 2
             } else {
                 SSPRK3.stages().len()
@@ -224,7 +229,8 @@ fn time(solver: &mut dyn Solver) -> Result<Throughput> {
     }
     seconds.sort_by(f64::total_cmp);
     let (cells, per_step) = (
-        solver.partition_stats().total_cells,
+        (solver.counts()?.mean_cells)
+            .map_or(solver.partition_stats().total_cells, |cells| cells as u64),
         seconds[TIMED_RUNS / 2] / solver.clock().step.max(1) as f64,
     );
     Ok(Throughput {

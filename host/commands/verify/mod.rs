@@ -6,6 +6,7 @@ mod hpcg;
 mod tables;
 
 use std::collections::BTreeSet;
+use std::fmt::Debug;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -16,9 +17,10 @@ use crate::backend::{Device, DeviceChoice};
 use crate::case::{self, Case, Flux, MhdSolver, Reconstruction};
 use crate::error::{Error, Result};
 use crate::flow::Arrays;
+use crate::mhd::PlasmaSolver;
 use crate::ranks::World;
 use crate::simulation::solver_for;
-use crate::solver::{Frame, observe};
+use crate::solver::{Frame, Solver, observe};
 use crate::tables::Sharing;
 use honeycomb::Honeycomb;
 
@@ -58,6 +60,30 @@ const PLASMA_CELLS: [&str; 3] = [
     "mesh.cells=[700]",
     "mesh.cells=[45, 37]",
     "mesh.cells=[37, 19, 11]",
+];
+
+const REFINED_CELLS: [&str; 3] = [
+    "mesh.cells=[96]",
+    "mesh.cells=[24, 16]",
+    "mesh.cells=[16, 8, 8]",
+];
+
+const DIFFUSING: &str = "mhd={ gamma = 1.4, viscosity = 0.01, resistivity = 0.02, scalars = ['dye'], floors = { rho = 0.8 } }";
+const PUSHED: &str =
+    "source={ gravity = [-1], force = ['t*x'], heat = 'r', mass_flux = [0, 0, 0.1] }";
+const PATCH: &str = "boundary.0.where=y < 0.4";
+
+#[rustfmt::skip]
+const PLASMAS: &[(&str, &[&str])] = &[
+    ("mhd fixed step", &["time.dt=1e-4"]),
+    ("mhd wenoz", &["scheme.reconstruction=wenoz", DIFFUSING, "initial.dye=x < 0.4", PATCH]),
+    ("mhd isothermal", &["scheme.reconstruction=ppm", "mhd={ sound_speed = 0.5 }", PUSHED, "initial={ rho = '1 + 9*(r < 0.15)', B = [1, 'x'] }", "boundary.0={ on = 'x_min', type = 'state', rho = 2 }"]),
+];
+
+#[rustfmt::skip]
+const REFINED_PLASMAS: &[(&str, &[&str])] = &[
+    ("mhd adaptive", &["refine={ levels = 1, block = 4, on = ['p', 'dye'], threshold = 0.5, where = 'x > 0.8 && t == 0' }", DIFFUSING, "initial.dye=x < 0.4", PUSHED, PATCH]),
+    ("mhd static", &["refine={ levels = 1, block = 8, where = 'x < 0.1 && y < 0.1' }", "scheme.reconstruction=ppm", "time.steps=2"]),
 ];
 
 const VISCOUS: &str = "gas.viscosity={ reference = 0.004, T = 1, sutherland = 0.4 }";
@@ -237,11 +263,20 @@ fn cases(folder: &Path) -> Result<Vec<Trial>> {
             );
         }
         if kind == "regular" {
-            add(
-                PLASMA,
-                "mhd fixed step",
-                &["time.dt=1e-4", PLASMA_CELLS[dimension - 1]],
-            );
+            for (name, keys) in PLASMAS {
+                add(
+                    PLASMA,
+                    name,
+                    &[&[PLASMA_CELLS[dimension - 1]], *keys].concat(),
+                );
+            }
+            for (name, keys) in REFINED_PLASMAS {
+                add(
+                    PLASMA,
+                    name,
+                    &[&[REFINED_CELLS[dimension - 1]], *keys].concat(),
+                );
+            }
         } else {
             for (name, _) in Flux::BY_NAME {
                 add(
@@ -305,14 +340,24 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         let read = || case::parse(text, &name, Path::new(""), &overrides).map(Rc::new);
         let expected = one_thread.install(|| {
             let device = Device::cpu(&World::alone());
-            outcome(&read()?, &device, Arrays::fastest(&device))
+            fastest_outcome(&read()?, &device)
         })?;
         let (case, mut verdict) = (read()?, String::from("same bits"));
         let is_teno = matches!(case.scheme.reconstruction, Reconstruction::Teno { .. });
-        for &arrays in &layouts[..if is_teno { layouts.len() } else { 2 }] {
-            if outcome(&case, &device, arrays)? != expected {
-                verdict = format!("DIFFERENT with {arrays:?}");
+        let mut compare = |way: &dyn Debug, solver: &mut dyn Solver| -> Result<()> {
+            if outcome(&case, solver)? != expected {
+                verdict = format!("DIFFERENT with {way:?}");
                 failures += 1;
+            }
+            Ok(())
+        };
+        if case.mhd.is_some() {
+            for &route in PlasmaSolver::routes(&case)? {
+                compare(&route, &mut PlasmaSolver::by_route(&case, &device, route)?)?;
+            }
+        } else {
+            for &arrays in &layouts[..if is_teno { layouts.len() } else { 2 }] {
+                compare(&arrays, &mut *solver_for(&case, &device, arrays, None)?)?;
             }
         }
         if divided != expected {
@@ -387,7 +432,7 @@ fn on_several_ranks(
         let run = |(name, text, mut overrides): (String, _, Vec<String>)| {
             overrides.push("parallel.exchange=mpi-host".into());
             let case = case::parse(text, &name, Path::new(""), &overrides)?;
-            outcome(&case.into(), &device, Arrays::fastest(&device))
+            fastest_outcome(&case.into(), &device)
         };
         let outcomes = cases.iter().cloned().map(run).collect::<Result<_>>()?;
         Ok((outcomes, device.kernels_used()))
@@ -398,9 +443,15 @@ fn on_several_ranks(
     Ok((outcomes, used))
 }
 
+fn fastest_outcome(case: &Rc<Case>, device: &Device) -> Result<Outcome> {
+    outcome(
+        case,
+        &mut *solver_for(case, device, Arrays::fastest(device), None)?,
+    )
+}
+
 /// The run goes through a checkpoint's tables at the start.
-fn outcome(case: &Rc<Case>, device: &Device, arrays: Arrays) -> Result<Outcome> {
-    let solver = &mut *solver_for(case, device, arrays, None)?;
+fn outcome(case: &Case, solver: &mut dyn Solver) -> Result<Outcome> {
     solver.resume(&solver.solution()?)?;
     solver.finish()?;
     let rates = solver.rates()?.into_iter().flatten();

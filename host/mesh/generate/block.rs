@@ -1,4 +1,4 @@
-//! A block of a plain box, for output alone.
+//! Blocks of a plain box, for output alone.
 
 use eider_core::geometry::Cell;
 use rayon::prelude::*;
@@ -8,8 +8,67 @@ use super::{index_in, lattice_node, position};
 use crate::case::BoxSettings;
 use crate::mesh::Mesh;
 
+/// A box as blocks of one size, on levels that each halve the spacing. The global ids run through
+/// each block in turn, with x fastest.
+#[derive(Clone, Debug)]
+pub struct Tiling {
+    pub base: BoxSettings,
+    pub is_periodic: [bool; 3],
+    pub size: [usize; 3],
+    /// Each one's level, which never falls, and the place of its first cell at that level.
+    pub blocks: Vec<(u32, [usize; 3])>,
+    /// Whether a run may have another at another time.
+    pub adapts: bool,
+}
+
+impl Tiling {
+    pub fn at_level(&self, level: u32) -> BoxSettings {
+        BoxSettings {
+            cells: self.base.cells.iter().map(|count| count << level).collect(),
+            ..self.base.clone()
+        }
+    }
+}
+
 impl Mesh {
-    /// It has nodes and cells, but no faces, measures or halo.
+    /// The blocks with these numbers, which ascend. Each has nodes of its own.
+    pub fn of_blocks(tiling: Tiling, numbers: &[usize]) -> Self {
+        let (mut mesh, mut cells) = (Self::default(), Vec::new());
+        let per_block = tiling.size.iter().product::<usize>() as u64;
+        let dimension = tiling.base.cells.len();
+        let nodes = tiling.size[..dimension]
+            .iter()
+            .map(|count| count + 1)
+            .product::<usize>() as u64;
+        for &number in numbers {
+            let ((level, origin), number) = (tiling.blocks[number], number as u64);
+            let (block, first) = (
+                Self::of_block(&tiling.at_level(level), origin, tiling.size),
+                mesh.nodes.len() as u32,
+            );
+            cells.extend(block.cells.iter().map(|cell| Cell {
+                nodes: cell.nodes.map(|node| first + node),
+                ..*cell
+            }));
+            mesh.nodes.extend(block.nodes);
+            mesh.centroids.extend(block.centroids);
+            mesh.global_nodes
+                .extend(number * nodes..(number + 1) * nodes);
+            mesh.global_ids
+                .extend(number * per_block..(number + 1) * per_block);
+        }
+        Self {
+            dimension,
+            owned: cells.len(),
+            cells: cells.into(),
+            total_nodes: tiling.blocks.len() as u64 * nodes,
+            total_cells: tiling.blocks.len() as u64 * per_block,
+            tiling: Some(tiling),
+            ..mesh
+        }
+    }
+
+    /// It has nodes, cells and centroids, but no faces, volumes or halo.
     pub fn of_block(settings: &BoxSettings, origin: [usize; 3], size: [usize; 3]) -> Self {
         let dimension = settings.cells.len();
         let whole = [0, 1, 2].map(|axis| settings.cells.get(axis).copied().unwrap_or(1));
@@ -53,6 +112,16 @@ impl Mesh {
                 .clone()
                 .into_par_iter()
                 .map(|cell| lattice_node(whole, global(size, cell), 0) as u64)
+                .collect(),
+            centroids: cells
+                .clone()
+                .into_par_iter()
+                .map(|cell| {
+                    let index = global(size, cell);
+                    let [lower, upper] =
+                        [index, index.map(|at| at + 1)].map(|node| position(settings, node));
+                    [0, 1, 2].map(|axis| lower[axis].midpoint(upper[axis]))
+                })
                 .collect(),
             total_cells: whole.iter().product::<usize>() as u64,
             owned: cells.end,

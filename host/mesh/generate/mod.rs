@@ -4,6 +4,8 @@ mod block;
 mod cut;
 mod split;
 
+pub use block::Tiling;
+
 use std::ops::Range;
 
 use eider_core::geometry::Cell;

@@ -7,8 +7,10 @@ use super::identity::{Identity, Outline, Substance};
 use crate::fields::{NO_RESIDUAL, RunState, flow_variables};
 use crate::output::hdf::{read_attribute, read_names, write_attribute, write_names};
 
-/// The groups that hold the conserved, the auxiliary and the boundary table.
-pub const TABLES: [&str; 4] = ["cells", "auxiliary", "boundary", "surface"];
+/// The groups that hold a solution's tables.
+pub const TABLES: [&str; 5] = ["cells", "auxiliary", "boundary", "surface", "blocks"];
+/// The checksum has the tables after these only up to the last that is there.
+const ALWAYS_SUMMED: usize = 3;
 /// Version 1 does not say which snapshots were taken. One that fell this close to its time, as a
 /// share of it, may have been waiting for the next step.
 const ROUND_OFF: f64 = 1e-9;
@@ -20,7 +22,7 @@ pub struct Header {
     /// The time of the last timed snapshot that the run had stepped past, or minus infinity.
     pub snapshots_until: f64,
     /// The columns of each of [`TABLES`]. A table with none has no group.
-    pub names: [Vec<String>; 4],
+    pub names: [Vec<String>; TABLES.len()],
 }
 
 enum Number {
@@ -86,6 +88,7 @@ impl Header {
             snapshots_until: (time * (1.0 - ROUND_OFF)).next_down(),
             names: [
                 flow_variables(dimension as usize),
+                Vec::new(),
                 Vec::new(),
                 Vec::new(),
                 Vec::new(),
@@ -175,8 +178,8 @@ impl Header {
             Substance::Mixture { species, .. } => Some(species),
         };
         let mut bytes = self.number_bytes();
-        // The last table counts only if it is there.
-        let tables = TABLES.len() - usize::from(self.names[TABLES.len() - 1].is_empty());
+        let last = self.names.iter().rposition(|names| !names.is_empty());
+        let tables = last.map_or(0, |last| last + 1).max(ALWAYS_SUMMED);
         for names in species.into_iter().chain(&self.names[..tables]) {
             bytes.extend(names.join("\n").bytes().chain([0]));
         }

@@ -58,7 +58,8 @@ impl Identity {
         {
             let is_open = |axis: &usize| !case.mesh.periodic.iter().any(|seam| seam.joins(*axis));
             for axis in (0..mesh.dimension).filter(is_open) {
-                boundary_faces += 2 * mesh.total_cells / lattice.cells[axis] as u64;
+                boundary_faces +=
+                    2 * (lattice.cells.iter().product::<usize>() / lattice.cells[axis]) as u64;
                 open_fingerprint += 1 << axis;
             }
         }

@@ -24,7 +24,13 @@ pub use identity::{Identity, Substance};
 const VERSION: u32 = 2;
 /// Tells a checkpoint from other HDF5 files, as well as giving its version.
 const VERSION_ATTRIBUTE: &str = "eider_checkpoint_version";
-const KEYS: [Keys; 4] = [Keys::Cells, Keys::Cells, Keys::Points, Keys::Points];
+const KEYS: [Keys; TABLES.len()] = [
+    Keys::Cells,
+    Keys::Cells,
+    Keys::Listed,
+    Keys::Listed,
+    Keys::Listed,
+];
 
 /// Present in a checkpoint that later ones may replace. It is no part of the state.
 const PERIODIC_ATTRIBUTE: &str = "periodic";
@@ -52,6 +58,7 @@ pub fn write(
         &solution.auxiliary,
         &solution.boundary,
         &solution.surface,
+        &solution.blocks,
     ];
     let mut header = Header {
         identity: identity.clone(),
@@ -84,7 +91,7 @@ pub fn is_periodic(path: &Path) -> bool {
 pub struct Checkpoint {
     pub path: PathBuf,
     pub header: Header,
-    tables: [Stored; 4],
+    tables: [Stored; TABLES.len()],
 }
 
 /// Why a file cannot be used as a checkpoint.
@@ -144,7 +151,7 @@ impl Checkpoint {
             ));
         }
         let header = Header::read(&file, version)?;
-        let mut tables: [Stored; 4] = Default::default();
+        let mut tables: [Stored; TABLES.len()] = Default::default();
         for (index, names) in header.names.iter().enumerate() {
             if !names.is_empty() {
                 let (group, cells) = (file.group(TABLES[index])?, header.identity.cell_count);
@@ -171,6 +178,12 @@ impl Checkpoint {
 
     pub fn conserved_slabs(&self) -> impl Iterator<Item = Result<Table>> {
         self.slabs(0)
+    }
+
+    /// The values of [`Solution::blocks`].
+    pub fn blocks(&self) -> Result<Vec<f64>> {
+        let slabs = self.slabs(4).map(|slab| Ok(slab?.values));
+        Ok(slabs.collect::<Result<Vec<_>>>()?.concat())
     }
 
     pub fn state_hash(&self) -> Result<String> {

@@ -19,8 +19,8 @@ const KEYS: &str = "key";
 pub enum Keys {
     /// Every cell, so that a row's place is its key.
     Cells,
-    /// Some points of faces, whose keys are stored.
-    Points,
+    /// Some points of faces, or blocks. Their keys are stored.
+    Listed,
 }
 
 /// Collective: writes the `rows` that the ranks have between them.
@@ -36,7 +36,7 @@ pub fn write(group: &Node, table: &Table, keys: Keys, rows: u64) -> Written {
     }
     let (mut key_column, spacing) = match keys {
         Keys::Cells => (None, 1),
-        Keys::Points => (Some(group.array(KEYS, rows, 1)?), KEYS_PER_FACE),
+        Keys::Listed => (Some(group.array(KEYS, rows, 1)?), KEYS_PER_FACE),
     };
     let rows = Rows {
         keys: &table.keys,
@@ -82,7 +82,7 @@ pub struct Stored {
 
 impl Stored {
     pub fn open(group: &Group, names: &[String], keys: Keys, cells: u64) -> hdf5::Result<Self> {
-        let keys = (keys == Keys::Points).then(|| group.dataset(KEYS));
+        let keys = (keys == Keys::Listed).then(|| group.dataset(KEYS));
         let keys = keys.transpose()?;
         let mut stored = Self {
             names: names.to_vec(),

@@ -107,6 +107,7 @@ fn share(world: &World, whole: &Solution) -> Solution {
         }
     };
     Solution {
+        blocks: Table::default(),
         surface: Table::default(),
         run_state: whole.run_state,
         conserved: share(&whole.conserved, 1),

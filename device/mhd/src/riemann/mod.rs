@@ -10,7 +10,9 @@ use eider_core::gas::Gas;
 use eider_core::math::{add_scaled, dot, fma, quick_inverse, quick_sqrt, scale};
 pub use hlle::lax_friedrichs;
 
+/// With a gamma of 1 and no heat, each serves an isothermal gas too. HLLD is then a relaxation solver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum Solver {
     Hlld,
     Hlle,
@@ -137,6 +139,17 @@ impl Face {
 }
 
 impl Side {
+    #[inline(always)]
+    pub fn new([density, speed, v, w, pressure, first, second]: [f64; 7]) -> Self {
+        Self {
+            density,
+            speed,
+            sideways: [v, w],
+            pressure,
+            field: [first, second],
+        }
+    }
+
     #[inline(always)]
     fn with_energy(self, energy: f64) -> Amounts {
         let momentum = scale(self.density, self.sideways);

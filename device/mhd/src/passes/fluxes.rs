@@ -1,0 +1,352 @@
+//! The fluxes through the lower faces of a run of cells.
+
+use eider_core::math::{add, add_scaled, cross, multiply, scale};
+use eider_core::parallel::{VECTOR_WIDTH, rolled};
+
+use super::{Pass, flux_row};
+use crate::faces::{FaceFlux, LowerFace};
+use crate::fallback::FIRST_ORDER;
+use crate::reconstruction::{Reconstruction, linear, parabolic, weno_z};
+use crate::riemann::{Face, Side, Solver};
+use crate::runs::{Run, Span, each_lane, gather, in_lane};
+use crate::storage::{Level, component, pick, row, side_bit, turned};
+
+/// The places of these in a [`Side`].
+const DENSITY: usize = 0;
+const PRESSURE: usize = 4;
+
+impl Pass {
+    /// A cell in the lower rim, which starts at `rim`, has no need of the face on its far side.
+    #[inline(always)]
+    pub(super) fn find_fluxes(&self, span: Span, rim: [usize; 3]) {
+        let block = &self.block;
+        let (cell, at) = (block.cell(span.place), self.at(span.place));
+        let is_unusual = self.is_unusual(cell);
+        self.find_centres(cell, at, is_unusual);
+        for axis in 0..rolled(block.dimension) {
+            let is_begun = pick(span.place, axis) != pick(rim, axis);
+            if !is_begun && (axis > 0 || VECTOR_WIDTH == 1) {
+                continue;
+            }
+            self.solve(span, axis, cell, at);
+            let lanes = usize::from(!is_begun)..span.count;
+            if is_unusual || self.is_near_wall(span, axis) {
+                for lane in lanes.clone() {
+                    self.amend(span.place_of(lane), axis, at + lane);
+                }
+            }
+            for scalar in 0..block.physics.scalars {
+                self.carry(scalar, span, axis, lanes.clone());
+            }
+            if block.physics.diffusivity() > 0.0 {
+                self.diffuse(span, axis);
+            }
+        }
+    }
+
+    /// Whether a shock or a repeat may change the flux at any of the run's faces.
+    #[inline(always)]
+    fn is_unusual(&self, cell: usize) -> bool {
+        let (block, mut bits) = (&self.block, 0);
+        if block.is_predictor() {
+            return false;
+        }
+        let [x, y, z] = block.strides;
+        for first in [cell, cell - x, cell - y, cell - z] {
+            let dampings: [f32; VECTOR_WIDTH] = block.damping.get_many(first);
+            for damping in dampings {
+                bits |= damping.to_bits();
+            }
+        }
+        bits != 0 || self.clock.is_repeat()
+    }
+
+    /// Whether any of the run's faces across an axis is in a side that has a wall.
+    #[inline(always)]
+    pub(super) fn is_near_wall(&self, span: Span, axis: usize) -> bool {
+        let (first, size) = (pick(span.place, axis), pick(self.block.size, axis));
+        let reach = if axis == 0 { span.count } else { 1 };
+        let sides = (u32::from(first.wrapping_neg() < reach) * side_bit(axis, 0))
+            | (u32::from(size.wrapping_sub(first) < reach) * side_bit(axis, 1));
+        sides & self.block.sides.walls != 0
+    }
+
+    #[inline(always)]
+    fn find_centres(&self, cell: usize, at: usize, is_unusual: bool) {
+        let block = &self.block;
+        let mut centres = electric_field(self.input, cell);
+        if is_unusual && self.clock.is_repeat() {
+            let at_start = electric_field(block.level(self.clock.level), cell);
+            for lane in 0..VECTOR_WIDTH {
+                if block.damping.get(cell + lane) == FIRST_ORDER {
+                    (0..3).for_each(|axis| centres[axis][lane] = at_start[axis][lane]);
+                }
+            }
+        }
+        for axis in 0..3 {
+            self.set(flux_row::CENTRES + axis, at, centres[axis]);
+            // Along an axis that the mesh lacks, a face is like its cell.
+            if axis >= block.dimension {
+                let first = flux_row::FACES + 3 * axis;
+                self.set(first, at, centres[(axis + 1) % 3]);
+                self.set(first + 1, at, centres[(axis + 2) % 3]);
+                self.set(first + 2, at, [0.5; VECTOR_WIDTH]);
+            }
+        }
+    }
+
+    /// A row has room for whole runs from the rim on.
+    #[inline(always)]
+    pub(super) fn set(&self, row: usize, at: usize, values: Run) {
+        let fluxes = self.fluxes;
+        fluxes.values.set_many(row * fluxes.length + at, values);
+    }
+
+    /// Where an item of the flux across an axis is, as a rate of change.
+    #[inline(always)]
+    pub(super) fn rate_row(&self, axis: usize, item: usize) -> usize {
+        let is_momentum = (1..4).contains(&item);
+        let amount = if is_momentum {
+            1 + turned(axis, item - 1)
+        } else {
+            item
+        };
+        self.block.rate_row(axis, amount)
+    }
+
+    #[inline(always)]
+    fn solve(&self, span: Span, axis: usize, cell: usize, at: usize) {
+        let (block, input) = (&self.block, self.input);
+        let (stride, per_spacing) = block.steps_along(axis);
+        let mut normal = input.run(row::LOWER_FIELD + axis, cell);
+        if block.sides.ends & side_bit(axis, 1) != 0 {
+            let behind = input.run(row::UPPER_FIELD + axis, cell - stride);
+            for lane in 0..VECTOR_WIDTH {
+                if pick(span.place_of(lane), axis) == pick(block.size, axis) {
+                    normal[lane] = behind[lane];
+                }
+            }
+        }
+        let [left, right] = self.sides(axis, cell, stride);
+        let (gas, dt) = (block.gas, self.clock.dt);
+        macro_rules! by {
+            ($solver:expr) => {
+                each_lane(
+                    #[inline(always)]
+                    |lane| {
+                        let normal_field = normal[lane];
+                        let left = Side::new(in_lane(&left, lane));
+                        let right = Side::new(in_lane(&right, lane));
+                        let flux = $solver.solve(Face { gas, normal_field }, left, right);
+                        let densities = left.density + right.density;
+                        let ([a, b, c, d, e], [f, g, h]) =
+                            FaceFlux::new(flux, densities, dt, per_spacing).stored(per_spacing);
+                        [a, b, c, d, e, f, g, h]
+                    },
+                )
+            };
+        }
+        let stored = match self.solver {
+            Solver::Hlld => by!(Solver::Hlld),
+            Solver::Hlle => by!(Solver::Hlle),
+            Solver::Roe => by!(Solver::Roe),
+        };
+        for item in 0..5 {
+            self.set(self.rate_row(axis, item), at, stored[item]);
+        }
+        for item in 0..3 {
+            self.set(flux_row::FACES + 3 * axis + item, at, stored[5 + item]);
+        }
+    }
+
+    /// The numbers of the two [`Side`]s.
+    #[inline(always)]
+    fn sides(&self, axis: usize, cell: usize, stride: usize) -> [[Run; 7]; 2] {
+        let (block, input) = (&self.block, self.input);
+        let fall = component(block.physics.gravity, axis) * component(block.spacing, axis);
+        let mut sides = [[[0.0; VECTOR_WIDTH]; 7]; 2];
+        for item in 0..7 {
+            let (row, other) = match item {
+                1..PRESSURE => (row::VELOCITY + turned(axis, item - 1), None),
+                DENSITY | PRESSURE => (item, None),
+                _ => {
+                    let across = turned(axis, item - PRESSURE);
+                    (row::LOWER_FIELD + across, Some(row::UPPER_FIELD + across))
+                }
+            };
+            let mut means = self.stencil(
+                cell,
+                stride,
+                #[inline(always)]
+                |cell| match other {
+                    Some(upper) => scale(0.5, add(input.run(row, cell), input.run(upper, cell))),
+                    None => input.run(row, cell),
+                },
+            );
+            let own = [means[2], means[3]];
+            if item == PRESSURE && fall != 0.0 {
+                self.take_off_weight(&mut means, cell, stride, fall);
+            }
+            let values = self.reconstruct(&means);
+            for side in 0..2 {
+                sides[side][item] = values[side];
+                if item == DENSITY || item == PRESSURE {
+                    [sides[side][item]] = each_lane(
+                        #[inline(always)]
+                        |lane| {
+                            let value = values[side][lane];
+                            [if value < 0.0 { own[side][lane] } else { value }]
+                        },
+                    );
+                }
+            }
+        }
+        if block.physics.is_isothermal && fall != 0.0 {
+            for side in &mut sides {
+                side[DENSITY] = scale(1.0 / block.physics.pressure_per_density, side[PRESSURE]);
+            }
+        }
+        sides
+    }
+
+    /// The cells on each side of a face that this stage's reconstruction reads.
+    #[inline(always)]
+    fn reach(&self) -> usize {
+        match self.block.reconstruction {
+            Reconstruction::Plm if self.block.is_predictor() => 1,
+            Reconstruction::Plm => 2,
+            Reconstruction::Ppm | Reconstruction::WenoZ => 3,
+        }
+    }
+
+    /// A variable in the three cells on each side of the faces, or zero beyond the reach.
+    #[inline(always)]
+    fn stencil(&self, cell: usize, stride: usize, read: impl Fn(usize) -> Run) -> [Run; 6] {
+        let mut means = [[0.0; VECTOR_WIDTH]; 6];
+        for layer in 0..3 {
+            if layer < self.reach() {
+                means[2 - layer] = read(cell - (layer + 1) * stride);
+                means[3 + layer] = read(cell + layer * stride);
+            }
+        }
+        means
+    }
+
+    #[inline(always)]
+    fn reconstruct(&self, means: &[Run; 6]) -> [Run; 2] {
+        match self.block.reconstruction {
+            Reconstruction::Plm if self.block.is_predictor() => [means[2], means[3]],
+            Reconstruction::Plm => each_lane(
+                #[inline(always)]
+                |lane| {
+                    let [_, b, c, d, e, _] = in_lane(means, lane);
+                    linear([b, c, d, e])
+                },
+            ),
+            Reconstruction::Ppm => each_lane(
+                #[inline(always)]
+                |lane| {
+                    let [a, b, c, d, e, f] = in_lane(means, lane);
+                    [parabolic([a, b, c, d, e]), parabolic([f, e, d, c, b])]
+                },
+            ),
+            Reconstruction::WenoZ => each_lane(
+                #[inline(always)]
+                |lane| {
+                    let [a, b, c, d, e, f] = in_lane(means, lane);
+                    [weno_z([a, b, c, d, e]), weno_z([f, e, d, c, b])]
+                },
+            ),
+        }
+    }
+
+    /// Takes off each pressure the weight of the gas between its cell and the face, so that gas at rest
+    /// has no jump there (Käppeli and Mishra 2016). `fall` is gravity times the spacing.
+    #[inline(always)]
+    fn take_off_weight(&self, pressures: &mut [Run; 6], cell: usize, stride: usize, fall: f64) {
+        let densities = self.stencil(
+            cell,
+            stride,
+            #[inline(always)]
+            |cell| self.input.run(row::DENSITY, cell),
+        );
+        for (fall, cells) in [(-fall, [2, 1, 0]), (fall, [3, 4, 5])] {
+            let mut passed = [0.0; VECTOR_WIDTH];
+            for own in cells {
+                let column = add_scaled(passed, 0.5, densities[own]);
+                pressures[own] = add_scaled(pressures[own], -fall, column);
+                passed = add(passed, densities[own]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn amend(&self, place: [usize; 3], axis: usize, at: usize) {
+        let (face, fluxes) = (LowerFace::new(&self.block, place, axis), self.fluxes);
+        if !face.needs_amending(&self.clock) {
+            return;
+        }
+        let (per_spacing, first) = (self.block.steps_along(axis).1, flux_row::FACES + 3 * axis);
+        let rate = |item: usize| fluxes.get(self.rate_row(axis, item), at);
+        let rates = [rate(0), rate(1), rate(2), rate(3), rate(4)];
+        let solved = FaceFlux::from_stored(rates, fluxes.vector(first, at), per_spacing);
+        let (rates, values) = face
+            .amend(solved, self.input, &self.clock)
+            .stored(per_spacing);
+        for item in 0..5 {
+            fluxes.set(self.rate_row(axis, item), at, rates[item]);
+        }
+        fluxes.set_vector(first, at, values);
+    }
+
+    /// A scalar goes with the mass, at its value on the side that the mass comes from.
+    #[inline(always)]
+    fn carry(&self, scalar: usize, span: Span, axis: usize, lanes: core::ops::Range<usize>) {
+        let (block, row) = (&self.block, row::SCALARS + scalar);
+        let (cell, stride) = (block.cell(span.place), block.steps_along(axis).0);
+        let [mut left, mut right] = self.reconstruct(&self.stencil(
+            cell,
+            stride,
+            #[inline(always)]
+            |cell| self.input.run(row, cell),
+        ));
+        for lane in if self.clock.is_repeat() { lanes } else { 0..0 } {
+            if LowerFace::new(block, span.place_of(lane), axis).is_first_order() {
+                let start = block.level(self.clock.level);
+                left[lane] = start.get(row, cell + lane - stride);
+                right[lane] = start.get(row, cell + lane);
+            }
+        }
+        let at = self.at(span.place);
+        let mass = self.fluxes.run(block.rate_row(axis, 0), at);
+        let [upwind] = each_lane(
+            #[inline(always)]
+            |lane| {
+                [if mass[lane] > 0.0 {
+                    left[lane]
+                } else {
+                    right[lane]
+                }]
+            },
+        );
+        let row = block.rate_row(axis, flux_row::SCALARS + scalar);
+        self.set(row, at, multiply(mass, upwind));
+    }
+}
+
+/// That of ideal MHD, at the cells' centres.
+#[inline(always)]
+fn electric_field(level: Level, cell: usize) -> [Run; 3] {
+    let field = gather(
+        #[inline(always)]
+        |axis| level.field_run(axis, cell),
+    );
+    let velocity = gather(
+        #[inline(always)]
+        |axis| level.run(row::VELOCITY + axis, cell),
+    );
+    each_lane(
+        #[inline(always)]
+        |lane| cross(in_lane(&field, lane), in_lane(&velocity, lane)),
+    )
+}
