@@ -18,23 +18,26 @@ pub fn level_name(level: usize) -> String {
     format!("Level{level}")
 }
 
-/// The blocks of each level. Some may have none.
-pub fn levels(tiling: &Tiling) -> Vec<Range<usize>> {
-    let first = |level: u32| tiling.blocks.partition_point(|block| block.0 < level);
-    let finest = tiling.blocks.last().map_or(0, |block| block.0);
-    (0..=finest)
-        .map(|level| first(level)..first(level + 1))
+/// Each level that has blocks, with their numbers. VTK takes an empty level for a fault.
+pub fn levels(tiling: &Tiling) -> Vec<(u32, Range<usize>)> {
+    let mut end = 0;
+    let level = |blocks: &[(u32, _)]| {
+        end += blocks.len();
+        (blocks[0].0, end - blocks.len()..end)
+    };
+    tiling
+        .blocks
+        .chunk_by(|one, other| one.0 == other.0)
+        .map(level)
         .collect()
 }
 
-/// Along an axis that the box lacks, there is one cell as wide as a base cell is along x.
-pub fn spacing(tiling: &Tiling, level: usize) -> Vector {
+/// VTK reads only solid blocks. Along an axis that the box lacks, they have one cell as wide as it is along x.
+fn spacing(tiling: &Tiling, level: u32) -> Vector {
     let base = &tiling.base;
-    let along = |axis: usize| (base.upper[axis] - base.lower[axis]) / base.cells[axis] as f64;
-    [0, 1, 2].map(|axis| match axis < base.cells.len() {
-        true => along(axis) / f64::from(1 << level),
-        false => along(0),
-    })
+    let along =
+        |axis: usize| (base.upper[axis] - base.lower[axis]) / (base.cells[axis] << level) as f64;
+    [0, 1, 2].map(|axis| along(if axis < base.cells.len() { axis } else { 0 }))
 }
 
 pub fn origin(tiling: &Tiling) -> Vector {
@@ -61,8 +64,8 @@ pub fn write(
         write_numbers(root, "Origin", &origin(tiling))
     })?;
     let (per_block, mut groups) = (tiling.size.iter().product::<usize>(), Vec::new());
-    for (level, blocks) in levels(tiling).into_iter().enumerate() {
-        let group = root.group(&level_name(level))?;
+    for (number, (level, blocks)) in levels(tiling).into_iter().enumerate() {
+        let group = root.group(&level_name(number))?;
         group.lead(|group| write_numbers(group, "Spacing", &spacing(tiling, level)))?;
         let ends = |&(_, first): &(u32, [usize; 3])| {
             [0, 1, 2].map(|axis| {

@@ -4,7 +4,7 @@
 use hdf5::Group;
 use hdf5::types::FixedAscii;
 
-use super::blocks::{level_name, levels, origin, spacing};
+use super::blocks::{level_name, levels, origin};
 use super::hdf::{write_attribute, write_numbers};
 use super::vtkhdf::dataset_name;
 use crate::fields::CellData;
@@ -72,7 +72,7 @@ pub fn describe(file: &Group, tiling: &Tiling, time: f64, fields: &[CellData]) -
         }
     }
     let (data, [x, y, z]) = (file.create_group("data")?, tiling.size);
-    for (level, numbers) in levels(tiling).into_iter().enumerate() {
+    for (level, (_, numbers)) in levels(tiling).into_iter().enumerate() {
         let (cells, all) = (x * y * z, numbers.len() * x * y * z);
         for (within, number) in numbers.enumerate() {
             let (grid, rows) = (
@@ -106,11 +106,11 @@ pub fn describe(file: &Group, tiling: &Tiling, time: f64, fields: &[CellData]) -
 
 fn write_parameters(group: &Group, tiling: &Tiling, time: f64) -> hdf5::Result<()> {
     let cells = [0, 1, 2].map(|axis| tiling.base.cells.get(axis).map_or(1, |&count| count as i64));
-    let (lower, spacing, dimension) = (origin(tiling), spacing(tiling, 0), tiling.base.cells.len());
+    let (lower, dimension) = (origin(tiling), tiling.base.cells.len());
     // yt takes an axis that the box lacks to be of unit length.
     let upper = [0, 1, 2].map(|axis| {
         if axis < dimension {
-            lower[axis] + cells[axis] as f64 * spacing[axis]
+            tiling.base.upper[axis]
         } else {
             1.0
         }

@@ -1,4 +1,4 @@
-//! Checks that need Python: against Cantera itself, and the quick ones of the shared faults.
+//! Checks that need Python: against Cantera itself, readers of the output, and the quick ones of the shared faults.
 
 use std::process::Command;
 
@@ -22,6 +22,11 @@ fn python() -> Command {
 #[test]
 fn random_mechanisms_have_canteras_rates() {
     Process::run(python().arg("tests/conformance/against_cantera.py")).expect(0, &["agree"]);
+}
+
+#[test]
+fn vtk_and_yt_read_blocks() {
+    Process::run(python().arg("tests/conformance/read_blocks.py")).expect(0, &["agree"]);
 }
 
 #[test]

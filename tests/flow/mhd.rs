@@ -1,7 +1,11 @@
-//! Ideal magnetohydrodynamics.
+//! Magnetohydrodynamics.
 
+mod examples;
+mod high_order;
 mod inflow;
+mod physics;
 mod positivity;
+mod refinement;
 mod shocks;
 mod walls;
 

@@ -41,7 +41,12 @@ pub fn quick_inverse(value: f64) -> f64 {
         high_word(INVERTIBLE.start) << 1,
         high_word(INVERTIBLE.end) << 1,
     );
-    let is_in_range = (high_word(value) << 1).wrapping_sub(start) < end - start;
+    // The two tests are one. A GPU has integer units to spare, and a CPU's vectors would need a shuffle.
+    let is_in_range = if cfg!(target_arch = "nvptx64") {
+        (high_word(value) << 1).wrapping_sub(start) < end - start
+    } else {
+        (value.abs() >= INVERTIBLE.start) & (value.abs() < INVERTIBLE.end)
+    };
     let inverse = target::inverse_in_range(value);
     if is_in_range { inverse } else { f64::NAN }
 }
@@ -60,7 +65,12 @@ pub fn quick_quotient(above: f64, below: f64) -> f64 {
 pub fn quick_sqrt(value: f64) -> f64 {
     let root = target::sqrt_in_range(value);
     let is_infinite = cfg!(not(target_arch = "nvptx64")) && value == f64::INFINITY;
-    if high_word(value) << 1 < 53 << 21 {
+    let is_tiny = if cfg!(target_arch = "nvptx64") {
+        high_word(value) << 1 < 53 << 21
+    } else {
+        value.abs() < f64::from_bits(53 << 52)
+    };
+    if is_tiny {
         0.0
     } else if is_infinite {
         f64::NAN

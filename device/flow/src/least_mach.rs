@@ -4,7 +4,7 @@
 //! the flow too, so it may not be far above the flow's own Mach number.
 
 use eider_core::math::{largest_noted, length, max, min};
-use eider_core::parallel::{Team, View, afresh};
+use eider_core::parallel::{Team, View};
 
 use crate::Flow;
 
@@ -18,12 +18,7 @@ impl Flow {
     /// The least share of a jump in velocity that the correction leaves.
     #[inline(always)]
     pub fn least_mach(&self) -> f64 {
-        if self.model.is_implicit {
-            // Read again at each use, or it would hold two registers all through the flux kernels.
-            self.model.least_mach.get(afresh(0))
-        } else {
-            USUAL
-        }
+        self.model.least_mach.get(0)
     }
 }
 

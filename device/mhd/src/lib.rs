@@ -10,6 +10,7 @@
 extern crate std;
 
 pub mod cells;
+mod characteristic;
 mod faces;
 pub mod fallback;
 pub mod ghosts;

@@ -141,13 +141,30 @@ pub fn in_lane<const N: usize>(runs: &[Run; N], lane: usize) -> [f64; N] {
     values
 }
 
+/// A loop of up to 11 turns, written out. The compiler would keep a long one rolled, with its arrays in memory.
+macro_rules! unrolled {
+    ($count:expr, |$index:ident| $body:expr) => {
+        unrolled!($count, $index, $body, 0 1 2 3 4 5 6 7 8 9 10)
+    };
+    ($count:expr, $index:ident, $body:expr, $($turn:literal)*) => {{
+        const { assert!($count <= 11) };
+        $(if let Some($index) = $crate::runs::turn($turn, $count) {
+            $body;
+        })*
+    }};
+}
+pub(crate) use unrolled;
+
+#[inline(always)]
+pub(crate) fn turn(index: usize, count: usize) -> Option<usize> {
+    (index < count).then_some(index)
+}
+
 /// `array::from_fn`, which the compiler does not always inline.
 #[inline(always)]
 pub fn gather<const N: usize>(run: impl Fn(usize) -> Run) -> [Run; N] {
     let mut runs = [[0.0; VECTOR_WIDTH]; N];
-    for item in 0..N {
-        runs[item] = run(item);
-    }
+    unrolled!(N, |item| runs[item] = run(item));
     runs
 }
 

@@ -3,7 +3,7 @@
 use eider_core::clock::{Clock, Stage};
 use eider_core::gas::Gas;
 use eider_core::math::{Vector, add, dot, fma, max, quick_inverse, scale};
-use eider_core::parallel::{Team, View, afresh};
+use eider_core::parallel::{Team, VECTOR_WIDTH, View, afresh};
 
 use crate::levels::Placement;
 use crate::physics::Physics;
@@ -153,6 +153,14 @@ impl Level {
     #[inline(always)]
     pub fn set_run(self, row: usize, first: usize, span: Span, values: Run) {
         span.write(self.values, row * self.length + first, values);
+    }
+
+    /// Asks a CPU to fetch a run of the first rows. It may be past the end.
+    #[inline(always)]
+    pub fn prefetch<const ROWS: usize>(self, first: usize) {
+        for row in 0..if VECTOR_WIDTH > 1 { ROWS } else { 0 } {
+            self.values.prefetch_anywhere(row * self.length + first);
+        }
     }
 
     /// As [`Self::field`].

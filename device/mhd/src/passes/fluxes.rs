@@ -1,19 +1,15 @@
 //! The fluxes through the lower faces of a run of cells.
 
-use eider_core::math::{add, add_scaled, cross, multiply, scale};
+use eider_core::math::{cross, multiply};
 use eider_core::parallel::{VECTOR_WIDTH, rolled};
 
+use super::sides::Faces;
 use super::{Pass, flux_row};
 use crate::faces::{FaceFlux, LowerFace};
 use crate::fallback::FIRST_ORDER;
-use crate::reconstruction::{Reconstruction, linear, parabolic, weno_z};
 use crate::riemann::{Face, Side, Solver};
 use crate::runs::{Run, Span, each_lane, gather, in_lane};
-use crate::storage::{Level, component, pick, row, side_bit, turned};
-
-/// The places of these in a [`Side`].
-const DENSITY: usize = 0;
-const PRESSURE: usize = 4;
+use crate::storage::{Level, pick, row, side_bit, turned};
 
 impl Pass {
     /// A cell in the lower rim, which starts at `rim`, has no need of the face on its far side.
@@ -21,6 +17,10 @@ impl Pass {
     pub(super) fn find_fluxes(&self, span: Span, rim: [usize; 3]) {
         let block = &self.block;
         let (cell, at) = (block.cell(span.place), self.at(span.place));
+        // The plane that the stencils reach first comes from memory.
+        let ahead = cell + usize::from(!block.is_predictor()) * block.strides[2] + block.strides[1];
+        self.input
+            .prefetch::<{ row::MOMENTUM }>(ahead + block.strides[1]);
         let is_unusual = self.is_unusual(cell);
         self.find_centres(cell, at, is_unusual);
         for axis in 0..rolled(block.dimension) {
@@ -127,7 +127,7 @@ impl Pass {
                 }
             }
         }
-        let [left, right] = self.sides(axis, cell, stride);
+        let [left, right] = self.sides(Faces { axis, cell, stride });
         let (gas, dt) = (block.gas, self.clock.dt);
         macro_rules! by {
             ($solver:expr) => {
@@ -159,127 +159,6 @@ impl Pass {
         }
     }
 
-    /// The numbers of the two [`Side`]s.
-    #[inline(always)]
-    fn sides(&self, axis: usize, cell: usize, stride: usize) -> [[Run; 7]; 2] {
-        let (block, input) = (&self.block, self.input);
-        let fall = component(block.physics.gravity, axis) * component(block.spacing, axis);
-        let mut sides = [[[0.0; VECTOR_WIDTH]; 7]; 2];
-        for item in 0..7 {
-            let (row, other) = match item {
-                1..PRESSURE => (row::VELOCITY + turned(axis, item - 1), None),
-                DENSITY | PRESSURE => (item, None),
-                _ => {
-                    let across = turned(axis, item - PRESSURE);
-                    (row::LOWER_FIELD + across, Some(row::UPPER_FIELD + across))
-                }
-            };
-            let mut means = self.stencil(
-                cell,
-                stride,
-                #[inline(always)]
-                |cell| match other {
-                    Some(upper) => scale(0.5, add(input.run(row, cell), input.run(upper, cell))),
-                    None => input.run(row, cell),
-                },
-            );
-            let own = [means[2], means[3]];
-            if item == PRESSURE && fall != 0.0 {
-                self.take_off_weight(&mut means, cell, stride, fall);
-            }
-            let values = self.reconstruct(&means);
-            for side in 0..2 {
-                sides[side][item] = values[side];
-                if item == DENSITY || item == PRESSURE {
-                    [sides[side][item]] = each_lane(
-                        #[inline(always)]
-                        |lane| {
-                            let value = values[side][lane];
-                            [if value < 0.0 { own[side][lane] } else { value }]
-                        },
-                    );
-                }
-            }
-        }
-        if block.physics.is_isothermal && fall != 0.0 {
-            for side in &mut sides {
-                side[DENSITY] = scale(1.0 / block.physics.pressure_per_density, side[PRESSURE]);
-            }
-        }
-        sides
-    }
-
-    /// The cells on each side of a face that this stage's reconstruction reads.
-    #[inline(always)]
-    fn reach(&self) -> usize {
-        match self.block.reconstruction {
-            Reconstruction::Plm if self.block.is_predictor() => 1,
-            Reconstruction::Plm => 2,
-            Reconstruction::Ppm | Reconstruction::WenoZ => 3,
-        }
-    }
-
-    /// A variable in the three cells on each side of the faces, or zero beyond the reach.
-    #[inline(always)]
-    fn stencil(&self, cell: usize, stride: usize, read: impl Fn(usize) -> Run) -> [Run; 6] {
-        let mut means = [[0.0; VECTOR_WIDTH]; 6];
-        for layer in 0..3 {
-            if layer < self.reach() {
-                means[2 - layer] = read(cell - (layer + 1) * stride);
-                means[3 + layer] = read(cell + layer * stride);
-            }
-        }
-        means
-    }
-
-    #[inline(always)]
-    fn reconstruct(&self, means: &[Run; 6]) -> [Run; 2] {
-        match self.block.reconstruction {
-            Reconstruction::Plm if self.block.is_predictor() => [means[2], means[3]],
-            Reconstruction::Plm => each_lane(
-                #[inline(always)]
-                |lane| {
-                    let [_, b, c, d, e, _] = in_lane(means, lane);
-                    linear([b, c, d, e])
-                },
-            ),
-            Reconstruction::Ppm => each_lane(
-                #[inline(always)]
-                |lane| {
-                    let [a, b, c, d, e, f] = in_lane(means, lane);
-                    [parabolic([a, b, c, d, e]), parabolic([f, e, d, c, b])]
-                },
-            ),
-            Reconstruction::WenoZ => each_lane(
-                #[inline(always)]
-                |lane| {
-                    let [a, b, c, d, e, f] = in_lane(means, lane);
-                    [weno_z([a, b, c, d, e]), weno_z([f, e, d, c, b])]
-                },
-            ),
-        }
-    }
-
-    /// Takes off each pressure the weight of the gas between its cell and the face, so that gas at rest
-    /// has no jump there (Käppeli and Mishra 2016). `fall` is gravity times the spacing.
-    #[inline(always)]
-    fn take_off_weight(&self, pressures: &mut [Run; 6], cell: usize, stride: usize, fall: f64) {
-        let densities = self.stencil(
-            cell,
-            stride,
-            #[inline(always)]
-            |cell| self.input.run(row::DENSITY, cell),
-        );
-        for (fall, cells) in [(-fall, [2, 1, 0]), (fall, [3, 4, 5])] {
-            let mut passed = [0.0; VECTOR_WIDTH];
-            for own in cells {
-                let column = add_scaled(passed, 0.5, densities[own]);
-                pressures[own] = add_scaled(pressures[own], -fall, column);
-                passed = add(passed, densities[own]);
-            }
-        }
-    }
-
     #[inline(always)]
     fn amend(&self, place: [usize; 3], axis: usize, at: usize) {
         let (face, fluxes) = (LowerFace::new(&self.block, place, axis), self.fluxes);
@@ -304,12 +183,7 @@ impl Pass {
     fn carry(&self, scalar: usize, span: Span, axis: usize, lanes: core::ops::Range<usize>) {
         let (block, row) = (&self.block, row::SCALARS + scalar);
         let (cell, stride) = (block.cell(span.place), block.steps_along(axis).0);
-        let [mut left, mut right] = self.reconstruct(&self.stencil(
-            cell,
-            stride,
-            #[inline(always)]
-            |cell| self.input.run(row, cell),
-        ));
+        let [mut left, mut right] = self.sides_of_scalar(row, Faces { axis, cell, stride });
         for lane in if self.clock.is_repeat() { lanes } else { 0..0 } {
             if LowerFace::new(block, span.place_of(lane), axis).is_first_order() {
                 let start = block.level(self.clock.level);

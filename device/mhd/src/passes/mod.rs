@@ -6,6 +6,7 @@
 mod diffusion;
 mod edges;
 mod fluxes;
+mod sides;
 mod update;
 
 use eider_core::clock::Clock;

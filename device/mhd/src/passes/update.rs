@@ -8,7 +8,7 @@ use eider_core::parallel::VECTOR_WIDTH;
 
 use super::{Pass, flux_row};
 use crate::fallback;
-use crate::runs::{Run, Span, each_lane, gather, in_lane, moved};
+use crate::runs::{Run, Span, each_lane, gather, in_lane, moved, unrolled};
 use crate::storage::{Block, Contents, Level, row};
 
 const ZERO: Run = [0.0; VECTOR_WIDTH];
@@ -79,6 +79,8 @@ impl Pass {
             block.level(clock.level),
             block.level(rule.level),
         );
+        start.prefetch::<{ row::SCALARS }>(cell + block.strides[1]);
+        to.prefetch::<{ row::MOMENTUM }>(cell + block.strides[1]);
         let mut values: [_; 11] = gather(
             #[inline(always)]
             |item| match item.checked_sub(FIELDS) {
@@ -87,16 +89,16 @@ impl Pass {
             },
         );
         self.add_sources(&mut values, cell);
-        for item in 0..11 {
+        unrolled!(11, |item| {
             values[item] = add_scaled(rule.base.run(ROWS[item], cell), rule.dt, values[item]);
-        }
+        });
         if clock.is_repeat() && !block.is_predictor() {
             let gains = scale(rule.dt, self.poynting_gains(span));
             values[flux_row::ENERGY] = add(values[flux_row::ENERGY], gains);
         }
-        for item in 0..11 {
+        unrolled!(11, |item| {
             values[item] = rule.mix(start.run(ROWS[item], cell), values[item]);
-        }
+        });
         let [u, v, w, pressure, energy, failures] = each_lane(
             #[inline(always)]
             |lane| {
@@ -118,11 +120,11 @@ impl Pass {
         );
         values[flux_row::ENERGY] = energy;
         let is_whole = rule.level != Block::HALF_LEVEL || block.has_whole_half_step();
-        for item in 0..11 {
+        unrolled!(11, |item| {
             if is_whole || ROWS[item] < row::MOMENTUM {
                 to.set_run(ROWS[item], cell, span, values[item]);
             }
-        }
+        });
         to.set_run(row::VELOCITY, cell, span, u);
         to.set_run(row::VELOCITY + 1, cell, span, v);
         to.set_run(row::VELOCITY + 2, cell, span, w);
