@@ -17,8 +17,9 @@ macro_rules! examples {
 /// Those that need no mesh file.
 const EXAMPLES: &[(&str, &str)] = examples! {
     "acoustic_pulse" "aerofoil" "atmosphere" "brio_wu" "cellular_detonation" "couette" "decaying_turbulence" "detonation" "double_mach"
-    "field_loop" "flame" "flat_plate" "linear_wave" "magnetised_blast" "modelled_channel" "orszag_tang" "quadrants"
-    "reactive_shock_tube" "sedov" "sod" "spark" "taylor_green" "thin_layer" "turbulent_inlet" "viscous_shock_tube"
+    "field_loop" "flame" "flat_plate" "linear_wave" "magnetised_blast" "magnetised_rayleigh_taylor" "modelled_channel"
+    "orszag_tang" "quadrants" "reactive_shock_tube" "reconnection"
+    "sedov" "sod" "spark" "taylor_green" "thin_layer" "turbulent_inlet" "viscous_shock_tube"
     "vortex" "wave" "wedge" "wing"
 };
 

@@ -1,5 +1,7 @@
 //! The launches of a stage, by whichever route suits the case and the device.
 
+use std::mem::offset_of;
+
 use eider_core::clock::Stage;
 use eider_core::parallel::{Kernel, WARP};
 use eider_mhd::kernels;
@@ -15,7 +17,7 @@ use eider_mhd::tiles::Tile;
 use super::blocks::{self, Blocks};
 use super::fields::run_width;
 use super::launches::{Launches, launch};
-use crate::backend::{Arguments, Device, Launch, Slice, Work, arguments};
+use crate::backend::{Arguments, Constants, Device, Launch, Slice, Work, arguments};
 use crate::case::{Case, MhdReconstruction, MhdSolver};
 use crate::error::Result;
 
@@ -180,6 +182,39 @@ impl Launches {
         self.costing(march, stage, tiles)
     }
 
+    /// The choices that a GPU's passes are compiled for. None depends on the mesh or on a value, so
+    /// the driver's cache serves every like case.
+    fn choices(&self, stage: Stage) -> Constants {
+        let (shape, physics) = (offset_of!(PassArguments, block.shape), self.shape.physics);
+        let of_physics = shape + offset_of!(BlockShape, physics);
+        let choices = Constants::default()
+            .with(offset_of!(PassArguments, block.stage), stage as u64)
+            .with(offset_of!(PassArguments, solver), self.inputs.solver as u64)
+            .with(
+                shape + offset_of!(BlockShape, reconstruction),
+                self.shape.reconstruction as u64,
+            )
+            .with(
+                shape + offset_of!(BlockShape, dimension),
+                self.shape.dimension,
+            )
+            .with(of_physics + offset_of!(Physics, scalars), physics.scalars);
+        let terms = [
+            (offset_of!(Physics, viscosity), physics.viscosity),
+            (offset_of!(Physics, resistivity), physics.resistivity),
+        ];
+        let gravity = (offset_of!(Physics, gravity)..)
+            .step_by(size_of::<f64>())
+            .zip(physics.gravity);
+        let absent = terms
+            .into_iter()
+            .chain(gravity)
+            .filter(|&(_, value)| value == 0.0);
+        absent.fold(choices, |choices, (offset, zero)| {
+            choices.with(of_physics + offset, zero)
+        })
+    }
+
     fn passes(&self, stage: Stage) -> Vec<Work> {
         let (arguments, cells) = (
             self.pass_arguments(stage, &Slice::empty()),
@@ -187,7 +222,9 @@ impl Launches {
         );
         let [faces, edges] = regions(cells, self.shape.dimension);
         let pass = |phase, kernel, region: Region| {
-            self.over_blocks(phase, kernel, &arguments, region.runs(self.width))
+            let launch = self.over_blocks(phase, kernel, &arguments, region.runs(self.width));
+            // SAFETY: each constant has the place and the size of a field.
+            unsafe { launch.specialised(self.choices(stage)) }
         };
         let fluxes = pass("fluxes", kernels::mhd_fluxes(), faces)
             .costing_each(self.blocks * self.shape.cells(), self.cost(stage));

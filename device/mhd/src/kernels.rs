@@ -37,9 +37,9 @@ eider_core::kernels! {
         mhd_roe(march::StageArguments) = mhd_stage::<2, true>, march::SHAPE;
         mhd_roe_special(march::StageArguments) = mhd_stage::<2, false>, march::SHAPE;
         mhd_march(passes::PassArguments) = passes::march, passes::MARCH_SHAPE;
-        mhd_fluxes(passes::PassArguments) = passes::find_fluxes, THREADS;
+        mhd_fluxes(passes::PassArguments) = passes::find_fluxes, THREADS.with_registers(168);
         mhd_edges(passes::PassArguments) = passes::find_edges, THREADS;
-        mhd_update(passes::PassArguments) = passes::update, THREADS;
+        mhd_update(passes::PassArguments) = passes::update, THREADS.with_registers(128);
         mhd_link_ghosts(links::LinkArguments) = links::link_ghosts, TEAM_EACH;
         mhd_prolong_ghosts(links::LinkArguments) = links::prolong_ghosts, TEAM_EACH;
         mhd_correct_seams(seams::SeamArguments) = seams::correct_seams, TEAM_EACH;

@@ -3,7 +3,7 @@
 use eider_core::math::{fma, max, min, quick_inverse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
+#[repr(u64)]
 pub enum Reconstruction {
     Plm,
     Ppm,

@@ -33,18 +33,16 @@ fn a_wave_has_a_fraction_of_the_error_and_converges_at_third_order() {
 fn the_shock_tube_has_its_plateaus() {
     check_all(METHODS, |name| {
         let solution = run_checked(Case::example("brio_wu").reconstruction(name)).solution();
-        assert_near(
-            "the density behind the slow shock",
-            solution.field("rho")[310],
-            0.235,
-            0.003,
-        );
-        assert_near(
-            "the field ahead of it",
-            solution.field("B")[3 * 380 + 1],
-            -0.902,
-            0.003,
-        );
+        let plateaus = [
+            (&solution.field("rho")[300..322], 0.235),
+            (&solution.component("B", [1, 3])[340..405], -0.902),
+        ];
+        for (values, expected) in plateaus {
+            let mean = values.iter().sum::<f64>() / values.len() as f64;
+            assert_near("the plateau", mean, expected, 0.002);
+            // The slow shock sheds waves, which these schemes do not damp.
+            assert!(values.iter().all(|value| (value - expected).abs() < 0.008));
+        }
     });
 }
 

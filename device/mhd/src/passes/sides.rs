@@ -152,33 +152,35 @@ impl Pass {
                 Basis::new(middle[DENSITY][lane], gamma * pressure[lane], field).0
             },
         );
-        for cell in cells.iter_mut() {
-            *cell = each_lane(
+        unrolled!(6, |place| {
+            cells[place] = each_lane(
                 #[inline(always)]
                 |lane| {
-                    Basis(in_lane(&bases, lane))
-                        .waves(subtract(in_lane(cell, lane), in_lane(&middle, lane)))
+                    Basis(in_lane(&bases, lane)).waves(subtract(
+                        in_lane(&cells[place], lane),
+                        in_lane(&middle, lane),
+                    ))
                 },
             );
-        }
+        });
         let mut sides = [[[0.0; VECTOR_WIDTH]; 7]; 2];
-        for wave in 0..7 {
+        unrolled!(7, |wave| {
             [sides[0][wave], sides[1][wave]] = self.of_high_order(&gather(
                 #[inline(always)]
                 |place| cells[place][wave],
             ));
-        }
-        for side in &mut sides {
-            *side = each_lane(
+        });
+        unrolled!(2, |side| {
+            sides[side] = each_lane(
                 #[inline(always)]
                 |lane| {
                     add(
                         in_lane(&middle, lane),
-                        Basis(in_lane(&bases, lane)).change(in_lane(side, lane)),
+                        Basis(in_lane(&bases, lane)).change(in_lane(&sides[side], lane)),
                     )
                 },
             );
-        }
+        });
         sides
     }
 

@@ -12,7 +12,7 @@ pub use hlle::lax_friedrichs;
 
 /// With a gamma of 1 and no heat, each serves an isothermal gas too. HLLD is then a relaxation solver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
+#[repr(u64)]
 pub enum Solver {
     Hlld,
     Hlle,
