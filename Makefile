@@ -7,11 +7,6 @@ BUILD ?= --features mpi
 VECTORS ?= avx512 avx2 baseline
 TOOLS := $(CURDIR)/.tools
 
-# cust links only if this names a folder with lib64/libcuda.so. An empty library will do, because
-# Eider finds the driver at run time. Every target sets it alike, or cargo would rebuild cust.
-CUDA_STUB := $(TOOLS)/cuda-stub
-export CUDA_LIBRARY_PATH := $(if $(CUDA_LIBRARY_PATH),$(CUDA_LIBRARY_PATH):)$(CUDA_STUB)
-
 # Debug, release and lint builds then compile the kernels to PTX once between them.
 export EIDER_PTX_DIR := $(CURDIR)/target/ptx-build
 
@@ -20,7 +15,7 @@ GPU_MARK := target/release/.has-gpu
 FEATURES = mpi$(if $(wildcard $(GPU_MARK)),$(COMMA)cuda)
 COMMA := ,
 
-.PHONY: run test conformance validation gpu install lint ptx vectors no-driver installs libraries host-tools cuda-tools
+.PHONY: run test wheel python conformance validation gpu install lint ptx vectors no-driver installs libraries host-tools cuda-tools
 .NOTPARALLEL:
 
 run: host-tools
@@ -28,6 +23,21 @@ run: host-tools
 
 test: host-tools
 	cargo test --features mpi
+
+# maturin runs the CMake that is beside it.
+wheel: cuda-tools
+	scripts/install-python "$(TOOLS)/maturin" python/requirements.txt
+	rm -rf dist
+	PATH="$(TOOLS)/maturin/bin:$$PATH" maturin build --release --out dist
+
+python: wheel
+	scripts/install-packages gmsh
+	scripts/install-python "$(TOOLS)/python" tests/requirements.txt
+	"$(TOOLS)/python/bin/pip" install --quiet --force-reinstall --no-deps dist/*.whl
+	"$(TOOLS)/python/bin/mypy"
+	"$(TOOLS)/python/bin/python" -m mypy.stubtest eider._native
+	"$(TOOLS)/python/bin/pytest" --quiet --durations 5
+	PATH="$(TOOLS)/maturin/bin:$$PATH" PYO3_PYTHON=python3 cargo clippy --release --package eider-python -- -D warnings
 
 conformance: export EIDER_PYTHON := $(TOOLS)/python/bin/python
 conformance: host-tools
@@ -72,7 +82,7 @@ vectors: cuda-tools
 no-driver: cuda-tools
 	.ci/check-no-driver
 
-# It builds everything four times, so `.ci/run` leaves it out.
+# It builds everything six times, so `.ci/run` leaves it out.
 installs: cuda-tools
 	.ci/check-install
 
@@ -85,4 +95,3 @@ host-tools:
 
 cuda-tools: host-tools
 	@scripts/install-rust-components rust-src
-	@scripts/install-cuda-stub "$(CUDA_STUB)"

@@ -1,7 +1,7 @@
 //! Eider: high-order finite volumes for compressible flow on CPUs and NVIDIA GPUs.
 //!
 //! A [`Simulation`] runs a [`Case`], and lets a program read and change its fields between steps.
-//! [`main`] is the command line, which is one such program. [`TenoTables`] gives the reconstruction
+//! A [`Snapshot`] reads its output. [`main`] is the command line, which is one such program. [`TenoTables`] gives the reconstruction
 //! alone, on a mesh whose nodes may move.
 //!
 //! ```
@@ -18,6 +18,10 @@
 //! ```
 
 #![warn(missing_docs)]
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;
 
 mod backend;
 mod case;
@@ -42,8 +46,12 @@ mod tables;
 mod time;
 
 pub use backend::DeviceChoice;
-pub use commands::main;
+#[cfg(target_os = "linux")]
+pub use backend::allocator::HugePages;
+#[doc(hidden)]
+pub use commands::note_ignored_hangups;
+pub use commands::{command, main};
 pub use error::{Error, Fault, Result};
 pub use simulation::{
-    Case, Event, Options, Outcome, Progress, Restart, Simulation, Stop, TenoTables, Until,
+    Case, Event, Options, Outcome, Progress, Restart, Simulation, Snapshot, Stop, TenoTables, Until,
 };

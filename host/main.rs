@@ -1,15 +1,14 @@
 //! The `eider` program.
 
 #[cfg(target_os = "linux")]
-#[path = "backend/allocator.rs"]
-mod allocator;
-
-#[cfg(target_os = "linux")]
 #[global_allocator]
-static ALLOCATOR: allocator::HugePages = allocator::HugePages;
+static ALLOCATOR: eider::HugePages = eider::HugePages;
+
+/// Only a program may have this section, and the library is also linked into Python's module.
+#[used]
+#[unsafe(link_section = ".preinit_array")]
+static AT_START: extern "C" fn() = eider::note_ignored_hangups;
 
 fn main() -> std::process::ExitCode {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    allocator::limit_arenas();
     eider::main()
 }

@@ -1,4 +1,4 @@
-//! The program's allocator: the system's, with huge pages for large blocks.
+//! The program's allocator.
 //!
 //! Setup fills many large arrays once, and on small pages a tenth of its time goes on faults. A
 //! CPU's kernels also read more arrays at once than the processor can follow on small pages.
@@ -10,6 +10,7 @@ use rustix::mm::{Advice, madvise};
 /// A smaller block may hold no whole huge page.
 const LARGE_BYTES: usize = 4 << 20;
 
+/// A global allocator for a program that runs large cases: the system's, with huge pages for large blocks.
 pub struct HugePages;
 
 /// glibc reserves 64 MB of addresses for each thread's arena, which many threads would take from

@@ -1,5 +1,7 @@
 //! Where kernels run: the host's own cores, or a GPU.
 
+#[cfg(target_os = "linux")]
+pub mod allocator;
 mod arguments;
 mod connection;
 mod cpu;

@@ -17,6 +17,7 @@ mod run;
 mod stop;
 mod verify;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::Write;
 use std::num::NonZeroU16;
@@ -32,6 +33,8 @@ use crate::case::{self, Case};
 use crate::error::{Error, Fault, Result};
 use crate::output;
 use crate::ranks::World;
+
+pub use stop::note_ignored_hangups;
 
 /// High-order finite volumes for compressible flow, with the same bits on CPUs and NVIDIA GPUs
 #[derive(Parser)]
@@ -155,7 +158,15 @@ fn is_silent() -> bool {
 
 /// Runs the command that the process's arguments give, and returns its exit status.
 pub fn main() -> ExitCode {
-    let command = Command::try_parse();
+    command(std::env::args_os()).into()
+}
+
+/// The same for other arguments, which begin with the program's name. It sets up the process's threads,
+/// signals and MPI, so a process may call it once.
+pub fn command(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    crate::backend::allocator::limit_arenas();
+    let command = Command::try_parse_from(arguments);
     if matches!(command, Ok(Command::Run(_))) {
         // Before MPI starts, which takes long enough for a signal to come.
         stop::listen();
@@ -169,7 +180,7 @@ pub fn main() -> ExitCode {
         Ok(command) => command,
         Err(usage) => {
             let _ = world.is_root().then(|| usage.print());
-            return ExitCode::from(usage.exit_code() as u8);
+            return usage.exit_code() as u8;
         }
     };
     let ending = world.agree(execute(&command, &world));
@@ -179,7 +190,7 @@ pub fn main() -> ExitCode {
         world.abort(1);
     }
     match ending {
-        Ok(ending) => ExitCode::from(ending as u8),
+        Ok(ending) => ending as u8,
         Err(error) => report(&error),
     }
 }
@@ -220,9 +231,9 @@ fn execute_alone(command: &Command) -> Result<Ending> {
     }
 }
 
-fn report(error: &Error) -> ExitCode {
+fn report(error: &Error) -> u8 {
     note(error);
-    ExitCode::from(if error.fault == Fault::Input { 2 } else { 1 })
+    if error.fault == Fault::Input { 2 } else { 1 }
 }
 
 /// Writes a result. A reader that has gone away, such as `head`, is no error.

@@ -36,7 +36,7 @@ pub fn listen() {
     // SAFETY: no other thread has started. UCX, which MPI may load, would take SIGHUP for its logs.
     unsafe { std::env::set_var("UCX_DEBUG_SIGNO", "0") };
     for signal in ENDING_SIGNALS {
-        if signal == SIGHUP && IGNORED_HANGUPS.load(Ordering::Relaxed) {
+        if signal == SIGHUP && (IGNORED_HANGUPS.load(Ordering::Relaxed) || is_ignored(SIGHUP)) {
             // SAFETY: ignoring a signal runs no code.
             unsafe { libc::signal(SIGHUP, libc::SIG_IGN) };
             continue;
@@ -57,12 +57,8 @@ pub fn listen() {
 /// Whether the process began so, as `nohup` has it do to outlive its terminal.
 static IGNORED_HANGUPS: AtomicBool = AtomicBool::new(false);
 
-/// This runs before any library's constructor. That of UCX, which MPICH links, handles SIGHUP.
-#[used]
-#[unsafe(link_section = ".preinit_array")]
-static AT_START: extern "C" fn() = note_ignored_hangups;
-
-extern "C" fn note_ignored_hangups() {
+/// For a program to run before any library's constructor. That of UCX, which MPICH links, handles SIGHUP.
+pub extern "C" fn note_ignored_hangups() {
     IGNORED_HANGUPS.store(is_ignored(SIGHUP), Ordering::Relaxed);
 }
 

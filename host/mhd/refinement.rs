@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use eider_mhd::levels::Placement;
+use eider_core::math::Vector;
 use eider_mhd::levels::roughness::verdict;
 use eider_mhd::storage::BlockShape;
 use rayon::prelude::*;
@@ -132,7 +132,26 @@ impl Refinement {
             .help("use fewer levels, a higher threshold, or more ranks with a device each"))
     }
 
-    /// The most that `where` asks of any of a block's cells.
+    /// Those of the cells so many levels coarser that lie in a block, in its own cells from the box's corner.
+    fn centres_within(&self, leaf: Leaf, depth: u32) -> impl Iterator<Item = Vector> {
+        let (side, width) = (self.settings.block as f64, f64::from(1 << depth));
+        let [x, y, z] = [0, 1, 2].map(|axis| {
+            let first =
+                |ends: u32| (f64::from(leaf.place[axis] + ends) * side / width - 0.5).ceil() as u64;
+            if axis < self.roots.dimension {
+                first(0)..first(1)
+            } else {
+                0..1
+            }
+        });
+        let lines = z.flat_map(move |k| y.clone().map(move |j| [j, k]));
+        lines.flat_map(move |[j, k]| {
+            x.clone()
+                .map(move |i| [i, j, k].map(|index| (index as f64 + 0.5) * width))
+        })
+    }
+
+    /// The most that `where` asks at the centres of a block's cells, and of the coarser ones that it has replaced.
     fn least_level(&self, leaf: Leaf, time: f64) -> Result<u32> {
         let Some(field) = &self.settings.least_level else {
             return Ok(0);
@@ -141,14 +160,9 @@ impl Refinement {
         if let Some(&level) = known().get(&leaf) {
             return Ok(level);
         }
-        let placement = Placement {
-            refinement: leaf.level,
-            origin: leaf.place.map(|index| index * self.settings.block as u32),
-            sides: Default::default(),
-            first_id: 0,
-        };
-        let (block, mut most) = (self.base.placed(0, placement), 0.0_f64);
-        for centre in (0..block.cells()).map(|number| block.centre(block.place(number))) {
+        let (block, mut most) = (self.base.refined(leaf.level), 0.0_f64);
+        let centres = (0..=leaf.level).flat_map(|depth| self.centres_within(leaf, depth));
+        for centre in centres.map(|steps| block.position(steps)) {
             let value = field.evaluate(centre, time);
             if value.is_nan() {
                 let problem = format!(
@@ -177,14 +191,7 @@ impl Refinement {
         world: &World,
     ) -> Result<Vec<u32>> {
         let (forest, mut all) = (&share.forest, vec![0; share.forest.leaves.len()]);
-        let least = |&number: &usize| {
-            let leaf = forest.leaves[number];
-            // A parent that would be split again is not worth making.
-            let of_parent = leaf
-                .parent()
-                .map_or(Ok(0), |parent| self.least_level(parent, time))?;
-            Ok(self.least_level(leaf, time)?.max(of_parent.min(leaf.level)))
-        };
+        let least = |&number: &usize| self.least_level(forest.leaves[number], time);
         let least: Vec<Result<u32>> = share.owned.par_iter().map(least).collect();
         let least = world.agree(least.into_iter().collect::<Result<Vec<_>>>())?;
         for ((&number, &verdict), least) in share.owned.iter().zip(verdicts).zip(least) {
@@ -246,7 +253,10 @@ impl Refinement {
             }
             Some(_) => match Forest::new(self.roots, leaves) {
                 Some(forest) => return Ok(forest),
-                None => "the checkpoint's blocks do not fit the case's box".into(),
+                None => format!(
+                    "the checkpoint's blocks do not fit the case's box, so it had other mesh.cells, or another refine.block than {}",
+                    self.settings.block
+                ),
             },
         };
         Err(Error::input(problem)

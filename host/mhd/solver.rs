@@ -22,7 +22,7 @@ use super::sides::Sides;
 use super::stages::Route;
 use crate::backend::{Device, Slice, in_range};
 use crate::case::states::non_physical;
-use crate::case::{Case, side_names};
+use crate::case::{Case, Expression, side_names};
 use crate::error::{Error, Fault, Result};
 use crate::fields::{Readout, Solution, Table};
 use crate::mesh::{self, Mesh};
@@ -540,6 +540,28 @@ impl Solver for PlasmaSolver {
             .known_to_all());
         }
         self.time.check(&self.ground.case, |cell, when| {
+            let (sources, mut centre) = (&self.ground.case.sources, self.grid.centre(cell));
+            centre.resize(3, 0.0);
+            let is_undefined = |field: &Expression| {
+                let value = |share: f64| {
+                    field.evaluate(
+                        [centre[0], centre[1], centre[2]],
+                        clock.time + share * clock.dt,
+                    )
+                };
+                ![0.0, 0.5, 1.0]
+                    .into_iter()
+                    .all(|share| value(share).is_finite())
+            };
+            if sources.body.iter().flatten().any(is_undefined) {
+                let problem = format!(
+                    "the force or the heat is not finite in {}, in {when}",
+                    self.describe_cell(cell)
+                );
+                return Err(Error::run(problem)
+                    .at(sources.place.as_deref().unwrap_or_default())
+                    .help("bound its expression, as with max(y, 0) under a root"));
+            }
             Err(Error::run(format!(
                 "{when} is unstable in {}, at a Courant number of {:.2}",
                 self.describe_cell(cell),

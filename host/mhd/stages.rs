@@ -241,6 +241,10 @@ impl Launches {
                 layout: self.stages.layout,
                 fluxes: self.stages.fluxes
             });
+            if stage == Stage::Last || self.shape.reconstruction.has_three_stages() {
+                let kernel = kernels::mhd_add_poynting_fluxes();
+                work.push(launch("fluxes", kernel, &arguments, self.blocks).into());
+            }
             work.push(self.exchange((stage, Cargo::Fluxes), &links.fluxes));
             work.push(
                 launch(

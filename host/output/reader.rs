@@ -34,8 +34,11 @@ impl Snapshot {
             .map_err(|cause| refusal(format!("cannot read the folder: {cause}")))?;
         let number = names.iter().filter_map(|name| SNAPSHOTS.number(name)).max();
         let number = number.ok_or_else(|| refusal("the folder holds no snapshot".to_owned()))?;
-        let path = folder.join(SNAPSHOTS.name(number));
-        Self::open(&path).map_err(|cause| unreadable(&path, cause))
+        Self::at(&folder.join(SNAPSHOTS.name(number)))
+    }
+
+    pub fn at(path: &Path) -> Result<Self> {
+        Self::open(path).map_err(|cause| unreadable(path, cause))
     }
 
     /// The same for the faces of a boundary.
@@ -52,8 +55,7 @@ impl Snapshot {
         let number = surfaces.filter(|(own, _)| *own == table).map(|(_, number)| number).max().ok_or_else(|| {
         refusal(format!("the folder holds no surface {boundary:?}")).help(format!("look in its folder {}, or run the case with  surfaces = [{boundary:?}]  in [output]", layout::SURFACES))
     })?;
-        let path = folder.join(layout::surface_snapshot(boundary, number));
-        Self::open(&path).map_err(|cause| unreadable(&path, cause))
+        Self::at(&folder.join(layout::surface_snapshot(boundary, number)))
     }
 
     pub fn dimension(&self) -> usize {

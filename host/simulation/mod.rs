@@ -6,6 +6,7 @@ mod listener;
 mod profile;
 mod recorder;
 mod samples;
+mod snapshot;
 mod stability;
 mod stall;
 mod start;
@@ -18,6 +19,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 pub(crate) use samples::check_samples;
+pub use snapshot::Snapshot;
 pub(crate) use start::{check_profile, solver_for};
 pub use teno_tables::TenoTables;
 pub use types::{Case, Event, Options, Outcome, Progress, Restart, Stop, Until};
@@ -210,6 +212,11 @@ impl Simulation {
     /// That of the present state.
     pub fn time(&self) -> f64 {
         self.solver.clock().time
+    }
+
+    /// How many the mesh has now.
+    pub fn cells(&self) -> u64 {
+        self.solver.total_cells()
     }
 
     /// The steps since the start of the case.

@@ -4,7 +4,6 @@ mod chemistry;
 mod coloured_hpcg;
 mod double_mach;
 mod hpcg;
-mod manual;
 mod meshes;
 mod mhd;
 mod naca0012;

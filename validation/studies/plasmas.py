@@ -19,7 +19,7 @@ ALFVEN = ["0.1*sin(2*pi*x)", "0.1*cos(2*pi*x)"]
 # Each example's finest cells, and the field and component that show it.
 PICTURES = {
     "magnetised_rayleigh_taylor": ((192, 64), "dye", lambda solution: solution["dye"]),
-    "reconnection": ((128, 256), "current", lambda solution: -solution["current"][:, 2]),
+    "reconnection": ((256, 512), "current", lambda solution: -solution["current"][:, 2]),
 }
 
 

@@ -98,11 +98,24 @@ impl<'a> LowerFace<'a> {
         self.has_condition(self.block.sides.walls, 0)
     }
 
-    /// Whether the edges' fields carry the field's energy through it in a repeat. Between levels they
-    /// would carry other amounts on the two sides.
+    /// Whether it lies between two levels.
     #[inline(always)]
-    pub fn leaves_poynting_flux_to_edges(self) -> bool {
-        !self.is_in(self.block.sides.seams)
+    pub fn is_seam(self) -> bool {
+        self.is_in(self.block.sides.seams)
+    }
+
+    /// The energy that the field carries through it, in a repeat. `edge` gives E along an axis, on the
+    /// face's lower or upper edge towards another.
+    #[inline(always)]
+    pub fn poynting_flux(self, clock: &Clock, edge: impl Fn(usize, usize, usize) -> f64) -> f64 {
+        let mean = |along: usize, towards: usize| {
+            0.5 * (edge(along, towards, 0) + edge(along, towards, 1))
+        };
+        let (first, second) = (turned(self.axis, 1), turned(self.axis, 2));
+        dot(
+            self.sideways_field(self.block.level(clock.level)),
+            [-mean(second, first), mean(first, second)],
+        )
     }
 
     #[inline(always)]
@@ -139,7 +152,7 @@ impl<'a> LowerFace<'a> {
             face_flux = self.face_flux(flux, sides, clock);
         }
         let flux = &mut face_flux.flux;
-        if is_whole && clock.is_repeat() && self.leaves_poynting_flux_to_edges() {
+        if is_whole && clock.is_repeat() {
             // `fallback::poynting_gain` takes the place of this part.
             flux[4] -= dot(self.sideways_field(start), [flux[5], flux[6]]);
         }
@@ -175,7 +188,7 @@ impl<'a> LowerFace<'a> {
 
     /// The mean of the two cells' fields across the normal.
     #[inline(always)]
-    pub fn sideways_field(self, level: Level) -> [f64; 2] {
+    fn sideways_field(self, level: Level) -> [f64; 2] {
         let mean = |steps: usize| {
             let axis = turned(self.axis, steps);
             0.5 * (level.field(axis, self.cell - self.stride) + level.field(axis, self.cell))

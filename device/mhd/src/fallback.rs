@@ -6,11 +6,10 @@
 //! that it carries comes from the edges too. If the pressure is lost even so, a floor acts.
 
 use eider_core::clock::{Clock, counter};
-use eider_core::math::dot;
 use eider_core::parallel::{Team, rolled};
 
 use crate::faces::LowerFace;
-use crate::storage::{Block, Level, row, turned};
+use crate::storage::{Block, Level, row};
 
 /// The damping of a cell that takes the first-order scheme. It is above any share of a shock's.
 pub const FIRST_ORDER: f32 = 2.0;
@@ -52,22 +51,16 @@ pub fn poynting_gain(
             core::array::from_fn(|other| place[other] + side * usize::from(other == axis)),
             axis,
         );
-        let mean_edge = |along: usize, towards: usize| {
-            let corner = |far: usize| {
-                core::array::from_fn(|other| {
-                    side * usize::from(other == axis) + far * usize::from(other == towards)
-                })
-            };
-            0.5 * (edge(along, corner(0)) + edge(along, corner(1)))
-        };
-        let (first, second) = (turned(axis, 1), turned(axis, 2));
-        let flux = dot(
-            face.sideways_field(block.level(clock.level)),
-            [-mean_edge(second, first), mean_edge(first, second)],
-        );
-        if !face.leaves_poynting_flux_to_edges() {
+        // Levels must agree on it, so it is among a seam's fluxes.
+        if face.is_seam() {
             continue;
         }
+        let flux = face.poynting_flux(clock, |along, towards, far| {
+            let corner = |other: usize| {
+                side * usize::from(other == axis) + far * usize::from(other == towards)
+            };
+            edge(along, core::array::from_fn(corner))
+        });
         gain += block.steps_along(axis).1 * if side == 0 { flux } else { -flux };
     }
     gain

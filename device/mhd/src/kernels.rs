@@ -42,6 +42,7 @@ eider_core::kernels! {
         mhd_update(passes::PassArguments) = passes::update, THREADS.with_registers(128);
         mhd_link_ghosts(links::LinkArguments) = links::link_ghosts, TEAM_EACH;
         mhd_prolong_ghosts(links::LinkArguments) = links::prolong_ghosts, TEAM_EACH;
+        mhd_add_poynting_fluxes(seams::SeamArguments) = seams::add_poynting_fluxes, TEAM_EACH;
         mhd_correct_seams(seams::SeamArguments) = seams::correct_seams, TEAM_EACH;
         mhd_move_parcels(parcels::ParcelArguments) = parcels::move_parcels, TEAM_EACH;
         mhd_find_largest(roughness::RoughnessArguments) = roughness::find_largest, TEAM_EACH;

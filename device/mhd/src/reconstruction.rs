@@ -29,6 +29,12 @@ impl Reconstruction {
     }
 }
 
+/// The one that is nearer to zero, or zero if they have opposite signs.
+#[inline(always)]
+pub fn minmod(one: f64, other: f64) -> f64 {
+    max(min(one, other), 0.0) + min(max(one, other), 0.0)
+}
+
 /// With van Leer's slopes. The face is between the two cells in the middle.
 #[inline(always)]
 pub fn linear([before, left, right, after]: [f64; 4]) -> [f64; 2] {
@@ -50,7 +56,7 @@ pub fn parabolic([a, b, c, d, e]: [f64; 5]) -> f64 {
     let [behind, here, ahead] = [bend(a, b, c), bend(b, c, d), bend(c, d, e)];
     let up = at_face([b, c, d, e], [here, ahead]) - c;
     let down = c - at_face([a, b, c, d], [behind, here]);
-    let is_extremum = (up * down <= 0.0) | ((d - c) * (c - b) <= 0.0);
+    let is_extremum = turns(up, down) | turns(d - c, c - b);
     let curvature = 6.0 * (up - down);
     let kept = limited(curvature, [behind, here, ahead]);
     let flattened = up * kept * quick_inverse(curvature);
@@ -61,6 +67,13 @@ pub fn parabolic([a, b, c, d, e]: [f64; 5]) -> f64 {
         up
     };
     c + if is_extremum { at_extremum } else { monotone }
+}
+
+/// Whether two rises have opposite signs. One that is next to nothing counts as either, or round-off
+/// would decide between two mirror images.
+#[inline(always)]
+fn turns(one: f64, other: f64) -> bool {
+    one * other <= 1e-6 * (one * one + other * other)
 }
 
 /// A number whose inverse is still in range.

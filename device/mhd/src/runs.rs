@@ -26,6 +26,14 @@ impl Span {
         [x.wrapping_add(lane), y, z]
     }
 
+    #[inline(always)]
+    pub fn moved(self, axis: usize, steps: isize) -> Self {
+        Self {
+            place: moved(self.place, axis, steps),
+            ..self
+        }
+    }
+
     /// Leaves the cells past the end alone.
     #[inline(always)]
     pub fn write(self, to: View<f64>, first: usize, values: Run) {

@@ -32,9 +32,9 @@ pub const UNUSED_SCHEME: Scheme = Scheme {
 };
 
 /// Columns of probes and checkpoints, and a field.
-pub const RESERVED: [&str; 10] = [
-    "Bx", "By", "Bz", "Bx_lower", "By_lower", "Bz_lower", "Bx_upper", "By_upper", "Bz_upper",
-    "level",
+pub const RESERVED: [&str; 13] = [
+    "B_x", "B_y", "B_z", "Bx", "By", "Bz", "Bx_lower", "By_lower", "Bz_lower", "Bx_upper",
+    "By_upper", "Bz_upper", "level",
 ];
 
 const MOST_LEVELS: u64 = 12;

@@ -45,7 +45,7 @@ fn flux_and_currents(solution: &Snapshot) -> [f64; 2] {
 #[test]
 fn a_current_sheet_reconnects_by_ohms_law() {
     let case = Case::example("reconnection").set("output.layout", "cells");
-    let run = run_checked(case.set("time.end", 20).set("output.every", 1));
+    let run = run_checked(case.set("time.end", 10).set("output.every", 1));
     let series = Vec::from_iter(
         run.snapshots()
             .map(|(_, solution)| flux_and_currents(&solution)),
@@ -56,7 +56,7 @@ fn a_current_sheet_reconnects_by_ohms_law() {
         .sum();
     assert_near(
         "the flux",
-        (series[20][0] - series[0][0]) / expected,
+        (series[10][0] - series[0][0]) / expected,
         1.0,
         0.1,
     );

@@ -338,3 +338,59 @@ fn faults_in_the_physics_are_named() {
             .expect(2, phrases);
     });
 }
+
+#[test]
+fn a_source_that_is_not_a_number_is_named() {
+    let case = Case::example("brio_wu").set("source.heat", "'sqrt(1e-3 - t)'");
+    case.attempt()
+        .expect(1, &["the force or the heat is not finite in cell"]);
+}
+
+#[test]
+fn scalars_keep_their_bounds_where_the_density_jumps() {
+    let initial = "rho = 'if((x - 0.5)^2 + (y - 0.5)^2 < 0.04, 1000, 1)', p = 1, velocity = [2, 1], \
+        dye = 'abs(x - 0.5) < 0.2 && abs(y - 0.5) < 0.15'";
+    check_all(RECONSTRUCTIONS, |name| {
+        let case = boxed(&[64, 64], initial)
+            .periodic(0..2)
+            .set("mhd.scalars", "[dye]");
+        let dye = case
+            .reconstruction(name)
+            .set("time.end", 0.25)
+            .run()
+            .solution()
+            .field("dye");
+        assert_near(
+            "its reach",
+            largest(dye.iter().map(|dye| dye - 0.5)),
+            0.5,
+            1e-3,
+        );
+    });
+}
+
+#[test]
+fn a_blast_between_walls_stays_symmetric() {
+    let initial = "rho = 1, p = 'if((x - 0.5)^2 + (y - 0.2)^2 < 0.03, 20, 0.1)', B = [3]";
+    let rows = RECONSTRUCTIONS
+        .into_iter()
+        .zip(["slip", "slip", "transmissive"]);
+    check_all(rows, |(name, kind)| {
+        let case = boxed(&[32, 32], initial)
+            .sides(kind, "")
+            .set("mhd.resistivity", 0.003);
+        let density = case
+            .reconstruction(name)
+            .set("time.steps", 100)
+            .run()
+            .solution()
+            .field("rho");
+        let mirrored = Vec::from_iter(density.chunks(32).flat_map(|row| row.iter().rev().copied()));
+        assert_near(
+            "the asymmetry",
+            largest(differences(&density, &mirrored)),
+            0.0,
+            1e-8,
+        );
+    });
+}

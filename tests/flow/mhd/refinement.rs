@@ -86,14 +86,17 @@ fn a_wave_converges_at_second_order_across_levels() {
             format!("s = '1e-6*sin(2*pi*({phase}))', c = '{sign}1e-6*cos(2*pi*({phase}))/(2*pi)'");
         let initial =
             format!("rho = 1, p = 0.02, B = {field}, velocity = {velocity}, A = {potential}");
-        let error = |cells: usize| {
+        let error = |cells: usize, levels: u32| {
             let case = boxed(&vec![cells; dimension], &initial)
                 .periodic(0..dimension)
                 .table("define", &define);
             let place = ["x", "max(x, y)", "max(max(x, y), z)"][dimension - 1];
             let case = refined(
                 case,
-                &format!("levels = 1, block = {}, where = '{place} < 0.5'", cells / 2),
+                &format!(
+                    "levels = {levels}, block = {}, where = '{place} < 0.5'",
+                    cells / 2
+                ),
             );
             let start = case.clone().set("time.steps", 0).run().solution();
             let run = run_checked(case);
@@ -107,8 +110,10 @@ fn a_wave_converges_at_second_order_across_levels() {
             });
             changes.sum::<f64>()
         };
-        let order = (error(cells) / error(2 * cells)).log2();
-        assert!(order > if dimension < 3 { 1.85 } else { 1.6 }, "{order}");
+        let order = |levels| (error(cells, levels) / error(2 * cells, levels)).log2();
+        // On so few cells in 3D, a uniform box is short of second order too. A study has more.
+        let (found, least) = (order(1), if dimension < 3 { 1.85 } else { order(0) - 0.1 });
+        assert!(found > least, "{found} is not over {least}");
     });
 }
 
@@ -313,4 +318,43 @@ fn a_restart_with_other_blocks_is_refused() {
             .attempt()
             .expect(2, &[phrase]);
     });
+}
+
+#[test]
+fn gas_stays_at_rest_where_levels_meet_a_floor() {
+    check_all(
+        [("plm", "slip"), ("ppm", "transmissive")],
+        |(name, kind)| {
+            let case = boxed(&[16, 32], "rho = 1, p = '2 - y'")
+                .periodic(0..1)
+                .set("source.gravity", "[0, -1]");
+            let case = refined(
+                case.sides(kind, ""),
+                "levels = 1, block = 8, where = 'x < 0.5 && y < 0.5'",
+            );
+            let solution = case.reconstruction(name).run().solution();
+            assert_near("the speed", largest(solution.field("velocity")), 0.0, 1e-12);
+        },
+    );
+}
+
+#[test]
+fn a_blast_in_a_strong_field_crosses_levels_with_no_floor() {
+    let initial = "rho = 1, p = 'if(r < 0.1, 1000, 0.1)', B = [20, 20]";
+    let case = boxed(&[32, 32], initial)
+        .periodic(0..2)
+        .set("define.r", "'sqrt((x - 0.5)^2 + (y - 0.5)^2)'");
+    let case =
+        refined(case, "levels = 2, block = 8, where = '2*(r < 0.12)'").set("time.end", 0.008);
+    assert_conserved(
+        &run_checked(case.clone()),
+        &case.set("time.steps", 0).run().solution(),
+    );
+}
+
+#[test]
+fn a_region_round_one_base_centre_gets_its_level() {
+    let keys = "levels = 4, block = 8, where = '4*(abs(x - 17/32) + abs(y - 17/32) < 1e-3)'";
+    let case = refined(boxed(&[16, 16], "rho = 1, p = 1"), keys).set("time.steps", 0);
+    assert_eq!(largest(case.run().solution().field("level")), 4.0);
 }

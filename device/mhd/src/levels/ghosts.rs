@@ -1,5 +1,6 @@
 //! The kernels that give a block's ghosts the states of its neighbours.
 
+use eider_core::math::{fma, multiply, scale};
 use eider_core::parallel::{Team, View, rolled};
 
 use super::transfer::{Brood, Profile, bits};
@@ -100,12 +101,13 @@ fn prolong(block: &Block, level: Level, around: Surroundings, place: [usize; 3])
         first,
         strides,
     };
+    let value = |row: usize, cell: Option<(bool, usize)>| match cell.unwrap_or((false, parent)) {
+        (true, first) => brood(first).mean(row),
+        (false, cell) => level.get(row, cell),
+    };
     let profile = |row: usize, axes: usize| {
-        Profile::new(level.get(row, parent), axes, |axis, side| {
-            match beside[axis][side] {
-                (true, first) => brood(first).mean(row),
-                (false, cell) => level.get(row, cell),
-            }
+        Profile::new(value(row, None), axes, |axis, side| {
+            value(row, Some(beside[axis][side]))
         })
     };
     let (ghosts, mut faces) = (brood(block.cell(place)), [Profile::ZERO; 6]);
@@ -122,6 +124,18 @@ fn prolong(block: &Block, level: Level, around: Surroundings, place: [usize; 3])
         );
         if face < 6 {
             faces[face] = profile;
+        } else if row == row::PRESSURE && block.physics.has_gravity() {
+            let held_up = hydrostatic(
+                block,
+                [value(row::DENSITY, None), value(row, None)],
+                |axis, side| {
+                    let there = Some(beside[axis][side]);
+                    (beside[axis][side].1 != parent)
+                        .then(|| [value(row::DENSITY, there), value(row, there)])
+                },
+            );
+            let profile = held_up.unwrap_or(profile);
+            (0..=axes).for_each(|child| level.set(row, ghosts.cell(child), profile.of(child)));
         } else {
             (0..=axes).for_each(|child| level.set(row, ghosts.cell(child), profile.of(child)));
         }
@@ -142,4 +156,28 @@ fn prolong(block: &Block, level: Level, around: Surroundings, place: [usize; 3])
     );
     let marks = block.marks();
     (0..=axes).for_each(|child| marks.set(ghosts.cell(child), marks.get(parent)));
+}
+
+/// The pressure in a coarse cell: that which holds up its gas, and the slopes of what is left. Those
+/// of the whole would vanish at a side of the box. There is none if the cell is too tall for its gas.
+///
+/// `beside` gives the density and the pressure of each neighbour that the cell has.
+#[inline(always)]
+fn hydrostatic(
+    fine: &Block,
+    [density, pressure]: [f64; 2],
+    beside: impl Fn(usize, usize) -> Option<[f64; 2]>,
+) -> Option<Profile> {
+    // From the coarse cell's middle to its upper faces.
+    let falls = multiply(fine.physics.gravity, fine.spacing);
+    let rest = Profile::new(pressure, (1 << fine.dimension) - 1, |axis, side| {
+        let fall = if side == 0 { -falls[axis] } else { falls[axis] };
+        beside(axis, side).map_or(pressure, |[other, found]| {
+            fma(-fall, density + other, found)
+        })
+    });
+    let profile = rest.tilted(scale(0.5 * density, falls));
+    (0..8)
+        .all(|child| profile.of(child) > 0.0)
+        .then_some(profile)
 }

@@ -1,9 +1,11 @@
 //! Where two levels meet, the coarser takes the finer one's fluxes and edge fields (Stone and others
 //! 2020). So what one loses the other gains, and a face's field stays the mean of those in it.
 
+use eider_core::math::fma;
 use eider_core::parallel::{Team, View, rolled};
 
 use super::{Neighbour, Relation, Spot, Surroundings, place_of};
+use crate::faces::LowerFace;
 use crate::passes::{FluxLayout, flux_row};
 use crate::runs::moved;
 use crate::storage::{Block, Level, offset, pick, turned};
@@ -21,6 +23,59 @@ pub struct SeamArguments {
     pub fluxes: View<f64>,
 }
 
+impl SeamArguments {
+    #[inline(always)]
+    fn fluxes(&self) -> Level {
+        Level {
+            values: self.fluxes,
+            length: self.layout.length,
+        }
+    }
+}
+
+/// In a repeat, adds to each seam's flux of energy what its edges carry. It takes every block.
+#[inline(always)]
+pub fn add_poynting_fluxes(arguments: &SeamArguments, team: Team) {
+    let (block, layout) = (&arguments.block.nth(team.index), arguments.layout);
+    let Some((clock, _)) = block.stage_input().filter(|(clock, _)| clock.is_repeat()) else {
+        return;
+    };
+    let fluxes = arguments.fluxes();
+    for index in team.tasks(arguments.nodes.len()) {
+        let node = place_of(arguments.nodes.get(index));
+        let at = offset(layout.first_of(team.index), node, layout.strides);
+        for axis in 0..rolled(block.dimension) {
+            let face = LowerFace::new(block, node, axis);
+            if face.is_seam() && has_face(block, node, axis) {
+                let flux = face.poynting_flux(&clock, |along, towards, far| {
+                    fluxes.get(
+                        flux_row::EDGES + along,
+                        at + far * pick(layout.strides, towards),
+                    )
+                });
+                let row = block.rate_row(axis, flux_row::ENERGY);
+                fluxes.set(
+                    row,
+                    at,
+                    fma(block.steps_along(axis).1, flux, fluxes.get(row, at)),
+                );
+            }
+        }
+    }
+}
+
+/// Whether a node is the lowest corner of one of the block's edges along an axis.
+#[inline(always)]
+fn has_edge(block: &Block, node: [usize; 3], axis: usize) -> bool {
+    pick(node, axis) < pick(block.size, axis)
+}
+
+/// The same for a face across it.
+#[inline(always)]
+fn has_face(block: &Block, node: [usize; 3], axis: usize) -> bool {
+    has_edge(block, node, turned(axis, 1)) && has_edge(block, node, turned(axis, 2))
+}
+
 #[inline(always)]
 pub fn correct_seams(arguments: &SeamArguments, team: Team) {
     let number = arguments.coarser.get(team.index) as usize;
@@ -29,11 +84,7 @@ pub fn correct_seams(arguments: &SeamArguments, team: Team) {
         return;
     }
     let around = Surroundings::new(block, number, arguments.neighbours);
-    let fluxes = Level {
-        values: arguments.fluxes,
-        length: layout.length,
-    };
-    let is_inside = |node: [usize; 3], axis: usize| pick(node, axis) < pick(block.size, axis);
+    let fluxes = arguments.fluxes();
     // Where the fluxes at a node are in the block that covers a cell beside it, if that is finer.
     let finer = |node: [usize; 3], cell: [usize; 3]| {
         let Neighbour { number, relation } = around.neighbour(cell);
@@ -50,7 +101,7 @@ pub fn correct_seams(arguments: &SeamArguments, team: Team) {
         for axis in 0..rolled(3) {
             let (first, second) = (turned(axis, 1), turned(axis, 2));
             let stride = |axis: usize| pick(layout.strides, axis);
-            for cell in 0..rolled(if is_inside(node, axis) { 4 } else { 0 }) as isize {
+            for cell in 0..rolled(if has_edge(block, node, axis) { 4 } else { 0 }) as isize {
                 let cell = moved(moved(node, first, -(cell & 1)), second, -(cell >> 1));
                 if let Some(fine) = finer(node, cell) {
                     let row = flux_row::EDGES + axis;
@@ -59,7 +110,7 @@ pub fn correct_seams(arguments: &SeamArguments, team: Team) {
                     break;
                 }
             }
-            if axis < block.dimension && is_inside(node, first) && is_inside(node, second) {
+            if axis < block.dimension && has_face(block, node, axis) {
                 let outside = moved(node, axis, -isize::from(pick(node, axis) == 0));
                 let Some(fine) = finer(node, outside) else {
                     continue;

@@ -1,7 +1,8 @@
 //! Between a cell and its children. A child has a bit for each axis along which it is the upper one.
 
-use eider_core::math::{Vector, fma, max, min};
+use eider_core::math::{Vector, add, fma};
 
+use crate::reconstruction::minmod;
 use crate::storage::{BlockShape, Level, offset, pick, row, turned};
 
 /// Where the children of a cell are.
@@ -118,11 +119,18 @@ impl Profile {
         for axis in 0..3 {
             if axes >> axis & 1 != 0 {
                 let (behind, ahead) = (mean - beside(axis, 0), beside(axis, 1) - mean);
-                let minmod = max(min(behind, ahead), 0.0) + min(max(behind, ahead), 0.0);
-                rises[axis] = 0.25 * minmod;
+                rises[axis] = 0.25 * minmod(behind, ahead);
             }
         }
         Self { mean, rises }
+    }
+
+    #[inline(always)]
+    pub fn tilted(self, rises: Vector) -> Self {
+        Self {
+            rises: add(self.rises, rises),
+            ..self
+        }
     }
 
     #[inline(always)]

@@ -11,12 +11,21 @@ use crate::storage::{row, turned};
 impl Pass {
     /// The curl of the field along the edges at the cells' lowest corners.
     #[inline(always)]
-    pub(super) fn current(&self, along: usize, cell: usize) -> Run {
+    pub(super) fn current(&self, along: usize, span: Span) -> Run {
         let (first, second) = (turned(along, 1), turned(along, 2));
         subtract(
-            self.slope(row::LOWER_FIELD + second, first, cell),
-            self.slope(row::LOWER_FIELD + first, second, cell),
+            self.field_slope(second, first, span),
+            self.field_slope(first, second, span),
         )
+    }
+
+    #[inline(always)]
+    fn field_slope(&self, of: usize, along: usize, span: Span) -> Run {
+        let rise = subtract(
+            self.face_field(of, span),
+            self.face_field(of, span.moved(along, -1)),
+        );
+        scale(self.block.steps_along(along).1, rise)
     }
 
     /// Between each cell and the one before it.
@@ -53,7 +62,8 @@ impl Pass {
         let (block, mut energy) = (&self.block, [0.0; VECTOR_WIDTH]);
         let (cell, at) = (block.cell(span.place), self.at(span.place));
         let (stride, per_spacing) = block.steps_along(axis);
-        if block.physics.resistivity > 0.0 {
+        // In a repeat, the edges carry all the field's energy.
+        if block.physics.resistivity > 0.0 && (block.is_predictor() || !self.clock.is_repeat()) {
             energy = self.ohmic_energy_flux(span, axis);
         }
         if block.physics.viscosity > 0.0 {
@@ -124,8 +134,10 @@ impl Pass {
         let (first, second) = (turned(axis, 1), turned(axis, 2));
         let mut flux = [0.0; VECTOR_WIDTH];
         for (along, across, sign) in [(first, second, 0.25), (second, first, -0.25)] {
-            let far = cell + block.steps_along(across).0;
-            let currents = add(self.current(along, cell), self.current(along, far));
+            let currents = add(
+                self.current(along, span),
+                self.current(along, span.moved(across, 1)),
+            );
             let fields = add(
                 input.field_run(across, cell - stride),
                 input.field_run(across, cell),
@@ -135,14 +147,6 @@ impl Pass {
                 scale(sign * block.physics.resistivity, currents),
                 fields,
             );
-        }
-        if self.clock.is_repeat() && !block.is_predictor() {
-            for lane in 0..VECTOR_WIDTH {
-                if LowerFace::new(block, span.place_of(lane), axis).leaves_poynting_flux_to_edges()
-                {
-                    flux[lane] = 0.0;
-                }
-            }
         }
         flux
     }

@@ -47,7 +47,7 @@ impl Pass {
         }
         let mut edges = scale(0.25, sum);
         if block.physics.resistivity > 0.0 {
-            let current = self.current(AXIS, block.cell(here));
+            let current = self.current(AXIS, span);
             edges = add_scaled(edges, block.physics.resistivity, current);
         }
         fluxes.set_run(flux_row::EDGES + AXIS, self.at(here), span, edges);

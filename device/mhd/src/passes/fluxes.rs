@@ -114,19 +114,28 @@ impl Pass {
         self.block.rate_row(axis, amount)
     }
 
+    /// That through the lower faces across an axis. A ghost beyond the box's end does not know it.
     #[inline(always)]
-    fn solve(&self, span: Span, axis: usize, cell: usize, at: usize) {
-        let (block, input) = (&self.block, self.input);
-        let (stride, per_spacing) = block.steps_along(axis);
-        let mut normal = input.run(row::LOWER_FIELD + axis, cell);
+    pub(super) fn face_field(&self, axis: usize, span: Span) -> Run {
+        let (block, cell) = (&self.block, self.block.cell(span.place));
+        let mut field = self.input.run(row::LOWER_FIELD + axis, cell);
         if block.sides.ends & side_bit(axis, 1) != 0 {
-            let behind = input.run(row::UPPER_FIELD + axis, cell - stride);
+            let behind =
+                (self.input).run(row::UPPER_FIELD + axis, cell - pick(block.strides, axis));
             for lane in 0..VECTOR_WIDTH {
                 if pick(span.place_of(lane), axis) == pick(block.size, axis) {
-                    normal[lane] = behind[lane];
+                    field[lane] = behind[lane];
                 }
             }
         }
+        field
+    }
+
+    #[inline(always)]
+    fn solve(&self, span: Span, axis: usize, cell: usize, at: usize) {
+        let block = &self.block;
+        let (stride, per_spacing) = block.steps_along(axis);
+        let normal = self.face_field(axis, span);
         let [left, right] = self.sides(Faces { axis, cell, stride });
         let (gas, dt) = (block.gas, self.clock.dt);
         macro_rules! by {
@@ -183,7 +192,9 @@ impl Pass {
     fn carry(&self, scalar: usize, span: Span, axis: usize, lanes: core::ops::Range<usize>) {
         let (block, row) = (&self.block, row::SCALARS + scalar);
         let (cell, stride) = (block.cell(span.place), block.steps_along(axis).0);
-        let [mut left, mut right] = self.sides_of_scalar(row, Faces { axis, cell, stride });
+        let at = self.at(span.place);
+        let mass = self.fluxes.run(block.rate_row(axis, 0), at);
+        let [mut left, mut right] = self.sides_of_scalar(row, Faces { axis, cell, stride }, mass);
         for lane in if self.clock.is_repeat() { lanes } else { 0..0 } {
             if LowerFace::new(block, span.place_of(lane), axis).is_first_order() {
                 let start = block.level(self.clock.level);
@@ -191,8 +202,6 @@ impl Pass {
                 right[lane] = start.get(row, cell + lane);
             }
         }
-        let at = self.at(span.place);
-        let mass = self.fluxes.run(block.rate_row(axis, 0), at);
         let [upwind] = each_lane(
             #[inline(always)]
             |lane| {

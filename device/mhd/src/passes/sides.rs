@@ -1,17 +1,20 @@
 //! The states on the two sides of a run of faces.
 
-use eider_core::math::{add, add_scaled, scale, subtract};
+use eider_core::math::{add, add_scaled, max, quick_inverse, scale, subtract};
 use eider_core::parallel::VECTOR_WIDTH;
 
 use super::Pass;
 use crate::characteristic::Basis;
-use crate::reconstruction::{Reconstruction, linear, parabolic, weno_z};
+use crate::reconstruction::{Reconstruction, linear, minmod, parabolic, weno_z};
 use crate::runs::{Run, each_lane, gather, in_lane, unrolled};
 use crate::storage::{component, row, turned};
 
 /// The places of these in a [`crate::riemann::Side`].
 const DENSITY: usize = 0;
 const PRESSURE: usize = 4;
+
+/// Far more than a smooth scalar needs, however short the step.
+const MOST_ROOM: f64 = 16.0;
 
 /// The numbers of a side, or of a cell in the axes of a face.
 type State = [Run; 7];
@@ -108,15 +111,10 @@ impl Pass {
         });
         if fall != 0.0 {
             let mut passed = [[0.0; VECTOR_WIDTH]; 2];
-            for layer in 0..N / 2 {
-                for (side, place, fall) in [(0, N / 2 - 1 - layer, -fall), (1, N / 2 + layer, fall)]
-                {
-                    let own = &mut cells[place];
-                    let column = add_scaled(passed[side], 0.5, own[DENSITY]);
-                    own[PRESSURE] = add_scaled(own[PRESSURE], -fall, column);
-                    passed[side] = add(passed[side], own[DENSITY]);
-                }
-            }
+            unrolled!(N / 2, |layer| {
+                take_off_weight(&mut cells[N / 2 - 1 - layer], &mut passed[0], -fall);
+                take_off_weight(&mut cells[N / 2 + layer], &mut passed[1], fall);
+            });
         }
         cells
     }
@@ -204,13 +202,60 @@ impl Pass {
         }
     }
 
+    /// How many times its rise from the cell before a scalar may rise again to a face, and the cell
+    /// still keep within its neighbours' values. `rate` is that at which mass leaves through the face.
     #[inline(always)]
-    pub(super) fn sides_of_scalar(&self, row: usize, faces: Faces) -> [Run; 2] {
+    fn room_to_rise(&self, cell: usize, axis: usize, rate: Run) -> Run {
+        let (block, densities) = (&self.block, self.input.run(row::DENSITY, cell));
+        let across = gather::<2>(
+            #[inline(always)]
+            |steps| {
+                let other = turned(axis, steps + 1);
+                scale(
+                    block.steps_along(other).1,
+                    self.input.run(row::VELOCITY + other, cell),
+                )
+            },
+        );
+        let [room] = each_lane(
+            #[inline(always)]
+            |lane| {
+                let loss = rate[lane].abs() * quick_inverse(densities[lane])
+                    + (across[0][lane].abs() + across[1][lane].abs());
+                [max(
+                    quick_inverse(max(self.clock.dt * loss, 1.0 / MOST_ROOM)) - 1.0,
+                    0.0,
+                )]
+            },
+        );
+        room
+    }
+
+    /// `mass` is the flux of that, over the spacing. High orders have the limiter of Leonard (1991), as
+    /// their own would let a scalar overshoot where the density falls steeply.
+    #[inline(always)]
+    pub(super) fn sides_of_scalar(&self, row: usize, faces: Faces, mass: Run) -> [Run; 2] {
         if self.block.reconstruction.has_three_stages() {
-            return self.of_high_order(&gather(
+            let means = gather(
                 #[inline(always)]
                 |place| self.input.run(row, faces.cell::<6>(place)),
-            ));
+            );
+            let mut sides = self.of_high_order(&means);
+            unrolled!(2, |side| {
+                let room = self.room_to_rise(faces.cell::<2>(side), faces.axis, mass);
+                let [before, own, after] = [means[1 + 3 * side], means[2 + side], means[3 - side]];
+                [sides[side]] = each_lane(
+                    #[inline(always)]
+                    |lane| {
+                        let most = minmod(
+                            room[lane] * (own[lane] - before[lane]),
+                            after[lane] - own[lane],
+                        );
+                        [own[lane] + minmod(sides[side][lane] - own[lane], most)]
+                    },
+                );
+            });
+            return sides;
         }
         let means: [_; 4] = gather(
             #[inline(always)]
@@ -224,4 +269,12 @@ impl Pass {
             |lane| linear(in_lane(&means, lane)),
         )
     }
+}
+
+/// `passed` is the sum of the densities between the cell and the face, to which it adds its own.
+#[inline(always)]
+fn take_off_weight(cell: &mut State, passed: &mut Run, fall: f64) {
+    let column = add_scaled(*passed, 0.5, cell[DENSITY]);
+    cell[PRESSURE] = add_scaled(cell[PRESSURE], -fall, column);
+    *passed = add(*passed, cell[DENSITY]);
 }
