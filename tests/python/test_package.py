@@ -69,9 +69,9 @@ def test_a_dict_is_a_case_and_its_output_is_its_state():
 
 def test_a_users_text_stays_text():
     name = 'a "b"\\ é\n😀 = 1'
-    with pytest.raises(eider.CaseError, match="has no boundary") as caught:
+    with pytest.raises(eider.CaseError, match="has no open boundary") as caught:
         eider.Simulation(BOX | {"boundary": [{"on": name, "type": "slip"}]})
-    assert "😀 = 1" in str(caught.value)
+    assert name in str(caught.value)
 
 
 def test_an_adaptive_run_has_other_cells_in_each_snapshot():

@@ -50,30 +50,24 @@ pub fn linear([before, left, right, after]: [f64; 4]) -> [f64; 2] {
 }
 
 /// At the upper face of the cell in the middle, with the limiter of Colella and Sekora (2008), which
-/// leaves smooth extrema as they are.
+/// leaves smooth extrema as they are. They switch between a limit for extrema and one for monotone
+/// cells. This takes the looser of the two, as a switch would let round-off break a flow's symmetry.
 #[inline(always)]
 pub fn parabolic([a, b, c, d, e]: [f64; 5]) -> f64 {
     let [behind, here, ahead] = [bend(a, b, c), bend(b, c, d), bend(c, d, e)];
     let up = at_face([b, c, d, e], [here, ahead]) - c;
     let down = c - at_face([a, b, c, d], [behind, here]);
-    let is_extremum = turns(up, down) | turns(d - c, c - b);
     let curvature = 6.0 * (up - down);
     let kept = limited(curvature, [behind, here, ahead]);
-    let flattened = up * kept * quick_inverse(curvature);
-    let at_extremum = if kept.abs() > TINY { flattened } else { 0.0 };
-    let monotone = if up.abs() >= 2.0 * down.abs() {
-        2.0 * down
-    } else {
-        up
-    };
-    c + if is_extremum { at_extremum } else { monotone }
+    let share = kept * quick_inverse(curvature);
+    let smooth = if kept.abs() > TINY { share * up } else { 0.0 };
+    c + further(smooth, minmod(up, 2.0 * down))
 }
 
-/// Whether two rises have opposite signs. One that is next to nothing counts as either, or round-off
-/// would decide between two mirror images.
+/// Of two numbers that do not have opposite signs, the one that is further from zero.
 #[inline(always)]
-fn turns(one: f64, other: f64) -> bool {
-    one * other <= 1e-6 * (one * one + other * other)
+fn further(one: f64, other: f64) -> f64 {
+    if one.abs() > other.abs() { one } else { other }
 }
 
 /// A number whose inverse is still in range.
@@ -88,9 +82,9 @@ fn bend(behind: f64, here: f64, ahead: f64) -> f64 {
 #[inline(always)]
 fn at_face([_, left, right, _]: [f64; 4], [behind, ahead]: [f64; 2]) -> f64 {
     let (mean, curvature) = (0.5 * (left + right), 0.5 * (behind + ahead));
-    let is_between = curvature.abs() <= 3.0 * (right - left).abs();
-    let kept = limited(curvature, [behind, ahead, ahead]);
-    fma(-1.0 / 6.0, if is_between { curvature } else { kept }, mean)
+    let between = minmod(curvature, (3.0 * (right - left)).copysign(curvature));
+    let smooth = limited(curvature, [behind, ahead, ahead]);
+    fma(-1.0 / 6.0, further(between, smooth), mean)
 }
 
 /// It is zero unless all have one sign.

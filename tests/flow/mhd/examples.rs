@@ -45,7 +45,10 @@ fn flux_and_currents(solution: &Snapshot) -> [f64; 2] {
 #[test]
 fn a_current_sheet_reconnects_by_ohms_law() {
     let case = Case::example("reconnection").set("output.layout", "cells");
-    let run = run_checked(case.set("time.end", 10).set("output.every", 1));
+    let run = run_checked(
+        case.table("time", "end = 10, cfl = 0.5")
+            .set("output.every", 1),
+    );
     let series = Vec::from_iter(
         run.snapshots()
             .map(|(_, solution)| flux_and_currents(&solution)),
