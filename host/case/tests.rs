@@ -93,7 +93,7 @@ fn defaults() {
             "every:None,fields:[\"rho\",\"velocity\",\"p\",\"T\",\"volume\",]",
             "means:[],history_every:10",
             "checkpoint_every:None,checkpoint_seconds:900.0,keep_checkpoints:Some(3,)",
-            "snapshots:true,forces:[],surfaces:[],probes:[]",
+            "snapshots:true,layout:Cells,forces:[],surfaces:[],probes:[]",
         ],
     );
 }
