@@ -20,8 +20,9 @@ use crate::time::SSPRK3;
 
 const TENO5_2D: &str = include_str!("../../../perf/teno5_2d.toml");
 const TENO5_3D: &str = include_str!("../../../perf/teno5_3d.toml");
-/// The baselines have no other.
+/// The baselines have no others.
 const SECOND_ORDER_VISCOSITY: &str = "scheme.viscous_order=2";
+const SINGLE_RATE: &str = "time.multirate=false";
 const WAVE: &str = include_str!("../../../cases/linear_wave.toml");
 
 pub struct Workload {
@@ -44,14 +45,14 @@ pub const fn workload(
 
 #[rustfmt::skip]
 pub const WORKLOADS: [Workload; 13] = [
-    workload("teno5_3d", TENO5_3D, &[SECOND_ORDER_VISCOSITY]),
-    workload("teno5_3d_jittered", TENO5_3D, &[SECOND_ORDER_VISCOSITY, "mesh.jitter=0.15"]),
-    workload("teno5_tets_jittered", TENO5_3D, &[SECOND_ORDER_VISCOSITY, "mesh.jitter=0.15", "mesh.shape=tet", "mesh.cells=[50, 50, 50]"]),
-    workload("teno5_small", TENO5_3D, &[SECOND_ORDER_VISCOSITY, "mesh.cells=[16, 16, 16]"]),
+    workload("teno5_3d", TENO5_3D, &[SECOND_ORDER_VISCOSITY, SINGLE_RATE]),
+    workload("teno5_3d_jittered", TENO5_3D, &[SECOND_ORDER_VISCOSITY, SINGLE_RATE, "mesh.jitter=0.15"]),
+    workload("teno5_tets_jittered", TENO5_3D, &[SECOND_ORDER_VISCOSITY, SINGLE_RATE, "mesh.jitter=0.15", "mesh.shape=tet", "mesh.cells=[50, 50, 50]"]),
+    workload("teno5_small", TENO5_3D, &[SECOND_ORDER_VISCOSITY, SINGLE_RATE, "mesh.cells=[16, 16, 16]"]),
     workload("blast_3d", include_str!("../../../perf/blast_3d.toml"), &[]),
     workload("teno5_2d", TENO5_2D, &[]),
     workload("muscl_2d", TENO5_2D, &["scheme.reconstruction=muscl", "scheme.limiter=venkatakrishnan"]),
-    workload("air_3d", include_str!("../../../perf/air_3d.toml"), &[]),
+    workload("air_3d", include_str!("../../../perf/air_3d.toml"), &[SINGLE_RATE]),
     workload("flame_3d", include_str!("../../../perf/flame_3d.toml"), &[]),
     workload("mhd_hlld", WAVE, &["mesh.cells=[256, 256, 256]", "time={ steps = 20 }"]),
     workload("mhd_roe", WAVE, &["mesh.cells=[256, 256, 256]", "time={ steps = 20 }", "scheme.flux=roe"]),
