@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from fractions import Fraction
 from pathlib import Path
 
 import eider
@@ -106,7 +107,15 @@ def test_fields_go_in_and_out_and_nothing_is_written(folder):
         (lambda own: own.set_field("velocity", np.zeros((3, 200))), "a row for each cell"),
         (lambda own: own.set_field("velocity", np.zeros(200)), "which has 3"),
         (lambda own: own.advance(steps=1, time=1), "both"),
+        (lambda own: own.set_field("rho", np.ma.masked_less(own.field("rho"), 1)), "not physical"),
         (lambda own: own.advance(steps=-1), "steps cannot be"),
+        (lambda own: own.advance(steps=2.5), "steps cannot be"),
+        (lambda own: own.save(), "no output folder"),
+        (lambda _: eider.run(None), "case cannot be None"),
+        (lambda _: eider.run(SOD, restart=True), 'give "latest"'),
+        (lambda _: eider.run(SOD, set=["time.end=1"]), "give a dict"),
+        (lambda _: eider.run(SOD, set={"initial.p": np.sin}), "give an expression"),
+        (lambda _: eider.run(SOD).field("rho", 0.1), "its place in `times`"),
         (lambda own: own.advance(time=float("nan")), "cannot go to"),
         (lambda _: eider.Simulation(SOD, device="tpu"), "auto, cpu or gpu"),
         (lambda _: eider.Simulation(SOD, threads=0), "threads cannot be"),
@@ -142,6 +151,118 @@ def test_a_closed_simulation_frees_its_folder():
     assert eider.run(SOD, restart="latest").summary["status"] == "done"
     with pytest.raises(eider.CaseError, match="closed"):
         simulation.advance()
+
+
+def test_closing_saves_what_the_folder_lacks():
+    with eider.Simulation(SOD, output="paused") as simulation:
+        simulation.advance(steps=2)
+        density = simulation.field("rho")
+    simulation.close()
+    np.testing.assert_array_equal(eider.open("paused").field("rho"), density)
+    for does_advance in (False, True):
+        with eider.Simulation(SOD, output="changed") as simulation:
+            simulation.advance()
+            simulation.set_field("rho", 2)
+            if does_advance:
+                simulation.advance()
+        assert set(eider.open("changed").field("rho")) == {2}
+
+
+def test_closing_leaves_a_failure_on_record():
+    with eider.Simulation(SOD, set={"time.cfl": 9}, output="failed") as simulation:
+        simulation.set_field("velocity", [0.1])
+        with pytest.raises(eider.RunError):
+            simulation.advance()
+    assert eider.open("failed").summary["status"] == "failed"
+
+
+def test_results_stay_with_their_runs_in_one_folder():
+    sizes = [20, 30, 40]
+    results = [eider.run(SOD, set={"mesh.cells": [cells]}) for cells in sizes]
+    assert [len(result.field("rho")) for result in results] == sizes
+    assert all(result.history["step"][-1] == result.summary["steps"] for result in results)
+    assert [result.folder.name for result in results] == ["previous-1", "previous-2", "sod"]
+    assert len(eider.run(SOD, overwrite=True).field("rho")) == 200
+    with pytest.raises(eider.CaseError, match="no longer holds"):
+        results[-1].field("rho")
+
+
+def test_a_result_outlives_a_restart_to_other_conditions():
+    case, coarse = "cases/flat_plate.toml", {"mesh.cells": [17, 12]}
+    first = eider.run(case, set=coarse)
+    friction = first.surface("y_min")["cf_x"]
+    eider.run(case, set=coarse | {"gas.prandtl": 0.9}, restart="latest")
+    np.testing.assert_array_equal(first.surface("y_min")["cf_x"], friction)
+
+
+def test_a_result_keeps_its_count_of_snapshots_through_a_restart():
+    first = eider.run(SOD, set={"output.every": 0.05, "time.end": 0.1})
+    eider.run(SOD, set={"output.every": 0.05}, restart="latest")
+    assert list(first.times) == [0, 0.05, 0.1]
+
+
+@pytest.mark.parametrize("name", ["summary.json", "solution.vtkhdf.series"])
+def test_a_damaged_file_is_named(name):
+    (eider.run(SOD).folder / name).write_text("{")
+    with pytest.raises(eider.CaseError, match=f"{name} is not as a run writes it"):
+        eider.open("out/sod").field("rho")
+
+
+def test_a_mistake_in_a_dict_is_found_by_its_keys():
+    walls = [{"on": "x_min", "type": "slip"}, {"on": "*", "type": "slp"}]
+    with pytest.raises(eider.CaseError) as caught:
+        eider.Simulation(BOX | {"boundary": walls})
+    assert '--> case["boundary"][1]["type"]\n' in str(caught.value)
+
+
+def test_values_may_be_written_as_python_has_them(folder, monkeypatch):
+    monkeypatch.setenv("HOME", str(folder))
+    changes = {"time.end": Fraction(1, 10), "output.fields": {"p": "Pa"}.keys()}
+    result = eider.run("~/" + SOD, set=changes, output="~/own", threads=1.0, overwrite=1)
+    assert (result.folder, result.field_names) == (folder / "own", ["p"])
+    simulation = eider.Simulation(BOX)
+    simulation.advance(steps=2e0)
+    simulation.set_field("p", 3)
+    for wind in ([1, 2], simulation.centres[:, :2]):
+        simulation.set_field("velocity", wind)
+        np.testing.assert_allclose(simulation.field("velocity")[:, :2] - wind, 0, atol=1e-14)
+    np.testing.assert_allclose(simulation.field("p"), 3)
+
+
+def test_a_progress_function_is_not_given_a_later_state():
+    simulation = eider.Simulation(SOD)
+    with pytest.raises(eider.CaseError, match="in a loop"):
+        simulation.advance(progress=lambda _: simulation.field("rho"))
+    assert simulation.advance()
+
+
+def test_xarray_has_the_axes_of_a_stretched_box():
+    pytest.importorskip("xarray")
+    mesh = {"cells": [4, 1, 3], "upper": 1, "map": ["x^2", "y", "z"]}
+    changes = {"mesh": mesh, "scheme.reconstruction": "muscl", "output.average": {}}
+    result = eider.run(BOX, set=changes | {"initial.rho": "1 + x + 10*z"})
+    data = result.to_xarray(0)
+    assert data.velocity.dims == ("z", "x", "component") and data.time == 0
+    assert data.reynolds_stress.sel(pair="xz").shape == (3, 4)
+    assert abs(data.rho - (1 + data.x + 10 * data.z)).max() < 1e-12
+    with pytest.raises(eider.CaseError, match="to_pyvista"):
+        eider.run(BOX).to_xarray()
+
+
+@pytest.mark.parametrize(
+    ("case", "changes"),
+    [
+        (BOX, {}),
+        ("cases/brio_wu.toml", {"mesh.cells": [64], "refine.levels": 2, "time.steps": 1}),
+    ],
+)
+def test_pyvista_has_any_mesh(case, changes):
+    pytest.importorskip("pyvista")
+    result = eider.run(case, set=changes)
+    grid = result.to_pyvista()
+    np.testing.assert_array_equal(grid.cell_data["rho"], result.field("rho"))
+    np.testing.assert_allclose(grid.cell_centers().points[:, 0], result.centres[:, 0], atol=0.02)
+    assert set(result.field_names) <= set(grid.cell_data)
 
 
 def test_every_public_name_has_a_docstring():

@@ -108,6 +108,29 @@ def test_a_sweep_may_use_threads_or_forked_processes():
             assert [result.summary["state_hash"] for result in pool.map(swept, sizes)] == expected
 
 
+def test_a_fork_reads_results_and_is_refused_a_simulation():
+    result, simulation = eider.run(SOD), eider.Simulation(SOD)
+    density = result.field("rho")
+
+    def child():
+        assert (result.field("rho") == density).all()
+        with pytest.raises(eider.CaseError, match="forked"):
+            simulation.advance(steps=1)
+
+    process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+    process.start()
+    process.join(30)
+    assert process.exitcode == 0
+
+
+def test_results_hold_no_threads():
+    eider.run(SOD).field("rho")
+    before = len(os.listdir("/proc/self/task"))
+    results = [eider.open("out/sod") for _ in range(20)]
+    assert all(len(result.field("rho")) == 200 for result in results)
+    assert len(os.listdir("/proc/self/task")) <= before
+
+
 def test_a_notebook_shows_progress_in_one_line():
     source = f"import eider\neider.run({SOD!r}, set={ENDLESS | {'time.wall_limit': 2}});"
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
