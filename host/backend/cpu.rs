@@ -78,6 +78,10 @@ impl Backend for Cpu {
         usize::MAX
     }
 
+    fn processors(&self) -> usize {
+        rayon::current_num_threads()
+    }
+
     unsafe fn free(&self, address: *mut u8, bytes: usize) {
         // SAFETY: `allocate` made this layout.
         unsafe {

@@ -70,6 +70,7 @@ trait Backend {
     fn memory(&self) -> Memory;
     /// For one team.
     fn most_scratch_words(&self) -> usize;
+    fn processors(&self) -> usize;
     /// # Safety
     /// The arguments are those of one live allocation.
     unsafe fn free(&self, address: *mut u8, bytes: usize);
@@ -232,6 +233,11 @@ impl Device {
 
     pub fn most_scratch_words(&self) -> usize {
         self.0.backend.most_scratch_words()
+    }
+
+    /// A CPU's threads, or a GPU's multiprocessors.
+    pub fn processors(&self) -> usize {
+        self.0.backend.processors()
     }
 
     fn count_allocation(&self, bytes: usize) {

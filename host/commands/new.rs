@@ -36,7 +36,7 @@ pub fn new(options: &Options) -> Result<()> {
     let Some(name) = &options.name else {
         return EXAMPLES
             .iter()
-            .try_for_each(|(name, text)| print(format!("{name:22}{}", first_sentence(text))));
+            .try_for_each(|(name, text)| print(format!("{name:26} {}", first_sentence(text))));
     };
     let stem = name.strip_suffix(".toml").unwrap_or(name);
     let (name, text) = EXAMPLES

@@ -1,11 +1,13 @@
 //! The shapes of blocks. A uniform box has one for each rank, with a tile for each team.
 
+use std::ops::RangeInclusive;
+
 use eider_core::gas::Gas;
+use eider_core::parallel::{TeamShape, WARP};
 use eider_mhd::passes::FluxLayout;
 use eider_mhd::physics::Physics;
-use eider_mhd::runs::OVERHANG;
-use eider_mhd::stage::{COLUMN_WORDS, SHAPE};
-use eider_mhd::storage::BlockShape;
+use eider_mhd::stage::COLUMN_WORDS;
+use eider_mhd::storage::{BlockShape, side_bit};
 use eider_mhd::tiles::Tile;
 
 use super::fields;
@@ -16,10 +18,9 @@ use crate::error::{Error, Result};
 use crate::ranks::RankGrid;
 
 /// Planes that a team marches through. Each march repeats the work of two.
-const PLANES: [usize; 4] = [64, 32, 16, 8];
-/// Enough for several waves of teams on a large GPU, or to share among a CPU's threads.
-const TEAMS_FOR_GPU: usize = 1024;
-const TEAMS_PER_THREAD: usize = 4;
+const PLANES: RangeInclusive<usize> = 4..=96;
+/// Those of a GPU's multiprocessor.
+const REGISTERS: usize = 1 << 16;
 /// The most cells along x and y in a tile that a CPU marches. Its fluxes stay in a core's own cache.
 const MARCHING_SECTION: [usize; 2] = [128, 16];
 
@@ -106,7 +107,7 @@ pub fn first_block(case: &Case, refine: &Refine) -> BlockShape {
 fn shape(case: &Case, size: [usize; 3]) -> BlockShape {
     let (lattice, plasma) = (lattice(case), case.mhd.expect("the case has [mhd]"));
     let (dimension, ghosts) = (lattice.cells.len(), plasma.reconstruction.ghosts());
-    let (mut strides, mut slots, mut first) = ([0; 3], 1_usize, OVERHANG);
+    let (mut strides, mut slots, mut first) = ([0; 3], 1_usize, 0_usize);
     let (mut lower, mut spacing, mut per_spacing) = ([0.0; 3], [0.0; 3], [0.0; 3]);
     for axis in 0..dimension {
         first = first.saturating_add(slots.saturating_mul(ghosts));
@@ -119,7 +120,7 @@ fn shape(case: &Case, size: [usize; 3]) -> BlockShape {
     if plasma.physics.is_isothermal {
         gas.energy_per_pressure = 0.0;
     }
-    BlockShape {
+    let mut shape = BlockShape {
         gas,
         physics: Physics {
             gravity: case.sources.gravity().unwrap_or_default(),
@@ -144,7 +145,9 @@ fn shape(case: &Case, size: [usize; 3]) -> BlockShape {
         spacing,
         per_spacing,
         floors: plasma.floors.map(Option::unwrap_or_default),
-    }
+    };
+    shape.first = first.saturating_add(shape.lead());
+    shape
 }
 
 /// Those of a uniform box's block. It is a number, as one that is refused may have more than can be counted.
@@ -178,35 +181,35 @@ fn part(block: &BlockShape, axis: usize, longest: usize) -> usize {
     block.size[axis].div_ceil(block.size[axis].div_ceil(longest))
 }
 
-/// The size of tiles with this section, and as many planes as still leave enough of them.
-fn with_planes(block: &BlockShape, [x, y]: [usize; 2], device: &Device) -> [usize; 3] {
-    let wanted = match (device.is_gpu(), rayon::current_num_threads()) {
-        (true, _) => TEAMS_FOR_GPU,
-        (false, 1) => 1,
-        (false, threads) => TEAMS_PER_THREAD * threads,
-    };
-    let count = block.size[0].div_ceil(x) * block.size[1].div_ceil(y);
-    let is_enough = |planes: &usize| count * block.size[2].div_ceil(*planes) >= wanted;
-    [
-        x,
-        y,
-        part(
-            block,
-            2,
-            PLANES.into_iter().find(is_enough).unwrap_or(PLANES[3]),
-        ),
-    ]
+/// The size of tiles with this section, in as many layers as take the least time when so many teams
+/// run at once.
+fn with_planes(
+    block: &BlockShape,
+    blocks: usize,
+    [x, y]: [usize; 2],
+    at_once: usize,
+) -> [usize; 3] {
+    let count = blocks * block.size[0].div_ceil(x) * block.size[1].div_ceil(y);
+    let time =
+        |&planes: &usize| (count * block.size[2].div_ceil(planes)).div_ceil(at_once) * (planes + 2);
+    let planes = PLANES.map(|most| part(block, 2, most)).min_by_key(time);
+    [x, y, planes.expect("there is a choice")]
 }
 
-/// The size of a tile never changes the bits.
-pub fn fused_tile(block: &BlockShape, device: &Device) -> [usize; 3] {
-    let most = SHAPE.lanes.min(device.most_scratch_words() / COLUMN_WORDS);
+/// For this many blocks. The size of a tile never changes the bits.
+pub fn fused_tile(
+    block: &BlockShape,
+    blocks: usize,
+    team: TeamShape,
+    device: &Device,
+) -> [usize; 3] {
+    let most = team.lanes.min(device.most_scratch_words() / COLUMN_WORDS);
     let rim = 2 * usize::from(block.dimension > 1);
     let shapes = (1..most / (rim + 1) - 1)
         .map(|x| part(block, 0, x))
         .map(|x| [x, part(block, 1, most / (x + 2) - rim)]);
     let count = |[x, y]: [usize; 2]| block.size[0].div_ceil(x) * block.size[1].div_ceil(y);
-    let columns = |[x, y]: [usize; 2]| (x + 2) * (y + rim);
+    let columns = |[x, y]: [usize; 2]| ((x + 2) * (y + rim)).next_multiple_of(WARP);
     // Rows of 16 cells or more are read in whole cache lines.
     let shape = shapes
         .min_by_key(|&shape| {
@@ -216,7 +219,9 @@ pub fn fused_tile(block: &BlockShape, device: &Device) -> [usize; 3] {
             )
         })
         .expect("some shape fits");
-    with_planes(block, shape, device)
+    let each = (REGISTERS / team.registers / columns(shape))
+        .min(device.most_scratch_words() / COLUMN_WORDS / columns(shape));
+    with_planes(block, blocks, shape, device.processors() * each.max(1))
 }
 
 pub fn marching_tile(block: &BlockShape, device: &Device) -> [usize; 3] {
@@ -230,12 +235,14 @@ pub fn marching_tile(block: &BlockShape, device: &Device) -> [usize; 3] {
     while words(section) > device.most_scratch_words() && section != [1; 2] {
         section = section.map(|count| count.div_ceil(2));
     }
-    with_planes(block, section, device)
+    with_planes(block, 1, section, device.processors())
 }
 
-pub fn tiles(block: &BlockShape, size: [usize; 3]) -> impl Iterator<Item = Tile> {
+/// Those of the block with this number.
+pub fn tiles(block: &BlockShape, number: usize, size: [usize; 3]) -> impl Iterator<Item = Tile> {
     let starts = move |axis: usize| (0..block.size[axis]).step_by(size[axis]);
     let tile = move |start: [usize; 3]| Tile {
+        block: number as u32,
         start: start.map(|start| start as u32),
         size: [0, 1, 2].map(|axis| size[axis].min(block.size[axis] - start[axis]) as u32),
         is_damped: false,
@@ -243,4 +250,24 @@ pub fn tiles(block: &BlockShape, size: [usize; 3]) -> impl Iterator<Item = Tile>
     starts(2)
         .flat_map(move |z| starts(1).flat_map(move |y| starts(0).map(move |x| [x, y, z])))
         .map(tile)
+}
+
+/// The cells of a block's touching sides, each in one tile.
+pub fn touching_layers(block: &BlockShape, number: usize) -> Vec<Tile> {
+    let mut rest = tiles(block, number, block.size)
+        .next()
+        .expect("a block has cells");
+    let mut layers = Vec::new();
+    for (axis, side) in (0..3).rev().flat_map(|axis| [(axis, 0), (axis, 1)]) {
+        if block.sides.touching & side_bit(axis, side) != 0 {
+            let mut layer = rest;
+            (layer.size[axis], rest.size[axis]) = (1, rest.size[axis] - 1);
+            match side {
+                0 => rest.start[axis] += 1,
+                _ => layer.start[axis] += rest.size[axis],
+            }
+            layers.push(layer);
+        }
+    }
+    layers
 }

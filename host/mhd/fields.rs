@@ -68,7 +68,7 @@ pub fn extents(shape: &BlockShape, blocks: usize) -> Extents {
     let slots = shape
         .slots
         .saturating_mul(blocks)
-        .saturating_add(2 * OVERHANG);
+        .saturating_add(shape.lead() + OVERHANG);
     Extents {
         // With an odd number of cache lines in each, the rows of a cell do not compete for one set.
         slots: (slots.div_ceil(LINE) | 1).saturating_mul(LINE),

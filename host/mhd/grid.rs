@@ -35,6 +35,7 @@ pub struct Ground {
     pub inputs: Rc<Inputs>,
     /// That of the first block at the base level, but for the length of the arrays.
     pub base: BlockShape,
+    pub route: Route,
 }
 
 pub struct Grid {
@@ -50,7 +51,7 @@ pub struct Grid {
 
 impl Ground {
     /// Collective.
-    pub fn uniform(&self, cut: &Blocks, route: Route, time: &Timekeeper) -> Result<Grid> {
+    pub fn uniform(&self, cut: &Blocks, time: &Timekeeper) -> Result<Grid> {
         let (case, device) = (&*self.case, &self.device);
         let extents = fields::extents(&self.base, 1);
         let shape = BlockShape {
@@ -59,7 +60,7 @@ impl Ground {
             ..self.base
         };
         let fields = FieldStore::new(fields::specs(case, &shape), extents, device)?;
-        let stages = Stages::uniform(route, cut, &shape, device)?;
+        let stages = Stages::uniform((self.route, self.inputs.solver), cut, &shape, device)?;
         let ghosts = Ghosts::new(&self.sides, Some(cut), &shape, &[shape], device)?;
         Ok(self.grid(
             (shape, vec![shape]),
@@ -100,6 +101,7 @@ impl Ground {
         let placements: Vec<_> = share.owned.iter().map(placement).collect();
         let placed = |(number, &placement)| shape.placed(number, placement);
         let blocks: Vec<_> = placements.iter().enumerate().map(placed).collect();
+        let stages = stages.over((self.route, self.inputs.solver), &blocks, device)?;
         let links = Links::new(&share, &shape, stages.layout, device)?;
         let ghosts = Ghosts::new(&self.sides, None, &shape, &blocks, device)?;
         let mut grid = self.grid(
@@ -122,6 +124,7 @@ impl Ground {
         let launches = Launches {
             shape,
             blocks: blocks.len(),
+            has_walls: blocks.iter().any(|block| block.sides.walls != 0),
             width: fields::run_width(&self.device),
             arrays: arguments!(Block {
                 stage: Stage::First,

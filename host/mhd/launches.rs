@@ -78,6 +78,7 @@ pub struct Launches {
     pub shape: BlockShape,
     /// How many this rank advances.
     pub blocks: usize,
+    pub has_walls: bool,
     /// That of the device's runs.
     pub width: usize,
     pub arrays: Arguments<Block>,
@@ -227,7 +228,7 @@ impl Launches {
                 );
             } else {
                 own_work.extend(early);
-                late.extend((stage == Stage::First).then(damping));
+                late.extend((stage == Stage::First && !self.stages.is_fused()).then(damping));
             }
             work.extend(self.copy_ghosts(stage, own_work));
             work.extend(late);
@@ -301,10 +302,15 @@ impl Launches {
             let arguments = arguments!(LinkArguments {
                 block: self.block(stage),
                 neighbours: links.neighbours,
+                pairs: links.pairs,
                 broods: links.broods
             });
-            let linking = [kernels::mhd_link_ghosts(), kernels::mhd_prolong_ghosts()]
-                .map(|kernel| launch("boundaries", kernel, &arguments, self.blocks));
+            let (link, prolong) = (kernels::mhd_link_ghosts(), kernels::mhd_prolong_ghosts());
+            let broods = links.broods.len().next_multiple_of(prolong.shape.items);
+            let linking = [
+                self.over_blocks("boundaries", link, &arguments, links.pairs.len()),
+                launch("boundaries", prolong, &arguments, 2 * broods),
+            ];
             let launches = linking.into_iter().chain(own_work).map(Work::from);
             return [self.exchange((stage, Cargo::Ghosts), &links.ghosts)]
                 .into_iter()

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use eider_mhd::levels::ghosts::GhostBrood;
 use eider_mhd::levels::parcels::{Cargo, Parcel};
-use eider_mhd::levels::{Neighbour, Placement, Relation, Spot, ZONES};
+use eider_mhd::levels::{Neighbour, Placement, Relation, Spot, ZONES, place_of};
 use eider_mhd::passes::FluxLayout;
 use eider_mhd::storage::{BlockShape, side_bit};
 use rustc_hash::FxHashMap;
@@ -55,17 +56,26 @@ impl Share {
             first_id: (leaf * base.cells()) as u64,
         };
         placement.sides = sides.of(&base.placed(0, placement));
-        for (zone, _, _) in self
-            .forest
-            .around(leaf)
-            .filter(|zone| zone.2 != Relation::Same)
-        {
-            let steps = zone_steps(zone);
-            let mut beyond = (0..base.dimension).filter(|&axis| steps[axis].is_multiple_of(3));
-            if let (Some(axis), None) = (beyond.next(), beyond.next()) {
-                placement.sides.seams |= side_bit(axis, steps[axis] / 3);
-            }
-        }
+        // For each zone of another level, the sides that it is beyond.
+        let others = || {
+            let zones = self
+                .forest
+                .around(leaf)
+                .filter(|zone| zone.2 != Relation::Same);
+            zones.map(|(zone, ..)| {
+                let steps = zone_steps(zone);
+                let beyond = (0..base.dimension).filter(|&axis| steps[axis].is_multiple_of(3));
+                beyond
+                    .map(|axis| side_bit(axis, steps[axis] / 3))
+                    .sum::<u32>()
+            })
+        };
+        let seams = others().filter(|sides| sides.is_power_of_two());
+        placement.sides.seams = seams.fold(0, |all, side| all | side);
+        // Of the sides at an edge or a corner, the last has the longest lines in memory.
+        placement.sides.touching = others().fold(placement.sides.seams, |all, sides| {
+            all | u32::from(all & sides == 0) << sides.ilog2()
+        });
         placement
     }
 }
@@ -91,7 +101,8 @@ impl Post {
 
 pub struct Links {
     pub neighbours: Slice<Neighbour>,
-    pub broods: Slice<Spot>,
+    pub pairs: Slice<Spot>,
+    pub broods: Slice<GhostBrood>,
     pub nodes: Slice<Spot>,
     /// The blocks that touch a finer one.
     pub coarser: Slice<u32>,
@@ -113,24 +124,36 @@ impl Links {
             number: 0,
             relation: Relation::Outside,
         };
+        let (side, ghosts) = (base.size[0] as i16, base.reconstruction.ghosts() as i16);
+        let mut pairs = spots(base.dimension, -ghosts..side + ghosts, |index| {
+            !(0..side).contains(&index)
+        });
+        pairs.retain(|[x, ..]| x % 2 == 0);
+        let (mut by_zone, mut broods) = (vec![Vec::new(); ZONES], Vec::new());
+        for &first in pairs.iter().filter(|[_, y, z, _]| (y | z) % 2 == 0) {
+            by_zone[base.zone(place_of(first))].push(first);
+        }
         let (mut neighbours, mut coarser) = (vec![outside; ZONES * share.owned.len()], Vec::new());
         for (own, &leaf) in share.owned.iter().enumerate() {
             for (zone, other, relation) in share.forest.around(leaf) {
                 let number = share.numbers[&other] as u32;
                 neighbours[own * ZONES + zone] = Neighbour { number, relation };
                 coarser.extend((relation == Relation::Finer).then_some(own as u32));
+                if relation == Relation::Coarser {
+                    let block = own as u32;
+                    broods.extend(
+                        by_zone[zone]
+                            .iter()
+                            .map(|&first| GhostBrood { block, first }),
+                    );
+                }
             }
         }
         coarser.dedup();
-        let (side, ghosts) = (base.size[0] as i16, base.reconstruction.ghosts() as i16);
-        let broods = spots(
-            base.dimension,
-            (-ghosts..side + ghosts).step_by(2),
-            |index| !(0..side).contains(&index),
-        );
         let post = |cargo| post(share, cargo, base, layout, device);
         Ok(Self {
             neighbours: device.upload(&neighbours)?,
+            pairs: device.upload(&pairs)?,
             broods: device.upload(&broods)?,
             nodes: device.upload(&spots(base.dimension, 0..=side, |index| index % side == 0))?,
             coarser: device.upload(&coarser)?,

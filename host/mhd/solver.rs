@@ -87,12 +87,9 @@ impl PlasmaSolver {
 
     /// Collective. The case must have `[mhd]`.
     pub fn new(case: &Rc<Case>, device: &Device) -> Result<Self> {
-        let fastest = if device.is_gpu() {
-            Self::routes(case)?[0]
-        } else {
-            Route::March
-        };
-        Self::by_route(case, device, fastest)
+        let routes = Self::routes(case)?;
+        let fastest = if device.is_gpu() { 0 } else { routes.len() - 1 };
+        Self::by_route(case, device, routes[fastest])
     }
 
     pub fn by_route(case: &Rc<Case>, device: &Device, route: Route) -> Result<Self> {
@@ -108,6 +105,7 @@ impl PlasmaSolver {
                 sides: Sides::new(case, &base)?,
                 inputs: Rc::new(Inputs::new(case, plasma.solver, device)?),
                 base,
+                route,
             })
         };
         let (grid, ground, refinement) = if let Some(refine) = &case.refine {
@@ -123,7 +121,7 @@ impl PlasmaSolver {
             blocks::check_fit(&block, blocks::bytes(case, &block, route), device)
                 .map_err(at_mesh)?;
             let ground = ground(block)?;
-            (ground.uniform(&cut, route, &time)?, ground, None)
+            (ground.uniform(&cut, &time)?, ground, None)
         };
         check_probes(case, &ground.base)?;
         let of_scalars = case

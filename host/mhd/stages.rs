@@ -3,14 +3,15 @@
 use std::mem::offset_of;
 
 use eider_core::clock::Stage;
-use eider_core::parallel::{Kernel, WARP};
+use eider_core::parallel::{Kernel, View, WARP};
 use eider_mhd::kernels;
+use eider_mhd::levels::Placement;
 use eider_mhd::levels::parcels::Cargo;
 use eider_mhd::levels::seams::SeamArguments;
 use eider_mhd::passes::{FluxLayout, PassArguments, regions};
 use eider_mhd::physics::Physics;
 use eider_mhd::runs::Region;
-use eider_mhd::stage::{COLUMN_WORDS, StageArguments};
+use eider_mhd::stage::{self, COLUMN_WORDS, StageArguments};
 use eider_mhd::storage::{BlockShape, row};
 use eider_mhd::tiles::Tile;
 
@@ -24,19 +25,19 @@ use crate::error::Result;
 /// For the roofline: those of one cell's edges and update.
 const UPDATE_FLOPS: f64 = 190.0;
 
-/// How a uniform box takes a stage. The bits are the same by any. Refined blocks take passes.
+/// How a stage is taken. The bits are the same by any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {
     /// One kernel with a lane for each column, for an ideal plasma with `plm`.
     Fused,
-    /// One kernel that takes a tile through all three passes.
+    /// One kernel that takes a tile of a uniform box through all three passes.
     March,
     /// A launch for each pass.
     Passes,
 }
 
 impl Route {
-    /// Those that can take a case. The first is the fastest on a GPU.
+    /// Those that can take a case. The first is the fastest on a GPU, and the last on a CPU.
     pub fn all(case: &Case, shape: &BlockShape) -> &'static [Self] {
         let is_ideal = shape.physics == Physics::IDEAL
             && shape.reconstruction == MhdReconstruction::Plm
@@ -46,7 +47,8 @@ impl Route {
                 .iter()
                 .all(|entry| entry.only_where.is_none());
         match (&case.refine, is_ideal) {
-            (Some(_), _) => &[Self::Passes],
+            (Some(_), true) => &[Self::Fused, Self::Passes],
+            (Some(_), false) => &[Self::Passes],
             (None, true) => &[Self::Fused, Self::Passes, Self::March],
             (None, false) => &[Self::Passes, Self::March],
         }
@@ -61,6 +63,8 @@ pub struct Stages {
     /// Those that need no other rank's cells, and the rest.
     inner_tiles: Slice<Tile>,
     outer_tiles: Slice<Tile>,
+    /// The cells that a fused stage leaves to be updated, once the levels agree.
+    layers: Slice<Tile>,
     /// The most that a tile has.
     columns: usize,
     /// The cells whose stage must wait for other ranks.
@@ -77,31 +81,62 @@ impl Stages {
             layout,
             inner_tiles: Slice::empty(),
             outer_tiles: Slice::empty(),
+            layers: Slice::empty(),
             columns: 0,
             waiting: shape.cells(),
         })
     }
 
+    /// With the same array of fluxes, for other blocks.
+    pub fn over(
+        self,
+        (route, solver): (Route, MhdSolver),
+        placed: &[BlockShape],
+        device: &Device,
+    ) -> Result<Self> {
+        let Some(first) = placed.first().filter(|_| route == Route::Fused) else {
+            return Ok(Self {
+                route: Route::Passes,
+                ..self
+            });
+        };
+        let (size, numbered) = (
+            blocks::fused_tile(first, placed.len(), stage::shape(solver), device),
+            placed.iter().enumerate(),
+        );
+        let tiles =
+            (numbered.clone()).flat_map(|(number, block)| blocks::tiles(block, number, size));
+        let layers = numbered.flat_map(|(number, block)| blocks::touching_layers(block, number));
+        Ok(Self {
+            route,
+            outer_tiles: device.upload(&Vec::from_iter(tiles))?,
+            layers: device.upload(&Vec::from_iter(layers))?,
+            columns: columns(first, size),
+            ..self
+        })
+    }
+
     pub fn uniform(
-        route: Route,
+        (route, solver): (Route, MhdSolver),
         cut: &Blocks,
         shape: &BlockShape,
         device: &Device,
     ) -> Result<Self> {
         let size = match route {
             Route::Passes => return Self::in_passes(shape, 1, device),
-            Route::Fused => blocks::fused_tile(shape, device),
+            Route::Fused => blocks::fused_tile(shape, 1, stage::shape(solver), device),
             Route::March => blocks::marching_tile(shape, device),
         };
         let (outer, inner): (Vec<_>, Vec<_>) =
-            blocks::tiles(shape, size).partition(|tile| cut.is_outer(shape, tile));
+            blocks::tiles(shape, 0, size).partition(|tile| cut.is_outer(shape, tile));
         Ok(Self {
             route,
             layout: FluxLayout::new(shape, size, run_width(device), true),
             fluxes: Slice::empty(),
             inner_tiles: device.upload(&inner)?,
             outer_tiles: device.upload(&outer)?,
-            columns: (size[0] + 2) * (size[1] + 2 * usize::from(shape.dimension > 1)),
+            layers: Slice::empty(),
+            columns: columns(shape, size),
             waiting: outer
                 .iter()
                 .map(|tile| tile.size.iter().product::<u32>() as usize)
@@ -109,9 +144,18 @@ impl Stages {
         })
     }
 
+    pub fn is_fused(&self) -> bool {
+        self.route == Route::Fused
+    }
+
     pub fn has_room_for(&self, blocks: usize) -> bool {
         self.layout.words_for(blocks) <= self.fluxes.len()
     }
+}
+
+/// Those of a tile and its rim.
+fn columns(shape: &BlockShape, [x, y, _]: [usize; 3]) -> usize {
+    (x + 2) * (y + 2 * usize::from(shape.dimension > 1))
 }
 
 impl Launches {
@@ -125,8 +169,10 @@ impl Launches {
         if stages.route == Route::Passes {
             return (Vec::new(), self.passes(stage));
         }
-        let outer = over(&stages.outer_tiles).into_iter().map(Work::from);
-        (over(&stages.inner_tiles), outer.collect())
+        let mut late = Vec::from_iter(over(&stages.outer_tiles).into_iter().map(Work::from));
+        late.extend(self.mend_seams(stage));
+        late.push(self.update_layers(stage).into());
+        (over(&stages.inner_tiles), late)
     }
 
     /// The least bytes and the flops of a whole stage, for each cell.
@@ -155,7 +201,7 @@ impl Launches {
         let all = self.stages.inner_tiles.len() + self.stages.outer_tiles.len();
         let share = tiles.len() as f64 / all as f64;
         launch.costing_each(
-            self.shape.cells(),
+            self.blocks * self.shape.cells(),
             self.cost(stage).map(|each| share * each),
         )
     }
@@ -232,6 +278,23 @@ impl Launches {
             fluxes.into(),
             pass("fluxes", kernels::mhd_edges(), edges).into(),
         ];
+        work.extend(self.mend_seams(stage));
+        work.push(pass("update", kernels::mhd_update(), cells).into());
+        work
+    }
+
+    fn update_layers(&self, stage: Stage) -> Launch {
+        let (kernel, layers) = (kernels::mhd_update(), &self.stages.layers);
+        let each = (self.shape.cells() / self.shape.size[0]).next_multiple_of(kernel.shape.items);
+        let arguments = self.pass_arguments(stage, layers);
+        let launch = launch("update", kernel, &arguments, layers.len() * each);
+        // SAFETY: each constant has the place and the size of a field.
+        unsafe { launch.specialised(self.choices(stage)) }
+    }
+
+    /// Makes the levels agree on the fluxes and the edge fields between them.
+    fn mend_seams(&self, stage: Stage) -> Vec<Work> {
+        let mut work = Vec::new();
         if let Some(links) = &self.links {
             let arguments = arguments!(SeamArguments {
                 block: self.block(stage),
@@ -256,8 +319,28 @@ impl Launches {
                 .into(),
             );
         }
-        work.push(pass("update", kernels::mhd_update(), cells).into());
         work
+    }
+
+    /// As [`Self::choices`], for the fused kernels.
+    fn fused_choices(&self, stage: Stage) -> Constants {
+        let shape = offset_of!(StageArguments, block.shape);
+        let strides = shape + offset_of!(BlockShape, strides);
+        let choices = Constants::default()
+            .with(offset_of!(StageArguments, block.stage), stage as u64)
+            .with(
+                shape + offset_of!(BlockShape, dimension),
+                self.shape.dimension,
+            )
+            .with(strides, self.shape.strides[0]);
+        if self.links.is_some() {
+            // Blocks come in few sizes.
+            return choices
+                .with(strides, self.shape.strides)
+                .with(shape + offset_of!(BlockShape, size), self.shape.size);
+        }
+        let placements = offset_of!(StageArguments, block.placements);
+        choices.with(placements + View::<Placement>::LENGTH_OFFSET, 0_usize)
     }
 
     fn fused(&self, stage: Stage, tiles: &Slice<Tile>) -> Vec<Launch> {
@@ -268,18 +351,22 @@ impl Launches {
         };
         let arguments = arguments!(StageArguments {
             block: self.block(stage),
-            tiles: *tiles
+            tiles: *tiles,
+            layout: self.stages.layout,
+            fluxes: self.stages.fluxes
         });
         let (label, columns, is_corrector) =
             (plain.name, self.stages.columns, stage == Stage::Last);
         let march = |mut kernel: Kernel<StageArguments>| {
             kernel.shape.lanes = columns.next_multiple_of(WARP);
             let kernel = kernel.with_scratch(columns * COLUMN_WORDS);
-            launch("fluxes", kernel, &arguments, tiles.len()).labelled(label)
+            let launch = launch("fluxes", kernel, &arguments, tiles.len()).labelled(label);
+            // SAFETY: each constant has the place and the size of a field.
+            unsafe { launch.specialised(self.fused_choices(stage)) }
         };
         let plain = self.costing(march(plain), stage, tiles);
         let sort = || launch("fluxes", kernels::mhd_sort_tiles(), &arguments, tiles.len());
-        let special = (is_corrector || self.shape.sides.walls != 0).then(|| march(special));
+        let special = (is_corrector || self.has_walls).then(|| march(special));
         let both = Launch::together(special.into_iter().chain([plain]));
         is_corrector.then(sort).into_iter().chain(both).collect()
     }

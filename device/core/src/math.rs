@@ -51,6 +51,17 @@ pub fn quick_inverse(value: f64) -> f64 {
     if is_in_range { inverse } else { f64::NAN }
 }
 
+/// [`quick_inverse`] for a value that a sound run keeps far from overflow. From 2^1021 up, where that
+/// needs a test on a GPU, this means nothing.
+#[inline(always)]
+pub fn moderate_inverse(value: f64) -> f64 {
+    if cfg!(target_arch = "nvptx64") {
+        target::inverse_in_range(value)
+    } else {
+        quick_inverse(value)
+    }
+}
+
 /// `above / below` by [`quick_inverse`] and one correction, which rounds as division does unless it
 /// underflows (Markstein 1990).
 #[inline(always)]
@@ -76,6 +87,18 @@ pub fn quick_sqrt(value: f64) -> f64 {
         f64::NAN
     } else {
         root
+    }
+}
+
+/// [`sqrt`] of a value that a sound run keeps far from zero. From 2^-1022 to 2^-970, where
+/// [`quick_sqrt`] needs a test on a GPU, it means nothing. Below that it is not a number.
+#[inline(always)]
+pub fn moderate_sqrt(value: f64) -> f64 {
+    let root = target::sqrt_in_range(value);
+    if cfg!(target_arch = "nvptx64") || (value >= f64::MIN_POSITIVE) & (value < f64::INFINITY) {
+        root
+    } else {
+        f64::NAN
     }
 }
 

@@ -30,18 +30,18 @@ fn mhd_stage<const SOLVER: usize, const IS_PLAIN: bool>(
 
 eider_core::kernels! {
     once {
-        mhd_hlld(march::StageArguments) = mhd_stage::<0, true>, march::SHAPE;
-        mhd_hlld_special(march::StageArguments) = mhd_stage::<0, false>, march::SHAPE;
-        mhd_hlle(march::StageArguments) = mhd_stage::<1, true>, march::SHAPE;
-        mhd_hlle_special(march::StageArguments) = mhd_stage::<1, false>, march::SHAPE;
-        mhd_roe(march::StageArguments) = mhd_stage::<2, true>, march::SHAPE;
-        mhd_roe_special(march::StageArguments) = mhd_stage::<2, false>, march::SHAPE;
+        mhd_hlld(march::StageArguments) = mhd_stage::<0, true>, march::shape(Solver::Hlld);
+        mhd_hlld_special(march::StageArguments) = mhd_stage::<0, false>, march::shape(Solver::Hlld);
+        mhd_hlle(march::StageArguments) = mhd_stage::<1, true>, march::shape(Solver::Hlle);
+        mhd_hlle_special(march::StageArguments) = mhd_stage::<1, false>, march::shape(Solver::Hlle);
+        mhd_roe(march::StageArguments) = mhd_stage::<2, true>, march::shape(Solver::Roe);
+        mhd_roe_special(march::StageArguments) = mhd_stage::<2, false>, march::shape(Solver::Roe);
         mhd_march(passes::PassArguments) = passes::march, passes::MARCH_SHAPE;
         mhd_fluxes(passes::PassArguments) = passes::find_fluxes, THREADS.with_registers(168);
         mhd_edges(passes::PassArguments) = passes::find_edges, THREADS;
         mhd_update(passes::PassArguments) = passes::update, THREADS.with_registers(128);
-        mhd_link_ghosts(links::LinkArguments) = links::link_ghosts, TEAM_EACH;
-        mhd_prolong_ghosts(links::LinkArguments) = links::prolong_ghosts, TEAM_EACH;
+        mhd_link_ghosts(links::LinkArguments) = links::link_ghosts, NARROW.with_registers(128);
+        mhd_prolong_ghosts(links::LinkArguments) = links::prolong_ghosts, NARROW;
         mhd_add_poynting_fluxes(seams::SeamArguments) = seams::add_poynting_fluxes, TEAM_EACH;
         mhd_correct_seams(seams::SeamArguments) = seams::correct_seams, TEAM_EACH;
         mhd_move_parcels(parcels::ParcelArguments) = parcels::move_parcels, TEAM_EACH;

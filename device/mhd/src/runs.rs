@@ -7,7 +7,7 @@ use crate::storage::BlockShape;
 /// A number for each cell of a run.
 pub type Run = [f64; VECTOR_WIDTH];
 
-/// Arrays end with this many spare numbers, and begin with as many, so that a run may overhang.
+/// Arrays end with this many spare numbers, and begin with at least as many, so that a run may overhang.
 pub const OVERHANG: usize = 8;
 
 /// Where a run is.
@@ -152,7 +152,7 @@ pub fn in_lane<const N: usize>(runs: &[Run; N], lane: usize) -> [f64; N] {
 /// A loop of up to 11 turns, written out. The compiler would keep a long one rolled, with its arrays in memory.
 macro_rules! unrolled {
     ($count:expr, |$index:ident| $body:expr) => {
-        unrolled!($count, $index, $body, 0 1 2 3 4 5 6 7 8 9 10)
+        $crate::runs::unrolled!($count, $index, $body, 0 1 2 3 4 5 6 7 8 9 10)
     };
     ($count:expr, $index:ident, $body:expr, $($turn:literal)*) => {{
         const { assert!($count <= 11) };

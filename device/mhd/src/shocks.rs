@@ -3,11 +3,12 @@
 //! Along a shock that flux damps the odd-even mode and the carbuncle, as in Quirk (1994). Across it,
 //! it damps the ringing of a slow shock, and spreads the error in entropy where one meets a wall.
 
+use eider_core::clock::Clock;
 use eider_core::math::{Vector, dot, max, min, quick_inverse, quick_sqrt, subtract};
 use eider_core::parallel::{Team, VECTOR_WIDTH};
 
 use crate::fallback::{self, FIRST_ORDER};
-use crate::runs::{Region, each_lane, gather, in_lane};
+use crate::runs::{Region, Span, each_lane, gather, in_lane};
 use crate::storage::{Block, BlockShape, Level, row};
 
 /// The strengths between which the share rises from none to all. A jump between them would be a
@@ -33,36 +34,41 @@ pub fn choose_damping(block: &Block, team: Team) {
         return;
     };
     for span in region(block).share(*team) {
-        let first = block.cell(span.place);
-        let closing: [_; 3] = gather(
-            #[inline(always)]
-            |axis| {
-                let (row, stride) = (row::VELOCITY + axis, block.strides[axis]);
-                subtract(
-                    level.run(row, first - stride),
-                    level.run(row, first + stride),
-                )
-            },
-        );
-        let densities = level.run(row::DENSITY, first);
-        let [rams] = each_lane(
-            #[inline(always)]
-            |lane| {
-                let [x, y, z] = in_lane(&closing, lane);
-                let speed = PER_CLOSING_SPEED * max(max(x, y), max(z, 0.0));
-                [densities[lane] * speed * speed]
-            },
-        );
-        for lane in 0..VECTOR_WIDTH.min(span.count) {
-            let (cell, closing) = (first + lane, in_lane(&closing, lane));
-            let mut damping = lax_friedrichs_share(block, level, cell, closing, rams[lane]) as f32;
-            if !clock.is_repeat() {
-                block.failed.set(cell, 0);
-            } else if fallback::is_near_failure(block, cell) {
-                damping = FIRST_ORDER;
-            }
-            block.damping.set(cell, damping);
+        set_dampings(block, &clock, level, span);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn set_dampings(block: &Block, clock: &Clock, level: Level, span: Span) {
+    let first = block.cell(span.place);
+    let closing: [_; 3] = gather(
+        #[inline(always)]
+        |axis| {
+            let (row, stride) = (row::VELOCITY + axis, block.strides[axis]);
+            subtract(
+                level.run(row, first - stride),
+                level.run(row, first + stride),
+            )
+        },
+    );
+    let densities = level.run(row::DENSITY, first);
+    let [rams] = each_lane(
+        #[inline(always)]
+        |lane| {
+            let [x, y, z] = in_lane(&closing, lane);
+            let speed = PER_CLOSING_SPEED * max(max(x, y), max(z, 0.0));
+            [densities[lane] * speed * speed]
+        },
+    );
+    for lane in 0..VECTOR_WIDTH.min(span.count) {
+        let (cell, closing) = (first + lane, in_lane(&closing, lane));
+        let mut damping = lax_friedrichs_share(block, level, cell, closing, rams[lane]) as f32;
+        if !clock.is_repeat() {
+            block.failed.set(cell, 0);
+        } else if fallback::is_near_failure(block, cell) {
+            damping = FIRST_ORDER;
         }
+        block.damping.set(cell, damping);
     }
 }
 

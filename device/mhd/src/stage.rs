@@ -2,7 +2,8 @@
 //! and the update.
 //!
 //! A team has a tile of columns, and a rim of one column around it. It marches along z, a plane at
-//! a time, so that nothing but cells' states ever reaches the device's memory.
+//! a time, so that nothing but cells' states ever reaches the device's memory. The exception is a
+//! block's touching sides, whose fluxes it leaves for [`crate::passes`] to apply once the levels agree.
 
 use eider_core::clock::{Clock, Stage};
 use eider_core::math::{Vector, add_scaled, cross, fma};
@@ -10,19 +11,25 @@ use eider_core::parallel::{Team, TeamShape, View, afresh, rolled};
 
 use crate::faces::{FaceFlux, LowerFace};
 use crate::fallback::{self, FIRST_ORDER};
+use crate::passes::{FluxLayout, flux_row};
 use crate::riemann::Solver;
-use crate::storage::{Block, Contents, Level, pick, row, turned};
+use crate::runs::{Span, unrolled};
+use crate::storage::{Block, Contents, Level, offset, pick, row, side_bit, turned};
 use crate::tiles::Tile;
-use crate::walls;
+use crate::{shocks, walls};
 
-/// The launch gives each column a lane, up to this many, and [`COLUMN_WORDS`] of scratch.
-pub const SHAPE: TeamShape = TeamShape {
-    lanes: 192,
-    scratch_words: 0,
-    items: 1,
-    registers: 168,
-    is_wide: false,
-};
+/// The launch gives each column a lane, up to this many, and [`COLUMN_WORDS`] of scratch. Roe's solver
+/// needs so many registers that a multiprocessor holds one large team, and not two.
+pub const fn shape(solver: Solver) -> TeamShape {
+    let is_roe = matches!(solver, Solver::Roe);
+    TeamShape {
+        lanes: if is_roe { 384 } else { 256 },
+        scratch_words: 0,
+        items: 1,
+        registers: if is_roe { 168 } else { 128 },
+        is_wide: false,
+    }
+}
 /// An odd number, which keeps neighbouring lanes in different banks of a GPU's scratch.
 pub const COLUMN_WORDS: usize = word::EDGES + 6;
 
@@ -47,12 +54,15 @@ mod word {
 pub struct StageArguments {
     pub block: Block,
     pub tiles: View<Tile>,
+    pub layout: FluxLayout,
+    pub fluxes: View<f64>,
 }
 
 /// Takes either the plain tiles or the special ones, whose work would cost the others registers.
 #[inline(always)]
 pub fn stage(arguments: &StageArguments, solver: Solver, is_plain: bool, team: Team) {
-    let (block, tile) = (&arguments.block.ideal(), arguments.tiles.get(team.index));
+    let tile = arguments.tiles.get(team.index);
+    let block = &arguments.block.ideal().nth(tile.block as usize);
     let Some((clock, input)) = block.stage_input() else {
         return;
     };
@@ -62,6 +72,8 @@ pub fn stage(arguments: &StageArguments, solver: Solver, is_plain: bool, team: T
     let rim = Tile::rim(block);
     let (width, depth) = (tile.size[0] + 2, tile.size[1] + 2 * rim[1]);
     let columns = (width * depth) as usize;
+    // No lane has more than one column.
+    let own = Team { index: 0, ..team };
     // A product takes the place of each column's division by the width.
     let per_width = ((1 << 20) - 1) / width;
     for plane in 0..tile.size[2] + 2 * rim[2] {
@@ -84,15 +96,19 @@ pub fn stage(arguments: &StageArguments, solver: Solver, is_plain: bool, team: T
                     .all(|axis| within[axis].wrapping_sub(rim[axis]) < tile.size[axis]),
             }
         };
-        for index in team.tasks(columns) {
+        for index in own.items(columns) {
             column(index).find_fluxes(solver, input, &clock);
         }
         team.barrier();
-        for index in team.tasks(columns) {
+        for index in own.items(columns) {
             column(index).find_edges();
+            if block.sides.touching != 0 {
+                column(index).leave_fluxes(arguments, tile);
+            }
+            column(index).add_gains();
         }
         team.barrier();
-        for index in team.tasks(if plane >= 2 * rim[2] { columns } else { 0 }) {
+        for index in own.items(if plane >= 2 * rim[2] { columns } else { 0 }) {
             column(index).update(&clock);
         }
     }
@@ -163,13 +179,12 @@ impl<'a> Column<'a> {
         for amount in 0..if block.dimension < 3 { 5 } else { 0 } {
             self.set(word::GAINS + 5 * turn + amount, 0.0);
         }
-        // One loop takes every axis, so that the kernel holds one copy of the solver.
-        for axis in 0..rolled(block.dimension) {
-            if pick(self.is_begun.map(usize::from), axis) != 0 {
+        unrolled!(3, |axis| {
+            if axis < block.dimension && self.is_begun[axis] {
                 let face = LowerFace::new(block, self.place, axis);
                 self.set_face_flux(axis, face.solve(solver, input, clock));
             }
-        }
+        });
         if !is_plain {
             self.afresh(&block.afresh()).amend_fluxes(clock);
         }
@@ -287,7 +302,6 @@ impl<'a> Column<'a> {
         self.set(word::EDGES + 3 * here.1 + AXIS, 0.25 * sum);
     }
 
-    /// Also adds what the plane's own faces bring.
     #[inline(always)]
     fn find_edges(&self) {
         let turn = self.turns[0];
@@ -301,6 +315,55 @@ impl<'a> Column<'a> {
                 }
             }
         }
+    }
+
+    /// Whether a place is within some steps of the lowest corners of a touching side's cells.
+    #[inline(always)]
+    fn is_touching(&self, place: [usize; 3], steps: usize) -> bool {
+        let mut sides = 0;
+        for axis in 0..3 {
+            sides |= u32::from(place[axis] <= steps) * side_bit(axis, 0);
+            sides |= u32::from(place[axis] + 1 >= self.block.size[axis]) * side_bit(axis, 1);
+        }
+        sides & self.block.sides.touching != 0
+    }
+
+    #[inline(always)]
+    fn leave_fluxes(&self, arguments: &StageArguments, tile: Tile) {
+        let (block, layout, turn, mut is_own) = (self.block, arguments.layout, self.turns[0], true);
+        for axis in 0..3 {
+            let (index, end) = (
+                self.place[axis],
+                (tile.start[axis] + tile.size[axis]) as usize,
+            );
+            is_own &= self.is_begun[axis] && (index < end || index == block.size[axis]);
+        }
+        if !(is_own && self.is_touching(self.place, 1)) {
+            return;
+        }
+        let at = offset(
+            layout.first_of(tile.block as usize),
+            self.place,
+            layout.strides,
+        );
+        let leave = |row: usize, word: usize| {
+            (arguments.fluxes).set(row * layout.length + at, self.get(word, self.index));
+        };
+        for axis in 0..3 {
+            leave(flux_row::EDGES + axis, word::EDGES + 3 * turn + axis);
+            for amount in 0..if axis < block.dimension { 5 } else { 0 } {
+                leave(
+                    block.rate_row(axis, amount),
+                    self.rate_word(axis, 0) + amount,
+                );
+            }
+        }
+    }
+
+    /// Adds what the plane's own faces bring.
+    #[inline(always)]
+    fn add_gains(&self) {
+        let turn = self.turns[0];
         for amount in 0..if self.is_inside { 5 } else { 0 } {
             let through = |axis: usize, step: usize| {
                 let word = word::FLUXES + 5 * axis + amount;
@@ -337,14 +400,19 @@ impl<'a> Column<'a> {
         )
     }
 
-    /// Advances the cell of the plane before, whose every face and edge is now known.
+    /// Advances the cell of the plane before, whose every face and edge is now known. The predictor also finds
+    /// its damping.
     #[inline(always)]
     fn update(&self, clock: &Clock) {
-        if !self.is_inside {
-            return;
-        }
         let (block, [_, turn], [x, y, z]) = (self.block, self.turns, self.place);
         let place = [x, y, z - usize::from(block.dimension > 2)];
+        if self.is_inside && block.stage == Stage::First {
+            let span = Span { place, count: 1 };
+            shocks::set_dampings(block, clock, block.level(clock.level), span);
+        }
+        if !self.is_inside || self.is_touching(place, 0) {
+            return;
+        }
         let (cell, is_whole) = (block.cell(place), block.stage == Stage::Last);
         let (dt, level) = if is_whole {
             (clock.dt, clock.level ^ 1)

@@ -77,7 +77,13 @@ pub fn time_step(block: &Block, team: Team) {
         let first = block.cell(span.place);
         let rows: [_; row::MOMENTUM] = gather(
             #[inline(always)]
-            |row| level.run(row, first),
+            |row| match row.checked_sub(row::UPPER_FIELD) {
+                // The next cell has the same face, in a row that is read anyway.
+                Some(axis) if span.place[axis] + VECTOR_WIDTH < block.size[axis] => {
+                    level.run(row::LOWER_FIELD + axis, first + block.strides[axis])
+                }
+                _ => level.run(row, first),
+            },
         );
         let [times] = each_lane(
             #[inline(always)]

@@ -10,9 +10,6 @@ use crate::physics::Physics;
 use crate::reconstruction::Reconstruction;
 use crate::runs::{OVERHANG, Run, Span};
 
-/// A [`side_bit`] for every side.
-pub const ALL_SIDES: u32 = 0b11_1111;
-
 /// The numbers of a cell, each an array of its own.
 ///
 /// A cell holds the field on all its faces, so a ghost is a plain copy. Two cells work out the face
@@ -85,6 +82,8 @@ pub struct Sides {
     pub given: u32,
     /// The blocks beyond are of another level.
     pub seams: u32,
+    /// Between them, their outermost cells are all that touch another level, even at a corner.
+    pub touching: u32,
 }
 
 /// A block. In a launch over several it is the first, at the base level, and [`Self::nth`] gives each.
@@ -143,6 +142,23 @@ impl Level {
     #[inline(always)]
     pub fn set(self, row: usize, cell: usize, value: f64) {
         self.values.set(row * self.length + cell, value);
+    }
+
+    /// Two cells that start at an even place, which a GPU reads at once.
+    #[inline(always)]
+    pub fn pair(self, row: usize, first: usize) -> [f64; 2] {
+        bytemuck::cast(
+            self.values
+                .part(row * self.length + first, 2)
+                .cast::<u128>()
+                .get(0),
+        )
+    }
+
+    #[inline(always)]
+    pub fn set_pair(self, row: usize, first: usize, pair: [f64; 2]) {
+        let to = self.values.part(row * self.length + first, 2);
+        to.cast::<u128>().set(0, bytemuck::cast(pair));
     }
 
     #[inline(always)]
@@ -277,7 +293,7 @@ impl Block {
     /// The block that has this cell of the arrays.
     #[inline(always)]
     pub fn holding(&self, cell: usize) -> Self {
-        self.nth((cell - OVERHANG) / self.slots)
+        self.nth((cell - self.lead()) / self.slots)
     }
 
     /// In a launch that gives each block as many teams: this team's block and its number, and the
@@ -287,13 +303,7 @@ impl Block {
         if self.placements.is_empty() {
             return (*self, 0, team);
         }
-        let count = team.count as u32 / self.placements.len() as u32;
-        let number = (team.index as u32 / count) as usize;
-        let own = Team {
-            index: (team.index as u32 % count) as usize,
-            count: count as usize,
-            ..team
-        };
+        let (number, own) = team.among(self.placements.len());
         (self.nth(number), number, own)
     }
 
@@ -304,10 +314,12 @@ impl Block {
             physics: Physics::IDEAL,
             reconstruction: Reconstruction::Plm,
             sides: Sides {
-                ends: ALL_SIDES,
-                seams: 0,
+                touching: 0,
                 ..self.sides
             },
+            // A GPU finds an address in one instruction from counts of 32 bits, and none has more.
+            size: self.size.map(|count| count as u32 as usize),
+            length: self.length as u32 as usize,
             ..self.shape
         };
         Self {
@@ -342,6 +354,12 @@ impl Block {
 }
 
 impl BlockShape {
+    /// The spare numbers before the first block. Its lines of cells then start a GPU's sectors of 32 bytes.
+    #[inline(always)]
+    pub fn lead(&self) -> usize {
+        OVERHANG + self.reconstruction.ghosts() % 4
+    }
+
     /// Those of a whole level.
     #[inline(always)]
     pub fn rows(&self) -> usize {
@@ -423,7 +441,7 @@ impl BlockShape {
     /// Where a cell is in the arrays. A ghost's place wraps round below zero.
     #[inline(always)]
     pub fn cell(&self, place: [usize; 3]) -> usize {
-        offset(self.first, place, self.strides)
+        offset(self.first, place, self.strides) as u32 as usize
     }
 
     #[inline(always)]

@@ -3,11 +3,11 @@
 use eider_core::clock::Stage;
 use eider_core::parallel::{Team, TeamShape};
 
+use crate::runs::Region;
 use crate::stage::StageArguments;
 use crate::storage::{Block, side_bit};
 
 pub const SORTING_SHAPE: TeamShape = TeamShape {
-    lanes: super::stage::SHAPE.lanes,
     items: 1,
     ..TeamShape::THREADS
 };
@@ -15,6 +15,8 @@ pub const SORTING_SHAPE: TeamShape = TeamShape {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Tile {
+    /// Its number in the arrays.
+    pub block: u32,
     pub start: [u32; 3],
     pub size: [u32; 3],
     /// Whether a shock or a repeat changes the corrector's flux at any of its faces.
@@ -26,6 +28,14 @@ impl Tile {
     #[inline(always)]
     pub fn rim(block: &Block) -> [u32; 3] {
         core::array::from_fn(|axis| u32::from(axis < block.dimension))
+    }
+
+    #[inline(always)]
+    pub fn cells(&self) -> Region {
+        Region {
+            start: self.start.map(|index| index as usize),
+            size: self.size.map(|count| count as usize),
+        }
     }
 
     /// Whether in this stage the solver's own flux serves all its faces. If not, it is special.
@@ -43,11 +53,13 @@ impl Tile {
 
 /// Finds the damped tiles, once the dampings of their rims are known.
 #[inline(always)]
-pub fn sort_tiles(StageArguments { block, tiles }: &StageArguments, team: Team) {
+pub fn sort_tiles(arguments: &StageArguments, team: Team) {
+    let (tiles, tile) = (arguments.tiles, arguments.tiles.get(team.index));
+    let block = &arguments.block.nth(tile.block as usize);
     let Some((clock, _)) = block.stage_input() else {
         return;
     };
-    let (tile, rim) = (tiles.get(team.index), Tile::rim(block));
+    let rim = Tile::rim(block);
     let [width, depth, height] = core::array::from_fn(|axis| tile.size[axis] + 2 * rim[axis]);
     let corner = block.cell(core::array::from_fn(|axis| {
         (tile.start[axis] as usize).wrapping_sub(rim[axis] as usize)

@@ -39,8 +39,8 @@ const EARLY_ARCHITECTURE: i32 = 9;
 pub struct Gpu {
     name: String,
     architecture: i32,
+    multiprocessors: usize,
     handle: sys::CUdevice,
-    scratch_bytes: usize,
     carrier: Cell<Option<Carrier>>,
     queue: Rc<Queue>,
 }
@@ -117,9 +117,12 @@ impl Gpu {
         // SAFETY: the call writes one number.
         check(unsafe { sys::cuDeviceGetAttribute(&mut scratch_bytes, most, device.as_raw()) })
             .map_err(|error| error.message().to_owned())?;
+        let multiprocessors = device
+            .get_attribute(DeviceAttribute::MultiprocessorCount)
+            .map_err(refused)? as usize;
         let context = Context::new(device).map_err(refused)?;
         let start_early = version >= EARLY_DRIVER && architecture >= EARLY_ARCHITECTURE;
-        let modules = Modules::new(context.clone(), version, start_early);
+        let modules = Modules::new(context.clone(), version, start_early, scratch_bytes);
         let queue = Queue::new(context, modules).map_err(refused)?;
         // The driver sets aside 1 KB of stack for every thread that the card can hold. From zero it
         // grows to what the kernels need.
@@ -128,8 +131,8 @@ impl Gpu {
         Ok(Self {
             name,
             architecture,
+            multiprocessors,
             handle: device.as_raw(),
-            scratch_bytes: scratch_bytes as usize,
             carrier: Cell::new(None),
             queue: Rc::new(queue),
         })
@@ -183,7 +186,11 @@ impl Backend for Gpu {
     }
 
     fn most_scratch_words(&self) -> usize {
-        self.scratch_bytes / size_of::<f64>()
+        self.queue.modules.scratch_bytes as usize / size_of::<f64>()
+    }
+
+    fn processors(&self) -> usize {
+        self.multiprocessors
     }
 
     unsafe fn free(&self, address: *mut u8, _bytes: usize) {

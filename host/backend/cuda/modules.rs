@@ -5,6 +5,7 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::CString;
 use std::ptr::null_mut;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, Weak};
 use std::thread::JoinHandle;
 
 use cust::context::{Context, CurrentContext};
@@ -36,9 +37,11 @@ pub struct Modules {
     pub start_early: bool,
     /// It goes into each kernel's text, so a new one misses the driver's cache.
     pub salt: Cell<u128>,
+    /// The most that the card gives a team.
+    pub scratch_bytes: i32,
     has_libraries: bool,
-    compiling: RefCell<FxHashMap<Source, JoinHandle<Result<Loaded>>>>,
-    loaded: RefCell<FxHashMap<Source, Loaded>>,
+    threads: RefCell<Vec<JoinHandle<()>>>,
+    own: RefCell<FxHashMap<Source, Arc<Compilation>>>,
     context: Context,
 }
 
@@ -50,15 +53,30 @@ struct Loaded {
 
 // SAFETY: the driver's handles belong to no thread.
 unsafe impl Send for Loaded {}
+// SAFETY: as above.
+unsafe impl Sync for Loaded {}
+
+type Compilation = OnceLock<Result<Loaded>>;
+/// By the address of the context.
+type Compilations = FxHashMap<(usize, Source), Weak<Compilation>>;
+
+/// So that threads which share a card compile each kernel once between them.
+static IN_USE: LazyLock<Mutex<Compilations>> = LazyLock::new(Mutex::default);
 
 impl Modules {
-    pub fn new(context: Context, driver: (i32, i32), start_early: bool) -> Self {
+    pub fn new(
+        context: Context,
+        driver: (i32, i32),
+        start_early: bool,
+        scratch_bytes: i32,
+    ) -> Self {
         Self {
             start_early,
+            scratch_bytes,
             salt: Cell::new(0),
             has_libraries: driver >= LIBRARY_DRIVER,
-            compiling: RefCell::default(),
-            loaded: RefCell::default(),
+            threads: RefCell::default(),
+            own: RefCell::default(),
             context,
         }
     }
@@ -73,32 +91,40 @@ impl Modules {
 
     pub fn begin(&self, name: &'static str, variant: &Variant) -> Result<()> {
         let source = self.source(name, variant);
-        let mut compiling = self.compiling.borrow_mut();
-        if self.loaded.borrow().contains_key(&source) || compiling.contains_key(&source) {
+        let mut own = self.own.borrow_mut();
+        if own.contains_key(&source) {
             return Ok(());
         }
-        let ptx = self.ptx(&source);
+        let mut all = IN_USE.lock().expect("no thread panics with the lock");
+        let key = (self.context.as_raw().addr(), source.clone());
+        if let Some(shared) = all.get(&key).and_then(Weak::upgrade) {
+            own.insert(source, shared);
+            return Ok(());
+        }
+        let (ptx, compilation) = (self.ptx(&source), Arc::new(Compilation::new()));
         let (context, has_libraries) = (self.context.clone(), self.has_libraries);
+        let result = compilation.clone();
         let thread = std::thread::Builder::new().spawn(move || {
-            CurrentContext::set_current(&context)?;
-            Loaded::new(name, ptx, has_libraries)
+            result.get_or_init(|| {
+                CurrentContext::set_current(&context)?;
+                Loaded::new(name, ptx, has_libraries)
+            });
         });
-        compiling.insert(source.clone(), thread.map_err(Error::run)?);
+        self.threads.borrow_mut().push(thread.map_err(Error::run)?);
+        all.retain(|_, other| other.strong_count() > 0);
+        all.insert(key, Arc::downgrade(&compilation));
+        own.insert(source, compilation);
         Ok(())
     }
 
     /// Waits for it to be compiled.
     pub fn function(&self, name: &'static str, variant: &Variant) -> Result<sys::CUfunction> {
         self.begin(name, variant)?;
-        let source = self.source(name, variant);
-        let mut loaded = self.loaded.borrow_mut();
-        if let Some(thread) = self.compiling.borrow_mut().remove(&source) {
-            loaded.insert(
-                source.clone(),
-                thread.join().expect("loading does not panic")?,
-            );
+        (self.threads.borrow_mut()).retain(|thread| !thread.is_finished());
+        match self.own.borrow()[&self.source(name, variant)].wait() {
+            Ok(loaded) => Ok(loaded.function),
+            Err(error) => Err(error.clone()),
         }
-        Ok(loaded[&source].function)
     }
 
     fn ptx(&self, source: &Source) -> String {
@@ -162,7 +188,7 @@ impl Source {
 impl Drop for Modules {
     fn drop(&mut self) {
         // The process must not end while a thread is in the driver.
-        for (_, thread) in self.compiling.take() {
+        for thread in self.threads.take() {
             drop(thread.join());
         }
     }

@@ -135,8 +135,9 @@ impl Queue {
         let shared_bytes = (launch.task.shape.scratch_words * size_of::<f64>()) as u32;
         if shared_bytes > USUAL_SHARED_BYTES {
             let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // Another thread may be launching it with more.
             // SAFETY: the function is loaded.
-            check(unsafe { sys::cuFuncSetAttribute(function, most, shared_bytes as i32) })?;
+            check(unsafe { sys::cuFuncSetAttribute(function, most, self.modules.scratch_bytes) })?;
         }
         let chosen = launch.chosen.as_ref().and_then(|teams| teams.on_gpu.get());
         let mut list = chosen.map_or(null_mut(), |numbers| numbers.start());

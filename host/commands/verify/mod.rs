@@ -28,6 +28,7 @@ const CASE: &str = include_str!("gas.toml");
 const MIXTURE: &str = include_str!("mixture.toml");
 const PLASMA: &str = include_str!("plasma.toml");
 const RANKS: usize = 3;
+const MOST_WORKERS: usize = 12;
 const RECONSTRUCTIONS: [&str; 6] = ["first-order", "muscl", "teno3", "teno4", "teno5", "teno6"];
 /// Regular meshes, whose cells share tables, and jittered ones of every shape.
 const MESHES: [(usize, &str, &str); 6] = [
@@ -83,6 +84,7 @@ const PLASMAS: &[(&str, &[&str])] = &[
 #[rustfmt::skip]
 const REFINED_PLASMAS: &[(&str, &[&str])] = &[
     ("mhd adaptive", &["refine={ levels = 1, block = 4, on = ['p', 'dye'], threshold = 0.5, where = 'x > 0.8 && t == 0' }", DIFFUSING, "initial.dye=x < 0.4", PUSHED, PATCH]),
+    ("mhd ideal blocks", &["refine={ levels = 2, block = 4, where = 'x > 0.8 && y < 0.2 && z < 0.2 && t == 0', on = ['p'], threshold = 50 }", "time.steps=3"]),
     ("mhd static", &["refine={ levels = 1, block = 8, where = 'x < 0.1 && y < 0.1' }", "scheme.reconstruction=ppm", "time.steps=2"]),
 ];
 
@@ -133,8 +135,8 @@ const FEATURES: &[(&str, &[usize], &[&str])] = &[
         "boundary.1={ on = 'x_max', type = 'wall', heat_flux = 0.01, model = 'equilibrium' }",
     ]),
     ("multirate", &[1, 2, 3], &[
-        TIERS, FEW_STEPS, VISCOUS, "scheme.reconstruction=teno4", "gas.scalars=[dye]", "initial.dye=x < 0.4", "source.heat=t*x",
-        "boundary.0.type=inlet", "boundary.0.nonreflecting={ length = 1 }",
+        TIERS, FEW_STEPS, VISCOUS, "scheme.reconstruction=teno4", "gas.scalars=[dye]", "initial.dye=x < 0.4", "source.heat=x",
+        "boundary.0.rho=1", "boundary.0.type=inlet", "boundary.0.nonreflecting={ length = 1 }",
     ]),
     ("eddies", &[2, 3], &["initial.turbulence={ rms = 0.05, length = 0.5 }", "boundary.0.type=inlet", "boundary.0.turbulence={ rms = '0.1*y', length = 0.5 }"]),
     ("sigma", &[3], &[VISCOUS, "les.model=sigma", "scheme.reconstruction=teno3"]),
@@ -311,9 +313,23 @@ struct Outcome {
     troubled_share: f64,
 }
 
-/// Says whether every comparison agreed.
-pub fn verify(hardware: &Hardware) -> Result<bool> {
-    let device = hardware.open(&World::alone())?;
+struct Verdict {
+    line: String,
+    failures: usize,
+    repeated_steps: u64,
+}
+
+fn one_thread() -> Result<rayon::ThreadPool> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(1);
+    builder.build().map_err(Error::run)
+}
+
+/// Runs some cases in every way, and also gives the kernels used.
+fn compare(
+    cases: &[Trial],
+    choice: DeviceChoice,
+) -> Result<(Vec<Verdict>, BTreeSet<&'static str>)> {
+    let (device, _) = Device::open(choice, &World::alone())?;
     let layout = |sharing, most_unrolled| Arrays {
         sharing,
         most_unrolled,
@@ -328,21 +344,15 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
     if device.runs_tensor_kernels() {
         layouts.push(layout(Sharing::Tensor, usize::MAX));
     }
-    let one_thread = rayon::ThreadPoolBuilder::new()
-        .num_threads(1)
-        .build()
-        .map_err(Error::run)?;
-    let (mut failures, mut repeated_steps) = (0, 0);
-    let folder = tempfile::tempdir().map_err(Error::run)?;
-    let cases = cases(folder.path())?;
-    let (divided, mut used) = on_several_ranks(&cases, device.is_gpu())?;
-    for ((name, text, overrides), divided) in cases.into_iter().zip(divided) {
-        let read = || case::parse(text, &name, Path::new(""), &overrides).map(Rc::new);
+    let (divided, mut used) = on_several_ranks(cases, choice)?;
+    let (one_thread, mut verdicts) = (one_thread()?, Vec::new());
+    for ((name, text, overrides), divided) in cases.iter().zip(divided) {
+        let read = || case::parse(text, name, Path::new(""), overrides).map(Rc::new);
         let expected = one_thread.install(|| {
             let device = Device::cpu(&World::alone());
             fastest_outcome(&read()?, &device)
         })?;
-        let (case, mut verdict) = (read()?, String::from("same bits"));
+        let (case, mut verdict, mut failures) = (read()?, String::from("same bits"), 0);
         let is_teno = matches!(case.scheme.reconstruction, Reconstruction::Teno { .. });
         let mut compare = |way: &dyn Debug, solver: &mut dyn Solver| -> Result<()> {
             if outcome(&case, solver)? != expected {
@@ -364,9 +374,46 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
             verdict = format!("DIFFERENT on {RANKS} ranks");
             failures += 1;
         }
-        repeated_steps += expected.repeated_steps;
-        print(format!("{name:30} {}  {verdict}", expected.state_hash))?;
+        verdicts.push(Verdict {
+            line: format!("{name:30} {}  {verdict}", expected.state_hash),
+            failures,
+            repeated_steps: expected.repeated_steps,
+        });
     }
+    used.extend(device.kernels_used());
+    Ok((verdicts, used))
+}
+
+/// Says whether every comparison agreed.
+pub fn verify(hardware: &Hardware) -> Result<bool> {
+    let (device, one_thread) = (hardware.open(&World::alone())?, one_thread()?);
+    let folder = tempfile::tempdir().map_err(Error::run)?;
+    let cases = cases(folder.path())?;
+    // A GPU's cases mostly wait for its driver's compiler, so several go at once.
+    let (choice, workers) = match device.is_gpu() {
+        true => (
+            DeviceChoice::Gpu,
+            rayon::current_num_threads().min(MOST_WORKERS),
+        ),
+        false => (DeviceChoice::Cpu, 1),
+    };
+    let (mut failures, mut repeated_steps, mut used) = (0, 0, BTreeSet::new());
+    std::thread::scope(|scope| -> Result<()> {
+        let parts = cases.chunks(cases.len().div_ceil(workers));
+        let workers: Vec<_> = parts
+            .map(|part| scope.spawn(move || compare(part, choice)))
+            .collect();
+        for worker in workers {
+            let (verdicts, kernels) = worker.join().expect("no case panics")?;
+            used.extend(kernels);
+            for verdict in verdicts {
+                failures += verdict.failures;
+                repeated_steps += verdict.repeated_steps;
+                print(verdict.line)?;
+            }
+        }
+        Ok(())
+    })?;
 
     failures += tables::failures(&device, &one_thread)?;
     failures += chemistry::failures(&device, &one_thread)?;
@@ -420,13 +467,8 @@ fn kernel_names() -> impl Iterator<Item = &'static str> {
 /// Each case's outcome on ranks that are threads and share one device, and the kernels used.
 fn on_several_ranks(
     cases: &[Trial],
-    on_gpu: bool,
+    choice: DeviceChoice,
 ) -> Result<(Vec<Outcome>, BTreeSet<&'static str>)> {
-    let choice = if on_gpu {
-        DeviceChoice::Gpu
-    } else {
-        DeviceChoice::Cpu
-    };
     let run_all = |world: &World| {
         let (device, _) = Device::open(choice, world)?;
         let run = |(name, text, mut overrides): (String, _, Vec<String>)| {

@@ -27,6 +27,19 @@ impl Team {
         Self { index, ..self }
     }
 
+    /// In a launch that gives each of some parts as many teams: this team's part, and the team as that
+    /// alone sees it.
+    #[inline(always)]
+    pub fn among(self, parts: usize) -> (usize, Self) {
+        let count = self.count as u32 / parts as u32;
+        let own = Self {
+            index: (self.index as u32 % count) as usize,
+            count: count as usize,
+            ..self
+        };
+        ((self.index as u32 / count) as usize, own)
+    }
+
     /// Shares tasks among the lanes. A lane gets the same tasks each time it asks.
     #[inline(always)]
     pub fn tasks(self, count: usize) -> impl Iterator<Item = usize> {

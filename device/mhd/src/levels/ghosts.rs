@@ -3,159 +3,223 @@
 use eider_core::math::{fma, multiply, scale};
 use eider_core::parallel::{Team, View, rolled};
 
-use super::transfer::{Brood, Profile, bits};
+use super::transfer::{Brood, Profile};
 use super::{Neighbour, Relation, Spot, Surroundings, place_of};
-use crate::runs::moved;
-use crate::storage::{Block, Level, offset, row};
+use crate::runs::{moved, unrolled};
+use crate::storage::{Block, Level, row};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct LinkArguments {
     pub block: Block,
     pub neighbours: View<Neighbour>,
-    /// The first child of each cell that a block's ghosts would make on the level below.
-    pub broods: View<Spot>,
+    /// Every other ghost of a block, in the order of memory.
+    pub pairs: View<Spot>,
+    pub broods: View<GhostBrood>,
 }
 
-/// From blocks of the same level, and finer ones.
+/// The ghosts that a coarser block's cell covers.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct GhostBrood {
+    pub block: u32,
+    pub first: Spot,
+}
+
+/// From blocks of the same level, and finer ones. Each block has an item for each of `pairs`.
 #[inline(always)]
 pub fn link_ghosts(arguments: &LinkArguments, team: Team) {
-    let block = &arguments.block.nth(team.index);
+    let (block, number, team) = &arguments.block.of_team(team);
     let Some((_, level)) = block.stage_input() else {
         return;
     };
-    let around = Surroundings::new(block, team.index, arguments.neighbours);
-    let (marks, strides) = (block.marks(), block.strides);
-    for index in team.tasks(arguments.broods.len()) {
-        let place = place_of(arguments.broods.get(index));
-        let ((relation, source), ghost) = (around.find(place), block.cell(place));
-        // Each turn takes two cells along x.
-        for line in 0..rolled(1 << (block.dimension - 1)) {
-            let step = offset(0, bits(2 * line), strides);
-            if relation == Relation::Same {
-                let (from, to) = (source + step, ghost + step);
-                for number in 0..block.ghost_rows() {
-                    let first = row::of_ghost(number) * level.length;
-                    let pair: [_; 2] = level.values.get_many(first + from);
-                    level.values.set_many(first + to, pair);
-                }
-                marks.set_many(to, marks.get_many::<2>(from));
-            } else if relation == Relation::Finer {
-                for x in 0..rolled(2) {
-                    let (first, to) = (source + 2 * (step + x), ghost + step + x);
-                    let brood = Brood {
-                        level,
-                        first,
-                        strides,
-                    };
-                    for number in 0..rolled(block.ghost_rows()) {
-                        let row = row::of_ghost(number);
-                        level.set(row, to, brood.mean(row));
-                    }
-                    let mut mark = 0;
-                    for child in 0..8 {
-                        mark = mark.max(marks.get(brood.cell(child)));
-                    }
-                    marks.set(to, mark);
-                }
-            }
-        }
-    }
-}
-
-/// From coarser blocks.
-#[inline(always)]
-pub fn prolong_ghosts(arguments: &LinkArguments, team: Team) {
-    let block = &arguments.block.nth(team.index);
-    let Some((_, level)) = block.stage_input() else {
-        return;
-    };
-    let around = Surroundings::new(block, team.index, arguments.neighbours);
-    for index in team.tasks(arguments.broods.len()) {
-        let place = place_of(arguments.broods.get(index));
-        if around.neighbour(place).relation == Relation::Coarser {
-            prolong(block, level, around, place);
-        }
+    let around = Surroundings::new(block, *number, arguments.neighbours);
+    for index in team.items(arguments.pairs.len()) {
+        link(block, level, around, place_of(arguments.pairs.get(index)));
     }
 }
 
 #[inline(always)]
-fn prolong(block: &Block, level: Level, around: Surroundings, place: [usize; 3]) {
-    let (parent, strides, axes) = (
-        around.find(place).1,
-        block.strides,
-        (1 << block.dimension) - 1,
-    );
-    // Each is a coarse cell, or the first of some cells of this level. Beyond the box there is no slope.
-    let mut beside = [[(false, parent); 2]; 3];
-    for axis in 0..3 {
-        for side in 0..2 {
-            let (relation, cell) = around.find(moved(place, axis, 4 * side as isize - 2));
-            if axis < block.dimension && relation != Relation::Outside {
-                beside[axis][side] = (relation == Relation::Same, cell);
-            }
-        }
-    }
-    let brood = |first: usize| Brood {
+fn link(block: &Block, level: Level, around: Surroundings, place: [usize; 3]) {
+    let ((relation, source), marks, strides) = (around.find(place), block.marks(), block.strides);
+    let ghost = block.cell(place);
+    // A GPU reads nothing ahead of a write, so all the reading comes first.
+    let (mut pairs, mut mark) = ([[0.0; 2]; row::MOMENTUM], [0; 2]);
+    let finer = |x: usize| Brood {
         level,
-        first,
+        first: source + 2 * x,
         strides,
     };
-    let value = |row: usize, cell: Option<(bool, usize)>| match cell.unwrap_or((false, parent)) {
-        (true, first) => brood(first).mean(row),
-        (false, cell) => level.get(row, cell),
-    };
-    let profile = |row: usize, axes: usize| {
-        Profile::new(value(row, None), axes, |axis, side| {
-            value(row, Some(beside[axis][side]))
-        })
-    };
-    let (ghosts, mut faces) = (brood(block.cell(place)), [Profile::ZERO; 6]);
-    for number in 0..rolled(block.ghost_rows()) {
-        let row = row::of_ghost(number);
-        let face = row.wrapping_sub(row::LOWER_FIELD);
-        let profile = profile(
+    let copy = |row: usize| level.pair(row, source);
+    let mean = |row: usize| [finer(0).mean(row), finer(1).mean(row)];
+    match relation {
+        Relation::Same => {
+            unrolled!(row::MOMENTUM, |row| pairs[row] = copy(row));
+            mark = marks.get_many(source);
+        }
+        Relation::Finer => {
+            unrolled!(row::MOMENTUM, |row| pairs[row] = mean(row));
+            for x in 0..2 {
+                for child in 0..8 {
+                    mark[x] = mark[x].max(marks.get(finer(x).cell(child)));
+                }
+            }
+        }
+        Relation::Coarser | Relation::Outside => return,
+    }
+    let write = |row: usize, pair| level.set_pair(row, ghost, pair);
+    unrolled!(row::MOMENTUM, |row| write(row, pairs[row]));
+    marks.set_many(ghost, mark);
+    for row in row::SCALARS..rolled(block.rows()) {
+        write(
             row,
-            if face < 6 {
-                axes & !(1 << (face % 3))
+            if relation == Relation::Same {
+                copy(row)
             } else {
-                axes
+                mean(row)
             },
         );
-        if face < 6 {
-            faces[face] = profile;
-        } else if row == row::PRESSURE && block.physics.has_gravity() {
-            let held_up = hydrostatic(
-                block,
-                [value(row::DENSITY, None), value(row, None)],
-                |axis, side| {
-                    let there = Some(beside[axis][side]);
-                    (beside[axis][side].1 != parent)
-                        .then(|| [value(row::DENSITY, there), value(row, there)])
-                },
-            );
-            let profile = held_up.unwrap_or(profile);
-            (0..=axes).for_each(|child| level.set(row, ghosts.cell(child), profile.of(child)));
+    }
+}
+
+/// From coarser blocks. Half its teams take the field of each of `broods`, and the others its gas.
+#[inline(always)]
+pub fn prolong_ghosts(arguments: &LinkArguments, team: Team) {
+    let Some((_, level)) = arguments.block.stage_input() else {
+        return;
+    };
+    let (half, team) = team.among(2);
+    for index in team.items(arguments.broods.len()) {
+        let (number, spot) = arguments
+            .broods
+            .get_with(index, |brood| (brood.block as usize, brood.first));
+        let block = &arguments.block.nth(number);
+        let around = Surroundings::new(block, number, arguments.neighbours);
+        let parent = Parent::new(block, level, around, place_of(spot));
+        if half == 0 {
+            parent.prolong_field();
         } else {
-            (0..=axes).for_each(|child| level.set(row, ghosts.cell(child), profile.of(child)));
+            parent.prolong_gas();
         }
     }
-    ghosts.split_field(
-        block,
-        #[inline(always)]
-        |axis, child| {
-            let side = child >> axis & 1;
-            match beside[axis][side] {
-                (true, first) => {
-                    let row = row::UPPER_FIELD - 3 * side + axis;
-                    level.get(row, brood(first).cell(child ^ 1 << axis))
+}
+
+/// The coarse cell that covers a brood of ghosts.
+struct Parent<'a> {
+    block: &'a Block,
+    cell: usize,
+    ghosts: Brood,
+    /// By axis and side: whether its neighbour is a brood of this level, and the first cell of that or the
+    /// coarse one. Beyond the box it is its own neighbour, and so has no slope.
+    beside: [[(bool, usize); 2]; 3],
+}
+
+impl<'a> Parent<'a> {
+    #[inline(always)]
+    fn new(block: &'a Block, level: Level, around: Surroundings, place: [usize; 3]) -> Self {
+        let cell = around.find(place).1;
+        let mut beside = [[(false, cell); 2]; 3];
+        for axis in 0..3 {
+            for side in 0..2 {
+                let (relation, cell) = around.find(moved(place, axis, 4 * side as isize - 2));
+                if axis < block.dimension && relation != Relation::Outside {
+                    beside[axis][side] = (relation == Relation::Same, cell);
                 }
-                (false, _) => faces[3 * side + axis].of(child),
             }
-        },
-    );
-    let marks = block.marks();
-    (0..=axes).for_each(|child| marks.set(ghosts.cell(child), marks.get(parent)));
+        }
+        let ghosts = Brood {
+            level,
+            first: block.cell(place),
+            strides: block.strides,
+        };
+        Self {
+            block,
+            cell,
+            ghosts,
+            beside,
+        }
+    }
+
+    #[inline(always)]
+    fn own(&self, row: usize) -> f64 {
+        self.ghosts.level.get(row, self.cell)
+    }
+
+    /// A coarse neighbour is read as eight equal cells, so that no load waits behind a branch.
+    #[inline(always)]
+    fn neighbour(&self, axis: usize, side: usize) -> Brood {
+        let (is_fine, first) = self.beside[axis][side];
+        Brood {
+            first,
+            strides: self
+                .ghosts
+                .strides
+                .map(|stride| usize::from(is_fine) * stride),
+            ..self.ghosts
+        }
+    }
+
+    #[inline(always)]
+    fn profile(&self, row: usize, axes: usize) -> Profile {
+        Profile::new(
+            self.own(row),
+            axes,
+            #[inline(always)]
+            |axis, side| self.neighbour(axis, side).mean(row),
+        )
+    }
+
+    #[inline(always)]
+    fn prolong_gas(&self) {
+        let (block, ghosts, children) = (self.block, self.ghosts, 1 << self.block.dimension);
+        let (marks, mark) = (block.marks(), block.marks().get(self.cell));
+        for number in 0..rolled(row::LOWER_FIELD + block.physics.scalars) {
+            let scalar = number.checked_sub(row::LOWER_FIELD);
+            let row = scalar.map_or(number, |scalar| row::SCALARS + scalar);
+            let mut profile = self.profile(row, 0b111);
+            if row == row::PRESSURE && block.physics.has_gravity() {
+                let held_up = hydrostatic(
+                    block,
+                    [self.own(row::DENSITY), self.own(row)],
+                    #[inline(always)]
+                    |axis, side| {
+                        let there = self.neighbour(axis, side);
+                        (there.first != self.cell)
+                            .then(|| [there.mean(row::DENSITY), there.mean(row)])
+                    },
+                );
+                profile = held_up.unwrap_or(profile);
+            }
+            unrolled!(8, |child| if child < children {
+                ghosts.level.set(row, ghosts.cell(child), profile.of(child));
+            });
+        }
+        (0..children).for_each(|child| marks.set(ghosts.cell(child), mark));
+    }
+
+    #[inline(always)]
+    fn prolong_field(&self) {
+        let mut faces = [Profile::ZERO; 6];
+        unrolled!(6, |face| {
+            faces[face] = self.profile(row::LOWER_FIELD + face, 0b111 ^ 1 << (face % 3));
+        });
+        self.ghosts.split_field(
+            self.block,
+            #[inline(always)]
+            |axis, child| {
+                let side = child >> axis & 1;
+                let (there, row) = (
+                    self.neighbour(axis, side),
+                    row::UPPER_FIELD - 3 * side + axis,
+                );
+                let fine = there.level.get(row, there.cell(child ^ 1 << axis));
+                match self.beside[axis][side] {
+                    (true, _) => fine,
+                    (false, _) => faces[3 * side + axis].of(child),
+                }
+            },
+        );
+    }
 }
 
 /// The pressure in a coarse cell: that which holds up its gas, and the slopes of what is left. Those

@@ -59,7 +59,7 @@ pub struct Neighbour {
 pub type Spot = [i16; 4];
 
 #[inline(always)]
-fn place_of([x, y, z, _]: Spot) -> [usize; 3] {
+pub fn place_of([x, y, z, _]: Spot) -> [usize; 3] {
     [x as usize, y as usize, z as usize]
 }
 

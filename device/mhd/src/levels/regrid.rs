@@ -141,6 +141,7 @@ impl Parent<'_> {
     fn split_field(&self, around: Surroundings) {
         let (block, level, cell) = (self.block, self.level, self.block.cell(self.place));
         let outer = |axis: usize, child: usize| {
+            let child = child & self.axes();
             let (side, stride) = (child >> axis & 1, pick(block.strides, axis));
             let (relation, first) = around.find(moved(self.place, axis, 2 * side as isize - 1));
             if relation == Relation::Finer {

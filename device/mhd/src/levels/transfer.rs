@@ -51,11 +51,16 @@ impl Brood {
         let face_row = |axis: usize, side: usize| row::LOWER_FIELD + 3 * side + axis;
         // The means of each component's outer values, times the signs of the child along some axes.
         let (mut with_next, mut with_last, mut with_all) = ([0.0; 3], [0.0; 3], [0.0; 3]);
+        let mut values = [[0.0; 8]; 3];
         for axis in 0..3 {
             let weight = shape.per_spacing[axis] / children as f64;
-            for child in 0..children {
+            for child in 0..8 {
+                // Below 3D a twin is read again, which spares a GPU a wait at each branch.
                 let value = outer(axis, child);
-                level.set(face_row(axis, child >> axis & 1), self.cell(child), value);
+                if child >= children {
+                    continue;
+                }
+                values[axis][child] = value;
                 let sign = |steps: usize| sign(shape, child, turned(axis, steps));
                 let term = weight * sign(0) * value;
                 with_next[axis] += sign(1) * term;
@@ -71,15 +76,20 @@ impl Brood {
                 3 => with_all[of] * square(other) / (square(other) + square(axis)),
                 _ => 0.0,
             };
-            for child in (0..children).filter(|child| child >> axis & 1 == 0) {
+            for child in 0..8 {
+                if child >= children || child >> axis & 1 != 0 {
+                    continue;
+                }
                 let (lower, upper) = (self.cell(child), self.cell(child | 1 << axis));
-                let mut middle = level.get(face_row(axis, 0), lower);
+                let mut middle = values[axis][child];
+                level.set(face_row(axis, 0), lower, middle);
                 if axis < shape.dimension {
                     let departure = bend
                         + sign(shape, child, last) * twist(next, last)
                         + sign(shape, child, next) * twist(last, next);
-                    let mean = 0.5 * (middle + level.get(face_row(axis, 1), upper));
-                    middle = fma(shape.spacing[axis], departure, mean);
+                    let far = values[axis][child | 1 << axis];
+                    level.set(face_row(axis, 1), upper, far);
+                    middle = fma(shape.spacing[axis], departure, 0.5 * (middle + far));
                 }
                 level.set(face_row(axis, 1), lower, middle);
                 level.set(face_row(axis, 0), upper, middle);

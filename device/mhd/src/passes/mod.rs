@@ -102,8 +102,9 @@ pub struct PassArguments {
     pub block: Block,
     pub solver: Solver,
     pub layout: FluxLayout,
-    /// A march has tiles in place of this.
+    /// A march has none.
     pub fluxes: View<f64>,
+    /// The only cells to march or to update. Without any, a pass takes whole blocks.
     pub tiles: View<Tile>,
     /// The rows of [`crate::sources::evaluate_body`], if there is a force or heat.
     pub body: View<f64>,
@@ -149,11 +150,25 @@ impl Pass {
         })
     }
 
+    /// In a launch that gives each block or tile as many teams: this team's pass and its cells, and the
+    /// team as those alone see it.
     #[inline(always)]
-    fn of_team(arguments: &PassArguments, team: Team) -> Option<(Self, Team)> {
-        let (block, number, team) = arguments.block.of_team(team);
+    fn of_team(arguments: &PassArguments, team: Team) -> Option<(Self, Region, Team)> {
+        let (block, tiles) = (&arguments.block, arguments.tiles);
+        let (number, cells, team) = if tiles.is_empty() {
+            let (number, team) = team.among(block.placements.len().max(1));
+            (number, Region::owned(block), team)
+        } else {
+            let (index, team) = team.among(tiles.len());
+            (
+                tiles.get(index).block as usize,
+                tiles.get(index).cells(),
+                team,
+            )
+        };
         let first = arguments.layout.first_of(number);
-        Some((Self::new(arguments, block, arguments.fluxes, first)?, team))
+        let pass = Self::new(arguments, block.nth(number), arguments.fluxes, first)?;
+        Some((pass, cells, team))
     }
 
     /// Where a cell's fluxes are.
@@ -175,8 +190,8 @@ pub fn regions(cells: Region, dimension: usize) -> [Region; 2] {
 
 #[inline(always)]
 pub fn find_fluxes(arguments: &PassArguments, team: Team) {
-    if let Some((pass, team)) = Pass::of_team(arguments, team) {
-        let [faces, _] = regions(Region::owned(&pass.block), pass.block.dimension);
+    if let Some((pass, cells, team)) = Pass::of_team(arguments, team) {
+        let [faces, _] = regions(cells, pass.block.dimension);
         for span in faces.share(team) {
             pass.find_fluxes(span, faces.start);
         }
@@ -185,8 +200,8 @@ pub fn find_fluxes(arguments: &PassArguments, team: Team) {
 
 #[inline(always)]
 pub fn find_edges(arguments: &PassArguments, team: Team) {
-    if let Some((pass, team)) = Pass::of_team(arguments, team) {
-        let [_, edges] = regions(Region::owned(&pass.block), pass.block.dimension);
+    if let Some((pass, cells, team)) = Pass::of_team(arguments, team) {
+        let [_, edges] = regions(cells, pass.block.dimension);
         for span in edges.share(team) {
             pass.find_edges(span);
         }
@@ -195,8 +210,8 @@ pub fn find_edges(arguments: &PassArguments, team: Team) {
 
 #[inline(always)]
 pub fn update(arguments: &PassArguments, team: Team) {
-    if let Some((pass, team)) = Pass::of_team(arguments, team) {
-        for span in Region::owned(&pass.block).share(team) {
+    if let Some((pass, cells, team)) = Pass::of_team(arguments, team) {
+        for span in cells.share(team) {
             pass.update(span);
         }
     }
@@ -205,10 +220,7 @@ pub fn update(arguments: &PassArguments, team: Team) {
 #[inline(always)]
 pub fn march(arguments: &PassArguments, team: Team) {
     let (tile, dimension) = (arguments.tiles.get(team.index), arguments.block.dimension);
-    let cells = Region {
-        start: tile.start.map(|index| index as usize),
-        size: tile.size.map(|count| count as usize),
-    };
+    let cells = tile.cells();
     let [faces, edges] = regions(cells, dimension);
     let corner = [faces.start[0], faces.start[1], 0];
     let first = offset(0, corner, arguments.layout.strides).wrapping_neg();
