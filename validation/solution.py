@@ -18,6 +18,10 @@ class Solution:
         """The average by volume of one value for each cell."""
         return np.average(values, weights=self["volume"])
 
+    def seconds(self) -> float:
+        """Those of the steps, without setup."""
+        return 1e-3 * self.summary["ms_per_step"] * self.summary["steps"]
+
     def history(self, column):
         return np.genfromtxt(self.folder / "history.csv", delimiter=",", names=True)[column]
 

@@ -25,6 +25,10 @@ fn assign(root: &mut Node, argument: &str, origin: &Origin) -> Result<()> {
     let mut node = root;
     let mut name = String::new();
     for part in parts {
+        // An error in a table that several overrides have made is not the first one's.
+        if node.origin.is_override && node.origin.place != origin.place {
+            node.origin.place = format!("--set {name}.*").into();
+        }
         node = child(node, &name, part, origin)?;
         name = qualified(&name, part);
     }

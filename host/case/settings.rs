@@ -200,6 +200,11 @@ impl Expression {
         eider_core::expression::evaluate(program.len(), |index| program[index], position, time)
     }
 
+    /// No value between two corners is greater.
+    pub fn upper_bound(&self, corners: [Vector; 2], time: f64) -> f64 {
+        super::expression::bounds(&self.instructions, corners, time)[1]
+    }
+
     /// A bit for each of x, y and z that it depends on.
     pub fn axes(&self) -> u32 {
         let uses = |axis| {

@@ -12,7 +12,7 @@ use super::fields;
 use super::forest::{Forest, Leaf, Roots, zone_steps};
 use super::links::Share;
 use crate::backend::{Device, describe_bytes};
-use crate::case::{AXES, Refine};
+use crate::case::{AXES, Expression, Refine};
 use crate::error::{Error, Result};
 use crate::fields::Table;
 use crate::mesh;
@@ -23,6 +23,8 @@ const COLUMNS: [&str; 4] = ["level", "x", "y", "z"];
 /// Places are counted in 32 bits along an axis, and in 64 through the box.
 const MOST_FINEST_ALONG_AXIS: f64 = 1e9;
 const MOST_FINEST_CELLS: f64 = 1e16;
+/// Of those that are searched in one block. Only a field whose bounds say nothing needs as many.
+const MOST_BOXES: usize = 4096;
 /// A verdict has the least level of `where` above its own bits.
 const LEVEL_SHIFT: u32 = 32;
 
@@ -151,7 +153,43 @@ impl Refinement {
         })
     }
 
-    /// The most that `where` asks at the centres of a block's cells, and of the coarser ones that it has replaced.
+    /// The most that `where` asks at the centres of the finest level within a block, or `known` if that
+    /// is more. Boxes of them are halved until their bounds rule them out.
+    fn most_at_finest(&self, field: &Expression, leaf: Leaf, time: f64, known: u32) -> u32 {
+        let (levels, mut most) = (self.settings.levels, known);
+        let (finest, side) = (
+            self.base.refined(levels),
+            self.settings.block << (levels - leaf.level),
+        );
+        let first = leaf.place.map(|index| index as usize * side);
+        let last =
+            [0, 1, 2].map(|axis| first[axis] + if axis < finest.dimension { side - 1 } else { 0 });
+        let mut boxes = vec![[first, last]];
+        for _ in 0..MOST_BOXES {
+            // A block is split only once at a time.
+            let Some([first, last]) = boxes.pop().filter(|_| most < levels.min(leaf.level + 1))
+            else {
+                break;
+            };
+            let corners =
+                [first, last].map(|place| finest.position(place.map(|index| index as f64 + 0.5)));
+            let axis = (0..3)
+                .max_by_key(|&axis| last[axis] - first[axis])
+                .unwrap_or(0);
+            if first == last {
+                most = most.max(field.evaluate(corners[0], time).ceil() as u32);
+            } else if field.upper_bound(corners, time) > f64::from(most) {
+                let (mut lower, mut upper) = ([first, last], [first, last]);
+                lower[1][axis] = first[axis].midpoint(last[axis]);
+                upper[0][axis] = lower[1][axis] + 1;
+                boxes.extend([lower, upper]);
+            }
+        }
+        most.min(levels)
+    }
+
+    /// The most that `where` asks at the centres of a block's cells, of the coarser ones that it has
+    /// replaced, and of the finest that could replace it.
     fn least_level(&self, leaf: Leaf, time: f64) -> Result<u32> {
         let Some(field) = &self.settings.least_level else {
             return Ok(0);
@@ -175,7 +213,7 @@ impl Refinement {
             }
             most = most.max(value);
         }
-        let level = (most.ceil() as u32).min(self.settings.levels);
+        let level = self.most_at_finest(field, leaf, time, most.ceil() as u32);
         if !field.depends_on_time {
             known().insert(leaf, level);
         }

@@ -111,7 +111,7 @@ impl World {
             None => Ok(Self::alone()),
             Some(launcher) => Err(launcher.refusal(
                 "this binary was built without MPI",
-                "build it with `make gpu`, or with `--features mpi`",
+                "build it with `make gpu` or `--features mpi`, or give pip `--config-settings build-args=--features=mpi`",
             )),
         }
     }

@@ -16,6 +16,8 @@ use pyo3::prelude::*;
 use crate::{RunError, raised};
 
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+/// Work that Ctrl-C has left running may take any time to end.
+const LONGEST_DROP: Duration = Duration::from_secs(1);
 /// That of a process's first thread, on which the command runs.
 const STACK_BYTES: usize = 8 << 20;
 
@@ -31,6 +33,20 @@ enum Message<T> {
 /// The value goes when this does.
 pub struct Worker<S> {
     jobs: Sender<Job<S>>,
+    process: u32,
+}
+
+impl<S> Drop for Worker<S> {
+    /// It waits, or a fork could copy a lock that the thread holds as the value goes.
+    fn drop(&mut self) {
+        let (sender, ended) = mpsc::channel::<()>();
+        // A forked child has no such thread.
+        if self.process == std::process::id() {
+            let job = move |value: &mut Option<S>| drop((value.take(), sender));
+            self.jobs.send(Box::new(job)).ok();
+            ended.recv_timeout(LONGEST_DROP).ok();
+        }
+    }
 }
 
 impl<S: 'static> Worker<S> {
@@ -48,7 +64,10 @@ impl<S: 'static> Worker<S> {
             let work = || waiting.into_iter().for_each(|job| job(&mut value));
             catch_unwind(AssertUnwindSafe(work)).ok();
         });
-        Ok(Self { jobs })
+        Ok(Self {
+            jobs,
+            process: std::process::id(),
+        })
     }
 
     /// Waits for some work, and gives its events to `on`.

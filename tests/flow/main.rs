@@ -20,8 +20,6 @@ mod eddies;
 mod errors;
 mod examples;
 mod first_day;
-#[cfg(all(feature = "cuda", feature = "mpi"))]
-mod gpu_faults;
 mod gravity;
 mod hpcg;
 mod implicit;

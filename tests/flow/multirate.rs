@@ -39,7 +39,8 @@ fn single_rate(case: &Case) -> Run {
 
 #[test]
 fn the_order_in_time_is_three() {
-    let heated = wave().set("source.heat", "sin(40*t + 2*pi*x)");
+    // The safeguard has kinks, which this source makes large enough to hide the order.
+    let heated = (wave().reconstruction("first-order")).set("source.heat", "sin(2*pi*x)");
     check_all([wave(), heated], |case| {
         let exact = single_rate(&case.clone().set("time.cfl", 0.2));
         let exact = exact.solution().field("p");
@@ -165,13 +166,25 @@ fn sound_leaves_fine_cells_through_a_nonreflecting_outlet() {
 }
 
 #[test]
-fn gas_that_heats_up_within_a_step_has_it_halved() {
-    let case = wave().set("source.heat", "3e6*t").set("time.end", 6e-3);
+fn gas_that_speeds_up_within_a_step_has_it_halved() {
+    let case = wave().set("source.force", "[2e3]").set("time.end", 6e-3);
     let [found, usual] = [run(&case), single_rate(&case)];
     assert!(found.figure("repeated_steps") > 0.0);
     let densities = [found, usual].map(|run| run.solution().field("rho"));
     let error = largest(differences(&densities[0], &densities[1]));
     assert_near("the density", error, 0.0, 5e-3);
+}
+
+#[test]
+fn a_pulse_that_is_shorter_than_a_large_cells_step_is_not_lost() {
+    let pulse = "exp(-((t - 0.01)/3e-4)^2)/(3e-4*sqrt(pi))";
+    let heated = wave().set("source.heat", format!("'0.01*{pulse}'"));
+    let energies = heated.set("time.end", 0.02).run().history("energy");
+    let gain = energies[energies.len() - 1] - energies[0];
+    assert_near("the heat", gain, 0.01, 1e-7);
+    let pushed = cylinder().set("time.steps", 1);
+    let pushed = pushed.set("boundary.1.p", format!("'1 + 1e-4*{pulse}'"));
+    assert_eq!(pushed.report()["substeps"], 1);
 }
 
 #[test]

@@ -124,6 +124,42 @@ fn an_inlet_brings_eddies_of_the_size_of_its_field() {
 }
 
 #[test]
+fn eddies_leave_no_sawtooth_along_a_nonreflecting_outlet() {
+    let stream = "p = 3, T = 3, velocity = ['8/7*(1 - abs(y))^(1/7)']";
+    let eddies = "turbulence = { rms = '0.14*(1 - y^8)', length = 0.4 }";
+    let run = Case::blank()
+        .table("mesh", "cells = [8, 32], lower = [0, -1], upper = [1.5, 1]")
+        .set("gas.viscosity", 2e-5)
+        .table("initial", stream)
+        .table(
+            "boundary.0",
+            format!("on = 'x_min', type = 'inlet', {stream}, {eddies}"),
+        )
+        .table(
+            "boundary.1",
+            "on = 'x_max', type = 'outlet', p = 3, nonreflecting = { length = 5 }",
+        )
+        .table(
+            "boundary.2",
+            "on = '*', type = 'wall', model = 'equilibrium'",
+        )
+        .set("time.end", 16)
+        .table("output.average", "from = 8")
+        .run();
+    let speeds = run.solution().component("mean_velocity", [0, 3]);
+    // Those of the last column, away from the walls.
+    let last = Vec::from_iter((3..29).map(|row| speeds[8 * row + 7]));
+    let teeth =
+        (last.array_windows()).map(|[a, b, c, d, e]| (a + e - 4.0 * (b + d) + 6.0 * c) / 16.0);
+    assert_near(
+        "the sawtooth",
+        teeth.map(f64::abs).sum::<f64>() / 22.0,
+        0.0,
+        1.5e-4,
+    );
+}
+
+#[test]
 fn eddies_are_the_same_on_ranks_and_after_a_restart() {
     let case = inflow()
         .set("mesh.jitter", 0.2)

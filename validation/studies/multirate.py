@@ -1,6 +1,6 @@
 """Multirate steps give the forces of a single rate, sooner."""
 
-import numpy as np
+from scipy.interpolate import CubicSpline
 
 from meshes import gmsh_mesh
 from report import Report, new_picture
@@ -31,13 +31,9 @@ def sphere(runner: Runner, refinement: int) -> dict:
 
 # Each has its force, and its refinement and steps on a CPU and on a GPU. A GPU needs large meshes to be busy.
 BODIES = [
-    (cylinder, "x_min_fx", {False: (1, 40), True: (16, 40)}),
-    (sphere, "sphere_fx", {False: (1, 8), True: (4, 40)}),
+    (cylinder, "x_min_fx", {False: (1, 40), True: (12, 30)}),
+    (sphere, "sphere_fx", {False: (1, 8), True: (4, 8)}),
 ]
-
-
-def seconds(solution) -> float:
-    return 1e-3 * solution.summary["ms_per_step"] * solution.summary["steps"]
 
 
 def study(runner: Runner) -> Report:
@@ -47,17 +43,14 @@ def study(runner: Runner) -> Report:
         keys = body(runner, refinement) | {"output.snapshots": False, "output.history_every": 1}
         many = runner.run([Job(name, name, keys | {"time": {"steps": steps}})])[name]
         time = {"end": many.summary["time"], "multirate": False}
-        keys |= {"time": time, "output.history_every": max(many.summary["substeps"] // 9, 1)}
+        # A row of the history costs a stage, so both runs write as many.
+        keys |= {"time": time, "output.history_every": many.summary["substeps"]}
         one = runner.run([Job("single", name, keys)])["single"]
 
         times, found = many.history("time"), many.history(force)
-        expected = np.interp(times, one.history("time"), one.history(force))
+        expected = CubicSpline(one.history("time"), one.history(force))(times)
         error = abs(found / expected - 1)[times > SETTLED * times[-1]].max()
-        # A row of the history costs a stage, so the runs that are timed have none.
-        keys |= {"output.history_every": 10**9}
-        timed = [{"steps": steps}, time]
-        fast, slow = (runner.run([Job("timed", name, keys | {"time": t})])["timed"] for t in timed)
-        speed_up = seconds(slow) / seconds(fast)
+        speed_up = one.seconds() / many.seconds()
         sizes = [str(many.summary[key]) for key in ("cells", "substeps")]
         rows.append([name, *sizes, f"{speed_up:.1f}", f"{error:.3%}"])
         if not speed_up >= LEAST_SPEED_UP:

@@ -159,6 +159,12 @@ impl Instruction {
         }
     }
 
+    /// Its operation, the slots that it reads, and the one that it writes.
+    pub fn parts(self) -> (Operation, [u8; 3], u8) {
+        let operation = bytemuck::checked::cast(self.operation);
+        (operation, self.operands, self.target)
+    }
+
     pub fn is(self, operation: Operation) -> bool {
         self.operation == operation as u32
     }

@@ -1,5 +1,6 @@
 //! The expression language, and the names that `[define]` adds to it.
 
+mod bounds;
 mod compile;
 mod parse;
 mod term;
@@ -20,6 +21,7 @@ use crate::input::nearest;
 use parse::Names;
 use token::Token;
 
+pub use bounds::bounds;
 pub use compile::compile;
 pub use term::Term;
 

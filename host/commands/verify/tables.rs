@@ -40,7 +40,7 @@ pub fn failures(device: &Device, one_thread: &rayon::ThreadPool) -> Result<usize
         let settings = format!("mesh={{ shape = '{shape}', jitter = 0.15, {keys} }}");
         let mesh = mesh::load(
             &case::parse(
-                super::CASE,
+                super::cases::CASE,
                 shape,
                 Path::new(""),
                 &[settings, "define.dimension=1".into()],

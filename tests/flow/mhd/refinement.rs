@@ -360,3 +360,19 @@ fn a_region_round_one_base_centre_gets_its_level() {
     let case = refined(boxed(&[16, 16], "rho = 1, p = 1"), keys).set("time.steps", 0);
     assert_eq!(largest(case.run().solution().field("level")), 4.0);
 }
+
+#[test]
+fn a_region_between_the_centres_of_coarse_cells_is_refined() {
+    let discs = [
+        "if((x - 0.5)^2 + (y - 0.5)^2 < 0.01^2, 3, 0)",
+        "3*(sqrt(2 + cos(2*pi*x) + cos(2*pi*y))/0.045 < 1)",
+    ];
+    check_all(discs, |disc| {
+        let case = boxed(&[16, 16], "rho = 1, p = 1").set("time.steps", 1);
+        let keys = format!("levels = 3, block = 8, where = '{disc}'");
+        let levels = refined(case, &keys).run().solution().field("level");
+        // The four blocks round the middle are split three times.
+        let finest = levels.iter().filter(|&&level| level == 3.0);
+        assert_eq!(finest.count(), 16 * 64);
+    });
+}

@@ -6,11 +6,14 @@
 use bytemuck::{Pod, Zeroable};
 use eider_core::clock::Stage;
 use eider_core::gas::{Gas, Primitive};
-use eider_core::math::{add_scaled, dot, fma, max, min, scale};
+use eider_core::math::{add_scaled, dot, fma, length, max, min, scale};
 
 use super::flux::FacePoint;
 use super::{Condition, Contact, Inflow, Properties, outlet};
 use crate::viscous::ViscousState;
+
+/// That of [`Inside::smoothing_wave`], while the gas crosses the last cell.
+const SMOOTHING: f64 = 0.2;
 
 /// Its parameter is sigma over the length.
 pub struct Nonreflecting<const IS_INLET: bool>;
@@ -97,9 +100,12 @@ fn let_sound_out<const D: usize>(
         let wave = if is_inlet {
             inside.inlet_wave(now, target, boundary.parameter, dt)
         } else {
+            let area = length(flow.mesh.faces.area::<D>(face, 0));
+            let per_depth = area / flow.mesh.cells.volumes.get(cell);
             let cell = flow.viscous_states.get::<D>(cell);
             let pressure = outlet::pressure(gas, target, now.speed);
             inside.outlet_wave(now, pressure, &cell, boundary.parameter, dt)
+                + inside.smoothing_wave(now, dt * per_depth)
         };
         flow.boundaries
             .acoustics
@@ -209,6 +215,14 @@ impl<const D: usize> Inside<D> {
         self.relaxation(sigma_per_length, dt)
             * self.impedance
             * (now.speed - dot(target.velocity, self.normal))
+    }
+
+    /// What closes a share of the jump at the face, as the stream carries the cell out. A resolved wave
+    /// has no jump. Without this, eddies leave a sawtooth along the outlet, which no gradient sees.
+    #[inline(always)]
+    fn smoothing_wave(&self, now: Acoustic, dt_per_depth: f64) -> f64 {
+        let share = min(SMOOTHING * self.acoustic.speed.abs() * dt_per_depth, 1.0);
+        2.0 * share * (self.acoustic.pressure - now.pressure)
     }
 
     /// The incoming wave that an outlet adds in one step. Its transverse terms are damped by the

@@ -1,5 +1,9 @@
 //! Drivers, GPUs and peers that fail. A mock takes the place of NVIDIA's libraries.
 
+#[expect(dead_code, reason = "the flow tests use the rest")]
+#[path = "flow/support/mod.rs"]
+mod support;
+
 use std::process::Command;
 
 use tempfile::{TempDir, tempdir};
