@@ -34,7 +34,7 @@ fn teams_that_rest_in_a_tick_change_no_bit() {
     const WALL: &str = "boundary.0={ on = 'x_min', type = 'wall' }";
     #[rustfmt::skip]
     let rows: [&[&str]; 7] = [
-        &[FLAT, VISCOUS, "scheme.reconstruction=teno5", "gas.scalars=[dye]", "initial.dye=y", "source.heat=t*x"],
+        &[FLAT, VISCOUS, "scheme.reconstruction=teno5", "gas.scalars=[dye]", "initial.dye=y", "source.heat=x"],
         &[FLAT, "scheme.reconstruction=first-order", "boundary.3.type=transmissive", "define.exit_speed=40"],
         &[FLAT, VISCOUS, "scheme.flux=hybrid", "mesh.axisymmetric=true", "boundary.3={ on = '*', type = 'outlet', p = 0.4, nonreflecting = { length = 1 } }"],
         &[FLAT, "scheme.reconstruction=teno3", "source.gravity=[-1]", "initial={ p = 'exp(-x) + ripple*exit_speed*dimension', T = 1 }"],
@@ -46,7 +46,11 @@ fn teams_that_rest_in_a_tick_change_no_bit() {
     ];
     for row in rows {
         let outcome = |world: &World, skips_idle| {
-            let keys = [&["define.dimension=2", "time.steps=1"], row].concat();
+            let keys = [
+                &["define.dimension=2", "time.steps=1", "boundary.0.rho=1"],
+                row,
+            ]
+            .concat();
             let case = parse("gas", include_str!("../commands/verify/gas.toml"), &keys);
             let device = Device::cpu(world);
             let arrays = Arrays {

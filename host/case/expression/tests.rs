@@ -233,6 +233,20 @@ proptest! {
     }
 
     #[test]
+    fn bounds_hold_the_value_of_every_operation(reaches in [[0.0..5.0, 0.0..5.0], [0.0..5.0, 0.0..5.0], [0.0..2.0, 0.0..2.0]]) {
+        let corner = |side: usize, sign: f64| [0, 1, 2].map(|axis| POSITION[axis] + sign * reaches[axis][side]);
+        let (corners, leaves) = ([corner(0, -1.0), corner(1, 1.0)], ["x", "y", "z", "3", "(-2)"]);
+        for (a, b) in leaves[..3].iter().flat_map(|a| leaves.map(|b| (*a, b))) {
+            let calls = FUNCTIONS.iter().map(|&(name, _, count)| format!("{name}({})", [a, b, "z"][..count].join(", ")));
+            for source in calls.chain(OPERATORS.iter().map(|(symbol, ..)| format!("{a} {symbol} {b}"))) {
+                let built = build("", &source).unwrap();
+                let ([low, high], value) = (bounds(&built.instructions, corners, TIME), built.evaluate(POSITION, TIME));
+                prop_assert!(value.is_nan() || (low..=high).contains(&value), "{source} = {value}, not in {low} to {high}");
+            }
+        }
+    }
+
+    #[test]
     fn any_text_compiles_or_is_refused_with_its_position(source in "([-+*/^()<>=!&|,.de1xρ× ]|if\\(|sin\\(){0,12}") {
         if let Err(error) = build("", &source) {
             prop_assert!(error.to_string().contains(" at character "), "{error}");

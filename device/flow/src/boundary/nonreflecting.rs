@@ -7,13 +7,17 @@ use bytemuck::{Pod, Zeroable};
 use eider_core::clock::Stage;
 use eider_core::gas::{Gas, Primitive};
 use eider_core::math::{add_scaled, dot, fma, length, max, min, scale};
+use eider_core::parallel::rolled;
+use eider_layout::mesh::CellFace;
 
 use super::flux::FacePoint;
 use super::{Condition, Contact, Inflow, Properties, outlet};
 use crate::viscous::ViscousState;
 
-/// That of [`Inside::smoothing_wave`], while the gas crosses the last cell.
-const SMOOTHING: f64 = 0.2;
+/// The share of a sawtooth that an outlet takes off while sound crosses the last cell.
+const SMOOTHING: f64 = 0.25;
+/// The cosine between the normals of the outlet and of a face that leads along it.
+const MOST_SLANT: f64 = 0.3;
 
 /// Its parameter is sigma over the length.
 pub struct Nonreflecting<const IS_INLET: bool>;
@@ -100,12 +104,10 @@ fn let_sound_out<const D: usize>(
         let wave = if is_inlet {
             inside.inlet_wave(now, target, boundary.parameter, dt)
         } else {
-            let area = length(flow.mesh.faces.area::<D>(face, 0));
-            let per_depth = area / flow.mesh.cells.volumes.get(cell);
+            let smoothing = SMOOTHING * inside.sound_speed * dt * sawtooth(at, cell);
             let cell = flow.viscous_states.get::<D>(cell);
             let pressure = outlet::pressure(gas, target, now.speed);
-            inside.outlet_wave(now, pressure, &cell, boundary.parameter, dt)
-                + inside.smoothing_wave(now, dt * per_depth)
+            inside.outlet_wave(now, pressure, &cell, boundary.parameter, dt) + smoothing
         };
         flow.boundaries
             .acoustics
@@ -116,6 +118,45 @@ fn let_sound_out<const D: usize>(
     }
     let brings_gas = is_inlet || now.speed < 0.0;
     inside.carrying(if brings_gas { target } else { state }, now)
+}
+
+/// A quarter of the second difference of pressure along the outlet, over the cell's depth. Eddies
+/// leave an odd-even pattern there, which no gradient sees and the slow relaxation lets grow.
+#[inline(always)]
+fn sawtooth<const D: usize>(at: &FacePoint<D>, cell: usize) -> f64 {
+    let (flow, faces, cells) = (at.flow, &at.flow.mesh.faces, &at.flow.mesh.cells);
+    let states = flow.state.level::<D>(flow.state.input_level(at.clock));
+    let pressure = |cell: u32| {
+        flow.state
+            .gas
+            .primitive(states.get::<D>(cell as usize))
+            .pressure
+    };
+    let (mut bend, mut count) = (0.0, 0);
+    for number in 0..rolled(if cell < cells.owned {
+        cells.most_faces
+    } else {
+        0
+    }) {
+        let face = cells.face(cell, number);
+        if face == CellFace::NONE || face.face() >= faces.interior {
+            continue;
+        }
+        let (area, [left, right]) = (
+            faces.area::<D>(face.face(), 0),
+            faces.cells.get(face.face()),
+        );
+        if dot(area, at.contact.normal).abs() < MOST_SLANT * length(area) {
+            let jump = flow.jump_in_pressure(face.face(), pressure(left), pressure(right));
+            (bend, count) = (fma(-face.sign(), jump, bend), count + 1);
+        }
+    }
+    // At the outlet's edge a slope would count as a bend.
+    if count % 2 == 1 {
+        return 0.0;
+    }
+    0.25 * bend * pressure(cell as u32) * length(faces.area::<D>(at.face, 0))
+        / cells.volumes.get(cell)
 }
 
 /// Pressure and outward speed at a point of the boundary.
@@ -217,16 +258,8 @@ impl<const D: usize> Inside<D> {
             * (now.speed - dot(target.velocity, self.normal))
     }
 
-    /// What closes a share of the jump at the face, as the stream carries the cell out. A resolved wave
-    /// has no jump. Without this, eddies leave a sawtooth along the outlet, which no gradient sees.
-    #[inline(always)]
-    fn smoothing_wave(&self, now: Acoustic, dt_per_depth: f64) -> f64 {
-        let share = min(SMOOTHING * self.acoustic.speed.abs() * dt_per_depth, 1.0);
-        2.0 * share * (self.acoustic.pressure - now.pressure)
-    }
-
     /// The incoming wave that an outlet adds in one step. Its transverse terms are damped by the
-    /// Mach number (Yoo and others 2005), which lets a vortex out, and are dropped in backflow.
+    /// Mach number (Yoo and others 2005), which lets a vortex out. Without them a backflow would feed itself.
     #[inline(always)]
     fn outlet_wave(
         &self,
@@ -249,7 +282,7 @@ impl<const D: usize> Inside<D> {
             add_scaled(self.state.velocity, -self.acoustic.speed, self.normal),
             speed_gradient,
         );
-        let mach = min(max(self.acoustic.speed / self.sound_speed, 0.0), 1.0);
+        let mach = min(self.acoustic.speed.abs() / self.sound_speed, 1.0);
         let transverse = mach * self.impedance * fma(self.sound_speed, spreading, -sliding);
         self.relaxation(sigma_per_length, dt) * (target - now.pressure) - transverse * dt
     }

@@ -5,7 +5,7 @@
 //! equations, the layer has the law of the wall for van Driest's velocity, and Walz's temperature.
 
 use eider_core::gas::{Conserved, Primitive};
-use eider_core::math::{dot, fma, length, max, scale, sqrt, subtract};
+use eider_core::math::{dot, fma, length, max, min, scale, sqrt, subtract};
 use eider_core::parallel::{Team, rolled};
 use eider_layout::mesh::CellFace;
 use eider_layout::mixture::row;
@@ -24,6 +24,11 @@ pub const HOLDS_FLUX: f64 = 2.0;
 
 /// A wall that draws more heat than its layer can bring is taken to be this share of the gas's temperature.
 const COLDEST: f64 = 0.1;
+
+/// The stress fades if the first cell has less than this share of the second's speed, or it would drive
+/// that cell backwards. In a viscous sublayer the share is instead some of a linear profile's.
+const LEAST_SHARE: f64 = 0.5;
+const OF_LINEAR: f64 = 0.75;
 
 pub struct ModelledWall;
 
@@ -91,8 +96,12 @@ pub(super) fn layer<const D: usize>(
         [0.788_675_134_594_812_9, 0.5],
     ];
     let (cell, height) = sample(flow, index, wall.normal);
-    let state = (flow.state.gas).primitive(flow.state.level::<D>(level).get::<D>(cell));
+    let (faces, states) = (&flow.mesh.faces, flow.state.level::<D>(level));
+    let state = (flow.state.gas).primitive(states.get::<D>(cell));
+    let first = (flow.state.gas).primitive(states.get::<D>(faces.cells.get(index)[0] as usize));
     let slip = along(subtract(state.velocity, wall.given_velocity), wall.normal);
+    let first_slip = subtract(first.velocity, wall.given_velocity);
+    let depth = dot(faces.centroid_offset(index), wall.normal);
     let (speed, capacity) = (length(slip), flow.heat_capacity(level, cell));
     let outer = if flow.state.is_mixture() {
         (flow.state.mixture_state(level, cell)).get(row::TEMPERATURE)
@@ -135,7 +144,17 @@ pub(super) fn layer<const D: usize>(
         let friction = viscosity * transformed * point.stress_ratio() / height;
         let prandtl = point.prandtl(capacity * viscosity / conductivity, subgrid::PRANDTL);
         let conductance = capacity * friction / prandtl;
-        (found.stress, recovery) = (scale(friction, slip), recovered(prandtl));
+        let least = min(
+            OF_LINEAR * point.stress_ratio() * depth / height,
+            LEAST_SHARE,
+        );
+        let (kept, due) = (dot(first_slip, slip), least * speed * speed);
+        let share = if kept < due {
+            max(kept / due, -1.0)
+        } else {
+            1.0
+        };
+        (found.stress, recovery) = (scale(share * friction, slip), recovered(prandtl));
         if holds_temperature {
             found.heat_flux = conductance * (at_wall - recovery);
         } else {
