@@ -37,6 +37,19 @@ fn the_stress_is_that_of_the_law_of_the_wall_at_any_height() {
 }
 
 #[test]
+fn the_stress_never_drives_the_first_cell_backwards() {
+    let stress = |first: f64| {
+        let speeds = format!("['if(y < 0.1, {first}, 1)']");
+        let run = stream(1e-5, "").set("initial.velocity", speeds).run();
+        run.surface("y_min", "cf_x")[0]
+    };
+    let whole = stress(1.0);
+    for (first, share) in [(0.6, 1.0), (0.25, 0.5), (0.0, 0.0), (-0.25, -0.5)] {
+        assert_near("the share", stress(first) / whole, share, 1e-6);
+    }
+}
+
+#[test]
 fn heat_follows_the_analogy_of_reynolds_whichever_is_given() {
     let held = stream(1e-5, ", T = 1.01e4").run();
     let (stress, heat) = (

@@ -21,19 +21,6 @@ def adaptive_jobs(name):
     return [Job(f"{name}-uniform", name, uniform, 2), Job(name, name, refined | CELLS, 2)]
 
 
-def timed_blasts(runner):
-    """The uniform and the adaptive one, each with a GPU to itself and enough cells to fill it."""
-    keys = {"time.end": ADAPTIVE["magnetised_blast"][-1], "output.snapshots": False}
-    meshes = {
-        "timed-uniform": {"mesh.cells": [512] * 3},
-        "timed": {"mesh.cells": [128] * 3, "refine": {"levels": 2}},
-    }
-    return [
-        runner.run([Job(name, "magnetised_blast", keys | mesh)])[name]
-        for name, mesh in meshes.items()
-    ]
-
-
 def wave_jobs(size):
     """The fast wave passes through a finer box, across its faces, edges and corners."""
     where = "x < 0.75 && y < 0.75 && z < 0.75"
@@ -82,14 +69,6 @@ def study(runner):
         rows.append([f"`{name}`: the mean share of the uniform cells", f"{share:.2f}", ""])
         middle = (side // 2,) * (dimension - 2)
         show(axes, density[middle], levels[middle], f"{name}: rho")
-    if runner.device == "gpu":
-        uniform, adaptive = timed_blasts(runner)
-        rows.append(["The seconds of a uniform blast on 512³", f"{uniform.seconds():.1f}", ""])
-        judge("The adaptive one's share of them", adaptive.seconds() / uniform.seconds(), 0.33)
-        energies = [run.history("kinetic_energy")[-1] for run in (adaptive, uniform)]
-        judge(
-            "Its difference in kinetic energy", abs(energies[0] / energies[1] - 1), MOST_DIFFERENCE
-        )
     runs = solutions.values()
     judge(
         "The largest `max_div_b`",

@@ -95,7 +95,7 @@ pub fn quick_sqrt(value: f64) -> f64 {
 #[inline(always)]
 pub fn moderate_sqrt(value: f64) -> f64 {
     let root = target::sqrt_in_range(value);
-    if cfg!(target_arch = "nvptx64") || (value >= f64::MIN_POSITIVE) & (value < f64::INFINITY) {
+    if cfg!(target_arch = "nvptx64") || (value >= f64::MIN_POSITIVE) & (value != f64::INFINITY) {
         root
     } else {
         f64::NAN
