@@ -1,11 +1,15 @@
 """These test the installed wheel. Each runs in an empty folder, beside a link to the examples."""
 
 import os
+import signal
 import sys
 
 import pytest
 
 from support import ROOT
+
+# A shell's background job starts with Ctrl-C ignored, and so would each process that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

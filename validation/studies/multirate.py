@@ -1,6 +1,6 @@
 """Multirate steps give the forces of a single rate, sooner."""
 
-from scipy.interpolate import CubicSpline
+import numpy as np
 
 from meshes import gmsh_mesh
 from report import Report, new_picture
@@ -47,8 +47,9 @@ def study(runner: Runner) -> Report:
         keys |= {"time": time, "output.history_every": many.summary["substeps"]}
         one = runner.run([Job("single", name, keys)])["single"]
 
-        times, found = many.history("time"), many.history(force)
-        expected = CubicSpline(one.history("time"), one.history(force))(times)
+        # The drag falls as a power of the time, from a first row that is far above the rest.
+        times, found = many.history("time")[1:], many.history(force)[1:]
+        expected = np.interp(np.log(times), np.log(one.history("time")[1:]), one.history(force)[1:])
         error = abs(found / expected - 1)[times > SETTLED * times[-1]].max()
         speed_up = one.seconds() / many.seconds()
         sizes = [str(many.summary[key]) for key in ("cells", "substeps")]
@@ -58,7 +59,8 @@ def study(runner: Runner) -> Report:
         if not error <= TOLERANCE:
             misses.append(f"The drag of the {name} is off by {error:.2%}.")
         axes.plot(one.history("time")[1:], one.history(force)[1:], "k", label="one rate")
-        axes.plot(times[1:], found[1:], ".", label="multirate")
+        axes.plot(times, found, ".", label="multirate")
+        axes.locator_params(axis="x", nbins=4)
         axes.set(xlabel="t", ylabel=f"drag of the {name}")
     axes.legend()
     header = ["body", "cells", "substeps", "speed-up", "largest difference in drag"]
