@@ -259,7 +259,7 @@ impl<const D: usize> Inside<D> {
     }
 
     /// The incoming wave that an outlet adds in one step. Its transverse terms are damped by the
-    /// Mach number (Yoo and others 2005), which lets a vortex out. Without them a backflow would feed itself.
+    /// Mach number (Yoo and others 2005), which lets a vortex out. They act in backflow too.
     #[inline(always)]
     fn outlet_wave(
         &self,
