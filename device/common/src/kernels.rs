@@ -2,8 +2,8 @@
 
 use eider_core::parallel::{TeamShape, View};
 
-use crate::limits;
 use crate::step::{self, ClockArguments};
+use crate::{limits, rounding};
 
 const THREADS: TeamShape = TeamShape::THREADS;
 
@@ -13,5 +13,6 @@ eider_core::kernels! {
         end_step(ClockArguments) = step::end_step, THREADS;
         stream([View<f64>; 2]) = limits::stream, THREADS;
         multiply_add(View<f64>) = limits::multiply_add, THREADS;
+        invert_and_root([View<f64>; 3]) = rounding::invert_and_root, THREADS;
     }
 }

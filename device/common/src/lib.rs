@@ -5,4 +5,5 @@
 
 pub mod kernels;
 pub mod limits;
+pub mod rounding;
 pub mod step;

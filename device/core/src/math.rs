@@ -23,43 +23,18 @@ pub fn sqrt(value: f64) -> f64 {
     return value.sqrt();
 }
 
-/// The sign, the exponent and the first 20 bits of the fraction.
-#[inline(always)]
-pub(crate) fn high_word(value: f64) -> u32 {
-    (value.to_bits() >> 32) as u32
-}
+/// From 2^-1022 to 2^1017.
+pub const INVERTIBLE: core::ops::Range<f64> = f64::MIN_POSITIVE..f64::from_bits(2040 << 52);
 
-/// From 2^-1022 to 2^1021.
-pub const INVERTIBLE: core::ops::Range<f64> = f64::MIN_POSITIVE..0.5 / f64::MIN_POSITIVE;
+/// 2^-970.
+pub(crate) const LEAST_RADICAND: f64 = f64::from_bits(53 << 52);
 
 /// `1.0 / value`, but not a number unless its size is [`INVERTIBLE`].
 ///
 /// On a GPU, division and [`sqrt`] branch to deal with the ends of the range, so that no two overlap.
 #[inline(always)]
 pub fn quick_inverse(value: f64) -> f64 {
-    let (start, end) = (
-        high_word(INVERTIBLE.start) << 1,
-        high_word(INVERTIBLE.end) << 1,
-    );
-    // The two tests are one. A GPU has integer units to spare, and a CPU's vectors would need a shuffle.
-    let is_in_range = if cfg!(target_arch = "nvptx64") {
-        (high_word(value) << 1).wrapping_sub(start) < end - start
-    } else {
-        (value.abs() >= INVERTIBLE.start) & (value.abs() < INVERTIBLE.end)
-    };
-    let inverse = target::inverse_in_range(value);
-    if is_in_range { inverse } else { f64::NAN }
-}
-
-/// [`quick_inverse`] for a value that a sound run keeps far from overflow. From 2^1021 up, where that
-/// needs a test on a GPU, this means nothing.
-#[inline(always)]
-pub fn moderate_inverse(value: f64) -> f64 {
-    if cfg!(target_arch = "nvptx64") {
-        target::inverse_in_range(value)
-    } else {
-        quick_inverse(value)
-    }
+    target::inverse(value)
 }
 
 /// `above / below` by [`quick_inverse`] and one correction, which rounds as division does unless it
@@ -71,35 +46,10 @@ pub fn quick_quotient(above: f64, below: f64) -> f64 {
     fma(fma(-below, quotient, above), inverse, quotient)
 }
 
-/// [`sqrt`], but zero for a size below 2^-970, and not a number for infinity.
+/// [`sqrt`], but a zero of the same sign for a size below 2^-970, and not a number for infinity.
 #[inline(always)]
 pub fn quick_sqrt(value: f64) -> f64 {
-    let root = target::sqrt_in_range(value);
-    let is_infinite = cfg!(not(target_arch = "nvptx64")) && value == f64::INFINITY;
-    let is_tiny = if cfg!(target_arch = "nvptx64") {
-        high_word(value) << 1 < 53 << 21
-    } else {
-        value.abs() < f64::from_bits(53 << 52)
-    };
-    if is_tiny {
-        0.0
-    } else if is_infinite {
-        f64::NAN
-    } else {
-        root
-    }
-}
-
-/// [`sqrt`] of a value that a sound run keeps far from zero. From 2^-1022 to 2^-970, where
-/// [`quick_sqrt`] needs a test on a GPU, it means nothing. Below that it is not a number.
-#[inline(always)]
-pub fn moderate_sqrt(value: f64) -> f64 {
-    let root = target::sqrt_in_range(value);
-    if cfg!(target_arch = "nvptx64") || (value >= f64::MIN_POSITIVE) & (value != f64::INFINITY) {
-        root
-    } else {
-        f64::NAN
-    }
+    target::sqrt(value)
 }
 
 /// Compare-and-select, because the built-in `min` may return either signed zero.
@@ -271,13 +221,13 @@ mod tests {
         let power = |exponent: i32| libm::scalbn(1.0, exponent);
         assert_eq!(quick_inverse(-power(-1022)), -power(1022));
         assert_eq!(
-            quick_inverse(power(1021).next_down()),
-            1.0 / power(1021).next_down()
+            quick_inverse(power(1017).next_down()),
+            1.0 / power(1017).next_down()
         );
         for outside in [
             0.0,
             power(-1022).next_down(),
-            -power(1021),
+            -power(1017),
             f64::INFINITY,
             f64::NAN,
         ] {

@@ -1,7 +1,7 @@
 //! The states on the two sides of a face, and the flux through it.
 
 use eider_core::clock::{Clock, Stage};
-use eider_core::math::{add_scaled, dot, max, min, moderate_inverse, scale, subtract};
+use eider_core::math::{add_scaled, dot, max, min, quick_inverse, scale, subtract};
 
 use crate::fallback::FIRST_ORDER;
 use crate::reconstruction::linear;
@@ -23,7 +23,7 @@ impl FaceFlux {
     /// `densities` is the sum of those on the two sides.
     #[inline(always)]
     pub fn new(flux: Amounts, densities: f64, dt: f64, per_spacing: f64) -> Self {
-        let courant = UPWIND_SHARPNESS * dt * per_spacing * flux[0] * moderate_inverse(densities);
+        let courant = UPWIND_SHARPNESS * dt * per_spacing * flux[0] * quick_inverse(densities);
         Self {
             flux,
             upwind_weight: 0.5 + min(max(courant, -0.5), 0.5),
@@ -42,7 +42,7 @@ impl FaceFlux {
 
     #[inline(always)]
     pub fn from_stored(rates: [f64; 5], face: [f64; 3], per_spacing: f64) -> Self {
-        let [mass, normal, first, second, energy] = scale(moderate_inverse(per_spacing), rates);
+        let [mass, normal, first, second, energy] = scale(quick_inverse(per_spacing), rates);
         Self {
             flux: [mass, normal, first, second, energy, -face[1], face[0]],
             upwind_weight: face[2],

@@ -1,6 +1,6 @@
 //! A variable's values on the two sides of a face, from its means in a row of cells.
 
-use eider_core::math::{fma, max, min, moderate_inverse, quick_inverse};
+use eider_core::math::{fma, max, min, quick_inverse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u64)]
@@ -41,7 +41,7 @@ pub fn minmod(one: f64, other: f64) -> f64 {
 pub fn linear([before, left, right, after]: [f64; 4]) -> [f64; 2] {
     let middle = right - left;
     let half_slope = |outer: f64| {
-        let quotient = outer * middle * moderate_inverse(outer + middle);
+        let quotient = outer * middle * quick_inverse(outer + middle);
         if outer * middle > 0.0 { quotient } else { 0.0 }
     };
     [

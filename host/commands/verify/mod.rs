@@ -4,6 +4,7 @@ mod cases;
 mod chemistry;
 mod honeycomb;
 mod hpcg;
+mod rounding;
 mod tables;
 
 use std::collections::BTreeSet;
@@ -142,6 +143,7 @@ pub fn verify(hardware: &Hardware) -> Result<bool> {
         Ok(())
     })?;
 
+    failures += rounding::failures(&device)?;
     failures += tables::failures(&device, &one_thread)?;
     failures += chemistry::failures(&device, &one_thread)?;
 

@@ -3,7 +3,7 @@
 use core::sync::atomic::{AtomicU64, Ordering};
 
 use super::{GROUPS, Lane, Lanes, PARTS, WARP};
-use crate::math::add_scaled;
+use crate::math::{INVERTIBLE, LEAST_RADICAND, add_scaled};
 
 /// How many independent values one task should carry, to fill the processor's vectors.
 pub const VECTOR_WIDTH: usize = 8;
@@ -104,8 +104,22 @@ pub(crate) fn inverse_in_range(value: f64) -> f64 {
 }
 
 #[inline(always)]
-pub(crate) fn sqrt_in_range(value: f64) -> f64 {
-    value.sqrt()
+pub(crate) fn inverse(value: f64) -> f64 {
+    let is_in_range = (value.abs() >= INVERTIBLE.start) & (value.abs() < INVERTIBLE.end);
+    let inverse = 1.0 / value;
+    if is_in_range { inverse } else { f64::NAN }
+}
+
+#[inline(always)]
+pub(crate) fn sqrt(value: f64) -> f64 {
+    let root = value.sqrt();
+    if value.abs() < LEAST_RADICAND {
+        0.0_f64.copysign(value)
+    } else if value == f64::INFINITY {
+        f64::NAN
+    } else {
+        root
+    }
 }
 
 #[inline(always)]

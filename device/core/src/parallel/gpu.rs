@@ -3,7 +3,7 @@
 use core::arch::{asm, global_asm, nvptx};
 
 use super::{GROUPS, Lane, Lanes, PARTS, Team, TeamShape, View, WARP};
-use crate::math::{fma, high_word};
+use crate::math::{LEAST_RADICAND, fma};
 
 /// How many independent values one task should carry, to fill the processor's vectors.
 pub const VECTOR_WIDTH: usize = 1;
@@ -47,37 +47,49 @@ pub unsafe fn unzip_groups<const IS_WIDE: bool>(pairs: [[f64; 2]; GROUPS]) -> [[
     [0, 1].map(|half| pairs.map(|pair| pair[half]))
 }
 
-/// A guess at 1/x or 1/sqrt(x), good to 20 bits, whose low word the caller chooses.
+/// The sign, the exponent and the first 20 bits of the fraction.
+#[inline(always)]
+fn high_word(value: f64) -> u32 {
+    (value.to_bits() >> 32) as u32
+}
+
+/// A guess at 1/x or 1/sqrt(x), good to 20 bits, from the high word of x. Any low word will do for
+/// the guess, and with that one it is already in its register.
 macro_rules! guess {
-    ($instruction:literal, $value:expr, $low:expr) => {{
+    ($instruction:literal, $high:expr) => {{
+        let high = u64::from($high);
         let guess: f64;
         // SAFETY: arithmetic.
-        unsafe { asm!(concat!($instruction, " {}, {};"), out(reg64) guess, in(reg64) $value, options(pure, nomem, nostack)) };
-        f64::from_bits(guess.to_bits() & !0xffff_ffff | u64::from($low))
+        unsafe { asm!(concat!($instruction, " {}, {};"), out(reg64) guess, in(reg64) f64::from_bits(high << 32), options(pure, nomem, nostack)) };
+        f64::from_bits(guess.to_bits() & !0xffff_ffff | high)
     }};
 }
 
-/// `1.0 / value` from 2^-1022 to 2^1021. With the same guess and steps as `rcp.rn.f64` takes in
-/// that range, it is as exact.
+/// [`quick_inverse`](crate::math::quick_inverse), by the steps of `rcp.rn.f64`, and so as exact.
 #[inline(always)]
-pub(crate) fn inverse_in_range(value: f64) -> f64 {
+pub(crate) fn inverse(value: f64) -> f64 {
+    // In single precision the high word is finite below 2^1017, so one instruction tests the range.
+    let high = f32::from_bits(high_word(value));
     let guess = guess!(
         "rcp.approx.ftz.f64",
-        value,
-        high_word(value).wrapping_add(0x30_0402)
+        core::f32::math::mul_add(high, 0.0, high).to_bits()
     );
     let error = fma(-value, guess, 1.0);
     let better = fma(guess, fma(error, error, error), guess);
     fma(better, fma(-value, better, 1.0), better)
 }
 
-/// The square root of a finite value from 2^-970 up, by the guess and steps of `sqrt.rn.f64`.
+pub(crate) use inverse as inverse_in_range;
+
+/// [`quick_sqrt`](crate::math::quick_sqrt), by the steps of `sqrt.rn.f64`.
 #[inline(always)]
-pub(crate) fn sqrt_in_range(value: f64) -> f64 {
+pub(crate) fn sqrt(value: f64) -> f64 {
+    // The guess for infinity is next to nothing, and takes a tiny value to zero.
+    let is_tiny =
+        f32::from_bits(high_word(value)).abs() < f32::from_bits(high_word(LEAST_RADICAND));
     let guess = guess!(
         "rsqrt.approx.ftz.f64",
-        value,
-        high_word(value).wrapping_sub(0x350_0000)
+        high_word(if is_tiny { f64::INFINITY } else { value })
     );
     let error = fma(value, -(guess * guess), 1.0);
     let inverse = fma(fma(error, 0.375, 0.5), guess * error, guess);

@@ -1,7 +1,7 @@
 //! The HLLD flux (Miyoshi and Kusano 2005).
 
 use eider_core::math::{
-    add_scaled, dot, fma, max, min, moderate_inverse, moderate_sqrt, scale, subtract,
+    add_scaled, dot, fma, max, min, quick_inverse, quick_sqrt, scale, subtract,
 };
 
 use super::{Amounts, Face, Side};
@@ -35,7 +35,7 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
     let (left_pressure, right_pressure) = (face.total_pressure(left), face.total_pressure(right));
     let contact = (fma(right_sweep, right.speed, -left_sweep * left.speed)
         + (left_pressure - right_pressure))
-        * moderate_inverse(right_sweep - left_sweep);
+        * quick_inverse(right_sweep - left_sweep);
     let pressure = 0.5
         * (fma(left_sweep, contact - left.speed, left_pressure)
             + fma(right_sweep, contact - right.speed, right_pressure));
@@ -44,7 +44,7 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
     let right_star = star(normal, right, [fastest, right_sweep], [contact, pressure]);
     let (sign, per_sum) = (
         1.0_f64.copysign(normal),
-        moderate_inverse(left_star.root_density + right_star.root_density),
+        quick_inverse(left_star.root_density + right_star.root_density),
     );
     let (left_share, right_share) = (
         per_sum * left_star.root_density,
@@ -73,7 +73,7 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
     };
     let alfven = fma(
         direction,
-        normal.abs() * moderate_inverse(star.root_density),
+        normal.abs() * quick_inverse(star.root_density),
         contact,
     );
     let passed = |speed: f64| if speed * direction > 0.0 { speed } else { 0.0 };
@@ -103,7 +103,7 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
 #[inline(always)]
 fn star(normal: f64, outer: Side, [wave, sweep]: [f64; 2], [contact, pressure]: [f64; 2]) -> Star {
     let (per_gap, below) = (
-        moderate_inverse(wave - contact),
+        quick_inverse(wave - contact),
         fma(sweep, wave - contact, -normal * normal),
     );
     let is_degenerate = below.abs() < DEGENERATE * pressure;
@@ -111,7 +111,7 @@ fn star(normal: f64, outer: Side, [wave, sweep]: [f64; 2], [contact, pressure]: 
         * if is_degenerate {
             0.0
         } else {
-            moderate_inverse(below)
+            quick_inverse(below)
         };
     let side = Side {
         density: sweep * per_gap,
@@ -122,7 +122,7 @@ fn star(normal: f64, outer: Side, [wave, sweep]: [f64; 2], [contact, pressure]: 
     };
     Star {
         side,
-        root_density: moderate_sqrt(side.density),
+        root_density: quick_sqrt(side.density),
         per_gap,
     }
 }

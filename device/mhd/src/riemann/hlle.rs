@@ -1,6 +1,6 @@
 //! The HLL flux with the wave speeds of Einfeldt and others (1991).
 
-use eider_core::math::{add_scaled, max, min, moderate_inverse, quick_sqrt, scale, subtract};
+use eider_core::math::{add_scaled, max, min, quick_inverse, quick_sqrt, scale, subtract};
 
 use super::roe::Average;
 use super::{Amounts, Face, Side};
@@ -36,7 +36,7 @@ fn between(face: Face, left: Side, right: Side, slowest: f64, fastest: f64) -> A
     let jump = subtract(face.amounts(right), face.amounts(left));
     let weighted = add_scaled(scale(fastest, face.flux(left)), -slowest, face.flux(right));
     scale(
-        moderate_inverse(fastest - slowest),
+        quick_inverse(fastest - slowest),
         add_scaled(weighted, slowest * fastest, jump),
     )
 }

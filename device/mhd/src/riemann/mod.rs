@@ -7,7 +7,7 @@ mod roe;
 mod tests;
 
 use eider_core::gas::Gas;
-use eider_core::math::{add_scaled, dot, fma, moderate_inverse, moderate_sqrt, quick_sqrt, scale};
+use eider_core::math::{add_scaled, dot, fma, quick_inverse, quick_sqrt, scale};
 pub use hlle::lax_friedrichs;
 
 /// With a gamma of 1 and no heat, each serves an isothermal gas too. HLLD is then a relaxation solver.
@@ -134,7 +134,7 @@ impl Face {
             whole - stiffness,
             4.0 * stiffness * dot(side.field, side.field),
         ));
-        moderate_sqrt(0.5 * (stiffness + whole + root) * moderate_inverse(side.density))
+        quick_sqrt(0.5 * (stiffness + whole + root) * quick_inverse(side.density))
     }
 }
 

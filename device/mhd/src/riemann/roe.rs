@@ -1,8 +1,7 @@
 //! Roe's flux, with the average of Cargo and Gallice (1997) and the waves of Roe and Balsara (1996).
 
 use eider_core::math::{
-    add, add_scaled, dot, fma, max, min, moderate_inverse, moderate_sqrt, quick_sqrt, scale,
-    subtract,
+    add, add_scaled, dot, fma, max, min, quick_inverse, quick_sqrt, scale, subtract,
 };
 
 use super::hlle::lax_friedrichs;
@@ -28,16 +27,16 @@ impl Average {
     #[inline(always)]
     pub fn new(face: Face, left: Side, right: Side) -> Self {
         let (left_root, right_root, gamma) = (
-            moderate_sqrt(left.density),
-            moderate_sqrt(right.density),
+            quick_sqrt(left.density),
+            quick_sqrt(right.density),
             face.gas.gamma,
         );
         let (density, per_sum) = (
             left_root * right_root,
-            moderate_inverse(left_root + right_root),
+            quick_inverse(left_root + right_root),
         );
         let (per_density, left_share, right_share) = (
-            moderate_inverse(density),
+            quick_inverse(density),
             left_root * per_sum,
             right_root * per_sum,
         );
@@ -103,21 +102,21 @@ pub(super) fn waves(
 ) -> (Amounts, f64) {
     let mean = Average::new(face, left, right);
     let (root, sound, fast) = (
-        moderate_sqrt(mean.density),
-        moderate_sqrt(mean.sound_squared),
-        moderate_sqrt(mean.fast_squared),
+        quick_sqrt(mean.density),
+        quick_sqrt(mean.sound_squared),
+        quick_sqrt(mean.fast_squared),
     );
     let (per_root, per_sound_squared, sign) = (
         root * mean.per_density,
-        moderate_inverse(mean.sound_squared),
+        quick_inverse(mean.sound_squared),
         1.0_f64.copysign(face.normal_field),
     );
     let alfven = face.normal_field.abs() * per_root;
-    let slow = sound * alfven * moderate_inverse(fast);
+    let slow = sound * alfven * quick_inverse(fast);
     let slow_share = if mean.split > 0.0 {
         min(
             max(
-                (mean.fast_squared - mean.sound_squared) * moderate_inverse(mean.split),
+                (mean.fast_squared - mean.sound_squared) * quick_inverse(mean.split),
                 0.0,
             ),
             1.0,
@@ -131,7 +130,7 @@ pub(super) fn waves(
         quick_sqrt(dot(mean.field, mean.field)),
     );
     let along = if strength > 0.0 {
-        scale(moderate_inverse(strength), mean.field)
+        scale(quick_inverse(strength), mean.field)
     } else {
         [1.0, 0.0]
     };
