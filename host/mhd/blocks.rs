@@ -196,6 +196,11 @@ fn with_planes(
     [x, y, planes.expect("there is a choice")]
 }
 
+/// Those of a tile and its rim.
+pub fn columns(block: &BlockShape, [x, y, _]: [usize; 3]) -> usize {
+    (x + 2) * (y + 2 * usize::from(block.dimension > 1))
+}
+
 /// For this many blocks. The size of a tile never changes the bits.
 pub fn fused_tile(
     block: &BlockShape,
@@ -209,7 +214,7 @@ pub fn fused_tile(
         .map(|x| part(block, 0, x))
         .map(|x| [x, part(block, 1, most / (x + 2) - rim)]);
     let count = |[x, y]: [usize; 2]| block.size[0].div_ceil(x) * block.size[1].div_ceil(y);
-    let columns = |[x, y]: [usize; 2]| ((x + 2) * (y + rim)).next_multiple_of(WARP);
+    let columns = |[x, y]: [usize; 2]| columns(block, [x, y, 1]).next_multiple_of(WARP);
     // Rows of 16 cells or more are read in whole cache lines.
     let shape = shapes
         .min_by_key(|&shape| {

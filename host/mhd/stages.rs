@@ -24,6 +24,8 @@ use crate::error::Result;
 
 /// For the roofline: those of one cell's edges and update.
 const UPDATE_FLOPS: f64 = 190.0;
+/// The cells from which a box has kernels that know its size.
+const LARGE_BOX: usize = 1 << 23;
 
 /// How a stage is taken. The bits are the same by any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,7 +113,7 @@ impl Stages {
             route,
             outer_tiles: device.upload(&Vec::from_iter(tiles))?,
             layers: device.upload(&Vec::from_iter(layers))?,
-            columns: columns(first, size),
+            columns: blocks::columns(first, size),
             ..self
         })
     }
@@ -136,7 +138,7 @@ impl Stages {
             inner_tiles: device.upload(&inner)?,
             outer_tiles: device.upload(&outer)?,
             layers: Slice::empty(),
-            columns: columns(shape, size),
+            columns: blocks::columns(shape, size),
             waiting: outer
                 .iter()
                 .map(|tile| tile.size.iter().product::<u32>() as usize)
@@ -151,11 +153,6 @@ impl Stages {
     pub fn has_room_for(&self, blocks: usize) -> bool {
         self.layout.words_for(blocks) <= self.fluxes.len()
     }
-}
-
-/// Those of a tile and its rim.
-fn columns(shape: &BlockShape, [x, y, _]: [usize; 3]) -> usize {
-    (x + 2) * (y + 2 * usize::from(shape.dimension > 1))
 }
 
 impl Launches {
@@ -326,18 +323,21 @@ impl Launches {
     fn fused_choices(&self, stage: Stage) -> Constants {
         let shape = offset_of!(StageArguments, block.shape);
         let strides = shape + offset_of!(BlockShape, strides);
-        let choices = Constants::default()
+        let mut choices = Constants::default()
             .with(offset_of!(StageArguments, block.stage), stage as u64)
             .with(
                 shape + offset_of!(BlockShape, dimension),
                 self.shape.dimension,
             )
             .with(strides, self.shape.strides[0]);
-        if self.links.is_some() {
-            // Blocks come in few sizes.
-            return choices
+        // Blocks come in few sizes, and a large box runs long enough to pay for a kernel of its own.
+        if self.links.is_some() || self.shape.cells() >= LARGE_BOX {
+            choices = choices
                 .with(strides, self.shape.strides)
                 .with(shape + offset_of!(BlockShape, size), self.shape.size);
+        }
+        if self.links.is_some() {
+            return choices;
         }
         let placements = offset_of!(StageArguments, block.placements);
         choices.with(placements + View::<Placement>::LENGTH_OFFSET, 0_usize)

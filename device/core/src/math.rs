@@ -37,6 +37,12 @@ pub fn quick_inverse(value: f64) -> f64 {
     target::inverse(value)
 }
 
+/// Two inverses for the price of one. Each is rounded thrice, and the product must be [`INVERTIBLE`].
+#[inline(always)]
+pub fn quick_inverses([one, other]: [f64; 2]) -> [f64; 2] {
+    scale(quick_inverse(one * other), [other, one])
+}
+
 /// `above / below` by [`quick_inverse`] and one correction, which rounds as division does unless it
 /// underflows (Markstein 1990).
 #[inline(always)]

@@ -39,14 +39,18 @@ pub fn minmod(one: f64, other: f64) -> f64 {
 /// With van Leer's slopes. The face is between the two cells in the middle.
 #[inline(always)]
 pub fn linear([before, left, right, after]: [f64; 4]) -> [f64; 2] {
-    let middle = right - left;
-    let half_slope = |outer: f64| {
-        let quotient = outer * middle * quick_inverse(outer + middle);
-        if outer * middle > 0.0 { quotient } else { 0.0 }
-    };
+    /// Keeps the product of two sums in range.
+    const LEAST_STEP: f64 = 1e-150;
+    let (behind, middle, ahead) = (left - before, right - left, after - right);
+    let size = fma(2.0, middle.abs(), LEAST_STEP);
+    let sums = [behind, ahead].map(|outer| fma(2.0, outer.abs(), size));
+    // One division serves both slopes.
+    let share = middle * quick_inverse(sums[0] * sums[1]);
+    // Twice its size if it has the middle step's sign, and otherwise zero.
+    let agreeing = |outer: f64| fma(1.0_f64.copysign(middle), outer, outer.abs());
     [
-        left + half_slope(left - before),
-        right - half_slope(after - right),
+        fma(agreeing(behind) * sums[1], share, left),
+        fma(agreeing(ahead) * sums[0], -share, right),
     ]
 }
 

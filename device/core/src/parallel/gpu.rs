@@ -53,15 +53,13 @@ fn high_word(value: f64) -> u32 {
     (value.to_bits() >> 32) as u32
 }
 
-/// A guess at 1/x or 1/sqrt(x), good to 20 bits, from the high word of x. Any low word will do for
-/// the guess, and with that one it is already in its register.
+/// A guess at 1/x or 1/sqrt(x), good to 20 bits, from the high word of x. The caller chooses its low word.
 macro_rules! guess {
-    ($instruction:literal, $high:expr) => {{
-        let high = u64::from($high);
+    ($instruction:literal, $high:expr, $low:expr) => {{
         let guess: f64;
         // SAFETY: arithmetic.
-        unsafe { asm!(concat!($instruction, " {}, {};"), out(reg64) guess, in(reg64) f64::from_bits(high << 32), options(pure, nomem, nostack)) };
-        f64::from_bits(guess.to_bits() & !0xffff_ffff | high)
+        unsafe { asm!(concat!($instruction, " {}, {};"), out(reg64) guess, in(reg64) f64::from_bits(u64::from($high) << 32), options(pure, nomem, nostack)) };
+        f64::from_bits(guess.to_bits() & !0xffff_ffff | u64::from($low))
     }};
 }
 
@@ -70,10 +68,9 @@ macro_rules! guess {
 pub(crate) fn inverse(value: f64) -> f64 {
     // In single precision the high word is finite below 2^1017, so one instruction tests the range.
     let high = f32::from_bits(high_word(value));
-    let guess = guess!(
-        "rcp.approx.ftz.f64",
-        core::f32::math::mul_add(high, 0.0, high).to_bits()
-    );
+    let high = core::f32::math::mul_add(high, 0.0, high).to_bits();
+    // Only a fraction of all ones feels the low word (Markstein 1990), and this one rounds it rightly.
+    let guess = guess!("rcp.approx.ftz.f64", high, high.wrapping_add(0x30_0402));
     let error = fma(-value, guess, 1.0);
     let better = fma(guess, fma(error, error, error), guess);
     fma(better, fma(-value, better, 1.0), better)
@@ -84,13 +81,15 @@ pub(crate) use inverse as inverse_in_range;
 /// [`quick_sqrt`](crate::math::quick_sqrt), by the steps of `sqrt.rn.f64`.
 #[inline(always)]
 pub(crate) fn sqrt(value: f64) -> f64 {
+    let size: f32;
+    // SAFETY: arithmetic. The compiler's own `abs` would not merge with the comparison.
+    unsafe {
+        asm!("abs.f32 {}, {};", out(reg32) size, in(reg32) f32::from_bits(high_word(value)), options(pure, nomem, nostack));
+    }
     // The guess for infinity is next to nothing, and takes a tiny value to zero.
-    let is_tiny =
-        f32::from_bits(high_word(value)).abs() < f32::from_bits(high_word(LEAST_RADICAND));
-    let guess = guess!(
-        "rsqrt.approx.ftz.f64",
-        high_word(if is_tiny { f64::INFINITY } else { value })
-    );
+    let is_tiny = size < f32::from_bits(high_word(LEAST_RADICAND));
+    let high = high_word(if is_tiny { f64::INFINITY } else { value });
+    let guess = guess!("rsqrt.approx.ftz.f64", high, high);
     let error = fma(value, -(guess * guess), 1.0);
     let inverse = fma(fma(error, 0.375, 0.5), guess * error, guess);
     let root = value * inverse;

@@ -1,7 +1,7 @@
 //! The HLLD flux (Miyoshi and Kusano 2005).
 
 use eider_core::math::{
-    add_scaled, dot, fma, max, min, quick_inverse, quick_sqrt, scale, subtract,
+    add_scaled, dot, fma, max, min, quick_inverse, quick_inverses, quick_sqrt, scale, subtract,
 };
 
 use super::{Amounts, Face, Side};
@@ -20,11 +20,7 @@ struct Star {
 
 #[inline(always)]
 pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
-    let (normal, left_fast, right_fast) = (
-        face.normal_field,
-        face.fast_speed(left),
-        face.fast_speed(right),
-    );
+    let (normal, [left_fast, right_fast]) = (face.normal_field, face.fast_speeds(left, right));
     let slowest = min(left.speed - left_fast, right.speed - right_fast);
     let fastest = max(left.speed + left_fast, right.speed + right_fast);
     // The mass that each outer wave sweeps up.
@@ -40,12 +36,30 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
         * (fma(left_sweep, contact - left.speed, left_pressure)
             + fma(right_sweep, contact - right.speed, right_pressure));
 
-    let left_star = star(normal, left, [slowest, left_sweep], [contact, pressure]);
-    let right_star = star(normal, right, [fastest, right_sweep], [contact, pressure]);
-    let (sign, per_sum) = (
-        1.0_f64.copysign(normal),
-        quick_inverse(left_star.root_density + right_star.root_density),
+    let [per_left_gap, per_right_gap] = quick_inverses([slowest - contact, fastest - contact]);
+    let left_star = star(
+        normal,
+        left,
+        [slowest, left_sweep, per_left_gap],
+        [contact, pressure],
     );
+    let right_star = star(
+        normal,
+        right,
+        [fastest, right_sweep, per_right_gap],
+        [contact, pressure],
+    );
+    // Only the waves on the face's side of the contact count, and only if they have passed it.
+    let (outer, star, wave, direction) = if contact >= 0.0 {
+        (left, left_star, slowest, -1.0)
+    } else {
+        (right, right_star, fastest, 1.0)
+    };
+    let sign = 1.0_f64.copysign(normal);
+    let [per_sum, per_root] = quick_inverses([
+        left_star.root_density + right_star.root_density,
+        star.root_density,
+    ]);
     let (left_share, right_share) = (
         per_sum * left_star.root_density,
         per_sum * right_star.root_density,
@@ -65,17 +79,7 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
         slip,
     );
 
-    // Only the waves on the face's side of the contact count, and only if they have passed it.
-    let (outer, star, wave, direction) = if contact >= 0.0 {
-        (left, left_star, slowest, -1.0)
-    } else {
-        (right, right_star, fastest, 1.0)
-    };
-    let alfven = fma(
-        direction,
-        normal.abs() * quick_inverse(star.root_density),
-        contact,
-    );
+    let alfven = fma(direction, normal.abs() * per_root, contact);
     let passed = |speed: f64| if speed * direction > 0.0 { speed } else { 0.0 };
     let work = fma(pressure, contact, -face.total_pressure(outer) * outer.speed)
         + normal * (face.alignment(outer) - face.alignment(star.side));
@@ -101,11 +105,13 @@ pub fn hlld(face: Face, left: Side, right: Side) -> Amounts {
 }
 
 #[inline(always)]
-fn star(normal: f64, outer: Side, [wave, sweep]: [f64; 2], [contact, pressure]: [f64; 2]) -> Star {
-    let (per_gap, below) = (
-        quick_inverse(wave - contact),
-        fma(sweep, wave - contact, -normal * normal),
-    );
+fn star(
+    normal: f64,
+    outer: Side,
+    [wave, sweep, per_gap]: [f64; 3],
+    [contact, pressure]: [f64; 2],
+) -> Star {
+    let below = fma(sweep, wave - contact, -normal * normal);
     let is_degenerate = below.abs() < DEGENERATE * pressure;
     let compression = (contact - outer.speed)
         * if is_degenerate {

@@ -7,7 +7,7 @@ mod roe;
 mod tests;
 
 use eider_core::gas::Gas;
-use eider_core::math::{add_scaled, dot, fma, quick_inverse, quick_sqrt, scale};
+use eider_core::math::{add_scaled, dot, fma, quick_inverse, quick_inverses, quick_sqrt, scale};
 pub use hlle::lax_friedrichs;
 
 /// With a gamma of 1 and no heat, each serves an isothermal gas too. HLLD is then a relaxation solver.
@@ -125,6 +125,21 @@ impl Face {
 
     #[inline(always)]
     pub fn fast_speed(self, side: Side) -> f64 {
+        quick_sqrt(self.fast_modulus(side) * quick_inverse(side.density))
+    }
+
+    #[inline(always)]
+    fn fast_speeds(self, left: Side, right: Side) -> [f64; 2] {
+        let volumes = quick_inverses([left.density, right.density]);
+        [
+            quick_sqrt(self.fast_modulus(left) * volumes[0]),
+            quick_sqrt(self.fast_modulus(right) * volumes[1]),
+        ]
+    }
+
+    /// The density times the square of the fast speed.
+    #[inline(always)]
+    fn fast_modulus(self, side: Side) -> f64 {
         let (stiffness, whole) = (
             self.gas.gamma * side.pressure,
             2.0 * self.magnetic_pressure(side),
@@ -134,7 +149,7 @@ impl Face {
             whole - stiffness,
             4.0 * stiffness * dot(side.field, side.field),
         ));
-        quick_sqrt(0.5 * (stiffness + whole + root) * quick_inverse(side.density))
+        0.5 * (stiffness + whole + root)
     }
 }
 
