@@ -30,6 +30,7 @@ use tables::{
     scalars, sources,
 };
 
+pub use expression::{Cue, Interval, bounds};
 pub use plane::Plane;
 pub use profile::Profile;
 pub use schema::schema;

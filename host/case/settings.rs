@@ -12,7 +12,7 @@ use eider_flow::scalars::ScalarKind;
 use eider_layout::table::GRADIENT_ORDER;
 
 use super::profile::Extent;
-use super::{Eddies, Origin, Output, Plasma, Refine, Sources};
+use super::{Cue, Eddies, Origin, Output, Plasma, Refine, Sources};
 use crate::backend::Carrier;
 use crate::chemistry::{self, Mechanism};
 
@@ -90,6 +90,25 @@ impl Case {
                 .mixture
                 .as_ref()
                 .is_some_and(|mixture| mixture.diffusion.is_some())
+    }
+
+    /// Whether, in 3D, the flow may have eddies that nothing averages out.
+    pub fn resolves_eddies(&self) -> bool {
+        self.is_viscous() && self.time.steady.is_none() && self.rans.is_none()
+    }
+
+    /// Those of [`BoundaryKind::ModelledWall`], and not the wall functions of RANS.
+    pub fn has_modelled_walls(&self) -> bool {
+        (self.boundaries.iter()).any(|entry| entry.condition.kind == BoundaryKind::ModelledWall)
+    }
+
+    /// The fields of the sources and of the boundaries.
+    pub fn forcing(&self) -> impl Iterator<Item = &Expression> {
+        let (sponges, body) = (&self.sources.sponges, self.sources.body.iter().flatten());
+        let given = (self.boundaries.iter()).flat_map(|entry| &entry.condition.given);
+        let states = given.chain(sponges.iter().map(|sponge| &sponge.state));
+        (body.chain(sponges.iter().map(|sponge| &sponge.rate)))
+            .chain(states.flat_map(StateFields::listed))
     }
 
     pub fn is_implicit(&self) -> bool {
@@ -189,6 +208,7 @@ pub struct Expression {
     /// A profile has these in place of instructions: x and a value, by ascending x.
     pub knots: Vec<[f64; 2]>,
     pub depends_on_time: bool,
+    pub cues: Vec<Cue>,
 }
 
 impl Expression {
@@ -202,7 +222,7 @@ impl Expression {
 
     /// No value between two corners is greater.
     pub fn upper_bound(&self, corners: [Vector; 2], time: f64) -> f64 {
-        super::expression::bounds(&self.instructions, corners, time)[1]
+        super::expression::bounds(&self.instructions, corners, [time; 2])[1]
     }
 
     /// A bit for each of x, y and z that it depends on.

@@ -1,6 +1,6 @@
 //! Gives each open face the first `[[boundary]]` entry that matches it.
 
-use eider_flow::boundary::Properties;
+use eider_flow::boundary::BoundaryKind;
 use eider_tables::Mirrored;
 use rustc_hash::FxHashMap;
 
@@ -100,11 +100,13 @@ impl Conditions {
 
     /// Tells which fits may have images behind a boundary face.
     pub fn mirrored(&self, case: &Case) -> impl Fn(u32) -> Mirrored + Sync {
-        let mirrored = |properties: Properties| {
+        let mirrored = |kind: BoundaryKind| {
+            let properties = kind.properties();
+            // The gas slips along a modelled wall.
+            let sticks = properties.is_no_slip && kind != BoundaryKind::ModelledWall;
             if properties.is_transparent {
                 Mirrored::Nothing
-            } else if properties.brings_gas() || properties.is_no_slip && case.viscous_order() == 4
-            {
+            } else if properties.brings_gas() || sticks && case.viscous_order() == 4 {
                 Mirrored::Gradients
             } else {
                 Mirrored::All
@@ -113,7 +115,7 @@ impl Conditions {
         let of_entries: Vec<_> = case
             .boundaries
             .iter()
-            .map(|entry| mirrored(entry.condition.kind.properties()))
+            .map(|entry| mirrored(entry.condition.kind))
             .collect();
         move |face| of_entries[self.entry(face)]
     }

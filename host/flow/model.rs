@@ -69,6 +69,7 @@ pub fn upload(
         scalars,
         turbulence,
         is_implicit: case.is_implicit(),
+        resolves_eddies: case.resolves_eddies(),
         least_mach: device.upload(&[least_mach::USUAL])?
     }))
 }
@@ -105,6 +106,7 @@ pub fn transport(case: &Case) -> Transport {
             .transport
             .map_or(0.0, |transport| 1.0 / transport.prandtl),
         subgrid: case.subgrid.unwrap_or(SubgridModel::None),
+        has_eddy_viscosity: case.subgrid.is_some() || case.has_modelled_walls(),
     }
 }
 

@@ -229,6 +229,9 @@ impl Reconstruction {
             ),
             (false, false) => None,
         });
+        if self.case.has_modelled_walls() {
+            launches.push(fit(kernels::mix_wall_cells(dimension)));
+        }
         if self.case.mixture.is_some() && (is_muscl || self.case.is_viscous()) {
             launches.push(fit(kernels::species_slopes(dimension)));
         }

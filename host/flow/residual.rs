@@ -6,7 +6,6 @@ use std::rc::Rc;
 use eider_core::clock::Stage;
 use eider_core::fields::Fields;
 use eider_core::parallel::Kernel;
-use eider_flow::boundary::BoundaryKind;
 use eider_flow::boundary::points::{BoundaryPoint, PrescribeArguments};
 use eider_flow::face_flux::FluxArguments;
 use eider_flow::kernels;
@@ -195,13 +194,8 @@ impl Residual {
     }
 
     fn model_walls(&self, at: &StageArguments) -> Option<Launch> {
-        let mut kinds = self
-            .case
-            .boundaries
-            .iter()
-            .map(|entry| entry.condition.kind);
         let kernel = kernels::model_walls(self.dimension);
-        (kinds.any(|kind| kind == BoundaryKind::ModelledWall)).then(|| {
+        self.case.has_modelled_walls().then(|| {
             at.where_due(
                 launch("fluxes", kernel, &at.flow, self.faces.boundary),
                 &[self.boundary_items()],

@@ -37,6 +37,10 @@ fn of_flow(case: &Case, flow: usize) -> Constants {
             flow + offset_of!(Flow, model.is_implicit),
             case.is_implicit(),
         )
+        .with(
+            flow + offset_of!(Flow, model.resolves_eddies),
+            case.resolves_eddies(),
+        )
 }
 
 impl Choices for FluxArguments {

@@ -115,12 +115,10 @@ impl TierPlan {
 }
 
 /// Species stay positive only in steps that are convex sums of Euler's, and RANS has sources that may be
-/// stiff in any cell. A long step would pass over a short pulse in a source or at a boundary.
+/// stiff in any cell. A long step would sample a source or a boundary value too seldom.
 fn may_have_tiers(case: &Case) -> bool {
     let is_free = matches!(case.time.step_size, StepSize::Cfl(_)) && case.time.steady.is_none();
-    let mut given = (case.boundaries.iter()).flat_map(|entry| &entry.condition.given);
-    let varies = case.sources.varying().is_some()
-        || given.any(|state| state.listed().any(|field| field.depends_on_time));
+    let varies = case.forcing().any(|field| field.depends_on_time);
     case.time.multirate && is_free && !varies && case.mixture.is_none() && case.rans.is_none()
 }
 

@@ -16,6 +16,8 @@ pub struct History {
     names: Vec<String>,
     file: File,
     last_step: Option<u64>,
+    /// Where the last row starts in the file.
+    last_start: u64,
 }
 
 impl History {
@@ -31,6 +33,7 @@ impl History {
             [step.to_string()].into_iter().chain(values).collect()
         };
         let text = header(&names) + &lines(earlier.rows.iter().map(row), QuoteStyle::Necessary);
+        let last = lines(earlier.rows.last().map(row), QuoteStyle::Necessary);
         atomic::write_text(&path, &text)?;
         let file = File::options().append(true).open(&path);
         let file = file.map_err(|cause| write_error(&path, cause))?;
@@ -39,14 +42,12 @@ impl History {
             names,
             file,
             last_step: earlier.last_step(),
+            last_start: (text.len() - last.len()) as u64,
         })
     }
 
-    /// Adds a row, unless this step has one.
+    /// Adds a row. It replaces one of the same step, as a program may have changed the state since.
     pub fn append(&mut self, step: u64, columns: &[(&str, f64)]) -> Result<()> {
-        if self.last_step == Some(step) {
-            return Ok(());
-        }
         if !columns.iter().map(|(name, _)| name).eq(&self.names) {
             let message = format!("the history's columns changed at step {step}");
             return Err(Error::run(message).at(self.path.display()));
@@ -54,14 +55,21 @@ impl History {
         // `Debug` gives the shortest digits that read back to the same bits.
         let values = columns.iter().map(|(_, value)| format!("{value:?}"));
         let row = [step.to_string()].into_iter().chain(values).collect();
-        self.append_whole(&lines([row], QuoteStyle::Necessary))
-            .map_err(|cause| write_error(&self.path, cause))?;
+        self.append_whole(
+            &lines([row], QuoteStyle::Necessary),
+            self.last_step == Some(step),
+        )
+        .map_err(|cause| write_error(&self.path, cause))?;
         self.last_step = Some(step);
         Ok(())
     }
 
-    fn append_whole(&mut self, row: &str) -> io::Result<()> {
+    fn append_whole(&mut self, row: &str, replaces: bool) -> io::Result<()> {
+        if replaces {
+            self.file.set_len(self.last_start)?;
+        }
         let length = self.file.metadata()?.len();
+        self.last_start = length;
         self.file.write_all(row.as_bytes()).inspect_err(|_| {
             // A full disk may have taken part of the row.
             self.file.set_len(length).ok();

@@ -2,6 +2,7 @@
 
 mod access;
 mod ending;
+mod landings;
 mod listener;
 mod profile;
 mod recorder;
@@ -29,6 +30,7 @@ use crate::error::Result;
 use crate::output::{self, Identity, Status, Summary};
 use crate::ranks::World;
 use crate::solver::Solver;
+use landings::Landings;
 use listener::Listener;
 use recorder::Recorder;
 use stall::LowestResidual;
@@ -68,6 +70,7 @@ pub struct Simulation {
     first_step: u64,
     stepping: Duration,
     lowest_residual: LowestResidual,
+    landings: Landings,
     /// Whether the case is at its end, with nothing left to write.
     is_concluded: bool,
     /// What it had to say while nobody listened.

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use super::landings::Landings;
 use super::listener::Listener;
 use super::stall::LowestResidual;
 use super::{Options, Simulation};
@@ -118,6 +119,7 @@ pub fn start(
     Ok(Simulation {
         first_step: solver.clock().step,
         lowest_residual: LowestResidual::new(solver.clock()),
+        landings: Landings::new(&case),
         case,
         solver,
         options,

@@ -93,7 +93,8 @@ impl Simulation {
                 .min(attempts_per_look)
                 .min(goal.step - before.step);
             let (attempts, start) = (world.combine(attempts, Reduction::Min)?, Instant::now());
-            self.attempt(attempts, goal.time)?;
+            let landing = self.landings.after(before.time);
+            self.attempt(attempts, goal.time.min(landing))?;
             last_look = start.elapsed();
             self.stepping += last_look;
 

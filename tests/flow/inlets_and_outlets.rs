@@ -91,6 +91,30 @@ fn a_vortex_leaves_and_the_pressure_stays() {
     });
 }
 
+/// Gas that is drawn in from rest, at the pressure of the stream beside it, has no speed.
+#[test]
+fn a_backflow_beside_a_stream_does_not_feed_itself() {
+    let stream = "p = 1, rho = 1.4, velocity = [0.3]";
+    let run = Case::blank()
+        .table("mesh", "cells = [12, 10], upper = [2, 1]")
+        .table("initial", stream)
+        .set("initial.velocity", "['if(y < 0.2 and x > 1, -0.3, 0.3)']")
+        .table(
+            "boundary.0",
+            format!("on = 'x_min', type = 'farfield', {stream}"),
+        )
+        .table(
+            "boundary.1",
+            "on = 'x_max', type = 'outlet', p = 1, nonreflecting = { length = 5 }",
+        )
+        .table("boundary.2", "on = '*', type = 'slip'")
+        .set("time.end", 100)
+        .run();
+    let solution = run.solution();
+    assert_near("the velocity", stray_velocity(&solution, 0.3), 0.0, 0.01);
+    assert_near("p", solution.l1_error("p", &[1.0; 120]), 0.0, 1e-3);
+}
+
 #[test]
 fn a_duct_settles_to_the_values_at_its_ends() {
     check_all(

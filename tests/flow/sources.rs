@@ -40,6 +40,28 @@ fn a_force_does_work_and_heat_adds_to_it() {
     assert_near("the energy", gain(&run, "energy"), work + 0.02, 1e-5);
 }
 
+/// A step is over 0.02 long.
+#[test]
+fn a_pulse_that_is_shorter_than_a_step_brings_all_its_heat() {
+    let rows = [
+        ("if(abs(t - 0.1) < 5e-4, 1e3, 0)", 1e-4),
+        ("10*(t > 0.125)/0.75", 1e-6),
+        ("if(t < 1e-3 && x < 2, 1e3, 0)", 1e-6),
+        ("50*(sin(100*pi*t) > 0.8)*pi/acos(0.8)/10", 1e-4),
+        ("1e3*max(1 - abs(t - 0.07)/1e-3, 0)", 1e-6),
+        ("1e3*exp(-((t - 0.13)/1e-3)^2)/sqrt(pi)", 1e-4),
+        ("1e3*exp(-(y/1e9 + ((t - 0.13)/1e-3)^2))/sqrt(pi)", 1e-4),
+        ("500/cosh((t - 0.1)/1e-3)^2", 1e-3),
+        ("5 + (t - t > 0)", 1e-12),
+    ];
+    check_all(rows, |(heat, tolerance)| {
+        let case = still().set("source.heat", format!("'{heat}'"));
+        assert_near(heat, gain(&case.run(), "energy"), 1.0, tolerance);
+    });
+    let early = still().set("source.heat", "'exp(-((t - 0.004)/1e-3)^2)'");
+    assert_reproducible(&early, &[], &[]);
+}
+
 #[test]
 fn heat_reaches_a_contact_under_double_flux() {
     let case = mixture("p = 1e5, T = 300, X = { H2 = 'x < 0.5', N2 = 'x > 0.5' }")

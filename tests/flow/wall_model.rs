@@ -36,17 +36,20 @@ fn the_stress_is_that_of_the_law_of_the_wall_at_any_height() {
     );
 }
 
+/// With no resolved eddies, the first cell's stress has to come from the second by mixing.
 #[test]
-fn the_stress_never_drives_the_first_cell_backwards() {
-    let stress = |first: f64| {
-        let speeds = format!("['if(y < 0.1, {first}, 1)']");
-        let run = stream(1e-5, "").set("initial.velocity", speeds).run();
-        run.surface("y_min", "cf_x")[0]
-    };
-    let whole = stress(1.0);
-    for (first, share) in [(0.6, 1.0), (0.25, 0.5), (0.0, 0.0), (-0.25, -0.5)] {
-        assert_near("the share", stress(first) / whole, share, 1e-6);
-    }
+fn the_stress_does_not_stall_the_first_cell() {
+    check_all([2, 4], |order| {
+        let case = stream(1e-5, "")
+            .table("mesh", "cells = [3, 10], upper = [3, 1], periodic = ['x']")
+            .table("initial", "rho = 1, T = 3, velocity = [1]")
+            .set("scheme.viscous_order", order);
+        let solution = case.table("time", "end = 60").run().solution();
+        let speeds = solution.component("velocity", [0, 3]);
+        // The law of the wall has 0.87.
+        let share = speeds[0] / speeds[3];
+        assert!((0.6..0.9).contains(&share), "{share} of {speeds:?}");
+    });
 }
 
 #[test]

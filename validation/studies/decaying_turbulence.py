@@ -7,7 +7,7 @@ from runner import Job, Runner
 from shared import turbulence_table
 
 STATIONS, SECOND_TIME, THIRD_TIME, LOWEST_WAVENUMBER = [42, 98, 171], 0.28448, 0.65532, 2 / 0.18
-CASE, CELLS, SEEDS, CORRECTIONS, LEADS_TO_SECOND = "decaying_turbulence", 64, 4, 2, 3
+CASE, CELLS, SEEDS = "decaying_turbulence", 96, 8
 
 
 def measured(station: int) -> tuple[np.ndarray, np.ndarray]:
@@ -40,18 +40,18 @@ def is_judged(k: np.ndarray) -> np.ndarray:
 
 
 def spectra_at_stations(runner: Runner, settings: dict) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Random phases have no cascade, so runs start early, from a spectrum that is corrected until
-    it decays to the first station's. The largest eddies are few, so several seeds are averaged."""
+    """The largest eddies are few, so several seeds are averaged. A shell gets a random share of
+    the modes, so the spectrum is corrected once by what those seeds make of it."""
     runner.work.mkdir(parents=True, exist_ok=True)
-    path, lead = runner.work / "spectrum.csv", SECOND_TIME / LEADS_TO_SECOND
-    settings = settings | {"output.every": lead, "output.fields": ["velocity"]}
+    path = runner.work / "spectrum.csv"
+    settings = settings | {"output.every": SECOND_TIME, "output.fields": ["velocity"]}
     k = LOWEST_WAVENUMBER * np.arange(1, settings["mesh.cells"][0] // 2)
     start = measured_at(STATIONS[0], k)
 
-    def run(end: float, snapshots: list[int]) -> list[np.ndarray]:
+    def run(time: dict, snapshots: list[int]) -> list[np.ndarray]:
         rows = [np.r_[k[0] / 2, k], np.r_[start[0] / 4, start]]
         np.savetxt(path, np.transpose(rows), delimiter=",", header="k,E")
-        keys = settings | {"time.end": end, "initial.turbulence": {"spectrum": str(path)}}
+        keys = settings | {"time": time, "initial.turbulence": {"spectrum": str(path)}}
         jobs = [Job(f"{seed}", CASE, keys | {"initial.seed": seed}) for seed in range(SEEDS)]
         velocities = [
             [*(solution.snapshot(number, "velocity") for number in snapshots), solution["velocity"]]
@@ -59,10 +59,9 @@ def spectra_at_stations(runner: Runner, settings: dict) -> tuple[np.ndarray, lis
         ]
         return [np.mean([spectrum(each) for each in seeds], axis=0) for seeds in zip(*velocities)]
 
-    for _ in range(CORRECTIONS):
-        ratios = (measured_at(STATIONS[0], k) / run(lead, [])[0])[is_judged(k)]
-        start *= np.pad(ratios, (0, len(k) - len(ratios)), mode="edge")
-    return k, run(lead + THIRD_TIME, [1, 1 + LEADS_TO_SECOND])
+    ratios = (start / run({"steps": 0}, [])[0])[is_judged(k)]
+    start *= np.pad(ratios, (0, len(k) - len(ratios)), mode="edge")
+    return k, run({"end": THIRD_TIME}, [0, 1])
 
 
 def study(runner: Runner) -> Report:
@@ -77,7 +76,7 @@ def study(runner: Runner) -> Report:
             misses.append(f"The spectrum at station {station} is off by more than 20%.")
         axes.loglog(their_k, theirs, "k", linewidth=1)
         axes.plot(k[k >= their_k[0]], found[k >= their_k[0]], ".", label=f"station {station}")
-    axes.set(xlim=(15, 400), ylim=(3e-6, 1e-3), xlabel="k, rad/m", title="E, m³/s²")
+    axes.set(xlim=(15, 600), ylim=(1e-6, 1e-3), xlabel="k, rad/m", title="E, m³/s²")
     axes.tick_params(which="minor", labelbottom=False)
     axes.legend()
     return Report(["station", "lowest error", "highest error"], table, picture, misses)

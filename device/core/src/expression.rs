@@ -166,7 +166,7 @@ impl Instruction {
     }
 
     pub fn is(self, operation: Operation) -> bool {
-        self.operation == operation as u32
+        self.parts().0 == operation
     }
 
     /// The value that this instruction loads, if it loads a constant.

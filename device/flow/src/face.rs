@@ -10,7 +10,9 @@ use eider_layout::mesh::{FaceFlag, PointMap};
 use eider_layout::mixture::row;
 
 use crate::Flow;
-use crate::flux::{Flux, closing, conduction, hll, hll_share, keep, low_mach, shock_share};
+use crate::flux::{
+    Flux, MachLimits, closing, conduction, hll, hll_share, keep, low_mach, shock_share,
+};
 use crate::safeguard::{Damping, Jump, relative_jump};
 
 #[inline(always)]
@@ -21,10 +23,10 @@ pub(crate) fn riemann<const D: usize>(
     right: Primitive<D>,
     normal: [f64; D],
     correction: f64,
-    least_mach: f64,
+    limits: MachLimits,
 ) -> Conserved<D> {
     let (left, right) = if correction > 0.0 {
-        low_mach(gas, left, right, correction, least_mach)
+        low_mach(gas, left, right, correction, limits)
     } else {
         (left, right)
     };
@@ -161,7 +163,7 @@ impl<'a, const D: usize> Face<'a, D> {
             ..Jump::between(means[0], means[1])
         };
         let closing =
-            self.correction(at_low_mach) * closing(gas, means[0], means[1], self.flow.least_mach());
+            self.correction(at_low_mach) * closing(gas, means[0], means[1], self.mach_limits());
         let damping = Damping::new(
             gas,
             means,
@@ -291,7 +293,7 @@ impl<'a, const D: usize> Face<'a, D> {
                 right,
                 self.normal,
                 correction,
-                self.flow.least_mach(),
+                self.mach_limits(),
             );
         }
         if share > 0.0 {
@@ -358,6 +360,11 @@ impl<'a, const D: usize> Face<'a, D> {
         } else {
             0.0
         }
+    }
+
+    #[inline(always)]
+    fn mach_limits(&self) -> MachLimits {
+        self.flow.mach_limits(self.pressure_ratio)
     }
 
     /// What viscosity and conduction carry through an interior face.

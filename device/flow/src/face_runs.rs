@@ -16,7 +16,7 @@ use eider_layout::shocks::is_in_shock;
 use crate::Flow;
 use crate::face::{Face, riemann};
 use crate::face_flux::FluxArguments;
-use crate::flux::Flux;
+use crate::flux::{Flux, MachLimits};
 use crate::safeguard::Jump;
 use crate::viscous::ViscousStates;
 
@@ -71,7 +71,7 @@ impl<const D: usize> Problems<D> {
     }
 
     #[inline(always)]
-    fn solve<const ARE_SPECIAL: bool>(&mut self, flux: Flux, gas: Gas, least_mach: f64) {
+    fn solve<const ARE_SPECIAL: bool>(&mut self, flux: Flux, gas: Gas, limits: MachLimits) {
         for place in 0..RUN {
             let [left, right] = &self.sides;
             let plain = [
@@ -96,7 +96,7 @@ impl<const D: usize> Problems<D> {
                 right,
                 core::array::from_fn(|axis| self.normals[axis][place]),
                 self.corrections[place],
-                least_mach,
+                limits,
             );
             for variable in 0..D + 2 {
                 self.fluxes[variable][place] = found[variable];
@@ -166,7 +166,7 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
             || diffusion::<D>(flow, taken.map(|index| index.unwrap_or(any))),
         );
         for problems in &mut problems[..count.div_ceil(RUN)] {
-            problems.solve::<ARE_SPECIAL>(flux, gas, flow.least_mach());
+            problems.solve::<ARE_SPECIAL>(flux, gas, flow.mach_limits(1.0));
         }
         let mut start = 0;
         for item in 0..RUN {

@@ -102,6 +102,7 @@ eider_core::kernels! {
         update(Flow) = stage::update::<D, true>, THREADS.with_registers(80);
         general_update(Flow) = stage::update::<D, false>, THREADS;
         take_tick(TickArguments) = multirate::take_tick::<D>, THREADS;
+        mix_wall_cells(GradientArguments) = wall_model::mix_wall_cells::<D>, THREADS;
         model_walls(Flow) = wall_model::model_walls::<D>, THREADS;
         prescribe_sources(SourceArguments) = prescribe::prescribe_sources::<D>, THREADS;
         find_pressure_errors(BalanceArguments) = gravity::find_pressure_errors::<D>, THREADS;

@@ -66,6 +66,8 @@ pub struct Model {
     pub turbulence: Turbulence,
     /// Whether the residual must be free of jumps.
     pub is_implicit: bool,
+    /// Whether it is a viscous flow in 3D and in time, without RANS.
+    pub resolves_eddies: bool,
     /// One number, which implicit steps [set](least_mach) from the state at their start.
     pub least_mach: View<f64>,
 }

@@ -36,6 +36,8 @@ pub struct Transport {
     pub viscosity: ViscosityLaw,
     pub per_prandtl: f64,
     pub subgrid: SubgridModel,
+    /// From a sub-grid model, or in the cells at a modelled wall.
+    pub has_eddy_viscosity: bool,
 }
 
 impl Transport {

@@ -22,7 +22,6 @@ use crate::boundary::flux::{ViscousFace, diffusion};
 use crate::face::Face;
 use crate::flux::Flux;
 use crate::gradients::GradientArguments;
-use crate::subgrid::SubgridModel;
 use crate::viscous::ViscousState;
 
 /// From this variance on, a cell's faces keep the flux of second order, which cannot overshoot.
@@ -176,16 +175,11 @@ impl<'a, const D: usize> Side<'a, D> {
             arguments.tables.of_cell(&batch, batch_slot % GROUPS),
             flow.viscous_states.get::<D>(cell),
         );
-        let eddy_viscosity = match flow.model.transport.subgrid {
-            SubgridModel::None => 0.0,
-            _ => {
-                mean.viscosity
-                    - flow
-                        .model
-                        .transport
-                        .coefficients(flow.state.gas, mean.rt, 0.0)
-                        .0
-            }
+        let transport = flow.model.transport;
+        let eddy_viscosity = if transport.has_eddy_viscosity {
+            mean.viscosity - transport.coefficients(flow.state.gas, mean.rt, 0.0).0
+        } else {
+            0.0
         };
         Self {
             cell,

@@ -1,4 +1,4 @@
-//! Bounds an expression over a box of positions, by interval arithmetic.
+//! Bounds an expression over a box of positions and a span of time, by interval arithmetic.
 
 use eider_core::expression::{Instruction, Operation, SLOTS};
 use eider_core::math::Vector;
@@ -9,7 +9,7 @@ pub type Interval = [f64; 2];
 const ANY: Interval = [f64::NEG_INFINITY, f64::INFINITY];
 
 /// It holds every value that is a number between two corners, to within rounding. It may hold many more.
-pub fn bounds(program: &[Instruction], corners: [Vector; 2], time: f64) -> Interval {
+pub fn bounds(program: &[Instruction], corners: [Vector; 2], times: Interval) -> Interval {
     let (mut slots, mut result) = ([[0.0; 2]; SLOTS], ANY);
     for instruction in program {
         let (operation, operands, target) = instruction.parts();
@@ -17,7 +17,7 @@ pub fn bounds(program: &[Instruction], corners: [Vector; 2], time: f64) -> Inter
             Some(value) => [value; 2],
             None => {
                 let operands = operands.map(|slot| slots[usize::from(slot)]);
-                apply(operation, operands, corners, time)
+                apply(operation, operands, corners, times)
             }
         };
         slots[usize::from(target)] = result;
@@ -29,17 +29,18 @@ fn apply(
     operation: Operation,
     [a, b, c]: [Interval; 3],
     corners: [Vector; 2],
-    time: f64,
+    times: Interval,
 ) -> Interval {
-    let at = |operands| operation.apply(operands, corners[0], time);
+    let at = |operands| operation.apply(operands, corners[0], times[0]);
     let (has_zero, is_one) = (
         |[low, high]: Interval| low <= 0.0 && high >= 0.0,
         |[low, high]: Interval| low == high,
     );
     match operation {
         Operation::X | Operation::Y | Operation::Z => {
-            corners.map(|corner| operation.apply([0.0; 3], corner, time))
+            corners.map(|corner| operation.apply([0.0; 3], corner, times[0]))
         }
+        Operation::Time => times,
         Operation::Sin | Operation::Cos => {
             let (middle, reach) = (at([0.5 * (a[0] + a[1]); 3]), 0.5 * (a[1] - a[0]));
             [(middle - reach).max(-1.0), (middle + reach).min(1.0)]

@@ -5,6 +5,7 @@ use std::ptr;
 use eider_core::expression::{Instruction, SLOTS};
 use rustc_hash::FxHashMap;
 
+use super::cues::cues;
 use super::term::{Term, neediest_first};
 use crate::case::Expression;
 use crate::error::{Error, Result};
@@ -12,14 +13,19 @@ use crate::error::{Error, Result};
 const MOST_INSTRUCTIONS: usize = 20_000;
 
 pub fn compile(term: &Term) -> Result<Expression> {
+    Ok(Expression {
+        instructions: program(term)?,
+        knots: Vec::new(),
+        depends_on_time: term.depends_on_time,
+        cues: cues(term),
+    })
+}
+
+pub(super) fn program(term: &Term) -> Result<Vec<Instruction>> {
     let mut compiler = Compiler::default();
     compiler.count_readers(term);
     compiler.emit(term)?;
-    Ok(Expression {
-        instructions: compiler.instructions,
-        knots: Vec::new(),
-        depends_on_time: term.depends_on_time,
-    })
+    Ok(compiler.instructions)
 }
 
 impl Expression {

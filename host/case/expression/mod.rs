@@ -2,6 +2,7 @@
 
 mod bounds;
 mod compile;
+mod cues;
 mod parse;
 mod term;
 #[cfg(test)]
@@ -21,8 +22,9 @@ use crate::input::nearest;
 use parse::Names;
 use token::Token;
 
-pub use bounds::bounds;
+pub use bounds::{Interval, bounds};
 pub use compile::compile;
+pub use cues::Cue;
 pub use term::Term;
 
 const DEEPEST_DEFINITION: usize = 200;

@@ -16,6 +16,7 @@ pub struct Term {
     /// The value, if it depends on no variable.
     pub constant: Option<f64>,
     pub depends_on_time: bool,
+    pub depends_on_place: bool,
     /// The slots needed to compute this if nothing is shared and the neediest operand goes first.
     pub slots_needed: usize,
     chain: usize,
@@ -54,6 +55,7 @@ impl Term {
             operation,
             constant: None,
             depends_on_time: operands.iter().any(|term| term.depends_on_time),
+            depends_on_place: operands.iter().any(|term| term.depends_on_place),
             slots_needed,
             chain,
             operands,
@@ -66,6 +68,7 @@ impl Term {
             operands: Vec::new(),
             constant,
             depends_on_time: operation == Operation::Time,
+            depends_on_place: matches!(operation, Operation::X | Operation::Y | Operation::Z),
             slots_needed: 1,
             chain: 0,
         })

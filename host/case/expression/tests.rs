@@ -240,7 +240,7 @@ proptest! {
             let calls = FUNCTIONS.iter().map(|&(name, _, count)| format!("{name}({})", [a, b, "z"][..count].join(", ")));
             for source in calls.chain(OPERATORS.iter().map(|(symbol, ..)| format!("{a} {symbol} {b}"))) {
                 let built = build("", &source).unwrap();
-                let ([low, high], value) = (bounds(&built.instructions, corners, TIME), built.evaluate(POSITION, TIME));
+                let ([low, high], value) = (bounds(&built.instructions, corners, [TIME - 0.5, TIME]), built.evaluate(POSITION, TIME));
                 prop_assert!(value.is_nan() || (low..=high).contains(&value), "{source} = {value}, not in {low} to {high}");
             }
         }

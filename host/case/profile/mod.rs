@@ -367,6 +367,7 @@ impl Profile {
             instructions: Vec::new(),
             knots,
             depends_on_time: false,
+            cues: Vec::new(),
         })
     }
 

@@ -14,7 +14,10 @@ fn history_values_read_back_exactly() {
     let mut folder = open(root.path());
     let values = [0.1 + 0.2, -0.0, 5e-324, f64::MAX, 1e21, f64::NEG_INFINITY];
     for (step, value) in (0..).zip(values) {
-        folder.append_history(step, &[("mass", value)]).unwrap();
+        // The second row of a step replaces the first.
+        for value in [1.0 / 3.0, value] {
+            folder.append_history(step, &[("mass", value)]).unwrap();
+        }
     }
     assert_fails(
         folder.append_history(9, &[("energy", 1.0)]),

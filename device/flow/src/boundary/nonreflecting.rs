@@ -14,8 +14,8 @@ use super::flux::FacePoint;
 use super::{Condition, Contact, Inflow, Properties, outlet};
 use crate::viscous::ViscousState;
 
-/// The share of a sawtooth that an outlet takes off while sound crosses the last cell.
-const SMOOTHING: f64 = 0.25;
+/// An outlet diffuses its pressure along itself, at this share of the speed of sound times a cell's width.
+const SMOOTHING: f64 = 0.125;
 /// The cosine between the normals of the outlet and of a face that leads along it.
 const MOST_SLANT: f64 = 0.3;
 
@@ -104,10 +104,15 @@ fn let_sound_out<const D: usize>(
         let wave = if is_inlet {
             inside.inlet_wave(now, target, boundary.parameter, dt)
         } else {
-            let smoothing = SMOOTHING * inside.sound_speed * dt * sawtooth(at, cell);
-            let cell = flow.viscous_states.get::<D>(cell);
-            let pressure = outlet::pressure(gas, target, now.speed);
-            inside.outlet_wave(now, pressure, &cell, boundary.parameter, dt) + smoothing
+            let courant = inside.sound_speed * dt * length(flow.mesh.faces.area::<D>(face, 0))
+                / flow.mesh.cells.volumes.get(cell);
+            let relaxation = max(
+                inside.relaxation(boundary.parameter, dt),
+                inside.backflow_share(now, target.pressure) * min(courant, 1.0),
+            );
+            relaxation * (outlet::pressure(gas, target, now.speed) - now.pressure)
+                - dt * inside.transverse(&flow.viscous_states.get::<D>(cell))
+                + SMOOTHING * inside.sound_speed * dt * sawtooth(at, cell)
         };
         flow.boundaries
             .acoustics
@@ -120,7 +125,7 @@ fn let_sound_out<const D: usize>(
     inside.carrying(if brings_gas { target } else { state }, now)
 }
 
-/// A quarter of the second difference of pressure along the outlet, over the cell's depth. Eddies
+/// The second difference of pressure along the outlet, over the cell's width. Eddies
 /// leave an odd-even pattern there, which no gradient sees and the slow relaxation lets grow.
 #[inline(always)]
 fn sawtooth<const D: usize>(at: &FacePoint<D>, cell: usize) -> f64 {
@@ -132,7 +137,7 @@ fn sawtooth<const D: usize>(at: &FacePoint<D>, cell: usize) -> f64 {
             .primitive(states.get::<D>(cell as usize))
             .pressure
     };
-    let (mut bend, mut count) = (0.0, 0);
+    let mut bend = 0.0;
     for number in 0..rolled(if cell < cells.owned {
         cells.most_faces
     } else {
@@ -148,15 +153,10 @@ fn sawtooth<const D: usize>(at: &FacePoint<D>, cell: usize) -> f64 {
         );
         if dot(area, at.contact.normal).abs() < MOST_SLANT * length(area) {
             let jump = flow.jump_in_pressure(face.face(), pressure(left), pressure(right));
-            (bend, count) = (fma(-face.sign(), jump, bend), count + 1);
+            bend = fma(-face.sign() * length(area), jump, bend);
         }
     }
-    // At the outlet's edge a slope would count as a bend.
-    if count % 2 == 1 {
-        return 0.0;
-    }
-    0.25 * bend * pressure(cell as u32) * length(faces.area::<D>(at.face, 0))
-        / cells.volumes.get(cell)
+    bend * pressure(cell as u32) / cells.volumes.get(cell)
 }
 
 /// Pressure and outward speed at a point of the boundary.
@@ -258,17 +258,21 @@ impl<const D: usize> Inside<D> {
             * (now.speed - dot(target.velocity, self.normal))
     }
 
-    /// The incoming wave that an outlet adds in one step. Its transverse terms are damped by the
-    /// Mach number (Yoo and others 2005), which lets a vortex out. They act in backflow too.
+    /// From 0 in outflow, or if outgoing sound explains half of the inflow, to 1 if it explains none.
+    /// A true backflow feeds on itself unless its total pressure is held firmly.
     #[inline(always)]
-    fn outlet_wave(
-        &self,
-        now: Acoustic,
-        target: f64,
-        cell: &ViscousState<D>,
-        sigma_per_length: f64,
-        dt: f64,
-    ) -> f64 {
+    fn backflow_share(&self, now: Acoustic, target: f64) -> f64 {
+        if now.speed >= 0.0 {
+            return 0.0;
+        }
+        let of_sound = (now.pressure - target) / (self.impedance * now.speed);
+        min(max(fma(-2.0, of_sound, 1.0), 0.0), 1.0)
+    }
+
+    /// The rate at which eddies that leave lower the incoming wave. For weak ones it is the transverse term of
+    /// Yoo and others (2005). As a divergence along the outlet, it cannot shift the mean pressure.
+    #[inline(always)]
+    fn transverse(&self, cell: &ViscousState<D>) -> f64 {
         let mut speed_gradient = [0.0; D];
         for axis in 0..D {
             speed_gradient = add_scaled(
@@ -282,8 +286,15 @@ impl<const D: usize> Inside<D> {
             add_scaled(self.state.velocity, -self.acoustic.speed, self.normal),
             speed_gradient,
         );
-        let mach = min(self.acoustic.speed.abs() / self.sound_speed, 1.0);
-        let transverse = mach * self.impedance * fma(self.sound_speed, spreading, -sliding);
-        self.relaxation(sigma_per_length, dt) * (target - now.pressure) - transverse * dt
+        if self.acoustic.speed > 0.0 {
+            self.impedance
+                * fma(
+                    min(self.acoustic.speed, self.sound_speed),
+                    spreading,
+                    sliding,
+                )
+        } else {
+            0.0
+        }
     }
 }

@@ -5,8 +5,8 @@
 //! equations, the layer has the law of the wall for van Driest's velocity, and Walz's temperature.
 
 use eider_core::gas::{Conserved, Primitive};
-use eider_core::math::{dot, fma, length, max, min, scale, sqrt, subtract};
-use eider_core::parallel::{Team, rolled};
+use eider_core::math::{dot, fma, length, max, normalised, scale, sqrt, subtract};
+use eider_core::parallel::{GROUPS, Team, rolled};
 use eider_layout::mesh::CellFace;
 use eider_layout::mixture::row;
 
@@ -15,7 +15,9 @@ use super::symmetry::Symmetry;
 use super::{Boundary, BoundaryKind, Condition, Contact, Properties, along};
 use crate::face::Face;
 use crate::flux::Flux;
-use crate::turbulence::wall_law::{Shortfall, WallUnits};
+use crate::gradients::GradientArguments;
+use crate::turbulence::KARMAN;
+use crate::turbulence::wall_law::{Shortfall, WallUnits, damping};
 use crate::{Flow, subgrid};
 
 /// The parameter of a [`ModelledWall`] is one of these, or 0 if it is adiabatic.
@@ -24,11 +26,6 @@ pub const HOLDS_FLUX: f64 = 2.0;
 
 /// A wall that draws more heat than its layer can bring is taken to be this share of the gas's temperature.
 const COLDEST: f64 = 0.1;
-
-/// The stress fades if the first cell has less than this share of the second's speed, or it would drive
-/// that cell backwards. In a viscous sublayer the share is instead some of a linear profile's.
-const LEAST_SHARE: f64 = 0.5;
-const OF_LINEAR: f64 = 0.75;
 
 pub struct ModelledWall;
 
@@ -82,6 +79,21 @@ fn sample<const D: usize>(flow: &Flow, index: usize, normal: [f64; D]) -> (usize
     (highest, dot(faces.centroid_offset(index), normal) + rise)
 }
 
+#[inline(always)]
+fn mean<const D: usize>(flow: &Flow, level: usize, cell: usize) -> Primitive<D> {
+    (flow.state.gas).primitive(flow.state.level::<D>(level).get::<D>(cell))
+}
+
+/// As a [`ViscousState`](crate::viscous::ViscousState) has it.
+#[inline(always)]
+fn temperature<const D: usize>(flow: &Flow, level: usize, cell: usize, state: Primitive<D>) -> f64 {
+    if flow.state.is_mixture() {
+        (flow.state.mixture_state(level, cell)).get(row::TEMPERATURE)
+    } else {
+        state.rt()
+    }
+}
+
 /// It is for a face of an owned cell.
 #[inline(always)]
 pub(super) fn layer<const D: usize>(
@@ -96,18 +108,10 @@ pub(super) fn layer<const D: usize>(
         [0.788_675_134_594_812_9, 0.5],
     ];
     let (cell, height) = sample(flow, index, wall.normal);
-    let (faces, states) = (&flow.mesh.faces, flow.state.level::<D>(level));
-    let state = (flow.state.gas).primitive(states.get::<D>(cell));
-    let first = (flow.state.gas).primitive(states.get::<D>(faces.cells.get(index)[0] as usize));
+    let state = mean::<D>(flow, level, cell);
     let slip = along(subtract(state.velocity, wall.given_velocity), wall.normal);
-    let first_slip = subtract(first.velocity, wall.given_velocity);
-    let depth = dot(faces.centroid_offset(index), wall.normal);
     let (speed, capacity) = (length(slip), flow.heat_capacity(level, cell));
-    let outer = if flow.state.is_mixture() {
-        (flow.state.mixture_state(level, cell)).get(row::TEMPERATURE)
-    } else {
-        state.rt()
-    };
+    let outer = temperature(flow, level, cell, state);
     let holds_temperature = boundary.parameter == HOLDS_TEMPERATURE;
     let recovered = |prandtl: f64| fma(0.5 * prandtl * speed, speed / capacity, outer);
     let mut recovery = recovered(subgrid::PRANDTL);
@@ -144,17 +148,7 @@ pub(super) fn layer<const D: usize>(
         let friction = viscosity * transformed * point.stress_ratio() / height;
         let prandtl = point.prandtl(capacity * viscosity / conductivity, subgrid::PRANDTL);
         let conductance = capacity * friction / prandtl;
-        let least = min(
-            OF_LINEAR * point.stress_ratio() * depth / height,
-            LEAST_SHARE,
-        );
-        let (kept, due) = (dot(first_slip, slip), least * speed * speed);
-        let share = if kept < due {
-            max(kept / due, -1.0)
-        } else {
-            1.0
-        };
-        (found.stress, recovery) = (scale(share * friction, slip), recovered(prandtl));
+        (found.stress, recovery) = (scale(friction, slip), recovered(prandtl));
         if holds_temperature {
             found.heat_flux = conductance * (at_wall - recovery);
         } else {
@@ -174,6 +168,55 @@ fn molecular(flow: &Flow, level: usize, cell: usize, temperature: f64) -> (f64, 
     let found =
         (flow.model.mixture.transport).conduction(temperature, |species| gas.fraction(species));
     (found.viscosity, found.conductivity)
+}
+
+/// Prandtl's eddy viscosity at the centroid of the cell at a face, damped as in the law of the wall.
+#[inline(always)]
+fn mixing<const D: usize>(flow: &Flow, level: usize, cell: usize, index: usize) -> f64 {
+    let normal = normalised(flow.mesh.faces.area::<D>(index, 0)).0;
+    let depth = dot(flow.mesh.faces.centroid_offset(index), normal);
+    let (above, height) = sample(flow, index, normal);
+    if above == cell {
+        return 0.0;
+    }
+    let (first, second) = (mean::<D>(flow, level, cell), mean::<D>(flow, level, above));
+    let shear = length(along(subtract(second.velocity, first.velocity), normal)) / (height - depth);
+    let undamped = first.density * (KARMAN * depth) * (KARMAN * depth) * shear;
+    let viscosity = molecular(flow, level, cell, temperature(flow, level, cell, first)).0;
+    undamped * damping(undamped / viscosity)
+}
+
+/// The eddies that bring the wall's stress down to the first cell are smaller than it. Without their
+/// viscosity, that stress would stall it. This follows the gradients.
+#[inline(always)]
+pub fn mix_wall_cells<const D: usize>(arguments: &GradientArguments, team: Team) {
+    let (flow, faces) = (&arguments.flow, &arguments.flow.mesh.faces);
+    let Some((clock, _)) = flow.state.stage_input::<D>() else {
+        return;
+    };
+    for item in team.items(arguments.batch_count * GROUPS) {
+        let batch = (arguments.tables.batches).get(arguments.first_batch + item / GROUPS);
+        if item % GROUPS >= batch.cells as usize {
+            continue;
+        }
+        let (cell, mut added) = (batch.cell(item % GROUPS), 0.0);
+        for number in 0..rolled(flow.mesh.cells.most_faces) {
+            let face = flow.mesh.cells.face(cell, number);
+            if face != CellFace::NONE
+                && let Some(number) = face.face().checked_sub(faces.interior)
+                && flow.boundaries.faces.get(number).kind == BoundaryKind::ModelledWall
+            {
+                let level = flow.state.input_level(&clock);
+                added = max(mixing::<D>(flow, level, cell, face.face()), added);
+            }
+        }
+        if added > 0.0 {
+            let (mut state, gas) = (flow.viscous_states.get::<D>(cell), flow.state.gas);
+            state.viscosity += added;
+            state.conductivity += gas.gamma * gas.energy_per_pressure * added / subgrid::PRANDTL;
+            flow.viscous_states.set(cell, &state);
+        }
+    }
 }
 
 /// It follows the fluxes through the boundaries.

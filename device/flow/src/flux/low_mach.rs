@@ -1,10 +1,18 @@
 //! The low-Mach correction of Thornber and others (2008).
 
 use eider_core::gas::{Gas, Primitive};
-use eider_core::math::{add_scaled, dot, max, min, quick_quotient, quick_sqrt, subtract};
+use eider_core::math::{add_scaled, dot, fma, max, min, quick_quotient, quick_sqrt, subtract};
 
 /// Beyond this, giving the heavy side some of the light side's velocity makes sound grow at a contact.
 const MOST_DENSITY_RATIO: f64 = 10.0;
+
+/// The bounds on the share of a jump in velocity that the correction leaves.
+#[derive(Clone, Copy)]
+pub struct MachLimits {
+    pub least: f64,
+    /// The jump's own Mach number adds to this, in quadrature.
+    pub most: f64,
+}
 
 /// The share of the velocity jump that the whole correction takes from each side.
 #[inline(always)]
@@ -12,7 +20,7 @@ pub fn closing<const D: usize>(
     gas: Gas,
     left: Primitive<D>,
     right: Primitive<D>,
-    least_mach: f64,
+    limits: MachLimits,
 ) -> f64 {
     let (left_speed, left_sound) = (
         dot(left.velocity, left.velocity),
@@ -27,8 +35,18 @@ pub fn closing<const D: usize>(
     } else {
         (right_speed, right_sound)
     };
+    let jump = subtract(right.velocity, left.velocity);
+    // Eddies are resolved only in 3D.
+    let speed = if D == 3 {
+        min(
+            speed,
+            fma(limits.most * limits.most, sound, dot(jump, jump)),
+        )
+    } else {
+        speed
+    };
     let mach = quick_sqrt(quick_quotient(
-        min(sound, max(speed, least_mach * least_mach * sound)),
+        min(sound, max(speed, limits.least * limits.least * sound)),
         sound,
     ));
     let is_even =
@@ -44,10 +62,10 @@ pub fn low_mach<const D: usize>(
     left: Primitive<D>,
     right: Primitive<D>,
     share: f64,
-    least_mach: f64,
+    limits: MachLimits,
 ) -> (Primitive<D>, Primitive<D>) {
     let (closing, jump) = (
-        share * closing(gas, left, right, least_mach),
+        share * closing(gas, left, right, limits),
         subtract(right.velocity, left.velocity),
     );
     (

@@ -9,7 +9,9 @@ use eider_core::gas::{Gas, Primitive};
 use eider_core::math::{dot, max, min, quick_quotient, quick_sqrt};
 use eider_layout::shocks::SHOCK_RATIO;
 
-/// Between these ratios the low-Mach correction fades out, and conduction sets in.
+/// Between these ratios the damping of a jump in velocity goes back from that of eddies to that of the stream.
+const FAINT: [f32; 2] = [SHOCK_RATIO, 1.5];
+/// Between these the low-Mach correction fades out, and conduction sets in.
 const WEAK: [f32; 2] = [SHOCK_RATIO, 4.0];
 /// Between these the flux turns into HLL.
 const STRONG: [f32; 2] = [2.0, 4.0];
@@ -26,6 +28,12 @@ fn ramp(ratio: f32, [from, to]: [f32; 2]) -> f64 {
     let share = (ratio - from) * (1.0 / (to - from));
     let share = if share < 1.0 { share } else { 1.0 };
     f64::from(if share > 0.0 { share } else { 0.0 })
+}
+
+/// That of [`MachLimits`](super::MachLimits) where eddies are resolved.
+#[inline(always)]
+pub fn most_mach(pressure_ratio: f32) -> f64 {
+    ramp(pressure_ratio, FAINT)
 }
 
 /// From 0 in smooth flow to 1 in a strong shock.

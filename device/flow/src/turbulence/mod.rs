@@ -156,7 +156,7 @@ struct Closure {
     stiffnesses: [f64; MOST_VARIABLES],
 }
 
-const KARMAN: f64 = 0.41;
+pub(crate) const KARMAN: f64 = 0.41;
 
 #[inline(always)]
 fn squared(value: f64) -> f64 {

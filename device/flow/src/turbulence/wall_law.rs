@@ -4,7 +4,7 @@ use eider_core::exponential::ln;
 use eider_core::math::{fma, sqrt};
 use eider_core::parallel::rolled;
 
-use super::spalart_allmaras::damping;
+pub(crate) use super::spalart_allmaras::damping;
 use super::{KARMAN, squared};
 
 /// Below this y+ u+, the profile is linear to nine digits.
