@@ -137,24 +137,31 @@ fn sawtooth<const D: usize>(at: &FacePoint<D>, cell: usize) -> f64 {
             .primitive(states.get::<D>(cell as usize))
             .pressure
     };
-    let mut bend = 0.0;
+    let (mut bend, mut count) = (0.0, 0);
     for number in 0..rolled(if cell < cells.owned {
         cells.most_faces
     } else {
         0
     }) {
         let face = cells.face(cell, number);
-        if face == CellFace::NONE || face.face() >= faces.interior {
+        if face == CellFace::NONE {
             continue;
         }
-        let (area, [left, right]) = (
-            faces.area::<D>(face.face(), 0),
-            faces.cells.get(face.face()),
-        );
-        if dot(area, at.contact.normal).abs() < MOST_SLANT * length(area) {
-            let jump = flow.jump_in_pressure(face.face(), pressure(left), pressure(right));
-            bend = fma(-face.sign() * length(area), jump, bend);
+        let (index, area) = (face.face(), faces.area::<D>(face.face(), 0));
+        if dot(area, at.contact.normal).abs() >= MOST_SLANT * length(area) {
+            continue;
         }
+        if let Some(number) = index.checked_sub(faces.interior) {
+            count += usize::from(!flow.boundaries.faces.get(number).properties().is_open);
+        } else {
+            let [left, right] = faces.cells.get(index);
+            let jump = flow.jump_in_pressure(index, pressure(left), pressure(right));
+            (bend, count) = (fma(-face.sign() * length(area), jump, bend), count + 1);
+        }
+    }
+    // Unless the faces come in pairs, a slope would count as a bend. At a wall there is none.
+    if count % 2 == 1 {
+        return 0.0;
     }
     bend * pressure(cell as u32) / cells.volumes.get(cell)
 }
@@ -269,8 +276,8 @@ impl<const D: usize> Inside<D> {
         min(max(fma(-2.0, of_sound, 1.0), 0.0), 1.0)
     }
 
-    /// The rate at which eddies that leave lower the incoming wave. For weak ones it is the transverse term of
-    /// Yoo and others (2005). As a divergence along the outlet, it cannot shift the mean pressure.
+    /// The rate at which eddies that leave lower the incoming wave. It is the transverse term, damped
+    /// by the Mach number (Yoo and others 2005).
     #[inline(always)]
     fn transverse(&self, cell: &ViscousState<D>) -> f64 {
         let mut speed_gradient = [0.0; D];
@@ -286,15 +293,7 @@ impl<const D: usize> Inside<D> {
             add_scaled(self.state.velocity, -self.acoustic.speed, self.normal),
             speed_gradient,
         );
-        if self.acoustic.speed > 0.0 {
-            self.impedance
-                * fma(
-                    min(self.acoustic.speed, self.sound_speed),
-                    spreading,
-                    sliding,
-                )
-        } else {
-            0.0
-        }
+        let mach = min(max(self.acoustic.speed / self.sound_speed, 0.0), 1.0);
+        mach * self.impedance * fma(self.sound_speed, spreading, -sliding)
     }
 }
