@@ -117,6 +117,19 @@ fn noise_does_not_grow_in_narrow_channels_or_graded_ducts() {
         (channel("[12, 3]"), "slip'", 500),
         (channel("[4, 3]"), "slip'", 500),
         (channel("[6, 2]"), "slip'", 500),
+        (channel("[4, 2]"), "slip'", 500),
+        (
+            "cells = [16, 2], upper = 1, map = ['(1 + y)*sin(pi*x/2)', '(1 + y)*cos(pi*x/2)']"
+                .into(),
+            "slip'",
+            500,
+        ),
+        (
+            "cells = [48, 5], upper = 1, map = ['(5 + y)*sin(pi*x/2)', '(5 + y)*cos(pi*x/2)']"
+                .into(),
+            "slip'",
+            1500,
+        ),
         (
             "cells = [4, 4, 3], upper = 1, map = ['x', 'y', 'z*(1 + 0.2*x*y)']".into(),
             "slip'",

@@ -13,6 +13,7 @@
 mod draft;
 pub mod fit;
 mod frame;
+mod gap;
 mod hash;
 pub mod kernels;
 mod key;

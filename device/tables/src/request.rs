@@ -63,7 +63,7 @@ impl Request {
             } else {
                 SECTOR_DEGREE
             };
-            most.min(self.recipe.order - 1)
+            most.min(self.recipe.order - 1).min(pool.most_degree)
         } else {
             self.recipe.degree
         }
@@ -116,7 +116,7 @@ impl Request {
     }
 
     #[inline(always)]
-    fn is_box(&self) -> bool {
+    pub fn is_box(&self) -> bool {
         self.shape.count_in_box() == 1.0 && !self.shape.is_polytope()
     }
 

@@ -7,6 +7,7 @@ use eider_core::math::{Matrix, Vector, dot, max, min, subtract, trace};
 use eider_core::parallel::{Team, View};
 
 use crate::MAX_POOL;
+use crate::gap::Gap;
 use crate::request::Request;
 use crate::room::SearchRoom;
 use crate::roughness::{Roughness, is_graded};
@@ -29,6 +30,8 @@ pub(super) struct Pool {
     pub is_near_bend: bool,
     pub is_near_outlet: bool,
     pub leaves_halo: bool,
+    /// That of its [`Gap`].
+    pub most_degree: usize,
     pub is_by_rings: bool,
     pub roughness: Roughness,
 }
@@ -114,14 +117,20 @@ impl Search {
                 start.is_by_rings = true;
                 continue;
             }
+            let gap = if is_near_bend && may_take_rings {
+                Gap::new(self, &start, entries, request.is_box())
+            } else {
+                Gap::WIDE
+            };
             return Some(Pool {
                 entries,
                 images: found.images,
-                layers,
+                layers: layers.max(gap.layers),
                 is_exhausted: count <= least,
                 is_near_bend,
                 is_near_outlet: found.meets_outlet,
-                leaves_halo,
+                leaves_halo: leaves_halo | gap.leaves_halo,
+                most_degree: gap.degree,
                 is_by_rings: start.is_by_rings,
                 roughness: if start.is_by_rings {
                     Roughness::new(self, topology, entries)

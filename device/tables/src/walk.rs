@@ -115,6 +115,13 @@ pub(super) struct Start<'a> {
     pub known_bends: Matrix,
 }
 
+impl Start<'_> {
+    #[inline(always)]
+    pub fn allows_mirror(&self, normal: Vector) -> bool {
+        dot(apply(&self.known_bends, normal), normal) <= MOST_PARALLEL * trace(self.known_bends)
+    }
+}
+
 /// A node whose cells are to be added.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -392,7 +399,6 @@ impl Trail {
             topology,
             cell,
             is_for_gradient,
-            known_bends,
             ..
         } = *start;
         let origin = topology.centroids.get(cell as usize);
@@ -431,8 +437,7 @@ impl Trail {
             let image = self.images.get(parent as usize);
             // Mirrors that are neither parallel nor at right angles would make images without end.
             let commutes = dot(apply(&image.rotation, normal), normal).abs() > 1.0 - SAME;
-            let parallel = dot(apply(&known_bends, normal), normal);
-            if commutes && parallel <= MOST_PARALLEL * trace(known_bends) {
+            if commutes && start.allows_mirror(normal) {
                 let distance = dot(subtract(position(), origin), normal);
                 let mirrored = Image {
                     shift: add_scaled(image.shift, 2.0 * distance, apply(&image.linear, normal)),

@@ -77,7 +77,8 @@ proptest! {
         let mach = |state: Primitive<3>| eider_core::math::length(state.velocity) / GAS.sound_speed(state);
         let jump = |(left, right): (Primitive<3>, Primitive<3>)| dot(right.velocity, normal) - dot(left.velocity, normal);
         let expected = mach(left).max(mach(right)).clamp(0.1, 1.0) * jump((left, right));
-        prop_assert!((jump(low_mach(GAS, left, right, 1.0, MachLimits { least: 0.1, most: 1.0 })) - expected).abs() < 1e-12);
+        let limits = MachLimits { least: 0.1, most: 1.0 };
+        prop_assert!((jump(low_mach(GAS, left, right, 1.0, limits)) - expected).abs() < 1e-12);
     }
 
     #[test]
