@@ -177,8 +177,8 @@ pub fn check_fit(block: &BlockShape, bytes: f64, device: &Device) -> Result<()> 
 }
 
 /// Equal parts of an axis, none longer than `longest`.
-fn part(block: &BlockShape, axis: usize, longest: usize) -> usize {
-    block.size[axis].div_ceil(block.size[axis].div_ceil(longest))
+fn part(length: usize, longest: usize) -> usize {
+    length.div_ceil(length.div_ceil(longest))
 }
 
 /// The size of tiles with this section, in as many layers as take the least time when so many teams
@@ -192,13 +192,36 @@ fn with_planes(
     let count = blocks * block.size[0].div_ceil(x) * block.size[1].div_ceil(y);
     let time =
         |&planes: &usize| (count * block.size[2].div_ceil(planes)).div_ceil(at_once) * (planes + 2);
-    let planes = PLANES.map(|most| part(block, 2, most)).min_by_key(time);
+    let planes = PLANES
+        .map(|most| part(block.size[2], most))
+        .min_by_key(time);
     [x, y, planes.expect("there is a choice")]
 }
 
-/// Those of a tile and its rim.
-pub fn columns(block: &BlockShape, [x, y, _]: [usize; 3]) -> usize {
-    (x + 2) * (y + 2 * usize::from(block.dimension > 1))
+/// Those of a tile with this section, and of its rim.
+pub fn columns(dimension: usize, [x, y]: [usize; 2]) -> usize {
+    (x + 2) * (y + 2 * usize::from(dimension > 1))
+}
+
+/// That of the fused kernel's tiles in a block of this size, with at most so many lanes.
+fn fused_section(dimension: usize, size: [usize; 3], lanes: usize) -> [usize; 2] {
+    let rim = 2 * usize::from(dimension > 1);
+    let of_width = |x: usize| [x, part(size[1], lanes / (x + 2) - rim)];
+    let work = |[x, y]: [usize; 2]| {
+        size[0].div_ceil(x)
+            * size[1].div_ceil(y)
+            * columns(dimension, [x, y]).next_multiple_of(WARP)
+    };
+    // Rows of 16 cells or more are read in whole cache lines.
+    let leanest = (1..lanes / (rim + 1) - 1)
+        .map(|x| of_width(part(size[0], x)))
+        .min_by_key(|&section| (section[0] < size[0].min(16), work(section)))
+        .expect("some section fits");
+    // A warp that has just one row is faster by about an eighth.
+    let by_warps = (dimension == 3 && lanes >= 3 * WARP).then(|| of_width(WARP - 2));
+    by_warps
+        .filter(|&section| section[0] <= size[0] && 8 * work(section) < 9 * work(leanest))
+        .unwrap_or(leanest)
 }
 
 /// For this many blocks. The size of a tile never changes the bits.
@@ -208,31 +231,17 @@ pub fn fused_tile(
     team: TeamShape,
     device: &Device,
 ) -> [usize; 3] {
-    let most = team.lanes.min(device.most_scratch_words() / COLUMN_WORDS);
-    let rim = 2 * usize::from(block.dimension > 1);
-    let shapes = (1..most / (rim + 1) - 1)
-        .map(|x| part(block, 0, x))
-        .map(|x| [x, part(block, 1, most / (x + 2) - rim)]);
-    let count = |[x, y]: [usize; 2]| block.size[0].div_ceil(x) * block.size[1].div_ceil(y);
-    let columns = |[x, y]: [usize; 2]| columns(block, [x, y, 1]).next_multiple_of(WARP);
-    // Rows of 16 cells or more are read in whole cache lines.
-    let shape = shapes
-        .min_by_key(|&shape| {
-            (
-                shape[0] < block.size[0].min(16),
-                count(shape) * columns(shape),
-            )
-        })
-        .expect("some shape fits");
-    let each = (REGISTERS / team.registers / columns(shape))
-        .min(device.most_scratch_words() / COLUMN_WORDS / columns(shape));
-    with_planes(block, blocks, shape, device.processors() * each.max(1))
+    let room = device.most_scratch_words() / COLUMN_WORDS;
+    let section = fused_section(block.dimension, block.size, team.lanes.min(room));
+    let lanes = columns(block.dimension, section).next_multiple_of(WARP);
+    let each = (REGISTERS / team.registers).min(room) / lanes;
+    with_planes(block, blocks, section, device.processors() * each.max(1))
 }
 
 pub fn marching_tile(block: &BlockShape, device: &Device) -> [usize; 3] {
     let mut section = [
-        part(block, 0, MARCHING_SECTION[0]),
-        part(block, 1, MARCHING_SECTION[1]),
+        part(block.size[0], MARCHING_SECTION[0]),
+        part(block.size[1], MARCHING_SECTION[1]),
     ];
     let words = |[x, y]: [usize; 2]| {
         FluxLayout::new(block, [x, y, 1], fields::run_width(device), true).words_for(1)
@@ -275,4 +284,16 @@ pub fn touching_layers(block: &BlockShape, number: usize) -> Vec<Tile> {
         }
     }
     layers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_wide_blocks_have_a_warp_to_each_row() {
+        let section = |size, lanes| fused_section(3, [size; 3], lanes);
+        assert_eq!([section(256, 256), section(256, 384)], [[30, 6], [30, 10]]);
+        assert_eq!([section(16, 256), section(64, 256)], [[16, 8], [16, 11]]);
+    }
 }

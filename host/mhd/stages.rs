@@ -113,7 +113,7 @@ impl Stages {
             route,
             outer_tiles: device.upload(&Vec::from_iter(tiles))?,
             layers: device.upload(&Vec::from_iter(layers))?,
-            columns: blocks::columns(first, size),
+            columns: blocks::columns(first.dimension, [size[0], size[1]]),
             ..self
         })
     }
@@ -138,7 +138,7 @@ impl Stages {
             inner_tiles: device.upload(&inner)?,
             outer_tiles: device.upload(&outer)?,
             layers: Slice::empty(),
-            columns: blocks::columns(shape, size),
+            columns: blocks::columns(shape.dimension, [size[0], size[1]]),
             waiting: outer
                 .iter()
                 .map(|tile| tile.size.iter().product::<u32>() as usize)

@@ -400,15 +400,22 @@ impl<'a> Column<'a> {
         )
     }
 
+    #[inline(always)]
+    fn set_damping(&self, clock: &Clock, place: [usize; 3]) {
+        let (block, span) = (self.block, Span { place, count: 1 });
+        if block.stage == Stage::First {
+            shocks::set_dampings(block, clock, block.level(clock.level), span);
+        }
+    }
+
     /// Advances the cell of the plane before, whose every face and edge is now known. The predictor also finds
     /// its damping.
     #[inline(always)]
     fn update(&self, clock: &Clock) {
         let (block, [_, turn], [x, y, z]) = (self.block, self.turns, self.place);
         let place = [x, y, z - usize::from(block.dimension > 2)];
-        if self.is_inside && block.stage == Stage::First {
-            let span = Span { place, count: 1 };
-            shocks::set_dampings(block, clock, block.level(clock.level), span);
+        if self.is_inside && self.is_touching(place, 0) {
+            self.set_damping(clock, place);
         }
         if !self.is_inside || self.is_touching(place, 0) {
             return;
@@ -447,6 +454,8 @@ impl<'a> Column<'a> {
             lower_field: add_scaled(start.lower_field, -dt, curl(0)),
             upper_field: add_scaled(start.upper_field, -dt, curl(1)),
         };
+        // Any earlier, its stores would hold up the loads above.
+        self.set_damping(clock, place);
         let is_repeat = !self.is_plain && clock.is_repeat();
         if is_whole && is_repeat {
             let block = &block.afresh();
