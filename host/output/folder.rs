@@ -101,6 +101,13 @@ impl Folder {
         self.world.on_root(append).map(drop)
     }
 
+    /// Has a further row of the last step take the place of the one that it has.
+    pub fn outdate_history(&mut self) {
+        if let Some(history) = &mut self.history {
+            history.is_outdated = true;
+        }
+    }
+
     /// Adds a snapshot to the series, or replaces the last if the time is the same.
     pub fn write_snapshot(&mut self, mesh: &Mesh, time: f64, fields: &[CellData]) -> Result<()> {
         self.snapshots

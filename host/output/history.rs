@@ -18,6 +18,8 @@ pub struct History {
     last_step: Option<u64>,
     /// Where the last row starts in the file.
     last_start: u64,
+    /// Whether the state has changed since that row, without a step.
+    pub is_outdated: bool,
 }
 
 impl History {
@@ -42,12 +44,16 @@ impl History {
             names,
             file,
             last_step: earlier.last_step(),
+            is_outdated: false,
             last_start: (text.len() - last.len()) as u64,
         })
     }
 
-    /// Adds a row. It replaces one of the same step, as a program may have changed the state since.
+    /// Adds a row, unless this step has one that is up to date.
     pub fn append(&mut self, step: u64, columns: &[(&str, f64)]) -> Result<()> {
+        if self.last_step == Some(step) && !self.is_outdated {
+            return Ok(());
+        }
         if !columns.iter().map(|(name, _)| name).eq(&self.names) {
             let message = format!("the history's columns changed at step {step}");
             return Err(Error::run(message).at(self.path.display()));
@@ -60,7 +66,7 @@ impl History {
             self.last_step == Some(step),
         )
         .map_err(|cause| write_error(&self.path, cause))?;
-        self.last_step = Some(step);
+        (self.last_step, self.is_outdated) = (Some(step), false);
         Ok(())
     }
 

@@ -136,7 +136,7 @@ impl Simulation {
         self.is_concluded = false;
         self.recorder
             .iter_mut()
-            .for_each(|recorder| recorder.forget_checkpoint());
+            .for_each(|recorder| recorder.outdate());
         Ok(())
     }
 

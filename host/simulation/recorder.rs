@@ -150,7 +150,8 @@ impl Recorder {
     }
 
     /// For a state that has changed without a step.
-    pub fn forget_checkpoint(&mut self) {
+    pub fn outdate(&mut self) {
+        self.folder.outdate_history();
         self.last_checkpoint = None;
     }
 

@@ -98,7 +98,7 @@ fn a_backflow_beside_a_stream_does_not_feed_itself() {
     let run = Case::blank()
         .table("mesh", "cells = [12, 10], upper = [2, 1]")
         .table("initial", stream)
-        .set("initial.velocity", "['if(y < 0.2 and x > 1, -0.3, 0.3)']")
+        .set("initial.velocity", "['if(y < 0.2 && x > 1, -0.3, 0.3)']")
         .table(
             "boundary.0",
             format!("on = 'x_min', type = 'farfield', {stream}"),

@@ -14,8 +14,10 @@ fn history_values_read_back_exactly() {
     let mut folder = open(root.path());
     let values = [0.1 + 0.2, -0.0, 5e-324, f64::MAX, 1e21, f64::NEG_INFINITY];
     for (step, value) in (0..).zip(values) {
-        // The second row of a step replaces the first.
-        for value in [1.0 / 3.0, value] {
+        // Only an outdated row is replaced.
+        folder.append_history(step, &[("mass", 0.125)]).unwrap();
+        folder.outdate_history();
+        for value in [value, 7.0] {
             folder.append_history(step, &[("mass", value)]).unwrap();
         }
     }
