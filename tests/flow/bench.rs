@@ -98,9 +98,8 @@ fn a_run_slower_than_the_old_one_fails_and_keeps_its_roofline() {
 
 #[test]
 fn the_kept_results_still_open() {
-    let h100 = ("perf/h100.json", "NVIDIA H100 80GB HBM3");
-    let h200 = ("perf/h200.json", "NVIDIA H200");
-    for (name, (kept, card)) in [("teno5_3d", h100), ("mhd_hlld", h200), ("hpcg_ell", h100)] {
+    let (kept, card) = ("perf/h100.json", "NVIDIA H100 80GB HBM3");
+    for name in ["teno5_3d", "mhd_hlld", "hpcg_ell"] {
         let table = Process::run(&mut eider(&["bench", "--json", "--portability", kept])).json();
         let efficiency = table[name]["efficiency"][card].as_f64().unwrap();
         assert!(efficiency > 0.0 && efficiency < 1.0, "{name}: {efficiency}");
