@@ -39,6 +39,26 @@ fn noise_carried_through_pointed_cells_fades() {
 }
 
 #[test]
+fn noise_in_a_fast_stream_through_graded_cells_fades() {
+    let map =
+        "['x - 0.7*sin(2*pi*x)/(2*pi) + 0.05*sin(2*pi*y)', 'y - 0.8*sin(2*pi*y)/(2*pi)', 'z']";
+    let case = Case::blank()
+        .table(
+            "mesh",
+            format!("cells = [10, 10, 1], upper = [1, 1, 0.3], map = {map}"),
+        )
+        .periodic(0..3)
+        .set("gas.viscosity", 1e-8)
+        .set("scheme.viscous_order", 2)
+        .table(
+            "initial",
+            "rho = 1.4, p = 1, velocity = [1.5, '1e-6*sin(7e3*x*y + 3e4*y)']",
+        );
+    let sideways = |state: &Snapshot| largest(state.component("velocity", [1, 3]));
+    check_decay("the stream", case, 8.0, sideways);
+}
+
+#[test]
 fn a_pulse_between_curved_walls_decays() {
     let half_ring = "cells = [24, 7], upper = 1, jitter = 0.15, map = ['(1 + y)*sin(pi*x)', '(1 + y)*cos(pi*x)']";
     let pulse = "0.01*exp(-10*(x^2 + (y - 1)^2))";

@@ -6,7 +6,7 @@ use eider_core::geometry::FaceRule;
 use eider_core::math::{add_scaled, fma, max, normalised};
 use eider_core::parallel::{afresh, rolled};
 use eider_layout::arrays::States;
-use eider_layout::mesh::{FaceFlag, PointMap};
+use eider_layout::mesh::{FaceFlag, LEAST_STRENGTH, PointMap};
 use eider_layout::mixture::row;
 
 use crate::Flow;
@@ -362,9 +362,15 @@ impl<'a, const D: usize> Face<'a, D> {
         }
     }
 
+    /// Where cells grow fast, a stream feeds waves that only damping at its own speed outweighs.
     #[inline(always)]
-    fn mach_limits(&self) -> MachLimits {
-        self.flow.mach_limits(self.pressure_ratio)
+    pub fn mach_limits(&self) -> MachLimits {
+        let limits = self.flow.mach_limits(self.pressure_ratio);
+        let is_rough = self.points[0].safeguard() > LEAST_STRENGTH.into();
+        MachLimits {
+            most: if is_rough { 1.0 } else { limits.most },
+            ..limits
+        }
     }
 
     /// What viscosity and conduction carry through an interior face.

@@ -32,6 +32,7 @@ struct Problems<const D: usize> {
     normals: [Row; D],
     /// How much of the low-Mach correction to make.
     corrections: Row,
+    most_machs: Row,
     /// 1 where the safeguard adds a jump, and that jump's pressure, temperature and velocity.
     is_widened: Row,
     additions: [Row; MAX_VARIABLES],
@@ -57,6 +58,7 @@ impl<const D: usize> Problems<D> {
             self.normals[axis][place] = face.normal[axis];
         }
         self.corrections[place] = face.correction(low_mach);
+        self.most_machs[place] = face.mach_limits().most;
         if ARE_SPECIAL {
             self.is_widened[place] = f64::from(face.addition.is_some());
         }
@@ -71,7 +73,7 @@ impl<const D: usize> Problems<D> {
     }
 
     #[inline(always)]
-    fn solve<const ARE_SPECIAL: bool>(&mut self, flux: Flux, gas: Gas, limits: MachLimits) {
+    fn solve<const ARE_SPECIAL: bool>(&mut self, flux: Flux, gas: Gas, least: f64) {
         for place in 0..RUN {
             let [left, right] = &self.sides;
             let plain = [
@@ -96,7 +98,10 @@ impl<const D: usize> Problems<D> {
                 right,
                 core::array::from_fn(|axis| self.normals[axis][place]),
                 self.corrections[place],
-                limits,
+                MachLimits {
+                    least,
+                    most: self.most_machs[place],
+                },
             );
             for variable in 0..D + 2 {
                 self.fluxes[variable][place] = found[variable];
@@ -120,6 +125,7 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
         sides: [[[1.0; RUN]; MAX_VARIABLES]; 2],
         normals: [[0.0; RUN]; D],
         corrections: [0.0; RUN],
+        most_machs: [1.0; RUN],
         is_widened: [0.0; RUN],
         additions: [[0.0; RUN]; MAX_VARIABLES],
         areas: [0.0; RUN],
@@ -166,7 +172,7 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
             || diffusion::<D>(flow, taken.map(|index| index.unwrap_or(any))),
         );
         for problems in &mut problems[..count.div_ceil(RUN)] {
-            problems.solve::<ARE_SPECIAL>(flux, gas, flow.mach_limits(1.0));
+            problems.solve::<ARE_SPECIAL>(flux, gas, flow.mach_limits(1.0).least);
         }
         let mut start = 0;
         for item in 0..RUN {
