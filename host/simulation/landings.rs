@@ -73,7 +73,7 @@ impl Search {
             _ if low == high => Change::None,
             Cue::Exponent(_) if high < NEGLIGIBLE => Change::None,
             // The tails of a pulse matter less than its peak.
-            Cue::Exponent(_) if high - low < 0.25 + 0.125 * high.abs() => Change::Gentle,
+            Cue::Exponent(_) if high - low < 0.03 + 0.125 * high.abs() => Change::Gentle,
             _ => Change::Sudden,
         }
     }
