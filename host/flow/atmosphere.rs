@@ -30,7 +30,7 @@ pub struct Atmosphere {
     pub per_spacing: f64,
     /// At evenly spaced heights.
     pub pressures: Vec<f64>,
-    rts: Vec<f64>,
+    pub rts: Vec<f64>,
 }
 
 impl Atmosphere {

@@ -36,7 +36,7 @@ impl Balance {
         fields: &FieldStore,
         device: &Device,
     ) -> Result<Self> {
-        let corrections = fields.array::<f32>(PRESSURE_CORRECTIONS);
+        let corrections = fields.array::<[f32; 2]>(PRESSURE_CORRECTIONS);
         let heights = numbering.by_slot(|cell| atmosphere.height(measure.centroids[cell]));
         Ok(Self {
             dimension: mesh.dimension,
@@ -50,6 +50,7 @@ impl Balance {
                 up: atmosphere.up,
                 heights: device.upload(&heights)?,
                 pressures: device.upload(&atmosphere.pressures)?,
+                rts: device.upload(&atmosphere.rts)?,
                 per_spacing: atmosphere.per_spacing,
             }),
         })

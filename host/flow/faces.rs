@@ -21,12 +21,20 @@ use crate::tables::{NodeCells, Numbering};
 /// A face is thin if it is this many times as wide as the centroids on its sides are apart.
 const THIN_RATIO: f64 = 8.3;
 
-/// Whether a face's centre is too far from the middle of the line between its cells' centroids.
-/// Layers that grow by a quarter move it by less along the line, and smooth meshes by less aside.
-fn is_skewed(centroid_offset: Vector, from_middle: Vector) -> bool {
+/// How far a face's centre may be from the middle of the line between its cells' centroids, along
+/// that line and aside, over its length. Layers that grow by a quarter and smooth meshes are not skewed.
+const UNSKEWED: [f64; 2] = [0.06, 0.02];
+/// Layers that grow by 2% are even.
+const EVEN: [f64; 2] = [0.005, 0.002];
+
+fn is_within(
+    [most_along, most_aside]: [f64; 2],
+    centroid_offset: Vector,
+    from_middle: Vector,
+) -> bool {
     let along = dot(from_middle, centroid_offset) / dot(centroid_offset, centroid_offset);
-    along.abs() > 0.06
-        || length(add_scaled(from_middle, -along, centroid_offset)) > 0.02 * length(centroid_offset)
+    let aside = length(add_scaled(from_middle, -along, centroid_offset));
+    along.abs() <= most_along && aside <= most_aside * length(centroid_offset)
 }
 
 /// The mesh's number for each boundary face of an owned cell, and its condition.
@@ -44,6 +52,8 @@ pub struct Arrangement<'a> {
     pub most_faces: usize,
     /// Whether some kernel asks for the offsets between centroids.
     pub has_offsets: bool,
+    /// That of an atmosphere, if there is one.
+    pub gravity: Option<Vector>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,6 +93,7 @@ struct Link {
     points: [PointMap; 2],
     areas: [Vector; 3],
     centroid_offset: Vector,
+    falls: [f64; 2],
 }
 
 /// Built twice because without FMA each `fma` is a library call.
@@ -188,6 +199,11 @@ impl Arrangement<'_> {
                 .upload(&by_component(self.has_offsets.into(), |link, _| {
                     link.centroid_offset
                 }))?,
+            falls: match self.gravity {
+                Some(_) =>
+                    device.upload(&links.iter().map(|link| link.falls).collect::<Vec<_>>())?,
+                None => Slice::empty(),
+            },
         });
         let counts = FaceCounts {
             all: links.len(),
@@ -383,9 +399,9 @@ impl Arrangement<'_> {
         let depth = dot(centroid_offset, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
         let thin =
             self.mesh.dimension > 1 && width(self.mesh.dimension - 1, size) > THIN_RATIO * depth;
-        let skewed = from_right.is_some_and(|from_right| {
-            is_skewed(centroid_offset, scale(0.5, add(from_left, from_right)))
-        });
+        let from_middle = from_right.map(|from_right| scale(0.5, add(from_left, from_right)));
+        let skewed = from_middle.is_some_and(|way| !is_within(UNSKEWED, centroid_offset, way));
+        let even = from_middle.is_some_and(|way| is_within(EVEN, centroid_offset, way));
         let strength = |side: Side| self.safeguards.get(side.cell as usize).copied();
         let safeguard = face
             .right
@@ -408,6 +424,7 @@ impl Arrangement<'_> {
                 .with(FaceFlag::Thin, thin)
                 .with(FaceFlag::Skewed, skewed)
                 .with(FaceFlag::Curved, curved)
+                .with(FaceFlag::Even, even)
                 .with_safeguard(safeguard.unwrap_or(0.0)),
             PointMap::new(left.corner_count, right_points),
         ];
@@ -416,6 +433,8 @@ impl Arrangement<'_> {
             points,
             areas,
             centroid_offset,
+            falls: [from_left, from_right.unwrap_or_default()]
+                .map(|way| dot(way, self.gravity.unwrap_or_default())),
         }
     }
 }

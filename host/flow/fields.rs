@@ -121,7 +121,7 @@ pub fn specs(case: &Case, dimension: usize, has_tiers: bool) -> Vec<FieldSpec> {
         numbers(SPONGE, OwnedCells, dimension + 3 + species + scalars).only_if(has_sponge),
         numbers(SPONGE_GAS, OwnedCells, rows).only_if(has_sponge && is_mixture),
         numbers(IMBALANCES, OwnedCells, dimension).only_if(has_gravity),
-        FieldSpec::new::<f32>(PRESSURE_CORRECTIONS, FacePoints, 1).only_if(has_gravity),
+        FieldSpec::new::<[f32; 2]>(PRESSURE_CORRECTIONS, FacePoints, 1).only_if(has_gravity),
         numbers(ATMOSPHERE, ReconstructedCells, 2).only_if(has_gravity),
         FieldSpec::new::<f32>(RATIOS_AT_REST, BatchSlots, 1).only_if(has_gravity),
         numbers(SORET, ReconstructedCells, 2 * species).only_if(case.mixture.as_ref().is_some_and(|mixture| mixture.has_soret)),

@@ -55,7 +55,8 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, has_tiers: bool, ranks
         && sides > 4
         && tables.weight_bytes + tables.other_bytes > 500 * mesh.reconstructed;
     let vectors = if is_warped { 3 } else { 1 } + usize::from(case.is_viscous());
-    let face = (2 + vectors * dimension) * NUMBER + 4 * INDEX;
+    let falls = 2 * usize::from(case.sources.gravity().is_some());
+    let face = (2 + falls + vectors * dimension) * NUMBER + 4 * INDEX;
     // A reactor comes in, goes out and waits in a queue.
     let reactor = case.chemistry().map_or(0, |_| {
         (2 * case.species().len() + 6) * NUMBER + CLASSES * INDEX

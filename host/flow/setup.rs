@@ -107,6 +107,7 @@ impl Setup {
         if case.is_implicit() {
             most_faces = device.world().combine(most_faces as u64, Reduction::Max)? as usize;
         }
+        let atmosphere = Atmosphere::new(case, mesh, device.world())?;
         let arrangement = Arrangement {
             most_faces,
             mesh,
@@ -115,6 +116,7 @@ impl Setup {
             numbering,
             safeguards: &tables.safeguards,
             order,
+            gravity: atmosphere.as_ref().map(|atmosphere| atmosphere.gravity),
             has_offsets: case.is_viscous() || !case.scalars.is_empty(),
         };
         let faces = in_range("faces", || arrangement.upload(&mut points, device))?;
@@ -155,10 +157,7 @@ impl Setup {
         });
         let extremes = Extremes::new(case, device)?;
         let turbulence = turbulence::upload(case, &conditions, &faces.boundary, &fields, device)?;
-        let (driving_force, atmosphere) = (
-            device.zeroed(1)?,
-            Atmosphere::new(case, mesh, device.world())?,
-        );
+        let driving_force = device.zeroed(1)?;
         let sources = sources::upload(case, &fields, &driving_force, atmosphere.is_some(), device)?;
         let model = model::upload(case, &fields, &extremes, (turbulence, sources), device)?;
         let multirate = |plan| {

@@ -65,6 +65,48 @@ fn an_atmosphere_stays_at_rest() {
     });
 }
 
+#[test]
+fn noise_does_not_overturn_a_stable_or_a_neutral_atmosphere() {
+    let noise = "velocity = ['1e-8*sin(9e3*x*y + 4e4*y)', '1e-8*sin(7e3*x*x + 3e4*y)']";
+    let rows = [
+        (ISOTHERMAL, "teno5"),
+        (ADIABATIC, "teno5"),
+        (ADIABATIC, "muscl"),
+    ];
+    check_all(rows, |(state, scheme)| {
+        let case = atmosphere(ROUGH, &format!("{state}, {noise}")).reconstruction(scheme);
+        let energies = case
+            .set("time.steps", 10_000)
+            .run()
+            .history("kinetic_energy");
+        let growth = energies[energies.len() - 1] / energies[0];
+        assert!(growth < 1.0, "{state} with {scheme}: {growth}");
+    });
+}
+
+#[test]
+fn what_gas_gains_in_potential_energy_it_loses_of_its_own() {
+    let stirred = format!("{ADIABATIC}, velocity = ['0.1*sin(9*y)', '0.2*sin(5*x)']");
+    let case = atmosphere("cells = [8, 8], upper = 1", &stirred).set("output.fields", "[rho]");
+    let run = case.table("time", "end = 1").set("output.every", 1).run();
+    let potentials: Vec<f64> = (run.series().iter())
+        .map(|(_, state)| {
+            let height = |cell: usize| ((cell / 8) as f64 + 0.5) / 8.0;
+            let densities = state.field("rho").into_iter().enumerate();
+            densities
+                .map(|(cell, density)| density * height(cell) / 64.0)
+                .sum()
+        })
+        .collect();
+    let energies = run.history("energy");
+    let (lost, gained) = (
+        energies[0] - energies[energies.len() - 1],
+        potentials[1] - potentials[0],
+    );
+    // What is left is the work of the force that balances the atmosphere.
+    assert_near("the energy", lost, gained, 1e-4 * gained.abs());
+}
+
 /// An isothermal column has the standing wave exp(y / 2) sin(k y), at the frequency a sqrt(k² + 1/4).
 #[test]
 fn a_faint_wave_has_the_frequency_of_lamb() {

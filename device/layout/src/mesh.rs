@@ -36,7 +36,7 @@ impl Mesh {
 #[repr(transparent)]
 pub struct PointMap(u64);
 
-/// What sets a face apart from those of a lattice of cubes.
+/// What a flux must know of a face's shape and place.
 #[derive(Clone, Copy, Debug)]
 pub enum FaceFlag {
     /// Its area vector changes across it.
@@ -47,6 +47,8 @@ pub enum FaceFlag {
     Skewed,
     /// Its area vector is listed for each point. An interior one has a safeguard too.
     Curved,
+    /// Its centre is all but exactly midway between its cells' centroids, so a central flux feeds no wave.
+    Even,
 }
 
 impl PointMap {
@@ -54,9 +56,9 @@ impl PointMap {
     const POINT_BITS: usize = 4;
     const FIRST_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
     const CORNERS_AT: usize = Self::FIRST_AT + 16;
-    const FLAGS_AT: usize = Self::CORNERS_AT + 4;
+    const FLAGS_AT: usize = Self::CORNERS_AT + 3;
     /// The last four bits hold the strength of the safeguard, in eighths.
-    const SAFEGUARD_AT: usize = Self::FLAGS_AT + 4;
+    const SAFEGUARD_AT: usize = Self::FLAGS_AT + 5;
 
     pub fn new(corner_count: usize, points: impl Iterator<Item = u16> + Clone) -> Self {
         let first = points.clone().min().unwrap_or(0);
@@ -162,6 +164,8 @@ pub struct Faces {
     pub areas: View<f64>,
     /// By component: from the left centroid to the right one, or to the centre of a boundary face.
     pub centroid_offsets: View<f64>,
+    /// In an atmosphere: the work of gravity on unit mass from each side's centroid to the face's centre.
+    pub falls: View<[f64; 2]>,
     /// By face, if any is curved: where its points start in the next.
     pub first_curved_points: View<u32>,
     /// The area vector that a face would have if it were all as it is at a point.

@@ -4,11 +4,14 @@
 //! proportion to its pressure, as Dedner and others (2001) take them off the residual. They are those
 //! of the pressure at each face point, and of the net force on each cell. So that atmosphere stays at
 //! rest on any mesh, and another state has only the errors of its departure from it.
+//!
+//! Nothing damps buoyancy in gas at rest, so a neutral atmosphere must be neutral for the smallest eddy too.
+//! Each face therefore carries the enthalpy of its centre's height, and gravity works on the mass that crosses it.
 
 use core::array::from_fn;
 
 use eider_core::gas::Conserved;
-use eider_core::math::{Vector, add_scaled, dot, fma, leading, max, min, scale};
+use eider_core::math::{Vector, add_scaled, dot, fma, leading, length, max, min, scale};
 use eider_core::parallel::{GROUPS, Team, View, rolled};
 use eider_layout::mesh::CellFace;
 
@@ -36,12 +39,32 @@ impl Term for Gravity {
     fn add<const D: usize>(self, at: &SourceCell<D>, residual: Conserved<D>) -> Conserved<D> {
         let lack = from_fn(|axis| at.row(at.flow.model.sources.imbalances, axis));
         let weight = scale(at.mean.density, leading(self.acceleration));
-        at.pushed(residual, add_scaled(weight, at.pressure(), lack))
+        let mut total = at.pushed(residual, add_scaled(weight, at.pressure(), lack));
+        if !at.flow.mesh.faces.falls.is_empty() {
+            total.energy += work_beyond_mean(at);
+        }
+        total
     }
 
     fn changes(self, variable: usize, _: usize) -> bool {
         variable > 0
     }
+}
+
+/// The work on the mass that crosses a cell's faces, less that on its mean momentum.
+#[inline(always)]
+fn work_beyond_mean<const D: usize>(at: &SourceCell<D>) -> f64 {
+    let (mesh, mut work) = (&at.flow.mesh, 0.0);
+    mesh.cells.faces_of::<D>(at.cell).for_each(
+        #[inline(always)]
+        |face| {
+            let of_mean = dot(at.mean.momentum, mesh.faces.area(face.face(), 0));
+            let outflow = face.sign() * (of_mean - at.flow.flux(0, face.face()));
+            let fall = mesh.faces.falls.get(face.face())[face.side()];
+            work = fma(outflow, fall, work);
+        },
+    );
+    work
 }
 
 impl Flow {
@@ -76,8 +99,8 @@ impl Flow {
 pub struct BalanceArguments {
     /// Its tables are those of the face states.
     pub fit: GradientArguments,
-    /// By batch, point and cell: the share of its pressure that a face state lacks.
-    pub corrections: View<f32>,
+    /// By batch, point and cell: the shares of its pressure and of its density that a face state lacks.
+    pub corrections: View<[f32; 2]>,
     /// By batch slot: the atmosphere's own ratios of pressures, which are no shock's.
     pub ratios: View<f32>,
     /// The part of gravity that a pressure can hold, and the unit vector against it.
@@ -87,6 +110,7 @@ pub struct BalanceArguments {
     pub heights: View<f64>,
     /// The atmosphere's at evenly spaced heights, from 0 on.
     pub pressures: View<f64>,
+    pub rts: View<f64>,
     pub per_spacing: f64,
 }
 
@@ -131,12 +155,56 @@ pub fn find_pressure_errors<const D: usize>(arguments: &BalanceArguments, team: 
                 max(exact / found.pressure - 1.0, -MOST_CORRECTION),
                 MOST_CORRECTION,
             );
-            (arguments.corrections).set(place(flow, batch_slot, point), lack as f32);
+            (arguments.corrections).set(place(flow, batch_slot, point), [lack as f32; 2]);
             spread = max((exact / mean - 1.0).abs(), spread);
+        }
+        // A larger error is that of an interface, which will not stay where it is.
+        if flow.mesh.order > 1
+            && find_density_errors::<D>(arguments, batch_slot, cell, false) < spread
+        {
+            find_density_errors::<D>(arguments, batch_slot, cell, true);
         }
         flow.model.sources.atmosphere.set(cell, [mean, spread]);
         (arguments.ratios).set(batch_slot, flow.state.pressure_ratios.get(batch_slot));
     }
+}
+
+/// The largest share by which a cell's face states miss the atmosphere's R T at their faces' centres.
+#[inline(always)]
+fn find_density_errors<const D: usize>(
+    arguments: &BalanceArguments,
+    batch_slot: usize,
+    cell: usize,
+    is_kept: bool,
+) -> f64 {
+    let (flow, rts, mut largest) = (&arguments.fit.flow, arguments.rts, 0.0);
+    let (faces, per_fall) = (
+        &flow.mesh.faces,
+        arguments.per_spacing / length(arguments.gravity),
+    );
+    for number in 0..rolled(flow.mesh.cells.most_faces) {
+        let face = flow.mesh.cells.face(cell, number);
+        if face == CellFace::NONE {
+            continue;
+        }
+        let fall = faces.falls.get(face.face())[face.side()];
+        let height = fma(-per_fall, fall, arguments.heights.get(cell));
+        let rt = interpolate(rts.len(), |index| rts.get(index), height);
+        let maps = faces.points.get(face.face());
+        let map = if face.side() == 0 { maps[0] } else { maps[1] };
+        for index in 0..rolled(maps[0].rule::<D>(flow.mesh.order).point_count()) {
+            let (point, gas) = (map.point(index), flow.state.gas);
+            let found = gas.primitive(flow.state.face_states.get::<D>(batch_slot, point));
+            let place = place(flow, batch_slot, point);
+            let [of_pressure, _] = arguments.corrections.get(place);
+            largest = max((found.rt() / rt - 1.0).abs(), largest);
+            if is_kept {
+                let lack = (1.0 + f64::from(of_pressure)) * found.rt() / rt - 1.0;
+                arguments.corrections.set(place, [of_pressure, lack as f32]);
+            }
+        }
+    }
+    largest
 }
 
 #[inline(always)]
@@ -164,12 +232,20 @@ pub fn correct_pressures<const D: usize>(arguments: &BalanceArguments, team: Tea
         }
     }
     for item in team.items(arguments.corrections.len()) {
-        let (row, lack) = (item / GROUPS, f64::from(arguments.corrections.get(item)));
-        if lack != 0.0 {
+        let (row, lacks) = (item / GROUPS, arguments.corrections.get(item));
+        let (of_pressure, of_density) = (f64::from(lacks[0]), f64::from(lacks[1]));
+        if of_pressure != 0.0 || of_density != 0.0 {
             let batch_slot = row / points * GROUPS + item % GROUPS;
             let state = states.get::<D>(batch_slot, row % points);
-            let energy = fma(lack, state.energy - state.kinetic_energy(), state.energy);
-            (states.line::<D>(row / points, row % points, D + 1)).set(item % GROUPS, energy);
+            // The momentum stays, and so does the order of the flux of mass.
+            let kinetic = state.kinetic_energy();
+            let energy = fma(of_pressure, state.energy - kinetic, state.energy);
+            let line = |variable| states.line::<D>(row / points, row % points, variable);
+            line(0).set(item % GROUPS, fma(of_density, state.density, state.density));
+            line(D + 1).set(
+                item % GROUPS,
+                energy - kinetic * of_density / (1.0 + of_density),
+            );
         }
     }
 }
