@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::support::case::Case;
 use crate::support::run::Snapshot;
-use crate::support::{assert_near, largest};
+use crate::support::{assert_near, check_all, largest};
 
 const NOISE: f64 = 1e-8;
 
@@ -156,6 +156,27 @@ fn noise_does_not_grow_where_shapes_mix_beside_a_tight_bend() {
         jitter: 0.0,
     };
     layer.check(5, true, 2500).unwrap();
+}
+
+#[test]
+fn noise_does_not_grow_among_irregular_cells_that_are_a_little_stretched() {
+    let rows = [
+        ("mixed", [16, 8], 0.2, 5),
+        ("mixed", [17, 7], 0.2, 3),
+        ("mixed", [14, 9], 0.1, 4),
+        ("mixed", [14, 9], 0.1, 6),
+        ("quad", [14, 9], 0.1, 6),
+    ];
+    check_all(rows, |(shape, cells, jitter, order)| {
+        let mesh = format!("cells = {cells:?}, upper = 1, shape = '{shape}', jitter = {jitter}");
+        let state = format!("rho = 1.4, p = '1 + {NOISE}*sin(2e4*x*x + 5e4*y)'");
+        let case = Case::blank().table("mesh", mesh).table("initial", state);
+        let case = case
+            .sides("slip", "")
+            .reconstruction(format!("teno{order}"));
+        let noise = noise(&case.set("time.steps", 3000).run().solution());
+        assert!(noise < NOISE, "{shape} at order {order}: {noise:e}");
+    });
 }
 
 #[test]

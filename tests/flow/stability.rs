@@ -38,24 +38,42 @@ fn noise_carried_through_pointed_cells_fades() {
     );
 }
 
-#[test]
-fn noise_in_a_fast_stream_through_graded_cells_fades() {
-    let map =
-        "['x - 0.7*sin(2*pi*x)/(2*pi) + 0.05*sin(2*pi*y)', 'y - 0.8*sin(2*pi*y)/(2*pi)', 'z']";
-    let case = Case::blank()
-        .table(
-            "mesh",
-            format!("cells = [10, 10, 1], upper = [1, 1, 0.3], map = {map}"),
-        )
+const ROUGH: &str = "cells = [10, 10, 1], upper = [1, 1, 0.3], map = ['x - 0.7*sin(2*pi*x)/(2*pi) + 0.05*sin(2*pi*y)', 'y - 0.8*sin(2*pi*y)/(2*pi)', 'z']";
+const SMOOTH: &str = "cells = [24, 6, 1], upper = [1, 0.25, 0.2], map = ['x - 0.3*sin(2*pi*x)/(2*pi)', 'y - 0.01*sin(8*pi*y)/pi + 0.05*sin(2*pi*x)', 'z']";
+const NOISE: &str = "'1e-6*sin(7e3*x*y + 3e4*y)'";
+
+fn stream(mesh: &str, velocity: String) -> Case {
+    Case::blank()
+        .table("mesh", mesh)
         .periodic(0..3)
         .set("gas.viscosity", 1e-8)
         .set("scheme.viscous_order", 2)
         .table(
             "initial",
-            "rho = 1.4, p = 1, velocity = [1.5, '1e-6*sin(7e3*x*y + 3e4*y)']",
-        );
+            format!("rho = 1.4, p = 1, velocity = {velocity}"),
+        )
+}
+
+#[test]
+fn noise_in_a_fast_stream_through_graded_cells_fades() {
+    let case = stream(ROUGH, format!("[1.5, {NOISE}]"));
     let sideways = |state: &Snapshot| largest(state.component("velocity", [1, 3]));
     check_decay("the stream", case, 8.0, sideways);
+}
+
+#[test]
+fn shear_in_a_slow_stream_through_graded_cells_fades() {
+    check_all([(ROUGH, 0.1), (SMOOTH, 0.3)], |(mesh, mach)| {
+        let case = stream(
+            mesh,
+            format!("[{mach}, {NOISE}, '1e-6*sin(8e3*x*y + 2e4*x)']"),
+        );
+        let sideways = |state: &Snapshot| {
+            let speeds = [1, 2].map(|axis| state.component("velocity", [axis, 3]));
+            speeds.iter().flatten().map(|speed| speed * speed).sum()
+        };
+        check_decay(&format!("Mach {mach}"), case, 30.0, sideways);
+    });
 }
 
 #[test]

@@ -3,16 +3,15 @@
 use eider_core::clock::Clock;
 use eider_core::gas::{Conserved, Gas, Primitive};
 use eider_core::geometry::FaceRule;
-use eider_core::math::{add_scaled, fma, max, normalised};
+use eider_core::math::{add_scaled, fma, max, min, normalised};
 use eider_core::parallel::{afresh, rolled};
 use eider_layout::arrays::States;
 use eider_layout::mesh::{FaceFlag, LEAST_STRENGTH, PointMap};
 use eider_layout::mixture::row;
 
 use crate::Flow;
-use crate::flux::{
-    Flux, MachLimits, closing, conduction, hll, hll_share, keep, low_mach, shock_share,
-};
+use crate::flux::{Flux, LowMach, conduction, hll, hll_share, keep, most_mach, shock_share};
+use crate::least_mach::FOR_EDDIES;
 use crate::safeguard::{Damping, Jump, relative_jump};
 
 #[inline(always)]
@@ -22,11 +21,10 @@ pub(crate) fn riemann<const D: usize>(
     left: Primitive<D>,
     right: Primitive<D>,
     normal: [f64; D],
-    correction: f64,
-    limits: MachLimits,
+    low_mach: LowMach,
 ) -> Conserved<D> {
-    let (left, right) = if correction > 0.0 {
-        low_mach(gas, left, right, correction, limits)
+    let (left, right) = if low_mach.share > 0.0 {
+        low_mach.correct(gas, left, right, normal)
     } else {
         (left, right)
     };
@@ -54,6 +52,8 @@ pub(crate) struct Face<'a, const D: usize> {
     batch_slots: [u32; 2],
     points: [PointMap; 2],
     is_curved: bool,
+    /// Whether, in 3D, its cells grow so fast that a stream through them feeds waves.
+    is_rough: bool,
     size: f64,
     pressure_ratio: f32,
     /// What the safeguard adds to the jump at each point.
@@ -104,6 +104,9 @@ impl<'a, const D: usize> Face<'a, D> {
             batch_slots,
             points,
             is_curved: D > 1 && points[0].is(FaceFlag::Curved),
+            is_rough: D == 3
+                && points[0].safeguard() > LEAST_STRENGTH.into()
+                && !(flow.model.is_implicit && clock.is_steady()),
             size,
             pressure_ratio,
             addition: None,
@@ -120,6 +123,7 @@ impl<'a, const D: usize> Face<'a, D> {
         Self {
             pressure_ratio: 1.0,
             is_curved: false,
+            is_rough: false,
             ..self
         }
     }
@@ -162,13 +166,11 @@ impl<'a, const D: usize> Face<'a, D> {
             temperature: relative_jump(left, right),
             ..Jump::between(means[0], means[1])
         };
-        let closing =
-            self.correction(at_low_mach) * closing(gas, means[0], means[1], self.mach_limits());
         let damping = Damping::new(
             gas,
             means,
             self.normal,
-            closing,
+            self.low_mach(at_low_mach),
             self.flux.keeps_contacts(),
             self.flow.model.is_implicit && clock.is_steady(),
         );
@@ -285,16 +287,8 @@ impl<'a, const D: usize> Face<'a, D> {
         }
         let (share, mut found) = (self.hll_share(), Conserved::ZERO);
         if share < 1.0 {
-            let correction = self.correction(at_low_mach);
-            found = riemann(
-                self.flux,
-                gas,
-                left,
-                right,
-                self.normal,
-                correction,
-                self.mach_limits(),
-            );
+            let low_mach = self.low_mach(at_low_mach);
+            found = riemann(self.flux, gas, left, right, self.normal, low_mach);
         }
         if share > 0.0 {
             found = found.add_scaled(share, hll(gas, left, right, self.normal).minus(found));
@@ -351,25 +345,27 @@ impl<'a, const D: usize> Face<'a, D> {
         self.method == Method::Riemann
     }
 
-    /// How much of the low-Mach correction to make. Across thin cells the full damping is small
-    /// anyway, and high orders need it.
     #[inline(always)]
-    pub fn correction(&self, at_low_mach: bool) -> f64 {
-        if at_low_mach && !self.points[0].is(FaceFlag::Thin) {
-            1.0 - shock_share(self.pressure_ratio)
-        } else {
-            0.0
+    pub fn low_mach(&self, is_wanted: bool) -> LowMach {
+        let (model, flags) = (&self.flow.model, self.points[0]);
+        let (mut least, mut most) = (model.least_mach.get(0), 1.0);
+        // An eddy is no less slow for being carried by a fast stream, and must not be damped at that stream's speed.
+        if D == 3 && model.resolves_eddies && !self.is_rough {
+            most = most_mach(self.pressure_ratio);
+            if flags.is(FaceFlag::Even) {
+                least = min(FOR_EDDIES + most, least);
+            }
         }
-    }
-
-    /// Where cells grow fast, a stream feeds waves that only damping at its own speed outweighs.
-    #[inline(always)]
-    pub fn mach_limits(&self) -> MachLimits {
-        let limits = self.flow.mach_limits(self.pressure_ratio);
-        let is_rough = self.points[0].safeguard() > LEAST_STRENGTH.into();
-        MachLimits {
-            most: if is_rough { 1.0 } else { limits.most },
-            ..limits
+        LowMach {
+            // Across thin cells the full damping is small anyway, and high orders need it.
+            share: if is_wanted && !flags.is(FaceFlag::Thin) {
+                1.0 - shock_share(self.pressure_ratio)
+            } else {
+                0.0
+            },
+            least,
+            most,
+            spares_shear: self.is_rough,
         }
     }
 

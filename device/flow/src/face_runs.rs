@@ -16,7 +16,7 @@ use eider_layout::shocks::is_in_shock;
 use crate::Flow;
 use crate::face::{Face, riemann};
 use crate::face_flux::FluxArguments;
-use crate::flux::{Flux, MachLimits};
+use crate::flux::{Flux, LowMach};
 use crate::safeguard::Jump;
 use crate::viscous::ViscousStates;
 
@@ -30,9 +30,8 @@ type Row = [f64; RUN];
 struct Problems<const D: usize> {
     sides: [[Row; MAX_VARIABLES]; 2],
     normals: [Row; D],
-    /// How much of the low-Mach correction to make.
-    corrections: Row,
-    most_machs: Row,
+    /// The fields of each [`LowMach`].
+    low_machs: [Row; 4],
     /// 1 where the safeguard adds a jump, and that jump's pressure, temperature and velocity.
     is_widened: Row,
     additions: [Row; MAX_VARIABLES],
@@ -57,9 +56,11 @@ impl<const D: usize> Problems<D> {
         for axis in 0..D {
             self.normals[axis][place] = face.normal[axis];
         }
-        self.corrections[place] = face.correction(low_mach);
-        self.most_machs[place] = face.mach_limits().most;
+        let (rows, low_mach) = (&mut self.low_machs, face.low_mach(low_mach));
+        (rows[0][place], rows[1][place], rows[2][place]) =
+            (low_mach.share, low_mach.least, low_mach.most);
         if ARE_SPECIAL {
+            rows[3][place] = f64::from(low_mach.spares_shear);
             self.is_widened[place] = f64::from(face.addition.is_some());
         }
         if let Some(jump) = face.addition {
@@ -73,7 +74,7 @@ impl<const D: usize> Problems<D> {
     }
 
     #[inline(always)]
-    fn solve<const ARE_SPECIAL: bool>(&mut self, flux: Flux, gas: Gas, least: f64) {
+    fn solve<const ARE_SPECIAL: bool>(&mut self, flux: Flux, gas: Gas) {
         for place in 0..RUN {
             let [left, right] = &self.sides;
             let plain = [
@@ -97,10 +98,11 @@ impl<const D: usize> Problems<D> {
                 left,
                 right,
                 core::array::from_fn(|axis| self.normals[axis][place]),
-                self.corrections[place],
-                MachLimits {
-                    least,
-                    most: self.most_machs[place],
+                LowMach {
+                    share: self.low_machs[0][place],
+                    least: self.low_machs[1][place],
+                    most: self.low_machs[2][place],
+                    spares_shear: ARE_SPECIAL && self.low_machs[3][place] > 0.0,
                 },
             );
             for variable in 0..D + 2 {
@@ -124,8 +126,7 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
     let mut problems = [Problems::<D> {
         sides: [[[1.0; RUN]; MAX_VARIABLES]; 2],
         normals: [[0.0; RUN]; D],
-        corrections: [0.0; RUN],
-        most_machs: [1.0; RUN],
+        low_machs: [[0.0; RUN]; 4],
         is_widened: [0.0; RUN],
         additions: [[0.0; RUN]; MAX_VARIABLES],
         areas: [0.0; RUN],
@@ -172,7 +173,7 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
             || diffusion::<D>(flow, taken.map(|index| index.unwrap_or(any))),
         );
         for problems in &mut problems[..count.div_ceil(RUN)] {
-            problems.solve::<ARE_SPECIAL>(flux, gas, flow.mach_limits(1.0).least);
+            problems.solve::<ARE_SPECIAL>(flux, gas);
         }
         let mut start = 0;
         for item in 0..RUN {

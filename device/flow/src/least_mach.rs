@@ -1,4 +1,4 @@
-//! The limits of the low-Mach correction, and the kernels that lower its floor for a slow flow in implicit steps.
+//! The floor of the low-Mach correction, and the kernels that lower it for a slow flow in implicit steps.
 //!
 //! The floor keeps some damping of sound in gas at rest, where the published correction has none. It damps
 //! the flow too, so it may not be far above the flow's own Mach number.
@@ -7,28 +7,14 @@ use eider_core::math::{largest_noted, length, max, min};
 use eider_core::parallel::{Team, View};
 
 use crate::Flow;
-use crate::flux::{MachLimits, most_mach};
 
 pub const USUAL: f64 = 0.1;
+/// That for eddies at an even face, where no error of the mesh's has to be damped.
+pub const FOR_EDDIES: f64 = 0.025;
 /// Below it, round-off in the pressure would show in the velocity.
 const LOWEST: f64 = 1e-4;
 /// The floor over the largest Mach number.
 const MARGIN: f64 = 10.0;
-
-impl Flow {
-    /// An eddy is no less slow for being carried by a fast stream, and must not be damped at that stream's speed.
-    #[inline(always)]
-    pub(crate) fn mach_limits(&self, pressure_ratio: f32) -> MachLimits {
-        MachLimits {
-            least: self.model.least_mach.get(0),
-            most: if self.model.resolves_eddies {
-                most_mach(pressure_ratio)
-            } else {
-                1.0
-            },
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 #[repr(C)]

@@ -12,6 +12,8 @@ use eider_core::math::{
 };
 use eider_layout::mesh::{FULL_STRENGTH, LEAST_STRENGTH};
 
+use crate::flux::LowMach;
+
 /// The most of the means' jump that is added. More would limit the time step.
 const MOST_SHARE: f64 = 0.5;
 /// Nothing is added where the means' relative jumps have squares that add up to this. That is a
@@ -82,6 +84,8 @@ pub(crate) struct Damping<const D: usize> {
     speed: f64,
     /// What the low-Mach correction leaves of a jump in velocity.
     velocity_share: f64,
+    /// The speed of shear, times what the correction leaves of it, over that share.
+    shear_speed: f64,
     /// From 1 at rest to 0 in a fast flow.
     calmness: f64,
     /// The square of a jump below which the safeguard fades, in a steady run.
@@ -89,13 +93,13 @@ pub(crate) struct Damping<const D: usize> {
 }
 
 impl<const D: usize> Damping<D> {
-    /// `closing` is what the low-Mach correction takes from each side's velocity. `is_for_newton` is for a steady state.
+    /// `is_for_newton` is for a steady state.
     #[inline(always)]
     pub fn new(
         gas: Gas,
         [left, right]: [Primitive<D>; 2],
         normal: [f64; D],
-        closing: f64,
+        low_mach: LowMach,
         keeps_contacts: bool,
         is_for_newton: bool,
     ) -> Self {
@@ -109,14 +113,21 @@ impl<const D: usize> Damping<D> {
             dot(left.velocity, right.velocity).abs() * per_sound_squared,
             CALM_MACH * CALM_MACH,
         );
+        let velocity_share = fma(-2.0, low_mach.closing(gas, left, right), 1.0);
+        let speed = if keeps_contacts { min(mach, 1.0) } else { 1.0 };
         Self {
             normal,
             per_gamma: quick_inverse(gas.gamma),
             per_sound_squared,
-            speed: if keeps_contacts { min(mach, 1.0) } else { 1.0 },
-            velocity_share: fma(-2.0, closing, 1.0),
+            speed,
+            velocity_share,
+            shear_speed: if low_mach.spares_shear {
+                quick_quotient(speed, velocity_share)
+            } else {
+                speed
+            },
             slight: if is_for_newton {
-                SLIGHT_JUMP * SLIGHT_JUMP * mach_squared * fma(-2.0, closing, 1.0)
+                SLIGHT_JUMP * SLIGHT_JUMP * mach_squared * velocity_share
             } else {
                 0.0
             },
@@ -130,7 +141,8 @@ impl<const D: usize> Damping<D> {
         let entropy = |jump: Jump<D>| jump.pressure - jump.temperature - compression(jump);
         let along = dot(first.velocity, self.normal) * dot(second.velocity, self.normal);
         let across = dot(first.velocity, second.velocity) - along;
-        let motion = self.velocity_share * self.per_sound_squared * fma(self.speed, across, along);
+        let motion =
+            self.velocity_share * self.per_sound_squared * fma(self.shear_speed, across, along);
         fma(
             self.speed * entropy(first),
             entropy(second),
@@ -178,6 +190,13 @@ mod tests {
 
     use super::*;
 
+    const LOW_MACH: LowMach = LowMach {
+        share: 1.0,
+        least: 0.1,
+        most: 1.0,
+        spares_shear: false,
+    };
+
     fn jump(size: f64) -> impl Strategy<Value = Jump<2>> {
         [-size..size, -size..size, -size..size, -size..size].prop_map(|[p, t, u, v]| Jump {
             pressure: p,
@@ -192,7 +211,7 @@ mod tests {
         #[test]
         fn for_newton_a_uniform_stream_has_no_kink(of_means in jump(1e-6), of_states in jump(1e-6)) {
             let state = Primitive { density: 1.4, velocity: [0.1, 0.0], pressure: 1.0 };
-            let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], 0.45, true, true);
+            let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], LOW_MACH, true, true);
             let added = damping.addition(of_means, of_states, 1.75);
             prop_assert!(damping.product(added, added) <= 1e-8 * damping.product(of_means, of_means));
         }
@@ -200,7 +219,7 @@ mod tests {
         #[test]
         fn upwinding_feeds_no_wave(of_means in jump(1e-6), of_states in jump(1e-8), speed in -2.0..2.0) {
             let state = Primitive { density: 1.4, velocity: [speed, 0.3], pressure: 1.0 };
-            let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], 0.2, true, false);
+            let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], LOW_MACH, true, false);
             let added = damping.addition(of_means, of_states, 0.5);
             let own = damping.product(of_states, of_states);
             let taken = damping.product(of_means, of_states) + damping.product(of_means, added);

@@ -29,7 +29,9 @@ pub(super) struct Header {
     /// The highest degree to try.
     pub degree: u32,
     /// Whether no larger pool will follow, so that the fit must make do.
-    pub is_last: u32,
+    pub is_last: u16,
+    /// Whether a row's weight is the square of the usual one.
+    pub is_steep: u16,
     pub faces: u32,
     pub points: u32,
     pub entries: u32,

@@ -25,6 +25,7 @@ pub(super) struct LeastSquares {
     pub moments: Moments,
     dimension: usize,
     nearest_squared: f64,
+    is_steep: bool,
     /// The pool's entries, if they are weighted by their rings.
     rings: Option<View<Entry>>,
     degree: u32,
@@ -80,6 +81,7 @@ impl LeastSquares {
             moments,
             dimension: key.header.dimension as usize,
             nearest_squared: key.header.nearest_squared,
+            is_steep: key.header.is_steep != 0,
             rings: (key.header.is_by_rings != 0).then_some(key.entries),
             degree: key.header.degree,
             is_compact: key.header.cells_per_coefficient == 2,
@@ -174,6 +176,7 @@ impl LeastSquares {
             }
             // Among irregular cells, a quadratic is the more stable for leaning less on its first rings.
             2 if self.nearest_squared > 1.0 => sqrt(weight),
+            _ if self.is_steep => weight * weight,
             _ => weight,
         }
     }

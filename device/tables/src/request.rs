@@ -75,6 +75,15 @@ impl Request {
         pool.is_near_bend && self.degree(pool) == ONE_SIDED_DEGREE
     }
 
+    /// Among smooth layers of hexahedra, three rings with steep weights are stable, and damp a small eddy half as much as four.
+    #[inline(always)]
+    pub fn is_compact_quartic(&self, pool: &Pool) -> bool {
+        self.shape == Shape::Hexahedron
+            && pool.is_by_rings
+            && pool.roughness.is_smooth()
+            && self.degree(pool) == 4
+    }
+
     /// Where a channel has too few rows for a one-sided fit, its bends alone would give it full rank, and sound
     /// would grow across it. The corners of other shapes would lose their cubic at 0.1.
     #[inline(always)]
@@ -95,6 +104,8 @@ impl Request {
         });
         if pool.is_some_and(|pool| self.is_one_sided_cubic(pool)) {
             ONE_SIDED_CELLS
+        } else if pool.is_some_and(|pool| self.is_compact_quartic(pool)) {
+            1
         } else if is_low || self.recipe.degree == 5 && self.shape.is_pointed() {
             3
         } else {

@@ -5,6 +5,7 @@ use eider_core::math::{add_scaled, dot, length, max, min};
 use eider_core::parallel::rolled;
 use eider_layout::mesh::{FULL_STRENGTH, LEAST_STRENGTH};
 
+use crate::request::Request;
 use crate::search::Search;
 use crate::topology::Topology;
 
@@ -29,6 +30,11 @@ const MOST_SIZE_RATIO_FOR_CUBIC: f64 = 1.5;
 const BENT_DISTORTION: f64 = 4.0;
 /// Beyond this, a fit that leans on its first ring has growing modes.
 const MILD_DISTORTION: f64 = 1.4;
+/// Layers that grow by up to 14% are within these.
+const SMOOTH_SIZE_RATIO: f64 = 1.3;
+const SMOOTH_DISTORTION: f64 = 1.15;
+/// Boxes whose sizes differ by more than this share are irregular.
+const MOST_SCATTER: f64 = 0.05;
 /// Of the safeguard, but in bent layers.
 const MOST_STRENGTH: f64 = 1.75;
 
@@ -65,6 +71,25 @@ pub(super) fn is_graded(search: &Search, topology: &Topology, entries: usize) ->
         spread += dot(position, position);
     }
     topology.shape(cell).dimension() as f64 * length(moment) > LEAST_GRADING * spread
+}
+
+/// Whether the cells around a pool's own are of other shapes, or else irregular boxes under a fit of odd
+/// degree, whose upwinding is weak. A fit by distance has growing modes among either.
+#[inline(always)]
+pub(super) fn is_patchy(
+    search: &Search,
+    topology: &Topology,
+    request: &Request,
+    entries: usize,
+) -> bool {
+    let (own, mut is_patchy) = (size(topology, search.entry(0).index), false);
+    let minds_scatter = request.is_box() && request.recipe.degree % 2 == 1;
+    for entry in 1..rolled(entries.min([1, 13, 27][request.recipe.dimension - 1])) {
+        let other = search.entry(entry).index;
+        is_patchy |= topology.shape(other) != request.shape
+            || minds_scatter && (size(topology, other) - own).abs() > MOST_SCATTER * own;
+    }
+    is_patchy
 }
 
 impl Roughness {
@@ -115,6 +140,13 @@ impl Roughness {
     #[inline(always)]
     pub fn is_mild(self) -> bool {
         self.distortion <= MILD_DISTORTION
+    }
+
+    #[inline(always)]
+    pub fn is_smooth(self) -> bool {
+        self.size_ratio <= SMOOTH_SIZE_RATIO
+            && self.distortion <= SMOOTH_DISTORTION
+            && !self.is_mixed()
     }
 
     #[inline(always)]

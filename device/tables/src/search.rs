@@ -1,6 +1,6 @@
 //! Finds the cells around a cell, periodic and mirror images among them, and ranks them.
 //!
-//! Among like cells the rank is by distance. Where the mesh is graded, stretched or bent, the nearest
+//! Among like cells the rank is by distance. Where the mesh is graded, stretched, mixed or bent, the nearest
 //! cells lie to one side, and a fit to them has growing modes. There it is by rings of face neighbours.
 
 use eider_core::math::{Matrix, Vector, dot, max, min, subtract, trace};
@@ -10,7 +10,7 @@ use crate::MAX_POOL;
 use crate::gap::Gap;
 use crate::request::Request;
 use crate::room::SearchRoom;
-use crate::roughness::{Roughness, is_graded};
+use crate::roughness::{Roughness, is_graded, is_patchy};
 use crate::topology::Topology;
 use crate::walk::{Candidate, Start, Trail};
 
@@ -113,7 +113,11 @@ impl Search {
             }
             // Among few cells, scatter can pass for a trend.
             let sample = limit.min(entries * if request.sizes_scatter() { 2 } else { 1 });
-            if may_take_rings && !start.is_by_rings && is_graded(self, topology, sample) {
+            if may_take_rings
+                && !start.is_by_rings
+                && (is_graded(self, topology, sample)
+                    || is_patchy(self, topology, request, entries))
+            {
                 start.is_by_rings = true;
                 continue;
             }

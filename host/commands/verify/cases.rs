@@ -90,6 +90,10 @@ const FEATURES: &[(&str, &[usize], &[&str])] = &[
     ("axisymmetric teno", &[2], &[VISCOUS, "mesh.axisymmetric=true", "scheme.reconstruction=teno5"]),
     ("graded", &[1, 2, 3], &["scheme.reconstruction=teno5", "define.graded=(9^x - 1)/8"]),
     ("graded roe", &[1, 2, 3], &["scheme.reconstruction=teno3", "scheme.flux=roe", "define.graded=(9^x - 1)/8"]),
+    ("smooth layers", &[3], &[
+        "mesh={ cells = [7, 14, 3], upper = [1, 0.4, 1], map = ['x', 'y*(1 + 2*y)/1.8', 'z'], periodic = ['z'] }",
+        VISCOUS, "scheme.reconstruction=teno5", "boundary.2={ on = 'y_min', type = 'wall' }",
+    ]),
     ("viscous order 4", &[1, 2, 3], &[VISCOUS, "scheme.reconstruction=teno4", "boundary.3.type=wall", "output.surfaces=x_max"]),
     ("curved rings", &[2], &[VISCOUS, "scheme.reconstruction=teno5", "mesh.axisymmetric=true", "define.graded=x + 0.1*y*y"]),
     ("scalars", &[1, 2, 3], &[VISCOUS, "gas.scalars=[dye, ink]", "initial.dye=x < 0.4", "boundary.0.ink=1 + t", "boundary.1.type=outlet", "boundary.1.p=30"]),

@@ -7,7 +7,7 @@ mod waves;
 
 pub use hll::solve as hll;
 pub use keep::keep;
-pub use low_mach::{MachLimits, closing, low_mach};
+pub use low_mach::LowMach;
 pub use strong_shock::{conduction, hll_share, most_mach, shock_share};
 
 use eider_core::gas::{Conserved, Gas, Primitive};

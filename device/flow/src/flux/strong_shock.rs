@@ -30,7 +30,7 @@ fn ramp(ratio: f32, [from, to]: [f32; 2]) -> f64 {
     f64::from(if share > 0.0 { share } else { 0.0 })
 }
 
-/// That of [`MachLimits`](super::MachLimits) where eddies are resolved.
+/// That of [`LowMach`](super::LowMach) where eddies are resolved.
 #[inline(always)]
 pub fn most_mach(pressure_ratio: f32) -> f64 {
     ramp(pressure_ratio, FAINT)

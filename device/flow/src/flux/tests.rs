@@ -77,15 +77,18 @@ proptest! {
         let mach = |state: Primitive<3>| eider_core::math::length(state.velocity) / GAS.sound_speed(state);
         let jump = |(left, right): (Primitive<3>, Primitive<3>)| dot(right.velocity, normal) - dot(left.velocity, normal);
         let expected = mach(left).max(mach(right)).clamp(0.1, 1.0) * jump((left, right));
-        let limits = MachLimits { least: 0.1, most: 1.0 };
-        prop_assert!((jump(low_mach(GAS, left, right, 1.0, limits)) - expected).abs() < 1e-12);
+        for spares_shear in [false, true] {
+            let low_mach = LowMach { share: 1.0, least: 0.1, most: 1.0, spares_shear };
+            prop_assert!((jump(low_mach.correct(GAS, left, right, normal)) - expected).abs() < 1e-12);
+        }
     }
 
     #[test]
     fn a_stream_adds_no_damping_to_a_slow_eddy(state in state(), normal in normal()) {
         let slip = 0.05 * GAS.sound_speed(state);
         let other = Primitive { velocity: add_scaled(state.velocity, slip, normal), ..state };
-        let (left, right) = low_mach(GAS, state, other, 1.0, MachLimits { least: 0.1, most: 0.0 });
+        let low_mach = LowMach { share: 1.0, least: 0.1, most: 0.0, spares_shear: false };
+        let (left, right) = low_mach.correct(GAS, state, other, normal);
         prop_assert!((dot(right.velocity, normal) - dot(left.velocity, normal) - 0.1 * slip).abs() < 1e-12);
     }
 }
