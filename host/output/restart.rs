@@ -119,7 +119,7 @@ impl Restart {
         self.world.agree(refusal.map_or(Ok(()), |difference| {
             Err(Error::input(format!("the checkpoint is for {difference}"))
                 .at(self.path().display())
-                .help("use the [mesh] and [gas] or [mhd] of the run that wrote it, or leave out --restart"))
+                .help("use the [mesh], [gas], [rans] or [mhd] of the run that wrote it, or leave out --restart"))
         }))?;
         solution.run_state = self.run_state;
         checkpoint::fill(&self.world, self.checkpoint.as_ref(), solution)

@@ -90,8 +90,10 @@ impl Iterator for Search {
             let span @ [start, end] = self.waiting.pop()?;
             let (width, middle) = (end - start, 0.5 * (start + end));
             match self.change(span) {
-                _ if end < SHORTEST => {}
                 Change::None => {}
+                // A jump at the very start has no time to be located to a share of.
+                Change::Sudden if start == 0.0 && end < SHORTEST => return Some(end),
+                _ if end < SHORTEST => {}
                 Change::Gentle => {
                     self.found = Some(end);
                     return Some(start);

@@ -46,6 +46,7 @@ fn a_pulse_that_is_shorter_than_a_step_brings_all_its_heat() {
     let rows = [
         ("if(abs(t - 0.1) < 5e-4, 1e3, 0)", 1e-4),
         ("10*(t > 0.125)/0.75", 1e-6),
+        ("5*(t > 0)", 1e-12),
         ("if(t < 1e-3 && x < 2, 1e3, 0)", 1e-6),
         ("50*(sin(100*pi*t) > 0.8)*pi/acos(0.8)/10", 1e-4),
         ("1e3*max(1 - abs(t - 0.07)/1e-3, 0)", 1e-6),
