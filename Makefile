@@ -82,7 +82,7 @@ vectors: cuda-tools
 no-driver: cuda-tools
 	.ci/check-no-driver
 
-# It builds everything six times, so `.ci/run` leaves it out.
+# It builds everything seven times, so `.ci/run` leaves it out.
 installs: cuda-tools
 	.ci/check-install
 

@@ -92,3 +92,37 @@ fn a_rank_has_every_core_unless_the_user_binds_it() {
     assert!(device(&[]).contains(&format!("({cores} thread")));
     assert!(device(&["--bind-to", "hwthread"]).contains("(1 thread)"));
 }
+
+#[test]
+#[cfg(feature = "mpi")]
+fn the_manuals_scripts_run_and_a_job_out_of_time_queues_itself_again() {
+    use crate::support::process::with_mpi;
+
+    let page = include_str!("../../docs/clusters.md").replace("--device gpu", "--device cpu");
+    let scripts: Vec<_> = (page.split("```sh\n").skip(1))
+        .map(|rest| rest.split("```").next().unwrap())
+        .collect();
+    let run = |script: &str| {
+        let folder = tempdir().unwrap();
+        std::fs::write(
+            folder.path().join("case.toml"),
+            include_str!("../../cases/sod.toml"),
+        )
+        .unwrap();
+        let binaries = std::path::Path::new(env!("CARGO_BIN_EXE_eider"))
+            .parent()
+            .unwrap();
+        let slurm = r#"PATH=$0:$PATH SLURM_JOB_ID=7; scontrol() { echo "scontrol $*"; }"#;
+        let mut shell = with_mpi("bash");
+        shell
+            .args(["-c", &format!("{slurm}\n{script}")])
+            .arg(binaries);
+        Process::run(shell.current_dir(folder.path()))
+    };
+    for script in &scripts {
+        run(script).expect(0, &["done: "]);
+    }
+    let job = scripts.iter().find(|script| script.contains("#SBATCH"));
+    let too_short = job.unwrap().replace("14100", "0.1 --set time.end=1e9");
+    run(&too_short).expect(3, &["scontrol requeue 7"]);
+}

@@ -14,8 +14,8 @@ import tomllib
 from support import ROOT, SOD, call
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
-# Blocks that install, or need a cluster or a profiler, are only parsed.
-ELSEWHERE = re.compile(r"^(make|cargo|cc|pip|mpirun|nsys) ", re.MULTILINE)
+# `make installs` runs the blocks that build, and `make test` those that need MPI.
+ELSEWHERE = re.compile(r"^(make|cargo|cc|pip|mpirun) ", re.MULTILINE)
 # A part of a case takes the place of these tables.
 CASE = {
     "mesh": {"cells": [4, 4], "upper": 1},

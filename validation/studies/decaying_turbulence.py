@@ -8,6 +8,8 @@ from shared import turbulence_table
 
 STATIONS, SECOND_TIME, THIRD_TIME, LOWEST_WAVENUMBER = [42, 98, 171], 0.28448, 0.65532, 2 / 0.18
 CASE, CELLS, SEEDS = "decaying_turbulence", 96, 8
+# Random phases pass no energy to smaller eddies, so the flow starts this long before the first station.
+LEAD = 0.025
 
 
 def measured(station: int) -> tuple[np.ndarray, np.ndarray]:
@@ -40,18 +42,18 @@ def is_judged(k: np.ndarray) -> np.ndarray:
 
 
 def spectra_at_stations(runner: Runner, settings: dict) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The largest eddies are few, so several seeds are averaged. A shell gets a random share of
-    the modes, so the spectrum is corrected once by what those seeds make of it."""
+    """The largest eddies are few, so several seeds are averaged. The spectrum at the start is
+    corrected once, by what those seeds make of it by the first station."""
     runner.work.mkdir(parents=True, exist_ok=True)
     path = runner.work / "spectrum.csv"
-    settings = settings | {"output.every": SECOND_TIME, "output.fields": ["velocity"]}
+    settings = settings | {"output.every": LEAD + SECOND_TIME, "output.fields": ["velocity"]}
     k = LOWEST_WAVENUMBER * np.arange(1, settings["mesh.cells"][0] // 2)
     start = measured_at(STATIONS[0], k)
 
-    def run(time: dict, snapshots: list[int]) -> list[np.ndarray]:
+    def run(end: float, snapshots: list[int]) -> list[np.ndarray]:
         rows = [np.r_[k[0] / 2, k], np.r_[start[0] / 4, start]]
         np.savetxt(path, np.transpose(rows), delimiter=",", header="k,E")
-        keys = settings | {"time": time, "initial.turbulence": {"spectrum": str(path)}}
+        keys = settings | {"time.end": end, "initial.turbulence": {"spectrum": str(path)}}
         jobs = [Job(f"{seed}", CASE, keys | {"initial.seed": seed}) for seed in range(SEEDS)]
         velocities = [
             [*(solution.snapshot(number, "velocity") for number in snapshots), solution["velocity"]]
@@ -59,9 +61,9 @@ def spectra_at_stations(runner: Runner, settings: dict) -> tuple[np.ndarray, lis
         ]
         return [np.mean([spectrum(each) for each in seeds], axis=0) for seeds in zip(*velocities)]
 
-    ratios = (start / run({"steps": 0}, [])[0])[is_judged(k)]
+    ratios = (start / run(LEAD, [])[0])[is_judged(k)]
     start *= np.pad(ratios, (0, len(k) - len(ratios)), mode="edge")
-    return k, run({"end": THIRD_TIME}, [0, 1])
+    return k, run(LEAD, []) + run(LEAD + THIRD_TIME, [1])
 
 
 def study(runner: Runner) -> Report:

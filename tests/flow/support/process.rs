@@ -23,7 +23,16 @@ pub fn eider(arguments: &[&str]) -> Command {
 
 /// `command` on this many ranks, however few the cores. A hang ends as a failure.
 pub fn launched(ranks: usize, command: &Command) -> Command {
-    let mut launcher = Command::new("mpirun");
+    let mut launcher = with_mpi("mpirun");
+    launcher.args(["--bind-to", "none"]);
+    launcher.args(["-np", &ranks.to_string()]);
+    launcher.arg(command.get_program()).args(command.get_args());
+    launcher
+}
+
+/// A program under which `mpirun` starts any number of ranks.
+pub fn with_mpi(program: &str) -> Command {
+    let mut launcher = Command::new(program);
     launcher.current_dir(env!("CARGO_MANIFEST_DIR"));
     launcher.envs([
         ("OMPI_ALLOW_RUN_AS_ROOT", "1"),
@@ -45,9 +54,6 @@ pub fn launched(ranks: usize, command: &Command) -> Command {
         "OMPI_MCA_orte_top_session_dir",
         std::env::temp_dir().join(folder),
     );
-    launcher.args(["--bind-to", "none"]);
-    launcher.args(["-np", &ranks.to_string()]);
-    launcher.arg(command.get_program()).args(command.get_args());
     launcher
 }
 
