@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::atmosphere::Atmosphere;
 use super::due::Unit;
-use super::fields::{PRESCRIBED, PRESSURE_CORRECTIONS, RATIOS_AT_REST, STATE};
+use super::fields::{FACE_CORRECTIONS, PRESCRIBED, RATIOS_AT_REST, STATE};
 use super::launch::{StageArguments, launch};
 use super::measure::Measure;
 use super::reconstruction::Reconstruction;
@@ -36,7 +36,7 @@ impl Balance {
         fields: &FieldStore,
         device: &Device,
     ) -> Result<Self> {
-        let corrections = fields.array::<[f32; 2]>(PRESSURE_CORRECTIONS);
+        let corrections = fields.array::<[f32; 2]>(FACE_CORRECTIONS);
         let heights = numbering.by_slot(|cell| atmosphere.height(measure.centroids[cell]));
         Ok(Self {
             dimension: mesh.dimension,
@@ -69,7 +69,7 @@ impl Balance {
 
     /// It follows the reconstruction.
     pub fn correct(&self, reconstruction: &Reconstruction, at: &StageArguments) -> Launch {
-        let kernel = kernels::correct_pressures(self.dimension);
+        let kernel = kernels::correct_face_states(self.dimension);
         let all = launch("sources", kernel, &self.at(reconstruction, at), self.items);
         let batches = Unit::Batch.items(0..reconstruction.batches);
         at.where_due(
@@ -102,7 +102,7 @@ impl Setup {
         let mut launches = reconstruction.face_states_alone(at);
         let batch_slots = reconstruction.batches * GROUPS;
         launches.extend([
-            over(kernels::find_pressure_errors(self.dimension), batch_slots),
+            over(kernels::find_face_errors(self.dimension), batch_slots),
             balance.correct(reconstruction, at),
             over(kernels::find_imbalances(self.dimension), mesh.owned),
         ]);

@@ -102,8 +102,7 @@ impl Conditions {
     pub fn mirrored(&self, case: &Case) -> impl Fn(u32) -> Mirrored + Sync {
         let mirrored = |kind: BoundaryKind| {
             let properties = kind.properties();
-            // The gas slips along a modelled wall.
-            let sticks = properties.is_no_slip && kind != BoundaryKind::ModelledWall;
+            let sticks = properties.is_no_slip && !properties.is_modelled;
             if properties.is_transparent {
                 Mirrored::Nothing
             } else if properties.brings_gas() || sticks && case.viscous_order() == 4 {

@@ -55,7 +55,7 @@ pub const BODY_SOURCES: &str = "body_sources";
 pub const SPONGE: &str = "sponge";
 pub const SPONGE_GAS: &str = "sponge_gas";
 pub const IMBALANCES: &str = "imbalances";
-pub const PRESSURE_CORRECTIONS: &str = "pressure_corrections";
+pub const FACE_CORRECTIONS: &str = "face_corrections";
 pub const ATMOSPHERE: &str = "atmosphere";
 pub const RATIOS_AT_REST: &str = "ratios_at_rest";
 pub const SORET: &str = "soret";
@@ -121,7 +121,7 @@ pub fn specs(case: &Case, dimension: usize, has_tiers: bool) -> Vec<FieldSpec> {
         numbers(SPONGE, OwnedCells, dimension + 3 + species + scalars).only_if(has_sponge),
         numbers(SPONGE_GAS, OwnedCells, rows).only_if(has_sponge && is_mixture),
         numbers(IMBALANCES, OwnedCells, dimension).only_if(has_gravity),
-        FieldSpec::new::<[f32; 2]>(PRESSURE_CORRECTIONS, FacePoints, 1).only_if(has_gravity),
+        FieldSpec::new::<[f32; 2]>(FACE_CORRECTIONS, FacePoints, 1).only_if(has_gravity),
         numbers(ATMOSPHERE, ReconstructedCells, 2).only_if(has_gravity),
         FieldSpec::new::<f32>(RATIOS_AT_REST, BatchSlots, 1).only_if(has_gravity),
         numbers(SORET, ReconstructedCells, 2 * species).only_if(case.mixture.as_ref().is_some_and(|mixture| mixture.has_soret)),

@@ -106,7 +106,7 @@ impl Residual {
         let mut launches = Vec::from_iter(self.boundaries_vary().then(check));
         launches.extend(reconstruction.side_fluxes(at));
         launches.extend(reconstruction.troubled(sensing));
-        launches.extend(self.correct_pressures(sensing));
+        launches.extend(self.correct_face_states(sensing));
         launches.extend(self.fluxes(at));
         launches.extend(self.viscous_corrections(at, 0..self.faces.with_flux));
         launches.extend(self.soret_fluxes(at));
@@ -182,14 +182,14 @@ impl Residual {
         launches.extend(reconstruction.smooth(at, &zones.outer));
         launches.extend(reconstruction.side_fluxes(at));
         launches.extend(reconstruction.troubled(at));
-        launches.extend(self.correct_pressures(at));
+        launches.extend(self.correct_face_states(at));
         launches.push(self.boundary_flux(at));
         launches.extend(self.viscous_corrections(at, 0..0));
         launches.extend(self.model_walls(at));
         launches
     }
 
-    fn correct_pressures(&self, at: &StageArguments) -> Option<Launch> {
+    fn correct_face_states(&self, at: &StageArguments) -> Option<Launch> {
         Some(self.balance.as_ref()?.correct(&self.reconstruction, at))
     }
 

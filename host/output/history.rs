@@ -61,17 +61,15 @@ impl History {
         // `Debug` gives the shortest digits that read back to the same bits.
         let values = columns.iter().map(|(_, value)| format!("{value:?}"));
         let row = [step.to_string()].into_iter().chain(values).collect();
-        self.append_whole(
-            &lines([row], QuoteStyle::Necessary),
-            self.last_step == Some(step),
-        )
-        .map_err(|cause| write_error(&self.path, cause))?;
+        self.write_row(step, &lines([row], QuoteStyle::Necessary))
+            .map_err(|cause| write_error(&self.path, cause))?;
         (self.last_step, self.is_outdated) = (Some(step), false);
         Ok(())
     }
 
-    fn append_whole(&mut self, row: &str, replaces: bool) -> io::Result<()> {
-        if replaces {
+    /// It replaces any row of the same step.
+    fn write_row(&mut self, step: u64, row: &str) -> io::Result<()> {
+        if self.last_step == Some(step) {
             self.file.set_len(self.last_start)?;
         }
         let length = self.file.metadata()?.len();

@@ -24,7 +24,7 @@ pub fn output_gradients<const D: usize>(arguments: &DerivedArguments, team: Team
     for batch_slot in team.items(arguments.fit.batch_count * GROUPS) {
         let (batch, group) = (tables.batches.get(batch_slot / GROUPS), batch_slot % GROUPS);
         let cell = batch.cell(group);
-        if group >= batch.cells as usize || cell >= flow.mesh.cells.owned {
+        if !batch.holds(group) || cell >= flow.mesh.cells.owned {
             continue;
         }
         let (slopes, frame) = (

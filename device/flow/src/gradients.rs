@@ -138,7 +138,7 @@ fn fit_each<const D: usize>(
         if is_together && item.is_multiple_of(GROUPS) {
             together.fit(states, tables, &batch, finds_ratios);
         }
-        if batch_slot % GROUPS >= batch.cells as usize {
+        if !batch.holds(batch_slot % GROUPS) {
             continue;
         }
         let cell = batch.cell(batch_slot % GROUPS);

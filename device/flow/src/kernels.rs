@@ -105,8 +105,8 @@ eider_core::kernels! {
         mix_wall_cells(GradientArguments) = wall_model::mix_wall_cells::<D>, THREADS;
         model_walls(Flow) = wall_model::model_walls::<D>, THREADS;
         prescribe_sources(SourceArguments) = prescribe::prescribe_sources::<D>, THREADS;
-        find_pressure_errors(BalanceArguments) = gravity::find_pressure_errors::<D>, THREADS;
-        correct_pressures(BalanceArguments) = gravity::correct_pressures::<D>, TeamShape::THREADS;
+        find_face_errors(BalanceArguments) = gravity::find_face_errors::<D>, THREADS;
+        correct_face_states(BalanceArguments) = gravity::correct_face_states::<D>, TeamShape::THREADS;
         find_imbalances(BalanceArguments) = gravity::find_imbalances::<D>, THREADS;
         sum_pushes(DriveArguments) = mass_flux::sum_pushes::<D>, RESIDUAL_SHAPE;
         sum_mass_flux(DriveArguments) = mass_flux::sum_mass_flux::<D>, SUM_SHAPE.narrow();

@@ -314,7 +314,7 @@ pub fn spread_tiers(arguments: &ReachArguments, team: Team) {
     for batch_slot in team.items(tables.batches.len() * GROUPS) {
         let (batch, group) = (tables.batches.get(batch_slot / GROUPS), batch_slot % GROUPS);
         let tier = u64::from(arguments.tiers.get(batch.cell(group)));
-        if group >= batch.cells as usize || tier == 0 {
+        if !batch.holds(group) || tier == 0 {
             continue;
         }
         let table = tables.of_cell(&batch, group);

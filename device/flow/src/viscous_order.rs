@@ -168,7 +168,7 @@ impl<'a, const D: usize> Side<'a, D> {
         );
         let (cell, faces) = (batch.cell(batch_slot % GROUPS), &flow.mesh.faces);
         let own = flow.mesh.cells.face(cell, number);
-        let is_needed = batch_slot % GROUPS < batch.cells as usize
+        let is_needed = batch.holds(batch_slot % GROUPS)
             && own != CellFace::NONE
             && !(faces.with_flux..faces.interior).contains(&own.face());
         let (table, mean) = (

@@ -160,6 +160,12 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// Whether a place of the batch has a cell of its own.
+    #[inline(always)]
+    pub fn holds(&self, group: usize) -> bool {
+        group < self.cells as usize
+    }
+
     /// The cell in a place of the batch. Empty places repeat the last cell.
     #[inline(always)]
     pub fn cell(&self, group: usize) -> usize {

@@ -136,6 +136,8 @@ pub struct Properties {
     /// Whether [`Contact::inside`] is from the face one cell further in.
     pub copies_inner_face: bool,
     pub is_no_slip: bool,
+    /// Whether the layer at a wall is left to a model, so that the gas in the mesh slips.
+    pub is_modelled: bool,
     /// Whether heat can cross it, though it is closed.
     pub conducts: bool,
 }
@@ -152,6 +154,7 @@ impl Properties {
         is_nonreflecting: false,
         copies_inner_face: false,
         is_no_slip: false,
+        is_modelled: false,
         conducts: false,
     };
     /// Those of a side that brings in its prescribed gas.

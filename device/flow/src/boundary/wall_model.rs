@@ -33,6 +33,7 @@ impl Condition for ModelledWall {
     const PROPERTIES: Properties = Properties {
         is_prescribed: true,
         is_no_slip: true,
+        is_modelled: true,
         conducts: true,
         ..Properties::CLOSED
     };
@@ -196,7 +197,7 @@ pub fn mix_wall_cells<const D: usize>(arguments: &GradientArguments, team: Team)
     };
     for item in team.items(arguments.batch_count * GROUPS) {
         let batch = (arguments.tables.batches).get(arguments.first_batch + item / GROUPS);
-        if item % GROUPS >= batch.cells as usize {
+        if !batch.holds(item % GROUPS) {
             continue;
         }
         let (cell, mut added) = (batch.cell(item % GROUPS), 0.0);

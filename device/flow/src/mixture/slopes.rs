@@ -29,7 +29,7 @@ pub fn species_slopes<const D: usize>(arguments: &GradientArguments, team: Team)
     for item in team.items(arguments.batch_count * GROUPS) {
         let batch_slot = arguments.first_batch * GROUPS + item;
         let batch = tables.batch::<D, 2>(batch_slot / GROUPS);
-        if batch_slot % GROUPS >= batch.cells as usize {
+        if !batch.holds(batch_slot % GROUPS) {
             continue;
         }
         let (cell, table) = (

@@ -45,7 +45,7 @@ pub fn species_teno<const D: usize>(arguments: &SpeciesArguments, team: Team) {
     };
     for batch_slot in team.items(tables.batches.len() * GROUPS) {
         let batch = tables.batches.get(batch_slot / GROUPS);
-        if batch_slot % GROUPS < batch.cells as usize {
+        if batch.holds(batch_slot % GROUPS) {
             let (cell, table) = (
                 batch.cell(batch_slot % GROUPS),
                 tables.of_cell(&batch, batch_slot % GROUPS),

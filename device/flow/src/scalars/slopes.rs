@@ -72,7 +72,7 @@ pub fn scalar_slopes<const D: usize>(arguments: &GradientArguments, team: Team) 
             tables.batch::<D, 2>(arguments.first_batch + item / GROUPS),
             item % GROUPS,
         );
-        if place >= batch.cells as usize {
+        if !batch.holds(place) {
             continue;
         }
         let (cell, table) = (batch.cell(place), tables.of_cell(&batch, place));

@@ -124,7 +124,7 @@ pub fn interpolate(count: usize, value: impl Fn(usize) -> f64, place: f64) -> f6
 
 /// It follows the reconstruction of the atmosphere.
 #[inline(always)]
-pub fn find_pressure_errors<const D: usize>(arguments: &BalanceArguments, team: Team) {
+pub fn find_face_errors<const D: usize>(arguments: &BalanceArguments, team: Team) {
     let (fit, flow) = (&arguments.fit, &arguments.fit.flow);
     let Some((_, states)) = flow.state.stage_input::<D>() else {
         return;
@@ -134,7 +134,7 @@ pub fn find_pressure_errors<const D: usize>(arguments: &BalanceArguments, team: 
             fit.tables.batches.get(batch_slot / GROUPS),
             batch_slot % GROUPS,
         );
-        if group >= batch.cells as usize {
+        if !batch.holds(group) {
             continue;
         }
         let (cell, table) = (batch.cell(group), fit.tables.of_cell(&batch, group));
@@ -158,26 +158,45 @@ pub fn find_pressure_errors<const D: usize>(arguments: &BalanceArguments, team: 
             (arguments.corrections).set(place(flow, batch_slot, point), [lack as f32; 2]);
             spread = max((exact / mean - 1.0).abs(), spread);
         }
-        // A larger error is that of an interface, which will not stay where it is.
-        if flow.mesh.order > 1
-            && find_density_errors::<D>(arguments, batch_slot, cell, false) < spread
-        {
-            find_density_errors::<D>(arguments, batch_slot, cell, true);
+        if flow.mesh.order > 1 {
+            find_density_errors::<D>(arguments, batch_slot, cell, spread);
         }
         flow.model.sources.atmosphere.set(cell, [mean, spread]);
         (arguments.ratios).set(batch_slot, flow.state.pressure_ratios.get(batch_slot));
     }
 }
 
-/// The largest share by which a cell's face states miss the atmosphere's R T at their faces' centres.
+/// Gives a cell's face states the atmosphere's R T at their faces' centres.
 #[inline(always)]
 fn find_density_errors<const D: usize>(
     arguments: &BalanceArguments,
     batch_slot: usize,
     cell: usize,
-    is_kept: bool,
-) -> f64 {
-    let (flow, rts, mut largest) = (&arguments.fit.flow, arguments.rts, 0.0);
+    spread: f64,
+) {
+    let mut largest = 0.0;
+    for_each_rt_ratio::<D>(arguments, batch_slot, cell, |_, ratio| {
+        largest = max((ratio - 1.0).abs(), largest);
+    });
+    // A larger error is that of an interface, which will not stay where it is.
+    if largest < spread {
+        for_each_rt_ratio::<D>(arguments, batch_slot, cell, |place, ratio| {
+            let [of_pressure, _] = arguments.corrections.get(place);
+            let lack = (1.0 + f64::from(of_pressure)) * ratio - 1.0;
+            arguments.corrections.set(place, [of_pressure, lack as f32]);
+        });
+    }
+}
+
+/// Visits the place of each face state's correction, with its R T over the atmosphere's.
+#[inline(always)]
+fn for_each_rt_ratio<const D: usize>(
+    arguments: &BalanceArguments,
+    batch_slot: usize,
+    cell: usize,
+    mut visit: impl FnMut(usize, f64),
+) {
+    let (flow, rts) = (&arguments.fit.flow, arguments.rts);
     let (faces, per_fall) = (
         &flow.mesh.faces,
         arguments.per_spacing / length(arguments.gravity),
@@ -195,16 +214,9 @@ fn find_density_errors<const D: usize>(
         for index in 0..rolled(maps[0].rule::<D>(flow.mesh.order).point_count()) {
             let (point, gas) = (map.point(index), flow.state.gas);
             let found = gas.primitive(flow.state.face_states.get::<D>(batch_slot, point));
-            let place = place(flow, batch_slot, point);
-            let [of_pressure, _] = arguments.corrections.get(place);
-            largest = max((found.rt() / rt - 1.0).abs(), largest);
-            if is_kept {
-                let lack = (1.0 + f64::from(of_pressure)) * found.rt() / rt - 1.0;
-                arguments.corrections.set(place, [of_pressure, lack as f32]);
-            }
+            visit(place(flow, batch_slot, point), found.rt() / rt);
         }
     }
-    largest
 }
 
 #[inline(always)]
@@ -215,7 +227,7 @@ fn place(flow: &Flow, batch_slot: usize, point: usize) -> usize {
 
 /// It follows the reconstruction, and has an item for each correction or each batch slot, whichever are more.
 #[inline(always)]
-pub fn correct_pressures<const D: usize>(arguments: &BalanceArguments, team: Team) {
+pub fn correct_face_states<const D: usize>(arguments: &BalanceArguments, team: Team) {
     let flow = &arguments.fit.flow;
     if flow.state.running_clock().is_none() {
         return;
@@ -250,7 +262,7 @@ pub fn correct_pressures<const D: usize>(arguments: &BalanceArguments, team: Tea
     }
 }
 
-/// It follows the correction of the atmosphere's pressures.
+/// It follows the correction of the atmosphere's face states.
 #[inline(always)]
 pub fn find_imbalances<const D: usize>(arguments: &BalanceArguments, team: Team) {
     let flow = &arguments.fit.flow;

@@ -104,7 +104,7 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
         }
         let violations = evaluate::<D>(warp, arguments, index, &batch, &means, &product);
         for lane in warp.lanes() {
-            let is_cell = lane.part() == 0 && lane.group() < batch.cells as usize;
+            let is_cell = lane.part() == 0 && batch.holds(lane.group());
 
             if is_cell && !solution.variances.is_empty() {
                 solution
