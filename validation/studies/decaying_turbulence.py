@@ -9,7 +9,7 @@ from shared import turbulence_table
 STATIONS, SECOND_TIME, THIRD_TIME, LOWEST_WAVENUMBER = [42, 98, 171], 0.28448, 0.65532, 2 / 0.18
 CASE, CELLS, SEEDS = "decaying_turbulence", 96, 8
 # Random phases pass no energy to smaller eddies, so the flow starts this long before the first station.
-LEAD = 0.025
+LEAD = 0.05
 
 
 def measured(station: int) -> tuple[np.ndarray, np.ndarray]:
@@ -26,22 +26,26 @@ def measured_at(station: int, k: np.ndarray) -> np.ndarray:
     return within * np.minimum(k / their_k[0], 1) ** 2
 
 
-def spectrum(velocity: np.ndarray) -> np.ndarray:
-    """Short of the cut-off. It is each shell's mean times 4 pi k^2, as counts of modes are uneven."""
-    cells = round(len(velocity) ** (1 / 3))
-    modes = np.fft.fftn(velocity.reshape(cells, cells, cells, 3), axes=(0, 1, 2)) / cells**3
-    turns = np.meshgrid(*3 * [np.fft.fftfreq(cells, 1 / cells)])
-    shells, kept = np.rint(np.linalg.norm(turns, axis=0)).astype(int).ravel(), range(1, cells // 2)
-    energies = np.bincount(shells, 0.5 * (abs(modes) ** 2).sum(axis=-1).ravel())
-    means = energies[kept] / np.bincount(shells)[kept]
-    return 4 * np.pi * np.square(kept) * means / LOWEST_WAVENUMBER
+def over_measured(station: int, velocities: list[np.ndarray]) -> np.ndarray:
+    """Each shell's energy, short of the cut-off, over what the measured spectrum gives the same modes.
+    A box has few modes in a low shell, and most of them lie beyond its middle."""
+    cells = round(len(velocities[0]) ** (1 / 3))
+    turns = np.linalg.norm(np.meshgrid(*3 * [np.fft.fftfreq(cells, 1 / cells)]), axis=0).ravel()[1:]
+    shells, k = np.rint(turns).astype(int), LOWEST_WAVENUMBER * turns
+    expected = measured_at(station, k) * LOWEST_WAVENUMBER / (4 * np.pi * turns**2)
+    found = np.zeros_like(expected)
+    for velocity in velocities:
+        modes = np.fft.fftn(velocity.reshape(cells, cells, cells, 3), axes=(0, 1, 2)) / cells**3
+        found += 0.5 * (abs(modes) ** 2).sum(axis=-1).ravel()[1:] / len(velocities)
+    kept = slice(1, cells // 2)
+    return np.bincount(shells, found)[kept] / np.bincount(shells, expected)[kept]
 
 
 def is_judged(k: np.ndarray) -> np.ndarray:
     return k < 2 / 3 * (k[-1] + LOWEST_WAVENUMBER)
 
 
-def spectra_at_stations(runner: Runner, settings: dict) -> tuple[np.ndarray, list[np.ndarray]]:
+def ratios_at_stations(runner: Runner, settings: dict) -> tuple[np.ndarray, list[np.ndarray]]:
     """The largest eddies are few, so several seeds are averaged. The spectrum at the start is
     corrected once, by what those seeds make of it by the first station."""
     runner.work.mkdir(parents=True, exist_ok=True)
@@ -50,34 +54,37 @@ def spectra_at_stations(runner: Runner, settings: dict) -> tuple[np.ndarray, lis
     k = LOWEST_WAVENUMBER * np.arange(1, settings["mesh.cells"][0] // 2)
     start = measured_at(STATIONS[0], k)
 
-    def run(end: float, snapshots: list[int]) -> list[np.ndarray]:
+    def run(end: float) -> list:
         rows = [np.r_[k[0] / 2, k], np.r_[start[0] / 4, start]]
         np.savetxt(path, np.transpose(rows), delimiter=",", header="k,E")
         keys = settings | {"time.end": end, "initial.turbulence": {"spectrum": str(path)}}
         jobs = [Job(f"{seed}", CASE, keys | {"initial.seed": seed}) for seed in range(SEEDS)]
-        velocities = [
-            [*(solution.snapshot(number, "velocity") for number in snapshots), solution["velocity"]]
-            for solution in runner.run(jobs).values()
-        ]
-        return [np.mean([spectrum(each) for each in seeds], axis=0) for seeds in zip(*velocities)]
+        return list(runner.run(jobs).values())
 
-    ratios = (start / run(LEAD, [])[0])[is_judged(k)]
-    start *= np.pad(ratios, (0, len(k) - len(ratios)), mode="edge")
-    return k, run(LEAD, []) + run(LEAD + THIRD_TIME, [1])
+    def at_first_station() -> np.ndarray:
+        return over_measured(STATIONS[0], [each["velocity"] for each in run(LEAD)])
+
+    ratios = at_first_station()[is_judged(k)]
+    start /= np.pad(ratios, (0, len(k) - len(ratios)), mode="edge")
+    first, solutions = at_first_station(), run(LEAD + THIRD_TIME)
+    second = over_measured(STATIONS[1], [each.snapshot(1, "velocity") for each in solutions])
+    return k, [first, second, over_measured(STATIONS[2], [each["velocity"] for each in solutions])]
 
 
 def study(runner: Runner) -> Report:
-    k, spectra = spectra_at_stations(runner, {"mesh.cells": [CELLS] * 3})
+    k, ratios = ratios_at_stations(runner, {"mesh.cells": [CELLS] * 3})
     picture, table, misses = new_picture(5, 3.5), [], []
     axes = picture.subplots()
-    for station, found in zip(STATIONS, spectra):
+    for station, ratio in zip(STATIONS, ratios):
         their_k, theirs = measured(station)
-        errors = (found / measured_at(station, k) - 1)[(k >= their_k[0]) & is_judged(k)]
+        is_measured = k >= their_k[0]
+        errors = ratio[is_measured & is_judged(k)] - 1
         table.append([f"{station}", f"{errors.min():+.0%}", f"{errors.max():+.0%}"])
         if not abs(errors).max() <= 0.2:
             misses.append(f"The spectrum at station {station} is off by more than 20%.")
         axes.loglog(their_k, theirs, "k", linewidth=1)
-        axes.plot(k[k >= their_k[0]], found[k >= their_k[0]], ".", label=f"station {station}")
+        found = ratio * measured_at(station, k)
+        axes.plot(k[is_measured], found[is_measured], ".", label=f"station {station}")
     axes.set(xlim=(15, 600), ylim=(1e-6, 1e-3), xlabel="k, rad/m", title="E, m³/s²")
     axes.tick_params(which="minor", labelbottom=False)
     axes.legend()
