@@ -47,6 +47,7 @@ pub struct Arrangement<'a> {
     pub numbering: &'a Numbering,
     /// By reconstructed cell.
     pub safeguards: &'a [f32],
+    pub near_exits: &'a [bool],
     pub order: usize,
     /// Of a cell.
     pub most_faces: usize,
@@ -402,6 +403,7 @@ impl Arrangement<'_> {
         let from_middle = from_right.map(|from_right| scale(0.5, add(from_left, from_right)));
         let skewed = from_middle.is_some_and(|way| !is_within(UNSKEWED, centroid_offset, way));
         let even = from_middle.is_some_and(|way| is_within(EVEN, centroid_offset, way));
+        let is_near_exit = |side: Side| self.near_exits.get(side.cell as usize) == Some(&true);
         let strength = |side: Side| self.safeguards.get(side.cell as usize).copied();
         let safeguard = face
             .right
@@ -425,6 +427,7 @@ impl Arrangement<'_> {
                 .with(FaceFlag::Skewed, skewed)
                 .with(FaceFlag::Curved, curved)
                 .with(FaceFlag::Even, even)
+                .with(FaceFlag::NearExit, face.sides().any(is_near_exit))
                 .with_safeguard(safeguard.unwrap_or(0.0)),
             PointMap::new(left.corner_count, right_points),
         ];

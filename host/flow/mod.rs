@@ -10,6 +10,7 @@ mod costs;
 mod derived;
 mod due;
 mod eddies;
+mod exits;
 mod expected;
 mod explicit;
 mod faces;

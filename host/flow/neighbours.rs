@@ -53,6 +53,12 @@ impl<'a> Neighbours<'a> {
     }
 }
 
+/// The values of a cell and of those beside it that have one.
+pub fn around(mesh: &Mesh, values: &[u8], cell: usize) -> impl Iterator<Item = u8> {
+    let sides = (mesh.faces_of(cell)).flat_map(|face| mesh.faces[face as usize].sides());
+    sides.filter_map(|side| values.get(side.cell as usize).copied())
+}
+
 fn pick<T>(lists: &[Vec<usize>], value: impl Fn(usize) -> T) -> Vec<Vec<T>> {
     let values = |list: &Vec<usize>| list.iter().map(|&index| value(index)).collect();
     lists.iter().map(values).collect()

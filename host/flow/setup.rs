@@ -17,6 +17,7 @@ use super::chemistry::Chemistry;
 use super::conditions::Conditions;
 use super::costs::Costs;
 use super::eddies::TurbulentInlet;
+use super::exits::near_exits;
 use super::faces::{Arrangement, BoundaryFaces};
 use super::fields::{self, FACE_STATES, FAILED_IN, FLUXES, PRESCRIBED, SORET};
 use super::growth::impact_pressure;
@@ -115,6 +116,7 @@ impl Setup {
             node_cells: &node_cells,
             numbering,
             safeguards: &tables.safeguards,
+            near_exits: &near_exits(case, mesh, &conditions, device.world())?,
             order,
             gravity: atmosphere.as_ref().map(|atmosphere| atmosphere.gravity),
             has_offsets: case.is_viscous() || !case.scalars.is_empty(),

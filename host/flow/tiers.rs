@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::measure::Measure;
 use super::model;
-use super::neighbours::Neighbours;
+use super::neighbours::{Neighbours, around};
 use crate::case::{Case, StepSize};
 use crate::error::Result;
 use crate::mesh::{Mesh, Side};
@@ -180,12 +180,6 @@ fn extreme(values: impl Iterator<Item = f64>, which: Reduction, world: &World) -
         _ => bits.max().unwrap_or(0),
     };
     world.combine(own, which).map(f64::from_bits)
-}
-
-/// The values of a cell and of those beside it that have one.
-fn around(mesh: &Mesh, values: &[u8], cell: usize) -> impl Iterator<Item = u8> {
-    let sides = (mesh.faces_of(cell)).flat_map(|face| mesh.faces[face as usize].sides());
-    sides.filter_map(|side| values.get(side.cell as usize).copied())
 }
 
 fn least_around(mesh: &Mesh, classes: &[u8], cell: usize) -> u8 {

@@ -86,6 +86,7 @@ impl<'a, const D: usize> Face<'a, D> {
         } else if flux == Flux::Hybrid
             && may_be_central
             && !points[0].is(FaceFlag::Skewed)
+            && !points[0].is(FaceFlag::NearExit)
             && !is_shocked()
         {
             Method::Central
@@ -350,9 +351,10 @@ impl<'a, const D: usize> Face<'a, D> {
         let (model, flags) = (&self.flow.model, self.points[0]);
         let (mut least, mut most) = (model.least_mach.get(0), 1.0);
         // An eddy is no less slow for being carried by a fast stream, and must not be damped at that stream's speed.
-        if D == 3 && model.resolves_eddies && !self.is_rough {
+        if D == 3 && model.resolves_eddies && !self.is_rough && !flags.is(FaceFlag::NearExit) {
             most = most_mach(self.pressure_ratio);
-            if flags.is(FaceFlag::Even) {
+            // With `hybrid`, an even face is upwind only in a shock.
+            if self.flux != Flux::Hybrid && flags.is(FaceFlag::Even) {
                 least = min(FOR_EDDIES + most, least);
             }
         }

@@ -49,6 +49,8 @@ pub enum FaceFlag {
     Curved,
     /// Its centre is all but exactly midway between its cells' centroids, so a central flux feeds no wave.
     Even,
+    /// It is a few cells from a boundary that gas may leave by, so it must damp a sawtooth.
+    NearExit,
 }
 
 impl PointMap {
@@ -56,9 +58,9 @@ impl PointMap {
     const POINT_BITS: usize = 4;
     const FIRST_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
     const CORNERS_AT: usize = Self::FIRST_AT + 16;
-    const FLAGS_AT: usize = Self::CORNERS_AT + 3;
+    const FLAGS_AT: usize = Self::CORNERS_AT + 2;
     /// The last four bits hold the strength of the safeguard, in eighths.
-    const SAFEGUARD_AT: usize = Self::FLAGS_AT + 5;
+    const SAFEGUARD_AT: usize = Self::FLAGS_AT + 6;
 
     pub fn new(corner_count: usize, points: impl Iterator<Item = u16> + Clone) -> Self {
         let first = points.clone().min().unwrap_or(0);
@@ -66,7 +68,7 @@ impl PointMap {
             bits | u64::from(point - first) << (index * Self::POINT_BITS)
         };
         Self(points.enumerate().fold(
-            (corner_count as u64) << Self::CORNERS_AT | u64::from(first) << Self::FIRST_AT,
+            (corner_count as u64 - 1) << Self::CORNERS_AT | u64::from(first) << Self::FIRST_AT,
             place,
         ))
     }
@@ -102,7 +104,7 @@ impl PointMap {
             if D < 3 {
                 D
             } else {
-                (self.0 >> Self::CORNERS_AT) as usize % 8
+                (self.0 >> Self::CORNERS_AT) as usize % 4 + 1
             },
             order,
         )
