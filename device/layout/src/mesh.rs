@@ -140,6 +140,12 @@ impl CellFace {
         self.0 as usize % 2
     }
 
+    /// The cell's of the values for a face's two sides. An index would put them in local memory.
+    #[inline(always)]
+    pub fn own<T: Copy>(self, [left, right]: [T; 2]) -> T {
+        if self.side() == 0 { left } else { right }
+    }
+
     /// That with which the face's flux counts towards the cell.
     #[inline(always)]
     pub fn sign(self) -> f64 {

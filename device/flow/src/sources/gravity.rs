@@ -60,7 +60,7 @@ fn work_beyond_mean<const D: usize>(at: &SourceCell<D>) -> f64 {
         |face| {
             let of_mean = dot(at.mean.momentum, mesh.faces.area(face.face(), 0));
             let outflow = face.sign() * (of_mean - at.flow.flux(0, face.face()));
-            let fall = mesh.faces.falls.get(face.face())[face.side()];
+            let fall = face.own(mesh.faces.falls.get(face.face()));
             work = fma(outflow, fall, work);
         },
     );
@@ -206,11 +206,11 @@ fn for_each_rt_ratio<const D: usize>(
         if face == CellFace::NONE {
             continue;
         }
-        let fall = faces.falls.get(face.face())[face.side()];
+        let fall = face.own(faces.falls.get(face.face()));
         let height = fma(-per_fall, fall, arguments.heights.get(cell));
         let rt = interpolate(rts.len(), |index| rts.get(index), height);
         let maps = faces.points.get(face.face());
-        let map = if face.side() == 0 { maps[0] } else { maps[1] };
+        let map = face.own(maps);
         for index in 0..rolled(maps[0].rule::<D>(flow.mesh.order).point_count()) {
             let (point, gas) = (map.point(index), flow.state.gas);
             let found = gas.primitive(flow.state.face_states.get::<D>(batch_slot, point));
