@@ -15,7 +15,7 @@ GPU_MARK := target/release/.has-gpu
 FEATURES = mpi$(if $(wildcard $(GPU_MARK)),$(COMMA)cuda)
 COMMA := ,
 
-.PHONY: run test wheel python conformance validation gpu install lint ptx vectors no-driver installs libraries host-tools cuda-tools
+.PHONY: run test long-tests wheel python conformance validation gpu install lint ptx vectors no-driver installs libraries host-tools cuda-tools
 .NOTPARALLEL:
 
 run: host-tools
@@ -23,6 +23,9 @@ run: host-tools
 
 test: host-tools
 	cargo test --features mpi
+
+long-tests: host-tools
+	cargo test --features mpi --test flow -- --ignored --skip on_a_gpu
 
 # maturin runs the CMake that is beside it.
 wheel: cuda-tools

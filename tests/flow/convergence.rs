@@ -75,6 +75,7 @@ fn quadrilaterals_and_triangles() {
 }
 
 #[test]
+#[ignore = "long: `make long-tests` runs it"]
 fn hexahedra() {
     Row {
         dimension: 3,
@@ -86,6 +87,7 @@ fn hexahedra() {
 }
 
 #[test]
+#[ignore = "long: `make long-tests` runs it"]
 fn solids_of_every_shape() {
     Row {
         dimension: 3,

@@ -5,6 +5,7 @@ use crate::support::mach_stem::MachStem;
 use crate::support::{assert_near, check_all};
 
 #[test]
+#[ignore = "long: `make long-tests` runs it"]
 fn the_stem_is_straight_with_teno_on_triangles() {
     MachStem::of(Case::example("double_mach").threads(2), 48).check();
 }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use crate::support::case::Case;
 use crate::support::mixture::hydrogen;
-use crate::support::{assert_near, check_all, differences, largest};
+use crate::support::{assert_near, check_all, differences, largest, sawtooth};
 
 const NONREFLECTING: &str = ", nonreflecting = { length = 1, sigma = 5 }";
 
@@ -166,6 +166,26 @@ fn noise_does_not_grow_beside_inlets_and_outlets() {
         let noise = largest(run.solution().field("p").iter().map(|found| found - 1.0));
         assert!(noise < 1e-8, "{side} on {mesh}: {noise:e}");
     });
+}
+
+#[test]
+fn no_sawtooth_spreads_upstream_from_an_outlet_with_a_central_flux() {
+    let stream = "rho = 1.4, p = 1, velocity = [0.5]";
+    let ends = [
+        &format!("type = 'inlet', {stream}"),
+        "type = 'outlet', p = '1 + 0.01*cos(pi*y)'",
+    ];
+    let mesh = "cells = [32, 6, 2], upper = [5.33, 1, 0.33]";
+    let run = duct(Case::blank(), mesh, ends)
+        .table("initial", stream)
+        .table("scheme", "reconstruction = 'muscl', flux = 'hybrid'")
+        .set("gas.viscosity", 1e-5)
+        .set("time.end", 20)
+        .table("output.average", "from = 10")
+        .run();
+    // The outlet changes the speed by 1e-2, which potential flow takes to under 1e-5 in these cells.
+    let upstream = &speeds(&run.solution().field("mean_velocity"))[..18];
+    assert_near("the sawtooth", sawtooth(upstream), 0.0, 1e-5);
 }
 
 #[test]

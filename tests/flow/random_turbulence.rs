@@ -5,7 +5,7 @@ use std::fs;
 
 use crate::support::case::Case;
 use crate::support::restart::assert_reproducible;
-use crate::support::{assert_near, check_all, largest};
+use crate::support::{assert_near, check_all, largest, sawtooth};
 
 fn periodic(cells: &[usize]) -> Case {
     Case::blank()
@@ -149,14 +149,7 @@ fn eddies_leave_no_sawtooth_along_a_nonreflecting_outlet() {
     let speeds = run.solution().component("mean_velocity", [0, 3]);
     // Those of the last column, away from the walls.
     let last = Vec::from_iter((3..29).map(|row| speeds[8 * row + 7]));
-    let teeth =
-        (last.array_windows()).map(|[a, b, c, d, e]| (a + e - 4.0 * (b + d) + 6.0 * c) / 16.0);
-    assert_near(
-        "the sawtooth",
-        teeth.map(f64::abs).sum::<f64>() / 22.0,
-        0.0,
-        1.5e-4,
-    );
+    assert_near("the sawtooth", sawtooth(&last), 0.0, 1.5e-4);
 }
 
 #[test]

@@ -187,6 +187,7 @@ fn jitter_among_mixed_shapes_lowers_no_degree() {
 }
 
 #[test]
+#[ignore = "long: `make long-tests` runs it"]
 fn smooth_grading_keeps_the_order() {
     let map = "['x + 0.1*sin(2*pi*x)', 'y + 0.1*sin(2*pi*y)']";
     for order in [3, 5] {

@@ -43,6 +43,7 @@ fn flux_and_currents(solution: &Snapshot) -> [f64; 2] {
 }
 
 #[test]
+#[ignore = "long: `make long-tests` runs it"]
 fn a_current_sheet_reconnects_by_ohms_law() {
     let case = Case::example("reconnection").set("output.layout", "cells");
     let run = run_checked(

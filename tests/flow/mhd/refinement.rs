@@ -72,6 +72,7 @@ fn blocks_of_one_level_give_the_bits_of_a_uniform_box() {
 }
 
 #[test]
+#[ignore = "long: `make long-tests` runs it"]
 fn a_wave_converges_at_second_order_across_levels() {
     // An Alfvén wave runs along the diagonal, and is back after a unit of time.
     let rows = [
@@ -143,6 +144,7 @@ fn a_field_loop_crosses_levels_with_no_divergence() {
 }
 
 #[test]
+#[ignore = "long: `make long-tests` runs it"]
 fn adaptive_runs_are_close_to_those_on_the_finest_level() {
     let rows = [
         ("orszag_tang", 2, 128, 2, 0.5),

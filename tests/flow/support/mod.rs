@@ -22,6 +22,13 @@ pub fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// Their magnitudes.
+/// The mean amplitude of the wave of two cells in a row of values.
+pub fn sawtooth(row: &[f64]) -> f64 {
+    let teeth =
+        (row.array_windows()).map(|[a, b, c, d, e]| (a + e - 4.0 * (b + d) + 6.0 * c) / 16.0);
+    teeth.map(f64::abs).sum::<f64>() / (row.len() - 4) as f64
+}
+
 pub fn differences(first: &[f64], second: &[f64]) -> impl Iterator<Item = f64> {
     assert_eq!(first.len(), second.len());
     first.iter().zip(second).map(|(a, b)| (a - b).abs())
