@@ -49,7 +49,7 @@ pub use backend::DeviceChoice;
 #[cfg(target_os = "linux")]
 pub use backend::allocator::HugePages;
 #[doc(hidden)]
-pub use commands::note_ignored_hangups;
+pub use commands::{ENDING_SIGNALS, note_ignored_hangups};
 pub use commands::{command, main};
 pub use error::{Error, Fault, Result};
 pub use simulation::{

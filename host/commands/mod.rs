@@ -34,7 +34,7 @@ use crate::error::{Error, Fault, Result};
 use crate::output;
 use crate::ranks::World;
 
-pub use stop::note_ignored_hangups;
+pub use stop::{ENDING_SIGNALS, note_ignored_hangups};
 
 /// High-order finite volumes for compressible flow, with the same bits on CPUs and NVIDIA GPUs
 #[derive(Parser)]

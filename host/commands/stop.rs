@@ -14,7 +14,7 @@ use crate::output::HURRY;
 use crate::ranks::{Reduction, World};
 
 /// What terminals and schedulers send to end a job, or to say that its end is near.
-const ENDING_SIGNALS: [i32; 8] = [
+pub const ENDING_SIGNALS: [i32; 8] = [
     SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU,
 ];
 

@@ -16,6 +16,8 @@ use crate::solver::read_out_at_pause;
 /// The host looks at the device's clock about this often, and whenever output is due.
 const LOOK_INTERVAL: Duration = Duration::from_millis(200);
 const MOST_ATTEMPTS_PER_LOOK: u64 = 200;
+/// Times that differ by this share are one, as a program's sums of intervals may.
+const ROUND_OFF: f64 = 1e-12;
 /// More is taken for a slip, which would soon fill the disk.
 const MOST_SNAPSHOTS_PER_STEP: f64 = 1000.0;
 /// The last checkpoint, snapshot and mesh together have about this many checkpoints' bytes.
@@ -36,6 +38,7 @@ impl Goal {
             step: u64::MAX,
             time: f64::INFINITY,
         };
+        let is_same = |time: f64, other: f64| (time / other - 1.0).abs() <= ROUND_OFF;
         match until {
             Until::End => Ok(end),
             Until::Steps(count) => Ok(Self {
@@ -46,6 +49,11 @@ impl Goal {
                 Err(Error::input("a steady run has no time to run to")
                     .help("run it for some steps, or to its end"))
             }
+            Until::Time(time) if is_same(time, clock.end) => Ok(end),
+            Until::Time(time) if is_same(time, clock.time) => Ok(Self {
+                time: clock.time,
+                ..end
+            }),
             Until::Time(time) if time >= clock.time => Ok(Self { time, ..end }),
             Until::Time(time) => Err(Error::input(format!(
                 "the run is at t = {:?}, and cannot go to {time:?}",

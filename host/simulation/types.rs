@@ -64,6 +64,7 @@ pub enum Until {
     /// This many steps more. The bits are those of a run that does not pause.
     Steps(u64),
     /// This time. The last step is shortened to land on it.
+    /// One within round-off of the present time, or of the end, is taken for that.
     Time(f64),
 }
 

@@ -1,6 +1,7 @@
 """Runs a case, to its end or some steps at a time."""
 
 import os
+import signal
 import threading
 import warnings
 from collections.abc import Callable, Mapping
@@ -30,7 +31,8 @@ class Simulation:
     """A case on a device, whose fields may be read and changed between steps.
 
     It takes the arguments of `run`, but writes nothing unless it is given an `output`. Any
-    thread may use it. As a context manager, it is closed at the end of the block.
+    thread may use it, but a call waits for the one before. As a context manager, it is closed
+    at the end of the block.
     """
 
     def __init__(
@@ -102,9 +104,16 @@ class Simulation:
         if steps is not None:
             steps = count_of(steps, "steps", 0, MOST_STEPS, "give a count of 0 or more")
         engine, listener = self._engine, Listener(progress)
+        # Python itself raises it in the main thread, and a program may have another use for it.
+        raises_ctrl_c = (
+            threading.current_thread() is not threading.main_thread()
+            and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        )
         self._advancing.append(threading.get_ident())
         try:
-            is_finished, is_stopped = engine.advance(steps, time, listener)
+            is_finished, is_stopped = engine.advance(
+                steps, time, listener, raises_ctrl_c, self._has_output
+            )
             self._is_unsaved = not (is_finished or is_stopped)
             if is_stopped:
                 listener.warning("wall_limit ended the run early")
@@ -130,22 +139,30 @@ class Simulation:
         """Replaces `rho`, `velocity`, `p`, `T`, `Y` or a scalar, shaped as `field` gives it.
 
         One number, or one row of `velocity` or `Y`, stands for every cell. Components of the
-        velocity that are left out are 0.
+        velocity that are left out are 0, and each row of `Y` is scaled to a sum of 1.
 
         A new `T` keeps the pressure, and a new `Y` keeps both. Any other keeps the rest of
         `rho`, `velocity` and `p`. Values that are not physical are refused, and change nothing.
         """
-        # A masked value is not a number, whatever lies under the mask.
-        array = np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan)
+        try:
+            # A masked value is not a number, whatever lies under the mask.
+            array = np.ma.filled(np.ma.asarray(values, dtype=np.float64), np.nan)
+        except (TypeError, ValueError) as error:
+            remedy = "give a number, or an array shaped as `field` gives it"
+            raise refusal(f"the values of {name} are not numbers: {error}", remedy) from None
         cells, shape = self.cells, array.shape
         width = {"velocity": 3, "Y": len(self.species)}.get(name, 0)
-        if array.ndim == 0 or (array.ndim == 1 and len(array) <= width):
+        if array.ndim == 0 or (array.ndim == 1 and 0 < len(array) <= width):
             array = np.broadcast_to(array, (cells, *shape))
         if len(array) != cells:
             problem = f"{name} has the shape {shape}, but there are {cells} cells"
             raise refusal(problem, "give a row for each cell, with x fastest in a box")
-        if name == "velocity" and array.ndim == 2 and array.shape[1] < width:
+        array = array.reshape(cells, -1)
+        if name == "velocity" and 0 < array.shape[1] < width:
             array = np.pad(array, [(0, 0), (0, width - array.shape[1])])
+        if width and array.shape[1] != width:
+            problem = f"{name} has the shape {shape}, but {width} components"
+            raise refusal(problem, "give a column for each")
         self._engine.set_field(name, array.ravel())
         self._is_unsaved = True
 

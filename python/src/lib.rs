@@ -1,5 +1,6 @@
 //! The module `eider._native`, which the package `eider` wraps.
 
+mod signals;
 mod simulation;
 mod snapshot;
 mod worker;

@@ -7,6 +7,7 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::CaseError;
+use crate::signals::Watch;
 use crate::worker::{Listener, Worker, closed};
 
 #[derive(FromPyObject)]
@@ -86,6 +87,8 @@ impl Simulation {
         steps: Option<u64>,
         time: Option<f64>,
         listener: &Bound<PyAny>,
+        raises_ctrl_c: bool,
+        has_output: bool,
     ) -> PyResult<(bool, bool)> {
         let until = steps
             .map(Until::Steps)
@@ -99,10 +102,9 @@ impl Simulation {
             };
             simulation.as_mut().map(run).transpose()
         };
-        let outcome = self
-            .0
-            .call(py, false, |event| tell(listener, event), work)?
-            .ok_or_else(closed)?;
+        let watch = Watch::new(py, raises_ctrl_c, has_output);
+        let on = |event| tell(listener, event).and_then(|()| watch.check());
+        let outcome = self.0.call(py, false, on, work)?.ok_or_else(closed)?;
         Ok((
             outcome == Outcome::Finished,
             matches!(outcome, Outcome::Stopped(_)),

@@ -105,7 +105,9 @@ def test_fields_go_in_and_out_and_nothing_is_written(folder):
         (lambda own: own.field("density"), "no field"),
         (lambda own: own.set_field("rho", -np.ones(200)), "not physical"),
         (lambda own: own.set_field("velocity", np.zeros((3, 200))), "a row for each cell"),
-        (lambda own: own.set_field("velocity", np.zeros(200)), "which has 3"),
+        (lambda own: own.set_field("velocity", np.zeros((200, 4))), "3 components"),
+        (lambda own: own.set_field("velocity", []), "a row for each cell"),
+        (lambda own: own.set_field("rho", "1 + x"), "not numbers"),
         (lambda own: own.advance(steps=1, time=1), "both"),
         (lambda own: own.set_field("rho", np.ma.masked_less(own.field("rho"), 1)), "not physical"),
         (lambda own: own.advance(steps=-1), "steps cannot be"),
@@ -166,6 +168,24 @@ def test_closing_saves_what_the_folder_lacks():
             if does_advance:
                 simulation.advance()
         assert set(eider.open("changed").field("rho")) == {2}
+
+
+@pytest.mark.parametrize("speed", [2, np.linspace(1, 2, 200)])
+def test_a_velocity_of_one_component_is_along_x(speed):
+    simulation = eider.Simulation(SOD)
+    simulation.set_field("velocity", speed)
+    expected = np.outer(np.broadcast_to(speed, 200), [1, 0, 0])
+    np.testing.assert_allclose(simulation.field("velocity"), expected, rtol=1e-14)
+
+
+def test_times_that_differ_by_round_off_are_one():
+    for times in [(0.15, 0.1 + 0.05), (0.1 + 0.05, 0.15)]:
+        simulation = eider.Simulation(SOD)
+        simulation.advance(time=times[0])
+        steps = simulation.steps
+        simulation.advance(time=times[1])
+        assert (simulation.steps, simulation.time) == (steps, times[0])
+    assert simulation.advance(time=np.cumsum([0.02] * 10)[-1]) and simulation.time == 0.2
 
 
 def test_closing_leaves_a_failure_on_record():

@@ -67,6 +67,57 @@ def test_ctrl_c_leaves_a_checkpoint_and_a_simulation_that_goes_on():
     assert simulation.state_hash == unbroken.state_hash
 
 
+SWEEP = f"""
+import eider, os, signal, sys
+from concurrent.futures import ThreadPoolExecutor
+
+number, threads = map(int, sys.argv[1:])
+going = set()
+
+def run(name):
+    def watch(progress):
+        if progress.step > 0 and name not in going:
+            going.add(name)
+            if len(going) == max(threads, 1):
+                os.kill(os.getpid(), number)
+
+    eider.run({SOD!r}, set={ENDLESS!r}, output=name, threads=1, progress=watch)
+
+if threads:
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(run, "ab"))
+else:
+    run("a")
+"""
+
+
+@pytest.mark.parametrize(
+    ("ending", "threads"), [(signal.SIGINT, 2), (signal.SIGTERM, 2), (signal.SIGTERM, 0)]
+)
+def test_a_signal_ends_a_program_once_each_of_its_runs_has_a_checkpoint(ending, threads):
+    command = [sys.executable, "-c", SWEEP, f"{ending:d}", f"{threads}"]
+    process = subprocess.run(command, check=False, capture_output=True, text=True, timeout=120)
+    assert process.returncode == -ending, process.stderr
+    for name in "ab"[: max(threads, 1)]:
+        assert eider.open(name).summary["status"] == "stopped"
+        assert list(Path(name, "checkpoints").iterdir())
+
+
+def test_a_run_keeps_a_programs_own_handlers_and_leaves_none():
+    script = f"""
+import eider, os, signal
+heard = []
+signal.signal(signal.SIGUSR1, lambda *_: heard.append(1))
+result = eider.run({SOD!r}, progress=lambda _: os.kill(os.getpid(), signal.SIGUSR1))
+print(result.summary["status"], bool(heard), flush=True)
+os.kill(os.getpid(), signal.SIGTERM)
+"""
+    process = subprocess.run(
+        [sys.executable, "-c", script], check=False, capture_output=True, text=True
+    )
+    assert (process.stdout, process.returncode) == ("done True\n", -signal.SIGTERM)
+
+
 def test_ctrl_c_stops_the_command_with_a_checkpoint():
     command = ["eider", "run", SOD, "--set", "time.end=1e6"]
     with subprocess.Popen(
