@@ -3,6 +3,8 @@
 CASE ?= cases/sod.toml
 # The build that `make conformance` tests.
 BUILD ?= --features mpi
+# Arguments for its tests. With none, the longest are left out.
+TESTS ?= --include-ignored
 # The kinds of code that `make vectors` compares.
 VECTORS ?= avx512 avx2 baseline
 TOOLS := $(CURDIR)/.tools
@@ -47,7 +49,7 @@ conformance: host-tools
 	scripts/install-packages gmsh
 	scripts/install-python "$(TOOLS)/python" tests/requirements.txt
 	cargo test --features mpi --lib -- --ignored vtk_reads
-	cargo test $(BUILD) --test conformance
+	cargo test $(BUILD) --test conformance -- $(TESTS)
 
 validation: host-tools
 	scripts/install-python "$(TOOLS)/validation" validation/requirements.txt

@@ -5,6 +5,7 @@ use crate::support::case::Case;
 use crate::support::mach_stem::MachStem;
 
 #[test]
+#[ignore = "long: `make conformance` runs it"]
 fn the_double_mach_stem_is_straight() {
     MachStem::of(Case::file(shared("cases/double_mach.toml")).threads(2), 48).check();
 }

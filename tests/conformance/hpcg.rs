@@ -62,6 +62,7 @@ fn the_natural_order_has_the_residuals_of_the_reference() {
 }
 
 #[test]
+#[ignore = "long: `make conformance` runs it"]
 fn colours_take_the_iterations_of_the_reference() {
     let table = text("coloured_orderings.csv");
     let rows = table

@@ -6,6 +6,7 @@ use crate::support::assert_near;
 use crate::support::case::Case;
 
 #[test]
+#[ignore = "long: `make conformance` runs it"]
 fn the_airfoil_has_the_accepted_lift_and_drag() {
     let mesh = shared("meshes/public/mesh_NACA0012_inv.su2");
     let case = Case::example("naca0012").set("mesh.file", mesh.display());

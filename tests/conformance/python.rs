@@ -30,6 +30,7 @@ fn vtk_and_yt_read_blocks() {
 }
 
 #[test]
+#[ignore = "long: `make conformance` runs it"]
 fn the_quick_shared_faults_are_right() {
     let mut command = python();
     command

@@ -24,6 +24,7 @@ fn the_turbulent_plate_has_nasas_friction_and_drag() {
 }
 
 #[test]
+#[ignore = "long: `make conformance` runs it"]
 fn the_aerofoil_has_nasas_lift_and_drag() {
     let run = converge_within(Case::file(shared("cases/aerofoil.toml")), 150);
     assert_near("CL", run.figure("airfoil_cl") / 1.091, 1.0, 0.02);
@@ -31,6 +32,7 @@ fn the_aerofoil_has_nasas_lift_and_drag() {
 }
 
 #[test]
+#[ignore = "long: `make conformance` runs it"]
 fn teno_gives_a_laminar_plate_the_friction_of_blasius() {
     let (reynolds, length, speed) = (
         1_301_233.0_f64,

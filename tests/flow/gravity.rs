@@ -66,6 +66,7 @@ fn an_atmosphere_stays_at_rest() {
 }
 
 #[test]
+#[ignore = "long: `make long-tests` runs it"]
 fn noise_does_not_overturn_a_stable_or_a_neutral_atmosphere() {
     let noise = "velocity = ['1e-8*sin(9e3*x*y + 4e4*y)', '1e-8*sin(7e3*x*x + 3e4*y)']";
     let rows = [
