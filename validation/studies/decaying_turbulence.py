@@ -7,9 +7,9 @@ from runner import Job, Runner
 from shared import turbulence_table
 
 STATIONS, SECOND_TIME, THIRD_TIME, LOWEST_WAVENUMBER = [42, 98, 171], 0.28448, 0.65532, 2 / 0.18
-CASE, CELLS, SEEDS = "decaying_turbulence", 96, 8
+CASE, CELLS, SEEDS = "decaying_turbulence", 96, 16
 # Random phases pass no energy to smaller eddies, so the flow starts this long before the first station.
-LEAD = 0.05
+LEAD, CORRECTIONS = 0.05, 2
 
 
 def measured(station: int) -> tuple[np.ndarray, np.ndarray]:
@@ -47,7 +47,7 @@ def is_judged(k: np.ndarray) -> np.ndarray:
 
 def ratios_at_stations(runner: Runner, settings: dict) -> tuple[np.ndarray, list[np.ndarray]]:
     """The largest eddies are few, so several seeds are averaged. The spectrum at the start is
-    corrected once, by what those seeds make of it by the first station."""
+    corrected, by what those seeds make of it by the first station."""
     runner.work.mkdir(parents=True, exist_ok=True)
     path = runner.work / "spectrum.csv"
     settings = settings | {"output.every": LEAD + SECOND_TIME, "output.fields": ["velocity"]}
@@ -64,8 +64,9 @@ def ratios_at_stations(runner: Runner, settings: dict) -> tuple[np.ndarray, list
     def at_first_station() -> np.ndarray:
         return over_measured(STATIONS[0], [each["velocity"] for each in run(LEAD)])
 
-    ratios = at_first_station()[is_judged(k)]
-    start /= np.pad(ratios, (0, len(k) - len(ratios)), mode="edge")
+    for _ in range(CORRECTIONS):
+        ratios = at_first_station()[is_judged(k)]
+        start /= np.pad(ratios, (0, len(k) - len(ratios)), mode="edge")
     first, solutions = at_first_station(), run(LEAD + THIRD_TIME)
     second = over_measured(STATIONS[1], [each.snapshot(1, "velocity") for each in solutions])
     return k, [first, second, over_measured(STATIONS[2], [each["velocity"] for each in solutions])]
