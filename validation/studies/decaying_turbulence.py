@@ -9,7 +9,8 @@ from shared import turbulence_table
 STATIONS, SECOND_TIME, THIRD_TIME, LOWEST_WAVENUMBER = [42, 98, 171], 0.28448, 0.65532, 2 / 0.18
 CASE, CELLS, SEEDS = "decaying_turbulence", 96, 16
 # Random phases pass no energy to smaller eddies, so the flow starts this long before the first station.
-LEAD, CORRECTIONS = 0.05, 2
+# It is the turnover time, 1/sqrt(k^3 E), of the smallest eddies that are judged.
+LEAD, CORRECTIONS = 0.02, 2
 
 
 def measured(station: int) -> tuple[np.ndarray, np.ndarray]:
