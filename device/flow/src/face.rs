@@ -2,7 +2,7 @@
 
 use eider_core::clock::Clock;
 use eider_core::gas::{Conserved, Gas, Primitive};
-use eider_core::geometry::FaceRule;
+use eider_core::geometry::{FacePoint, FaceRule};
 use eider_core::math::{add_scaled, fma, max, min, normalised};
 use eider_core::parallel::{afresh, rolled};
 use eider_layout::arrays::States;
@@ -13,23 +13,6 @@ use crate::Flow;
 use crate::flux::{Flux, LowMach, conduction, hll, hll_share, keep, most_mach, shock_share};
 use crate::least_mach::FOR_EDDIES;
 use crate::safeguard::{Damping, Jump, relative_jump};
-
-#[inline(always)]
-pub(crate) fn riemann<const D: usize>(
-    flux: Flux,
-    gas: Gas,
-    left: Primitive<D>,
-    right: Primitive<D>,
-    normal: [f64; D],
-    low_mach: LowMach,
-) -> Conserved<D> {
-    let (left, right) = if low_mach.share > 0.0 {
-        low_mach.correct(gas, left, right, normal)
-    } else {
-        (left, right)
-    };
-    flux.solve(gas, left, right, normal)
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Method {
@@ -228,7 +211,18 @@ impl<'a, const D: usize> Face<'a, D> {
     /// Moves to a point, and gives the states on its two sides.
     #[inline(always)]
     pub fn visit(&mut self, index: usize) -> [Primitive<D>; 2] {
-        let ([left, right], gas) = (self.visit_conserved(index), self.flow.state.gas);
+        let (flow, gas) = (self.flow, self.flow.state.gas);
+        // One branch for both sides lets a GPU overlap their loads.
+        let (left, right) = if flow.mesh.order > 1 && self.is_riemann() {
+            (self.reconstructed(0, index), self.reconstructed(1, index))
+        } else {
+            let [left, right] = flow.mesh.faces.cells.get(self.index);
+            (
+                self.means.get::<D>(left as usize),
+                self.means.get::<D>(right as usize),
+            )
+        };
+        self.move_to(index);
         [gas.primitive(left), gas.primitive(right)]
     }
 
@@ -242,19 +236,36 @@ impl<'a, const D: usize> Face<'a, D> {
     }
 
     #[inline(always)]
-    pub fn visit_conserved(&mut self, index: usize) -> [Conserved<D>; 2] {
-        let (flow, faces) = (self.flow, &self.flow.mesh.faces);
-        let (left, right) = if flow.mesh.order > 1 && self.is_riemann() {
-            (self.reconstructed(0, index), self.reconstructed(1, index))
+    pub fn state_at(&self, side: usize, index: usize) -> Conserved<D> {
+        if self.flow.mesh.order > 1 {
+            self.reconstructed(side, index)
         } else {
-            let [left, right] = faces.cells.get(self.index);
-            (
-                self.means.get::<D>(left as usize),
-                self.means.get::<D>(right as usize),
-            )
-        };
-        self.move_to(index);
-        [left, right]
+            let cells = self.flow.mesh.faces.cells.get(self.index);
+            self.means.get::<D>(cells[side] as usize)
+        }
+    }
+
+    /// The area vector that the face would have if it were all as it is at a point.
+    #[inline(always)]
+    pub fn area_at(&self, index: usize) -> [f64; D] {
+        if self.is_curved {
+            self.flow.mesh.faces.curved_area(self.index, index)
+        } else if D > 1 && self.points[0].is(FaceFlag::Warped) {
+            self.warped_area(self.rule.point(index))
+        } else {
+            self.area
+        }
+    }
+
+    #[inline(always)]
+    fn warped_area(&self, point: FacePoint) -> [f64; D] {
+        let faces = &self.flow.mesh.faces;
+        let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
+        if D == 3 {
+            add_scaled(along_u, point.v, faces.area(self.index, 2))
+        } else {
+            along_u
+        }
     }
 
     /// Finds a point's normal and its share of the area.
@@ -264,13 +275,7 @@ impl<'a, const D: usize> Face<'a, D> {
         if self.is_curved {
             (self.normal, self.size) = normalised(faces.curved_area(self.index, index));
         } else if D > 1 && self.points[0].is(FaceFlag::Warped) {
-            let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
-            let area = if D == 3 {
-                add_scaled(along_u, point.v, faces.area(self.index, 2))
-            } else {
-                along_u
-            };
-            (self.normal, self.size) = normalised(area);
+            (self.normal, self.size) = normalised(self.warped_area(point));
         }
         self.point_area = point.weight * self.size;
     }
@@ -289,7 +294,8 @@ impl<'a, const D: usize> Face<'a, D> {
         let (share, mut found) = (self.hll_share(), Conserved::ZERO);
         if share < 1.0 {
             let low_mach = self.low_mach(at_low_mach);
-            found = riemann(self.flux, gas, left, right, self.normal, low_mach);
+            let (left, right) = low_mach.correct(gas, left, right, self.normal);
+            found = self.flux.solve(gas, left, right, self.normal);
         }
         if share > 0.0 {
             found = found.add_scaled(share, hll(gas, left, right, self.normal).minus(found));

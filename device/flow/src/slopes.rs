@@ -1,7 +1,7 @@
 //! The least-squares fit of a cell's slopes. A CPU takes the cells of a batch together.
 
 use eider_core::gas::MAX_VARIABLES;
-use eider_core::math::{add_products, add_scaled, max, quick_inverse, subtract};
+use eider_core::math::{add_products, add_scaled, max, multiply, quick_inverse, subtract};
 use eider_core::parallel::{GROUPS, PARTS, unzip_run};
 use eider_layout::arrays::{Record, States};
 
@@ -106,8 +106,9 @@ impl<const D: usize> BatchSlopes<D> {
     };
 
     /// The tables must hold slopes alone, as those are interleaved and in double precision.
+    /// Unless the fit `is_whole`, it finds only the slopes that diffusion needs.
     #[inline(always)]
-    pub fn fit(&mut self, states: States, tables: &Tables, batch: &Batch, needs_room: bool) {
+    pub fn fit(&mut self, states: States, tables: &Tables, batch: &Batch, is_whole: bool) {
         let (mut cells, mut size) = ([0; GROUPS], 0);
         for group in 0..GROUPS {
             cells[group] = batch.cell(group) as u32;
@@ -131,6 +132,9 @@ impl<const D: usize> BatchSlopes<D> {
                 .stored_as::<f64>()
                 .from(batch.reals + first * D * GROUPS);
             for variable in 0..D + 3 {
+                if !is_whole && (variable == 0 || variable == D + 1) {
+                    continue;
+                }
                 let mut slopes = self.in_frame[variable];
                 for (entry, changes) in changes.iter().enumerate() {
                     for axis in 0..D {
@@ -140,7 +144,7 @@ impl<const D: usize> BatchSlopes<D> {
                 }
                 self.in_frame[variable] = slopes;
                 let [mut rise, mut fall] = self.room[variable];
-                for changes in if needs_room { &*changes } else { &[] } {
+                for changes in if is_whole { &*changes } else { &[] } {
                     for cell in 0..GROUPS {
                         [rise[cell], fall[cell]] =
                             widened([rise[cell], fall[cell]], changes[variable][cell]);
@@ -169,6 +173,7 @@ impl<const D: usize> BatchSlopes<D> {
     }
 }
 
+/// [`variables`] for some slots.
 #[inline(always)]
 fn gather<const D: usize>(states: States, slots: [u32; GROUPS]) -> [[f64; GROUPS]; VARIABLES] {
     let mut rows = [[0.0; GROUPS]; VARIABLES];
@@ -179,15 +184,13 @@ fn gather<const D: usize>(states: States, slots: [u32; GROUPS]) -> [[f64; GROUPS
         }
         [rows[2 * pair], rows[2 * pair + 1]] = unzip_run(pairs);
     }
-    for group in 0..GROUPS {
-        let mut record = [0.0; VARIABLES];
-        for variable in 0..D + 3 {
-            record[variable] = rows[variable][group];
-        }
-        let found = variables::<D>(record);
-        for variable in 0..D + 3 {
-            rows[variable][group] = found[variable];
-        }
+    let (mut per_density, pressure) = (rows[0], rows[D + 2]);
+    for value in &mut per_density {
+        *value = quick_inverse(*value);
     }
+    for axis in 0..D {
+        rows[1 + axis] = multiply(rows[1 + axis], per_density);
+    }
+    (rows[D + 1], rows[D + 2]) = (pressure, multiply(pressure, per_density));
     rows
 }

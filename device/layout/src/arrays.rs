@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use eider_core::gas::{Conserved, MAX_VARIABLES};
-use eider_core::parallel::{GROUPS, View, afresh};
+use eider_core::parallel::{GROUPS, VECTOR_WIDTH, View, afresh};
 
 /// Two values that a GPU thread reads with one instruction.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -101,6 +101,11 @@ impl FaceStates {
         // This takes 32 bits, as no GPU holds more rows, and a flux kernel has no register to spare.
         let row = afresh(batch_slot / GROUPS * self.points_per_cell + point);
         let first = row * (D + 2) * GROUPS + batch_slot % GROUPS;
+        if VECTOR_WIDTH > 1 {
+            // A CPU would keep an address for each variable.
+            let values = self.values.from(first);
+            return Conserved::from_fn(|variable| values.get(variable * GROUPS));
+        }
         Conserved::from_fn(|variable| self.values.get(first + variable * GROUPS))
     }
 

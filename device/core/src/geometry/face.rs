@@ -105,7 +105,7 @@ pub struct FacePoint {
 }
 
 /// The quadrature rule of one kind of face.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FaceRule {
     corner_count: usize,
     per_direction: usize,

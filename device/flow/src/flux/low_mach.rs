@@ -63,6 +63,21 @@ impl LowMach {
         right: Primitive<D>,
         normal: [f64; D],
     ) -> (Primitive<D>, Primitive<D>) {
+        if self.share > 0.0 {
+            self.closed(gas, left, right, normal)
+        } else {
+            (left, right)
+        }
+    }
+
+    #[inline(always)]
+    fn closed<const D: usize>(
+        self,
+        gas: Gas,
+        left: Primitive<D>,
+        right: Primitive<D>,
+        normal: [f64; D],
+    ) -> (Primitive<D>, Primitive<D>) {
         let (closing, mut jump) = (
             self.closing(gas, left, right),
             subtract(right.velocity, left.velocity),

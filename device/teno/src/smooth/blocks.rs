@@ -2,31 +2,20 @@
 //!
 //! It reads the fragments of [`super::tensor`], and adds in the same order.
 
-use core::mem::MaybeUninit;
 use eider_layout::polynomials::Polynomials;
 
-use eider_core::gas::MAX_VARIABLES;
-use eider_core::math::{add_scaled, fma, subtract};
-use eider_core::parallel::{GROUPS, Lane, Lanes, PARTS, View, WARP, Warp, unzip_groups};
+use eider_core::math::add_scaled;
+use eider_core::parallel::{GROUPS, Lane, PARTS, View, WARP, Warp};
 use eider_layout::arrays::States;
 use eider_layout::basis::coefficient_count;
 use eider_layout::table::{Batch, Layout, Tables};
 
-use super::stencil::{Jumps, Stencils, sensed};
+use super::staging::{Block, Coefficients, Staging, Variables, ZERO_BLOCK};
+use super::stencil::{Jumps, Stencils};
 use super::{Product, Tile, ZERO_TILE};
 
 /// Steps of the fit that are taken together. Their differences fill a third of a first-level cache.
 const STEPS: usize = 11;
-
-/// A value for each cell of the batch.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Cells([f64; GROUPS]);
-/// One entry of a stencil, one coefficient or one point.
-type Variables = [Cells; MAX_VARIABLES];
-/// What the parts hold.
-type Block = [Variables; PARTS];
-const ZERO: Block = [[Cells([0.0; GROUPS]); MAX_VARIABLES]; PARTS];
 
 /// `IS_WIDE` may be set only where there are wide registers.
 pub(super) struct Blocks<
@@ -39,13 +28,7 @@ pub(super) struct Blocks<
     fragments: View<f64>,
     /// The stencils of the next batch, and of the one after it.
     ahead: [View<u32>; 2],
-    coefficients: [[Block; 2]; TILES],
-}
-
-/// A value that every part has.
-#[inline(always)]
-fn by_group<T: Copy>(lanes: &Lanes<T>) -> [T; GROUPS] {
-    core::array::from_fn(|group| lanes[Lane::new(group, 0)])
+    coefficients: Coefficients<TILES>,
 }
 
 impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool>
@@ -115,68 +98,13 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
         totals: &mut Block,
         left: &[Variables],
     ) {
-        if IS_WIDE {
-            return Self::multiply::<MAX_VARIABLES, COLUMNS>(fragments, totals, left, 0);
+        if IS_WIDE && D == 3 {
+            return Self::multiply::<5, COLUMNS>(fragments, totals, left, 0);
+        } else if IS_WIDE && D == 2 {
+            return Self::multiply::<4, COLUMNS>(fragments, totals, left, 0);
         }
         for variable in 0..D + 2 {
             Self::multiply::<1, COLUMNS>(fragments, totals, left, variable);
-        }
-    }
-
-    /// [`Stencils::walk`] for one part of some steps, in the order that keeps its sums in registers.
-    #[inline(always)]
-    fn gather(
-        stencils: &Stencils,
-        [first, part]: [usize; 2],
-        waiting: &mut [[MaybeUninit<Variables>; PARTS]],
-        jumps: &mut Jumps,
-    ) {
-        let (mut sums, mut squares) = ([[0.0; GROUPS]; 2], [[0.0; GROUPS]; 2]);
-        for sensor in 0..2 {
-            for group in 0..GROUPS {
-                sums[sensor][group] = jumps.sums[sensor][Lane::new(group, part)];
-                squares[sensor][group] = jumps.squares[sensor][Lane::new(group, part)];
-            }
-        }
-        let sizes = by_group(stencils.sizes);
-        for (step, waiting) in (first..).zip(waiting) {
-            let entry = PARTS * step + part;
-            let slots: [u32; GROUPS] = stencils.slots.get_many(entry * GROUPS);
-            let mut differences = [[0.0; GROUPS]; MAX_VARIABLES + 1];
-            for pair in 0..States::pairs_per_slot(D) {
-                let mut pairs = [[0.0; 2]; GROUPS];
-                for group in 0..GROUPS {
-                    pairs[group] = stencils.states.pair(pair, slots[group] as usize).0;
-                }
-                // SAFETY: the contract of `IS_WIDE`.
-                let halves = unsafe { unzip_groups::<IS_WIDE>(pairs) };
-                for half in 0..2 {
-                    let variable = 2 * pair + half;
-                    differences[variable] =
-                        subtract(halves[half], by_group(&stencils.means[variable]));
-                }
-            }
-            waiting[part].write(core::array::from_fn(|variable| {
-                Cells(differences[variable])
-            }));
-            for sensor in 0..2 {
-                for group in 0..GROUPS {
-                    let jump = differences[sensed(D)[sensor]][group].abs();
-                    let jump = if (entry as u32) < sizes[group] {
-                        jump
-                    } else {
-                        0.0
-                    };
-                    sums[sensor][group] += jump;
-                    squares[sensor][group] = fma(jump, jump, squares[sensor][group]);
-                }
-            }
-        }
-        for sensor in 0..2 {
-            for group in 0..GROUPS {
-                jumps.sums[sensor][Lane::new(group, part)] = sums[sensor][group];
-                jumps.squares[sensor][Lane::new(group, part)] = squares[sensor][group];
-            }
         }
     }
 
@@ -210,27 +138,22 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
             layout: batch.layout,
             fragments: tables.fragments.from(batch.fragments),
             ahead: [stencils(index + 1), stencils(index + 2)],
-            coefficients: [[ZERO; 2]; TILES],
+            coefficients: Coefficients::ZERO,
         }
     }
 
     #[inline(always)]
     fn fit(&mut self, stencils: &Stencils) -> Jumps {
-        let mut waiting = [const { [const { MaybeUninit::uninit() }; PARTS] }; STEPS];
+        let mut staging = Staging::<STEPS>::EMPTY;
         let (mut jumps, layout) = (Jumps::NONE, self.layout);
         for first in (0..stencils.steps).step_by(STEPS) {
-            let waiting = &mut waiting[..STEPS.min(stencils.steps - first)];
-            for part in 0..PARTS {
-                Self::gather(stencils, [first, part], waiting, &mut jumps);
-            }
-            // SAFETY: every part of every step has been written.
-            let left = unsafe { &*(&raw const *waiting.as_flattened() as *const [Variables]) };
+            let left = staging.fill::<D, IS_WIDE>(stencils, first, &mut jumps);
             for block in 0..Self::COEFFICIENT_BLOCKS {
-                for step in (block..waiting.len()).step_by(Self::COEFFICIENT_BLOCKS) {
+                for step in (block..left.len() / PARTS).step_by(Self::COEFFICIENT_BLOCKS) {
                     self.look_ahead(stencils.states, first + step);
                 }
                 let (tile, half) = (block / 2, block % 2);
-                let totals = &mut self.coefficients.as_flattened_mut()[block];
+                let totals = &mut self.coefficients.blocks_mut()[block];
                 let start = layout.fit_fragment(first, tile) + half;
                 let fragments = (self.fragments.from(start), TILES * WARP);
                 if Self::COEFFICIENTS - PARTS * block <= 2 {
@@ -245,26 +168,15 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
 
     #[inline(always)]
     fn keep(&self, _: Warp, polynomials: Polynomials, index: usize) {
-        for variable in 0..D + 2 {
-            for place in 0..Self::COEFFICIENT_BLOCKS {
-                for part in 0..PARTS {
-                    polynomials
-                        .line::<D>(ORDER - 1, index, variable, place)
-                        .set_many(
-                            part * GROUPS,
-                            self.coefficients[place / 2][place % 2][part][variable].0,
-                        );
-                }
-            }
-        }
+        self.coefficients.keep::<D, ORDER>(polynomials, index);
     }
 
     #[inline(always)]
     fn evaluate(&self, tile: usize) -> Tile {
         let mut values = ZERO_TILE;
-        let left = &self.coefficients.as_flattened().as_flattened()[..Self::COEFFICIENTS];
+        let left = &self.coefficients.each()[..Self::COEFFICIENTS];
         for half in 0..2 {
-            let mut sums = ZERO;
+            let mut sums = ZERO_BLOCK;
             let start = self.layout.point_fragment(tile, 0) + half;
             Self::multiply_all::<PARTS>((self.fragments.from(start), WARP), &mut sums, left);
             for variable in 0..D + 2 {

@@ -6,6 +6,8 @@
 
 mod blocks;
 mod chunks;
+mod rows;
+mod staging;
 mod stencil;
 mod tensor;
 
@@ -40,22 +42,31 @@ trait Product {
 
 pub use chunks::own_table_shape;
 
+/// A CPU has faster products of its own. In 1D it runs the GPU's, which are then tested without one.
+const fn takes_warps(dimension: usize) -> bool {
+    VECTOR_WIDTH == 1 || dimension == 1
+}
+
 /// For batches with interleaved tables of `R`. `TILES` is [`Layout::coefficient_tiles`].
 #[inline(always)]
 pub fn smooth_own<R: Real, const D: usize, const ORDER: usize, const TILES: usize>(
     arguments: &TenoArguments,
     team: Team,
 ) {
-    smooth::<D, ORDER, chunks::Chunks<R, D, ORDER, TILES>>(arguments, team);
+    if const { takes_warps(D) } {
+        smooth::<D, ORDER, chunks::Chunks<R, D, ORDER, TILES>>(arguments, team);
+    } else {
+        smooth::<D, ORDER, rows::Rows<R, D, ORDER, TILES>>(arguments, team);
+    }
 }
 
-/// For batches with one table, on FP64 tensor cores. A CPU imitates them, but for the large products of 3D.
+/// For batches with one table, on FP64 tensor cores.
 #[inline(always)]
 pub fn smooth_shared<const D: usize, const ORDER: usize, const TILES: usize>(
     arguments: &TenoArguments,
     team: Team,
 ) {
-    if const { VECTOR_WIDTH == 1 || D < 3 } {
+    if const { takes_warps(D) } {
         smooth::<D, ORDER, tensor::Tensor<D, ORDER, TILES>>(arguments, team);
     } else if team.has_wide_registers {
         smooth::<D, ORDER, Blocks<D, ORDER, TILES, true>>(arguments, team);
