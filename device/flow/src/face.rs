@@ -235,6 +235,7 @@ impl<'a, const D: usize> Face<'a, D> {
         }
     }
 
+    /// The state on one side of a point, at a face that takes the Riemann solver.
     #[inline(always)]
     pub fn state_at(&self, side: usize, index: usize) -> Conserved<D> {
         if self.flow.mesh.order > 1 {
