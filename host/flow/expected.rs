@@ -42,8 +42,9 @@ pub fn announce_kernels(case: &Case, dimension: usize, device: &Device) {
         general.extend((!case.is_implicit()).then(|| teno::troubled(dimension, order).name));
     }
     if case.viscous_order() == 4 {
-        fits.push(kernels::side_fluxes(dimension));
-        general.push(kernels::correct_diffusion(dimension).name);
+        fits.extend(
+            [kernels::side_fluxes, kernels::boundary_side_fluxes].map(|kernel| kernel(dimension)),
+        );
     }
     device.expect(general, Constants::default());
     device.expect(

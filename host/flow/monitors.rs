@@ -136,14 +136,15 @@ pub fn look(case: &Case, setup: &Setup, sums: &Slice<u64>) -> Vec<Work> {
         setup.first.observing().without_shock_list(),
         &setup.residual,
     );
-    let (mut launches, output) = (Vec::new(), &case.output);
-    if !(output.forces.is_empty() && output.surfaces.is_empty()) || residual.drive.is_some() {
-        launches = residual.boundary_fluxes_alone(&at);
+    let has_loads = !(case.output.forces.is_empty() && case.output.surfaces.is_empty());
+    let mut launches = residual.face_states(&at);
+    if has_loads || residual.drive.is_some() {
+        launches.extend(residual.boundary_fluxes_alone(&at));
     }
     launches.push(setup.surface_values(&at));
-    launches.extend(residual.reconstruction.gradients_for_history(&at));
     let arguments = arguments!(SumArguments {
         flow: at.flow,
+        tables: *residual.reconstruction.tables(),
         sums: *sums
     });
     launches.push(launch(

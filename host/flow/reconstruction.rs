@@ -1,7 +1,7 @@
 //! The launches that make ghosts, gradients and face states of a stage's input.
 
 use eider_flow::implicit::blend::BlendArguments;
-use eider_flow::viscous_order::sides_at_once;
+use eider_flow::viscous_order::interior::sides_at_once;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -152,17 +152,15 @@ impl Reconstruction {
 
     fn fit(
         &self,
-        phase: &'static str,
         kernel: Kernel<GradientArguments>,
         at: &StageArguments,
-        tables: &Arguments<Tables>,
         batches: Range<usize>,
     ) -> Launch {
         let all = launch_specialised(
             &self.case,
-            phase,
+            PHASE,
             kernel,
-            &self.fitting(at, tables, &batches),
+            &self.fitting(at, &self.gradient_tables, &batches),
             batches.len() * GROUPS,
         );
         at.where_due(all, &[Unit::Batch.items(batches).each(GROUPS)])
@@ -189,8 +187,12 @@ impl Reconstruction {
 
     /// For a kernel over every cell, with the tables of the face states.
     pub fn whole_fit(&self, at: &StageArguments) -> Arguments<GradientArguments> {
-        let tables = self.teno_tables.as_ref().unwrap_or(&self.gradient_tables);
-        self.fitting(at, tables, &(0..self.batches))
+        self.fitting(at, self.tables(), &(0..self.batches))
+    }
+
+    /// Those of the face states.
+    pub fn tables(&self) -> &Arguments<Tables> {
+        self.teno_tables.as_ref().unwrap_or(&self.gradient_tables)
     }
 
     /// All that leads from the halo to the face states, with the boundaries as they were last prescribed.
@@ -211,7 +213,7 @@ impl Reconstruction {
     /// With MUSCL they give the face states too.
     pub fn gradients(&self, at: &StageArguments, zone: &Zone) -> Vec<Launch> {
         let (dimension, is_muscl) = (self.dimension, self.case.order() == GRADIENT_ORDER);
-        let fit = |kernel| self.fit(PHASE, kernel, at, &self.gradient_tables, zone.batches());
+        let fit = |kernel| self.fit(kernel, at, zone.batches());
         let (batch_slots, mut launches) = (zone.batches().len() * GROUPS, Vec::new());
         if self.case.scalars.len() > self.case.rans.map_or(0, |rans| rans.model.variables()) {
             launches.push(fit(kernels::scalar_slopes(dimension)));
@@ -238,30 +240,26 @@ impl Reconstruction {
         launches
     }
 
-    /// TENO's wider fit misses far less of the vorticity in barely resolved eddies.
-    pub fn gradients_for_history(&self, at: &StageArguments) -> Option<Launch> {
-        let (kernel, tables) = (
-            kernels::gradients(self.dimension),
-            self.teno_tables.as_ref()?,
-        );
-        Some(self.fit("history", kernel, at, tables, 0..self.batches))
-    }
-
-    /// For viscous terms of fourth order. It comes before the troubled pass, while face states are the central polynomials'.
-    pub fn side_fluxes(&self, at: &StageArguments) -> Option<Launch> {
-        let tables = self
-            .teno_tables
-            .as_ref()
-            .filter(|_| self.case.viscous_order() == 4)?;
-        let per_batch = GROUPS * sides_at_once(self.dimension).min(self.most_faces);
-        let all = launch_specialised(
-            &self.case,
-            "fluxes",
-            kernels::side_fluxes(self.dimension),
-            &self.fitting(at, tables, &(0..self.batches)),
-            self.batches * per_batch,
-        );
-        Some(at.where_due(all, &[Unit::Batch.items(0..self.batches).each(per_batch)]))
+    /// For viscous terms of fourth order. They come before the troubled pass, while face states are the central polynomials'.
+    pub fn side_fluxes(&self, at: &StageArguments, boundary: Range<usize>) -> [Option<Launch>; 2] {
+        if self.case.viscous_order() != 4 {
+            return [None, None];
+        }
+        let (arguments, dimension) = (self.whole_fit(at), self.dimension);
+        let over =
+            |kernel, items| launch_specialised(&self.case, "fluxes", kernel, &arguments, items);
+        let per_batch = GROUPS * sides_at_once(dimension).min(self.most_faces);
+        [
+            at.where_due(
+                over(kernels::boundary_side_fluxes(dimension), boundary.len()),
+                &[Unit::Face.items(boundary)],
+            ),
+            at.where_due(
+                over(kernels::side_fluxes(dimension), self.batches * per_batch),
+                &[Unit::Batch.items(0..self.batches).each(per_batch)],
+            ),
+        ]
+        .map(Some)
     }
 
     fn teno(

@@ -12,7 +12,6 @@ use eider_flow::kernels;
 use eider_flow::least_mach::MachArguments;
 use eider_flow::mixture::soret::SoretArguments;
 use eider_flow::residual::StoreArguments;
-use eider_flow::viscous_order::CorrectionArguments;
 
 use super::balance::Balance;
 use super::costs::Costs;
@@ -104,11 +103,11 @@ impl Residual {
             )
         };
         let mut launches = Vec::from_iter(self.boundaries_vary().then(check));
-        launches.extend(reconstruction.side_fluxes(at));
+        let sides = reconstruction.side_fluxes(at, self.boundary_faces());
+        launches.extend(Launch::together(sides.into_iter().flatten()));
         launches.extend(reconstruction.troubled(sensing));
         launches.extend(self.correct_face_states(sensing));
         launches.extend(self.fluxes(at));
-        launches.extend(self.viscous_corrections(at, 0..self.faces.with_flux));
         launches.extend(self.soret_fluxes(at));
         launches.extend(self.model_walls(at));
         work.extend(launches.into_iter().map(Work::from));
@@ -175,16 +174,21 @@ impl Residual {
             .collect()
     }
 
-    /// It follows [`Self::gradients`].
-    pub fn boundary_fluxes_alone(&self, at: &StageArguments) -> Vec<Launch> {
+    /// TENO's, with the boundary's side fluxes. It follows [`Self::gradients`].
+    pub fn face_states(&self, at: &StageArguments) -> Vec<Launch> {
         let (reconstruction, zones) = (&self.reconstruction, &self.reconstruction.zones);
         let mut launches = reconstruction.smooth(at, &zones.inner);
         launches.extend(reconstruction.smooth(at, &zones.outer));
-        launches.extend(reconstruction.side_fluxes(at));
+        let [boundary_sides, _] = reconstruction.side_fluxes(at, self.boundary_faces());
+        launches.extend(boundary_sides);
         launches.extend(reconstruction.troubled(at));
-        launches.extend(self.correct_face_states(at));
+        launches
+    }
+
+    /// It follows [`Self::face_states`].
+    pub fn boundary_fluxes_alone(&self, at: &StageArguments) -> Vec<Launch> {
+        let mut launches = Vec::from_iter(self.correct_face_states(at));
         launches.push(self.boundary_flux(at));
-        launches.extend(self.viscous_corrections(at, 0..0));
         launches.extend(self.model_walls(at));
         launches
     }
@@ -221,29 +225,12 @@ impl Residual {
         }
     }
 
-    /// Those of some interior faces, and of all on the boundary.
-    fn viscous_corrections(&self, at: &StageArguments, interior: Range<usize>) -> Vec<Launch> {
-        if self.case.viscous_order() != 4 {
-            return Vec::new();
-        }
-        let correct = |faces: Range<usize>| {
-            let arguments = arguments!(CorrectionArguments {
-                flow: at.flow,
-                first_face: faces.start,
-                faces: faces.len()
-            });
-            let kernel = kernels::correct_diffusion(self.dimension);
-            let all = launch("fluxes", kernel, &arguments, faces.len());
-            at.where_due(all, &[Unit::Face.items(faces)])
-        };
-        vec![
-            correct(interior),
-            correct(self.faces.all - self.faces.boundary..self.faces.all),
-        ]
+    fn boundary_faces(&self) -> Range<usize> {
+        self.faces.all - self.faces.boundary..self.faces.all
     }
 
     fn boundary_items(&self) -> Items {
-        Unit::Face.items(self.faces.all - self.faces.boundary..self.faces.all)
+        Unit::Face.items(self.boundary_faces())
     }
 
     fn boundaries_vary(&self) -> bool {

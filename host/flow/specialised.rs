@@ -41,6 +41,10 @@ fn of_flow(case: &Case, flow: usize) -> Constants {
             flow + offset_of!(Flow, model.resolves_eddies),
             case.resolves_eddies(),
         )
+        .with(
+            flow + offset_of!(Flow, model.has_side_fluxes),
+            case.viscous_order() == 4,
+        )
 }
 
 impl Choices for FluxArguments {

@@ -155,6 +155,27 @@ pub fn reflect<const N: usize>(direction: [f64; N], normal: [f64; N]) -> [f64; N
     add_scaled(direction, -2.0 * dot(direction, normal), normal)
 }
 
+/// One item of each row.
+#[inline(always)]
+pub fn column<const N: usize, const M: usize>(rows: &[[f64; M]; N], item: usize) -> [f64; N] {
+    let mut column = [0.0; N];
+    for row in 0..N {
+        column[row] = rows[row][item];
+    }
+    column
+}
+
+#[inline(always)]
+pub fn set_column<const N: usize, const M: usize>(
+    rows: &mut [[f64; M]; N],
+    item: usize,
+    column: [f64; N],
+) {
+    for row in 0..N {
+        rows[row][item] = column[row];
+    }
+}
+
 #[inline(always)]
 pub fn cross(a: Vector, b: Vector) -> Vector {
     [

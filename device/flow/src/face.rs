@@ -13,6 +13,7 @@ use crate::Flow;
 use crate::flux::{Flux, LowMach, conduction, hll, hll_share, keep, most_mach, shock_share};
 use crate::least_mach::FOR_EDDIES;
 use crate::safeguard::{Damping, Jump, relative_jump};
+use crate::viscous_order::{SideFlux, between_sides};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Method {
@@ -260,13 +261,7 @@ impl<'a, const D: usize> Face<'a, D> {
 
     #[inline(always)]
     fn warped_area(&self, point: FacePoint) -> [f64; D] {
-        let faces = &self.flow.mesh.faces;
-        let along_u = add_scaled(self.area, point.u, faces.area(self.index, 1));
-        if D == 3 {
-            add_scaled(along_u, point.v, faces.area(self.index, 2))
-        } else {
-            along_u
-        }
+        (self.flow.mesh.faces).warped_area(self.index, self.area, point)
     }
 
     /// Finds a point's normal and its share of the area.
@@ -382,15 +377,20 @@ impl<'a, const D: usize> Face<'a, D> {
     #[inline(always)]
     pub fn diffusion(&self) -> Conserved<D> {
         let (flow, [left, right]) = (self.flow, self.flow.mesh.faces.cells.get(self.index));
-        let (left, right) = (
+        let cells = [
             flow.viscous_states.get::<D>(left as usize),
             flow.viscous_states.get::<D>(right as usize),
-        );
-        left.flux_to(
-            &right,
-            flow.mesh.faces.centroid_offset(self.index),
-            self.area,
-        )
+        ];
+        let offset = flow.mesh.faces.centroid_offset(self.index);
+        let low = cells[0].flux_to(&cells[1], offset, self.area);
+        if !flow.model.has_side_fluxes || self.falls_back() {
+            return low;
+        }
+        let sides = [
+            SideFlux::read(flow, self.index, 0),
+            SideFlux::read(flow, self.index, 1),
+        ];
+        between_sides(low, sides, &cells, offset, self.area)
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use core::ops::Range;
 use eider_core::clock::Clock;
 use eider_core::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
 use eider_core::geometry::FaceRule;
-use eider_core::math::{add_products, normalised};
+use eider_core::math::{add_products, column, normalised};
 use eider_core::parallel::{GROUPS, unzip_run};
 use eider_layout::arrays::States;
 use eider_layout::shocks::is_in_shock;
@@ -19,6 +19,7 @@ use crate::face_flux::FluxArguments;
 use crate::flux::{Flux, LowMach};
 use crate::safeguard::Jump;
 use crate::viscous::ViscousStates;
+use crate::viscous_order::{MOST_ROWS, SideFlux, between_sides, side_rows};
 
 const RUN: usize = GROUPS;
 
@@ -55,6 +56,7 @@ struct Run<const D: usize> {
     /// Those that the weights belong to.
     rules: [Option<FaceRule>; RUN],
     indices: [usize; RUN],
+    fall_back: [bool; RUN],
     count: usize,
 }
 
@@ -86,6 +88,7 @@ impl<const D: usize> Run<D> {
         point_counts: [0; RUN],
         rules: [None; RUN],
         indices: [0; RUN],
+        fall_back: [false; RUN],
         count: 0,
     };
 
@@ -219,7 +222,7 @@ impl<const D: usize> Run<D> {
         prefetch_rest::<D>(flow, self.indices);
         self.solve::<ARE_SPECIAL>(points, flux, flow.state.gas);
         if flow.model.transport.is_viscous {
-            let diffused = diffusion::<D>(flow, self.indices);
+            let diffused = diffusion::<D>(flow, self.indices, self.fall_back);
             for variable in 0..D + 2 {
                 for item in 0..RUN {
                     self.totals[variable][item] += diffused[variable][item];
@@ -263,6 +266,7 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
             } else {
                 face = face.out_of_shock();
             }
+            run.fall_back[run.count % RUN] = face.falls_back();
             if face.is_riemann() && !is_shocked {
                 run.push_problems::<ARE_SPECIAL>(&mut points, &face, arguments.low_mach);
             } else {
@@ -277,7 +281,7 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
 
 /// [`Face::diffusion`] for a run of faces, by variable.
 #[inline(always)]
-fn diffusion<const D: usize>(flow: &Flow, indices: [usize; RUN]) -> [[f64; RUN]; MAX_VARIABLES] {
+fn diffusion<const D: usize>(flow: &Flow, indices: [usize; RUN], fall_back: [bool; RUN]) -> Rows {
     let (faces, mut numbers) = (
         &flow.mesh.faces,
         [[[0.0; RUN]; ViscousStates::MOST_NUMBERS]; 2],
@@ -322,6 +326,36 @@ fn diffusion<const D: usize>(flow: &Flow, indices: [usize; RUN]) -> [[f64; RUN];
             fluxes[variable][item] = flux[variable];
         }
     }
+    if !flow.model.has_side_fluxes {
+        return fluxes;
+    }
+    let mut sides = [[[0.0; RUN]; MOST_ROWS]; 2];
+    for item in (0..RUN).filter(|&item| !fall_back[item]) {
+        for side in 0..2 {
+            let numbers = SideFlux::<D>::numbers(flow, indices[item], side);
+            for row in 0..MOST_ROWS {
+                sides[side][row][item] = numbers[row];
+            }
+        }
+    }
+    for item in 0..RUN {
+        let flux = between_sides(
+            Conserved::from_fn(|variable| fluxes[variable][item]),
+            [
+                SideFlux::of(column(&sides[0], item)),
+                SideFlux::of(column(&sides[1], item)),
+            ],
+            &[
+                ViscousStates::state_of::<D>(column(&numbers[0], item)),
+                ViscousStates::state_of(column(&numbers[1], item)),
+            ],
+            column(&offsets, item),
+            column(&areas, item),
+        );
+        for variable in 0..D + 2 {
+            fluxes[variable][item] = flux[variable];
+        }
+    }
     fluxes
 }
 
@@ -346,6 +380,10 @@ fn prefetch_rest<const D: usize>(flow: &Flow, indices: [usize; RUN]) {
     for row in 0..D {
         faces
             .centroid_offsets
+            .prefetch_anywhere(row * faces.count + later);
+    }
+    for row in 0..usize::from(flow.model.has_side_fluxes) * 2 * side_rows(D) {
+        flow.side_fluxes
             .prefetch_anywhere(row * faces.count + later);
     }
     for item in [0, RUN / 2, RUN - 1] {

@@ -127,14 +127,9 @@ fn fit_each<const D: usize>(
     let mut together = BatchSlopes::<D>::ZERO;
     for item in team.items(arguments.batch_count * GROUPS) {
         let batch_slot = arguments.first_batch * GROUPS + item;
-        // TENO's tables begin with the slopes, so `gradients` can take them too.
-        let batch = if reconstructs {
-            tables.batch::<D, 2>(batch_slot / GROUPS)
-        } else {
-            tables.batches.get(batch_slot / GROUPS)
-        };
+        let batch = tables.batch::<D, 2>(batch_slot / GROUPS);
         // Smaller stencils are not worth lining up.
-        let is_together = VECTOR_WIDTH > 1 && D == 3 && usize::from(batch.layout.coefficients) == D;
+        let is_together = VECTOR_WIDTH > 1 && D == 3;
         if is_together && item.is_multiple_of(GROUPS) {
             together.fit(states, tables, &batch, finds_ratios);
         }
@@ -145,17 +140,11 @@ fn fit_each<const D: usize>(
         if VECTOR_WIDTH == 1 && D == 3 {
             arguments.prefetch::<D>(batch_slot, cell, keeps_gradients);
         }
-        let table_in = |precision| {
-            tables
-                .known_to_be(precision)
-                .of_cell(&batch, batch_slot % GROUPS)
-        };
+        let table = (tables.known_to_be(Precision::Double)).of_cell(&batch, batch_slot % GROUPS);
         let slopes = if is_together {
             together.of_cell(batch_slot % GROUPS)
-        } else if !reconstructs && tables.reals.precision == Precision::Single {
-            fit::<D>(states, cell, &table_in(Precision::Single))
         } else {
-            fit::<D>(states, cell, &table_in(Precision::Double))
+            fit::<D>(states, cell, &table)
         };
         let gamma = arguments
             .flow
@@ -176,7 +165,7 @@ fn fit_each<const D: usize>(
             reconstruct(
                 arguments,
                 gamma,
-                &table_in(Precision::Double),
+                &table,
                 slopes,
                 #[inline(always)]
                 |point, found| state.face_states.set(batch_slot, point, found),

@@ -32,8 +32,7 @@ use crate::time_step::{self as step_size, StepArguments};
 use crate::totals::{self, TotalArguments};
 use crate::turbulence::closure;
 use crate::turbulence::inflow::{self, StartArguments};
-use crate::viscous_order::{self, CorrectionArguments};
-use crate::{Flow, scalars, update as stage};
+use crate::{Flow, scalars, update as stage, viscous_order};
 
 const THREADS: TeamShape = TeamShape::THREADS.narrow();
 
@@ -97,8 +96,8 @@ eider_core::kernels! {
         check_boundaries(PrescribeArguments) = checks::check_boundaries::<D>, THREADS;
         special_flux(FluxArguments) = face_flux::special_flux::<D>, TeamShape::THREADS.with_registers(168);
         boundary_flux(FluxArguments) = boundary::flux::boundary_flux::<D>, THREADS;
-        side_fluxes(GradientArguments) = viscous_order::side_fluxes::<D>, TeamShape::THREADS.with_registers(168);
-        correct_diffusion(CorrectionArguments) = viscous_order::correct_diffusion::<D>, THREADS;
+        side_fluxes(GradientArguments) = viscous_order::interior::side_fluxes::<D>, TeamShape::THREADS.with_registers(168);
+        boundary_side_fluxes(GradientArguments) = viscous_order::boundary::boundary_side_fluxes::<D>, THREADS;
         update(Flow) = stage::update::<D, true>, THREADS.with_registers(80);
         general_update(Flow) = stage::update::<D, false>, THREADS;
         take_tick(TickArguments) = multirate::take_tick::<D>, THREADS;

@@ -38,6 +38,7 @@ pub mod turbulence;
 mod update;
 pub mod viscous;
 pub mod viscous_order;
+mod vorticity;
 
 use eider_core::clock::Clock;
 use eider_core::gas::Conserved;
@@ -68,6 +69,8 @@ pub struct Model {
     pub is_implicit: bool,
     /// Whether it is a viscous flow in 3D and in time, without RANS.
     pub resolves_eddies: bool,
+    /// Whether the viscous terms are of fourth order.
+    pub has_side_fluxes: bool,
     /// One number, which implicit steps [set](least_mach) from the state at their start.
     pub least_mach: View<f64>,
 }
@@ -84,7 +87,7 @@ pub struct Flow {
     /// variable, then for each species, then for each scalar.
     pub fluxes: View<f64>,
     pub viscous_states: ViscousStates,
-    /// By side, row and face, if the viscous terms are of fourth order.
+    /// By side, row and face, if the model [has them](Model::has_side_fluxes).
     pub side_fluxes: View<f64>,
     /// Whether the hybrid flux takes each cell to be in a shock.
     pub shocked: View<u8>,

@@ -2,9 +2,9 @@
 
 use core::array::from_fn;
 use core::ops::Range;
-use eider_core::math::{Vector, dot, leading};
+use eider_core::math::{Vector, add_scaled, dot, leading};
 
-use eider_core::geometry::FaceRule;
+use eider_core::geometry::{FacePoint, FaceRule};
 use eider_core::parallel::{View, rolled};
 
 /// The strength of the safeguard at which upwinding just feeds no wave.
@@ -28,6 +28,23 @@ impl Mesh {
     #[inline(always)]
     pub fn is_axisymmetric<const D: usize>(&self) -> bool {
         D == 2 && self.is_revolved
+    }
+
+    /// The area vector that a face would have if it were all as it is at a point. The map is its left side's.
+    #[inline(always)]
+    pub fn area_at<const D: usize>(&self, face: usize, map: PointMap, index: usize) -> [f64; D] {
+        let faces = &self.faces;
+        if D > 1 && map.is(FaceFlag::Curved) {
+            faces.curved_area(face, index)
+        } else if D > 1 && map.is(FaceFlag::Warped) {
+            faces.warped_area(
+                face,
+                faces.area(face, 0),
+                map.rule::<D>(self.order).point(index),
+            )
+        } else {
+            faces.area(face, 0)
+        }
     }
 }
 
@@ -185,6 +202,22 @@ impl Faces {
     #[inline(always)]
     pub fn area<const D: usize>(&self, face: usize, vector: usize) -> [f64; D] {
         from_fn(|axis| self.areas.get((vector * D + axis) * self.count + face))
+    }
+
+    /// [`Mesh::area_at`] for a face that is warped, given its mean area vector.
+    #[inline(always)]
+    pub fn warped_area<const D: usize>(
+        &self,
+        face: usize,
+        area: [f64; D],
+        point: FacePoint,
+    ) -> [f64; D] {
+        let along_u = add_scaled(area, point.u, self.area(face, 1));
+        if D == 3 {
+            add_scaled(along_u, point.v, self.area(face, 2))
+        } else {
+            along_u
+        }
     }
 
     #[inline(always)]

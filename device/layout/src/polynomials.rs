@@ -1,10 +1,26 @@
 //! The coefficients of each cell's central polynomial, which the smooth pass keeps for viscous terms of fourth order.
 
 use eider_core::gas::MAX_VARIABLES;
-use eider_core::math::{Vector, add_products, fma, scale};
+use eider_core::math::{add_products, add_scaled, scale, subtract};
 use eider_core::parallel::{GROUPS, PARTS, View, WARP, afresh, rolled};
 
 use crate::basis::{MAX_DEGREE, Powers, coefficient_count, coefficient_of, exponents};
+
+/// Runs the body for each monomial below a degree, with its number as a constant. A CPU's compiler would
+/// keep the loop, and look up every exponent as it runs.
+macro_rules! for_each_monomial {
+    ($number:ident below $degree:ident in $dimension:ident => $body:block) => {
+        for_each_monomial!($number $degree $dimension $body
+            0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32 33)
+    };
+    ($number:ident $degree:ident $dimension:ident $body:block $($each:literal)*) => {{
+        const { assert!([$($each),*].len() == coefficient_count(3, MAX_DEGREE - 1)) };
+        $(if const { $each < coefficient_count($dimension, $degree - 1) } {
+            let $number: usize = $each;
+            $body
+        })*
+    }};
+}
 
 /// By batch, variable and coefficient, with the cells of a batch side by side.
 #[derive(Clone, Copy)]
@@ -55,12 +71,8 @@ impl Polynomials {
         share: usize,
         shares: usize,
     ) {
-        const LINE: usize = 16;
-        let (length, mut place) = ((D + 2) * Self::length(D, degree) * GROUPS, share * LINE);
-        while place < length {
-            self.values.prefetch(batch * length + place);
-            place += shares * LINE;
-        }
+        let length = (D + 2) * Self::length(D, degree) * GROUPS;
+        (self.values.part(batch * length, length)).prefetch_share(share, shares);
     }
 
     /// One coefficient of `N` cells, from a batch slot on.
@@ -102,9 +114,9 @@ impl<const D: usize, const N: usize> FaceSlopes<D, N> {
         for index in 0..points {
             let (weights, positions) = point(index);
             let powers = Powers::new(positions);
-            for lower in 0..coefficient_count(D, DEGREE - 1) {
+            for_each_monomial!(lower below DEGREE in D => {
                 moments[lower] = add_products(moments[lower], weights, powers.monomial(D, lower));
-            }
+            });
         }
         let mut this = Self {
             centre: core::array::from_fn(|axis| moments[axis]),
@@ -116,17 +128,24 @@ impl<const D: usize, const N: usize> FaceSlopes<D, N> {
 
         // Unrolled, it would load more than the registers hold. The means move up so that no index varies.
         for variable in 0..rolled(D + 2) {
+            // By axis, and by the exponent that comes down.
+            let mut sums = [[[0.0; N]; DEGREE]; D];
             for axis in 0..D {
-                let mut mean =
+                sums[axis][0] =
                     polynomials.get::<D, N>(DEGREE, batch_slot, variable, exponents(D, axis));
-                for lower in 0..coefficient_count(D, DEGREE - 1) {
+            }
+            for_each_monomial!(lower below DEGREE in D => {
+                for axis in 0..D {
                     let powers = raised(exponents(D, lower), axis);
+                    let sum = &mut sums[axis][powers[axis] - 1];
                     let coefficient = polynomials.get::<D, N>(DEGREE, batch_slot, variable, powers);
-                    mean = add_products(
-                        mean,
-                        scale(powers[axis] as f64, coefficient),
-                        moments[lower],
-                    );
+                    *sum = add_products(*sum, coefficient, moments[lower]);
+                }
+            });
+            for axis in 0..D {
+                let mut mean = sums[axis][0];
+                for exponent in 2..DEGREE + 1 {
+                    mean = add_scaled(mean, exponent as f64, sums[axis][exponent - 1]);
                 }
                 for earlier in 0..D + 1 {
                     this.means[earlier][axis] = this.means[earlier + 1][axis];
@@ -137,27 +156,25 @@ impl<const D: usize, const N: usize> FaceSlopes<D, N> {
         this
     }
 
-    /// Each variable's slopes at a point of one cell's face.
+    /// Each variable's slopes at a point of each cell's face.
     #[inline(always)]
-    pub fn at(&self, cell: usize, position: Vector) -> [[f64; D]; MAX_VARIABLES] {
+    pub fn at(&self, positions: [[f64; N]; 3]) -> [[[f64; N]; D]; MAX_VARIABLES] {
         // Afresh, or a GPU would keep these terms in registers from point to point.
-        let (batch_slot, mut slopes) = (afresh(self.batch_slot + cell), [[0.0; D]; MAX_VARIABLES]);
+        let (batch_slot, mut slopes) = (afresh(self.batch_slot), self.means);
         for variable in 0..D + 2 {
             for row in 0..D {
-                let mut slope = self.means[variable][row][cell];
                 for column in 0..D {
                     let powers = raised(raised([0; 3], row), column);
-                    let offset = position[column] - self.centre[column][cell];
-                    let [coefficient] =
+                    let offset = subtract(positions[column], self.centre[column]);
+                    let coefficient =
                         self.polynomials
-                            .get::<D, 1>(self.degree, batch_slot, variable, powers);
-                    slope = fma(
+                            .get::<D, N>(self.degree, batch_slot, variable, powers);
+                    slopes[variable][row] = add_products(
+                        slopes[variable][row],
                         coefficient,
-                        if row == column { 2.0 * offset } else { offset },
-                        slope,
+                        scale(powers[row] as f64, offset),
                     );
                 }
-                slopes[variable][row] = slope;
             }
         }
         slopes
@@ -175,6 +192,8 @@ fn raised([x, y, z]: [usize; 3], axis: usize) -> [usize; 3] {
 
 #[cfg(test)]
 mod tests {
+    use eider_core::math::Vector;
+
     use super::*;
 
     const POINTS: [Vector; 2] = [[0.5, -1.5, 2.0], [0.25, 1.0, -1.0]];
@@ -199,7 +218,8 @@ mod tests {
         let values = unsafe { View::new(values.as_mut_ptr(), values.len()) };
         let point = |index: usize| ([0.5], POINTS[index].map(|coordinate| [coordinate]));
         let found = FaceSlopes::<D, 1>::new::<DEGREE>(Polynomials { values }, 0, 2, point);
-        [POINTS.map(|at| found.at(0, at)[0]), exact]
+        let at = |index: usize| found.at(point(index).1)[0].map(|[slope]| slope);
+        [[0, 1].map(at), exact]
     }
 
     fn check<const D: usize, const DEGREE: usize>() {
