@@ -97,6 +97,16 @@ impl Case {
         self.is_viscous() && self.time.steady.is_none() && self.rans.is_none()
     }
 
+    /// Whether its steps may be long, if its mesh is a lattice. Other fluxes and boundaries damp more, and so
+    /// limit the step sooner. Species stay positive only in short steps.
+    pub fn allows_long_steps(&self) -> bool {
+        self.time.long_steps
+            && !self.is_implicit()
+            && self.mixture.is_none()
+            && matches!(self.scheme.flux, Flux::Hllc | Flux::Roe)
+            && (self.boundaries.iter()).all(|entry| entry.condition.kind == BoundaryKind::Symmetry)
+    }
+
     /// Those of [`BoundaryKind::ModelledWall`], and not the wall functions of RANS.
     pub fn has_modelled_walls(&self) -> bool {
         (self.boundaries.iter()).any(|entry| entry.condition.kind == BoundaryKind::ModelledWall)
@@ -498,6 +508,8 @@ pub struct Time {
     pub method: Method,
     /// Whether large cells may take longer steps than small ones.
     pub multirate: bool,
+    /// Whether smooth flow on a lattice may take the longest step that its sound allows.
+    pub long_steps: bool,
     /// Seconds from the start of the process, after which the run stops with a checkpoint.
     pub wall_limit: Option<f64>,
 }

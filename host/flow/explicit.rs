@@ -104,7 +104,8 @@ impl Setup {
         let (kernel, cells) = (kernels::time_step(self.dimension), self.residual.owned);
         let arguments = arguments!(StepArguments {
             flow: at.flow,
-            keeps_steps
+            keeps_steps,
+            takes_long_steps: self.takes_long_steps
         });
         launch("time step", kernel, &arguments, cells)
             .costing_each(cells, self.residual.costs.time_step)

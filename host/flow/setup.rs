@@ -54,6 +54,8 @@ pub struct Setup {
     pub dimension: usize,
     /// Of a cell. With implicit steps it is the same on every rank.
     pub most_faces: usize,
+    /// That of [`StepArguments`](eider_flow::time_step::StepArguments).
+    pub takes_long_steps: bool,
     pub fields: FieldStore,
     pub time: Timekeeper,
     /// The arguments of a first stage, of which those of the others are made.
@@ -263,7 +265,9 @@ impl Setup {
             .map(impact_pressure)
             .fold(0.0, f64::max);
         let cells_lowered = device.world().sum(tables.lowered.len() as u64)? as usize;
+        let is_lattice = !device.world().any(!tables.is_lattice)?;
         let setup = Self {
+            takes_long_steps: case.allows_long_steps() && is_lattice && multirate.is_none(),
             device: device.clone(),
             dimension,
             most_faces,
@@ -465,6 +469,7 @@ fn wanted<'a>(
     Wanted {
         order: case.order(),
         is_viscous: case.is_viscous(),
+        resolves_eddies: case.resolves_eddies(),
         is_axisymmetric: case.mesh.axisymmetric,
         mirrored,
         sharing,

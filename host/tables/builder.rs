@@ -41,6 +41,7 @@ impl Plan {
                 order,
                 degree: order - 1,
                 is_axisymmetric: false,
+                resolves_eddies: false,
                 most_given_points: 0,
             },
             precision: Precision::Double,
@@ -60,6 +61,7 @@ pub struct Record {
     pub layers: u32,
     pub safeguard: f32,
     pub ranks: Ranks,
+    pub is_lattice: bool,
 }
 
 pub struct Builder {
@@ -186,6 +188,7 @@ impl Builder {
                 layers: summary.layers,
                 safeguard: summary.safeguard,
                 ranks: summary.ranks,
+                is_lattice: summary.is_lattice,
             };
             self.leaves_halo |= summary.leaves_halo;
         }

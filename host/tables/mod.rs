@@ -60,6 +60,8 @@ pub struct Wanted<'a> {
     pub order: usize,
     /// Diffusion needs the gradients of a quadratic fit, as a linear one is first order on triangles.
     pub is_viscous: bool,
+    /// That of the [`Recipe`].
+    pub resolves_eddies: bool,
     pub is_axisymmetric: bool,
     /// Whether a boundary face lets waves out without reflection.
     pub mirrored: &'a (dyn Fn(u32) -> Mirrored + Sync),
@@ -82,6 +84,8 @@ pub struct CellTables {
     pub frames: Vec<Frame>,
     /// The strength of the safeguard that the faces of each reconstructed cell need.
     pub safeguards: Vec<f32>,
+    /// Whether every owned cell has the compact quartic of a lattice.
+    pub is_lattice: bool,
     /// The owned cells whose polynomial is of a lower degree than was asked for.
     pub lowered: Vec<LoweredCell>,
     pub points_per_cell: usize,
@@ -127,6 +131,7 @@ impl Wanted<'_> {
                 order: GRADIENT_ORDER,
                 degree,
                 is_axisymmetric: self.is_axisymmetric,
+                resolves_eddies: self.resolves_eddies,
                 most_given_points: 0,
             },
             precision: Precision::Double,
@@ -301,6 +306,7 @@ impl<'a> Build<'a> {
         let (counts, lowered) = count(&builder, mesh.owned, wanted.order);
         let records = builder.records.par_iter();
         let safeguards = records.map(|record| record.safeguard).collect();
+        let is_lattice = (builder.records[..mesh.owned].iter()).all(|record| record.is_lattice);
         let points_per_cell = builder.points_per_cell();
         let (mut groups, storage, ranks) = builder.finish();
         let finish = |gradients: Gradients| gradients.finish(&geometry, &names, &groups);
@@ -369,6 +375,7 @@ impl<'a> Build<'a> {
             is_read,
             frames: geometry.frames,
             safeguards,
+            is_lattice,
             lowered,
             points_per_cell,
             images,

@@ -9,9 +9,14 @@ use eider_layout::mesh::CellFace;
 
 use crate::Flow;
 use crate::boundary::Inflow;
+use crate::safeguard::relative_jump;
 
 /// The gas may raise the Courant number of a step in progress by this factor, or up to 1.
 const MOST_SPEED_UP: f64 = 1.25;
+/// With this share of sound's rate, the Fourier modes of a lattice are stable up to a Courant number of 1.
+const SOUND_SHARE: f64 = 0.8;
+/// Long steps fade out between this relative jump and twice it. Three such jumps in a row trouble no cell.
+const CALM_JUMP: f64 = 0.01;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -19,6 +24,8 @@ pub struct StepArguments {
     pub flow: Flow,
     /// Whether to write [`Flow::local_steps`].
     pub keeps_steps: bool,
+    /// Whether every cell has the compact quartic of a lattice, and may take a [longer step](spared_rate).
+    pub takes_long_steps: bool,
 }
 
 #[inline(always)]
@@ -35,6 +42,9 @@ pub fn time_step<const D: usize>(arguments: &StepArguments, team: Team) {
             cell,
             clock.is_steady(),
         );
+        if D == 3 && arguments.takes_long_steps {
+            dt /= fma(-dt, spared_rate::<D>(flow, states, cell), 1.0);
+        }
         if let Some(beat) = flow.tiers.beat(cell) {
             dt /= beat.share;
         }
@@ -46,6 +56,39 @@ pub fn time_step<const D: usize>(arguments: &StepArguments, team: Team) {
             flow.local_steps.set(cell, dt);
         }
     }
+}
+
+/// How much less than the inverse of its [`stable_step`] a cell of a lattice needs.
+///
+/// That step allows for sound through every face at once, but a wave has one direction. So its rate is bound by the
+/// longest sum of the cell's three area vectors. Troubled cells need the short step.
+#[inline(always)]
+fn spared_rate<const D: usize>(flow: &Flow, states: States, cell: usize) -> f64 {
+    let (faces, gas) = (&flow.mesh.faces, flow.state.gas);
+    let (own, state) = (
+        flow.mesh.cells.first_faces_of::<D>(cell).first,
+        gas.primitive(states.get::<D>(cell)),
+    );
+    let (mut areas, mut jump) = ([[[0.0; D]; 2]; D], 0.0);
+    for number in 0..2 * D {
+        let face = own[number / 2][number % 2];
+        areas[number / 2][number % 2] = faces.area::<D>(face.face(), 0);
+        // At a boundary that is the cell itself.
+        let [left, right] = faces.cells.get(face.face());
+        let other = states.record::<D>(face.own([right, left]) as usize);
+        jump = max(relative_jump(state.density, other[0]).abs(), jump);
+        jump = max(relative_jump(state.pressure, other[D + 2]).abs(), jump);
+    }
+    let (mut sum, mut products) = (0.0, 0.0);
+    for &area in areas.as_flattened() {
+        sum += quick_sqrt(dot(area, area));
+        for &other in areas.as_flattened() {
+            products += dot(area, other).abs();
+        }
+    }
+    let calm = min(max(2.0 - jump * (1.0 / CALM_JUMP), 0.0), 1.0);
+    calm * gas.sound_speed(state) * fma(-SOUND_SHARE, quick_sqrt(products), sum)
+        / (2.0 * flow.mesh.cells.volumes.get(cell))
 }
 
 /// Has the step halved if a cell, with its state in this level, has outrun it. A fixed step is left alone.

@@ -3,16 +3,24 @@
 //! A polynomial needs more rows than its degree. With fewer, the bends of a gap alone would give its
 //! fit full rank, and sound would grow across the gap.
 
+use eider_core::math::add;
 use eider_core::parallel::rolled;
 
+use crate::roughness::size;
 use crate::search::Search;
 use crate::topology::{Mirrored, NodePlane};
 use crate::walk::Start;
+
+/// Of the cells at a boundary over those inside, in half the logarithm of their sizes.
+const MOST_EXCESS: f64 = 0.03;
 
 #[derive(Clone, Copy)]
 pub(super) struct Gap {
     /// The highest that its rows can bear: 1, 2 or any.
     pub degree: usize,
+    /// Whether its cells are boxes that get smaller away from the boundary. A fit would then reach
+    /// out over large cells from the small ones behind them. Layers on a wall do the opposite.
+    pub narrows: bool,
     /// As those of a [`Pool`](crate::search::Pool), for the cells that were looked at.
     pub layers: u32,
     pub leaves_halo: bool,
@@ -21,6 +29,7 @@ pub(super) struct Gap {
 impl Gap {
     pub const WIDE: Self = Self {
         degree: usize::MAX,
+        narrows: false,
         layers: 0,
         leaves_halo: false,
     };
@@ -36,6 +45,7 @@ impl Gap {
                 ..Self::WIDE
             },
         );
+        gap.narrows = is_box && gap.is_larger_at_boundary(search, start, entries);
         for entry in 0..rolled(entries) {
             let cell = search.entry(entry).index;
             gap.layers = search.shell(entry) + 2 + u32::from(is_box);
@@ -53,6 +63,26 @@ impl Gap {
             }
         }
         gap
+    }
+
+    /// The last ring is left out, as the walk has not seen its nodes.
+    #[inline(always)]
+    fn is_larger_at_boundary(&mut self, search: &Search, start: &Start, entries: usize) -> bool {
+        let (own, last) = (size(start.topology, start.cell), search.shell(entries - 1));
+        let ([mut inside, mut at_boundary], mut entry) = ([[0.0; 2]; 2], 0);
+        while entry < entries && search.shell(entry) < last {
+            let cell = search.entry(entry).index;
+            let other = size(start.topology, cell);
+            let term = [(other - own) / (other + own), 1.0];
+            if self.is_clear(start, cell) {
+                inside = add(inside, term);
+            } else {
+                at_boundary = add(at_boundary, term);
+            }
+            entry += 1;
+        }
+        let is_even = at_boundary[0] / at_boundary[1] - inside[0] / inside[1] < MOST_EXCESS;
+        !is_even
     }
 
     #[inline(always)]

@@ -30,7 +30,7 @@ pub(super) struct Header {
     pub degree: u32,
     /// Whether no larger pool will follow, so that the fit must make do.
     pub is_last: u16,
-    /// Whether a row's weight is the square of the usual one.
+    /// Whether a row beyond the second ring has the square of its usual weight.
     pub is_steep: u16,
     pub faces: u32,
     pub points: u32,

@@ -38,6 +38,8 @@ pub struct Summary {
     /// The strength of the safeguard that the cell's faces need.
     pub safeguard: f32,
     pub ranks: Ranks,
+    /// Whether the cell has the compact quartic of a lattice.
+    pub is_lattice: bool,
     /// Whether some sector is so short of cells that a fit would only ask for a larger pool.
     pub is_lopsided: bool,
     /// Whether the search needed cells beyond this rank's halo.
@@ -84,6 +86,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
         layers: 0,
         ranks: bytemuck::Zeroable::zeroed(),
         safeguard: 0.0,
+        is_lattice: false,
         is_lopsided: false,
         leaves_halo: false,
     };
@@ -117,6 +120,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
             (summary.hash, summary.ranks) = (hash.get_many(0), outline.ranks.get(0));
             (summary.words, summary.entries, summary.layers) =
                 (words as u32, header.entries, pool.layers);
+            summary.is_lattice = pool.is_lattice;
             (summary.safeguard, summary.leaves_halo) = (request.safeguard(&pool), pool.leaves_halo);
         }
     }

@@ -176,7 +176,8 @@ impl LeastSquares {
             }
             // Among irregular cells, a quadratic is the more stable for leaning less on its first rings.
             2 if self.nearest_squared > 1.0 => sqrt(weight),
-            _ if self.is_steep => weight * weight,
+            // Were the second ring's weight squared too, a stream would feed waves that zigzag across it.
+            _ if self.is_steep && ring > 2.0 => weight * weight,
             _ => weight,
         }
     }

@@ -18,6 +18,7 @@ mod hash;
 pub mod kernels;
 mod key;
 pub mod keys;
+mod lattice;
 mod least_squares;
 pub mod moments;
 mod outline;

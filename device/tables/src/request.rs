@@ -31,6 +31,8 @@ pub struct Recipe {
     pub degree: usize,
     /// Whether means are weighted by the radius, and the table has points inside the cell too.
     pub is_axisymmetric: bool,
+    /// Whether the flow has eddies as small as the cells, which the fit should damp as little as it can.
+    pub resolves_eddies: bool,
     /// The most points that the host gives any cell.
     pub most_given_points: usize,
 }
@@ -58,7 +60,10 @@ impl Request {
             1
         } else if pool.is_near_bend {
             // There is no mirror, so the stencil lies to one side.
-            let most = if pool.roughness.allows_one_sided_cubic(self.is_box()) {
+            let most = if pool
+                .roughness
+                .allows_one_sided_cubic(self.is_box(), pool.narrows)
+            {
                 ONE_SIDED_DEGREE
             } else {
                 SECTOR_DEGREE
@@ -75,7 +80,16 @@ impl Request {
         pool.is_near_bend && self.degree(pool) == ONE_SIDED_DEGREE
     }
 
-    /// Among smooth layers of hexahedra, three rings with steep weights are stable, and damp a small eddy half as much as four.
+    /// Whether a cell of a lattice takes the [compact quartic](Self::is_compact_quartic), even if it is not stretched.
+    #[inline(always)]
+    pub fn looks_for_lattice(&self) -> bool {
+        self.recipe.resolves_eddies
+            && self.shape == Shape::Hexahedron
+            && self.recipe.degree == 4
+            && self.attempt == 0
+    }
+
+    /// Among smooth layers of hexahedra, three rings with a faint third are stable, and damp a small eddy far less than four.
     #[inline(always)]
     pub fn is_compact_quartic(&self, pool: &Pool) -> bool {
         self.shape == Shape::Hexahedron
@@ -183,6 +197,7 @@ pub fn most_searched(dimension: usize, order: usize) -> usize {
             order,
             degree: order - 1,
             is_axisymmetric: false,
+            resolves_eddies: false,
             most_given_points: 0,
         },
         shape: Shape::Tetrahedron,

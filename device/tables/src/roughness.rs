@@ -23,7 +23,7 @@ const MOST_DISTORTION: f64 = 2.2;
 const MOST_SIZE_RATIO_OF_BOXES: f64 = 3.0;
 /// The same, where pyramids and the tetrahedra between them cut like blocks into unlike shares.
 const MOST_SIZE_RATIO_BESIDE_PYRAMIDS: f64 = 10.0;
-/// Among quadrilaterals and hexahedra that grow faster, a cubic fit to one side has growing modes.
+/// Among quadrilaterals and hexahedra that grow faster towards a boundary, a cubic fit to one side has growing modes.
 const MOST_SIZE_RATIO_FOR_CUBIC: f64 = 1.5;
 /// Beyond this, layers are bent so far that entropy and shear would grow along them in a flow,
 /// unless the fit is wide and the safeguard at its strongest.
@@ -51,7 +51,7 @@ pub(super) struct Roughness {
 
 /// A cell's volume, times the number of such cells that fill a box.
 #[inline(always)]
-fn size(topology: &Topology, cell: u32) -> f64 {
+pub(super) fn size(topology: &Topology, cell: u32) -> f64 {
     topology.volumes.get(cell as usize) * topology.shape(cell).count_in_box()
 }
 
@@ -128,8 +128,8 @@ impl Roughness {
     }
 
     #[inline(always)]
-    pub fn allows_one_sided_cubic(self, is_box: bool) -> bool {
-        !is_box || self.size_ratio <= MOST_SIZE_RATIO_FOR_CUBIC && self.is_mild()
+    pub fn allows_one_sided_cubic(self, is_box: bool, narrows: bool) -> bool {
+        !(is_box && narrows) || self.size_ratio <= MOST_SIZE_RATIO_FOR_CUBIC && self.is_mild()
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ use eider_core::parallel::{Team, View};
 
 use crate::MAX_POOL;
 use crate::gap::Gap;
+use crate::lattice::{self, Lattice};
 use crate::request::Request;
 use crate::room::SearchRoom;
 use crate::roughness::{Roughness, is_graded, is_patchy};
@@ -30,9 +31,12 @@ pub(super) struct Pool {
     pub is_near_bend: bool,
     pub is_near_outlet: bool,
     pub leaves_halo: bool,
-    /// That of its [`Gap`].
+    /// Those of its [`Gap`].
     pub most_degree: usize,
+    pub narrows: bool,
     pub is_by_rings: bool,
+    /// Only if the request [looks for one](Request::looks_for_lattice).
+    pub is_lattice: bool,
     pub roughness: Roughness,
 }
 
@@ -82,30 +86,43 @@ impl Search {
         cell: u32,
         request: &Request,
     ) -> Option<Pool> {
-        let (least, size) = request.pool_sizes();
         let may_take_rings = !request.recipe.is_for_gradients();
+        let is_stretched = may_take_rings && topology.frames.get(cell as usize).is_stretched;
+        let mut is_lattice = request.looks_for_lattice() && Lattice::may_hold(topology, cell);
         let mut start = Start {
             topology,
             cell,
             is_for_gradient: !may_take_rings,
-            is_by_rings: may_take_rings && topology.frames.get(cell as usize).is_stretched,
+            is_by_rings: is_stretched || is_lattice,
             known_bends: NO_BENDS,
         };
         let (mut layers, mut leaves_halo) = (0, false);
         loop {
+            let (least, size) = if is_lattice {
+                (lattice::POOL - 1, lattice::POOL)
+            } else {
+                request.pool_sizes()
+            };
             let found = self.trail.walk(team, &start, least);
             if found.is_cut_short && self.room != SearchRoom::FULL {
                 return None;
             }
             (layers, leaves_halo) = (found.layers.max(layers), leaves_halo | found.leaves_halo);
             let is_near_bend = trace(found.bends) > 0.0;
+            let lattice = is_lattice.then(|| Lattice::new(topology, cell));
+            if let Some(lattice) = lattice
+                && (is_near_bend || !lattice.holds(self, &start, found.candidates))
+            {
+                (is_lattice, start.is_by_rings) = (false, is_stretched);
+                continue;
+            }
             // Bends decide which mirrors are sound, so a walk that meets some is made again.
             if is_near_bend && trace(start.known_bends) == 0.0 {
                 (start.known_bends, start.is_by_rings) = (found.bends, may_take_rings);
                 continue;
             }
             let count = found.candidates;
-            self.rank(team, &start, count);
+            self.rank(team, &start, count, lattice);
             let limit = count.min(MAX_POOL);
             let mut entries = limit.min(size + 1);
             while entries < limit && self.shell(entries) == self.shell(entries - 1) {
@@ -135,8 +152,10 @@ impl Search {
                 is_near_outlet: found.meets_outlet,
                 leaves_halo: leaves_halo | gap.leaves_halo,
                 most_degree: gap.degree,
+                narrows: gap.narrows,
                 is_by_rings: start.is_by_rings,
-                roughness: if start.is_by_rings {
+                is_lattice,
+                roughness: if start.is_by_rings && !is_lattice {
                     Roughness::new(self, topology, entries)
                 } else {
                     Roughness::NONE
@@ -156,12 +175,14 @@ impl Search {
     }
 
     #[inline(always)]
-    fn rank(&self, team: Team, start: &Start, count: usize) {
+    fn rank(&self, team: Team, start: &Start, count: usize, lattice: Option<Lattice>) {
         let topology = start.topology;
         let origin = topology.centroids.get(start.cell as usize);
         for index in team.tasks(count) {
             let position = self.position(topology, origin, self.trail.candidates.get(index));
-            let shell = if start.is_by_rings {
+            let shell = if let Some(lattice) = lattice {
+                lattice.shell(position)
+            } else if start.is_by_rings {
                 self.trail.layers.get(index).into()
             } else {
                 coarse_distance(position)

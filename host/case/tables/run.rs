@@ -17,7 +17,7 @@ pub const KEYS: &[Keys] = &[
         only(&["low_mach", "double_flux", "tables", "viscous_order"], &[], "a case that has no [mhd]"),
         only(&["limiter"], &["reconstruction"], "reconstruction = \"muscl\""),
     ]),
-    Keys::of("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance", "method", "multirate"]).with(&[
+    Keys::of("time", &["end", "steps", "cfl", "dt", "wall_limit", "steady", "tolerance", "method", "multirate", "long_steps"]).with(&[
         only(&["tolerance"], &["steady"], "steady = true"),
     ]),
     Keys::of("parallel", &["partition", "exchange"]),
@@ -120,6 +120,7 @@ pub fn time(mut table: Section, explicit_cfl: f64, scheme: Scheme) -> Result<Tim
             .help("add, for example,  end = 0.2  or  steps = 100"));
     }
     table.at_most(1, &["cfl", "dt"])?;
+    let is_chosen = table.get("cfl").is_some() || table.get("dt").is_some();
     let step_size = match table.get("dt") {
         Some(step) => StepSize::Fixed(step.number(POSITIVE)?),
         None => StepSize::Cfl(table.or("cfl", usual_cfl).number(POSITIVE)?),
@@ -132,6 +133,7 @@ pub fn time(mut table: Section, explicit_cfl: f64, scheme: Scheme) -> Result<Tim
         steady,
         method,
         multirate: table.or("multirate", true).flag()?,
+        long_steps: table.or("long_steps", !is_chosen).flag()?,
     })
 }
 
