@@ -26,6 +26,7 @@ mod implicit;
 mod inlets_and_outlets;
 mod interfaces;
 mod invariance;
+mod lattices;
 mod layers;
 mod library;
 mod memory;

@@ -7,13 +7,17 @@ use tempfile::NamedTempFile;
 
 use crate::support::case::Case;
 use crate::support::process::{Process, eider};
-use crate::support::{assert_near, check_all, largest};
+use crate::support::{assert_near, check_all, differences, largest};
 use honeycomb::Honeycomb;
 
 /// The file must outlast the case.
 fn on_honeycomb(counts: &[usize], map: impl Fn([f64; 3]) -> [f64; 3]) -> (Case, NamedTempFile) {
+    on_mesh(&Honeycomb::new(counts, map))
+}
+
+fn on_mesh(mesh: &Honeycomb) -> (Case, NamedTempFile) {
     let file = NamedTempFile::new().unwrap();
-    std::fs::write(&file, Honeycomb::new(counts, map).text()).unwrap();
+    std::fs::write(&file, mesh.text()).unwrap();
     (
         Case::blank().table("mesh", format!("file = {:?}", file.path())),
         file,
@@ -45,6 +49,63 @@ fn a_wave_keeps_each_schemes_order() {
             );
         },
     );
+}
+
+/// Squares whose first rows are split in four, as a mesher refines towards a wall. `counts` are of the small ones.
+fn split_squares(
+    counts: [usize; 2],
+    fine_rows: usize,
+    map: impl Fn([f64; 3]) -> [f64; 3],
+) -> Honeycomb {
+    let mut rings = Vec::new();
+    for (rows, side) in [(0..fine_rows, 1), (fine_rows..counts[1], 2)] {
+        for j in rows.step_by(side) {
+            for i in (0..counts[0]).step_by(side) {
+                let mut ring = vec![[i, j], [i + side, j], [i + side, j + side], [i, j + side]];
+                if j == fine_rows {
+                    ring.insert(1, [i + 1, j]);
+                }
+                rings.push(ring);
+            }
+        }
+    }
+    Honeycomb::of_rings(&counts, &rings, 0.0, map)
+}
+
+#[test]
+fn a_wave_keeps_its_order_along_hanging_nodes() {
+    let [coarse, fine] = [24, 48].map(|count| {
+        let (case, _file) = on_mesh(&split_squares([count; 2], count / 2, |point| point));
+        let density = "1 + 0.01*sin(2*pi*x)*cos(pi*y)";
+        let series = (case.periodic(0..1).sides("slip", ""))
+            .table(
+                "initial",
+                format!("rho = '{density}', p = 1, velocity = [8]"),
+            )
+            .table("time", "end = 0.125, cfl = 0.4")
+            .set("output.every", 0.125)
+            .run()
+            .series();
+        let [before, after] = [0, 1].map(|index| series[index].1.field("rho"));
+        largest(differences(&before, &after))
+    });
+    assert!((coarse / fine).log2() > 4.0, "{coarse:e}, {fine:e}");
+}
+
+#[test]
+fn a_curved_wall_keeps_its_cubic_under_hanging_nodes() {
+    let bend = |[x, y, _]: [f64; 3]| [(1.0 + y) * x.sin(), (1.0 + y) * x.cos(), 0.0];
+    let (case, _file) = on_mesh(&split_squares([16, 18], 2, bend));
+    let case = (case.sides("slip", ""))
+        .table("initial", "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e4*y)'")
+        .table(
+            "time",
+            "steps = 1500, steady = true, method = 'explicit', tolerance = 1e-300",
+        );
+    let report = case.report();
+    let mut regions = report["lowered_regions"].as_array().unwrap().iter();
+    assert!(regions.all(|region| region["degree"] == 3), "{report}");
+    assert!(largest(case.run().solution().field("velocity")) < 1e-9);
 }
 
 #[test]

@@ -179,6 +179,36 @@ fn noise_does_not_grow_among_irregular_cells_that_are_a_little_stretched() {
     });
 }
 
+/// Eight layers on a curved wall, under cells that no longer grow.
+#[test]
+fn layers_that_grow_fast_from_a_wall_keep_its_cubic_and_feed_no_noise() {
+    check_all([(1.3, 4), (1.5, 5)], |(growth, order)| {
+        let layers = format!("({growth}^min(y, 8) - 1)/({growth} - 1)");
+        let mesh = "cells = [10, 14], upper = [10, 14], map = ['r*sin(x/100)', 'r*cos(x/100)']";
+        let case = Case::blank()
+            .set(
+                "define.r",
+                format!("1 + 5e-4*({layers} + {growth}^7*max(y - 8, 0))"),
+            )
+            .table("mesh", mesh)
+            .table(
+                "initial",
+                format!("rho = 1.4, p = '1 + {NOISE}*sin(2e6*x*x + 5e6*y)'"),
+            )
+            .sides("slip", "")
+            .reconstruction(format!("teno{order}"))
+            .table(
+                "time",
+                "steps = 1500, steady = true, method = 'explicit', tolerance = 1e-300",
+            );
+        let report = case.report();
+        let mut regions = report["lowered_regions"].as_array().unwrap().iter();
+        assert!(regions.all(|region| region["degree"] == 3), "{report}");
+        let noise = noise(&case.run().solution());
+        assert!(noise < NOISE, "at a growth of {growth}: {noise:e}");
+    });
+}
+
 #[test]
 fn jitter_among_mixed_shapes_lowers_no_degree() {
     let mesh = "cells = [6, 6, 6], upper = 1, shape = 'mixed', jitter = 0.15";

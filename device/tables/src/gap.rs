@@ -73,7 +73,9 @@ impl Gap {
         while entry < entries && search.shell(entry) < last {
             let cell = search.entry(entry).index;
             let other = size(start.topology, cell);
-            let term = [(other - own) / (other + own), 1.0];
+            // Where two boundaries are in reach, the nearer decides.
+            let weight = 1.0 / f64::from(1 + search.shell(entry).pow(2));
+            let term = [weight * (other - own) / (other + own), weight];
             if self.is_clear(start, cell) {
                 inside = add(inside, term);
             } else {
@@ -81,8 +83,9 @@ impl Gap {
             }
             entry += 1;
         }
-        let is_even = at_boundary[0] / at_boundary[1] - inside[0] / inside[1] < MOST_EXCESS;
-        !is_even
+        // The means are compared without dividing, so that it holds if there are none of either kind.
+        at_boundary[0] * inside[1] - inside[0] * at_boundary[1]
+            >= MOST_EXCESS * at_boundary[1] * inside[1]
     }
 
     #[inline(always)]

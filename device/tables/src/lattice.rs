@@ -44,13 +44,15 @@ impl Lattice {
 
     /// Whether the last walk, by rings, found [`POOL`] cells at whole steps.
     #[inline(always)]
-    pub fn holds(self, search: &Search, start: &Start, candidates: usize) -> bool {
+    pub fn holds(search: &Search, start: &Start, candidates: usize) -> bool {
         let (topology, cell) = (start.topology, start.cell);
+        let lattice = Self::new(topology, cell);
         let (origin, mut worst) = (topology.centroids.get(cell as usize), 0.0);
         for index in 0..rolled(candidates.min(POOL)) {
             let position = search.position(topology, origin, search.trail.candidates.get(index));
-            for steps in apply(&self.0, position) {
-                worst = max((steps + ROUNDER - ROUNDER - steps).abs(), worst);
+            let steps = apply(&lattice.0, position);
+            for axis in 0..3 {
+                worst = max((steps[axis] + ROUNDER - ROUNDER - steps[axis]).abs(), worst);
             }
         }
         candidates == POOL && worst < TOLERANCE

@@ -23,6 +23,10 @@ const MOST_DISTORTION: f64 = 2.2;
 const MOST_SIZE_RATIO_OF_BOXES: f64 = 3.0;
 /// The same, where pyramids and the tetrahedra between them cut like blocks into unlike shares.
 const MOST_SIZE_RATIO_BESIDE_PYRAMIDS: f64 = 10.0;
+/// A cell with hanging nodes meets cells of half its sides. Unless they are stretched, such splits may
+/// have this much more than their own ratio of sizes, and this distortion.
+const MOST_SCATTER_AT_SPLITS: f64 = 1.3;
+const MOST_DISTORTION_AT_SPLITS: f64 = 2.9;
 /// Among quadrilaterals and hexahedra that grow faster towards a boundary, a cubic fit to one side has growing modes.
 const MOST_SIZE_RATIO_FOR_CUBIC: f64 = 1.5;
 /// Beyond this, layers are bent so far that entropy and shear would grow along them in a flow,
@@ -47,6 +51,7 @@ pub(super) struct Roughness {
     distortion: f64,
     /// A bit for each shape among the near cells.
     shapes: u32,
+    is_stretched: bool,
 }
 
 /// A cell's volume, times the number of such cells that fill a box.
@@ -97,6 +102,7 @@ impl Roughness {
         size_ratio: 1.0,
         distortion: 1.0,
         shapes: 0,
+        is_stretched: false,
     };
 
     /// Of a pool that is ranked by rings.
@@ -110,6 +116,7 @@ impl Roughness {
             let other = size(topology, candidate.index);
             let distance = length(search.position(topology, origin, candidate));
             roughness = Self {
+                is_stretched: topology.frames.get(cell as usize).is_stretched,
                 shapes: roughness.shapes | 1 << topology.shape(candidate.index) as u32,
                 size_ratio: max(max(other, own) / min(other, own), roughness.size_ratio),
                 distortion: max(
@@ -133,6 +140,11 @@ impl Roughness {
     }
 
     #[inline(always)]
+    fn has(self, shape: Shape) -> bool {
+        self.shapes >> shape as u32 & 1 != 0
+    }
+
+    #[inline(always)]
     pub fn is_mixed(self) -> bool {
         self.shapes.count_ones() > 1
     }
@@ -151,14 +163,28 @@ impl Roughness {
 
     #[inline(always)]
     pub fn allows_curvature(self, is_box: bool) -> bool {
-        let most = if self.shapes >> Shape::Pyramid as u32 & 1 != 0 {
+        let most = if self.has(Shape::Pyramid) {
             MOST_SIZE_RATIO_BESIDE_PYRAMIDS
         } else if is_box {
             MOST_SIZE_RATIO_OF_BOXES
         } else {
             MOST_SIZE_RATIO
         };
-        self.size_ratio <= most && self.distortion <= MOST_DISTORTION
+        self.size_ratio <= most && self.distortion <= MOST_DISTORTION || self.is_plain_split()
+    }
+
+    #[inline(always)]
+    fn is_plain_split(self) -> bool {
+        let parts = if self.has(Shape::Hexahedron) && self.has(Shape::Polyhedron) {
+            8.0
+        } else if self.has(Shape::Quadrilateral) && self.has(Shape::Polygon) {
+            4.0
+        } else {
+            0.0
+        };
+        !self.is_stretched
+            && self.size_ratio <= MOST_SCATTER_AT_SPLITS * parts
+            && self.distortion <= MOST_DISTORTION_AT_SPLITS
     }
 
     /// The least that a one-sided cubic needs. Where boxes grow towards an outlet, a duct's sound would grow too.

@@ -109,10 +109,7 @@ impl Search {
             }
             (layers, leaves_halo) = (found.layers.max(layers), leaves_halo | found.leaves_halo);
             let is_near_bend = trace(found.bends) > 0.0;
-            let lattice = is_lattice.then(|| Lattice::new(topology, cell));
-            if let Some(lattice) = lattice
-                && (is_near_bend || !lattice.holds(self, &start, found.candidates))
-            {
+            if is_lattice && (is_near_bend || !Lattice::holds(self, &start, found.candidates)) {
                 (is_lattice, start.is_by_rings) = (false, is_stretched);
                 continue;
             }
@@ -122,7 +119,7 @@ impl Search {
                 continue;
             }
             let count = found.candidates;
-            self.rank(team, &start, count, lattice);
+            self.rank(team, &start, count, is_lattice);
             let limit = count.min(MAX_POOL);
             let mut entries = limit.min(size + 1);
             while entries < limit && self.shell(entries) == self.shell(entries - 1) {
@@ -175,13 +172,13 @@ impl Search {
     }
 
     #[inline(always)]
-    fn rank(&self, team: Team, start: &Start, count: usize, lattice: Option<Lattice>) {
+    fn rank(&self, team: Team, start: &Start, count: usize, is_lattice: bool) {
         let topology = start.topology;
         let origin = topology.centroids.get(start.cell as usize);
         for index in team.tasks(count) {
             let position = self.position(topology, origin, self.trail.candidates.get(index));
-            let shell = if let Some(lattice) = lattice {
-                lattice.shell(position)
+            let shell = if is_lattice {
+                Lattice::new(topology, start.cell).shell(position)
             } else if start.is_by_rings {
                 self.trail.layers.get(index).into()
             } else {

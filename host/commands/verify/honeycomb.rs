@@ -26,6 +26,26 @@ pub struct Honeycomb {
 impl Honeycomb {
     /// `counts` are those of half cells along x, of rows, and of any layers. `map` moves the nodes.
     pub fn new(counts: &[usize], map: impl Fn([f64; 3]) -> [f64; 3]) -> Self {
+        let (columns, mut rings) = (counts[0], Vec::new());
+        for j in 0..counts[1] {
+            let joints: Vec<_> = (0..=columns)
+                .filter(|i| i % columns == 0 || (i + j) % 2 == 0)
+                .collect();
+            for &[from, to] in joints.array_windows() {
+                let side = |j| (from..=to).map(move |i| [i, j]);
+                rings.push(side(j).chain(side(j + 1).rev()).collect());
+            }
+        }
+        Self::of_rings(counts, &rings, 0.15, map)
+    }
+
+    /// Any cells, each as the column and row of its corners. Inner rows of nodes zigzag by a share of their spacing.
+    pub fn of_rings(
+        counts: &[usize],
+        rings: &[Vec<[usize; 2]>],
+        zigzag: f64,
+        map: impl Fn([f64; 3]) -> [f64; 3],
+    ) -> Self {
         let (dimension, [columns, rows, layers]) = (
             counts.len(),
             [0, 1, 2].map(|axis| counts.get(axis).copied().unwrap_or(0)),
@@ -42,7 +62,7 @@ impl Honeycomb {
             let rise = if j % rows == 0 {
                 0.0
             } else {
-                0.15 * (1.0 - 2.0 * ((i + j) % 2) as f64)
+                zigzag * (1.0 - 2.0 * ((i + j) % 2) as f64)
             };
             map([
                 i as f64 / columns as f64,
@@ -52,15 +72,10 @@ impl Honeycomb {
         };
         let (per_row, per_layer) = (columns + 1, (columns + 1) * (rows + 1));
         let (mut faces, mut cells) = (BTreeMap::<Vec<usize>, Face>::new(), 0);
-        for (k, j) in (0..layers.max(1)).flat_map(|k| (0..rows).map(move |j| (k, j))) {
-            let joints: Vec<_> = (0..=columns)
-                .filter(|i| i % columns == 0 || (i + j) % 2 == 0)
-                .collect();
-            for &[from, to] in joints.array_windows() {
-                let low = (from..=to).map(|i| i + per_row * j + per_layer * k);
-                let ring: Vec<_> = low
-                    .clone()
-                    .chain(low.rev().map(|node| node + per_row))
+        for k in 0..layers.max(1) {
+            for ring in rings {
+                let ring: Vec<_> = (ring.iter())
+                    .map(|[i, j]| i + per_row * j + per_layer * k)
                     .collect();
                 let edges = ring.iter().zip(ring.iter().cycle().skip(1));
                 let mut own: Vec<_> = edges
