@@ -72,7 +72,12 @@ fn the_saved_case_takes_the_same_steps() {
 fn a_stream_does_not_feed_a_long_wave_that_zigzags_across_it() {
     let density = "1.4 + 1e-6*sin(pi*x/8)*sin(pi*z/0.1)";
     let state = format!("rho = '{density}', p = 1, velocity = [20]");
-    let case = lattice("[16, 1, 2]", "['x', 'y', '0.1*z']", &state).set("gas.viscosity", 0);
+    // Slight grading makes layers of a lattice.
+    let case = lattice(
+        "[16, 1, 2]",
+        "['x + 0.02*sin(pi*x/8)', 'y', '0.1*z']",
+        &state,
+    );
     let series = (case
         .table("time", "end = 8, cfl = 0.3")
         .set("output.every", 8))

@@ -11,8 +11,8 @@ use crate::search::Search;
 use crate::topology::{Mirrored, NodePlane};
 use crate::walk::Start;
 
-/// Of the cells at a boundary over those inside, in half the logarithm of their sizes.
-const MOST_EXCESS: f64 = 0.03;
+/// Of the cells at a boundary over those inside, in half the logarithm of their sizes. It is a growth of about 10% a row.
+const MOST_EXCESS: f64 = 0.07;
 
 #[derive(Clone, Copy)]
 pub(super) struct Gap {

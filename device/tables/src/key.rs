@@ -30,8 +30,8 @@ pub(super) struct Header {
     pub degree: u32,
     /// Whether no larger pool will follow, so that the fit must make do.
     pub is_last: u16,
-    /// Whether a row beyond the second ring has the square of its usual weight.
-    pub is_steep: u16,
+    /// Unless they are zero, one over the weights of a row in the second ring, and in the third.
+    pub ring_divisors: [u8; 2],
     pub faces: u32,
     pub points: u32,
     pub entries: u32,

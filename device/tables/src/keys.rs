@@ -158,7 +158,7 @@ fn header(topology: &Topology, cell: u32, request: &Request, pool: &Pool) -> Hea
         order: recipe.order as u32,
         degree: request.degree(pool) as u32,
         is_last: is_last.into(),
-        is_steep: request.is_compact_quartic(pool).into(),
+        ring_divisors: request.ring_divisors(pool),
         faces: faces as u32,
         points: points as u32,
         entries: pool.entries as u32,

@@ -25,7 +25,7 @@ pub(super) struct LeastSquares {
     pub moments: Moments,
     dimension: usize,
     nearest_squared: f64,
-    is_steep: bool,
+    ring_divisors: [u8; 2],
     /// The pool's entries, if they are weighted by their rings.
     rings: Option<View<Entry>>,
     degree: u32,
@@ -81,7 +81,7 @@ impl LeastSquares {
             moments,
             dimension: key.header.dimension as usize,
             nearest_squared: key.header.nearest_squared,
-            is_steep: key.header.is_steep != 0,
+            ring_divisors: key.header.ring_divisors,
             rings: (key.header.is_by_rings != 0).then_some(key.entries),
             degree: key.header.degree,
             is_compact: key.header.cells_per_coefficient == 2,
@@ -176,9 +176,10 @@ impl LeastSquares {
             }
             // Among irregular cells, a quadratic is the more stable for leaning less on its first rings.
             2 if self.nearest_squared > 1.0 => sqrt(weight),
-            // Were the second ring's weight squared too, a stream would feed waves that zigzag across it.
-            _ if self.is_steep && ring > 2.0 => weight * weight,
-            _ => weight,
+            _ if self.ring_divisors[0] == 0 => weight,
+            _ if ring == 2.0 => 1.0 / f64::from(self.ring_divisors[0]),
+            _ if ring == 3.0 => 1.0 / f64::from(self.ring_divisors[1]),
+            _ => weight * weight,
         }
     }
 

@@ -89,9 +89,22 @@ impl Request {
             && self.attempt == 0
     }
 
-    /// Among smooth layers of hexahedra, three rings with a faint third are stable, and damp a small eddy far less than four.
+    /// Those of the [`Header`](crate::key::Header). Unless the third ring counts for far less than the
+    /// second, a stream feeds long waves that zigzag across it. A lattice needs the least damping.
     #[inline(always)]
-    pub fn is_compact_quartic(&self, pool: &Pool) -> bool {
+    pub fn ring_divisors(&self, pool: &Pool) -> [u8; 2] {
+        if pool.is_lattice {
+            [4, 81]
+        } else if self.is_compact_quartic(pool) {
+            [10, 60]
+        } else {
+            [0; 2]
+        }
+    }
+
+    /// Among smooth layers of hexahedra, three rings with steep weights are stable, and damp a small eddy half as much as four.
+    #[inline(always)]
+    fn is_compact_quartic(&self, pool: &Pool) -> bool {
         self.shape == Shape::Hexahedron
             && pool.is_by_rings
             && pool.roughness.is_smooth()

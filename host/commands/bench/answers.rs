@@ -19,7 +19,7 @@ pub struct Question {
     solve: fn(&mut dyn Solver) -> Result<Found>,
 }
 
-pub const QUESTIONS: [Question; 3] = [
+pub const QUESTIONS: [Question; 4] = [
     Question {
         workload: workload(
             "taylor_green",
@@ -31,6 +31,14 @@ pub const QUESTIONS: [Question; 3] = [
                 "time.cfl=2.7",
                 "scheme={ reconstruction = 'muscl', flux = 'hybrid' }",
             ],
+        ),
+        solve: |solver| Peaks::find(solver).map(Found::Peaks),
+    },
+    Question {
+        workload: workload(
+            "taylor_green_untuned",
+            include_str!("../../../cases/taylor_green.toml"),
+            &["mesh.cells=[68, 68, 68]", "time.end=10"],
         ),
         solve: |solver| Peaks::find(solver).map(Found::Peaks),
     },
