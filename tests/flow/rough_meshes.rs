@@ -179,6 +179,19 @@ fn noise_does_not_grow_among_irregular_cells_that_are_a_little_stretched() {
     });
 }
 
+#[test]
+fn noise_does_not_grow_where_cells_grow_fast_towards_a_wall() {
+    let layer = Layer {
+        shape: "quad",
+        cells: vec![12, 10],
+        growths: [1.001, 1.48],
+        aspect_ratio: 4.0,
+        bend: 0.3,
+        jitter: 0.0,
+    };
+    layer.check(5, true, 1500).unwrap();
+}
+
 /// Eight layers on a curved wall, under cells that no longer grow.
 #[test]
 fn layers_that_grow_fast_from_a_wall_keep_its_cubic_and_feed_no_noise() {

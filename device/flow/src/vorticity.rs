@@ -27,7 +27,7 @@ pub(crate) fn mean_square<const D: usize>(
 }
 
 /// The vorticity's projection on linear functions, from the velocity midway between the two states at each face
-/// point. That is the weak curl of Bassi and Rebay (1997). A fit's slopes would miss much of a barely resolved eddy.
+/// point, as in a discontinuous Galerkin method. A fit's slopes would miss much of a barely resolved eddy.
 #[inline(always)]
 fn from_face_states<const D: usize>(
     flow: &Flow,

@@ -3,7 +3,7 @@
 //! A polynomial needs more rows than its degree. With fewer, the bends of a gap alone would give its
 //! fit full rank, and sound would grow across the gap.
 
-use eider_core::math::add;
+use eider_core::math::{Vector, add, dot, min};
 use eider_core::parallel::rolled;
 
 use crate::roughness::size;
@@ -13,25 +13,34 @@ use crate::walk::Start;
 
 /// Of the cells at a boundary over those inside, in half the logarithm of their sizes. It is a growth of about 10% a row.
 const MOST_EXCESS: f64 = 0.07;
+/// Boundaries face each other if the product of their normals is below this.
+const FACING: f64 = -0.5;
 
 #[derive(Clone, Copy)]
 pub(super) struct Gap {
     /// The highest that its rows can bear: 1, 2 or any.
     pub degree: usize,
-    /// Whether its cells are boxes that get smaller away from the boundary. A fit would then reach
-    /// out over large cells from the small ones behind them. Layers on a wall do the opposite.
+    /// Whether its cells are boxes that grow towards the boundary. A fit then reaches out over large cells from small ones.
     pub narrows: bool,
+    /// Whether they are boxes that do not, and that face no other boundary, as layers on a wall.
+    pub opens_out: bool,
     /// As those of a [`Pool`](crate::search::Pool), for the cells that were looked at.
     pub layers: u32,
     pub leaves_halo: bool,
+    /// That of the first boundary that was met, and the least product of any other with it.
+    normal: Vector,
+    least_cosine: f64,
 }
 
 impl Gap {
     pub const WIDE: Self = Self {
         degree: usize::MAX,
         narrows: false,
+        opens_out: false,
         layers: 0,
         leaves_halo: false,
+        normal: [0.0; 3],
+        least_cosine: 1.0,
     };
 
     /// Of a pool that is ranked by rings. A quadratic needs three rows, so a cell that is clear of the
@@ -45,10 +54,14 @@ impl Gap {
                 ..Self::WIDE
             },
         );
-        gap.narrows = is_box && gap.is_larger_at_boundary(search, start, entries);
+        if is_box {
+            gap.narrows = gap.is_larger_at_boundary(search, start, entries);
+            gap.opens_out = !gap.narrows && gap.least_cosine > FACING;
+            gap.layers = search.shell(entries - 1) + 1;
+        }
         for entry in 0..rolled(entries) {
             let cell = search.entry(entry).index;
-            gap.layers = search.shell(entry) + 2 + u32::from(is_box);
+            gap.layers = gap.layers.max(search.shell(entry) + 2 + u32::from(is_box));
             if !gap.is_clear(start, cell) {
                 continue;
             }
@@ -65,12 +78,11 @@ impl Gap {
         gap
     }
 
-    /// The last ring is left out, as the walk has not seen its nodes.
     #[inline(always)]
     fn is_larger_at_boundary(&mut self, search: &Search, start: &Start, entries: usize) -> bool {
-        let (own, last) = (size(start.topology, start.cell), search.shell(entries - 1));
-        let ([mut inside, mut at_boundary], mut entry) = ([[0.0; 2]; 2], 0);
-        while entry < entries && search.shell(entry) < last {
+        let own = size(start.topology, start.cell);
+        let [mut inside, mut at_boundary] = [[0.0; 2]; 2];
+        for entry in 0..rolled(entries) {
             let cell = search.entry(entry).index;
             let other = size(start.topology, cell);
             // Where two boundaries are in reach, the nearer decides.
@@ -81,7 +93,6 @@ impl Gap {
             } else {
                 at_boundary = add(at_boundary, term);
             }
-            entry += 1;
         }
         // The means are compared without dividing, so that it holds if there are none of either kind.
         at_boundary[0] * inside[1] - inside[0] * at_boundary[1]
@@ -118,9 +129,16 @@ impl Gap {
             let node = topology.corner(cell, corner);
             self.leaves_halo |= node >= topology.whole_nodes;
             for plane in topology.node_planes.of(node) {
-                is_clear &= plane.mirror != NodePlane::NO_MIRROR
-                    && plane.mirrored == Mirrored::All
-                    && start.allows_mirror(plane.normal);
+                if plane.mirror == NodePlane::NO_MIRROR
+                    || plane.mirrored != Mirrored::All
+                    || !start.allows_mirror(plane.normal)
+                {
+                    if dot(self.normal, self.normal) == 0.0 {
+                        self.normal = plane.normal;
+                    }
+                    self.least_cosine = min(dot(self.normal, plane.normal), self.least_cosine);
+                    is_clear = false;
+                }
             }
         }
         is_clear

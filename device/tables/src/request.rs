@@ -56,13 +56,14 @@ impl Request {
     /// The highest degree that has no growing modes.
     #[inline(always)]
     pub fn degree(&self, pool: &Pool) -> usize {
-        if !pool.roughness.allows_curvature(self.is_box()) {
+        if !pool.roughness.allows_curvature(self.is_box())
+            || pool.narrows && pool.roughness.is_steep()
+        {
             1
         } else if pool.is_near_bend {
             // There is no mirror, so the stencil lies to one side.
-            let most = if pool
-                .roughness
-                .allows_one_sided_cubic(self.is_box(), pool.narrows)
+            let most = if pool.roughness.allows_one_sided_cubic(self.is_box())
+                || pool.opens_out && !pool.is_near_outlet
             {
                 ONE_SIDED_DEGREE
             } else {

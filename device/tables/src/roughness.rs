@@ -27,8 +27,11 @@ const MOST_SIZE_RATIO_BESIDE_PYRAMIDS: f64 = 10.0;
 /// have this much more than their own ratio of sizes, and this distortion.
 const MOST_SCATTER_AT_SPLITS: f64 = 1.3;
 const MOST_DISTORTION_AT_SPLITS: f64 = 2.9;
-/// Among quadrilaterals and hexahedra that grow faster towards a boundary, a cubic fit to one side has growing modes.
+/// Among quadrilaterals and hexahedra that grow faster, a cubic fit to one side has growing modes, unless they
+/// [open out](crate::gap::Gap::opens_out) from a wall.
 const MOST_SIZE_RATIO_FOR_CUBIC: f64 = 1.5;
+/// Where they grow faster than this towards a boundary, so has a quadratic.
+const STEEP_SIZE_RATIO: f64 = 1.83;
 /// Beyond this, layers are bent so far that entropy and shear would grow along them in a flow,
 /// unless the fit is wide and the safeguard at its strongest.
 const BENT_DISTORTION: f64 = 4.0;
@@ -135,13 +138,18 @@ impl Roughness {
     }
 
     #[inline(always)]
-    pub fn allows_one_sided_cubic(self, is_box: bool, narrows: bool) -> bool {
-        !(is_box && narrows) || self.size_ratio <= MOST_SIZE_RATIO_FOR_CUBIC && self.is_mild()
+    pub fn allows_one_sided_cubic(self, is_box: bool) -> bool {
+        !is_box || self.size_ratio <= MOST_SIZE_RATIO_FOR_CUBIC && self.is_mild()
     }
 
     #[inline(always)]
     fn has(self, shape: Shape) -> bool {
         self.shapes >> shape as u32 & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn is_steep(self) -> bool {
+        self.size_ratio > STEEP_SIZE_RATIO
     }
 
     #[inline(always)]

@@ -34,6 +34,7 @@ pub(super) struct Pool {
     /// Those of its [`Gap`].
     pub most_degree: usize,
     pub narrows: bool,
+    pub opens_out: bool,
     pub is_by_rings: bool,
     /// Only if the request [looks for one](Request::looks_for_lattice).
     pub is_lattice: bool,
@@ -150,6 +151,7 @@ impl Search {
                 leaves_halo: leaves_halo | gap.leaves_halo,
                 most_degree: gap.degree,
                 narrows: gap.narrows,
+                opens_out: gap.opens_out,
                 is_by_rings: start.is_by_rings,
                 is_lattice,
                 roughness: if start.is_by_rings && !is_lattice {
