@@ -94,8 +94,10 @@ fn a_wave_keeps_its_order_along_hanging_nodes() {
 
 #[test]
 fn a_curved_wall_keeps_its_cubic_under_hanging_nodes() {
-    let bend = |[x, y, _]: [f64; 3]| [(1.0 + y) * x.sin(), (1.0 + y) * x.cos(), 0.0];
-    let (case, _file) = on_mesh(&split_squares([16, 18], 2, bend));
+    let bend = |[x, y, _]: [f64; 3]| {
+        [(0.1 * x).sin(), (0.1 * x).cos(), 0.0].map(|part| (1.0 + 0.23 * y) * part)
+    };
+    let (case, _file) = on_mesh(&split_squares([12, 28], 2, bend));
     let case = (case.sides("slip", ""))
         .table("initial", "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e4*y)'")
         .table(
