@@ -104,9 +104,7 @@ fn a_curved_wall_keeps_its_cubic_under_hanging_nodes() {
             "time",
             "steps = 1500, steady = true, method = 'explicit', tolerance = 1e-300",
         );
-    let report = case.report();
-    let mut regions = report["lowered_regions"].as_array().unwrap().iter();
-    assert!(regions.all(|region| region["degree"] == 3), "{report}");
+    case.assert_keeps_cubics();
     assert!(largest(case.run().solution().field("velocity")) < 1e-9);
 }
 

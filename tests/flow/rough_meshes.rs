@@ -214,9 +214,7 @@ fn layers_that_grow_fast_from_a_wall_keep_its_cubic_and_feed_no_noise() {
                 "time",
                 "steps = 1500, steady = true, method = 'explicit', tolerance = 1e-300",
             );
-        let report = case.report();
-        let mut regions = report["lowered_regions"].as_array().unwrap().iter();
-        assert!(regions.all(|region| region["degree"] == 3), "{report}");
+        case.assert_keeps_cubics();
         let noise = noise(&case.run().solution());
         assert!(noise < NOISE, "at a growth of {growth}: {noise:e}");
     });

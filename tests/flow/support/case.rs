@@ -129,6 +129,13 @@ impl Case {
         self.check().json()
     }
 
+    /// Any cell whose degree is lowered has a cubic.
+    pub fn assert_keeps_cubics(&self) {
+        let report = self.report();
+        let mut regions = report["lowered_regions"].as_array().unwrap().iter();
+        assert!(regions.all(|region| region["degree"] == 3), "{report}");
+    }
+
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = eider(arguments);
         command.arg(&self.file);
