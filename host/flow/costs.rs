@@ -5,6 +5,8 @@
 use eider_flow::viscous::ViscousStates;
 use eider_layout::arrays::{Pair, States};
 use eider_layout::basis::coefficient_count;
+use eider_layout::face_means::{means_per_face, quadratic_terms};
+use eider_layout::mesh::Spreads;
 use eider_layout::table::GRADIENT_ORDER;
 
 use super::faces::FaceCounts;
@@ -17,6 +19,8 @@ const INDEX: f64 = size_of::<u32>() as f64;
 /// By dimension, for HLLC with the low-Mach correction at one point, and for diffusion at one face.
 const RIEMANN_FLOPS: [f64; 3] = [230.0, 270.0, 310.0];
 const VISCOUS_FLOPS: [f64; 3] = [45.0, 100.0, 170.0];
+/// The same at fourth order.
+const FOURTH_ORDER_FLOPS: [f64; 3] = [190.0, 560.0, 2100.0];
 
 /// Bytes and flops for each item of a launch.
 #[derive(Clone, Copy)]
@@ -24,6 +28,7 @@ pub struct Costs {
     pub gradients: [f64; 2],
     pub muscl: [f64; 2],
     pub smooth: [f64; 2],
+    pub viscous: [f64; 2],
     pub flux: [f64; 2],
     pub update: [f64; 2],
     pub time_step: [f64; 2],
@@ -62,6 +67,12 @@ impl Costs {
         let coefficients =
             coefficient_count(dimension, case.order().max(GRADIENT_ORDER) - 1) as f64;
         let areas = NUMBER * axes * counts.area_vectors as f64;
+        let is_fourth = f64::from(case.viscous_order() == 4);
+        let means = is_fourth * sides * means_per_face(dimension) as f64;
+        let face_means =
+            NUMBER * variables * (means + is_fourth * quadratic_terms(dimension) as f64);
+        let spreads = NUMBER * axes * Spreads::count(dimension) as f64;
+        let is_second = is_viscous - is_fourth;
         Self {
             gradients,
             muscl: [
@@ -69,15 +80,21 @@ impl Costs {
                 gradients[1] + variables * (fit.points * (2.0 * axes + 3.0) + 30.0),
             ],
             smooth: [
-                state + INDEX * fit.entries + fit.own_bytes + face_states,
-                2.0 * variables * coefficients * (fit.entries + fit.points),
+                state + INDEX * fit.entries + fit.own_bytes + face_states + face_means,
+                2.0 * variables * coefficients * (fit.entries + fit.points + means),
+            ],
+            viscous: [
+                (face_means + NUMBER * (5.0 + axes * (axes + 1.0) / 2.0)) / faces
+                    + spreads * if counts.area_vectors > 1 { 2.0 } else { 1.0 }
+                    + NUMBER * (variables + 3.0 + 2.0 * axes),
+                FOURTH_ORDER_FLOPS[dimension - 1],
             ],
             flux: [
-                (face_states + diffusion) / faces
+                (face_states + is_second * diffusion) / faces
                     + areas
-                    + NUMBER * (variables + 3.0 + is_viscous * (axes + 1.0)),
+                    + NUMBER * (variables + 3.0 + is_second * (axes + 1.0) + is_fourth * variables),
                 RIEMANN_FLOPS[dimension - 1] * fit.points / sides
-                    + is_viscous * VISCOUS_FLOPS[dimension - 1],
+                    + is_second * VISCOUS_FLOPS[dimension - 1],
             ],
             update: [
                 8.0 / 3.0 * state + NUMBER * (1.0 + variables * faces) + INDEX * sides,

@@ -43,7 +43,7 @@ pub fn announce_kernels(case: &Case, dimension: usize, device: &Device) {
     }
     if case.viscous_order() == 4 {
         fits.extend(
-            [kernels::side_fluxes, kernels::boundary_side_fluxes].map(|kernel| kernel(dimension)),
+            [kernels::viscous_flux, kernels::boundary_viscous_flux].map(|kernel| kernel(dimension)),
         );
     }
     device.expect(general, Constants::default());

@@ -53,6 +53,8 @@ pub struct Arrangement<'a> {
     pub most_faces: usize,
     /// Whether some kernel asks for the offsets between centroids.
     pub has_offsets: bool,
+    /// Whether the viscous terms are of fourth order.
+    pub has_spreads: bool,
     /// That of an atmosphere, if there is one.
     pub gravity: Option<Vector>,
 }
@@ -183,7 +185,10 @@ impl Arrangement<'_> {
             device.upload(&of_sides(&numbering.slots))?,
             device.upload(&guarded)?,
         );
+        let sides = links.par_iter().map(|link| (link.sides, link.points[0]));
+        let wanted = if self.has_spreads { links.len() } else { 0 };
         let faces = arguments!(Faces {
+            spreads: self.upload_spreads(sides.take(wanted), device)?,
             first_curved_points: device.upload(&first_curved_points)?,
             curved_points: device.upload(&curved_points)?,
             count: links.len(),

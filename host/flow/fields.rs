@@ -9,10 +9,10 @@ use eider_flow::multirate;
 use eider_flow::scalars::slopes::slope_rows;
 use eider_flow::turbulence::AtBoundary;
 use eider_flow::viscous::ViscousStates;
-use eider_flow::viscous_order::side_rows;
+use eider_flow::viscous_order::viscous_rows;
 use eider_layout::arrays::States;
+use eider_layout::face_means::{means_per_face, quadratic_terms};
 use eider_layout::mixture::row;
-use eider_layout::polynomials::Polynomials;
 use eider_layout::selection::Troubled;
 use eider_layout::state::REACTED_LEVEL;
 use eider_layout::table::GRADIENT_ORDER;
@@ -30,8 +30,10 @@ pub const FAILED_IN: &str = "failed_in";
 pub const FLUXES: &str = "fluxes";
 pub const FACE_STATES: &str = "face_states";
 pub const VISCOUS_STATES: &str = "viscous_states";
-pub const SIDE_FLUXES: &str = "side_fluxes";
-pub const POLYNOMIALS: &str = "polynomials";
+pub const VISCOUS_FLUXES: &str = "viscous_fluxes";
+pub const FACE_MEANS: &str = "face_means";
+pub const QUADRATICS: &str = "quadratics";
+pub const VISCOUS_SHARES: &str = "viscous_shares";
 pub const SHOCKED: &str = "shocked";
 pub const PRESSURE_RATIOS: &str = "pressure_ratios";
 pub const CELLS_IN_SHOCK: &str = "cells_in_shock";
@@ -95,8 +97,10 @@ pub fn specs(case: &Case, dimension: usize, has_tiers: bool) -> Vec<FieldSpec> {
         Some(numbers(VISCOUS_STATES, ReconstructedCells, viscous).laid_out(Layout::Pairs, 1)),
         Some(FieldSpec::new::<f32>(PRESSURE_RATIOS, BatchSlots, 1)),
         Some(numbers(PRESCRIBED, BoundaryPoints, MAX_VARIABLES)),
-        numbers(SIDE_FLUXES, Faces, 2 * side_rows(dimension)).only_if(case.viscous_order() == 4),
-        numbers(POLYNOMIALS, BatchSlots, (dimension + 2) * Polynomials::length(dimension, order - 1)).only_if(case.viscous_order() == 4),
+        numbers(VISCOUS_FLUXES, Faces, viscous_rows(dimension)).only_if(case.viscous_order() == 4),
+        numbers(FACE_MEANS, Sides, (dimension + 2) * means_per_face(dimension)).only_if(case.viscous_order() == 4),
+        numbers(QUADRATICS, BatchSlots, (dimension + 2) * quadratic_terms(dimension)).only_if(case.viscous_order() == 4),
+        numbers(VISCOUS_SHARES, BatchSlots, 1).only_if(case.viscous_order() == 4),
         FieldSpec::new::<u8>(SHOCKED, ReconstructedCells, 1).only_if(case.scheme.flux == Flux::Hybrid),
         FieldSpec::new::<u32>(CELLS_IN_SHOCK, ReconstructedCells, 1).only_if(!is_mixture),
         FieldSpec::new::<Troubled>(TROUBLED, BatchSlots, 1).only_if(order > GRADIENT_ORDER),
@@ -107,7 +111,7 @@ pub fn specs(case: &Case, dimension: usize, has_tiers: bool) -> Vec<FieldSpec> {
         numbers(FACE_MIXTURE, FacePoints, Mixture::place_at_point(rows)).only_if(is_mixture),
         numbers(SHARES, ReconstructedCells, 1).only_if(is_mixture && order >= GRADIENT_ORDER),
         numbers(BLENDS, ReconstructedCells, 1).only_if(is_mixture && order > GRADIENT_ORDER),
-        numbers(VARIANCES, ReconstructedCells, 1).only_if(is_mixture && order > GRADIENT_ORDER || case.viscous_order() == 4),
+        numbers(VARIANCES, ReconstructedCells, 1).only_if(is_mixture && order > GRADIENT_ORDER),
         numbers(COEFFICIENTS, ReconstructedCells, Mixture::coefficient_rows(dimension, species)).only_if(is_mixture && case.is_viscous()),
         Some(numbers(PRESCRIBED_SCALARS, BoundaryPoints, scalars)),
         Some(numbers(SCALAR_SLOPES, ReconstructedCells, scalars * slope_rows(dimension)).laid_out(Layout::Rows, 1)),

@@ -8,14 +8,15 @@ use eider_flow::multirate::Tiers;
 use eider_flow::viscous::ViscousStates;
 use eider_flow::{Flow, Model};
 use eider_layout::arrays::FaceStates;
+use eider_layout::face_means::FaceMeans;
 use eider_layout::mesh::Mesh;
-use eider_layout::polynomials::Polynomials;
 use eider_layout::state::State;
 
 use super::due::{Due, Items};
 use super::fields::{
-    ACOUSTICS, CELLS_IN_SHOCK, FACE_STATES, FLUXES, LOCAL_STEPS, MIXTURE, POLYNOMIALS, PRESCRIBED,
-    PRESSURE_RATIOS, SHOCKED, SIDE_FLUXES, STATE, VARIANCES, VISCOUS_STATES,
+    ACOUSTICS, CELLS_IN_SHOCK, FACE_MEANS, FACE_STATES, FLUXES, LOCAL_STEPS, MIXTURE, PRESCRIBED,
+    PRESSURE_RATIOS, QUADRATICS, SHOCKED, STATE, VARIANCES, VISCOUS_FLUXES, VISCOUS_SHARES,
+    VISCOUS_STATES,
 };
 use crate::backend::{Arguments, Bind, Launch, Slice, arguments};
 use crate::case::Case;
@@ -61,8 +62,11 @@ impl StageArguments {
                 values: fields.array(FACE_STATES),
                 points_per_cell: extents.points_per_cell
             }),
-            polynomials: arguments!(Polynomials {
-                values: fields.array(POLYNOMIALS)
+            face_means: arguments!(FaceMeans {
+                means: fields.array(FACE_MEANS),
+                faces_per_cell: extents.faces_per_cell,
+                quadratics: fields.array(QUADRATICS),
+                shares: fields.array(VISCOUS_SHARES),
             }),
             variances: fields.array(VARIANCES),
             pressure_ratios: fields.array(PRESSURE_RATIOS),
@@ -79,7 +83,7 @@ impl StageArguments {
                 acoustics: fields.array(ACOUSTICS)
             }),
             fluxes: fields.array(FLUXES),
-            side_fluxes: fields.array(SIDE_FLUXES),
+            viscous_fluxes: fields.array(VISCOUS_FLUXES),
             viscous_states: arguments!(ViscousStates {
                 pairs: fields.array(VISCOUS_STATES),
                 cells: fields.stride(VISCOUS_STATES)

@@ -89,7 +89,7 @@ impl<'a> Measure<'a> {
     }
 
     /// What a length at a point of a face is multiplied by to give an area.
-    fn sweep(&self, patch: &Patch, offset: Vector) -> f64 {
+    pub fn sweep(&self, patch: &Patch, offset: Vector) -> f64 {
         if self.is_axisymmetric {
             TAU * (patch.straight.centre[1] + offset[1])
         } else {

@@ -4,6 +4,7 @@ use eider_chemistry::queue::CLASSES;
 use eider_core::geometry::Span;
 use eider_flow::boundary::ghosts::{Ghost, Reflection};
 use eider_flow::boundary::points::BoundaryPoint;
+use eider_layout::mesh::Spreads;
 use eider_layout::reals::Precision;
 
 use super::chemistry::Chemistry;
@@ -43,6 +44,7 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, has_tiers: bool, ranks
         slots: mesh.cells.len() + tables.images,
         batch_slots: tables.batch_slots,
         points_per_cell: if order > 1 { tables.points_per_cell } else { 0 },
+        faces_per_cell: sides,
         faces: mesh.faces.len(),
         boundary_faces,
         boundary_points: usize::from(is_prescribed)
@@ -54,7 +56,12 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, has_tiers: bool, ranks
     let is_warped = dimension == 3
         && sides > 4
         && tables.weight_bytes + tables.other_bytes > 500 * mesh.reconstructed;
-    let vectors = if is_warped { 3 } else { 1 } + usize::from(case.is_viscous());
+    let spreads = usize::from(case.viscous_order() == 4) * Spreads::count(dimension);
+    let vectors = if is_warped {
+        3 + 2 * spreads
+    } else {
+        1 + spreads
+    } + usize::from(case.is_viscous());
     let falls = 2 * usize::from(case.sources.gravity().is_some());
     let face = (2 + falls + vectors * dimension) * NUMBER + 4 * INDEX;
     // A reactor comes in, goes out and waits in a queue.

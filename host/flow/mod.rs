@@ -37,6 +37,7 @@ mod setup;
 mod solver;
 mod sources;
 mod specialised;
+mod spreads;
 mod stall;
 mod steady;
 mod surfaces;

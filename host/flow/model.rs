@@ -70,7 +70,7 @@ pub fn upload(
         turbulence,
         is_implicit: case.is_implicit(),
         resolves_eddies: case.resolves_eddies(),
-        has_side_fluxes: case.viscous_order() == 4,
+        has_viscous_fluxes: case.viscous_order() == 4,
         least_mach: device.upload(&[least_mach::USUAL])?
     }))
 }

@@ -1,7 +1,5 @@
 //! The launches that make ghosts, gradients and face states of a stage's input.
 
-use eider_flow::implicit::blend::BlendArguments;
-use eider_flow::viscous_order::interior::sides_at_once;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -10,6 +8,7 @@ use eider_core::geometry::width;
 use eider_core::parallel::{GROUPS, Kernel};
 use eider_flow::boundary::ghosts::{Ghost, GhostArguments, Reflection};
 use eider_flow::gradients::GradientArguments;
+use eider_flow::implicit::blend::BlendArguments;
 use eider_flow::kernels;
 use eider_flow::limiter::Limiter;
 use eider_flow::mixture::teno::SpeciesArguments;
@@ -52,8 +51,6 @@ pub struct Reconstruction {
     case: Rc<Case>,
     dimension: usize,
     reconstructed: usize,
-    /// Of a cell, as the kernels have it.
-    most_faces: usize,
     pub batches: usize,
     pub zones: Zones,
     pub ghosts: Ghosts,
@@ -86,7 +83,7 @@ impl Reconstruction {
 
     pub fn new(
         case: &Rc<Case>,
-        (mesh, measure, most_faces): (&Mesh, &Measure, usize),
+        (mesh, measure): (&Mesh, &Measure),
         tables: &CellTables,
         ghosts: Ghosts,
         fields: &FieldStore,
@@ -110,7 +107,6 @@ impl Reconstruction {
             case: case.clone(),
             dimension: mesh.dimension,
             reconstructed: mesh.reconstructed,
-            most_faces,
             batches: tables.batches,
             zones: tables.zones.clone(),
             ghosts,
@@ -240,26 +236,32 @@ impl Reconstruction {
         launches
     }
 
-    /// For viscous terms of fourth order. They come before the troubled pass, while face states are the central polynomials'.
-    pub fn side_fluxes(&self, at: &StageArguments, boundary: Range<usize>) -> [Option<Launch>; 2] {
-        if self.case.viscous_order() != 4 {
-            return [None, None];
-        }
-        let (arguments, dimension) = (self.whole_fit(at), self.dimension);
-        let over =
-            |kernel, items| launch_specialised(&self.case, "fluxes", kernel, &arguments, items);
-        let per_batch = GROUPS * sides_at_once(dimension).min(self.most_faces);
-        [
-            at.where_due(
-                over(kernels::boundary_side_fluxes(dimension), boundary.len()),
-                &[Unit::Face.items(boundary)],
-            ),
-            at.where_due(
-                over(kernels::side_fluxes(dimension), self.batches * per_batch),
-                &[Unit::Batch.items(0..self.batches).each(per_batch)],
-            ),
-        ]
-        .map(Some)
+    /// Of fourth order, at the first faces.
+    pub fn viscous_flux(&self, at: &StageArguments, faces: usize) -> Option<Launch> {
+        let all = self.over_faces(kernels::viscous_flux, at, 0..faces)?;
+        Some(all.costing_each(faces, self.costs.viscous))
+    }
+
+    /// It comes before the troubled pass, while face states are the central polynomials'.
+    pub fn boundary_viscous_flux(
+        &self,
+        at: &StageArguments,
+        faces: Range<usize>,
+    ) -> Option<Launch> {
+        self.over_faces(kernels::boundary_viscous_flux, at, faces)
+    }
+
+    fn over_faces(
+        &self,
+        kernel: fn(usize) -> Kernel<GradientArguments>,
+        at: &StageArguments,
+        faces: Range<usize>,
+    ) -> Option<Launch> {
+        (self.case.viscous_order() == 4).then(|| {
+            let (kernel, arguments) = (kernel(self.dimension), self.whole_fit(at));
+            let all = launch_specialised(&self.case, "fluxes", kernel, &arguments, faces.len());
+            at.where_due(all, &[Unit::Face.items(faces)])
+        })
     }
 
     fn teno(

@@ -103,8 +103,11 @@ impl Residual {
             )
         };
         let mut launches = Vec::from_iter(self.boundaries_vary().then(check));
-        let sides = reconstruction.side_fluxes(at, self.boundary_faces());
-        launches.extend(Launch::together(sides.into_iter().flatten()));
+        launches.extend(Launch::together(
+            (reconstruction.boundary_viscous_flux(at, self.boundary_faces()))
+                .into_iter()
+                .chain(reconstruction.viscous_flux(at, self.faces.with_flux)),
+        ));
         launches.extend(reconstruction.troubled(sensing));
         launches.extend(self.correct_face_states(sensing));
         launches.extend(self.fluxes(at));
@@ -174,13 +177,12 @@ impl Residual {
             .collect()
     }
 
-    /// TENO's, with the boundary's side fluxes. It follows [`Self::gradients`].
+    /// TENO's, with the boundary's viscous fluxes. It follows [`Self::gradients`].
     pub fn face_states(&self, at: &StageArguments) -> Vec<Launch> {
         let (reconstruction, zones) = (&self.reconstruction, &self.reconstruction.zones);
         let mut launches = reconstruction.smooth(at, &zones.inner);
         launches.extend(reconstruction.smooth(at, &zones.outer));
-        let [boundary_sides, _] = reconstruction.side_fluxes(at, self.boundary_faces());
-        launches.extend(boundary_sides);
+        launches.extend(reconstruction.boundary_viscous_flux(at, self.boundary_faces()));
         launches.extend(reconstruction.troubled(at));
         launches
     }

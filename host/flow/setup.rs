@@ -121,6 +121,7 @@ impl Setup {
             near_exits: &near_exits(case, mesh, &conditions, device.world())?,
             order,
             gravity: atmosphere.as_ref().map(|atmosphere| atmosphere.gravity),
+            has_spreads: case.viscous_order() == 4,
             has_offsets: case.is_viscous() || !case.scalars.is_empty(),
         };
         let faces = in_range("faces", || arrangement.upload(&mut points, device))?;
@@ -135,6 +136,7 @@ impl Setup {
             slots: (mesh.cells.len() + ghosts.len()).next_multiple_of(GROUPS),
             batch_slots: tables.batches * GROUPS,
             points_per_cell: if order > 1 { tables.points_per_cell } else { 0 },
+            faces_per_cell: mesh.cell_faces.longest(),
             faces: faces.counts.all,
             boundary_faces: faces.counts.boundary,
             boundary_points: points.list.len(),
@@ -214,7 +216,7 @@ impl Setup {
             faces: faces.counts,
             reconstruction: Reconstruction::new(
                 case,
-                (mesh, measure, most_faces),
+                (mesh, measure),
                 &tables,
                 ghosts,
                 &fields,
@@ -469,6 +471,7 @@ fn wanted<'a>(
     Wanted {
         order: case.order(),
         is_viscous: case.is_viscous(),
+        has_face_means: case.viscous_order() == 4,
         resolves_eddies: case.resolves_eddies(),
         is_axisymmetric: case.mesh.axisymmetric,
         mirrored,

@@ -42,7 +42,7 @@ fn of_flow(case: &Case, flow: usize) -> Constants {
             case.resolves_eddies(),
         )
         .with(
-            flow + offset_of!(Flow, model.has_side_fluxes),
+            flow + offset_of!(Flow, model.has_viscous_fluxes),
             case.viscous_order() == 4,
         )
 }

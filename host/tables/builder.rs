@@ -43,6 +43,7 @@ impl Plan {
                 is_axisymmetric: false,
                 resolves_eddies: false,
                 most_given_points: 0,
+                most_sides: 0,
             },
             precision: Precision::Double,
             sharing: Sharing::Tensor,

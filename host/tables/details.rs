@@ -1,6 +1,6 @@
 //! What the setup kernels cannot work out for a polytope or a curved cell.
 
-use eider_core::geometry::{CellPoint, FaceRule};
+use eider_core::geometry::{CellPoint, FaceRule, WeightLabel};
 use eider_core::math::{Vector, add, apply, cross, dot, normalised, scale, subtract};
 use eider_layout::basis::SECTOR_DEGREE;
 use eider_tables::{Frame, Point, Recipe};
@@ -152,7 +152,7 @@ impl Placed<'_> {
             let reach = |face: &usize| dot(planes[*face], position);
             (0..planes.len())
                 .max_by(|one, other| reach(one).total_cmp(&reach(other)))
-                .unwrap_or(0) as u64
+                .unwrap_or(0)
         };
         for side in self.sides() {
             let patch = self.mesh.patch(side);
@@ -165,9 +165,12 @@ impl Placed<'_> {
             } else {
                 towards(self.in_frame(centre, [0.0; 3]))
             };
-            let positions = (0..rule.point_count())
-                .map(|point| self.in_frame(centre, patch.at(rule.point(point)).0));
-            points.extend(positions.map(|position| Point { position, face }));
+            points.extend((0..rule.point_count()).map(|point| Point {
+                position: self.in_frame(centre, patch.at(rule.point(point)).0),
+                face: face as u32,
+                side: side.face.into(),
+                weight: WeightLabel::of(rule.point(point)),
+            }));
         }
         if recipe.is_axisymmetric {
             let section = section_rule(self.mesh, self.cell, recipe.order);
@@ -175,10 +178,7 @@ impl Placed<'_> {
                 .points
                 .iter()
                 .map(|point| self.in_frame(section.origin, point.offset));
-            points.extend(positions.map(|position| Point {
-                position,
-                face: towards(position),
-            }));
+            points.extend(positions.map(|position| Point::inside(position, towards(position))));
         }
         points
     }

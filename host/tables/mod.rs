@@ -60,6 +60,8 @@ pub struct Wanted<'a> {
     pub order: usize,
     /// Diffusion needs the gradients of a quadratic fit, as a linear one is first order on triangles.
     pub is_viscous: bool,
+    /// For viscous terms of fourth order.
+    pub has_face_means: bool,
     /// That of the [`Recipe`].
     pub resolves_eddies: bool,
     pub is_axisymmetric: bool,
@@ -133,6 +135,7 @@ impl Wanted<'_> {
                 is_axisymmetric: self.is_axisymmetric,
                 resolves_eddies: self.resolves_eddies,
                 most_given_points: 0,
+                most_sides: 0,
             },
             precision: Precision::Double,
             // Only TENO gains enough from batches of one table to leave the curve's order for them.
@@ -149,6 +152,7 @@ impl Wanted<'_> {
         let recipe = Recipe {
             order: self.order,
             degree: self.order - 1,
+            most_sides: usize::from(self.has_face_means) * mesh.cell_faces.longest(),
             ..gradients.recipe
         };
         Plan {

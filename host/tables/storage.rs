@@ -131,12 +131,13 @@ impl TableStorage {
         self.batches.push((batch, rows));
         for (place, &member) in members.iter().enumerate() {
             let table = &tables[member as usize];
-            let points = usize::from(table.fitted.layout.points);
+            let Layout { points, sides, .. } = table.fitted.layout;
             let to = self.column(number, place);
             packing.copies.push(arguments!(CopyJob {
                 from: table.column,
                 to,
-                points,
+                points: usize::from(points),
+                sides: usize::from(sides),
             }));
             packing.copied.push((member, to));
         }
@@ -258,7 +259,8 @@ impl TableStorage {
         let job = arguments!(CopyJob {
             from: self.column(batch, place),
             to,
-            points: usize::from(layout.points)
+            points: usize::from(layout.points),
+            sides: usize::from(layout.sides),
         });
         device.launch([launch(
             kernels::copy_tables(),
@@ -306,6 +308,7 @@ fn covering(first: Layout, second: Layout) -> Layout {
         faces: first.faces.max(second.faces),
         sector_width: first.sector_width.max(second.sector_width),
         points: first.points.max(second.points),
+        sides: first.sides.max(second.sides),
         ..first
     }
 }

@@ -141,6 +141,7 @@ fn too_few_places_for_images_cost_only_time() {
     let wanted = Wanted {
         order: 5,
         is_viscous: true,
+        has_face_means: true,
         resolves_eddies: false,
         is_axisymmetric: false,
         mirrored: &|_| Mirrored::All,

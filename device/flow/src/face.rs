@@ -13,7 +13,7 @@ use crate::Flow;
 use crate::flux::{Flux, LowMach, conduction, hll, hll_share, keep, most_mach, shock_share};
 use crate::least_mach::FOR_EDDIES;
 use crate::safeguard::{Damping, Jump, relative_jump};
-use crate::viscous_order::{SideFlux, between_sides};
+use crate::viscous_order::ViscousFlux;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Method {
@@ -376,21 +376,27 @@ impl<'a, const D: usize> Face<'a, D> {
     /// What viscosity and conduction carry through an interior face.
     #[inline(always)]
     pub fn diffusion(&self) -> Conserved<D> {
-        let (flow, [left, right]) = (self.flow, self.flow.mesh.faces.cells.get(self.index));
-        let cells = [
-            flow.viscous_states.get::<D>(left as usize),
-            flow.viscous_states.get::<D>(right as usize),
-        ];
-        let offset = flow.mesh.faces.centroid_offset(self.index);
-        let low = cells[0].flux_to(&cells[1], offset, self.area);
-        if !flow.model.has_side_fluxes || self.falls_back() {
-            return low;
+        let (flow, high) = (self.flow, self.fourth_order());
+        if high.is_whole() {
+            return high.flux;
         }
-        let sides = [
-            SideFlux::read(flow, self.index, 0),
-            SideFlux::read(flow, self.index, 1),
-        ];
-        between_sides(low, sides, &cells, offset, self.area)
+        let [left, right] = flow.mesh.faces.cells.get(self.index);
+        let low = flow.viscous_states.get::<D>(left as usize).flux_to(
+            &flow.viscous_states.get::<D>(right as usize),
+            flow.mesh.faces.centroid_offset(self.index),
+            self.area,
+        );
+        high.blend(low)
+    }
+
+    /// Its viscous flux of that order, which may have no share.
+    #[inline(always)]
+    pub fn fourth_order(&self) -> ViscousFlux<D> {
+        if self.flow.model.has_viscous_fluxes && !self.falls_back() {
+            ViscousFlux::read(self.flow, self.index)
+        } else {
+            ViscousFlux::NONE
+        }
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use core::ops::Range;
 use eider_core::clock::Clock;
 use eider_core::gas::{Conserved, Gas, MAX_VARIABLES, Primitive};
 use eider_core::geometry::FaceRule;
-use eider_core::math::{add_products, column, normalised};
+use eider_core::math::{add_products, column, normalised, set_column};
 use eider_core::parallel::{GROUPS, unzip_run};
 use eider_layout::arrays::States;
 use eider_layout::shocks::is_in_shock;
@@ -19,7 +19,7 @@ use crate::face_flux::FluxArguments;
 use crate::flux::{Flux, LowMach};
 use crate::safeguard::Jump;
 use crate::viscous::ViscousStates;
-use crate::viscous_order::{MOST_ROWS, SideFlux, between_sides, side_rows};
+use crate::viscous_order::{ViscousFlux, viscous_rows};
 
 const RUN: usize = GROUPS;
 
@@ -282,20 +282,41 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
 /// [`Face::diffusion`] for a run of faces, by variable.
 #[inline(always)]
 fn diffusion<const D: usize>(flow: &Flow, indices: [usize; RUN], fall_back: [bool; RUN]) -> Rows {
+    if !flow.model.has_viscous_fluxes {
+        return second_order::<D>(flow, indices);
+    }
+    let (mut highs, mut are_whole) = ([ViscousFlux::<D>::NONE; RUN], true);
+    for item in 0..RUN {
+        if !fall_back[item] {
+            highs[item] = ViscousFlux::read(flow, indices[item]);
+        }
+        are_whole &= highs[item].is_whole();
+    }
+    let mut fluxes = if are_whole {
+        [[0.0; RUN]; MAX_VARIABLES]
+    } else {
+        second_order::<D>(flow, indices)
+    };
+    for item in 0..RUN {
+        let flux = highs[item].blend(Conserved::from_fn(|variable| fluxes[variable][item]));
+        for variable in 0..D + 2 {
+            fluxes[variable][item] = flux[variable];
+        }
+    }
+    fluxes
+}
+
+#[inline(always)]
+fn second_order<const D: usize>(flow: &Flow, indices: [usize; RUN]) -> Rows {
     let (faces, mut numbers) = (
         &flow.mesh.faces,
         [[[0.0; RUN]; ViscousStates::MOST_NUMBERS]; 2],
     );
     let (mut cells, mut areas, mut offsets) = ([[0; 2]; RUN], [[0.0; RUN]; D], [[0.0; RUN]; D]);
     for item in 0..RUN {
-        let (area, offset) = (
-            faces.area::<D>(indices[item], 0),
-            faces.centroid_offset::<D>(indices[item]),
-        );
         cells[item] = faces.cells.get(indices[item]);
-        for axis in 0..D {
-            (areas[axis][item], offsets[axis][item]) = (area[axis], offset[axis]);
-        }
+        set_column(&mut areas, item, faces.area(indices[item], 0));
+        set_column(&mut offsets, item, faces.centroid_offset(indices[item]));
     }
     for side in 0..2 {
         for pair in 0..ViscousStates::pairs_per_cell(D) {
@@ -308,47 +329,13 @@ fn diffusion<const D: usize>(flow: &Flow, indices: [usize; RUN], fall_back: [boo
     }
     let mut fluxes = [[0.0; RUN]; MAX_VARIABLES];
     for item in 0..RUN {
-        let (mut sides, mut area, mut offset) =
-            ([[0.0; ViscousStates::MOST_NUMBERS]; 2], [0.0; D], [0.0; D]);
+        let mut sides = [[0.0; ViscousStates::MOST_NUMBERS]; 2];
         for number in 0..2 * ViscousStates::pairs_per_cell(D) {
             (sides[0][number], sides[1][number]) =
                 (numbers[0][number][item], numbers[1][number][item]);
         }
-        for axis in 0..D {
-            (area[axis], offset[axis]) = (areas[axis][item], offsets[axis][item]);
-        }
         let flux = ViscousStates::state_of::<D>(sides[0]).flux_to(
             &ViscousStates::state_of(sides[1]),
-            offset,
-            area,
-        );
-        for variable in 0..D + 2 {
-            fluxes[variable][item] = flux[variable];
-        }
-    }
-    if !flow.model.has_side_fluxes {
-        return fluxes;
-    }
-    let mut sides = [[[0.0; RUN]; MOST_ROWS]; 2];
-    for item in (0..RUN).filter(|&item| !fall_back[item]) {
-        for side in 0..2 {
-            let numbers = SideFlux::<D>::numbers(flow, indices[item], side);
-            for row in 0..MOST_ROWS {
-                sides[side][row][item] = numbers[row];
-            }
-        }
-    }
-    for item in 0..RUN {
-        let flux = between_sides(
-            Conserved::from_fn(|variable| fluxes[variable][item]),
-            [
-                SideFlux::of(column(&sides[0], item)),
-                SideFlux::of(column(&sides[1], item)),
-            ],
-            &[
-                ViscousStates::state_of::<D>(column(&numbers[0], item)),
-                ViscousStates::state_of(column(&numbers[1], item)),
-            ],
             column(&offsets, item),
             column(&areas, item),
         );
@@ -377,13 +364,15 @@ fn prefetch_rest<const D: usize>(flow: &Flow, indices: [usize; RUN]) {
     if !flow.model.transport.is_viscous {
         return;
     }
+    if flow.model.has_viscous_fluxes {
+        for row in 0..viscous_rows(D) {
+            (flow.viscous_fluxes).prefetch_anywhere(row * faces.count + later);
+        }
+        return;
+    }
     for row in 0..D {
         faces
             .centroid_offsets
-            .prefetch_anywhere(row * faces.count + later);
-    }
-    for row in 0..usize::from(flow.model.has_side_fluxes) * 2 * side_rows(D) {
-        flow.side_fluxes
             .prefetch_anywhere(row * faces.count + later);
     }
     for item in [0, RUN / 2, RUN - 1] {

@@ -96,8 +96,8 @@ eider_core::kernels! {
         check_boundaries(PrescribeArguments) = checks::check_boundaries::<D>, THREADS;
         special_flux(FluxArguments) = face_flux::special_flux::<D>, TeamShape::THREADS.with_registers(168);
         boundary_flux(FluxArguments) = boundary::flux::boundary_flux::<D>, THREADS;
-        side_fluxes(GradientArguments) = viscous_order::interior::side_fluxes::<D>, TeamShape::THREADS.with_registers(168);
-        boundary_side_fluxes(GradientArguments) = viscous_order::boundary::boundary_side_fluxes::<D>, THREADS;
+        viscous_flux(GradientArguments) = viscous_order::interior::viscous_flux::<D>, TeamShape::THREADS.with_registers(if D == 3 { 255 } else { 168 });
+        boundary_viscous_flux(GradientArguments) = viscous_order::boundary::boundary_viscous_flux::<D>, THREADS;
         update(Flow) = stage::update::<D, true>, THREADS.with_registers(80);
         general_update(Flow) = stage::update::<D, false>, THREADS;
         take_tick(TickArguments) = multirate::take_tick::<D>, THREADS;

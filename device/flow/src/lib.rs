@@ -70,7 +70,7 @@ pub struct Model {
     /// Whether it is a viscous flow in 3D and in time, without RANS.
     pub resolves_eddies: bool,
     /// Whether the viscous terms are of fourth order.
-    pub has_side_fluxes: bool,
+    pub has_viscous_fluxes: bool,
     /// One number, which implicit steps [set](least_mach) from the state at their start.
     pub least_mach: View<f64>,
 }
@@ -87,8 +87,8 @@ pub struct Flow {
     /// variable, then for each species, then for each scalar.
     pub fluxes: View<f64>,
     pub viscous_states: ViscousStates,
-    /// By side, row and face, if the model [has them](Model::has_side_fluxes).
-    pub side_fluxes: View<f64>,
+    /// By row and face, if they are [of fourth order](viscous_order).
+    pub viscous_fluxes: View<f64>,
     /// Whether the hybrid flux takes each cell to be in a shock.
     pub shocked: View<u8>,
     /// Each cell's stable step, if the run is steady.

@@ -127,13 +127,6 @@ impl FaceStates {
         }
     }
 
-    /// Asks a GPU's cache for one of some equal shares of a batch.
-    #[inline(always)]
-    pub fn prefetch_share<const D: usize>(self, batch: usize, share: usize, shares: usize) {
-        let length = self.points_per_cell * (D + 2) * GROUPS;
-        (self.values.part(batch * length, length)).prefetch_share(share, shares);
-    }
-
     #[inline(always)]
     pub fn set<const D: usize>(self, batch_slot: usize, point: usize, state: Conserved<D>) {
         let first = self.first::<D>(batch_slot, point);

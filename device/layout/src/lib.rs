@@ -8,9 +8,9 @@ extern crate std;
 
 pub mod arrays;
 pub mod basis;
+pub mod face_means;
 pub mod mesh;
 pub mod mixture;
-pub mod polynomials;
 pub mod positivity;
 pub mod reals;
 pub mod selection;

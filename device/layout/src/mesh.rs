@@ -127,6 +127,12 @@ impl PointMap {
         )
     }
 
+    /// Whether the area vector is the same at every point.
+    #[inline(always)]
+    pub fn has_one_area(self) -> bool {
+        !(self.is(FaceFlag::Warped) | self.is(FaceFlag::Curved))
+    }
+
     #[inline(always)]
     pub fn is(self, flag: FaceFlag) -> bool {
         self.0 >> (Self::FLAGS_AT + flag as usize) & 1 != 0
@@ -195,6 +201,31 @@ pub struct Faces {
     pub first_curved_points: View<u32>,
     /// The area vector that a face would have if it were all as it is at a point.
     pub curved_points: View<Vector>,
+    pub spreads: Spreads,
+}
+
+/// What viscous terms of fourth order need of the faces. It is empty without them.
+///
+/// A face has [some](Self::count) spreads. The points at plus and minus each from its middle, with equal weights, have the second
+/// moments of the face itself.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Spreads {
+    /// The number that each side's cell gives the face.
+    pub ranks: View<[u8; 2]>,
+    /// By spread, axis and face.
+    pub offsets: View<f64>,
+    /// Likewise, how the area vector changes over them. There are none if no face is warped or curved.
+    pub areas: View<f64>,
+    /// Of each face's middle, in axisymmetric flow.
+    pub radii: View<f64>,
+}
+
+impl Spreads {
+    /// That of a point is zero.
+    pub const fn count(dimension: usize) -> usize {
+        if dimension == 3 { 2 } else { 1 }
+    }
 }
 
 impl Faces {

@@ -314,6 +314,7 @@ mod tests {
             faces: 2,
             sector_width: 3,
             points: 2,
+            sides: 0,
         };
         let mut words = std::vec![0.0; Precision::Single.places(layout)];
         // SAFETY: the words outlive the view.

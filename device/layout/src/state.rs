@@ -5,8 +5,8 @@ use eider_core::gas::Gas;
 use eider_core::parallel::View;
 
 use crate::arrays::{FaceStates, Pair, States};
+use crate::face_means::FaceMeans;
 use crate::mixture::{MixtureState, row};
-use crate::polynomials::Polynomials;
 use crate::shocks::is_in_shock;
 
 /// The solution after its reactions have caught up. Only a flow that reacts has this level.
@@ -30,8 +30,8 @@ pub struct State {
     /// By level, then [`row`], then slot.
     pub mixture_states: View<f64>,
     pub face_states: FaceStates,
-    pub polynomials: Polynomials,
-    /// By cell, if they are kept: what the smooth pass sensed. In a mixture, that of the species then replaces it.
+    pub face_means: FaceMeans,
+    /// By cell, in a mixture: what the smooth pass sensed, until that of the species replaces it.
     pub variances: View<f64>,
     /// By batch slot: the highest pressure around a cell over the lowest, or 1 where TENO finds it smooth.
     pub pressure_ratios: View<f32>,

@@ -3,6 +3,8 @@
 //! Cells are reconstructed in batches of up to `GROUPS`. Either they share one table, or each has
 //! its own and the tables are interleaved value by value.
 
+use core::ops::Range;
+
 use eider_core::geometry::FaceRule;
 use eider_core::math::{Vector, dot, subtract};
 use eider_core::parallel::{GROUPS, PARTS, View, WARP};
@@ -32,7 +34,7 @@ pub const fn most_points(dimension: usize, order: usize, is_axisymmetric: bool) 
 /// The sizes of a table, and where each value is in its arrays of reals and of labels.
 ///
 /// A table that is smaller than its batch's layout is padded with zero weights, sectors with no
-/// members, and copies of its first point. None of them changes a result.
+/// members, sides with no points, and copies of its first point. None of them changes a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Layout {
@@ -40,7 +42,10 @@ pub struct Layout {
     pub coefficients: u16,
     /// Entries of the central stencil, rounded up to a multiple of `PARTS`.
     pub width: u16,
-    pub faces: u16,
+    /// Those that have a sector.
+    pub faces: u8,
+    /// All the cell's faces, if their [means](crate::face_means) are wanted and the fit is not linear.
+    pub sides: u8,
     /// Members of the largest sector.
     pub sector_width: u16,
     pub points: u16,
@@ -108,9 +113,39 @@ impl Layout {
         self.point_face(self.points as usize) + face * self.sector_width as usize + member
     }
 
+    /// The label that says where a side's points end. It is zero in padding.
+    #[inline(always)]
+    pub const fn side_end(self, side: usize) -> usize {
+        self.sector_entry(self.faces as usize, 0) + side
+    }
+
+    /// A point's [`WeightLabel`](eider_core::geometry::WeightLabel), if there are sides.
+    #[inline(always)]
+    pub const fn point_weight(self, point: usize) -> usize {
+        self.side_end(self.sides as usize) + point
+    }
+
     #[inline(always)]
     pub const fn label_count(self) -> usize {
-        self.sector_entry(self.faces as usize, 0)
+        self.point_weight(if self.sides > 0 {
+            self.points as usize
+        } else {
+            0
+        })
+    }
+
+    /// There are none past the table's last side.
+    #[inline(always)]
+    pub fn points_of_side(self, side: usize, label: impl Fn(usize) -> u16) -> Range<usize> {
+        if side >= self.sides.into() {
+            return 0..0;
+        }
+        let start = if side > 0 {
+            label(self.side_end(side - 1))
+        } else {
+            0
+        };
+        start.into()..label(self.side_end(side)).into()
     }
 
     /// Tensor-core fragments cover the coefficients in tiles of `GROUPS`.
@@ -124,13 +159,19 @@ impl Layout {
         (self.points as usize).div_ceil(GROUPS)
     }
 
+    /// Each has the [means](crate::face_means) of two sides, in turn.
+    #[inline(always)]
+    pub const fn mean_tiles(self) -> usize {
+        (self.sides as usize).div_ceil(2)
+    }
+
     /// The fragment that takes `PARTS` entries to a tile of coefficients.
     #[inline(always)]
     pub const fn fit_fragment(self, step: usize, tile: usize) -> usize {
         (step * self.coefficient_tiles() + tile) * WARP
     }
 
-    /// The fragment that takes `PARTS` coefficients to a tile of points.
+    /// The fragment that takes `PARTS` coefficients to a tile of points. The tiles of means follow theirs.
     #[inline(always)]
     pub const fn point_fragment(self, tile: usize, step: usize) -> usize {
         let steps = (self.coefficients as usize).div_ceil(PARTS);
@@ -139,7 +180,7 @@ impl Layout {
 
     #[inline(always)]
     pub const fn fragment_count(self) -> usize {
-        self.point_fragment(self.point_tiles(), 0)
+        self.point_fragment(self.point_tiles() + self.mean_tiles(), 0)
     }
 }
 

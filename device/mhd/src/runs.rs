@@ -1,6 +1,7 @@
 //! Cells that lie side by side along x, which a CPU takes as one vector. On a GPU a run is one cell.
 
 use eider_core::parallel::{Team, VECTOR_WIDTH, View};
+use eider_core::unrolled;
 
 use crate::storage::BlockShape;
 
@@ -147,25 +148,6 @@ pub fn in_lane<const N: usize>(runs: &[Run; N], lane: usize) -> [f64; N] {
         values[item] = runs[item][lane];
     }
     values
-}
-
-/// A loop of up to 11 turns, written out. The compiler would keep a long one rolled, with its arrays in memory.
-macro_rules! unrolled {
-    ($count:expr, |$index:ident| $body:expr) => {
-        $crate::runs::unrolled!($count, $index, $body, 0 1 2 3 4 5 6 7 8 9 10)
-    };
-    ($count:expr, $index:ident, $body:expr, $($turn:literal)*) => {{
-        const { assert!($count <= 11) };
-        $(if let Some($index) = $crate::runs::turn($turn, $count) {
-            $body;
-        })*
-    }};
-}
-pub(crate) use unrolled;
-
-#[inline(always)]
-pub(crate) fn turn(index: usize, count: usize) -> Option<usize> {
-    (index < count).then_some(index)
 }
 
 /// `array::from_fn`, which the compiler does not always inline.

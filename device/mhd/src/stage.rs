@@ -8,12 +8,13 @@
 use eider_core::clock::{Clock, Stage};
 use eider_core::math::{Vector, add_scaled, cross, fma};
 use eider_core::parallel::{Team, TeamShape, View, afresh, rolled};
+use eider_core::unrolled;
 
 use crate::faces::{FaceFlux, LowerFace};
 use crate::fallback::{self, FIRST_ORDER};
 use crate::passes::{FluxLayout, flux_row};
 use crate::riemann::Solver;
-use crate::runs::{Span, unrolled};
+use crate::runs::Span;
 use crate::storage::{Block, Contents, Level, offset, pick, row, side_bit, turned};
 use crate::tiles::Tile;
 use crate::{shocks, walls};

@@ -1,5 +1,6 @@
 //! A table as a fit leaves it, in a layout with room for larger ones.
 
+use eider_core::geometry::WeightLabel;
 use eider_core::parallel::{Team, View, afresh};
 use eider_layout::basis::exponents;
 use eider_layout::table::Layout;
@@ -20,7 +21,7 @@ pub struct Draft {
 impl Draft {
     #[inline(always)]
     pub fn most_picks(layout: Layout) -> usize {
-        usize::from(layout.width + layout.faces * layout.sector_width)
+        usize::from(layout.width + u16::from(layout.faces) * layout.sector_width)
     }
 
     /// The words where its labels and its picks start, after the reals.
@@ -91,6 +92,23 @@ impl Draft {
                         .set(layout.coordinate(index, axis), point.position[axis]);
                 }
             }
+            if layout.sides > 0 {
+                self.write_side(key, index);
+            }
+        }
+    }
+
+    /// Writes a point's weight, and the end of its side if it is the last there.
+    #[inline(always)]
+    fn write_side(&self, key: &Key, index: usize) {
+        let (point, end) = (key.points.get(index), index + 1);
+        (self.labels).set(self.layout.point_weight(index), point.weight.0);
+        let goes_on = end < key.points.len() && {
+            let next = key.points.get(end);
+            next.side == point.side && next.weight != WeightLabel::NONE
+        };
+        if point.weight != WeightLabel::NONE && !goes_on {
+            (self.labels).set(self.layout.side_end(point.side.into()), end as u16);
         }
     }
 }

@@ -317,9 +317,15 @@ impl Fit {
         }
         let layout = Layout {
             width: size.max(1).next_multiple_of(PARTS) as u16,
-            faces: self.key.header.faces as u16,
+            faces: self.key.header.faces as u8,
             sector_width,
             points: self.key.header.points as u16,
+            // A linear fit is worse than the gradients' own.
+            sides: if layout.sides > 0 && degree > 1 {
+                self.key.sides()
+            } else {
+                0
+            },
             ..layout
         };
         Fitted {

@@ -4,7 +4,7 @@
 //! hash and the fit, so a table depends on nothing that the hash has not seen.
 
 use bytemuck::{Pod, Zeroable};
-use eider_core::geometry::{CellPoint, MAX_FACES};
+use eider_core::geometry::{CellPoint, MAX_FACES, WeightLabel};
 use eider_core::math::{Vector, add, dot, max, subtract};
 use eider_core::parallel::{Team, View, rolled};
 
@@ -53,12 +53,29 @@ impl Header {
     }
 }
 
-/// A point of a table, and the face whose choice of stencils it takes.
+/// A point of a table. Those of a side are consecutive.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Point {
     pub position: Vector,
-    pub face: u64,
+    /// The face whose choice of stencils it takes.
+    pub face: u32,
+    /// The face that it is on, unless it has no weight.
+    pub side: u16,
+    pub weight: WeightLabel,
+}
+
+impl Point {
+    /// One that is on no face.
+    #[inline(always)]
+    pub fn inside(position: Vector, face: usize) -> Self {
+        Self {
+            position,
+            face: face as u32,
+            side: 0,
+            weight: WeightLabel::NONE,
+        }
+    }
 }
 
 /// A cell of the pool. Entry 0 is the cell whose key it is.
@@ -217,6 +234,16 @@ impl Key {
         cube
     }
 
+    /// The number of the cell's faces.
+    #[inline(always)]
+    pub fn sides(&self) -> u8 {
+        let mut last = self.points.len() - 1;
+        while self.points.get(last).weight == WeightLabel::NONE {
+            last -= 1;
+        }
+        self.points.get(last).side as u8 + 1
+    }
+
     /// This lane's share of the hash. Two cells have one table if the sums of all shares are equal.
     #[inline(always)]
     pub fn hash(&self, team: Team, topology: &Topology) -> Hash {
@@ -239,15 +266,19 @@ impl Key {
             let Point {
                 position: [x, y, z],
                 face,
+                side,
+                weight,
             } = if index < points {
                 self.points.get(index)
             } else {
-                Point {
-                    position: self.planes.get(index - points),
-                    face: 0,
-                }
+                Point::inside(self.planes.get(index - points), 0)
             };
-            sum.add(Hash::of_part(entries + index, face).with(x, y).with(z, 0.0));
+            let labels = u64::from(face) | u64::from(side) << 32 | u64::from(weight.0) << 48;
+            sum.add(
+                Hash::of_part(entries + index, labels)
+                    .with(x, y)
+                    .with(z, 0.0),
+            );
         }
         if team.is_root() {
             let words: [u64; Header::HASHED_WORDS + 1] = bytemuck::cast(self.header);

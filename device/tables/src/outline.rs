@@ -1,7 +1,7 @@
 //! The part of a key that describes the cell itself: its faces, and the points of its table.
 
 use bytemuck::{Pod, Zeroable};
-use eider_core::geometry::{Cell, FaceGeometry, FaceRule, MAX_FACES, Shape};
+use eider_core::geometry::{Cell, FaceGeometry, FaceRule, MAX_FACES, Shape, WeightLabel};
 use eider_core::math::{Matrix, Vector, add, apply, dot, scale, subtract};
 use eider_core::parallel::{Team, View, rolled};
 
@@ -120,7 +120,8 @@ impl Outline {
         team.barrier();
         for index in team.tasks(faces * FaceRule::MAX_POINTS) {
             let (face, point) = (index / FaceRule::MAX_POINTS, index % FaceRule::MAX_POINTS);
-            let (points, face_rank) = (self.faces.get(face).points as usize, ranks.get(face));
+            let rule = FaceRule::new(placed.cell.shape.faces()[face].len(), order);
+            let (points, face_rank) = (rule.point_count(), ranks.get(face));
             if point >= points {
                 continue;
             }
@@ -137,6 +138,8 @@ impl Outline {
                 Point {
                     position,
                     face: face_rank.into(),
+                    side: face_rank.into(),
+                    weight: WeightLabel::of(rule.point(point)),
                 },
             );
         }
@@ -199,12 +202,6 @@ fn write_section(team: Team, placed: &Placed, key: &Key) {
                 best = face;
             }
         }
-        key.points.set(
-            first + index,
-            Point {
-                position,
-                face: best as u64,
-            },
-        );
+        key.points.set(first + index, Point::inside(position, best));
     }
 }

@@ -1,8 +1,10 @@
 //! The kernels that copy tables to the places and forms in which the passes read them.
 
-use eider_core::math::{largest_noted, max};
+use eider_core::geometry::WeightLabel;
+use eider_core::math::{Vector, fma, largest_noted, max};
 use eider_core::parallel::{GROUPS, Lane, PARTS, Team, TeamShape, View, WARP, rolled};
 use eider_layout::basis::Powers;
+use eider_layout::face_means::{mean_slope, means_per_face};
 use eider_layout::reals::{CENTRAL_STENCIL, Reals, STENCILS, TableReals, unit_for};
 use eider_layout::table::Layout;
 
@@ -59,6 +61,57 @@ impl Column {
     }
 
     #[inline(always)]
+    fn powers_at(&self, point: usize) -> Powers<1> {
+        let mut position: Vector = [0.0; 3];
+        for axis in 0..3 {
+            if axis < self.layout.dimension.into() {
+                position[axis] = self.reals().get(self.layout.coordinate(point, axis));
+            }
+        }
+        Powers::of(position)
+    }
+
+    /// A function of the basis at a point. Padding repeats the first.
+    #[inline(always)]
+    fn at_point(&self, point: usize, coefficient: usize) -> f64 {
+        let layout = self.layout;
+        let point = if point < layout.points.into() {
+            point
+        } else {
+            0
+        };
+        let mean = self.reals().get(layout.mean(coefficient));
+        (self.powers_at(point)).basis(layout.dimension.into(), coefficient, mean)
+    }
+
+    /// One of its means, counted through the sides.
+    #[inline(always)]
+    fn over_side(&self, side: usize, mean: usize, coefficient: usize) -> f64 {
+        let (layout, dimension) = (self.layout, self.layout.dimension.into());
+        if mean >= means_per_face(dimension) {
+            return 0.0;
+        }
+        let points = layout.points_of_side(side, |index| self.label(index) as u16);
+        let moment = |monomial: usize| {
+            let mut sum = 0.0;
+            for point in points.start..rolled(points.end) {
+                let weight = WeightLabel(self.label(layout.point_weight(point)) as u16).weight();
+                sum = fma(
+                    weight,
+                    self.powers_at(point).monomial(dimension, monomial)[0],
+                    sum,
+                );
+            }
+            sum
+        };
+        match mean.checked_sub(1) {
+            None => moment(coefficient) - self.reals().get(layout.mean(coefficient)),
+            Some(axis) => mean_slope(dimension, coefficient, axis, |lower| [moment(lower)])
+                .map_or(0.0, |[mean]| mean),
+        }
+    }
+
+    #[inline(always)]
     fn set_label(&self, index: usize, value: usize) {
         self.labels.set(index * self.stride as usize, value as u16);
     }
@@ -69,15 +122,21 @@ impl Column {
 pub struct CopyJob {
     pub from: Column,
     pub to: Column,
-    /// The table's own points, before padding.
+    /// The table's own, before padding.
     pub points: usize,
+    pub sides: usize,
 }
 
 /// Pads each table to its new layout, as [`Layout`] says.
 #[inline(always)]
 pub fn copy_tables(jobs: &View<CopyJob>, team: Team) {
     for index in team.each(jobs.len()) {
-        let CopyJob { from, to, points } = jobs.get(index);
+        let CopyJob {
+            from,
+            to,
+            points,
+            sides,
+        } = jobs.get(index);
         let (old, new, given, kept) = (from.layout, to.layout, from.reals(), to.reals());
         if kept.is_single() {
             choose_units(&from, kept, team);
@@ -108,6 +167,14 @@ pub fn copy_tables(jobs: &View<CopyJob>, team: Team) {
                     given.get(old.coordinate(source, axis)),
                 );
             }
+        }
+        for index in team.tasks(new.label_count() - new.side_end(0)) {
+            let label = match index.checked_sub(new.sides.into()) {
+                None if index < sides => from.label(old.side_end(index)),
+                Some(point) if sides > 0 && point < points => from.label(old.point_weight(point)),
+                _ => 0,
+            };
+            to.set_label(new.side_end(0) + index, label);
         }
         for face in 0..new.faces.into() {
             let (members, coefficients) = from.extent(face);
@@ -188,16 +255,13 @@ pub struct FragmentJob {
     pub fragments: View<f64>,
 }
 
-/// Writes the fit, and the basis at the face points, as the right factors of tensor-core products.
+/// Writes the fit, and the basis at the face points and over the sides, as the right factors of tensor-core products.
 #[inline(always)]
 pub fn write_fragments(jobs: &View<FragmentJob>, team: Team) {
     for index in team.each(jobs.len()) {
         let FragmentJob { table, fragments } = jobs.get(index);
         let layout = table.layout;
-        let (dimension, coefficients) = (
-            usize::from(layout.dimension),
-            usize::from(layout.coefficients),
-        );
+        let coefficients = usize::from(layout.coefficients);
         let fit_values = layout.point_fragment(0, 0);
         for index in team.tasks(fit_values) {
             let (lane, tiles) = (Lane(index % WARP), layout.coefficient_tiles());
@@ -216,26 +280,13 @@ pub fn write_fragments(jobs: &View<FragmentJob>, team: Team) {
         for index in team.tasks(layout.fragment_count() - fit_values) {
             let (lane, steps) = (Lane(index % WARP), coefficients.div_ceil(PARTS));
             let (tile, step) = (index / WARP / steps, index / WARP % steps);
-            let (point, coefficient) = (GROUPS * tile + lane.group(), PARTS * step + lane.part());
-            let point = if point < layout.points.into() {
-                point
-            } else {
-                0
-            };
-            let mut position = [0.0; 3];
-            for axis in 0..3 {
-                if axis < dimension {
-                    position[axis] = table.reals().get(layout.coordinate(point, axis));
+            let coefficient = PARTS * step + lane.part();
+            let value = match tile.checked_sub(layout.point_tiles()) {
+                _ if coefficient >= coefficients => 0.0,
+                None => table.at_point(GROUPS * tile + lane.group(), coefficient),
+                Some(tile) => {
+                    table.over_side(2 * tile + lane.group() % 2, lane.group() / 2, coefficient)
                 }
-            }
-            let value = if coefficient < coefficients {
-                Powers::of(position).basis(
-                    dimension,
-                    coefficient,
-                    table.reals().get(layout.mean(coefficient)),
-                )
-            } else {
-                0.0
             };
             fragments.set(layout.point_fragment(tile, step) + lane.0, value);
         }

@@ -35,6 +35,8 @@ pub struct Recipe {
     pub resolves_eddies: bool,
     /// The most points that the host gives any cell.
     pub most_given_points: usize,
+    /// The most faces that a cell has, if the polynomials are to be averaged over them. Otherwise it is zero.
+    pub most_sides: usize,
 }
 
 impl Recipe {
@@ -213,6 +215,7 @@ pub fn most_searched(dimension: usize, order: usize) -> usize {
             is_axisymmetric: false,
             resolves_eddies: false,
             most_given_points: 0,
+            most_sides: 0,
         },
         shape: Shape::Tetrahedron,
         attempt: ATTEMPTS - 1,

@@ -138,13 +138,14 @@ fn fit_room(recipe: Recipe, rows: usize) -> FitRoom {
             dimension: dimension as u16,
             coefficients: coefficient_count(dimension, order - 1) as u16,
             width: rows.next_multiple_of(PARTS) as u16,
-            faces: 2 * dimension as u16,
+            faces: 2 * dimension as u8,
             sector_width: if recipe.is_for_gradients() {
                 0
             } else {
                 MAX_SECTOR as u16
             },
             points: most_points(recipe) as u16,
+            sides: recipe.most_sides as u8,
         },
         columns: coefficient_count(dimension, degree.max(order - 1)) as u32,
         rows: rows.next_multiple_of(PARTS) as u32,

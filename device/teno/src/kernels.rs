@@ -25,8 +25,7 @@ eider_core::kernels! {
             smooth::smooth_own::<f64, D, ORDER, { tile_count(D, ORDER) }>, smooth::own_table_shape(D, ORDER);
         smooth_own_single(TenoArguments) =
             smooth::smooth_own::<f32, D, ORDER, { tile_count(D, ORDER) }>,
-            // With all 255, ptxas overreaches at order 6 and spills.
-            smooth::own_table_shape(D, ORDER).with_registers(248);
+            smooth::own_table_shape(D, ORDER);
         smooth_shared(TenoArguments) = smooth::smooth_shared::<D, ORDER, { tile_count(D, ORDER) }>,
             TeamShape::warps(4, 0).with_registers(shared_registers(D, ORDER));
         troubled(TenoArguments) = troubled_pass::troubled::<D, ORDER>, troubled_pass::troubled_shape(D, ORDER);

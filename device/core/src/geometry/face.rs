@@ -204,3 +204,66 @@ impl FaceRule {
         }
     }
 }
+
+/// A point's weight as a table keeps it. Mirror images, whose points come in another order, have the same labels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct WeightLabel(pub u16);
+
+impl WeightLabel {
+    /// Of a point that is on no face.
+    pub const NONE: Self = Self(0);
+
+    const WEIGHTS: [f64; 14] = {
+        let (end, middle) = (gauss(3, 0).1, gauss(3, 1).1);
+        [
+            0.0,
+            1.0,
+            0.5,
+            0.25,
+            end,
+            middle,
+            end * end,
+            end * middle,
+            middle * middle,
+            TRIANGLE_ORBITS[0].1,
+            TRIANGLE_ORBITS[1].1,
+            TRIANGLE_ORBITS[2].1,
+            TRIANGLE_ORBITS[3].1,
+            RADON_CENTRE_WEIGHT,
+        ]
+    };
+
+    #[inline(always)]
+    pub fn of(point: FacePoint) -> Self {
+        let mut label = 0;
+        for other in 1..Self::WEIGHTS.len() {
+            if Self::WEIGHTS[other] == point.weight {
+                label = other;
+            }
+        }
+        Self(label as u16)
+    }
+
+    #[inline(always)]
+    pub fn weight(self) -> f64 {
+        Self::WEIGHTS[usize::from(self.0)]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_weight_has_a_label() {
+        for corner_count in 1..=4 {
+            for order in 1..=6 {
+                let rule = FaceRule::new(corner_count, order);
+                for point in (0..rule.point_count()).map(|index| rule.point(index)) {
+                    assert_eq!(WeightLabel::of(point).weight(), point.weight);
+                }
+            }
+        }
+    }
+}

@@ -16,6 +16,6 @@ const RULES: [(f64, f64); 10] = [
 
 /// Position and weight of point `index` in the rule of `count` points.
 #[inline(always)]
-pub(super) fn gauss(count: usize, index: usize) -> (f64, f64) {
+pub(super) const fn gauss(count: usize, index: usize) -> (f64, f64) {
     RULES[count * (count - 1) / 2 + index]
 }

@@ -7,6 +7,6 @@ mod shape;
 mod span;
 
 pub use cell::{CellGeometry, CellPoint, width};
-pub use face::{FaceGeometry, FacePoint, FaceRule};
+pub use face::{FaceGeometry, FacePoint, FaceRule, WeightLabel};
 pub use shape::{Cell, MAX_FACES, Shape};
 pub use span::Span;

@@ -31,3 +31,23 @@ pub fn unzip_run(pairs: [[f64; 2]; GROUPS]) -> [[f64; GROUPS]; 2] {
     // SAFETY: it does not take them to be wide.
     unsafe { unzip_groups::<false>(pairs) }
 }
+
+/// A loop of up to 11 turns, written out. The compiler would keep a long one rolled, with its arrays in memory.
+#[macro_export]
+macro_rules! unrolled {
+    ($count:expr, |$index:ident| $body:expr) => {
+        $crate::unrolled!($count, $index, $body, 0 1 2 3 4 5 6 7 8 9 10)
+    };
+    ($count:expr, $index:ident, $body:expr, $($turn:literal)*) => {{
+        const { assert!($count <= 11) };
+        $(if let Some($index) = $crate::parallel::turn($turn, $count) {
+            $body;
+        })*
+    }};
+}
+
+#[doc(hidden)]
+#[inline(always)]
+pub fn turn(index: usize, count: usize) -> Option<usize> {
+    (index < count).then_some(index)
+}

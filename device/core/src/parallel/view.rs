@@ -119,17 +119,6 @@ impl<T: Copy> View<T> {
         target::prefetch(self.pointer.wrapping_add(index).cast());
     }
 
-    /// Asks a GPU's cache for every so many of its lines, as one of the threads that share the asking.
-    #[inline(always)]
-    pub fn prefetch_share(self, share: usize, shares: usize) {
-        let line = (128 / size_of::<T>()) as u32;
-        let mut place = share as u32 * line;
-        while place < self.length as u32 {
-            self.prefetch_anywhere(place as usize);
-            place += shares as u32 * line;
-        }
-    }
-
     /// Asks for an element, which may be past the end, to be brought into the cache.
     #[inline(always)]
     pub fn prefetch(self, index: usize) {

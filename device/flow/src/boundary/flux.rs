@@ -11,7 +11,6 @@ use crate::Flow;
 use crate::face::Face;
 use crate::face_flux::FluxArguments;
 use crate::viscous::ViscousState;
-use crate::viscous_order::at_boundary;
 
 /// A one-sided fit counts for half where it takes the density or pressure this far from the mean.
 const MOST_DEPARTURE: f64 = 0.1;
@@ -199,7 +198,7 @@ pub(crate) fn diffusion<const D: usize>(
     face: &Face<D>,
 ) -> Conserved<D> {
     let low = (boundary.kind).viscous_flux(&viscous_face(flow, boundary, face));
-    at_boundary(flow, face, low)
+    face.fourth_order().blend(low)
 }
 
 #[inline(always)]

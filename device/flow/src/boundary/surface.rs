@@ -11,7 +11,6 @@ use super::{BoundaryKind, along};
 use crate::Flow;
 use crate::face::Face;
 use crate::flux::Flux;
-use crate::viscous_order::at_boundary;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -70,7 +69,9 @@ pub fn surface_values<const D: usize>(arguments: &SurfaceArguments, team: Team) 
                 viscous_face(flow, boundary, &face),
                 dot(faces.centroid_offset(index), face.normal),
             );
-            let flux = at_boundary(flow, &face, boundary.kind.viscous_flux(&viscous));
+            let flux = face
+                .fourth_order()
+                .blend(boundary.kind.viscous_flux(&viscous));
             let stress = along(scale(per_area, flux.momentum), face.normal);
             (force, values.shear_stress) = (subtract(force, flux.momentum), padded(stress));
             if boundary.kind == BoundaryKind::ModelledWall && cell < flow.mesh.cells.owned {

@@ -1,218 +1,173 @@
-//! One face of one cell, as that cell's central polynomial sees it.
+//! Reads what the smooth pass has kept of the cells on one side of some faces.
 
-use eider_core::gas::{Conserved, MAX_VARIABLES};
-use eider_core::math::{add_scaled, dot, fma, max, min, quick_inverse, scale};
-use eider_core::parallel::{GROUPS, afresh, rolled};
-use eider_layout::basis::coefficient_count;
-use eider_layout::mesh::{CellFace, PointMap};
-use eider_layout::polynomials::FaceSlopes;
-use eider_layout::selection::TROUBLED_VARIANCE;
-use eider_layout::table::{Batch, CellTable};
+use core::mem::MaybeUninit;
 
+use eider_core::gas::MAX_VARIABLES;
+use eider_core::math::{add_products, scale, set_column};
+use eider_core::parallel::{GROUPS, VECTOR_WIDTH, View, afresh};
+use eider_core::unrolled;
+use eider_layout::face_means::{
+    Variables, change_of_slopes, mean_place, means_per_face, quadratic_terms, term_place,
+};
+
+use super::point::add_out_of_frame;
+use crate::Flow;
 use crate::gradients::GradientArguments;
-use crate::viscous::ViscousState;
 
-/// From this variance on, a cell's faces keep the flux of second order, which cannot overshoot.
-const ROUGH_VARIANCE: f64 = 4.0 * TROUBLED_VARIANCE;
+/// A number for each of the faces that a thread takes.
+pub(super) type Row = [f64; VECTOR_WIDTH];
+pub(super) type Indices = [usize; VECTOR_WIDTH];
+pub(super) type Gradients<const D: usize> = [[Row; D]; MAX_VARIABLES];
+pub(super) const ZEROS: Row = [0.0; VECTOR_WIDTH];
 
-#[derive(Clone, Copy)]
+/// Room in which a CPU lines up cells that are not side by side in their batch.
+#[repr(align(64))]
+pub(super) struct Staging([[MaybeUninit<f64>; term_place::<3>(MAX_VARIABLES, 0)]; 2]);
+
+impl Staging {
+    pub const EMPTY: Self = Self([[MaybeUninit::uninit(); _]; 2]);
+}
+
+/// Its views may be of a [`Staging`].
 pub(super) struct Side<const D: usize> {
-    pub batch_slot: usize,
-    pub cell: usize,
-    pub own: CellFace,
-    /// That of the face's left side, which has the flags, and that of this one.
-    points: [PointMap; 2],
-    table: CellTable,
-    pub eddy_viscosity: f64,
-    /// A polynomial that is hotter than this somewhere is not to be trusted.
-    most_rt: f64,
-    /// That of [`SideFlux`](super::SideFlux).
-    pub share: f64,
+    pub cells: Indices,
+    pub shares: Row,
+    half_frame: [[Row; D]; D],
+    means: View<f64>,
+    quadratics: View<f64>,
 }
 
 impl<const D: usize> Side<D> {
     #[inline(always)]
     pub fn new(
         arguments: &GradientArguments,
-        batch: &Batch,
-        batch_slot: usize,
-        own: CellFace,
+        faces: Indices,
+        side: usize,
+        Staging([for_means, for_quadratics]): &mut Staging,
     ) -> Self {
-        let (flow, cell) = (&arguments.flow, batch.cell(batch_slot % GROUPS));
-        let (table, mean) = (
-            arguments.tables.of_cell(batch, batch_slot % GROUPS),
-            flow.viscous_states.get::<D>(cell),
-        );
-        let (transport, points) = (flow.model.transport, flow.mesh.faces.points.get(own.face()));
+        let (flow, mut half_frame) = (&arguments.flow, [[ZEROS; D]; D]);
+        let (all, kept) = (&flow.mesh.faces, flow.state.face_means);
+        let (mut cells, mut shares) = ([0; VECTOR_WIDTH], ZEROS);
+        let (mut means, mut quadratics) = ([kept.means; _], [kept.quadratics; _]);
+        for lane in 0..VECTOR_WIDTH {
+            let batch_slot = all.batch_slots.get(faces[lane])[side] as usize;
+            cells[lane] = all.cells.get(faces[lane])[side] as usize;
+            shares[lane] = kept.shares.get(batch_slot);
+            let frame = arguments.frame::<D>(cells[lane]);
+            for row in 0..D {
+                set_column(&mut half_frame[row], lane, scale(0.5, frame[row]));
+            }
+            [means[lane], quadratics[lane]] = starts::<D>(flow, faces[lane], side);
+        }
         Self {
-            batch_slot,
-            cell,
-            own,
-            points: [points[0], own.own(points)],
-            table,
-            eddy_viscosity: if transport.has_eddy_viscosity {
-                mean.viscosity - transport.coefficients(flow.state.gas, mean.rt, 0.0).0
-            } else {
-                0.0
-            },
-            most_rt: 10.0 * mean.rt,
-            share: share::<D>(&table, flow.state.variances.get(cell)),
+            cells,
+            shares,
+            half_frame,
+            means: line_up::<D>(means, means_per_face(D), for_means),
+            quadratics: line_up::<D>(quadratics, quadratic_terms(D), for_quadratics),
         }
     }
 
+    /// Adds half of the gradients' means over the faces, and gives those of the values.
     #[inline(always)]
-    pub fn point_count(&self, arguments: &GradientArguments) -> usize {
-        let rule = self.points[0].rule::<D>(arguments.flow.mesh.order);
-        usize::from(self.share > 0.0) * rule.point_count()
-    }
-
-    #[inline(always)]
-    pub fn weight(&self, arguments: &GradientArguments, index: usize) -> f64 {
-        let rule = self.points[0].rule::<D>(arguments.flow.mesh.order);
-        rule.point(index).weight
-    }
-
-    /// Where a point is in the cell's frame.
-    #[inline(always)]
-    pub fn position(&self, index: usize) -> [f64; 3] {
-        self.table.point::<D>(self.points[1].point(index))
-    }
-
-    #[inline(always)]
-    pub fn values(&self, arguments: &GradientArguments, index: usize) -> Conserved<D> {
-        let face_states = arguments.flow.state.face_states;
-        face_states.get::<D>(self.batch_slot, self.points[1].point(index))
-    }
-
-    #[inline(always)]
-    pub fn area(&self, arguments: &GradientArguments, index: usize) -> [f64; D] {
-        (arguments.flow.mesh).area_at(afresh(self.own.face()), self.points[0], index)
-    }
-
-    /// One over a point's distance from the axis, in axisymmetric flow, and otherwise zero.
-    #[inline(always)]
-    pub fn curvature(&self, arguments: &GradientArguments, index: usize) -> f64 {
-        if !arguments.flow.mesh.is_axisymmetric::<D>() {
-            return 0.0;
+    pub fn add_means(&self, sums: &mut Gradients<D>) -> Variables<VECTOR_WIDTH> {
+        let mut values = [ZEROS; MAX_VARIABLES];
+        for variable in 0..D + 2 {
+            let (mean, mut slopes) = (
+                |mean| self.means.get_many(mean_place::<D>(variable, mean)),
+                [ZEROS; D],
+            );
+            values[variable] = mean(0);
+            unrolled!(D, |axis| slopes[axis] = mean(1 + axis));
+            add_out_of_frame(&mut sums[variable], &slopes, &self.half_frame);
         }
-        let offset = arguments.offset::<D>(self.cell, &self.table, self.position(index));
-        let radius = 1.0 / arguments.curvatures.get(self.cell) + offset[D - 1];
-        // A face on the axis has no area, and must only stay finite.
-        1.0 / max(radius, 1e-9 * arguments.widths.get(self.cell))
+        values
     }
 
+    /// Asks a GPU's cache for an eighth of a batch's quadratic terms, as its other cells ask for the rest.
     #[inline(always)]
-    pub fn trusts(&self, density: f64, rt: f64) -> bool {
-        (density > 0.0) & (rt > 0.0) & (rt < self.most_rt)
-    }
-
-    /// Asks a GPU's cache for what each point would otherwise wait for.
-    #[inline(always)]
-    pub fn prefetch(&self, arguments: &GradientArguments) {
-        arguments.prefetch::<D>(self.batch_slot, self.cell, true);
-    }
-}
-
-/// The weights and the positions of one point of each side. Those that lack it give it no weight.
-#[inline(always)]
-pub(super) fn points<const D: usize, const N: usize>(
-    arguments: &GradientArguments,
-    sides: &[Side<D>; N],
-    index: usize,
-) -> ([f64; N], [[f64; N]; 3]) {
-    let (mut weights, mut positions) = ([0.0; N], [[0.0; N]; 3]);
-    for lane in 0..N {
-        if N == 1 || index < sides[lane].point_count(arguments) {
-            weights[lane] = sides[lane].weight(arguments, index);
-            [positions[0][lane], positions[1][lane], positions[2][lane]] =
-                sides[lane].position(index);
+    pub fn prefetch_quadratics(&self) {
+        const LINE: usize = 128 / size_of::<f64>();
+        let group = self.quadratics.start().addr() / size_of::<f64>() % GROUPS;
+        let last = term_place::<D>(D + 2, 0) - GROUPS;
+        for turn in 0..last.div_ceil(GROUPS * LINE) {
+            (self.quadratics).prefetch_anywhere(((turn * GROUPS + group) * LINE).min(last));
         }
     }
-    (weights, positions)
-}
 
-/// Of sides in consecutive batch slots.
-#[inline(always)]
-pub(super) fn face_slopes<const D: usize, const N: usize>(
-    arguments: &GradientArguments,
-    sides: &[Side<D>; N],
-    most_points: usize,
-) -> FaceSlopes<D, N> {
-    macro_rules! of_degree {
-        ($degree:literal) => {
-            FaceSlopes::new::<$degree>(
-                arguments.flow.state.polynomials,
-                sides[0].batch_slot,
-                rolled(most_points),
-                #[inline(always)]
-                |index| points(arguments, sides, afresh(index)),
-            )
-        };
-    }
-    match arguments.flow.mesh.order {
-        4 => of_degree!(3),
-        5 => of_degree!(4),
-        _ => of_degree!(5),
+    /// Adds half of the gradients' changes over an offset.
+    #[inline(always)]
+    pub fn add_changes(&self, offset: &[Row; D], sums: &mut Gradients<D>) {
+        let (half, mut in_frame) = (&self.half_frame, [ZEROS; D]);
+        unrolled!(D, |row| unrolled!(D, |column| if column <= row {
+            in_frame[row] =
+                add_products(in_frame[row], half[row][column], scale(2.0, offset[column]));
+        }));
+        // Afresh, or a GPU would keep the terms in registers from one offset to the next.
+        let quadratics = self.quadratics.from(afresh(0));
+        for variable in 0..D + 2 {
+            let mut terms = [ZEROS; _];
+            unrolled!(quadratic_terms(D), |term| terms[term] =
+                quadratics.get_many(term_place::<D>(variable, term)));
+            add_out_of_frame(
+                &mut sums[variable],
+                &change_of_slopes(&terms, &in_frame),
+                half,
+            );
+        }
     }
 }
 
-/// The state where the conserved variables have these values, and these slopes in a frame. Its coefficients are one.
+/// Those of a side's means and of its quadratic terms.
 #[inline(always)]
-pub(super) fn viscous_state<const D: usize>(
-    values: Conserved<D>,
-    slopes: [[f64; D]; MAX_VARIABLES],
-    frame: [[f64; D]; D],
-    gamma: f64,
-    curvature: f64,
-) -> ViscousState<D> {
-    let per_density = quick_inverse(values.density);
-    let (mut per_mass, mut gradients) = ([0.0; MAX_VARIABLES], [[0.0; D]; MAX_VARIABLES]);
-    for variable in 1..D + 2 {
-        per_mass[variable] = values[variable] * per_density;
-        let in_frame = scale(
-            per_density,
-            add_scaled(slopes[variable], -per_mass[variable], slopes[0]),
-        );
-        for row in 0..D {
-            for column in 0..row + 1 {
-                gradients[variable][column] = fma(
-                    in_frame[row],
-                    frame[row][column],
-                    gradients[variable][column],
-                );
+fn starts<const D: usize>(flow: &Flow, face: usize, side: usize) -> [View<f64>; 2] {
+    let (faces, kept) = (&flow.mesh.faces, flow.state.face_means);
+    let (batch_slot, rank) = (
+        faces.batch_slots.get(face)[side] as usize,
+        usize::from(faces.spreads.ranks.get(face)[side]),
+    );
+    [
+        kept.of_face::<D>(batch_slot, rank),
+        kept.of_cell::<D>(batch_slot),
+    ]
+}
+
+/// Some rows that start at a place of its own for each lane, as one view with the lanes side by side.
+#[inline(always)]
+fn line_up<const D: usize>(
+    starts: [View<f64>; VECTOR_WIDTH],
+    rows: usize,
+    staging: &mut [MaybeUninit<f64>],
+) -> View<f64> {
+    let mut are_consecutive = true;
+    for lane in 1..VECTOR_WIDTH {
+        are_consecutive &= starts[lane].start() == starts[0].start().wrapping_add(lane);
+    }
+    if are_consecutive {
+        return starts[0];
+    }
+    // SAFETY: the caller keeps the staging, and every place that a side reads is written here.
+    let lined = unsafe { View::new(staging.as_mut_ptr().cast(), staging.len()) };
+    for lane in 0..VECTOR_WIDTH {
+        for number in 0..rows * (D + 2) {
+            lined.set(number * GROUPS + lane, starts[lane].get(number * GROUPS));
+        }
+    }
+    lined
+}
+
+/// Asks a CPU's cache for what a later face will read.
+#[inline(always)]
+pub(super) fn prefetch<const D: usize>(flow: &Flow, face: usize) {
+    for side in 0..2 {
+        let [means, quadratics] = starts::<D>(flow, face, side);
+        for variable in 0..D + 2 {
+            for mean in 0..means_per_face(D) {
+                means.prefetch_anywhere(mean_place::<D>(variable, mean));
+            }
+            for term in 0..quadratic_terms(D) {
+                quadratics.prefetch_anywhere(term_place::<D>(variable, term));
             }
         }
     }
-    let (mut velocity, mut velocity_gradient, mut heat_gradient) =
-        ([0.0; D], [[0.0; D]; D], gradients[D + 1]);
-    for axis in 0..D {
-        (velocity[axis], velocity_gradient[axis]) = (per_mass[1 + axis], gradients[1 + axis]);
-        heat_gradient = add_scaled(heat_gradient, -velocity[axis], velocity_gradient[axis]);
-    }
-    ViscousState {
-        velocity,
-        rt: (gamma - 1.0) * fma(-0.5, dot(velocity, velocity), per_mass[D + 1]),
-        velocity_gradient,
-        rt_gradient: scale(gamma - 1.0, heat_gradient),
-        hoop_rate: if D == 2 {
-            velocity[D - 1] * curvature
-        } else {
-            0.0
-        },
-        viscosity: 1.0,
-        conductivity: 1.0,
-    }
-}
-
-/// How much of the flux of fourth order a cell allows. It is smooth in the state, for Newton's method.
-#[inline(always)]
-fn share<const D: usize>(table: &CellTable, variance: f64) -> f64 {
-    // A linear fit is worse than the gradients' own.
-    let mut is_curved = false;
-    for coefficient in D..coefficient_count(D, 2) {
-        is_curved |= table.reals.central(0, coefficient) != 0.0;
-    }
-    let calm = (ROUGH_VARIANCE - variance) * (1.0 / (ROUGH_VARIANCE - TROUBLED_VARIANCE));
-    let calm = min(max(calm, 0.0), f64::from(is_curved));
-    calm * calm * fma(-2.0, calm, 3.0)
 }

@@ -2,10 +2,11 @@
 
 use eider_core::math::{fma, multiply, scale};
 use eider_core::parallel::{Team, View, rolled};
+use eider_core::unrolled;
 
 use super::transfer::{Brood, Profile};
 use super::{Neighbour, Relation, Spot, Surroundings, place_of};
-use crate::runs::{moved, unrolled};
+use crate::runs::moved;
 use crate::storage::{Block, Level, row};
 
 #[derive(Clone, Copy)]

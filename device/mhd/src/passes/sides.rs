@@ -2,11 +2,12 @@
 
 use eider_core::math::{add, add_scaled, max, quick_inverse, scale, subtract};
 use eider_core::parallel::VECTOR_WIDTH;
+use eider_core::unrolled;
 
 use super::Pass;
 use crate::characteristic::Basis;
 use crate::reconstruction::{Reconstruction, linear, minmod, parabolic, weno_z};
-use crate::runs::{Run, each_lane, gather, in_lane, unrolled};
+use crate::runs::{Run, each_lane, gather, in_lane};
 use crate::storage::{component, row, turned};
 
 /// The places of these in a [`crate::riemann::Side`].

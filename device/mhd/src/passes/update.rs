@@ -5,10 +5,11 @@ use eider_core::math::{
     add, add_products, add_scaled, max, multiply, quick_inverse, scale, subtract,
 };
 use eider_core::parallel::VECTOR_WIDTH;
+use eider_core::unrolled;
 
 use super::{Pass, flux_row};
 use crate::fallback;
-use crate::runs::{Run, Span, each_lane, gather, in_lane, moved, unrolled};
+use crate::runs::{Run, Span, each_lane, gather, in_lane, moved};
 use crate::storage::{Block, Contents, Level, row};
 
 const ZERO: Run = [0.0; VECTOR_WIDTH];

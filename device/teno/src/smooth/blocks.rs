@@ -2,14 +2,13 @@
 //!
 //! It reads the fragments of [`super::tensor`], and adds in the same order.
 
-use eider_layout::polynomials::Polynomials;
-
 use eider_core::math::add_scaled;
 use eider_core::parallel::{GROUPS, Lane, PARTS, View, WARP, Warp};
 use eider_layout::arrays::States;
 use eider_layout::basis::coefficient_count;
 use eider_layout::table::{Batch, Layout, Tables};
 
+use super::averages::Averages;
 use super::staging::{Block, Coefficients, Staging, Variables, ZERO_BLOCK};
 use super::stencil::{Jumps, Stencils};
 use super::{Product, Tile, ZERO_TILE};
@@ -123,7 +122,7 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
     }
 }
 
-impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool> Product
+impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool> Product<D>
     for Blocks<D, ORDER, TILES, IS_WIDE>
 {
     #[inline(always)]
@@ -167,8 +166,9 @@ impl<const D: usize, const ORDER: usize, const TILES: usize, const IS_WIDE: bool
     }
 
     #[inline(always)]
-    fn keep(&self, _: Warp, polynomials: Polynomials, index: usize) {
-        self.coefficients.keep::<D, ORDER>(polynomials, index);
+    fn average(&self, averages: &Averages<D>) {
+        averages.write_quadratics(|place, variable| self.coefficients.by_lane(place, variable));
+        averages.write_tiles(self);
     }
 
     #[inline(always)]

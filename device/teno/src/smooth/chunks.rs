@@ -6,30 +6,33 @@
 use eider_core::gas::MAX_VARIABLES;
 use eider_core::math::subtract;
 use eider_core::parallel::{
-    GROUPS, HELD_LANES, Lanes, PARTS, TeamShape, VECTOR_WIDTH, View, WARP, Warp, rolled,
+    GROUPS, HELD_LANES, Lane, Lanes, PARTS, TeamShape, VECTOR_WIDTH, WARP, Warp, afresh, rolled,
 };
 use eider_layout::basis::{Powers, coefficient_count};
-use eider_layout::polynomials::Polynomials;
 use eider_layout::reals::{CENTRAL_STENCIL, Precision, RUN_WORDS, Real, run_place, unpack_run};
-use eider_layout::table::{Batch, Layout, Tables};
+use eider_layout::table::{Batch, Tables};
 
+use super::averages::Averages;
+use super::interleaved::{Faces, Interleaved, write_shares};
 use super::stencil::{Jumps, Records, Stencils, Stepwise};
 use super::{Product, Tile, ZERO_TILE};
 
 /// A GPU has too few warps here to hide the wait for memory.
 const STEPS_AHEAD: usize = 2;
+const LINE_BYTES: usize = 128;
 
 pub const fn own_table_shape(dimension: usize, order: usize) -> TeamShape {
     TeamShape::warps(
         2,
         coefficient_count(dimension, order - 1) * (dimension + 2) * GROUPS,
     )
+    // At order 6, ptxas spills with most other limits.
+    .with_registers(250)
 }
 
 pub(super) struct Chunks<R, const D: usize, const ORDER: usize, const TILES: usize> {
     warp: Warp,
-    layout: Layout,
-    reals: View<R>,
+    tables: Interleaved<R>,
     /// Of the central weights, in single precision.
     units: Lanes<f64>,
     /// Part `p` has coefficient `4 i + p` in place `i`, counted through the tiles' halves.
@@ -41,21 +44,22 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Chunks<R, 
     const PLACES: usize = Self::COEFFICIENTS.div_ceil(PARTS);
 
     #[inline(always)]
-    fn real(&self, index: usize, group: usize) -> f64 {
-        self.reals
-            .get(R::PRECISION.place(self.layout, index) * GROUPS + group)
-            .into()
-    }
-
-    #[inline(always)]
     fn in_scratch(coefficient: usize, variable: usize, group: usize) -> usize {
         (variable * Self::COEFFICIENTS + coefficient) * GROUPS + group
+    }
+
+    /// After the fit, in every part.
+    #[inline(always)]
+    fn coefficient(&self, coefficient: usize, variable: usize) -> Lanes<f64> {
+        (self.warp).load_by_group(
+            self.warp.scratch,
+            Self::in_scratch(coefficient, variable, 0),
+        )
     }
 
     /// Asks a GPU's cache for a step's weights. Past the last come the means and the points.
     #[inline(always)]
     fn prefetch(&self, step: usize) {
-        const LINE_BYTES: usize = 128;
         if VECTOR_WIDTH > 1 {
             return;
         }
@@ -72,7 +76,7 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Chunks<R, 
             for lane in self.warp.lanes() {
                 let offset = (turn * WARP + lane.0) * line;
                 if offset < length {
-                    self.reals.prefetch(step * length + offset);
+                    self.tables.reals.prefetch(step * length + offset);
                 }
             }
         }
@@ -82,18 +86,18 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Chunks<R, 
     /// may run into the next row, but those sums are never used.
     #[inline(always)]
     fn weights(&self, step: usize, place: usize) -> [Lanes<f64>; PARTS] {
-        let (warp, layout, mut weights) = (self.warp, self.layout, [Lanes::all(0.0); PARTS]);
+        let (warp, layout, mut weights) = (self.warp, self.tables.layout, [Lanes::all(0.0); PARTS]);
         if R::PRECISION == Precision::Double {
             for entry in 0..PARTS {
                 let row = layout.central(PARTS * step + entry, PARTS * place);
-                weights[entry] = warp.load(self.reals.cast(), row * GROUPS);
+                weights[entry] = warp.load(self.tables.reals.cast(), row * GROUPS);
             }
             return weights;
         }
         let mut words = [Lanes::all(0); RUN_WORDS];
         for word in 0..RUN_WORDS {
             words[word] = warp.load(
-                self.reals.cast(),
+                self.tables.reals.cast(),
                 run_place(layout, step, word, PARTS * place) * GROUPS,
             );
         }
@@ -115,15 +119,16 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Chunks<R, 
         let mut coordinates = [Lanes::all(0.0); 3];
         for part in self.warp.parts() {
             let point = GROUPS * tile + 2 * part + half;
-            let point = if point < self.layout.points.into() {
+            let point = if point < self.tables.layout.points.into() {
                 point
             } else {
                 0
             };
             for axis in 0..D {
                 for lane in self.warp.lanes_of(part) {
-                    coordinates[axis][lane] =
-                        self.real(self.layout.coordinate(point, axis), lane.group());
+                    coordinates[axis][lane] = self
+                        .tables
+                        .real(self.tables.layout.coordinate(point, axis), lane);
                 }
             }
         }
@@ -131,20 +136,25 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Chunks<R, 
     }
 }
 
-impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
+impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product<D>
     for Chunks<R, D, ORDER, TILES>
 {
     #[inline(always)]
     fn new(warp: Warp, tables: &Tables, _: usize, batch: &Batch) -> Self {
-        debug_assert_eq!(batch.stride as usize, GROUPS);
-        let reals = tables.reals.stored_as::<R>().from(batch.reals);
+        for lane in warp.lanes() {
+            // The labels of the sides, which are needed just after the fit.
+            let place = batch.layout.side_end(0) * GROUPS + lane.0 * LINE_BYTES / size_of::<u16>();
+            if place < batch.layout.label_count() * GROUPS {
+                tables.labels.prefetch_anywhere(batch.labels + place);
+            }
+        }
+        let tables = Interleaved::<R>::new(tables, batch);
         Self {
             warp,
-            layout: batch.layout,
-            reals,
+            tables,
             units: match R::PRECISION {
                 Precision::Double => Lanes::all(1.0),
-                Precision::Single => warp.load_by_group(reals, CENTRAL_STENCIL * GROUPS),
+                Precision::Single => warp.load_by_group(tables.reals, CENTRAL_STENCIL * GROUPS),
             },
             chunk: [ZERO_TILE; TILES],
         }
@@ -175,20 +185,26 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
     }
 
     #[inline(always)]
-    fn keep(&self, warp: Warp, polynomials: Polynomials, index: usize) {
-        for variable in 0..rolled(D + 2) {
-            for place in 0..rolled(Self::PLACES) {
-                for lane in warp.lanes() {
-                    let coefficient = (PARTS * place + lane.part()).min(Self::COEFFICIENTS - 1);
-                    polynomials
-                        .line::<D>(ORDER - 1, index, variable, place)
-                        .set(
-                            lane.0,
-                            warp.scratch
-                                .get(Self::in_scratch(coefficient, variable, lane.group())),
-                        );
-                }
+    fn average(&self, averages: &Averages<D>) {
+        let warp = self.warp;
+        write_shares(averages);
+        averages.write_quadratics(|place, variable| self.chunk[place / 2][variable][place % 2]);
+        let sides = usize::from(averages.layout.sides);
+        for round in 0..rolled(sides.div_ceil(PARTS)) {
+            let mut faces = Lanes::all((Lane(0), 0));
+            for lane in warp.lanes() {
+                // Spare parts repeat the last. A branch would have the loads made long before their use.
+                faces[lane] = (lane, (PARTS * afresh(round) + lane.part()).min(sides - 1));
             }
+            let faces = Faces {
+                averages,
+                tables: self.tables,
+                lanes: faces.0,
+            };
+            faces.write::<ORDER>(
+                #[inline(always)]
+                |coefficient, variable| self.coefficient(coefficient, variable).0,
+            );
         }
     }
 
@@ -198,14 +214,14 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
         let powers = [self.powers(tile, 0), self.powers(tile, 1)];
         let mut values = ZERO_TILE;
         for coefficient in 0..Self::COEFFICIENTS {
-            let place = R::PRECISION.place(self.layout, self.layout.mean(coefficient));
-            let means = warp.load_by_group(self.reals, place * GROUPS);
+            let place =
+                R::PRECISION.place(self.tables.layout, self.tables.layout.mean(coefficient));
+            let means = warp.load_by_group(self.tables.reals, place * GROUPS);
             let basis =
                 |half: usize| Lanes(subtract(powers[half].monomial(D, coefficient), means.0));
             let basis = [basis(0), basis(1)];
             for variable in 0..D + 2 {
-                let value =
-                    warp.load_by_group(warp.scratch, Self::in_scratch(coefficient, variable, 0));
+                let value = self.coefficient(coefficient, variable);
                 for half in 0..2 {
                     values[variable][half].add_product(&value, &basis[half]);
                 }

@@ -4,8 +4,10 @@
 //! then the points. Two matrix products do the work, and a [`Product`] says how. Each sums in
 //! ascending order with fused multiply-adds, so all give the same bits.
 
+mod averages;
 mod blocks;
 mod chunks;
+mod interleaved;
 mod rows;
 mod staging;
 mod stencil;
@@ -13,14 +15,14 @@ mod tensor;
 
 use eider_core::clock::counter;
 use eider_core::gas::{Conserved, MAX_VARIABLES};
-use eider_core::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp};
-use eider_layout::polynomials::Polynomials;
+use eider_core::parallel::{GROUPS, Lanes, PARTS, Team, VECTOR_WIDTH, WARP, Warp, afresh};
 use eider_layout::positivity::is_above_floors;
 use eider_layout::reals::Real;
 use eider_layout::selection::{TROUBLED_VARIANCE, Troubled};
 use eider_layout::table::{Batch, Layout, Tables};
 
 use crate::TenoArguments;
+use averages::Averages;
 use blocks::Blocks;
 use stencil::{Jumps, Records, Stencils, gather};
 
@@ -30,12 +32,12 @@ type Tile = [[Lanes<f64>; 2]; MAX_VARIABLES + 1];
 
 const ZERO_TILE: Tile = [[Lanes::all(0.0); 2]; MAX_VARIABLES + 1];
 
-trait Product {
+trait Product<const D: usize> {
     /// For the batch with this index.
     fn new(warp: Warp, tables: &Tables, index: usize, batch: &Batch) -> Self;
     fn fit(&mut self, stencils: &Stencils) -> Jumps;
-    /// After the fit: writes the coefficients of the batch with this index.
-    fn keep(&self, warp: Warp, polynomials: Polynomials, index: usize);
+    /// After the fit.
+    fn average(&self, averages: &Averages<D>);
     /// The polynomial less the cell's mean, at a tile of points.
     fn evaluate(&self, tile: usize) -> Tile;
 }
@@ -76,7 +78,10 @@ pub fn smooth_shared<const D: usize, const ORDER: usize, const TILES: usize>(
 }
 
 #[inline(always)]
-fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArguments, team: Team) {
+fn smooth<const D: usize, const ORDER: usize, P: Product<D>>(
+    arguments: &TenoArguments,
+    team: Team,
+) {
     let (solution, tables) = (&arguments.state, &arguments.tables);
     let Some((_, states)) = solution.stage_input::<D>() else {
         return;
@@ -110,13 +115,27 @@ fn smooth<const D: usize, const ORDER: usize, P: Product>(arguments: &TenoArgume
             }
         }
         let variance = stencils.variance::<D>(&product.fit(&stencils));
-        if !solution.polynomials.values.is_empty() {
-            product.keep(warp, solution.polynomials, index);
+        // Afresh, because that fit has no registers to keep it in.
+        let index = if ORDER == 6 { afresh(index) } else { index };
+        let batch = if ORDER == 6 {
+            tables.batch::<D, ORDER>(index)
+        } else {
+            batch
+        };
+        if batch.layout.sides > 0 {
+            product.average(&Averages {
+                warp,
+                kept: solution.face_means,
+                batch_slot: index * GROUPS,
+                layout: batch.layout,
+                labels: tables.labels.from(batch.labels),
+                means: &means,
+                variances: &variance,
+            });
         }
         let violations = evaluate::<D>(warp, arguments, index, &batch, &means, &product);
         for lane in warp.lanes() {
             let is_cell = lane.part() == 0 && batch.holds(lane.group());
-
             if is_cell && !solution.variances.is_empty() {
                 solution
                     .variances
@@ -148,7 +167,7 @@ fn evaluate<const D: usize>(
     index: usize,
     batch: &Batch,
     means: &Records,
-    product: &impl Product,
+    product: &impl Product<D>,
 ) -> Lanes<f64> {
     let solution = &arguments.state;
     let mut violations = Lanes::all(0.0);

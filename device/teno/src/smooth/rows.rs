@@ -5,12 +5,13 @@
 
 use eider_core::gas::MAX_VARIABLES;
 use eider_core::math::{add_products, subtract};
-use eider_core::parallel::{GROUPS, Lane, PARTS, View, Warp};
+use eider_core::parallel::{GROUPS, Lane, PARTS, Warp};
 use eider_layout::basis::{Powers, coefficient_count};
-use eider_layout::polynomials::Polynomials;
 use eider_layout::reals::{CENTRAL_STENCIL, Precision, RUN_WORDS, Real, run_place, unpack_run};
-use eider_layout::table::{Batch, Layout, Tables};
+use eider_layout::table::{Batch, Tables};
 
+use super::averages::Averages;
+use super::interleaved::{Faces, Interleaved, write_shares};
 use super::staging::{Coefficients, Staging};
 use super::stencil::{Jumps, Stencils};
 use super::{Product, Tile, ZERO_TILE};
@@ -22,8 +23,7 @@ const STEPS: usize = 4;
 type Row = [f64; GROUPS];
 
 pub(super) struct Rows<R, const D: usize, const ORDER: usize, const TILES: usize> {
-    layout: Layout,
-    reals: View<R>,
+    tables: Interleaved<R>,
     coefficients: Coefficients<TILES>,
 }
 
@@ -32,7 +32,10 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Rows<R, D,
 
     #[inline(always)]
     fn row(&self, place: usize) -> Row {
-        let (stored, mut row) = (self.reals.get_many::<GROUPS>(place * GROUPS), [0.0; GROUPS]);
+        let (stored, mut row) = (
+            self.tables.reals.get_many::<GROUPS>(place * GROUPS),
+            [0.0; GROUPS],
+        );
         for group in 0..GROUPS {
             row[group] = stored[group].into();
         }
@@ -41,13 +44,13 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Rows<R, D,
 
     #[inline(always)]
     fn real(&self, index: usize) -> Row {
-        self.row(R::PRECISION.place(self.layout, index))
+        self.row(R::PRECISION.place(self.tables.layout, index))
     }
 
     /// Those of a step's entries in one coefficient.
     #[inline(always)]
     fn weights(&self, step: usize, coefficient: usize, units: Row) -> [Row; PARTS] {
-        let (layout, mut weights) = (self.layout, [[0.0; GROUPS]; PARTS]);
+        let (layout, mut weights) = (self.tables.layout, [[0.0; GROUPS]; PARTS]);
         if R::PRECISION == Precision::Double {
             for entry in 0..PARTS {
                 weights[entry] = self.row(layout.central(PARTS * step + entry, coefficient));
@@ -57,7 +60,7 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Rows<R, D,
         let mut words = [[0; GROUPS]; RUN_WORDS];
         for word in 0..RUN_WORDS {
             let place = run_place(layout, step, word, coefficient);
-            words[word] = self.reals.cast().get_many(place * GROUPS);
+            words[word] = self.tables.reals.cast().get_many(place * GROUPS);
         }
         for group in 0..GROUPS {
             let run = [words[0][group], words[1][group], words[2][group]];
@@ -80,20 +83,18 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Rows<R, D,
         };
         let start = (first_step * Self::COEFFICIENTS + coefficient * STEPS) * per_step;
         for offset in (0..STEPS * per_step).step_by(LINE_BYTES / size_of::<R>()) {
-            self.reals.prefetch_anywhere(start + offset);
+            self.tables.reals.prefetch_anywhere(start + offset);
         }
     }
 }
 
-impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
+impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product<D>
     for Rows<R, D, ORDER, TILES>
 {
     #[inline(always)]
     fn new(_: Warp, tables: &Tables, _: usize, batch: &Batch) -> Self {
-        debug_assert_eq!(batch.stride as usize, GROUPS);
         let rows = Self {
-            layout: batch.layout,
-            reals: tables.reals.stored_as::<R>().from(batch.reals),
+            tables: Interleaved::new(tables, batch),
             coefficients: Coefficients::ZERO,
         };
         (0..Self::COEFFICIENTS).for_each(|coefficient| rows.prefetch(0, coefficient));
@@ -133,8 +134,20 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
     }
 
     #[inline(always)]
-    fn keep(&self, _: Warp, polynomials: Polynomials, index: usize) {
-        self.coefficients.keep::<D, ORDER>(polynomials, index);
+    fn average(&self, averages: &Averages<D>) {
+        write_shares(averages);
+        averages.write_quadratics(|place, variable| self.coefficients.by_lane(place, variable));
+        for face in 0..averages.layout.sides.into() {
+            let faces = Faces::<R, D, GROUPS> {
+                averages,
+                tables: self.tables,
+                lanes: core::array::from_fn(|group| (Lane::new(group, 0), face)),
+            };
+            faces.write::<ORDER>(
+                #[inline(always)]
+                |coefficient, variable| self.coefficients.each()[coefficient][variable].0,
+            );
+        }
     }
 
     #[inline(always)]
@@ -142,18 +155,18 @@ impl<R: Real, const D: usize, const ORDER: usize, const TILES: usize> Product
         let mut values = ZERO_TILE;
         for item in 0..GROUPS {
             let point = GROUPS * tile + item;
-            let point = if point < self.layout.points.into() {
+            let point = if point < self.tables.layout.points.into() {
                 point
             } else {
                 0
             };
             let mut coordinates = [[0.0; GROUPS]; 3];
             for axis in 0..D {
-                coordinates[axis] = self.real(self.layout.coordinate(point, axis));
+                coordinates[axis] = self.real(self.tables.layout.coordinate(point, axis));
             }
             let (powers, mut sums) = (Powers::new(coordinates), [[0.0; GROUPS]; MAX_VARIABLES]);
             for coefficient in 0..Self::COEFFICIENTS {
-                let mean = self.real(self.layout.mean(coefficient));
+                let mean = self.real(self.tables.layout.mean(coefficient));
                 let basis = subtract(powers.monomial(D, coefficient), mean);
                 for variable in 0..D + 2 {
                     let value = self.coefficients.each()[coefficient][variable].0;

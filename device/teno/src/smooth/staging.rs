@@ -6,8 +6,6 @@ use eider_core::gas::MAX_VARIABLES;
 use eider_core::math::{fma, subtract};
 use eider_core::parallel::{GROUPS, Lane, Lanes, PARTS, unzip_groups};
 use eider_layout::arrays::States;
-use eider_layout::basis::coefficient_count;
-use eider_layout::polynomials::Polynomials;
 
 use super::stencil::{Jumps, Stencils, sensed};
 
@@ -36,17 +34,17 @@ impl<const TILES: usize> Coefficients<TILES> {
         self.0.as_flattened_mut()
     }
 
-    /// Writes them as those of the batch with this index.
+    /// A variable's from `PARTS * place` on, one in each part.
     #[inline(always)]
-    pub fn keep<const D: usize, const ORDER: usize>(&self, polynomials: Polynomials, index: usize) {
-        for variable in 0..D + 2 {
-            for place in 0..coefficient_count(D, ORDER - 1).div_ceil(PARTS) {
-                let line = polynomials.line::<D>(ORDER - 1, index, variable, place);
-                for part in 0..PARTS {
-                    line.set_many(part * GROUPS, self.each()[PARTS * place + part][variable].0);
-                }
+    pub fn by_lane(&self, place: usize, variable: usize) -> Lanes<f64> {
+        let mut lanes = Lanes::all(0.0);
+        for part in 0..PARTS {
+            for group in 0..GROUPS {
+                lanes[Lane::new(group, part)] =
+                    self.each()[PARTS * place + part][variable].0[group];
             }
         }
+        lanes
     }
 }
 

@@ -5,9 +5,9 @@
 
 use eider_core::parallel::{Lanes, PARTS, View, Warp};
 use eider_layout::basis::coefficient_count;
-use eider_layout::polynomials::Polynomials;
 use eider_layout::table::{Batch, Layout, Tables};
 
+use super::averages::Averages;
 use super::stencil::{Jumps, Records, Stencils, Stepwise};
 use super::{Product, Tile, ZERO_TILE};
 
@@ -39,7 +39,9 @@ fn multiply_variables<'a, const D: usize>(
     }
 }
 
-impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Tensor<D, ORDER, TILES> {
+impl<const D: usize, const ORDER: usize, const TILES: usize> Product<D>
+    for Tensor<D, ORDER, TILES>
+{
     #[inline(always)]
     fn new(warp: Warp, tables: &Tables, _: usize, batch: &Batch) -> Self {
         let fragments = tables.fragments.from(batch.fragments);
@@ -57,15 +59,10 @@ impl<const D: usize, const ORDER: usize, const TILES: usize> Product for Tensor<
     }
 
     #[inline(always)]
-    fn keep(&self, warp: Warp, polynomials: Polynomials, index: usize) {
-        for variable in 0..D + 2 {
-            for place in 0..coefficient_count(D, ORDER - 1).div_ceil(PARTS) {
-                warp.store(
-                    polynomials.line::<D>(ORDER - 1, index, variable, place),
-                    &self.coefficients[place / 2][variable][place % 2],
-                );
-            }
-        }
+    fn average(&self, averages: &Averages<D>) {
+        averages
+            .write_quadratics(|place, variable| self.coefficients[place / 2][variable][place % 2]);
+        averages.write_tiles(self);
     }
 
     #[inline(always)]
