@@ -18,8 +18,11 @@ use crate::error::Result;
 use crate::mesh::{Mesh, Side};
 use crate::tables::{NodeCells, Numbering};
 
-/// A face is thin if it is this many times as wide as the centroids on its sides are apart.
-const THIN_RATIO: f64 = 8.3;
+/// A face is thin if it is this many times as wide as the centroids on its sides are apart. Beside a curved wall,
+/// the wide quadratics of order 3 would feed a zigzag along it.
+const fn thin_ratio(order: usize) -> f64 {
+    if order == 3 { 4.0 } else { 8.3 }
+}
 
 /// How far a face's centre may be from the middle of the line between its cells' centroids, along
 /// that line and aside, over its length. Layers that grow by a quarter and smooth meshes are not skewed.
@@ -403,8 +406,8 @@ impl Arrangement<'_> {
         let centroid_offset = subtract(from_left, from_right.unwrap_or_default());
         let (normal, size) = normalised(left.area);
         let depth = dot(centroid_offset, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
-        let thin =
-            self.mesh.dimension > 1 && width(self.mesh.dimension - 1, size) > THIN_RATIO * depth;
+        let thin = self.mesh.dimension > 1
+            && width(self.mesh.dimension - 1, size) > thin_ratio(self.order) * depth;
         let from_middle = from_right.map(|from_right| scale(0.5, add(from_left, from_right)));
         let skewed = from_middle.is_some_and(|way| !is_within(UNSKEWED, centroid_offset, way));
         let even = from_middle.is_some_and(|way| is_within(EVEN, centroid_offset, way));

@@ -109,6 +109,19 @@ fn a_curved_wall_keeps_its_cubic_under_hanging_nodes() {
 }
 
 #[test]
+fn no_zigzag_grows_along_a_wall_that_is_four_thin_rows_from_hanging_nodes() {
+    let bend = |[x, y, _]: [f64; 3]| [x.sin(), x.cos(), 0.0].map(|part| (1.0 + 0.14 * y) * part);
+    let (case, _file) = on_mesh(&split_squares([20, 14], 6, bend));
+    let case = (case.sides("slip", "").reconstruction("teno3"))
+        .table("initial", "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e4*y)'")
+        .table(
+            "time",
+            "steps = 500, steady = true, method = 'explicit', tolerance = 1e-300",
+        );
+    assert!(largest(case.run().solution().field("velocity")) < 1e-8);
+}
+
+#[test]
 fn noise_does_not_grow_on_graded_and_bent_ones() {
     check_all(
         [

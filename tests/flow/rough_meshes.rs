@@ -192,6 +192,40 @@ fn noise_does_not_grow_where_cells_grow_fast_towards_a_wall() {
     layer.check(5, true, 1500).unwrap();
 }
 
+/// Such a mode is so slow that it stays below the first noise for long, so the last two thirds of the run are compared.
+#[test]
+fn no_slow_mode_grows_in_a_bend_under_fits_of_odd_degree() {
+    let no_slip = "[{ on = 'y_min', type = 'wall' }, { on = '*', type = 'slip' }]";
+    check_all(
+        [
+            (4, 9, [1.1, 1.03], 2.2, 2.5, true),
+            (6, 8, [1.3, 1.07], 4.0, 1.0, false),
+        ],
+        |(order, rows, growths, aspect_ratio, bend, is_viscous)| {
+            let layer = Layer {
+                shape: "quad",
+                cells: vec![12, rows],
+                growths,
+                aspect_ratio,
+                bend,
+                jitter: 0.0,
+            };
+            let mut case = layer.case().reconstruction(format!("teno{order}"));
+            if is_viscous {
+                case = case.set("boundary", no_slip).set("gas.viscosity", 1e-7);
+            }
+            let time = "steps = 6000, steady = true, method = 'explicit', tolerance = 1e-300";
+            let run = case
+                .table("time", time)
+                .set("output.history_every", 100)
+                .run();
+            let energies = run.history("kinetic_energy");
+            let [middle, last] = [21, 41].map(|first| energies[first..][..20].iter().sum::<f64>());
+            assert!(last < middle, "order {order}: {middle:e}, then {last:e}");
+        },
+    );
+}
+
 /// Eight layers on a curved wall, under cells that no longer grow.
 #[test]
 fn layers_that_grow_fast_from_a_wall_keep_its_cubic_and_feed_no_noise() {

@@ -6,6 +6,7 @@ use eider_layout::mesh::LEAST_STRENGTH;
 use eider_layout::table::GRADIENT_ORDER;
 
 use crate::ATTEMPTS;
+use crate::roughness::MOST_STRENGTH;
 use crate::search::Pool;
 
 /// A first layer of tetrahedra is far more than a gradient needs.
@@ -170,17 +171,18 @@ impl Request {
     /// The strength of the safeguard at the cell's faces.
     #[inline(always)]
     pub fn safeguard(&self, pool: &Pool) -> f32 {
-        let needed = pool
-            .roughness
-            .safeguard(pool.is_near_bend, self.sizes_scatter());
+        let (roughness, degree) = (pool.roughness, self.recipe.degree);
+        let needed = roughness.safeguard(pool.is_near_bend, self.sizes_scatter(), degree);
         if self.is_one_sided_cubic(pool) {
-            return needed.max(
-                pool.roughness
-                    .one_sided_safeguard(self.is_box() && pool.is_near_outlet),
-            );
+            // The upwinding of the fits of odd degree beyond it is too weak to help.
+            return needed.max(if self.is_box() && degree % 2 == 1 {
+                MOST_STRENGTH as f32
+            } else {
+                roughness.one_sided_safeguard(self.is_box() && pool.is_near_outlet)
+            });
         }
         // Among irregular triangles, degree 5 is at the edge of stability on any mesh.
-        if self.recipe.degree == 5 && self.shape == Shape::Triangle {
+        if degree == 5 && self.shape == Shape::Triangle {
             needed.max(LEAST_STRENGTH)
         } else {
             needed

@@ -43,7 +43,7 @@ const SMOOTH_DISTORTION: f64 = 1.15;
 /// Boxes whose sizes differ by more than this share are irregular.
 const MOST_SCATTER: f64 = 0.05;
 /// Of the safeguard, but in bent layers.
-const MOST_STRENGTH: f64 = 1.75;
+pub(super) const MOST_STRENGTH: f64 = 1.75;
 
 #[derive(Clone, Copy)]
 pub(super) struct Roughness {
@@ -208,7 +208,7 @@ impl Roughness {
 
     /// The strength of the safeguard that the cell's faces need.
     #[inline(always)]
-    pub fn safeguard(self, is_near_bend: bool, scatters: bool) -> f32 {
+    pub fn safeguard(self, is_near_bend: bool, scatters: bool, degree: usize) -> f32 {
         if self.size_ratio < ALIKE && self.is_mild() && !is_near_bend {
             return 0.0;
         }
@@ -216,8 +216,13 @@ impl Roughness {
             return FULL_STRENGTH;
         }
         let most = if scatters { 1.0 } else { MOST_STRENGTH };
+        let slope = if degree == 5 && self.is_stretched {
+            1.7
+        } else {
+            1.3
+        };
         min(
-            max(1.3 * (self.size_ratio - 1.0), LEAST_STRENGTH.into()),
+            max(slope * (self.size_ratio - 1.0), LEAST_STRENGTH.into()),
             most,
         ) as f32
     }

@@ -1,5 +1,6 @@
 //! Reads what the smooth pass has kept of the cells on one side of some faces.
 
+use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use eider_core::gas::MAX_VARIABLES;
@@ -28,22 +29,23 @@ impl Staging {
     pub const EMPTY: Self = Self([[MaybeUninit::uninit(); _]; 2]);
 }
 
-/// Its views may be of a [`Staging`].
-pub(super) struct Side<const D: usize> {
+pub(super) struct Side<'a, const D: usize> {
     pub cells: Indices,
     pub shares: Row,
     half_frame: [[Row; D]; D],
     means: View<f64>,
     quadratics: View<f64>,
+    /// Those views may be of it.
+    staging: PhantomData<&'a Staging>,
 }
 
-impl<const D: usize> Side<D> {
+impl<'a, const D: usize> Side<'a, D> {
     #[inline(always)]
     pub fn new(
         arguments: &GradientArguments,
         faces: Indices,
         side: usize,
-        Staging([for_means, for_quadratics]): &mut Staging,
+        Staging([for_means, for_quadratics]): &'a mut Staging,
     ) -> Self {
         let (flow, mut half_frame) = (&arguments.flow, [[ZEROS; D]; D]);
         let (all, kept) = (&flow.mesh.faces, flow.state.face_means);
@@ -65,6 +67,7 @@ impl<const D: usize> Side<D> {
             half_frame,
             means: line_up::<D>(means, means_per_face(D), for_means),
             quadratics: line_up::<D>(quadratics, quadratic_terms(D), for_quadratics),
+            staging: PhantomData,
         }
     }
 
@@ -146,7 +149,7 @@ fn line_up<const D: usize>(
     if are_consecutive {
         return starts[0];
     }
-    // SAFETY: the caller keeps the staging, and every place that a side reads is written here.
+    // SAFETY: a side borrows the staging, and every place that a side reads is written here.
     let lined = unsafe { View::new(staging.as_mut_ptr().cast(), staging.len()) };
     for lane in 0..VECTOR_WIDTH {
         for number in 0..rows * (D + 2) {
