@@ -172,7 +172,11 @@ impl Request {
     #[inline(always)]
     pub fn safeguard(&self, pool: &Pool) -> f32 {
         let (roughness, degree) = (pool.roughness, self.recipe.degree);
-        let needed = roughness.safeguard(pool.is_near_bend, self.sizes_scatter(), degree);
+        let needed = roughness.safeguard(
+            pool.is_near_bend,
+            self.sizes_scatter(),
+            self.is_box() & (degree == 5),
+        );
         if self.is_one_sided_cubic(pool) {
             // The upwinding of the fits of odd degree beyond it is too weak to help.
             return needed.max(if self.is_box() && degree % 2 == 1 {

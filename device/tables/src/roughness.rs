@@ -208,7 +208,7 @@ impl Roughness {
 
     /// The strength of the safeguard that the cell's faces need.
     #[inline(always)]
-    pub fn safeguard(self, is_near_bend: bool, scatters: bool, degree: usize) -> f32 {
+    pub fn safeguard(self, is_near_bend: bool, scatters: bool, is_quintic_box: bool) -> f32 {
         if self.size_ratio < ALIKE && self.is_mild() && !is_near_bend {
             return 0.0;
         }
@@ -216,7 +216,7 @@ impl Roughness {
             return FULL_STRENGTH;
         }
         let most = if scatters { 1.0 } else { MOST_STRENGTH };
-        let slope = if degree == 5 && self.is_stretched {
+        let slope = if is_quintic_box && self.is_stretched {
             1.7
         } else {
             1.3

@@ -9,7 +9,7 @@ const fn tile_count(dimension: usize, order: usize) -> usize {
     coefficient_count(dimension, order - 1).div_ceil(GROUPS)
 }
 
-/// The fewest that spill nothing, but for order 5 in 3D, which is faster for spilling 16 bytes.
+/// The fewest that spill nothing.
 const fn shared_registers(dimension: usize, order: usize) -> usize {
     match (dimension, order) {
         (3, 6) => 255,

@@ -72,6 +72,12 @@ impl<R: Real, const D: usize, const N: usize> Faces<'_, R, D, N> {
         if const { Self::has_room(ORDER) } {
             return self.write_means::<ORDER>(0..means_per_face(D), &moments, &coefficients);
         }
+        if const { VECTOR_WIDTH > 1 } {
+            for mean in 0..means_per_face(D) {
+                self.write_means::<ORDER>(mean..mean + 1, &moments, &coefficients);
+            }
+            return;
+        }
         self.write_means::<ORDER>(0..1, &moments, &coefficients);
         // As turns of a loop, they cannot have their loads made all at once.
         for turn in 0..rolled(D) {
@@ -148,9 +154,14 @@ impl<R: Real, const D: usize, const N: usize> Faces<'_, R, D, N> {
             self.averages,
             [[[0.0; N]; MAX_VARIABLES]; means_per_face(3)],
         );
-        // In one loop, they would be too many for the compiler to unroll.
-        unrolled!(ORDER - 1, |degree| {
-            for coefficient in coefficient_count(D, degree)..coefficient_count(D, degree + 1) {
+        // In one loop, they would be too many for a GPU's compiler to unroll.
+        unrolled!(if VECTOR_WIDTH == 1 { ORDER - 1 } else { 1 }, |degree| {
+            let highest = if VECTOR_WIDTH == 1 {
+                degree + 1
+            } else {
+                ORDER - 1
+            };
+            for coefficient in coefficient_count(D, degree)..coefficient_count(D, highest) {
                 for mean in means.clone() {
                     if let Some(basis) = self.basis(moments, coefficient, mean) {
                         for variable in 0..D + 2 {
