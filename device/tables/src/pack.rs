@@ -84,7 +84,7 @@ impl Column {
         (self.powers_at(point)).basis(layout.dimension.into(), coefficient, mean)
     }
 
-    /// One of its means, counted through the sides.
+    /// One of its means over a side, or zero past the last mean.
     #[inline(always)]
     fn over_side(&self, side: usize, mean: usize, coefficient: usize) -> f64 {
         let (layout, dimension) = (self.layout, self.layout.dimension.into());
