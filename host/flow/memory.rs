@@ -5,11 +5,12 @@ use eider_core::geometry::Span;
 use eider_core::math::Vector;
 use eider_flow::boundary::ghosts::{Ghost, Reflection};
 use eider_flow::boundary::points::BoundaryPoint;
+use eider_flow::unbent::Bend;
 use eider_layout::mesh::Spreads;
 use eider_layout::reals::Precision;
 
 use super::chemistry::Chemistry;
-use super::{fields, implicit};
+use super::{fields, implicit, unbent};
 use crate::backend::{Device, describe_bytes};
 use crate::case::Case;
 use crate::error::{Error, Result};
@@ -69,16 +70,14 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, has_tiers: bool, ranks
     let reactor = case.chemistry().map_or(0, |_| {
         (2 * case.species().len() + 6) * NUMBER + CLASSES * INDEX
     });
-    // Each point of a curved layer's cell has half an area vector, and perhaps a tilt.
+    // Each point of a curved layer's cell has half an area vector, and perhaps a `Bend`.
     let layers = (mesh
         .cells
         .detailed()
         .filter(|&cell| mesh.standing(cell).is_some()))
     .count()
         * tables.points_per_cell
-        * (1 + 2 * usize::from(case.viscous_order() == 4))
-        * size_of::<Vector>()
-        / 2;
+        * (size_of::<Vector>() / 2 + size_of::<Bend>() * usize::from(unbent::is_needed(case)));
     FieldStore::bytes(&fields::specs(case, dimension, has_tiers), &extents)
         + layers
         + tables.weight_bytes

@@ -12,7 +12,7 @@ use eider_flow::implicit::blend::BlendArguments;
 use eider_flow::kernels;
 use eider_flow::limiter::Limiter;
 use eider_flow::mixture::teno::SpeciesArguments;
-use eider_flow::viscous_order::Unbent;
+use eider_flow::unbent::Unbent;
 use eider_layout::reals::Precision;
 use eider_layout::selection::Troubled;
 use eider_layout::table::{GRADIENT_ORDER, Tables};
@@ -121,7 +121,7 @@ impl Reconstruction {
                 .upload(&numbering.by_slot(|cell| width(mesh.dimension, mesh.volumes[cell])))?,
             curvatures: device.upload(&curvatures)?,
             unbent: unbent::upload((case, mesh), tables, device)?,
-            has_unbent: unbent::is_needed(case, tables),
+            has_unbent: tables.are_unbent.contains(&true),
             troubled: fields.array(TROUBLED),
             troubled_teams: Self::TROUBLED_TEAMS,
             lifts_caps: true,

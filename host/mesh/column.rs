@@ -152,6 +152,8 @@ pub(super) fn spans(floor: &Floor, feet: impl ExactSizeIterator<Item = u8>) -> b
 /// How a point lies over the wall.
 #[derive(Clone, Copy)]
 pub struct Elevation {
+    /// From the cell's first corner.
+    pub offset: Vector,
     pub height: f64,
     /// The gradient of the height.
     pub normal: Vector,
@@ -163,7 +165,7 @@ pub struct Standing<'a> {
     nodes: &'a [Vector],
     pub column: &'a Column,
     pub(super) floor: Patch,
-    origin: Vector,
+    pub origin: Vector,
 }
 
 impl<'a> Standing<'a> {
@@ -194,16 +196,15 @@ impl<'a> Standing<'a> {
 
     /// That of a point of a face, whose patch is given.
     fn elevation(&self, face: usize, patch: &Patch, point: FacePoint) -> Elevation {
-        let (offset, area) = self.floor.at(self.under(self.cell.face(face), point));
+        let (foot, area) = self.floor.at(self.under(self.cell.face(face), point));
         let normal = scale(-1.0, normalised(area).0);
-        let above = subtract(
-            add(
-                subtract(patch.straight.centre, self.origin),
-                patch.offset(point),
-            ),
-            add(self.floor.straight.centre, offset),
+        let offset = add(
+            subtract(patch.straight.centre, self.origin),
+            patch.offset(point),
         );
+        let above = subtract(offset, add(self.floor.straight.centre, foot));
         Elevation {
+            offset,
             height: dot(above, normal),
             normal,
         }

@@ -11,7 +11,7 @@ use super::adjacency::NodeLists;
 use crate::mesh::{CellRule, Mesh, Side, Standing};
 
 /// Along each axis of a ring's section.
-const SECTION_POINTS: usize = 3;
+pub const SECTION_POINTS: usize = 3;
 const WEIGHT_UNIT: f64 = 1.0 / (1_u64 << 32) as f64;
 
 /// The lists of [`Topology`](eider_tables::Topology), by cell. They have no starts if no cell has any.

@@ -42,7 +42,7 @@ use storage::TableStorage;
 pub use adjacency::NodeCells;
 pub use batches::{Sharing, Zone, Zones};
 pub use builder::Plan;
-pub use details::section_rule;
+pub use details::{SECTION_POINTS, section_rule};
 pub use forecast::Forecast;
 pub use lowered::{LoweredCell, LoweredRegion, lowered_regions};
 pub use mirrors::MirrorImage;

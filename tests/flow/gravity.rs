@@ -9,6 +9,8 @@ use crate::support::{assert_near, check_all, differences, largest};
 const ROUGH: &str =
     "cells = [9, 11], upper = 1, shape = 'mixed', jitter = 0.2, map = ['x', '(3^y - 1)/2']";
 const HILL: &str = "cells = [12, 9], upper = 1, map = ['x', 'y + 0.15*(1 - y)*sin(pi*x)^2']";
+/// Thin layers on a dome, whose radius `r` a case defines.
+const BENT: &str = "cells = [12, 18], upper = [12, 18], map = ['r*sin(x/12)', 'r*cos(x/12)']";
 const ISOTHERMAL: &str = "p = 'exp(-y)', T = 1";
 const ADIABATIC: &str = "p = '(1 - y/3.5)^3.5', T = '1 - y/3.5'";
 
@@ -28,7 +30,13 @@ fn an_atmosphere_stays_at_rest() {
     let walls =
         "[{ on = 'y_max', type = 'outlet', p = 'exp(-y)' }, { on = '*', type = 'wall', T = 1 }]";
     let helium_above = "T = 300, X = { N2 = '1 - y/2', H2 = 'y/2' }, p = '1e5*exp(-5e4/(8314.46261815324*300)*(28.014*y - 25.998*y*y/4))'";
+    let bent = |more: &str, state| {
+        atmosphere(&format!("{BENT}{more}"), state).set("define.r", "1 + 0.0005*(1.3^y - 1)")
+    };
     let rows = [
+        bent("", ISOTHERMAL),
+        bent("", ADIABATIC).reconstruction("muscl"),
+        bent(", axisymmetric = true", "p = 'exp(-x)', T = 1").set("source.gravity", "[-1]"),
         Case::example("atmosphere")
             .set("mesh.cells", "[16, 10]")
             .set("time.steps", 100),

@@ -15,8 +15,8 @@ use crate::flux::Flux;
 use crate::limiter::Limiter;
 use crate::slopes::{BatchSlopes, Slopes, fit};
 use crate::subgrid::SubgridModel;
+use crate::unbent::Unbent;
 use crate::viscous::ViscousState;
-use crate::viscous_order::Unbent;
 
 /// To `hybrid`, a cell is shocked if it is compressed, and its squared divergence is at least this share of
 /// that plus its squared vorticity (Ducros and others 1999).
@@ -84,17 +84,21 @@ impl GradientArguments {
         &self,
         cell: usize,
         table: &CellTable,
-        point: [f64; 3],
+        point: usize,
     ) -> [f64; D] {
         let (frame, mut offset) = (self.frame::<D>(cell), [0.0; D]);
+        let position = table.point::<D>(point);
         for row in 0..D {
-            let mut rest = point[row] - table.real(table.layout.mean(row));
+            let mut rest = position[row] - table.real(table.layout.mean(row));
             for column in 0..row {
                 rest -= frame[row][column] * offset[column];
             }
             offset[row] = rest / frame[row][row];
         }
-        offset
+        match self.unbent.at(cell, point) {
+            Some(place) => place.true_offset(offset),
+            None => offset,
+        }
     }
 }
 

@@ -35,6 +35,7 @@ pub mod subgrid;
 pub mod time_step;
 pub mod totals;
 pub mod turbulence;
+pub mod unbent;
 mod update;
 pub mod viscous;
 pub mod viscous_order;

@@ -140,7 +140,10 @@ pub fn find_face_errors<const D: usize>(arguments: &BalanceArguments, team: Team
         let (cell, table) = (batch.cell(group), fit.tables.of_cell(&batch, group));
         let (mean, mut spread) = (states.record::<D>(cell)[D + 2], 0.0);
         for point in 0..usize::from(table.layout.points) * usize::from(flow.mesh.order > 1) {
-            let offset = fit.offset::<D>(cell, &table, table.point::<D>(point));
+            if table.is_padding::<D>(point) {
+                continue;
+            }
+            let offset = fit.offset::<D>(cell, &table, point);
             let rise = arguments.per_spacing * dot(offset, leading(arguments.up));
             let exact = interpolate(
                 arguments.pressures.len(),

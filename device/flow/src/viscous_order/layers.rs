@@ -19,7 +19,7 @@ pub fn layer_viscous_flux<const D: usize>(arguments: &GradientArguments, team: T
     if D == 1 || flow.state.stage_input::<D>().is_none() {
         return;
     }
-    let is_unbent = |cell: u32| arguments.unbent.first_tilts.get(cell as usize) != 0;
+    let is_unbent = |cell: u32| arguments.unbent.has(cell as usize);
     for face in team.items(faces.with_flux) {
         let [left, right] = faces.cells.get(face);
         if is_unbent(left) | is_unbent(right) {

@@ -17,8 +17,6 @@ use eider_core::math::fma;
 
 use crate::Flow;
 
-pub use pointwise::Unbent;
-
 /// Those of [`Flow::viscous_fluxes`].
 pub const fn viscous_rows(dimension: usize) -> usize {
     dimension + 2

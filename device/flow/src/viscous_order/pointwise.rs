@@ -3,24 +3,14 @@
 use core::array::from_fn;
 
 use eider_core::gas::{Conserved, MAX_VARIABLES};
-use eider_core::math::{Vector, add, add_scaled, column, dot, leading, max, subtract};
-use eider_core::parallel::{GROUPS, View, afresh, rolled};
+use eider_core::math::{Vector, add, add_scaled, column, max, subtract};
+use eider_core::parallel::{GROUPS, afresh, rolled};
 use eider_layout::face_means::{change_of_slopes, mean_place, quadratic_terms, term_place};
 use eider_layout::mesh::PointMap;
 use eider_layout::table::CellTable;
 
 use super::point::add_out_of_frame;
 use crate::gradients::GradientArguments;
-
-/// The cells whose polynomials are in coordinates that flatten a curved wall. It is empty if there are none.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Unbent {
-    /// By cell: where its tilts start. The other cells share the first run, which is of zeros.
-    pub first_tilts: View<u32>,
-    /// The wall's normal under a cell, and then how far that under each point of its table is from it.
-    pub tilts: View<Vector>,
-}
 
 /// The conserved variables at a point.
 pub(super) struct Sample<const D: usize> {
@@ -79,19 +69,15 @@ impl<'a, const D: usize> Sampler<'a, D> {
         let (flow, point) = (&self.arguments.flow, self.points.point(index));
         let position = self.table.point::<D>(point);
         let mut gradients = self.gradients(subtract(position, self.middle));
-        let Unbent { first_tilts, tilts } = self.arguments.unbent;
-        if !first_tilts.is_empty() {
-            let first = first_tilts.get(self.cell) as usize;
-            let (normal, tilt) = (tilts.get(first), tilts.get(first + 1 + point));
+        if let Some(place) = self.arguments.unbent.at(self.cell, point) {
             for variable in 0..D + 2 {
-                let across = dot(gradients[variable], leading(normal));
-                gradients[variable] = add_scaled(gradients[variable], across, leading(tilt));
+                gradients[variable] = place.true_gradient(gradients[variable]);
             }
         }
         Sample {
             values: flow.state.face_states.get::<D>(self.batch_slot, point),
             gradients,
-            curvature: self.curvature(position),
+            curvature: self.curvature(point),
         }
     }
 
@@ -130,12 +116,12 @@ impl<'a, const D: usize> Sampler<'a, D> {
     }
 
     #[inline(always)]
-    fn curvature(&self, position: Vector) -> f64 {
+    fn curvature(&self, point: usize) -> f64 {
         let (arguments, cell) = (self.arguments, self.cell);
         if !arguments.flow.mesh.is_axisymmetric::<D>() {
             return 0.0;
         }
-        let offset = arguments.offset::<D>(cell, &self.table, position);
+        let offset = arguments.offset::<D>(cell, &self.table, point);
         let radius = 1.0 / arguments.curvatures.get(cell) + offset[D - 1];
         // A face on the axis has no area, and must only stay finite.
         1.0 / max(radius, 1e-9 * arguments.widths.get(cell))
