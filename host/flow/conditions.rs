@@ -105,8 +105,10 @@ impl Conditions {
             let sticks = properties.is_no_slip && !properties.is_modelled;
             if properties.is_transparent {
                 Mirrored::Nothing
-            } else if properties.brings_gas() || sticks && case.viscous_order() == 4 {
-                Mirrored::Gradients
+            } else if properties.brings_gas() {
+                Mirrored::AtInlet
+            } else if sticks && case.viscous_order() == 4 {
+                Mirrored::AtNoSlipWall
             } else {
                 Mirrored::All
             }

@@ -18,6 +18,7 @@ mod failure;
 mod fields;
 mod growth;
 mod halo;
+mod hold;
 mod implicit;
 mod inlets;
 mod launch;

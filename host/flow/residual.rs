@@ -19,6 +19,7 @@ use super::due::{Items, Unit};
 use super::eddies::TurbulentInlet;
 use super::faces::FaceCounts;
 use super::halo::Halo;
+use super::hold::Hold;
 use super::launch::{StageArguments, launch};
 use super::multirate::Multirate;
 use super::reconstruction::Reconstruction;
@@ -62,6 +63,7 @@ pub struct Residual {
     pub boundary_points: Slice<BoundaryPoint>,
     pub inlets: Vec<TurbulentInlet>,
     pub prescribed_sources: Option<Prescribed>,
+    pub hold: Option<Hold>,
     pub balance: Option<Balance>,
     pub drive: Option<Drive>,
     /// That of [`SoretArguments`].
@@ -190,14 +192,17 @@ impl Residual {
 
     /// It follows [`Self::face_states`].
     pub fn boundary_fluxes_alone(&self, at: &StageArguments) -> Vec<Launch> {
-        let mut launches = Vec::from_iter(self.correct_face_states(at));
+        let mut launches = self.correct_face_states(at);
         launches.push(self.boundary_flux(at));
         launches.extend(self.model_walls(at));
         launches
     }
 
-    fn correct_face_states(&self, at: &StageArguments) -> Option<Launch> {
-        Some(self.balance.as_ref()?.correct(&self.reconstruction, at))
+    fn correct_face_states(&self, at: &StageArguments) -> Vec<Launch> {
+        let reconstruction = &self.reconstruction;
+        let hold = (self.hold.iter()).map(|hold| hold.launch(reconstruction.tables(), at));
+        let balance = (self.balance.iter()).map(|balance| balance.correct(reconstruction, at));
+        hold.chain(balance).collect()
     }
 
     fn model_walls(&self, at: &StageArguments) -> Option<Launch> {

@@ -22,6 +22,7 @@ use super::faces::{Arrangement, BoundaryFaces};
 use super::fields::{self, FACE_STATES, FAILED_IN, FLUXES, PRESCRIBED, SORET};
 use super::growth::impact_pressure;
 use super::halo::Halo;
+use super::hold::Hold;
 use super::launch::{StageArguments, launch};
 use super::measure::Measure;
 use super::model::{self, Extremes};
@@ -200,6 +201,7 @@ impl Setup {
                 device,
             )?,
             prescribed_sources: Prescribed::new(case, cells, &fields, &first, device)?,
+            hold: Hold::new((case, mesh), &conditions, &tables, device)?,
             balance: None,
             drive: Drive::new(
                 case,

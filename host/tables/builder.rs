@@ -64,6 +64,7 @@ pub struct Record {
     pub ranks: Ranks,
     pub is_lattice: bool,
     pub is_unbent: bool,
+    pub is_held: bool,
 }
 
 pub struct Builder {
@@ -192,6 +193,7 @@ impl Builder {
                 ranks: summary.ranks,
                 is_lattice: summary.is_lattice,
                 is_unbent: summary.is_unbent,
+                is_held: summary.is_held,
             };
             self.leaves_halo |= summary.leaves_halo;
         }

@@ -90,6 +90,8 @@ pub struct CellTables {
     pub is_lattice: bool,
     /// Whether the polynomial of each reconstructed cell is in the coordinates of its [`Level`](eider_tables::Level).
     pub are_unbent: Vec<bool>,
+    /// Whether each is to be held to a wall.
+    pub are_held: Vec<bool>,
     /// The owned cells whose polynomial is of a lower degree than was asked for.
     pub lowered: Vec<LoweredCell>,
     pub points_per_cell: usize,
@@ -314,6 +316,7 @@ impl<'a> Build<'a> {
         let safeguards = records.map(|record| record.safeguard).collect();
         let is_lattice = (builder.records[..mesh.owned].iter()).all(|record| record.is_lattice);
         let are_unbent = builder.records.iter().map(|it| it.is_unbent).collect();
+        let are_held = builder.records.iter().map(|it| it.is_held).collect();
         let points_per_cell = builder.points_per_cell();
         let (mut groups, storage, ranks) = builder.finish();
         let finish = |gradients: Gradients| gradients.finish(&geometry, &names, &groups);
@@ -384,6 +387,7 @@ impl<'a> Build<'a> {
             safeguards,
             is_lattice,
             are_unbent,
+            are_held,
             lowered,
             points_per_cell,
             images,

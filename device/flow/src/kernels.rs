@@ -5,6 +5,7 @@ use eider_core::sum::SUM_SHAPE;
 
 use crate::averages::{self, AverageArguments};
 use crate::boundary::ghosts::{self, GhostArguments};
+use crate::boundary::hold::{self, HoldArguments};
 use crate::boundary::points::{self, PrescribeArguments};
 use crate::boundary::surface::{self, SurfaceArguments};
 use crate::boundary::{self, checks, wall_model};
@@ -87,6 +88,7 @@ eider_core::kernels! {
         restore(RestoreArguments) = restoring::restore::<D>, THREADS;
         time_step(StepArguments) = step_size::time_step::<D>, THREADS.with_registers(if D == 3 { 128 } else { 64 });
         fill_ghosts(GhostArguments) = ghosts::fill_ghosts::<D>, THREADS;
+        hold_to_walls(HoldArguments) = hold::hold_to_walls::<D>, THREADS;
         gradients(GradientArguments) = slopes::gradients::<D>, THREADS.with_registers(128);
         muscl(GradientArguments) = slopes::muscl::<D>, THREADS.with_registers(if D == 3 { 128 } else { 96 });
         muscl_with_gradients(GradientArguments) = slopes::muscl_with_gradients::<D>, THREADS.with_registers(if D == 3 { 168 } else { 128 });

@@ -8,6 +8,8 @@ use eider_core::math::{
 /// Spacing is stretched beyond this aspect ratio. It is not 2.5, where a box's cells could fall on
 /// either side by round-off and stop sharing tables.
 const STRETCHED_RATIO: f64 = 2.47;
+/// Beyond this, the nearest cells lie mostly along the short axes.
+const OBLONG_RATIO: f64 = 1.47;
 
 /// A linear map that gives a cell unit volume, and evens out the spacing where it is stretched.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +17,7 @@ const STRETCHED_RATIO: f64 = 2.47;
 pub struct Frame {
     pub matrix: Matrix,
     pub is_stretched: bool,
+    pub is_oblong: bool,
 }
 
 impl Frame {
@@ -27,11 +30,14 @@ impl Frame {
         let inverse_trace: f64 = (0..dimension)
             .map(|axis| dot(whitening[axis], whitening[axis]))
             .sum();
-        let (others, square) = (dimension as f64 - 1.0, STRETCHED_RATIO * STRETCHED_RATIO);
-        let spread = trace * inverse_trace;
-        let is_stretched = dimension > 1
-            && spread.is_finite()
-            && spread > (others + square) * (others + 1.0 / square);
+        let (others, spread) = (dimension as f64 - 1.0, trace * inverse_trace);
+        let is_beyond = |ratio: f64| {
+            let square = ratio * ratio;
+            dimension > 1
+                && spread.is_finite()
+                && spread > (others + square) * (others + 1.0 / square)
+        };
+        let is_stretched = is_beyond(STRETCHED_RATIO);
 
         let shape = if is_stretched { whitening } else { IDENTITY };
         let mapped_volume =
@@ -40,6 +46,7 @@ impl Frame {
         Self {
             matrix: shape.map(|row| scale(1.0 / size, row)),
             is_stretched,
+            is_oblong: is_beyond(OBLONG_RATIO),
         }
     }
 

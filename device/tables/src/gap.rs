@@ -3,12 +3,13 @@
 //! A polynomial needs more rows than its degree. With fewer, the bends of a gap alone would give its
 //! fit full rank, and sound would grow across the gap.
 
-use eider_core::math::{Vector, add, dot, max, min, scale, sqrt};
+use eider_core::math::{add, dot, max, min, scale, sqrt};
 use eider_core::parallel::rolled;
 
+use crate::request::is_box;
 use crate::roughness::size;
 use crate::search::Search;
-use crate::topology::{Mirrored, NodePlane};
+use crate::topology::NodePlane;
 use crate::walk::Start;
 
 /// Of the cells at a boundary over those inside, in half the logarithm of their sizes. It is a growth of about 10% a row.
@@ -37,6 +38,8 @@ pub(super) struct Gap {
     /// The highest that its rows can bear: 1, 2 or any.
     pub degree: usize,
     pub trend: Trend,
+    /// Whether its only such boundaries are walls under quadrilaterals or hexahedra, whose polynomials are held to them.
+    pub has_only_held_walls: bool,
     /// As those of a [`Pool`](crate::search::Pool), for the cells that were looked at.
     pub layers: u32,
     pub leaves_halo: bool,
@@ -59,6 +62,7 @@ impl Gap {
             narrows_fast: false,
             opens_out: false,
         },
+        has_only_held_walls: false,
         layers: 0,
         leaves_halo: false,
     };
@@ -71,6 +75,7 @@ impl Gap {
             start.topology,
             Self {
                 degree: 1,
+                has_only_held_walls: is_box,
                 ..Self::WIDE
             },
         );
@@ -115,13 +120,16 @@ impl Gap {
             }
             close_at_any = add(close_at_any, close);
             let (mut least, mut most) = (1.0, -1.0);
-            self.visit_bends(start, cell, |normal| {
+            let mut is_held = is_box(start.topology.shape(cell));
+            self.visit_bends(start, cell, |plane| {
+                is_held &= plane.mirrored.is_wall();
                 if nearest == [0.0; 3] {
-                    nearest = normal;
+                    nearest = plane.normal;
                 }
-                let cosine = dot(nearest, normal);
+                let cosine = dot(nearest, plane.normal);
                 (least, most) = (min(cosine, least), max(cosine, most));
             });
+            self.has_only_held_walls &= is_held;
             if least < -FACING {
                 at_facing = add(at_facing, term);
             } else if most > FACING {
@@ -170,19 +178,16 @@ impl Gap {
         is_clear
     }
 
-    /// Gives the normal of each boundary with no mirror at a cell's corners.
+    /// Gives each boundary with no mirror at a cell's corners.
     #[inline(always)]
-    fn visit_bends(&mut self, start: &Start, cell: u32, mut visit: impl FnMut(Vector)) {
+    fn visit_bends(&mut self, start: &Start, cell: u32, mut visit: impl FnMut(NodePlane)) {
         let topology = start.topology;
         for corner in 0..rolled(topology.corner_count(cell)) {
             let node = topology.corner(cell, corner);
             self.leaves_halo |= node >= topology.whole_nodes;
             for plane in topology.node_planes.of(node) {
-                if plane.mirror == NodePlane::NO_MIRROR
-                    || plane.mirrored != Mirrored::All
-                    || !start.allows_mirror(plane.normal)
-                {
-                    visit(plane.normal);
+                if start.lacks_mirror(plane) {
+                    visit(plane);
                 }
             }
         }

@@ -42,6 +42,8 @@ pub struct Summary {
     pub is_lattice: bool,
     /// Whether its polynomial is in the coordinates of its [`Level`](crate::Level).
     pub is_unbent: bool,
+    /// Whether the flow is to hold its polynomial to a wall.
+    pub is_held: bool,
     /// Whether some sector is so short of cells that a fit would only ask for a larger pool.
     pub is_lopsided: bool,
     /// Whether the search needed cells beyond this rank's halo.
@@ -90,6 +92,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
         safeguard: 0.0,
         is_lattice: false,
         is_unbent: false,
+        is_held: false,
         is_lopsided: false,
         leaves_halo: false,
     };
@@ -124,6 +127,7 @@ pub fn make_keys(arguments: &KeyArguments, team: Team) {
             (summary.words, summary.entries, summary.layers) =
                 (words as u32, header.entries, pool.layers);
             (summary.is_lattice, summary.is_unbent) = (pool.is_lattice, search.is_unbent);
+            summary.is_held = request.needs_hold(&pool);
             (summary.safeguard, summary.leaves_halo) = (request.safeguard(&pool), pool.leaves_halo);
         }
     }

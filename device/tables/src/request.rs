@@ -22,6 +22,11 @@ pub(super) const fn sector_size(dimension: usize) -> usize {
     [2, 10, 18][dimension - 1]
 }
 
+#[inline(always)]
+pub(super) fn is_box(shape: Shape) -> bool {
+    shape.count_in_box() == 1.0 && !shape.is_polytope()
+}
+
 /// What every table of one kind has in common.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -65,9 +70,10 @@ impl Request {
             1
         } else if pool.is_near_bend {
             // There is no mirror, so the stencil lies to one side.
-            let allows_cubic = !pool.trend.narrows
-                && (pool.roughness.allows_one_sided_cubic(self.is_box())
-                    || pool.trend.opens_out && !pool.is_near_outlet);
+            let allows_cubic = pool.has_only_held_walls
+                || !pool.trend.narrows
+                    && (pool.roughness.allows_one_sided_cubic(self.is_box())
+                        || pool.trend.opens_out && !pool.is_near_outlet);
             let most = if allows_cubic {
                 ONE_SIDED_DEGREE
             } else {
@@ -83,6 +89,12 @@ impl Request {
     #[inline(always)]
     fn is_one_sided_cubic(&self, pool: &Pool) -> bool {
         pool.is_near_bend && self.degree(pool) == ONE_SIDED_DEGREE
+    }
+
+    /// Whether the flow is to hold the cell's polynomial to a wall. That steadies a box, but not a pointed cell.
+    #[inline(always)]
+    pub fn needs_hold(&self, pool: &Pool) -> bool {
+        pool.is_at_wall && self.is_box() && self.degree(pool) > 1
     }
 
     /// Whether a cell of a lattice takes the [compact quartic](Self::is_compact_quartic), even if it is not stretched.
@@ -170,7 +182,7 @@ impl Request {
 
     #[inline(always)]
     pub fn is_box(&self) -> bool {
-        self.shape.count_in_box() == 1.0 && !self.shape.is_polytope()
+        is_box(self.shape)
     }
 
     /// Whether such cells differ much in size even where the mesh is smooth.

@@ -32,10 +32,13 @@ pub(super) struct Pool {
     pub is_exhausted: bool,
     pub is_near_bend: bool,
     pub is_near_outlet: bool,
+    /// Whether the cell itself touches a wall that has no mirror.
+    pub is_at_wall: bool,
     pub leaves_halo: bool,
     /// Those of its [`Gap`].
     pub most_degree: usize,
     pub trend: Trend,
+    pub has_only_held_walls: bool,
     pub is_by_rings: bool,
     /// Only if the request [looks for one](Request::looks_for_lattice).
     pub is_lattice: bool,
@@ -154,10 +157,12 @@ impl Search {
                 layers: layers.max(gap.layers),
                 is_exhausted: count <= least,
                 is_near_bend,
+                is_at_wall: is_near_bend && start.is_at_wall(),
                 is_near_outlet: found.meets_outlet,
                 leaves_halo: leaves_halo | gap.leaves_halo,
                 most_degree: gap.degree,
                 trend: gap.trend,
+                has_only_held_walls: gap.has_only_held_walls,
                 is_by_rings: start.is_by_rings,
                 is_lattice,
                 roughness: if start.is_by_rings && !is_lattice {

@@ -54,12 +54,21 @@ pub struct NodePlane {
 #[repr(u8)]
 pub enum Mirrored {
     All,
-    /// The images are right only to first or second order. A limiter still needs them, or it would
+    /// The images are right only to second order, so only gradients have them. A limiter needs them, or it would
     /// take the last cell for an extremum.
-    Gradients,
+    AtNoSlipWall,
+    /// The same, with images of first order.
+    AtInlet,
     /// Waves leave through it. An image would halve a gradient, and the central flux would turn that
     /// error into a reflection.
     Nothing,
+}
+
+impl Mirrored {
+    #[inline(always)]
+    pub(crate) fn is_wall(self) -> bool {
+        matches!(self, Self::All | Self::AtNoSlipWall)
+    }
 }
 
 impl NodePlane {

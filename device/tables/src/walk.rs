@@ -126,6 +126,26 @@ impl Start<'_> {
     pub fn allows_mirror(&self, normal: Vector) -> bool {
         dot(apply(&self.known_bends, normal), normal) <= MOST_PARALLEL * trace(self.known_bends)
     }
+
+    /// Whether a polynomial has no images behind a plane.
+    #[inline(always)]
+    pub fn lacks_mirror(&self, plane: NodePlane) -> bool {
+        plane.mirror == NodePlane::NO_MIRROR
+            || plane.mirrored != Mirrored::All
+            || !self.allows_mirror(plane.normal)
+    }
+
+    /// Whether the cell touches such a plane that is neither an inlet nor an outlet.
+    #[inline(always)]
+    pub fn is_at_wall(&self) -> bool {
+        let mut is_at_wall = false;
+        for corner in 0..rolled(self.topology.corner_count(self.cell)) {
+            for plane in (self.topology.node_planes).of(self.topology.corner(self.cell, corner)) {
+                is_at_wall |= plane.mirrored.is_wall() && self.lacks_mirror(plane);
+            }
+        }
+        is_at_wall
+    }
 }
 
 /// A node whose cells are to be added.
@@ -435,8 +455,7 @@ impl Trail {
                 }
                 self.counters.set(MEETS_OUTLET, 1);
             }
-            if mirror == NodePlane::NO_MIRROR || mirrored == Mirrored::Gradients && !is_for_gradient
-            {
+            if mirror == NodePlane::NO_MIRROR || mirrored != Mirrored::All && !is_for_gradient {
                 self.bends.set(0, add_outer(self.bends.get(0), 1.0, normal));
                 continue;
             }

@@ -4,6 +4,7 @@ pub mod checks;
 mod farfield;
 pub mod flux;
 pub mod ghosts;
+pub mod hold;
 mod inlet;
 mod mass_flow;
 pub mod nonreflecting;

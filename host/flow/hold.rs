@@ -1,0 +1,107 @@
+//! Lists the cells whose polynomials are [held to a wall](eider_flow::boundary::hold).
+
+use eider_core::geometry::FaceRule;
+use eider_core::math::{Vector, dot, normalised, scale};
+use eider_flow::boundary::hold::{HoldArguments, WallCell, WallPoint};
+use eider_flow::kernels;
+use eider_layout::table::Tables;
+use rayon::prelude::*;
+
+use super::conditions::Conditions;
+use super::launch::{StageArguments, launch};
+use crate::backend::{Arguments, Device, Launch, Slice, arguments};
+use crate::case::Case;
+use crate::error::Result;
+use crate::mesh::{Mesh, Side};
+use crate::tables::{CellTables, Numbering};
+
+/// Of a miss, at the wall. A linear model of graded ducts has the fewest growing modes near this.
+const SHARE: f64 = 0.7;
+
+pub struct Hold {
+    dimension: usize,
+    cells: Slice<WallCell>,
+    points: Slice<WallPoint>,
+}
+
+impl Hold {
+    /// There is none if all of this rank's walls have mirrors.
+    pub fn new(
+        (case, mesh): (&Case, &Mesh),
+        conditions: &Conditions,
+        tables: &CellTables,
+        device: &Device,
+    ) -> Result<Option<Self>> {
+        let (order, numbering, frames) = (case.order(), &tables.numbering, &tables.frames);
+        let is_wall = |face: u32| {
+            let kind = || case.boundaries[conditions.entry(face)].condition.kind;
+            mesh.faces[face as usize].right.is_none() && !kind().properties().is_open
+        };
+        let of_cell = |&cell: &u32| {
+            let faces = mesh.faces_of(cell as usize).filter(|&face| is_wall(face));
+            let walls = Vec::from_iter(faces.map(|face| mesh.faces[face as usize].left));
+            let mut points = wall_points(mesh, numbering, order, &walls);
+            for point in &mut points {
+                point.lever = frames[cell as usize].covector(point.lever);
+            }
+            (numbering.batch_slots[cell as usize], points)
+        };
+        let is_held = |cell: &&u32| tables.are_held[**cell as usize];
+        let held = Vec::from_iter(numbering.cells.iter().filter(is_held));
+        let (mut cells, mut points) = (Vec::new(), Vec::new());
+        for (batch_slot, own) in Vec::from_par_iter(held.into_par_iter().map(of_cell)) {
+            if !own.is_empty() {
+                let ends = [points.len(), points.len() + own.len()];
+                cells.push(WallCell {
+                    batch_slot,
+                    points: ends.map(|end| end as u32),
+                });
+                points.extend(own);
+            }
+        }
+        if cells.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            dimension: mesh.dimension,
+            cells: device.upload(&cells)?,
+            points: device.upload(&points)?,
+        }))
+    }
+
+    /// A multirate tick takes every cell, as nothing reads the face states of one that is not due.
+    pub fn launch(&self, tables: &Arguments<Tables>, at: &StageArguments) -> Launch {
+        let arguments = arguments!(HoldArguments {
+            flow: at.flow,
+            tables: *tables,
+            cells: self.cells,
+            points: self.points,
+        });
+        let kernel = kernels::hold_to_walls(self.dimension);
+        launch("boundaries", kernel, &arguments, self.cells.len())
+    }
+}
+
+/// Those of one cell's walls, with their levers in space.
+fn wall_points(mesh: &Mesh, numbering: &Numbering, order: usize, walls: &[Side]) -> Vec<WallPoint> {
+    let faces = Vec::from_iter(walls.iter().map(|&side| mesh.face_geometry(side)));
+    let mut points = Vec::new();
+    for (&side, face) in walls.iter().zip(&faces) {
+        let (normal, size) = normalised(face.area);
+        let way = mesh.way_to_face(side, [mesh.centroids[side.cell as usize], face.centre]);
+        // Faces of one wall share the work by their areas.
+        let overlap = |area: Vector| dot(normal, area).max(0.0).powi(2) / normalised(area).1;
+        let share = size / faces.iter().map(|face| overlap(face.area)).sum::<f64>();
+        // A cell that is not convex may have its centroid in the wall's plane.
+        let depth = dot(normal, way).max(0.25 * mesh.volumes[side.cell as usize] / size);
+        let lever = scale(SHARE * share / depth, normal);
+        let (patch, ranks) = (mesh.patch(side), numbering.point_ranks(mesh, side, order));
+        let rule = FaceRule::new(face.corner_count, order);
+        points.extend((0..rule.point_count()).map(|index| WallPoint {
+            normal: normalised(patch.at(rule.point(index)).1).0,
+            lever: scale(rule.point(index).weight, lever),
+            point: ranks[index].into(),
+        }));
+    }
+    points
+}
