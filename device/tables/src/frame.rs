@@ -9,7 +9,7 @@ use eider_core::math::{
 /// either side by round-off and stop sharing tables.
 const STRETCHED_RATIO: f64 = 2.47;
 /// Beyond this, the nearest cells lie mostly along the short axes.
-const OBLONG_RATIO: f64 = 1.47;
+const OBLONG_RATIO: f64 = 1.27;
 
 /// A linear map that gives a cell unit volume, and evens out the spacing where it is stretched.
 #[derive(Clone, Copy, Debug)]

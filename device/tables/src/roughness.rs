@@ -81,9 +81,9 @@ pub(super) fn is_graded(search: &Search, topology: &Topology, entries: usize) ->
     topology.shape(cell).dimension() as f64 * length(moment) > LEAST_GRADING * spread
 }
 
-/// Whether the cells around a pool's own are of other shapes, or else irregular boxes under a fit of odd
-/// degree, whose upwinding is weak. A fit by distance has growing modes among either. So has a quartic among
-/// irregular oblong boxes: the nearest of them lie in too few rows, and their scatter alone gives it full rank.
+/// Whether a fit by distance would have growing modes. It has among cells of several shapes, irregular prisms, and
+/// irregular boxes if its degree is odd, as the upwinding is then weak. So has a quartic if those boxes are
+/// oblong: the nearest lie in too few rows, and their scatter alone gives it full rank.
 #[inline(always)]
 pub(super) fn is_patchy(
     search: &Search,
@@ -94,7 +94,8 @@ pub(super) fn is_patchy(
     let (cell, degree) = (search.entry(0).index, request.recipe.degree);
     let (own, mut is_patchy) = (size(topology, cell), false);
     let is_short_of_rows = degree == 4 && topology.frames.get(cell as usize).is_oblong;
-    let minds_scatter = request.is_box() && (degree % 2 == 1 || is_short_of_rows);
+    let minds_scatter = request.is_box() && (degree % 2 == 1 || is_short_of_rows)
+        || request.shape == Shape::Prism && degree > 2;
     for entry in 1..rolled(entries.min([1, 13, 27][request.recipe.dimension - 1])) {
         let other = search.entry(entry).index;
         is_patchy |= topology.shape(other) != request.shape

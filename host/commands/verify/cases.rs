@@ -103,6 +103,7 @@ const FEATURES: &[(&str, &[usize], &[&str])] = &[
         VISCOUS, "scheme.reconstruction=teno4", "boundary.2={ on = 'y_min', type = 'wall' }",
     ]),
     ("viscous order 4", &[1, 2, 3], &[VISCOUS, "scheme.reconstruction=teno4", "boundary.3.type=wall", "output.surfaces=x_max"]),
+    ("held wall", &[1], &[VISCOUS, "scheme.reconstruction=teno4", "boundary.1={ on = 'x_max', type = 'wall' }"]),
     ("curved rings", &[2], &[VISCOUS, "scheme.reconstruction=teno5", "mesh.axisymmetric=true", "define.graded=x + 0.1*y*y"]),
     ("scalars", &[1, 2, 3], &[VISCOUS, "gas.scalars=[dye, ink]", "initial.dye=x < 0.4", "boundary.0.ink=1 + t", "boundary.1.type=outlet", "boundary.1.p=30"]),
     ("steady scalar", &[2], &[STEADY, EXPLICIT, "boundary=[{ on = '*', type = 'slip' }]", "gas.scalars=[dye]", "initial.dye=x"]),
