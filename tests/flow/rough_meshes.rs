@@ -167,11 +167,12 @@ fn noise_does_not_grow_where_shapes_mix_beside_a_tight_bend() {
 #[test]
 fn noise_does_not_grow_among_irregular_cells_that_are_a_little_stretched() {
     let rows = [
-        ("mixed", [16, 8], 0.2, 5),
-        ("mixed", [17, 7], 0.2, 3),
-        ("mixed", [14, 9], 0.1, 4),
-        ("mixed", [14, 9], 0.1, 6),
-        ("quad", [14, 9], 0.1, 6),
+        ("mixed", &[16, 8][..], 0.2, 5),
+        ("mixed", &[17, 7], 0.2, 3),
+        ("mixed", &[14, 9], 0.1, 4),
+        ("mixed", &[14, 9], 0.1, 6),
+        ("quad", &[14, 9], 0.1, 6),
+        ("quad", &[17, 7], 0.1, 5),
     ];
     check_all(rows, |(shape, cells, jitter, order)| {
         let mesh = format!("cells = {cells:?}, upper = 1, shape = '{shape}', jitter = {jitter}");
@@ -181,6 +182,20 @@ fn noise_does_not_grow_among_irregular_cells_that_are_a_little_stretched() {
             .sides("slip", "")
             .reconstruction(format!("teno{order}"));
         let noise = noise(&case.set("time.steps", 3000).run().solution());
+        assert!(noise < NOISE, "{shape} at order {order}: {noise:e}");
+    });
+}
+
+#[test]
+fn noise_does_not_grow_among_irregular_prisms_or_oblong_hexahedra() {
+    let rows = [("hex", 1.35, 5), ("hex", 2.2, 5), ("prism", 1.0, 4)];
+    check_all(rows, |(shape, length, order)| {
+        let mesh =
+            format!("cells = [5, 5, 5], upper = [{length}, 1, 1], shape = '{shape}', jitter = 0.2");
+        let state = format!("rho = 1.4, p = '1 + {NOISE}*sin(2e4*x*x + 5e4*y + 3e4*z)'");
+        let case = Case::blank().table("mesh", mesh).table("initial", state);
+        let case = case.periodic(0..3).reconstruction(format!("teno{order}"));
+        let noise = noise(&case.set("time.steps", 600).run().solution());
         assert!(noise < NOISE, "{shape} at order {order}: {noise:e}");
     });
 }
@@ -201,7 +216,7 @@ fn noise_does_not_grow_where_cells_grow_fast_towards_a_wall() {
 #[test]
 fn sound_does_not_grow_across_layers_that_grow_gently_towards_a_wall() {
     let mesh = "cells = [5, 18], upper = [5, 18], map = ['r*sin(x/50)', 'r*cos(x/50)']";
-    let run = Case::blank()
+    let case = Case::blank()
         .set("define.r", "1 + 0.0044*(1.15^y - 1)")
         .table("mesh", mesh)
         .table(
@@ -210,9 +225,9 @@ fn sound_does_not_grow_across_layers_that_grow_gently_towards_a_wall() {
         )
         .sides("slip", "")
         .set("time.steps", 3000)
-        .set("output.history_every", 50)
-        .run();
-    let [middle, last] = later_energies(&run);
+        .set("output.history_every", 50);
+    case.assert_keeps_cubics();
+    let [middle, last] = later_energies(&case.run());
     assert!(last < middle, "{middle:e}, then {last:e}");
 }
 

@@ -62,7 +62,8 @@ impl Frame {
 }
 
 /// The lower triangular `W` with `W tensor transpose(W) = I`, by Gram-Schmidt on the axes.
-fn inverse_cholesky(dimension: usize, tensor: Matrix) -> Matrix {
+#[inline(always)]
+pub(crate) fn inverse_cholesky(dimension: usize, tensor: Matrix) -> Matrix {
     let mut rows = IDENTITY;
     for row in 0..dimension {
         for earlier in 0..row {

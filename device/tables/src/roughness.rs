@@ -1,10 +1,13 @@
 //! How far the cells of a pool are from those of a lattice, and what a fit gives up for that.
 
 use eider_core::geometry::Shape;
-use eider_core::math::{add_scaled, dot, length, max, min};
+use eider_core::math::{
+    IDENTITY, Vector, add, add_outer, add_scaled, dot, length, max, min, scale,
+};
 use eider_core::parallel::rolled;
 use eider_layout::mesh::{FULL_STRENGTH, LEAST_STRENGTH};
 
+use crate::frame::inverse_cholesky;
 use crate::request::Request;
 use crate::search::Search;
 use crate::topology::Topology;
@@ -40,7 +43,7 @@ const MILD_DISTORTION: f64 = 1.4;
 /// Layers that grow by up to 14% are within these.
 const SMOOTH_SIZE_RATIO: f64 = 1.3;
 const SMOOTH_DISTORTION: f64 = 1.15;
-/// Boxes whose sizes differ by more than this share are irregular.
+/// Cells whose sizes differ by more than this share are irregular.
 const MOST_SCATTER: f64 = 0.05;
 /// Of the safeguard, but in bent layers.
 pub(super) const MOST_STRENGTH: f64 = 1.75;
@@ -82,8 +85,8 @@ pub(super) fn is_graded(search: &Search, topology: &Topology, entries: usize) ->
 }
 
 /// Whether a fit by distance would have growing modes. It has among cells of several shapes, irregular prisms, and
-/// irregular boxes if its degree is odd, as the upwinding is then weak. So has a quartic if those boxes are
-/// oblong: the nearest lie in too few rows, and their scatter alone gives it full rank.
+/// unlike boxes if its degree is odd, as the upwinding is then weak. So has a quartic among irregular oblong
+/// boxes: the nearest lie in too few rows, and their scatter alone gives it full rank.
 #[inline(always)]
 pub(super) fn is_patchy(
     search: &Search,
@@ -92,16 +95,43 @@ pub(super) fn is_patchy(
     entries: usize,
 ) -> bool {
     let (cell, degree) = (search.entry(0).index, request.recipe.degree);
-    let (own, mut is_patchy) = (size(topology, cell), false);
+    let near = entries.min([1, 13, 27][request.recipe.dimension - 1]);
     let is_short_of_rows = degree == 4 && topology.frames.get(cell as usize).is_oblong;
-    let minds_scatter = request.is_box() && (degree % 2 == 1 || is_short_of_rows)
-        || request.shape == Shape::Prism && degree > 2;
-    for entry in 1..rolled(entries.min([1, 13, 27][request.recipe.dimension - 1])) {
-        let other = search.entry(entry).index;
-        is_patchy |= topology.shape(other) != request.shape
-            || minds_scatter && (size(topology, other) - own).abs() > MOST_SCATTER * own;
+    let (own, origin) = (size(topology, cell), topology.centroids.get(cell as usize));
+    let minds_any_change = request.is_box() && degree % 2 == 1;
+    let minds_scatter =
+        request.is_box() && is_short_of_rows || request.shape == Shape::Prism && degree > 2;
+    let slope = if minds_scatter {
+        slope_of_sizes(search, topology, near)
+    } else {
+        [0.0; 3]
+    };
+    let mut is_patchy = false;
+    for entry in 1..rolled(near) {
+        let other = search.entry(entry);
+        let expected = own + dot(slope, search.position(topology, origin, other));
+        is_patchy |= topology.shape(other.index) != request.shape
+            || (minds_any_change || minds_scatter)
+                && (size(topology, other.index) - expected).abs() > MOST_SCATTER * own;
     }
     is_patchy
+}
+
+/// By least squares over the first `entries` of a pool.
+#[inline(always)]
+fn slope_of_sizes(search: &Search, topology: &Topology, entries: usize) -> Vector {
+    let cell = search.entry(0).index;
+    let (own, origin) = (size(topology, cell), topology.centroids.get(cell as usize));
+    // Its start gives no slope along an axis that the cells do not span.
+    let (mut moment, mut spread) = ([0.0; 3], IDENTITY.map(|row| scale(1e-3, row)));
+    for entry in 1..rolled(entries) {
+        let other = search.entry(entry);
+        let position = search.position(topology, origin, other);
+        moment = add_scaled(moment, size(topology, other.index) - own, position);
+        spread = add_outer(spread, 1.0, position);
+    }
+    let [x, y, z] = inverse_cholesky(3, spread).map(|row| scale(dot(row, moment), row));
+    add(add(x, y), z)
 }
 
 impl Roughness {
