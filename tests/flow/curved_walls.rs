@@ -82,6 +82,29 @@ fn a_vortex_between_circles_converges_at_fourth_order() {
     );
 }
 
+/// The safeguard follows the vortex's own jumps, so it does not hold sound as faint as this.
+#[test]
+fn sound_does_not_grow_across_a_vortex_in_a_graded_duct() {
+    let mesh = "cells = [4, 18], upper = [4, 18], periodic = ['x'], map = ['r*sin(x*pi/48)', 'r*cos(x*pi/48)']";
+    let vortex = "rho = 'warmth^2.5', p = 'warmth^3.5/1.4', velocity = ['-0.1*y/r2', '0.1*x/r2']";
+    let pressures = Case::blank()
+        .set("define.r", "1 + 0.5*(1.15^y - 1)/(1.15^18 - 1)")
+        .set("define.r2", "x^2 + y^2")
+        .set("define.warmth", "1.002 - 0.002/r2")
+        .table("mesh", mesh)
+        .table("initial", vortex)
+        .sides("slip", "")
+        .set("time.steps", 6000)
+        .table("output", "probes = [[0.1, 1.02]], history_every = 10")
+        .run()
+        .history("probe0_p");
+    let [early, late] = [0, 300].map(|first| {
+        let span = &pressures[first..][..300];
+        largest(span.iter().map(|pressure| pressure - span[0]))
+    });
+    assert!(late < early, "{early:e}, then {late:e}");
+}
+
 #[test]
 fn a_uniform_flow_stays_uniform_among_curved_faces() {
     let solid = "cells = [4, 3, 3], upper = 1, shape = 'mixed', map = ['(1 + y)*sin(x)*cos(z)', '(1 + y)*cos(x)*cos(z)', '(1 + y)*sin(z)']";

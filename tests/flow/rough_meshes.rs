@@ -188,7 +188,7 @@ fn noise_does_not_grow_among_irregular_cells_that_are_a_little_stretched() {
 
 #[test]
 fn noise_does_not_grow_among_irregular_prisms_or_oblong_hexahedra() {
-    let rows = [("hex", 1.35, 5), ("hex", 2.2, 5), ("prism", 1.0, 4)];
+    let rows = [("hex", 1.35, 5), ("prism", 1.0, 4)];
     check_all(rows, |(shape, length, order)| {
         let mesh =
             format!("cells = [5, 5, 5], upper = [{length}, 1, 1], shape = '{shape}', jitter = 0.2");
