@@ -253,6 +253,14 @@ impl Cells {
         self.set_detail(self.list.len() - 1, detail);
     }
 
+    /// The old cell has no detail.
+    pub fn replace(&mut self, place: usize, cell: Cell, detail: Option<Detail>) {
+        self.list[place] = cell;
+        if let Some(detail) = detail {
+            self.set_detail(place, detail);
+        }
+    }
+
     pub fn truncate(&mut self, count: usize) {
         self.list.truncate(count);
         self.details.truncate(count);

@@ -12,7 +12,7 @@ use super::cells::Cells;
 use super::face_key::FaceKey;
 use super::points::{Bounds, describe, distance, mean};
 use super::together::{from_ordered, ordered};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ranks::{Reduction, World};
 
 /// The most cells, and the most nodes, on one rank: each side must have a 32-bit number.
@@ -132,6 +132,18 @@ impl Elements {
     /// The most cells that one rank can hold.
     pub fn most_cells(&self) -> usize {
         MAX_COUNT.min(u32::MAX as usize / self.sides().per_cell)
+    }
+
+    /// Collective: sets `most_facets`, once all polytopes are built.
+    pub fn count_facets(&mut self, world: &World) -> Result<()> {
+        let counts = (self.cells.detailed()).map(|cell| self.cells.view(cell).face_count());
+        self.most_facets =
+            world.combine(counts.max().unwrap_or(0) as u64, Reduction::Max)? as usize;
+        if world.any(self.cells.len() > self.most_cells())? {
+            let message = format!("a rank has more than {} cells", self.most_cells());
+            return Err(Error::input(message).help("run on more ranks"));
+        }
+        Ok(())
     }
 
     pub fn global_side(&self, side: u32) -> u64 {

@@ -116,7 +116,7 @@ fn phrases(file: &str, error: &Value) -> Vec<String> {
         "not_in_xy_plane" => &["2D mesh must have constant z"],
         "face_without_cell" => &["touch no cell", "near ("],
         "missing_node" => &["does not exist"],
-        "unsupported_version" => &["version 4.0", "2.2 and 4.1"],
+        "unsupported_version" => &["version 4.0", "2.2, 4.1 and 4.2"],
         "not_gmsh" => &["not a Gmsh", "Fluent"],
         other => panic!("{file}: unknown cause {other}"),
     };

@@ -121,7 +121,13 @@ impl Share {
     }
 
     /// Collective: fetches the borrowed nodes. `find` gives the place of one whose home is here.
-    pub fn finish(self, world: &World, find: impl Fn(&Self, u64) -> u32) -> Result<Contents> {
+    /// `others` are further nodes to renumber.
+    pub fn finish(
+        self,
+        world: &World,
+        others: &mut [u32],
+        find: impl Fn(&Self, u64) -> u32,
+    ) -> Result<Contents> {
         let requests = self.borrowed.iter().map(|(&tag, &index)| {
             (
                 self.home(tag),
@@ -155,6 +161,7 @@ impl Share {
                 .map_or(node, |index| first + index)
         };
         elements.cells.renumber_nodes(settle);
+        others.iter_mut().for_each(|node| *node = settle(*node));
         let given = self.curved.into_iter().map(|(corners, order, nodes)| {
             let nodes: Vec<_> = nodes
                 .into_iter()

@@ -60,7 +60,7 @@ pub(super) fn read(world: &World, scanner: Scanner) -> Result<Contents> {
     elements.labelling = Labelling::Lines;
     reader
         .share
-        .finish(world, |share, point| share.run_of(point) as u32)
+        .finish(world, &mut [], |share, point| share.run_of(point) as u32)
 }
 
 /// The next line that holds more than a comment, without its comment.

@@ -48,6 +48,20 @@ impl Nodes<'_> {
             .collect()
     }
 
+    fn cut(self, face: &[u32]) -> Vec<Loop> {
+        let numbers = face.iter().map(|&node| self.numbers[node as usize]);
+        facets::cut(
+            &self.positions_of(face),
+            &SmallVec::<[u64; 8]>::from_iter(numbers),
+        )
+    }
+
+    /// Those that a polyhedron with this face has.
+    pub fn facets(self, face: &[u32]) -> impl Iterator<Item = Outline> {
+        let node = |&corner: &u8| face[usize::from(corner)];
+        (self.cut(face).into_iter()).map(move |piece| piece.corners().iter().map(node).collect())
+    }
+
     /// Twice that of a polygon.
     pub fn area(self, face: &[u32]) -> Vector {
         facets::doubled_area(&self.positions_of(face))
@@ -158,25 +172,17 @@ fn polyhedron(faces: &mut [Outline], nodes: Nodes) -> Result<Built, Defect> {
         detail
             .polygons
             .extend([face.len() as u8].iter().chain(&places));
-        let numbers: SmallVec<[u64; 8]> = face
-            .iter()
-            .map(|&node| nodes.numbers[node as usize])
-            .collect();
-        detail
-            .facets
-            .extend(
-                facets::cut(&nodes.positions_of(face), &numbers)
-                    .iter()
-                    .map(|piece| Facet {
-                        outline: Loop::new(
-                            piece
-                                .corners()
-                                .iter()
-                                .map(|&corner| places[usize::from(corner)]),
-                        ),
-                        whole: whole as u8,
-                    }),
-            );
+        detail.facets.extend(nodes.cut(face).iter().map(|piece| {
+            Facet {
+                outline: Loop::new(
+                    piece
+                        .corners()
+                        .iter()
+                        .map(|&corner| places[usize::from(corner)]),
+                ),
+                whole: whole as u8,
+            }
+        }));
         if detail.corners.len().max(detail.facets.len()) > MOST_PARTS {
             return Err(Defect::TooLarge);
         }

@@ -48,6 +48,13 @@ fn truncation_is_noticed() {
                 assert_close(boundary_area(&mesh, "untagged"), 6.0);
                 continue;
             }
+            if sample[length..]
+                .trim_ascii_start()
+                .starts_with(b"$Polytopes")
+            {
+                assert_refused(parse(&sample[..length]), &["physical group"]);
+                continue;
+            }
             // A few bytes are too few to tell the format.
             let phrase = if length < 6 { "" } else { "ends early" };
             assert_refused(parse(&sample[..length]), &[phrase]);

@@ -224,6 +224,17 @@ fn bad_gmsh_is_refused() {
     ] {
         assert_refused(parse(edit(&version_2, &[(old, new)])), &[phrase]);
     }
+    for (old, new, phrase) in [
+        ("2 1 34 3", "2 1 3 3", "the type of a polygon"),
+        ("4 3 2 3 6", "4 2 2 3", "element 4 has 2 corners"),
+        ("4 3 2 3 6", "4 3 2 3 99", "element 4 uses node 99"),
+        ("3 4 10 2 5 4", "3 5 10 2 5 2 4", "element 3 near"),
+    ] {
+        assert_refused(
+            parse(edit(&samples::version_4_2(), &[(old, new)])),
+            &[phrase],
+        );
+    }
     let tilted = [
         ("4 0 1 0", "4 0 1 1"),
         ("5 1 1 0", "5 1 1 1"),

@@ -97,6 +97,55 @@ s5 s2 s6 s5
 $EndElements
 "#;
 
+/// Its cells are polygons, and a point is embedded in its surface.
+const VERSION_4_2: &str = r#"$MeshFormat
+a 4.2 0 8
+b 4.2 1 8
+b i1
+$EndMeshFormat
+$PhysicalNames
+2
+1 1 "inlet"
+1 2 "outlet"
+$EndPhysicalNames
+$Entities
+s1 s2 s1 s0
+i7 r1 r0 r0 s0
+i1 r0 r0 r0 r0 r1 r0 s1 i1 s0 s0
+i2 r2 r0 r0 r2 r1 r0 s1 i-2 s0 s0
+i1 r0 r0 r0 r2 r1 r0 s1 i1 s2 i1 i-2 s1 i0 i7
+$EndEntities
+$Nodes
+s1 s6 s2 s10
+i2 i1 i0 s6
+s10 s2 s3 s4 s5 s6
+r0 r0 r0
+r1.0e0 r0 r0
+r2 r0 r0
+r0 r1 r0
+r1 r1 r0
+r2 r1 r0
+$EndNodes
+$Elements
+s2 s2 s1 s2
+i1 i1 i1 s1
+s1 s10 s4
+i1 i2 i1 s1
+s2 s3 s6
+$EndElements
+$Polytopes
+s1 s3 s3 s5
+i2 i1 i34 s3
+s0 s13 s19 s25
+s3 s4 s10 s2 s5 s4
+s2 s10 s2 s5 s10 s5 s4
+s4 s3 s2 s3 s6
+s0
+s5 s3 s2 s6 s5
+s0
+$EndPolytopes
+"#;
+
 fn lines_without<'a>(template: &'a str, skipped: &str) -> impl Iterator<Item = &'a str> {
     let lines = template
         .lines()
@@ -145,13 +194,19 @@ pub fn version_4() -> String {
     ascii(VERSION_4)
 }
 
-pub fn texts() -> [String; 3] {
-    [SU2.to_owned(), version_2(), version_4()]
+pub fn version_4_2() -> String {
+    ascii(VERSION_4_2)
+}
+
+pub fn texts() -> [String; 4] {
+    [SU2.to_owned(), version_2(), version_4(), version_4_2()]
 }
 
 pub fn all() -> Vec<Vec<u8>> {
     let orders = |template| [false, true].map(|big_endian| binary(template, big_endian));
-    let binaries = [VERSION_2, VERSION_4].into_iter().flat_map(orders);
+    let binaries = [VERSION_2, VERSION_4, VERSION_4_2]
+        .into_iter()
+        .flat_map(orders);
     texts()
         .map(String::into_bytes)
         .into_iter()

@@ -1,11 +1,15 @@
 //! Gathers a rank's share of the nodes and elements of an MSH file, whichever its version.
 
-use smallvec::{SmallVec, smallvec};
 use std::collections::BTreeMap;
+use std::ops::Range;
+
+use eider_core::geometry::Shape;
+use smallvec::{SmallVec, smallvec};
 
 use super::kinds::Kind;
 use super::partitions::Partitions;
 use super::periodic::Copies;
+use super::polytopes::Polytopes;
 use super::repeats::drop_repeats;
 use super::stream::Stream;
 use crate::error::Result;
@@ -42,6 +46,7 @@ pub(super) struct Contents {
     pub repeats_cells: bool,
     pub partitions: Partitions,
     pub copies: Copies,
+    pub polytopes: Polytopes,
     /// By dimension, as [`Share::curved`].
     curved: [Vec<(usize, usize, Vec<u32>)>; 3],
 }
@@ -77,6 +82,7 @@ impl Contents {
             repeats_cells: false,
             partitions: Partitions::default(),
             copies: Copies::default(),
+            polytopes: Polytopes::default(),
             curved: Default::default(),
         }
     }
@@ -126,8 +132,37 @@ impl Contents {
         ))
     }
 
-    /// Reads an element's nodes with `read_tag`, and files it under its groups. Whoever keeps the
-    /// element, a node's home checks that the node exists.
+    /// The number of the next element of a dimension, if this rank keeps it.
+    pub fn deal(&mut self, stream: &Stream, dimension: usize) -> Result<Option<u64>> {
+        let dealer = &mut self.dealers[dimension];
+        let kept = dealer.deal(&self.share);
+        stream
+            .scanner
+            .check_count(dealer.count, self.share.limit())?;
+        Ok(kept)
+    }
+
+    /// A node's number here, if its element `is_kept`. Whoever keeps that, the node's home checks that it exists.
+    #[inline]
+    pub fn find_node(
+        &mut self,
+        stream: &Stream,
+        node: u64,
+        element: u64,
+        is_kept: bool,
+    ) -> Result<u32> {
+        if !self.share.is_home(node) {
+            return Ok(if is_kept { self.share.borrow(node) } else { 0 });
+        }
+        find_node(&self.node_tags, &self.share, node).ok_or_else(|| {
+            stream.scanner.error_unless_cut(
+                format!("element {element} uses node {node}, which does not exist"),
+                "define it in $Nodes, above $Elements, or export the mesh again",
+            )
+        })
+    }
+
+    /// Reads an element's nodes with `read_tag`, and files it under its groups.
     pub fn read_element<'a>(
         &mut self,
         stream: &mut Stream<'a>,
@@ -137,23 +172,14 @@ impl Contents {
         groups: &[u32],
     ) -> Result<()> {
         let dimension = kind.dimension();
-        let kept = self.dealers[dimension].deal(&self.share);
+        let kept = self.deal(stream, dimension)?;
         // Only a face's further nodes are of use.
         let is_curved = kind.order > 1 && dimension < 3;
         let mut nodes: SmallVec<[u32; 8]> =
             smallvec![0; if is_curved { kind.node_count } else { kind.corner_count() }];
         for corner in &mut nodes {
             let node = read_tag(stream)?;
-            if self.share.is_home(node) {
-                *corner = find_node(&self.node_tags, &self.share, node).ok_or_else(|| {
-                    stream.scanner.error_unless_cut(
-                        format!("element {tag} uses node {node}, which does not exist"),
-                        "define it in $Nodes, above $Elements, or export the mesh again",
-                    )
-                })?;
-            } else if kept.is_some() {
-                *corner = self.share.borrow(node);
-            }
+            *corner = self.find_node(stream, node, tag, kept.is_some())?;
         }
         for _ in nodes.len()..kind.node_count {
             read_tag(stream)?;
@@ -168,6 +194,29 @@ impl Contents {
                 faces.extend(kept.map(|number| (FaceKey::new(corners), number)));
             }
         }
+        self.add_cell(kind.shape, corners, kept, tag, groups);
+        Ok(())
+    }
+
+    pub fn add_polygon_face(&mut self, kept: Option<u64>, corners: Range<usize>, groups: &[u32]) {
+        for &group in groups {
+            self.faces.entry((2, group)).or_default();
+            let face = kept.map(|number| (group, number, corners.clone()));
+            self.polytopes.faces.extend(face);
+        }
+    }
+
+    /// Returns its place among this rank's cells, if it is one of them so far.
+    #[inline]
+    pub fn add_cell(
+        &mut self,
+        shape: Option<Shape>,
+        corners: &[u32],
+        kept: Option<u64>,
+        tag: u64,
+        groups: &[u32],
+    ) -> Option<u64> {
+        let dimension = shape.map_or(0, Shape::dimension);
         if dimension > self.dimension {
             self.dimension = dimension;
             let elements = &mut self.share.elements;
@@ -175,18 +224,15 @@ impl Contents {
             elements.global_ids.clear();
             elements.labels.clear();
             self.cell_groups.clear();
+            self.polytopes.rows.clear();
             (self.first_group, self.groups_differ) = (None, false);
         }
-        if let Some(shape) = kind.shape.filter(|_| dimension == self.dimension) {
-            let group = groups.first().copied().unwrap_or(0);
-            self.groups_differ |= *self.first_group.get_or_insert(group) != group;
-            if let Some(id) = kept {
-                self.share.add_cell(cell(shape, corners), id, tag);
-                self.cell_groups.push(group);
-            }
-        }
-        let count = self.dealers[dimension].count;
-        stream.scanner.check_count(count, self.share.limit())
+        let shape = shape.filter(|_| dimension == self.dimension)?;
+        let group = groups.first().copied().unwrap_or(0);
+        self.groups_differ |= *self.first_group.get_or_insert(group) != group;
+        self.share.add_cell(cell(shape, corners), kept?, tag);
+        self.cell_groups.push(group);
+        Some(self.cell_groups.len() as u64 - 1)
     }
 
     /// Collective.
@@ -205,23 +251,31 @@ impl Contents {
             .map(|pair| pair.map(name))
             .collect();
         self.share.curved = std::mem::take(&mut self.curved[of_faces]);
+        let mut places = BTreeMap::new();
         for (group @ (dimension, tag), mut faces) in self.faces {
             if dimension + 1 == self.dimension {
                 let name = self.names.remove(&group).unwrap_or_else(|| tag.to_string());
                 // Groups with one name follow one another.
                 let start = self.share.groups.len() as u64 * self.dealers[dimension].count;
                 faces.iter_mut().for_each(|(_, place)| *place += start);
+                places.insert(tag, (self.share.groups.len(), start));
                 self.share.groups.push(Group { name, faces });
             }
         }
         let tags = self.node_tags;
         let find = move |share: &Share, tag| find_node(&tags, share, tag).expect("it was checked");
-        let mut contents = self.share.finish(world, find)?;
+        let mut contents = self
+            .share
+            .finish(world, &mut self.polytopes.corners, find)?;
         (contents.declared.pairs, contents.declared.pairs_are_hints) = (pairs, true);
         let elements = &mut contents.elements;
         elements.dimension = self.dimension;
         elements.labelling = Labelling::Tags;
         elements.total_cells = self.dealers[self.dimension].count;
+        if world.any(!self.polytopes.corners.is_empty())? {
+            self.polytopes
+                .build(world, elements, &mut contents.groups, &places)?;
+        }
         plane::flatten(world, elements)?;
         let flattened = |vector: [f64; 3]| {
             std::array::from_fn(|axis| {

@@ -59,7 +59,7 @@ impl Kind {
         kind.ok_or_else(|| {
             stream.scanner.error_unless_cut(
                 format!("element type {wanted} cannot be read"),
-                "export the mesh with `Mesh.ElementOrder = 1;` and with no polygons or polyhedra",
+                "export the mesh with `Mesh.ElementOrder = 1;`, and as MSH 4.2 if it has polygons or polyhedra",
             )
         })
     }

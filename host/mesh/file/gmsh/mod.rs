@@ -1,9 +1,10 @@
-//! Reads Gmsh's MSH format, versions 2.2 and 4.1, in ASCII or binary.
+//! Reads Gmsh's MSH format, versions 2.2, 4.1 and 4.2, in ASCII or binary.
 
 mod contents;
 mod kinds;
 mod partitions;
 mod periodic;
+mod polytopes;
 mod repeats;
 mod stream;
 mod version2;
@@ -16,10 +17,11 @@ use crate::ranks::World;
 use contents::Contents;
 use stream::Stream;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Version {
     Two,
-    Four,
+    FourOne,
+    FourTwo,
 }
 
 /// Collective.
@@ -44,14 +46,14 @@ fn scan(stream: &mut Stream, contents: &mut Contents) -> Result<()> {
             ("nodes" | "parametricnodes" | "elements", None) => {
                 return Err(stream.scanner.error(
                     format!("{} comes before $MeshFormat", stream.scanner.section),
-                    "export the mesh again as MSH 2.2 or 4.1",
+                    "export the mesh again as MSH 2.2, 4.1 or 4.2",
                 ));
             }
             ("nodes" | "parametricnodes", Some(version)) => {
                 contents.begin_nodes(stream)?;
                 match version {
                     Version::Two => version2::read_nodes(stream, contents, section != "nodes"),
-                    Version::Four => version4::read_nodes(stream, contents),
+                    _ => version4::read_nodes(stream, contents),
                 }?;
                 contents.end_nodes(stream)?;
             }
@@ -59,15 +61,24 @@ fn scan(stream: &mut Stream, contents: &mut Contents) -> Result<()> {
                 has_elements = true;
                 match version {
                     Version::Two => version2::read_elements(stream, contents),
-                    Version::Four => version4::read_elements(stream, contents, &entities),
+                    _ => version4::read_elements(stream, contents, &entities),
                 }?;
             }
             ("periodic", Some(Version::Two)) => contents.copies.read_version2(stream)?,
-            ("periodic", Some(Version::Four)) => contents.copies.read_version4(stream)?,
-            ("entities" | "partitionedentities", Some(Version::Four)) => {
+            ("periodic", Some(_)) => contents.copies.read_version4(stream)?,
+            ("polytopes", Some(_)) => {
+                has_elements = true;
+                polytopes::read(stream, contents, &entities)?;
+            }
+            ("ghostelements", Some(version)) if version != Version::Two => {
+                contents.partitions.read_ghosts(stream, version)?;
+            }
+            ("overlaps2d" | "overlaps3d", Some(_)) => contents.partitions.read_overlaps(stream)?,
+            ("entities" | "partitionedentities", Some(version)) if version != Version::Two => {
                 version4::read_entities(
                     stream,
                     &mut entities,
+                    version,
                     (section != "entities").then_some(&mut contents.partitions),
                 )?;
             }
@@ -93,7 +104,8 @@ fn read_format(stream: &mut Stream) -> Result<Version> {
     let size_width = stream.text_integer()?;
     let version = match stream.scanner.real(&number)? {
         2.0..=2.2 => Version::Two,
-        4.1 => Version::Four,
+        4.1 => Version::FourOne,
+        4.2 => Version::FourTwo,
         other => return Err(unsupported(stream, &format!("{other:?}"))),
     };
     if binary {
@@ -104,7 +116,7 @@ fn read_format(stream: &mut Stream) -> Result<Version> {
 
 fn unsupported(stream: &Stream, version: &str) -> Error {
     stream.scanner.error(
-        format!("this is MSH version {version}, and only 2.2 and 4.1 can be read"),
+        format!("this is MSH version {version}, and only 2.2, 4.1 and 4.2 can be read"),
         "convert it:  gmsh old.msh -save -format msh41 -o new.msh",
     )
 }

@@ -151,6 +151,10 @@ impl<'a> Stream<'a> {
         Ok(())
     }
 
+    pub fn skip_sizes(&mut self, count: u64) -> Result<()> {
+        (0..count).try_for_each(|_| self.size::<u64>().map(drop))
+    }
+
     pub fn skip_integers(&mut self, count: usize) -> Result<()> {
         (0..count).try_for_each(|_| self.integer::<i64>().map(drop))
     }

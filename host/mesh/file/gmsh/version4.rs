@@ -1,7 +1,8 @@
-//! The entities, nodes and elements of MSH 4.1, where entities carry the physical groups.
+//! The entities, nodes and elements of MSH 4.1 and 4.2, where entities carry the physical groups.
 
 use std::collections::BTreeMap;
 
+use super::Version;
 use super::contents::Contents;
 use super::kinds::Kind;
 use super::partitions::Partitions;
@@ -26,6 +27,7 @@ const MAX_GROUPS_PER_ENTITY: usize = 64;
 pub(super) fn read_entities(
     stream: &mut Stream,
     entities: &mut Entities,
+    version: Version,
     partitions: Option<&mut Partitions>,
 ) -> Result<()> {
     stream.begin_values()?;
@@ -60,7 +62,11 @@ pub(super) fn read_entities(
             stream.skip_reals(if dimension == 0 { 3 } else { 6 })?;
             let groups = read_groups(stream)?;
             if dimension > 0 {
-                skip_list(stream)?;
+                // The entities that bound it, and the dimensions and tags of those embedded in it.
+                skip_list(stream, 1)?;
+                if version == Version::FourTwo {
+                    skip_list(stream, 2)?;
+                }
             }
             // A cut between partitions may inherit the groups of the region that it cuts.
             if parent_dimension == dimension {
@@ -122,19 +128,7 @@ pub(super) fn read_elements(
     stream.begin_values()?;
     let [blocks, ..] = four_sizes(stream)?;
     for _ in 0..blocks {
-        let entity = (stream.dimension()?, stream.integer()?);
-        let unknown = Entity::default();
-        let Entity {
-            groups,
-            partition,
-            is_ghost,
-        } = entities.get(&entity).unwrap_or(&unknown);
-        if !is_ghost {
-            contents.partitions.note(entity.0, (*partition).into());
-        }
-        groups
-            .iter()
-            .for_each(|&group| contents.copies.note_member(entity, group));
+        let groups = read_block_entity(stream, contents, entities)?;
         let kind = Kind::read(stream)?;
         for _ in 0..stream.size::<usize>()? {
             let tag = stream.size()?;
@@ -144,8 +138,30 @@ pub(super) fn read_elements(
     Ok(())
 }
 
+/// Reads which entity a block of elements is in, and returns its groups.
+pub(super) fn read_block_entity<'a>(
+    stream: &mut Stream,
+    contents: &mut Contents,
+    entities: &'a Entities,
+) -> Result<&'a [u32]> {
+    static UNKNOWN: Entity = Entity {
+        groups: Vec::new(),
+        partition: 0,
+        is_ghost: false,
+    };
+    let key = (stream.dimension()?, stream.integer()?);
+    let entity = entities.get(&key).unwrap_or(&UNKNOWN);
+    if !entity.is_ghost {
+        contents.partitions.note(key.0, entity.partition.into());
+    }
+    for &group in &entity.groups {
+        contents.copies.note_member(key, group);
+    }
+    Ok(&entity.groups)
+}
+
 /// The header of a section.
-fn four_sizes(stream: &mut Stream) -> Result<[u64; 4]> {
+pub(super) fn four_sizes(stream: &mut Stream) -> Result<[u64; 4]> {
     Ok([
         stream.size()?,
         stream.size()?,
@@ -154,7 +170,7 @@ fn four_sizes(stream: &mut Stream) -> Result<[u64; 4]> {
     ])
 }
 
-fn skip_list(stream: &mut Stream) -> Result<()> {
-    let count = stream.size()?;
-    stream.skip_integers(count)
+fn skip_list(stream: &mut Stream, integers_each: usize) -> Result<()> {
+    let count: usize = stream.size()?;
+    stream.skip_integers(count.saturating_mul(integers_each))
 }

@@ -1,16 +1,26 @@
 //! Puts each cell together from its rows.
 
+use std::ops::Range;
+
 use eider_core::geometry::Shape;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::{GroupId, Loose, Part, Row};
+use super::{GroupId, Loose, Part};
 use crate::error::{Error, Result};
 use crate::mesh::elements::{Elements, Mark, cell};
 use crate::mesh::points::mean;
 use crate::mesh::polytope::{self, Built, Defect, MOST_FACE_CORNERS, MOST_PARTS, Nodes, Outline};
 use crate::mesh::together::first_fault;
-use crate::ranks::{Reduction, World};
+use crate::ranks::World;
+
+pub(in crate::mesh::file) const CELLS_AT_ONCE: usize = 1 << 16;
+
+pub(in crate::mesh::file) struct Row {
+    pub cell: u64,
+    pub part: Part,
+    pub corners: Range<usize>,
+}
 
 /// Each face's boundary, in the order of [`Built::sources`].
 type Groups = SmallVec<[Option<GroupId>; 6]>;
@@ -30,7 +40,7 @@ fn has_repeats(corners: &[u32]) -> bool {
     (1..corners.len()).any(|later| corners[..later].contains(&corners[later]))
 }
 
-fn build_cell(
+pub(in crate::mesh::file) fn build_cell(
     rows: &[Row],
     corners: &[u32],
     dimension: usize,
@@ -100,11 +110,9 @@ pub(super) fn build(
     corners: &[u32],
     elements: &mut Elements,
 ) -> Result<()> {
-    const CELLS_AT_ONCE: usize = 1 << 16;
-    let (mut cells, mut marks, mut most_facets, mut fault) = (
+    let (mut cells, mut marks, mut fault) = (
         loose.rows.chunk_by(|one, other| one.cell == other.cell),
         Vec::new(),
-        0,
         None,
     );
     while fault.is_none()
@@ -123,21 +131,10 @@ pub(super) fn build(
             let (built, groups) = match built {
                 Ok(built) => built,
                 Err(defect) => {
-                    let near = mean(
-                        corners[rows[0].corners.clone()]
-                            .iter()
-                            .map(|&node| elements.nodes[node as usize]),
-                    );
+                    let corners = &corners[rows[0].corners.clone()];
                     fault.get_or_insert((
                         id,
-                        refusal(
-                            defect,
-                            format!(
-                                "element {} near {}",
-                                id + loose.first_number,
-                                elements.describe(near)
-                            ),
-                        ),
+                        refuse(defect, id + loose.first_number, corners, elements),
                     ));
                     continue;
                 }
@@ -149,10 +146,7 @@ pub(super) fn build(
                     .filter_map(|(face, group)| Some((index, face, group?))),
             );
             match built.detail {
-                Some(detail) => {
-                    most_facets = detail.facets.len().max(most_facets);
-                    elements.cells.push_polytope(built.cell.shape, detail);
-                }
+                Some(detail) => elements.cells.push_polytope(built.cell.shape, detail),
                 None => elements.cells.push(built.cell),
             }
             elements.global_ids.push(id);
@@ -160,21 +154,22 @@ pub(super) fn build(
         }
     }
     first_fault(world, fault)?;
-    elements.most_facets = world.combine(most_facets as u64, Reduction::Max)? as usize;
-    if world.any(elements.cells.len() > elements.most_cells())? {
-        return Err(Error::input(format!(
-            "a rank has more than {} cells",
-            elements.most_cells()
-        ))
-        .help("run on more ranks"));
-    }
+    elements.count_facets(world)?;
     let group = |id: GroupId| elements.names.binary_search(loose.names.get(&id)?).ok();
     let mark = |(cell, face, id)| Some(Mark::open(elements.sides().number(cell, face), group(id)?));
     elements.marks = marks.into_iter().filter_map(mark).collect();
     Ok(())
 }
 
-fn refusal(defect: Defect, cell: String) -> Error {
+/// `corners` are some of the cell's.
+pub(in crate::mesh::file) fn refuse(
+    defect: Defect,
+    label: u64,
+    corners: &[u32],
+    elements: &Elements,
+) -> Error {
+    let near = mean(corners.iter().map(|&node| elements.nodes[node as usize]));
+    let cell = format!("element {label} near {}", elements.describe(near));
     match defect {
         Defect::Open => Error::input(format!("the faces of {cell} do not close round it")).help("the file is damaged, or its parts are of different meshes: export it again"),
         Defect::Flat => Error::input(format!("{cell} has a face with no area")).help("mesh that region again, with smaller cells or with smoothing"),

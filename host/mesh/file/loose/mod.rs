@@ -1,7 +1,7 @@
 //! A rank's share of a file that gives cells by their faces, or in several zones. It has the file's
 //! own numbers for nodes until the whole file has been read.
 
-mod cells;
+pub(super) mod cells;
 mod extrusion;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +21,7 @@ use crate::mesh::face_key::FaceKey;
 use crate::mesh::together::{Directory, first_fault, send};
 use crate::mesh::{Declared, UNTAGGED};
 use crate::ranks::World;
+use cells::Row;
 
 /// Cells, nodes and faces are dealt to the ranks in runs of this many. Tests have small meshes.
 const RUN: u64 = if cfg!(test) { 2 } else { 1024 };
@@ -37,12 +38,6 @@ pub(super) enum Part {
         group: Option<GroupId>,
     },
     Whole(Shape),
-}
-
-struct Row {
-    cell: u64,
-    part: Part,
-    corners: Range<usize>,
 }
 
 /// A face that is listed apart from its cell.

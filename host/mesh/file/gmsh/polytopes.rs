@@ -1,0 +1,168 @@
+//! The polygons and polyhedra of MSH 4.2, which are put together once the nodes' positions are here.
+//!
+//! The layout is that of the files of Gmsh 5.0.
+
+use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
+
+use eider_core::geometry::Shape;
+use rayon::prelude::*;
+
+use super::contents::Contents;
+use super::stream::Stream;
+use super::version4::{Entities, four_sizes, read_block_entity};
+use crate::error::Result;
+use crate::mesh::connect::{Group, check_coordinates};
+use crate::mesh::elements::Elements;
+use crate::mesh::face_key::FaceKey;
+use crate::mesh::file::loose::Part;
+use crate::mesh::file::loose::cells::{CELLS_AT_ONCE, Row, build_cell, refuse};
+use crate::mesh::polytope::{MOST_FACE_CORNERS, MOST_PARTS, Nodes};
+use crate::mesh::together::first_fault;
+use crate::ranks::World;
+
+/// Those that this rank keeps.
+#[derive(Default)]
+pub(super) struct Polytopes {
+    pub corners: Vec<u32>,
+    /// A row's `cell` is a place among this rank's cells, where a blank one stands for it.
+    pub rows: Vec<Row>,
+    /// The polygons that may be faces: each one's group, its place in the file and its corners.
+    pub faces: Vec<(u32, u64, Range<usize>)>,
+}
+
+pub(super) fn read(
+    stream: &mut Stream,
+    contents: &mut Contents,
+    entities: &Entities,
+) -> Result<()> {
+    stream.begin_values()?;
+    let [blocks, ..] = four_sizes(stream)?;
+    for _ in 0..blocks {
+        let groups = read_block_entity(stream, contents, entities)?;
+        let shape = match stream.integer::<i64>()? {
+            34 => Shape::Polygon,
+            35 => Shape::Polyhedron,
+            other => {
+                let wanted = "the type of a polygon or a polyhedron";
+                return Err((stream.scanner).unexpected(wanted, other.to_string().as_bytes()));
+            }
+        };
+        let count: u64 = stream.size()?;
+        // These are where the records start and end.
+        stream.skip_sizes(count.saturating_add(1))?;
+        for _ in 0..count {
+            read_record(stream, contents, shape, groups)?;
+        }
+    }
+    Ok(())
+}
+
+fn read_record(
+    stream: &mut Stream,
+    contents: &mut Contents,
+    shape: Shape,
+    groups: &[u32],
+) -> Result<()> {
+    let (tag, dimension) = (stream.size()?, shape.dimension());
+    let kept = contents.deal(stream, dimension)?;
+    let cell = contents.add_cell(Some(shape), &[], kept, tag, groups);
+    let (outlines, part) = match shape {
+        Shape::Polygon => (1, Part::Whole(shape)),
+        _ => (
+            read_count(stream, tag, "faces", 4..=MOST_PARTS)?,
+            Part::Face {
+                number: tag,
+                group: None,
+            },
+        ),
+    };
+    for _ in 0..outlines {
+        let start = contents.polytopes.corners.len();
+        for _ in 0..read_count(stream, tag, "corners to a polygon", 3..=MOST_PARTS)? {
+            let node = stream.size()?;
+            let corner = contents.find_node(stream, node, tag, kept.is_some())?;
+            contents.polytopes.corners.extend(kept.map(|_| corner));
+        }
+        let corners = start..contents.polytopes.corners.len();
+        if dimension == 2 {
+            contents.add_polygon_face(kept, corners.clone(), groups);
+        }
+        let row = |cell| Row {
+            cell,
+            part,
+            corners,
+        };
+        contents.polytopes.rows.extend(cell.map(row));
+    }
+    // Gmsh's own division of it into simplices.
+    let simplices: u64 = stream.size()?;
+    stream.skip_sizes(simplices.saturating_mul(dimension as u64 + 1))
+}
+
+fn read_count(
+    stream: &mut Stream,
+    tag: u64,
+    what: &str,
+    allowed: RangeInclusive<usize>,
+) -> Result<usize> {
+    let count = stream.size()?;
+    if allowed.contains(&count) {
+        return Ok(count);
+    }
+    let (least, most) = allowed.into_inner();
+    Err(stream.scanner.error_unless_cut(
+        format!("element {tag} has {count} {what}, and the limits are {least} and {most}"),
+        "split that element, or mesh its region again",
+    ))
+}
+
+impl Polytopes {
+    /// Collective: replaces the blank cells, and adds the polygons' facets to their groups, whose `places` are by tag.
+    pub fn build(
+        self,
+        world: &World,
+        elements: &mut Elements,
+        groups: &mut [Group],
+        places: &BTreeMap<u32, (usize, u64)>,
+    ) -> Result<()> {
+        check_coordinates(world, elements)?;
+        let nodes = Nodes {
+            positions: &elements.nodes,
+            numbers: &elements.global_nodes,
+        };
+        let cells = Vec::from_iter(self.rows.chunk_by(|one, other| one.cell == other.cell));
+        let mut fault = None;
+        'cells: for batch in cells.chunks(CELLS_AT_ONCE) {
+            let build = |rows: &&[Row]| build_cell(rows, &self.corners, elements.dimension, nodes);
+            for (rows, built) in batch
+                .iter()
+                .zip(Vec::from_par_iter(batch.par_iter().map(build)))
+            {
+                let cell = rows[0].cell as usize;
+                match built {
+                    Ok((built, _)) => elements.cells.replace(cell, built.cell, built.detail),
+                    Err(defect) => {
+                        let corners = &self.corners[rows[0].corners.clone()];
+                        let error = refuse(defect, elements.labels[cell], corners, elements);
+                        fault = Some((elements.global_ids[cell], error));
+                        break 'cells;
+                    }
+                }
+            }
+        }
+        first_fault(world, fault)?;
+        if elements.dimension == 3 {
+            // No cell has a larger face, and it would take long to cut.
+            let is_small =
+                |(.., corners): &(_, _, Range<usize>)| corners.len() <= MOST_FACE_CORNERS;
+            for (tag, place, corners) in self.faces.into_iter().filter(is_small) {
+                let (group, first_place) = places[&tag];
+                let facets = nodes.facets(&self.corners[corners]);
+                let named = facets.map(|facet| (FaceKey::new(&facet), first_place + place));
+                groups[group].faces.extend(named);
+            }
+        }
+        elements.count_facets(world)
+    }
+}

@@ -1,0 +1,95 @@
+"""Files that Gmsh itself writes, in each form that it has."""
+
+import json
+from itertools import product
+from pathlib import Path
+
+import gmsh
+import pytest
+
+from support import call
+
+FORMS = list(product([4.1, 4.2], [False, True]))
+mesh = gmsh.model.mesh
+
+
+@pytest.fixture(autouse=True)
+def session():
+    gmsh.initialize(readConfigFiles=False, interruptible=False)
+    gmsh.option.setNumber("General.Terminal", 0)
+    yield
+    gmsh.finalize()
+
+
+def mesh_a_box(dimension, embeds=False):
+    """It has sides of 1, of which the first is `inlet`."""
+    shapes = gmsh.model.occ
+    add = shapes.addBox if dimension == 3 else shapes.addRectangle
+    add(0, 0, 0, *[1] * dimension)
+    shapes.synchronize()
+    first, *others = [tag for _, tag in gmsh.model.getEntities(dimension - 1)]
+    if embeds:
+        point = shapes.addPoint(0.3, 0.4, 0.5 * (dimension - 2))
+        shapes.synchronize()
+        mesh.embed(0, [point], dimension, 1)
+    gmsh.model.addPhysicalGroup(dimension, [1], name="fluid")
+    gmsh.model.addPhysicalGroup(dimension - 1, [first], name="inlet")
+    gmsh.model.addPhysicalGroup(dimension - 1, others, name="wall")
+    mesh.setSize(gmsh.model.getEntities(0), 0.3)
+    mesh.generate(dimension)
+
+
+def save(version, is_binary):
+    gmsh.option.setNumber("Mesh.MshFileVersion", version)
+    gmsh.option.setNumber("Mesh.Binary", is_binary)
+    gmsh.write("box.msh")
+
+
+def report_of_the_box(dimension):
+    report = json.loads(call("eider", "check", "--json", "box.msh").stdout)
+    areas = {name: boundary["area"] for name, boundary in report["boundaries"].items()}
+    assert report["volume"] == pytest.approx(1)
+    assert areas == pytest.approx({"inlet": 1, "wall": 2 * dimension - 1})
+    return report
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_every_form_gives_the_same_mesh(dimension):
+    mesh_a_box(dimension, embeds=True)
+    mesh.createEdges()
+    mesh.createFaces()
+    counts = []
+    for form in FORMS:
+        save(*form)
+        counts.append(sum(report_of_the_box(dimension)["cells"].values()))
+    assert set(counts) == {len(mesh.getElements(dimension)[1][0])}
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+@pytest.mark.parametrize("plugin", ["DualMesh", "NonConformalRefinement"])
+def test_polytopes_are_read_with_their_boundaries(dimension, plugin):
+    mesh_a_box(dimension)
+    mesh.field.setString(mesh.field.add("MathEval", 1), "F", "0.15 + x + y")
+    mesh.field.setAsBackgroundMesh(1)
+    gmsh.plugin.run(plugin)
+    for is_binary in False, True:
+        save(4.2, is_binary)
+        assert b"$Polytopes" in Path("box.msh").read_bytes()
+        report_of_the_box(dimension)
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+@pytest.mark.parametrize("copies", ["none", "ghosts", "overlaps"])
+def test_partitions_are_read_together_and_refused_apart(dimension, copies):
+    mesh_a_box(dimension)
+    gmsh.option.setNumber("Mesh.PartitionCreateGhostCells", copies == "ghosts")
+    mesh.partition(3)
+    if copies == "overlaps":
+        mesh.createOverlaps(1)
+    for form, is_split in product(FORMS, [False, True]):
+        gmsh.option.setNumber("Mesh.PartitionSplitMeshFiles", is_split)
+        save(*form)
+        if is_split:
+            assert "only partition 2 of 3" in call("eider", "check", "box_2.msh", status=2).stderr
+        else:
+            report_of_the_box(dimension)
