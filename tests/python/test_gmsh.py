@@ -69,7 +69,7 @@ def test_every_form_gives_the_same_mesh(dimension):
 @pytest.mark.parametrize("plugin", ["DualMesh", "NonConformalRefinement"])
 def test_polytopes_are_read_with_their_boundaries(dimension, plugin):
     mesh_a_box(dimension)
-    mesh.field.setString(mesh.field.add("MathEval", 1), "F", "0.15 + x + y")
+    mesh.field.setString(mesh.field.add("MathEval", 1), "F", "0.08 + (x + y)/2")
     mesh.field.setAsBackgroundMesh(1)
     gmsh.plugin.run(plugin)
     for is_binary in False, True:
