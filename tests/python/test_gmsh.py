@@ -1,6 +1,7 @@
 """Files that Gmsh itself writes, in each form that it has."""
 
 import json
+import math
 from itertools import product
 from pathlib import Path
 
@@ -42,11 +43,11 @@ def mesh_a_box(dimension, embeds=False):
 def save(version, is_binary):
     gmsh.option.setNumber("Mesh.MshFileVersion", version)
     gmsh.option.setNumber("Mesh.Binary", is_binary)
-    gmsh.write("box.msh")
+    gmsh.write("mesh.msh")
 
 
 def report_of_the_box(dimension):
-    report = json.loads(call("eider", "check", "--json", "box.msh").stdout)
+    report = json.loads(call("eider", "check", "--json", "mesh.msh").stdout)
     areas = {name: boundary["area"] for name, boundary in report["boundaries"].items()}
     assert report["volume"] == pytest.approx(1)
     assert areas == pytest.approx({"inlet": 1, "wall": 2 * dimension - 1})
@@ -74,8 +75,22 @@ def test_polytopes_are_read_with_their_boundaries(dimension, plugin):
     gmsh.plugin.run(plugin)
     for is_binary in False, True:
         save(4.2, is_binary)
-        assert b"$Polytopes" in Path("box.msh").read_bytes()
+        assert b"$Polytopes" in Path("mesh.msh").read_bytes()
         report_of_the_box(dimension)
+
+
+def test_the_dual_mesh_of_a_ball_is_read_with_the_slits_at_its_poles():
+    gmsh.model.occ.addSphere(0, 0, 0, 1)
+    gmsh.model.occ.synchronize()
+    gmsh.model.addPhysicalGroup(3, [1])
+    gmsh.model.addPhysicalGroup(2, [1], name="wall")
+    gmsh.option.setNumber("Mesh.MeshSizeMax", 0.15)
+    mesh.generate(3)
+    gmsh.plugin.run("DualMesh")
+    save(4.2, False)
+    boundaries = json.loads(call("eider", "check", "--json", "mesh.msh").stdout)["boundaries"]
+    assert list(boundaries) == ["wall"]
+    assert boundaries["wall"]["area"] == pytest.approx(4 * math.pi, rel=0.02)
 
 
 @pytest.mark.parametrize("dimension", [2, 3])
@@ -90,6 +105,6 @@ def test_partitions_are_read_together_and_refused_apart(dimension, copies):
         gmsh.option.setNumber("Mesh.PartitionSplitMeshFiles", is_split)
         save(*form)
         if is_split:
-            assert "only partition 2 of 3" in call("eider", "check", "box_2.msh", status=2).stderr
+            assert "only partition 2 of 3" in call("eider", "check", "mesh_2.msh", status=2).stderr
         else:
             report_of_the_box(dimension)

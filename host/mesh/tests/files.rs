@@ -96,6 +96,11 @@ fn oddities_do_not_change_the_mesh() {
         ),
         // A second-order triangle, whose shape only its boundary would give.
         edit(&version_2, &[("5 2 2 1 1 2 6 5", "5 9 2 1 1 2 6 5 2 6 5")]),
+        // A polygon with a slit.
+        edit(
+            &samples::version_4_2(),
+            &[("3 4 10 2 5 4", "3 6 10 6 10 2 5 4")],
+        ),
         format!("$Comments\n$Nodes\n$EndComments\n{version_2}"),
     ] {
         assert_is_the_channel(parse(text));
@@ -228,7 +233,7 @@ fn bad_gmsh_is_refused() {
         ("2 1 34 3", "2 1 3 3", "the type of a polygon"),
         ("4 3 2 3 6", "4 2 2 3", "element 4 has 2 corners"),
         ("4 3 2 3 6", "4 3 2 3 99", "element 4 uses node 99"),
-        ("3 4 10 2 5 4", "3 5 10 2 5 2 4", "element 3 near"),
+        ("3 4 10 2 5 4", "3 6 10 2 5 4 2 6", "element 3 near"),
     ] {
         assert_refused(
             parse(edit(&samples::version_4_2(), &[(old, new)])),

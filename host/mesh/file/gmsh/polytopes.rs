@@ -16,7 +16,7 @@ use crate::mesh::connect::{Group, check_coordinates};
 use crate::mesh::elements::Elements;
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::file::loose::Part;
-use crate::mesh::file::loose::cells::{CELLS_AT_ONCE, Row, build_cell, refuse};
+use crate::mesh::file::loose::cells::{CELLS_AT_ONCE, Row, build_cell, refuse, without_repeats};
 use crate::mesh::polytope::{MOST_FACE_CORNERS, MOST_PARTS, Nodes};
 use crate::mesh::together::first_fault;
 use crate::ranks::World;
@@ -153,12 +153,13 @@ impl Polytopes {
         }
         first_fault(world, fault)?;
         if elements.dimension == 3 {
-            // No cell has a larger face, and it would take long to cut.
-            let is_small =
-                |(.., corners): &(_, _, Range<usize>)| corners.len() <= MOST_FACE_CORNERS;
-            for (tag, place, corners) in self.faces.into_iter().filter(is_small) {
-                let (group, first_place) = places[&tag];
-                let facets = nodes.facets(&self.corners[corners]);
+            for (tag, place, corners) in self.faces {
+                let outline = without_repeats(&self.corners[corners]);
+                // No cell has such a face, and a large one would take long to cut.
+                if !(3..=MOST_FACE_CORNERS).contains(&outline.len()) {
+                    continue;
+                }
+                let ((group, first_place), facets) = (places[&tag], nodes.facets(&outline));
                 let named = facets.map(|facet| (FaceKey::new(&facet), first_place + place));
                 groups[group].faces.extend(named);
             }

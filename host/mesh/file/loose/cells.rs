@@ -25,15 +25,20 @@ pub(in crate::mesh::file) struct Row {
 /// Each face's boundary, in the order of [`Built::sources`].
 type Groups = SmallVec<[Option<GroupId>; 6]>;
 
-/// An edge that has collapsed leaves one corner.
-pub(super) fn without_repeats(corners: &[u32]) -> Outline {
+/// An edge that has collapsed leaves one corner. So does a slit, which Gmsh's dual meshes have where a seam ends.
+pub(in crate::mesh::file) fn without_repeats(corners: &[u32]) -> Outline {
     let next = corners.iter().cycle().skip(1);
-    corners
-        .iter()
-        .zip(next)
+    let mut kept: Outline = (corners.iter().zip(next))
         .filter(|(corner, next)| corner != next)
         .map(|(&corner, _)| corner)
-        .collect()
+        .collect();
+    while let count @ 5..=MOST_PARTS = kept.len()
+        && let Some(root) = (0..count).find(|&at| kept[at] == kept[(at + 2) % count])
+    {
+        kept.rotate_left(root);
+        kept.drain(..2);
+    }
+    kept
 }
 
 fn has_repeats(corners: &[u32]) -> bool {
@@ -62,10 +67,12 @@ pub(in crate::mesh::file) fn build_cell(
         let own = &corners[row.corners.clone()];
         match row.part {
             Part::Face { group, .. } => add(own, group),
-            Part::Whole(Shape::Polygon) => own
-                .iter()
-                .zip(own.iter().cycle().skip(1))
-                .for_each(|(&from, &to)| add(&[from, to], None)),
+            Part::Whole(Shape::Polygon) => {
+                let ring = without_repeats(own);
+                for (&from, &to) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+                    add(&[from, to], None);
+                }
+            }
             Part::Whole(shape) if dimension == 1 || !has_repeats(own) => {
                 return Ok((
                     Built {
