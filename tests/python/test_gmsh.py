@@ -5,6 +5,7 @@ import math
 from itertools import product
 from pathlib import Path
 
+import eider
 import gmsh
 import pytest
 
@@ -108,3 +109,32 @@ def test_partitions_are_read_together_and_refused_apart(dimension, copies):
             assert "only partition 2 of 3" in call("eider", "check", "mesh_2.msh", status=2).stderr
         else:
             report_of_the_box(dimension)
+
+
+def dual_box(sides, size):
+    """A case of noise in a gas at rest, on the dual of tetrahedra of that size."""
+    gmsh.model.occ.addBox(0, 0, 0, *sides)
+    gmsh.model.occ.synchronize()
+    mesh.field.setString(mesh.field.add("MathEval", 1), "F", size)
+    mesh.field.setAsBackgroundMesh(1)
+    gmsh.option.setNumber("Mesh.MeshSizeExtendFromBoundary", 0)
+    mesh.generate(3)
+    gmsh.plugin.run("DualMesh")
+    save(4.2, True)
+    return {
+        "mesh": {"file": "mesh.msh"},
+        "initial": {"rho": 1.4, "p": "1 + 1e-8*sin(2e4*x*x + 5e4*y + 3e4*z)"},
+        "boundary": [{"on": "*", "type": "slip"}],
+        "time": {"steps": 400, "steady": True, "method": "explicit", "tolerance": 1e-300},
+    }
+
+
+def test_an_even_dual_mesh_keeps_its_degree():
+    case = dual_box([1, 1, 1], "0.15") | {"time": {"steps": 1}}
+    assert eider.run(case, output="out").summary["lowered_cells"] == 0
+
+
+def test_noise_does_not_grow_on_a_graded_dual_mesh():
+    case = dual_box([1, 0.7, 0.6], "0.07 + 0.2*(x + z)") | {"scheme": {"reconstruction": "teno4"}}
+    energies = eider.run(case, output="out").history["kinetic_energy"]
+    assert energies[-1] < energies[len(energies) // 2]

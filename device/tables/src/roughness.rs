@@ -30,6 +30,9 @@ const MOST_SIZE_RATIO_BESIDE_PYRAMIDS: f64 = 10.0;
 /// have this much more than their own ratio of sizes, and this distortion.
 const MOST_SCATTER_AT_SPLITS: f64 = 1.3;
 const MOST_DISTORTION_AT_SPLITS: f64 = 2.9;
+/// The cells of a dual mesh scatter widely, and are halved at a boundary. Their many faces keep a fit steady up to these.
+const MOST_SIZE_RATIO_OF_DUALS: f64 = 40.0;
+const MOST_DISTORTION_OF_DUALS: f64 = 3.5;
 /// Among quadrilaterals and hexahedra that grow faster, a cubic fit to one side has growing modes, unless they
 /// [open out](crate::gap::Trend::opens_out) from a wall.
 const MOST_SIZE_RATIO_FOR_CUBIC: f64 = 1.5;
@@ -85,8 +88,8 @@ pub(super) fn is_graded(search: &Search, topology: &Topology, entries: usize) ->
 }
 
 /// Whether a fit by distance would have growing modes. It has among cells of several shapes, irregular prisms, and
-/// unlike boxes if its degree is odd, as the upwinding is then weak. So has a quartic among irregular oblong
-/// boxes: the nearest lie in too few rows, and their scatter alone gives it full rank.
+/// unlike boxes or polytopes if its degree is odd, as the upwinding is then weak. So has a quartic among irregular
+/// oblong boxes: the nearest lie in too few rows, and their scatter alone gives it full rank.
 #[inline(always)]
 pub(super) fn is_patchy(
     search: &Search,
@@ -98,7 +101,7 @@ pub(super) fn is_patchy(
     let near = entries.min([1, 13, 27][request.recipe.dimension - 1]);
     let is_short_of_rows = degree == 4 && topology.frames.get(cell as usize).is_oblong;
     let (own, origin) = (size(topology, cell), topology.centroids.get(cell as usize));
-    let minds_any_change = request.is_box() && degree % 2 == 1;
+    let minds_any_change = (request.is_box() || request.shape.is_polytope()) && degree % 2 == 1;
     let minds_scatter =
         request.is_box() && is_short_of_rows || request.shape == Shape::Prism && degree > 2;
     let slope = if minds_scatter {
@@ -226,7 +229,18 @@ impl Roughness {
         } else {
             MOST_SIZE_RATIO
         };
-        self.size_ratio <= most && self.distortion <= MOST_DISTORTION || self.is_plain_split()
+        self.size_ratio <= most && self.distortion <= MOST_DISTORTION
+            || self.is_plain_split()
+            || self.is_plain_dual()
+    }
+
+    #[inline(always)]
+    fn is_plain_dual(self) -> bool {
+        (self.has(Shape::Polygon) || self.has(Shape::Polyhedron))
+            && !self.is_mixed()
+            && !self.is_stretched
+            && self.size_ratio <= MOST_SIZE_RATIO_OF_DUALS
+            && self.distortion <= MOST_DISTORTION_OF_DUALS
     }
 
     #[inline(always)]
