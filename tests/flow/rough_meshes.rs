@@ -167,12 +167,12 @@ fn noise_does_not_grow_where_shapes_mix_beside_a_tight_bend() {
 #[test]
 fn noise_does_not_grow_among_irregular_cells_that_are_a_little_stretched() {
     let rows = [
-        ("mixed", &[16, 8][..], 0.2, 5),
-        ("mixed", &[17, 7], 0.2, 3),
-        ("mixed", &[14, 9], 0.1, 4),
-        ("mixed", &[14, 9], 0.1, 6),
-        ("quad", &[14, 9], 0.1, 6),
-        ("quad", &[17, 7], 0.1, 5),
+        ("mixed", [16, 8], 0.2, 5),
+        ("mixed", [17, 7], 0.2, 3),
+        ("mixed", [14, 9], 0.1, 4),
+        ("mixed", [14, 9], 0.1, 6),
+        ("quad", [14, 9], 0.1, 6),
+        ("quad", [17, 7], 0.1, 5),
     ];
     check_all(rows, |(shape, cells, jitter, order)| {
         let mesh = format!("cells = {cells:?}, upper = 1, shape = '{shape}', jitter = {jitter}");

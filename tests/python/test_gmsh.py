@@ -41,6 +41,11 @@ def mesh_a_box(dimension, embeds=False):
     mesh.generate(dimension)
 
 
+def set_size(formula):
+    mesh.field.setString(mesh.field.add("MathEval", 1), "F", formula)
+    mesh.field.setAsBackgroundMesh(1)
+
+
 def save(version, is_binary):
     gmsh.option.setNumber("Mesh.MshFileVersion", version)
     gmsh.option.setNumber("Mesh.Binary", is_binary)
@@ -71,8 +76,7 @@ def test_every_form_gives_the_same_mesh(dimension):
 @pytest.mark.parametrize("plugin", ["DualMesh", "NonConformalRefinement"])
 def test_polytopes_are_read_with_their_boundaries(dimension, plugin):
     mesh_a_box(dimension)
-    mesh.field.setString(mesh.field.add("MathEval", 1), "F", "0.08 + (x + y)/2")
-    mesh.field.setAsBackgroundMesh(1)
+    set_size("0.08 + (x + y)/2")
     gmsh.plugin.run(plugin)
     for is_binary in False, True:
         save(4.2, is_binary)
@@ -115,8 +119,7 @@ def dual_box(sides, size):
     """A case of noise in a gas at rest, on the dual of tetrahedra of that size."""
     gmsh.model.occ.addBox(0, 0, 0, *sides)
     gmsh.model.occ.synchronize()
-    mesh.field.setString(mesh.field.add("MathEval", 1), "F", size)
-    mesh.field.setAsBackgroundMesh(1)
+    set_size(size)
     gmsh.option.setNumber("Mesh.MeshSizeExtendFromBoundary", 0)
     mesh.generate(3)
     gmsh.plugin.run("DualMesh")

@@ -61,14 +61,14 @@ fn scan(stream: &mut Stream, contents: &mut Contents) -> Result<()> {
                 has_elements = true;
                 match version {
                     Version::Two => version2::read_elements(stream, contents),
-                    _ => version4::read_elements(stream, contents, &entities),
+                    _ => version4::read_blocks(stream, contents, &entities, version4::read_block),
                 }?;
             }
             ("periodic", Some(Version::Two)) => contents.copies.read_version2(stream)?,
             ("periodic", Some(_)) => contents.copies.read_version4(stream)?,
             ("polytopes", Some(_)) => {
                 has_elements = true;
-                polytopes::read(stream, contents, &entities)?;
+                version4::read_blocks(stream, contents, &entities, polytopes::read_block)?;
             }
             ("ghostelements", Some(version)) if version != Version::Two => {
                 contents.partitions.read_ghosts(stream, version)?;

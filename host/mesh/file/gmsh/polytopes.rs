@@ -6,19 +6,16 @@ use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
 use eider_core::geometry::Shape;
-use rayon::prelude::*;
 
 use super::contents::Contents;
 use super::stream::Stream;
-use super::version4::{Entities, four_sizes, read_block_entity};
 use crate::error::Result;
 use crate::mesh::connect::{Group, check_coordinates};
 use crate::mesh::elements::Elements;
 use crate::mesh::face_key::FaceKey;
 use crate::mesh::file::loose::Part;
-use crate::mesh::file::loose::cells::{CELLS_AT_ONCE, Row, build_cell, refuse, without_repeats};
+use crate::mesh::file::loose::cells::{Row, build_each, without_repeats};
 use crate::mesh::polytope::{MOST_FACE_CORNERS, MOST_PARTS, Nodes};
-use crate::mesh::together::first_fault;
 use crate::ranks::World;
 
 /// Those that this rank keeps.
@@ -31,31 +28,23 @@ pub(super) struct Polytopes {
     pub faces: Vec<(u32, u64, Range<usize>)>,
 }
 
-pub(super) fn read(
+pub(super) fn read_block(
     stream: &mut Stream,
     contents: &mut Contents,
-    entities: &Entities,
+    groups: &[u32],
 ) -> Result<()> {
-    stream.begin_values()?;
-    let [blocks, ..] = four_sizes(stream)?;
-    for _ in 0..blocks {
-        let groups = read_block_entity(stream, contents, entities)?;
-        let shape = match stream.integer::<i64>()? {
-            34 => Shape::Polygon,
-            35 => Shape::Polyhedron,
-            other => {
-                let wanted = "the type of a polygon or a polyhedron";
-                return Err((stream.scanner).unexpected(wanted, other.to_string().as_bytes()));
-            }
-        };
-        let count: u64 = stream.size()?;
-        // These are where the records start and end.
-        stream.skip_sizes(count.saturating_add(1))?;
-        for _ in 0..count {
-            read_record(stream, contents, shape, groups)?;
+    let shape = match stream.integer::<i64>()? {
+        34 => Shape::Polygon,
+        35 => Shape::Polyhedron,
+        other => {
+            let wanted = "the type of a polygon or a polyhedron";
+            return Err((stream.scanner).unexpected(wanted, other.to_string().as_bytes()));
         }
-    }
-    Ok(())
+    };
+    let count: u64 = stream.size()?;
+    // These are where the records start and end.
+    stream.skip_sizes(count.saturating_add(1))?;
+    (0..count).try_for_each(|_| read_record(stream, contents, shape, groups))
 }
 
 fn read_record(
@@ -127,31 +116,26 @@ impl Polytopes {
         places: &BTreeMap<u32, (usize, u64)>,
     ) -> Result<()> {
         check_coordinates(world, elements)?;
+        build_each(
+            world,
+            (&self.rows, &self.corners),
+            elements,
+            |elements, cell| {
+                (
+                    elements.global_ids[cell as usize],
+                    elements.labels[cell as usize],
+                )
+            },
+            |elements, cell, built, _| {
+                elements
+                    .cells
+                    .replace(cell as usize, built.cell, built.detail)
+            },
+        )?;
         let nodes = Nodes {
             positions: &elements.nodes,
             numbers: &elements.global_nodes,
         };
-        let cells = Vec::from_iter(self.rows.chunk_by(|one, other| one.cell == other.cell));
-        let mut fault = None;
-        'cells: for batch in cells.chunks(CELLS_AT_ONCE) {
-            let build = |rows: &&[Row]| build_cell(rows, &self.corners, elements.dimension, nodes);
-            for (rows, built) in batch
-                .iter()
-                .zip(Vec::from_par_iter(batch.par_iter().map(build)))
-            {
-                let cell = rows[0].cell as usize;
-                match built {
-                    Ok((built, _)) => elements.cells.replace(cell, built.cell, built.detail),
-                    Err(defect) => {
-                        let corners = &self.corners[rows[0].corners.clone()];
-                        let error = refuse(defect, elements.labels[cell], corners, elements);
-                        fault = Some((elements.global_ids[cell], error));
-                        break 'cells;
-                    }
-                }
-            }
-        }
-        first_fault(world, fault)?;
         if elements.dimension == 3 {
             for (tag, place, corners) in self.faces {
                 let outline = without_repeats(&self.corners[corners]);
@@ -164,6 +148,6 @@ impl Polytopes {
                 groups[group].faces.extend(named);
             }
         }
-        elements.count_facets(world)
+        Ok(())
     }
 }

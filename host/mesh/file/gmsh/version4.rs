@@ -120,48 +120,44 @@ pub(super) fn read_nodes(stream: &mut Stream, contents: &mut Contents) -> Result
     Ok(())
 }
 
-pub(super) fn read_elements(
+/// Reads a section of elements or of polytopes. `read_block` is given the groups of each block's entity.
+pub(super) fn read_blocks(
     stream: &mut Stream,
     contents: &mut Contents,
     entities: &Entities,
+    read_block: fn(&mut Stream, &mut Contents, &[u32]) -> Result<()>,
 ) -> Result<()> {
     stream.begin_values()?;
-    let [blocks, ..] = four_sizes(stream)?;
+    let ([blocks, ..], unknown) = (four_sizes(stream)?, Entity::default());
     for _ in 0..blocks {
-        let groups = read_block_entity(stream, contents, entities)?;
-        let kind = Kind::read(stream)?;
-        for _ in 0..stream.size::<usize>()? {
-            let tag = stream.size()?;
-            contents.read_element(stream, Stream::size, kind, tag, groups)?;
+        let key = (stream.dimension()?, stream.integer()?);
+        let entity = entities.get(&key).unwrap_or(&unknown);
+        if !entity.is_ghost {
+            contents.partitions.note(key.0, entity.partition.into());
         }
+        for &group in &entity.groups {
+            contents.copies.note_member(key, group);
+        }
+        read_block(stream, contents, &entity.groups)?;
     }
     Ok(())
 }
 
-/// Reads which entity a block of elements is in, and returns its groups.
-pub(super) fn read_block_entity<'a>(
+pub(super) fn read_block(
     stream: &mut Stream,
     contents: &mut Contents,
-    entities: &'a Entities,
-) -> Result<&'a [u32]> {
-    static UNKNOWN: Entity = Entity {
-        groups: Vec::new(),
-        partition: 0,
-        is_ghost: false,
-    };
-    let key = (stream.dimension()?, stream.integer()?);
-    let entity = entities.get(&key).unwrap_or(&UNKNOWN);
-    if !entity.is_ghost {
-        contents.partitions.note(key.0, entity.partition.into());
+    groups: &[u32],
+) -> Result<()> {
+    let kind = Kind::read(stream)?;
+    for _ in 0..stream.size::<usize>()? {
+        let tag = stream.size()?;
+        contents.read_element(stream, Stream::size, kind, tag, groups)?;
     }
-    for &group in &entity.groups {
-        contents.copies.note_member(key, group);
-    }
-    Ok(&entity.groups)
+    Ok(())
 }
 
 /// The header of a section.
-pub(super) fn four_sizes(stream: &mut Stream) -> Result<[u64; 4]> {
+fn four_sizes(stream: &mut Stream) -> Result<[u64; 4]> {
     Ok([
         stream.size()?,
         stream.size()?,

@@ -14,8 +14,6 @@ use crate::mesh::polytope::{self, Built, Defect, MOST_FACE_CORNERS, MOST_PARTS, 
 use crate::mesh::together::first_fault;
 use crate::ranks::World;
 
-pub(in crate::mesh::file) const CELLS_AT_ONCE: usize = 1 << 16;
-
 pub(in crate::mesh::file) struct Row {
     pub cell: u64,
     pub part: Part,
@@ -45,7 +43,7 @@ fn has_repeats(corners: &[u32]) -> bool {
     (1..corners.len()).any(|later| corners[..later].contains(&corners[later]))
 }
 
-pub(in crate::mesh::file) fn build_cell(
+fn build_cell(
     rows: &[Row],
     corners: &[u32],
     dimension: usize,
@@ -110,18 +108,17 @@ pub(in crate::mesh::file) fn build_cell(
     Ok((built, groups))
 }
 
-/// Collective: gives the elements their cells and marks. The rows are in the order of their cells.
-pub(super) fn build(
+/// Collective: builds each cell of `rows`, which are in the order of their cells, for `keep` to put among the elements.
+/// `name` gives the global id and the label of a row's cell.
+pub(in crate::mesh::file) fn build_each(
     world: &World,
-    loose: &Loose,
-    corners: &[u32],
+    (rows, corners): (&[Row], &[u32]),
     elements: &mut Elements,
+    name: impl Fn(&Elements, u64) -> (u64, u64),
+    mut keep: impl FnMut(&mut Elements, u64, Built, Groups),
 ) -> Result<()> {
-    let (mut cells, mut marks, mut fault) = (
-        loose.rows.chunk_by(|one, other| one.cell == other.cell),
-        Vec::new(),
-        None,
-    );
+    const CELLS_AT_ONCE: usize = 1 << 16;
+    let (mut cells, mut fault) = (rows.chunk_by(|one, other| one.cell == other.cell), None);
     while fault.is_none()
         && let batch @ [_, ..] = &cells.by_ref().take(CELLS_AT_ONCE).collect::<Vec<_>>()[..]
     {
@@ -134,34 +131,41 @@ pub(super) fn build(
             .map(|rows| build_cell(rows, corners, elements.dimension, nodes))
             .collect();
         for (rows, built) in batch.iter().zip(built) {
-            let (id, index) = (rows[0].cell, elements.cells.len());
-            let (built, groups) = match built {
-                Ok(built) => built,
+            match built {
+                Ok((built, groups)) => keep(elements, rows[0].cell, built, groups),
                 Err(defect) => {
+                    let (id, label) = name(elements, rows[0].cell);
                     let corners = &corners[rows[0].corners.clone()];
-                    fault.get_or_insert((
-                        id,
-                        refuse(defect, id + loose.first_number, corners, elements),
-                    ));
-                    continue;
+                    fault = Some((id, refuse(defect, label, corners, elements)));
+                    break;
                 }
-            };
-            marks.extend(
-                groups
-                    .into_iter()
-                    .enumerate()
-                    .filter_map(|(face, group)| Some((index, face, group?))),
-            );
-            match built.detail {
-                Some(detail) => elements.cells.push_polytope(built.cell.shape, detail),
-                None => elements.cells.push(built.cell),
             }
-            elements.global_ids.push(id);
-            elements.labels.push(id + loose.first_number);
         }
     }
     first_fault(world, fault)?;
-    elements.count_facets(world)?;
+    elements.count_facets(world)
+}
+
+/// Collective: gives the elements their cells and marks.
+pub(super) fn build(
+    world: &World,
+    loose: &Loose,
+    corners: &[u32],
+    elements: &mut Elements,
+) -> Result<()> {
+    let mut marks = Vec::new();
+    let name = |_: &Elements, id| (id, id + loose.first_number);
+    let keep = |elements: &mut Elements, id, built: Built, groups: Groups| {
+        let (index, faces) = (elements.cells.len(), groups.into_iter().enumerate());
+        marks.extend(faces.filter_map(|(face, group)| Some((index, face, group?))));
+        match built.detail {
+            Some(detail) => elements.cells.push_polytope(built.cell.shape, detail),
+            None => elements.cells.push(built.cell),
+        }
+        elements.global_ids.push(id);
+        elements.labels.push(id + loose.first_number);
+    };
+    build_each(world, (&loose.rows, corners), elements, name, keep)?;
     let group = |id: GroupId| elements.names.binary_search(loose.names.get(&id)?).ok();
     let mark = |(cell, face, id)| Some(Mark::open(elements.sides().number(cell, face), group(id)?));
     elements.marks = marks.into_iter().filter_map(mark).collect();
@@ -169,12 +173,7 @@ pub(super) fn build(
 }
 
 /// `corners` are some of the cell's.
-pub(in crate::mesh::file) fn refuse(
-    defect: Defect,
-    label: u64,
-    corners: &[u32],
-    elements: &Elements,
-) -> Error {
+fn refuse(defect: Defect, label: u64, corners: &[u32], elements: &Elements) -> Error {
     let near = mean(corners.iter().map(|&node| elements.nodes[node as usize]));
     let cell = format!("element {label} near {}", elements.describe(near));
     match defect {
