@@ -188,6 +188,13 @@ impl Arrangement<'_> {
             device.upload(&of_sides(&numbering.slots))?,
             device.upload(&guarded)?,
         );
+        let open = links[interior..]
+            .iter()
+            .map(|link| mesh.way_aside(link.sides[0]));
+        let asides = match open.clone().any(|aside| aside.is_some()) {
+            true => open.map(Option::unwrap_or_default).collect(),
+            false => Vec::new(),
+        };
         let sides = links.par_iter().map(|link| (link.sides, link.points[0]));
         let wanted = if self.has_spreads { links.len() } else { 0 };
         let faces = arguments!(Faces {
@@ -208,6 +215,7 @@ impl Arrangement<'_> {
                 .upload(&by_component(self.has_offsets.into(), |link, _| {
                     link.centroid_offset
                 }))?,
+            asides: device.upload(&asides)?,
             falls: match self.gravity {
                 Some(_) =>
                     device.upload(&links.iter().map(|link| link.falls).collect::<Vec<_>>())?,
@@ -408,7 +416,8 @@ impl Arrangement<'_> {
                 self.gravity.unwrap_or_default(),
             )
         };
-        let centroid_offset = subtract(from_left, from_right.unwrap_or_default());
+        let beyond = from_right.or_else(|| self.mesh.way_aside(face.left));
+        let centroid_offset = subtract(from_left, beyond.unwrap_or_default());
         let (normal, size) = normalised(left.area);
         let depth = dot(centroid_offset, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
         let thin = self.mesh.dimension > 1

@@ -74,7 +74,7 @@ pub fn needed(case: &Case, mesh: &Mesh, tables: Forecast, has_tiers: bool, ranks
     let layers = (mesh
         .cells
         .detailed()
-        .filter(|&cell| mesh.standing(cell).is_some()))
+        .filter(|&cell| mesh.column(cell).is_some()))
     .count()
         * tables.points_per_cell
         * (size_of::<Vector>() / 2 + size_of::<Bend>() * usize::from(unbent::is_needed(case)));

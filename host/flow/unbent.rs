@@ -41,7 +41,7 @@ pub fn upload(
 }
 
 fn run(case: &Case, mesh: &Mesh, cell: usize, standing: &Standing) -> Vec<Bend> {
-    let (normal, centroid) = (standing.column.normal(), mesh.centroids[cell]);
+    let (normal, centroid) = (standing.column.normal, mesh.centroids[cell]);
     let lift = |way, height: f64| dot(way, normal) - (height - standing.column.height);
     let mut run = vec![Bend {
         tilt: normal,

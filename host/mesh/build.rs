@@ -6,7 +6,7 @@ use super::elements::Elements;
 use super::halo::{self, Halo};
 use super::seam::Seam;
 use super::together::{Directory, FirstFault};
-use super::{Mesh, Spread, assemble, curves, parcel, partition, periodic};
+use super::{Mesh, Spread, assemble, curves, parcel, partition, periodic, polytope};
 use crate::case::{Partitioner, Periodic};
 use crate::error::{Error, Result};
 
@@ -37,6 +37,7 @@ pub(super) fn check(mut elements: Elements, groups: Vec<Group>, spread: Spread) 
     connect::check_coordinates(world, &elements)?;
     let named = NamedFaces::new(world, &elements, groups);
     elements.drop_unused_nodes();
+    polytope::cut_alike(world, &mut elements, named.keys())?;
     let mut measures = connect::orient_and_measure(world, &mut elements)?;
     if world.size() > 1 {
         let centroids = std::mem::take(&mut measures).centroids;

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use eider_core::geometry::{Cell, FaceGeometry, Shape};
 use eider_core::math::Vector;
 
-use super::Column;
+use super::column::{Column, Pillar};
 
 /// Corners of a cell, by their places in it, that make an edge, a triangle or a quadrilateral.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -61,7 +61,7 @@ impl Bulge {
     }
 }
 
-/// A standard shape has only bulges and a column.
+/// A standard shape has only bulges, a column and a pillar.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Detail {
     /// Those of a polygon are in order round it.
@@ -71,7 +71,8 @@ pub struct Detail {
     /// They are wound outwards. The first few look in directions that are far apart.
     pub facets: Vec<Facet>,
     pub bulges: Vec<Bulge>,
-    pub column: Option<Box<Column>>,
+    pub column: Option<Column>,
+    pub pillars: Vec<Pillar>,
 }
 
 impl Detail {
@@ -84,7 +85,7 @@ impl Detail {
         self.bulge(corners).is_some()
     }
 
-    pub fn polygons(&self) -> impl Iterator<Item = &[u8]> {
+    pub fn polygons(&self) -> impl Iterator<Item = &[u8]> + Clone {
         let mut rest = &self.polygons[..];
         std::iter::from_fn(move || {
             let (&count, after) = rest.split_first()?;

@@ -4,10 +4,14 @@
 
 use bytemuck::{Pod, Zeroable};
 use eider_core::geometry::{CellPoint, FaceGeometry, FacePoint, FaceRule};
-use eider_core::math::{Matrix, Vector, add, add_scaled, apply, dot, normalised, scale, subtract};
+use eider_core::math::{
+    Matrix, Vector, add, add_scaled, apply, dot, length, normalised, scale, subtract,
+};
+use smallvec::SmallVec;
 
 use super::gauss::{face_rule, line_rule};
 use super::patch::{EdgeTerms, corner_point, edge_count, mixed_point, straight};
+use super::points::mean;
 use super::{CellRule, CellView, Patch};
 
 /// A cell is bent if its floor's sagitta is over this share of its thickness.
@@ -57,67 +61,61 @@ impl Floor {
     }
 }
 
-/// Where a cell stands.
+/// A cell, or the part of a polyhedron, that stands on one floor.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub struct Column {
+pub struct Pillar {
     /// Its corners are given from the cell's first.
     floor: Floor,
-    /// The mean over the cell.
-    pub height: f64,
-    /// The floor's corner under each of the cell's.
+    /// The cell's corners that it has, and the floor's corner under each.
+    corners: [u8; 8],
     feet: [u8; 8],
     /// The two faces that span the floor.
     sheets: [u8; 2],
-    is_bent: u8,
-    padding: [u8; 5],
+    padding: [u8; 6],
 }
 
-impl Column {
-    /// There is none unless the cell lies between two faces that have all the floor's corners for feet.
+impl Pillar {
+    /// There is none unless the corners lie in two faces that have all the floor's corners for feet. So thin layers that
+    /// are split into triangles or tetrahedra stay straight, as noise can grow in them where a curved wall meets another.
     pub(super) fn new(
         (cell, nodes): (CellView, &[Vector]),
+        corners: &[u8],
         floor: &Floor,
         feet: &[u8],
     ) -> Option<Self> {
-        if !is_swept(cell, floor.corners().len()) {
+        if corners.len() != 2 * floor.corners().len() {
             return None;
         }
         let origin = nodes[cell.corners[0] as usize];
-        let mut sheets = (0..cell.face_count() as u8).filter(|&face| {
-            let corners = cell.face(face.into()).iter();
-            spans(floor, corners.map(|&corner| feet[usize::from(corner)]))
-        });
-        let mut column = Self {
+        let mut pillar = Self {
             floor: Floor {
                 corners: floor.corners.map(|corner| subtract(corner, origin)),
                 ..*floor
             },
-            sheets: [sheets.next()?, sheets.next()?],
             ..Self::zeroed()
         };
-        column.feet[..feet.len()].copy_from_slice(feet);
-        let standing = Standing::new(cell, nodes, &column);
-        let (points, sagitta) = (standing.points(3), standing.floor.sagitta());
-        let volume: f64 = points.iter().map(|(point, _)| point.volume).sum();
-        let mean = |value: &dyn Fn(f64) -> f64| {
-            let terms = points.iter().map(|(point, at)| point.volume * value(*at));
-            terms.sum::<f64>() / volume
-        };
-        column.height = mean(&|height| height);
-        let thickness = (12.0 * mean(&|height| (height - column.height).powi(2))).sqrt();
-        column.is_bent = (sagitta > BENT_SAGITTA * thickness).into();
-        (sheets.next().is_none() && thickness > 0.0).then_some(column)
+        pillar.corners[..corners.len()].copy_from_slice(corners);
+        pillar.feet[..feet.len()].copy_from_slice(feet);
+        let mut sheets = (0..cell.face_count() as u8).filter(|&face| {
+            let corners = cell.face(face.into());
+            pillar.has(corners) && spans(floor, corners.iter().map(|&at| pillar.foot(at)))
+        });
+        let found = [sheets.next()?, sheets.next()?];
+        sheets.next().is_none().then_some(Self {
+            sheets: found,
+            ..pillar
+        })
     }
 
-    /// Whether no polynomial in space can stand for the flow within the cell.
-    pub fn is_bent(&self) -> bool {
-        self.is_bent != 0
+    fn has(&self, corners: &[u8]) -> bool {
+        let own = &self.corners[..2 * self.floor.corners().len()];
+        corners.iter().all(|corner| own.contains(corner))
     }
 
-    /// The floor's mean one, into the mesh.
-    pub fn normal(&self) -> Vector {
-        scale(-1.0, normalised(straight(self.floor.corners()).area).0)
+    fn foot(&self, corner: u8) -> u8 {
+        let place = self.corners.iter().position(|&own| own == corner);
+        self.feet[place.expect("the pillar has it")]
     }
 
     pub(super) fn turn(&mut self, rotation: &Matrix) {
@@ -137,10 +135,60 @@ impl Column {
     }
 }
 
-/// Whether a cell is a face of so many corners, swept along a way. Thin layers that are split into triangles or
-/// tetrahedra stay straight, as noise can grow in them where a curved wall meets another.
-pub(super) fn is_swept(cell: CellView, corner_count: usize) -> bool {
-    !cell.shape.is_polytope() && cell.corners.len() == 2 * corner_count
+/// How a cell lies over the floors of its [`Pillar`]s.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Column {
+    /// Their mean one, into the mesh.
+    pub normal: Vector,
+    /// The mean over the cell.
+    pub height: f64,
+    /// The most that they leave a plane.
+    pub(super) sagitta: f64,
+    thickness: f64,
+}
+
+impl Column {
+    /// There is none unless each of the cell's faces is in a pillar.
+    pub(super) fn new(cell: CellView, nodes: &[Vector], pillars: &[Pillar]) -> Option<Self> {
+        let is_held = |face| pillars.iter().any(|pillar| pillar.has(face));
+        if !cell.faces().all(is_held) {
+            return None;
+        }
+        let floors = pillars.iter().map(|pillar| &pillar.floor);
+        let area = (floors.clone().map(|floor| straight(floor.corners()).area)).fold([0.0; 3], add);
+        let mut column = Self {
+            normal: scale(-1.0, normalised(area).0),
+            ..Self::zeroed()
+        };
+        let standing = Standing::new((cell, nodes), &column, pillars);
+        let points = standing.points(3);
+        column.sagitta = (standing.floors.iter().map(Patch::sagitta)).fold(0.0, f64::max);
+        if pillars.len() > 1 {
+            column.sagitta += warp(floors.flat_map(Floor::corners).copied(), column.normal);
+        }
+        let volume: f64 = points.iter().map(|(point, _)| point.volume).sum();
+        let mean = |value: &dyn Fn(f64) -> f64| {
+            let terms = points.iter().map(|(point, at)| point.volume * value(*at));
+            terms.sum::<f64>() / volume
+        };
+        column.height = mean(&|height| height);
+        column.thickness = (12.0 * mean(&|height| (height - column.height).powi(2))).sqrt();
+        (column.thickness > 0.0).then_some(column)
+    }
+
+    /// Whether no polynomial in space can stand for the flow within the cell.
+    pub fn is_bent(&self) -> bool {
+        self.sagitta > BENT_SAGITTA * self.thickness
+    }
+}
+
+/// How far the corners of a polygon with this normal are from a plane.
+pub(super) fn warp(corners: impl Iterator<Item = Vector>, normal: Vector) -> f64 {
+    let ends = (f64::INFINITY, f64::NEG_INFINITY);
+    let (low, high) = (corners.map(|corner| dot(corner, normal)))
+        .fold(ends, |(low, high), at| (low.min(at), high.max(at)));
+    0.5 * (high - low)
 }
 
 /// Whether a face with these feet covers the floor.
@@ -164,17 +212,24 @@ pub struct Standing<'a> {
     cell: CellView<'a>,
     nodes: &'a [Vector],
     pub column: &'a Column,
-    pub(super) floor: Patch,
+    pillars: &'a [Pillar],
+    /// Those of the pillars.
+    floors: SmallVec<[Patch; 1]>,
     pub origin: Vector,
 }
 
 impl<'a> Standing<'a> {
-    pub(super) fn new(cell: CellView<'a>, nodes: &'a [Vector], column: &'a Column) -> Self {
+    pub(super) fn new(
+        (cell, nodes): (CellView<'a>, &'a [Vector]),
+        column: &'a Column,
+        pillars: &'a [Pillar],
+    ) -> Self {
         Self {
             cell,
             nodes,
             column,
-            floor: column.floor.patch(),
+            pillars,
+            floors: pillars.iter().map(|pillar| pillar.floor.patch()).collect(),
             origin: nodes[cell.corners[0] as usize],
         }
     }
@@ -184,25 +239,26 @@ impl<'a> Standing<'a> {
         (degree + 3).div_ceil(2).max(3)
     }
 
-    fn foot(&self, corner: u8) -> FacePoint {
-        let foot = self.column.feet[usize::from(corner)];
-        corner_point(self.floor.straight.corner_count, foot.into())
-    }
-
-    /// The point of the floor under one of the face or the edge that has these corners.
-    pub(super) fn under(&self, corners: &[u8], point: FacePoint) -> FacePoint {
-        mixed_point(corners.len(), point, |corner| self.foot(corners[corner]))
+    /// The floor under the face or the edge that has these corners, and its point under one of theirs.
+    pub(super) fn under(&self, corners: &[u8], point: FacePoint) -> (&Patch, FacePoint) {
+        let mut pillars = self.pillars.iter().zip(&self.floors);
+        let (pillar, floor) =
+            (pillars.find(|(pillar, _)| pillar.has(corners))).expect("each face is in a pillar");
+        let count = floor.straight.corner_count;
+        let foot = |corner: usize| corner_point(count, pillar.foot(corners[corner]).into());
+        (floor, mixed_point(corners.len(), point, foot))
     }
 
     /// That of a point of a face, whose patch is given.
     fn elevation(&self, face: usize, patch: &Patch, point: FacePoint) -> Elevation {
-        let (foot, area) = self.floor.at(self.under(self.cell.face(face), point));
+        let (floor, under) = self.under(self.cell.face(face), point);
+        let (foot, area) = floor.at(under);
         let normal = scale(-1.0, normalised(area).0);
         let offset = add(
             subtract(patch.straight.centre, self.origin),
             patch.offset(point),
         );
-        let above = subtract(offset, add(self.floor.straight.centre, foot));
+        let above = subtract(offset, add(floor.straight.centre, foot));
         Elevation {
             offset,
             height: dot(above, normal),
@@ -228,21 +284,46 @@ impl<'a> Standing<'a> {
             .sum()
     }
 
+    /// Whether a face spans one of several floors. It then lies off the cell's axis, and is tilted against its normal.
+    pub(super) fn is_off_axis(&self, face: u8) -> bool {
+        self.pillars.len() > 1 && (self.pillars.iter()).any(|pillar| pillar.sheets.contains(&face))
+    }
+
+    /// The middle of each pillar as its corners alone give it, with its share of the cell.
+    pub(super) fn straight_middles(&self) -> impl Iterator<Item = (Vector, f64)> {
+        let areas = self.floors.iter().map(|floor| length(floor.straight.area));
+        let total: f64 = areas.clone().sum();
+        self.pillars.iter().zip(areas).map(move |(pillar, area)| {
+            let centre = |face: u8| self.cell.straight_face(face.into(), self.nodes).centre;
+            (mean(pillar.sheets.map(centre).into_iter()), area / total)
+        })
+    }
+
     /// A Gauss rule between the sheets, from the cell's first corner, with the height of each point.
     fn points(&self, per_direction: usize) -> Vec<(CellPoint, f64)> {
-        let count = self.floor.straight.corner_count;
-        let sheets = self.column.sheets.map(|face| {
+        (self.pillars.iter().zip(&self.floors))
+            .flat_map(|(pillar, floor)| self.points_of(pillar, floor, per_direction))
+            .collect()
+    }
+
+    fn points_of(
+        &self,
+        pillar: &Pillar,
+        floor: &Patch,
+        per_direction: usize,
+    ) -> Vec<(CellPoint, f64)> {
+        let count = floor.straight.corner_count;
+        let sheets = pillar.sheets.map(|face| {
             let mut over_feet = [corner_point(count, 0); 4];
             for (place, &corner) in self.cell.face(face.into()).iter().enumerate() {
-                let foot = self.column.feet[usize::from(corner)];
-                over_feet[usize::from(foot)] = corner_point(count, place);
+                over_feet[usize::from(pillar.foot(corner))] = corner_point(count, place);
             }
             (Patch::new(self.cell, face.into(), self.nodes), over_feet)
         });
         let mut points = Vec::new();
         for on_floor in face_rule(count, per_direction) {
-            let (foot, area) = self.floor.at(on_floor);
-            let (foot, down) = (add(self.floor.straight.centre, foot), normalised(area).0);
+            let (foot, area) = floor.at(on_floor);
+            let (foot, down) = (add(floor.straight.centre, foot), normalised(area).0);
             let [(start, backwards), (end, onwards)] = sheets.each_ref().map(|(patch, over)| {
                 let (offset, area) = patch.at(mixed_point(count, on_floor, |foot| over[foot]));
                 (
@@ -277,7 +358,7 @@ impl<'a> Standing<'a> {
 
     /// A way from the centroid to a point at some height, as it would be if the wall were flat.
     pub fn unbent(&self, way: Vector, height: f64) -> Vector {
-        let normal = self.column.normal();
+        let normal = self.column.normal;
         add_scaled(way, height - self.column.height - dot(way, normal), normal)
     }
 

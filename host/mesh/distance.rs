@@ -30,12 +30,7 @@ pub fn distances_to(
         return Ok(vec![FAR; mesh.owned]);
     }
     let tree = Tree::new(&mut triangles);
-    let distance = |cell: usize| {
-        // Facets are straight, and a curved layer's centroid may even lie behind them.
-        let centroid = match mesh.standing(cell) {
-            Some(_) => mesh.cell_geometry(cell).volume_and_centroid().1,
-            None => mesh.centroids[cell],
-        };
+    let from = |centroid: Vector| {
         let turned = mesh
             .rotation
             .iter()
@@ -47,6 +42,14 @@ pub fn distances_to(
         copies
             .fold(f64::INFINITY, |best, point| tree.nearest(point, best))
             .sqrt()
+    };
+    // Facets are straight, and a curved layer's centroid may even lie behind them.
+    let distance = |cell: usize| match mesh.standing(cell) {
+        Some(standing) if mesh.cells[cell].shape.is_polytope() => (standing.straight_middles())
+            .map(|(middle, share)| share * from(middle))
+            .sum(),
+        Some(_) => from(mesh.cell_geometry(cell).volume_and_centroid().1),
+        None => from(mesh.centroids[cell]),
     };
     Ok((0..mesh.owned).into_par_iter().map(distance).collect())
 }

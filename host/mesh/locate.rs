@@ -67,7 +67,7 @@ fn reach(mesh: &Mesh, cell: usize) -> [Vector; 2] {
             (lower[axis], upper[axis]) = (lower[axis].min(beyond), upper[axis].max(beyond));
         }
     }
-    let bulge = (mesh.standing(cell)).map_or(0.0, |standing| 2.0 * standing.floor.sagitta());
+    let bulge = (mesh.column(cell)).map_or(0.0, |column| 2.0 * column.sagitta);
     [lower.map(|end| end - bulge), upper.map(|end| end + bulge)]
 }
 
@@ -94,8 +94,9 @@ fn excess(mesh: &Mesh, cell: usize, point: Vector) -> Option<f64> {
 fn excess_at(mesh: &Mesh, side: Side, is_open: bool, point: Vector) -> f64 {
     let (cell, face) = (side.cell as usize, mesh.face_geometry(side));
     let way = mesh.way_to_face(side, [mesh.centroids[cell], face.centre]);
+    let way = subtract(way, mesh.way_aside(side).unwrap_or_default());
     let beyond = |place: Vector| dot(subtract(point, place), face.area) / dot(way, face.area);
-    if mesh.standing(cell).is_none() {
+    if mesh.column(cell).is_none() {
         return beyond(face.centre);
     }
     let patch = mesh.patch(side);

@@ -37,7 +37,7 @@ mod together;
 use std::path::Path;
 
 use eider_core::geometry::{CellGeometry, FaceGeometry};
-use eider_core::math::{Vector, subtract};
+use eider_core::math::{Vector, add_scaled, dot, subtract};
 
 use crate::case::{MeshSettings, MeshSource, Partitioner};
 use crate::error::Result;
@@ -253,10 +253,18 @@ impl Mesh {
         CellGeometry::new(&self.cells[cell], |node| self.nodes[node as usize])
     }
 
-    /// A cell that is in the thin layers on a curved wall.
+    /// That of a cell in the thin layers on a curved wall.
+    pub fn column(&self, cell: usize) -> Option<&Column> {
+        self.cells.detail(cell)?.column.as_ref()
+    }
+
     pub fn standing(&self, cell: usize) -> Option<Standing<'_>> {
-        let column = self.cells.detail(cell)?.column.as_ref()?;
-        Some(Standing::new(self.cells.view(cell), &self.nodes, column))
+        let (view, pillars) = (self.cells.view(cell), &self.cells.detail(cell)?.pillars);
+        Some(Standing::new(
+            (view, &self.nodes),
+            self.column(cell)?,
+            pillars,
+        ))
     }
 
     /// A rule for any cell, which is exact up to this degree.
@@ -307,6 +315,16 @@ impl Mesh {
             Some(standing) => standing.unbent(way, standing.face_height(side.face.into())),
             None => way,
         }
+    }
+
+    /// The part of that way along the wall, for a facet of a polyhedron that lies on or over it. The facet's tilt would
+    /// turn that part into more depth than the cell has.
+    pub fn way_aside(&self, side: Side) -> Option<Vector> {
+        let cell = side.cell as usize;
+        let standing = (self.standing(cell)).filter(|it| it.is_off_axis(side.face))?;
+        let way = subtract(self.face_geometry(side).centre, self.centroids[cell]);
+        let normal = standing.column.normal;
+        Some(add_scaled(way, -dot(way, normal), normal))
     }
 
     pub fn patch(&self, side: Side) -> Patch {

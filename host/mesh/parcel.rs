@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 use eider_core::geometry::{Cell, Shape};
 use eider_core::math::{Vector, apply};
 
-use super::Column;
 use super::cells::{Bulge, Cells, Detail, Facet};
+use super::column::{Column, Pillar};
 use super::elements::{Elements, Mark, NONE, find};
 use super::seam::Seam;
 use crate::error::{Error, Result};
@@ -41,12 +41,13 @@ pub(super) struct Parcels {
 #[derive(Default)]
 struct PackedDetails {
     /// Each one's cell, and the lengths of its lists.
-    sizes: Vec<[u32; 6]>,
+    sizes: Vec<[u32; 7]>,
     corners: Vec<u32>,
     polygons: Vec<u8>,
     facets: Vec<Facet>,
     bulges: Vec<Bulge>,
     columns: Vec<Column>,
+    pillars: Vec<Pillar>,
 }
 
 impl PackedDetails {
@@ -73,6 +74,7 @@ impl PackedDetails {
             swap(&mut parcels, world, |parcel| &mut parcel.facets)?;
             swap(&mut parcels, world, |parcel| &mut parcel.bulges)?;
             swap(&mut parcels, world, |parcel| &mut parcel.columns)?;
+            swap(&mut parcels, world, |parcel| &mut parcel.pillars)?;
         }
         Ok(parcels)
     }
@@ -80,11 +82,12 @@ impl PackedDetails {
     /// For the cells from `first` on, whose nodes have these numbers here.
     fn unpack(self, cells: &mut Cells, first: usize, places: &[u32]) {
         let mut corners = self.corners.into_iter().map(|node| places[node as usize]);
-        let (mut polygons, mut facets, mut bulges, mut columns) = (
+        let (mut polygons, mut facets, mut bulges, mut columns, mut pillars) = (
             self.polygons.into_iter(),
             self.facets.into_iter(),
             self.bulges.into_iter(),
             self.columns.into_iter(),
+            self.pillars.into_iter(),
         );
         for [
             cell,
@@ -93,6 +96,7 @@ impl PackedDetails {
             of_facets,
             of_bulges,
             of_columns,
+            of_pillars,
         ] in self
             .sizes
             .into_iter()
@@ -103,7 +107,8 @@ impl PackedDetails {
                 polygons: polygons.by_ref().take(of_polygons).collect(),
                 facets: facets.by_ref().take(of_facets).collect(),
                 bulges: bulges.by_ref().take(of_bulges).collect(),
-                column: columns.by_ref().take(of_columns).last().map(Box::new),
+                column: columns.by_ref().take(of_columns).last(),
+                pillars: pillars.by_ref().take(of_pillars).collect(),
             };
             cells.set_detail(first + cell, detail);
         }
@@ -148,6 +153,7 @@ impl Parcels {
                     facets,
                     bulges,
                     column,
+                    pillars,
                 }) = view.detail
                 {
                     details.sizes.push(
@@ -158,13 +164,15 @@ impl Parcels {
                             facets.len(),
                             bulges.len(),
                             column.iter().len(),
+                            pillars.len(),
                         ]
                         .map(|size| size as u32),
                     );
                     details.polygons.extend(polygons);
                     details.facets.extend(facets);
                     details.bulges.extend(bulges);
-                    details.columns.extend(column.as_deref());
+                    details.columns.extend(column);
+                    details.pillars.extend(pillars);
                 }
                 let sides = elements.sides().number(cell, 0)..elements.sides().number(cell + 1, 0);
                 for mark in &elements.marks[elements.marks_of(sides.clone())] {
@@ -216,7 +224,10 @@ impl Parcels {
             for bulge in &mut details.bulges {
                 bulge.terms = bulge.terms.map(|term| apply(&matrix, term));
             }
-            (details.columns.iter_mut()).for_each(|column| column.turn(&matrix));
+            for column in &mut details.columns {
+                column.normal = apply(&matrix, column.normal);
+            }
+            (details.pillars.iter_mut()).for_each(|pillar| pillar.turn(&matrix));
         }
         self
     }

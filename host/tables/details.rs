@@ -93,8 +93,8 @@ fn rule(mesh: &Mesh, cell: usize, recipe: Recipe) -> Vec<RulePoint> {
 
 fn levels(mesh: &Mesh, frames: &[Frame]) -> Vec<Level> {
     let level = |cell: usize| {
-        let column = mesh.standing(cell)?.column;
-        let (normal, frame) = (column.normal(), frames.get(cell));
+        let column = mesh.column(cell)?;
+        let (normal, frame) = (column.normal, frames.get(cell));
         Some(Level {
             normal,
             height: column.height,

@@ -113,7 +113,7 @@ fn topology(
 
 /// A neighbour's spread, in the coordinates that flatten any wall that a cell stands on.
 fn spread_beside(mesh: &Mesh, spreads: &[Matrix], [cell, other]: [usize; 2]) -> Matrix {
-    let normal = |cell| Some(mesh.standing(cell)?.column.normal());
+    let normal = |cell| Some(mesh.column(cell)?.normal);
     let Some(own) = normal(cell) else {
         return spreads[other];
     };

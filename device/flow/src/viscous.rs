@@ -135,6 +135,16 @@ impl<const D: usize> ViscousState<D> {
         }
     }
 
+    /// The state that its gradients give some way off.
+    #[inline(always)]
+    pub fn moved(mut self, way: [f64; D]) -> Self {
+        for axis in 0..D {
+            self.velocity[axis] += dot(self.velocity_gradient[axis], way);
+        }
+        self.rt += dot(self.rt_gradient, way);
+        self
+    }
+
     /// Corrects the gradients to match the change from `from` to `to`, which lie `centroid_offset` apart.
     /// Changing only the part normal to the face keeps thin, skewed cells damped.
     #[inline(always)]

@@ -195,6 +195,8 @@ pub struct Faces {
     pub areas: View<f64>,
     /// By component: from the left centroid to the right one, or to the centre of a boundary face.
     pub centroid_offsets: View<f64>,
+    /// By boundary face, if any is a facet under a thin layer: the part of that way along the wall, which the offset then lacks.
+    pub asides: View<Vector>,
     /// In an atmosphere: the work of gravity on unit mass from each side's centroid to the face's centre.
     pub falls: View<[f64; 2]>,
     /// By face, if any is curved: where its points start in the next.

@@ -73,6 +73,11 @@ impl NamedFaces {
         }
         Self { claims, receipts }
     }
+
+    /// In global numbers.
+    pub fn keys(&self) -> impl Iterator<Item = [u64; 4]> {
+        self.claims.iter().map(|claim| claim.corners)
+    }
 }
 
 /// Collective: the marks of the owned cells. Named faces with a cell on each side are left out:

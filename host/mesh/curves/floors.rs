@@ -11,12 +11,13 @@ use smallvec::SmallVec;
 
 use super::detail_of;
 use crate::error::Result;
-use crate::mesh::column::{Floor, is_swept};
+use crate::mesh::column::{Floor, warp};
 use crate::mesh::elements::{Elements, Mark};
 use crate::mesh::patch::edge_count;
 use crate::mesh::points::{Bounds, distance};
+use crate::mesh::polytope::{Prism, doubled_area};
 use crate::mesh::together::everyones;
-use crate::mesh::{Detail, Patch};
+use crate::mesh::{CellView, Detail, Patch};
 use crate::ranks::World;
 
 /// A wall's layers follow it if its sagitta is over this share of the first one's thickness.
@@ -57,26 +58,12 @@ impl OpenFloor {
         for (number, node) in this.nodes.iter_mut().zip(elements.face_nodes(side)) {
             *number = elements.global_nodes[node];
         }
-        if patch.is_curved && is_swept(cell, corners.len()) {
-            let rise = |&node: &u32| {
-                let distances = corners.iter().map(|&at| distance(at, nodes[node as usize]));
-                distances.fold(f64::INFINITY, f64::min)
-            };
-            let thickness = cell.corners.iter().map(rise).fold(0.0, f64::max);
-            let sagitta = patch.sagitta();
-            if sagitta > LEAST_SAGITTA * thickness && thickness < MOST_THICKNESS * this.width() {
-                this.reach = REACH * sagitta;
-            }
-        }
+        this.reach = reach(cell, place.face.into(), &patch, nodes);
         this
     }
 
     fn nodes(&self) -> &[u64] {
         &self.nodes[..self.floor.corners().len()]
-    }
-
-    fn width(&self) -> f64 {
-        Bounds::new(self.floor.corners().iter().copied()).diagonal()
     }
 
     /// By their nodes' global numbers, from the lower to the higher.
@@ -86,6 +73,37 @@ impl OpenFloor {
             let (from, to) = (nodes[edge], nodes[(edge + 1) % nodes.len()]);
             [from.min(to), from.max(to)]
         })
+    }
+}
+
+/// That of the layers on an open face of a cell. A polygon's facets have layers even if they are straight, as it is warped.
+fn reach(cell: CellView, face: usize, patch: &Patch, nodes: &[Vector]) -> f64 {
+    let (whole, is_polytope) = (cell.whole_corners(face), cell.shape.is_polytope());
+    let is_swept = match is_polytope {
+        true => Prism::new(cell, nodes).is_some_and(|it| it.ends.contains(&cell.whole_face(face))),
+        false => cell.corners.len() == 2 * whole.len(),
+    };
+    if !is_swept || !(patch.is_curved || is_polytope) {
+        return 0.0;
+    }
+    let corners =
+        Vec::from_iter((whole.iter()).map(|&at| nodes[cell.corners[usize::from(at)] as usize]));
+    let rise = |&node: &u32| {
+        let distances = corners.iter().map(|&at| distance(at, nodes[node as usize]));
+        distances.fold(f64::INFINITY, f64::min)
+    };
+    let thickness = cell.corners.iter().map(rise).fold(0.0, f64::max);
+    let mut sagitta = patch.sagitta();
+    if is_polytope {
+        sagitta += warp(
+            corners.iter().copied(),
+            normalised(doubled_area(&corners)).0,
+        );
+    }
+    let is_thin = thickness < MOST_THICKNESS * Bounds::new(corners).diagonal();
+    match is_thin && sagitta > LEAST_SAGITTA * thickness {
+        true => REACH * sagitta,
+        false => 0.0,
     }
 }
 

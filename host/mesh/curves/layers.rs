@@ -14,9 +14,10 @@ use super::floors::{Floors, Foot, Stand};
 use super::{Edges, Joint, copy_across, edge_key, edges_of};
 use crate::error::Result;
 use crate::mesh::cells::{Bulge, CellView, Detail, Loop};
-use crate::mesh::column::{Column, Standing, spans};
+use crate::mesh::column::{Column, Pillar, Standing, spans};
 use crate::mesh::elements::Elements;
 use crate::mesh::patch::{EdgeTerms, MIDDLE, corner_point, lattice_point, midpoint, mixed_point};
+use crate::mesh::polytope::Prism;
 use crate::mesh::together::everyones;
 use crate::mesh::{CellRule, Patch};
 use crate::ranks::World;
@@ -137,16 +138,36 @@ impl<'a> Layers<'a> {
                 detail.bulges.extend(bubble);
             }
         }
-        detail.column = self.stand_of_cell(cell).and_then(|stand| {
-            let curved = (cell.with(&detail), &self.elements.nodes[..]);
-            Column::new(curved, &stand.face.floor, &stand.feet).map(Box::new)
-        });
+        if let Some((column, pillars)) = self.column(cell.with(&detail)) {
+            (detail.column, detail.pillars) = (Some(column), pillars);
+        }
         (detail.column.is_some() || !detail.bulges.is_empty()).then_some(detail)
     }
 
-    fn stand_of_cell(&self, cell: CellView) -> Option<Stand<'a>> {
-        let corners = [0, 1, 2, 3, 4, 5, 6, 7];
-        (!cell.shape.is_polytope()).then(|| self.stand(cell, &corners[..cell.corners.len()]))?
+    fn column(&self, cell: CellView) -> Option<(Column, Vec<Pillar>)> {
+        let nodes = &self.elements.nodes;
+        let pillar = |corners: ArrayVec<u8, 8>| {
+            let stand = self.stand(cell, &corners)?;
+            Pillar::new((cell, nodes), &corners, &stand.face.floor, &stand.feet)
+        };
+        let pillars: Vec<_> = (self.parts(cell).into_iter().map(pillar)).collect::<Option<_>>()?;
+        Some((Column::new(cell, nodes, &pillars)?, pillars))
+    }
+
+    /// The corners of each part of a cell that may stand on a floor.
+    fn parts(&self, cell: CellView) -> Vec<ArrayVec<u8, 8>> {
+        if !cell.shape.is_polytope() {
+            return vec![(0..cell.corners.len() as u8).collect()];
+        }
+        let Some(prism) = Prism::new(cell, &self.elements.nodes) else {
+            return Vec::new();
+        };
+        let facets = (0..cell.face_count()).filter(|&face| cell.whole_face(face) == prism.ends[0]);
+        let part = |face: usize| {
+            let corners = cell.face(face).iter();
+            corners.flat_map(|&at| [at, prism.across(at)]).collect()
+        };
+        facets.map(part).collect()
     }
 
     /// That of an interior face over the whole floor. In an upright one, the blend of the edges is the wall's displacement.
@@ -171,30 +192,36 @@ impl<'a> Layers<'a> {
         })
     }
 
-    /// The edges of the floor under a cell that has a column. If that is spoilt, so would the thinner ones below be.
+    /// The edges of the floors under a cell that has a column. If that is spoilt, so would the thinner ones below be.
     pub fn edges_under(&self, index: usize) -> impl Iterator<Item = [u64; 2]> {
-        let stand = self.stand_of_cell(self.elements.cells.view(index));
-        stand.into_iter().flat_map(|stand| stand.face.edges())
+        let cell = self.elements.cells.view(index);
+        (self.parts(cell).into_iter())
+            .filter_map(move |corners| self.stand(cell, &corners))
+            .flat_map(|stand| stand.face.edges())
     }
 
     /// Whether a cell is near enough to straight, once any wall that it stands on is flattened.
     pub fn is_sound(&self, index: usize, detail: &Detail) -> bool {
         let (cell, nodes) = (self.elements.cells.view(index), &self.elements.nodes);
-        let rule = CellRule::new(cell, nodes, 2);
+        let standing = (detail.column.as_ref())
+            .map(|column| Standing::new((cell, nodes), column, &detail.pillars));
+        let rule = match &standing {
+            Some(standing) if cell.shape.is_polytope() => standing.unbent_rule(standing.origin),
+            _ => CellRule::new(cell, nodes, 2),
+        };
         let frame = Frame::new(
             self.elements.dimension,
             rule.spread(),
             rule.volume_and_centroid().0,
         );
-        let standing = (detail.column.as_ref()).map(|column| Standing::new(cell, nodes, column));
         let bulge = |ends: [u8; 2]| -> Vector {
             let ends = edge_key(self.elements, cell, ends).1;
             let own = detail.bulge(&ends);
             let own = own.map_or([0.0; 3], |bulge| midpoint(&bulge.terms));
             standing.as_ref().map_or(own, |standing| {
-                let under = standing.floor.displacement(standing.under(&ends, MIDDLE));
-                let normal = standing.column.normal();
-                add_scaled(own, -dot(under, normal), normal)
+                let ((floor, under), normal) =
+                    (standing.under(&ends, MIDDLE), standing.column.normal);
+                add_scaled(own, -dot(floor.displacement(under), normal), normal)
             })
         };
         (cell.faces().flat_map(edges_of))

@@ -82,7 +82,7 @@ pub(super) fn attach(
     joins: &[Join],
 ) -> Result<u64> {
     let Shapes { mut edges, insides } = Shapes::find(world, elements, &source)?;
-    if edges.is_empty() {
+    if edges.is_empty() && elements.most_facets == 0 {
         return Ok(0);
     }
     let joints = (joins.iter().map(|join| Joint::new(world, join))).collect::<Result<Vec<_>>>()?;

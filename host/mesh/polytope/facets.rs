@@ -5,7 +5,7 @@ use eider_core::math::{Vector, add, cross, dot, subtract};
 use crate::mesh::cells::Loop;
 
 /// Twice the area vector.
-pub(super) fn doubled_area(corners: &[Vector]) -> Vector {
+pub(in crate::mesh) fn doubled_area(corners: &[Vector]) -> Vector {
     let spoke = |corner: &Vector| subtract(*corner, corners[0]);
     corners.array_windows().fold([0.0; 3], |sum, [from, to]| {
         add(sum, cross(spoke(from), spoke(to)))
@@ -40,7 +40,7 @@ pub(super) fn cut(corners: &[Vector], numbers: &[u64]) -> Vec<Loop> {
 }
 
 /// The least Jacobian near a piece's corners. One with a straight angle, as at a hanging node, will do.
-fn quality(corners: &[Vector], piece: Loop, normal: Vector) -> f64 {
+pub(super) fn quality(corners: &[Vector], piece: Loop, normal: Vector) -> f64 {
     let count = piece.corners().len();
     let corner = |at: usize| corners[usize::from(piece.corners()[at % count])];
     let turn = |at: usize| {

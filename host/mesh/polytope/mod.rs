@@ -1,6 +1,8 @@
 //! Makes a cell of its faces: a standard shape if they are those of a sound one, or else a polytope.
 
 mod facets;
+mod prism;
+mod stacks;
 mod standard;
 
 use eider_core::geometry::{Cell, Shape};
@@ -8,6 +10,10 @@ use eider_core::math::{Vector, add, dot, length, normalised, subtract};
 use smallvec::SmallVec;
 
 use super::cells::{CellView, Detail, Facet, Loop};
+use super::points::mean;
+pub(super) use facets::doubled_area;
+pub(super) use prism::Prism;
+pub(super) use stacks::cut_alike;
 
 /// The most corners of a face. Cutting one costs their fourth power.
 pub(super) const MOST_FACE_CORNERS: usize = 64;
@@ -202,7 +208,8 @@ fn wind_outwards(faces: &mut [Outline], nodes: Nodes) -> Result<(), Defect> {
     if !is_closed(faces) {
         return Err(Defect::Open);
     }
-    let position = |face: &Outline| nodes.positions[face[0] as usize];
+    // No one corner will do, as a thin cell's faces may be warped by more than its thickness.
+    let position = |face: &Outline| mean(nodes.positions_of(face).into_iter());
     let cone = |face: &Outline| {
         dot(
             subtract(position(face), position(&faces[0])),

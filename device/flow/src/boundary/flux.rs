@@ -2,7 +2,7 @@
 
 use eider_core::clock::Clock;
 use eider_core::gas::{Conserved, Gas, Primitive};
-use eider_core::math::{add_scaled, dot, fma, max, normalised, scale, subtract};
+use eider_core::math::{add_scaled, fma, leading, max, normalised, scale, subtract};
 use eider_core::parallel::{Team, rolled};
 use eider_layout::mixture::row;
 
@@ -146,17 +146,13 @@ impl<const D: usize> ViscousFace<D> {
     pub fn at_point(
         flow: &Flow,
         here: Boundary,
-        mut cell: ViscousState<D>,
+        cell: ViscousState<D>,
         (area, normal): ([f64; D], [f64; D]),
         height: f64,
     ) -> Self {
         let centroid_offset = scale(height, normal);
-        for axis in 0..D {
-            cell.velocity[axis] -= dot(cell.velocity_gradient[axis], centroid_offset);
-        }
-        cell.rt -= dot(cell.rt_gradient, centroid_offset);
         let mut face = Self {
-            cell,
+            cell: cell.moved(scale(-1.0, centroid_offset)),
             area,
             normal,
             given_velocity: [0.0; D],
@@ -211,6 +207,9 @@ pub(crate) fn viscous_face<const D: usize>(
     let mut cell = flow
         .viscous_states
         .get::<D>(faces.cells.get(face.index)[0] as usize);
+    if D == 3 && !faces.asides.is_empty() {
+        cell = cell.moved(leading(faces.asides.get(face.index - faces.interior)));
+    }
     let (mut given_velocity, mut given_rt, mut given_heat_flux) = ([0.0; D], 0.0, 0.0);
     if properties.is_prescribed {
         for point in 0..face.rule.point_count() {
