@@ -168,12 +168,18 @@ impl<'a> CellView<'a> {
             .map_or(face, |facet| facet.whole.into())
     }
 
-    /// The corners of that face.
+    /// The corners of a polyhedron's face, by its number in the file.
+    pub fn polygon(self, whole: usize) -> &'a [u8] {
+        let polygon = self.detail.and_then(|detail| detail.polygons().nth(whole));
+        polygon.unwrap_or_default()
+    }
+
+    /// The corners of the file's face that a face is a piece of.
     pub fn whole_corners(self, face: usize) -> &'a [u8] {
-        let polygon = self
-            .detail
-            .and_then(|detail| detail.polygons().nth(self.whole_face(face)));
-        polygon.unwrap_or_else(|| self.face(face))
+        match self.polygon(self.whole_face(face)) {
+            [] => self.face(face),
+            corners => corners,
+        }
     }
 
     /// Whether a face is the first piece of the file's face.

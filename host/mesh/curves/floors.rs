@@ -62,12 +62,12 @@ impl OpenFloor {
         this
     }
 
-    fn nodes(&self) -> &[u64] {
+    pub fn nodes(&self) -> &[u64] {
         &self.nodes[..self.floor.corners().len()]
     }
 
     /// By their nodes' global numbers, from the lower to the higher.
-    pub fn edges(&self) -> impl Iterator<Item = [u64; 2]> {
+    fn edges(&self) -> impl Iterator<Item = [u64; 2]> {
         let nodes = self.nodes();
         (0..edge_count(nodes.len())).map(|edge| {
             let (from, to) = (nodes[edge], nodes[(edge + 1) % nodes.len()]);
@@ -110,7 +110,7 @@ fn reach(cell: CellView, face: usize, patch: &Patch, nodes: &[Vector]) -> f64 {
 /// The node of a wall that another stands over.
 #[derive(Clone, Copy)]
 pub(super) struct Foot {
-    node: u64,
+    pub node: u64,
     pub distance: f64,
 }
 
@@ -233,6 +233,21 @@ impl Floors {
         };
         let fits = self.at_nodes[&foot.node].iter().filter_map(fit);
         Some(fits.min_by(|one, other| one.0.total_cmp(&other.0))?.1)
+    }
+
+    /// The floor that has these nodes.
+    pub fn with_nodes(&self, nodes: &[u64]) -> Option<Stand<'_>> {
+        self.at_nodes[&nodes[0]].iter().find_map(|&(face, _)| {
+            let face = Some(&self.faces[face as usize]).filter(|face| face.reach > 0.0)?;
+            let foot = |node| Some(face.nodes().iter().position(|own| own == node)? as u8);
+            let feet = nodes.iter().map(foot).collect::<Option<_>>()?;
+            Some(Stand { face, feet })
+        })
+    }
+
+    pub fn position(&self, node: u64) -> Vector {
+        let (face, corner) = self.at_nodes[&node][0];
+        self.faces[face as usize].floor.corners()[usize::from(corner)]
     }
 
     /// Those of the open faces that have an edge.

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::floors::{Floors, Foot, Stand};
-use super::{Edges, Joint, copy_across, edge_key, edges_of};
+use super::{Edges, Joint, copy_across, edge_key, edges_of, roots};
 use crate::error::Result;
 use crate::mesh::cells::{Bulge, CellView, Detail, Loop};
 use crate::mesh::column::{Column, Pillar, Standing, spans};
@@ -40,6 +40,7 @@ pub(super) struct Layers<'a> {
     straightened: &'a FxHashSet<[u64; 2]>,
     /// By node.
     feet: Vec<Option<Foot>>,
+    roots: Vec<Option<u64>>,
     joints: &'a [Joint<'a>],
     /// The edges that follow a wall within periodic sides, which must agree with their copies.
     periodic: Edges,
@@ -53,11 +54,13 @@ impl<'a> Layers<'a> {
         floors: &'a Floors,
         (straightened, joints): (&'a FxHashSet<[u64; 2]>, &'a [Joint<'a>]),
     ) -> Result<Self> {
+        let feet = Vec::from_par_iter(elements.nodes.par_iter().map(|&node| floors.foot(node)));
         let mut layers = Self {
             elements,
             floors,
             straightened,
-            feet: (elements.nodes.par_iter().map(|&node| floors.foot(node))).collect(),
+            roots: roots::trace(world, elements, floors, &feet)?,
+            feet,
             joints,
             periodic: Edges::default(),
         };
@@ -83,9 +86,14 @@ impl<'a> Layers<'a> {
         self.feet[cell.corners[usize::from(corner)] as usize]
     }
 
-    /// Where some of a cell's corners stand, as seen from the lowest of them.
+    /// Where some of a cell's corners stand, by their roots, or else as seen from the lowest of them.
     fn stand(&self, cell: CellView, corners: &[u8]) -> Option<Stand<'a>> {
         let node = |corner: u8| cell.corners[usize::from(corner)] as usize;
+        let roots = corners.iter().map(|&at| *self.roots.get(node(at))?);
+        let roots = roots.collect::<Option<ArrayVec<_, 8>>>();
+        if let Some(stand) = roots.and_then(|roots| self.floors.with_nodes(&roots)) {
+            return Some(stand);
+        }
         let points: ArrayVec<_, 8> = (corners.iter())
             .map(|&corner| self.elements.nodes[node(corner)])
             .collect();
@@ -146,28 +154,45 @@ impl<'a> Layers<'a> {
 
     fn column(&self, cell: CellView) -> Option<(Column, Vec<Pillar>)> {
         let nodes = &self.elements.nodes;
-        let pillar = |corners: ArrayVec<u8, 8>| {
-            let stand = self.stand(cell, &corners)?;
-            Pillar::new((cell, nodes), &corners, &stand.face.floor, &stand.feet)
+        let pillars = if cell.shape.is_polytope() {
+            self.pillars_of_prism(cell)?
+        } else {
+            let corners = &[0, 1, 2, 3, 4, 5, 6, 7][..cell.corners.len()];
+            let stand = self.stand(cell, corners)?;
+            vec![Pillar::new(
+                (cell, nodes),
+                corners,
+                &stand.face.floor,
+                &stand.feet,
+            )?]
         };
-        let pillars: Vec<_> = (self.parts(cell).into_iter().map(pillar)).collect::<Option<_>>()?;
         Some((Column::new(cell, nodes, &pillars)?, pillars))
     }
 
-    /// The corners of each part of a cell that may stand on a floor.
-    fn parts(&self, cell: CellView) -> Vec<ArrayVec<u8, 8>> {
-        if !cell.shape.is_polytope() {
-            return vec![(0..cell.corners.len() as u8).collect()];
-        }
-        let Some(prism) = Prism::new(cell, &self.elements.nodes) else {
-            return Vec::new();
+    /// There is one on each facet of the end that is nearer to a wall.
+    fn pillars_of_prism(&self, cell: CellView) -> Option<Vec<Pillar>> {
+        let nodes = &self.elements.nodes;
+        let prism = Prism::new(cell, nodes)?;
+        let height = |end: usize| {
+            Some((
+                self.foot(cell, cell.polygon(end)[0])?.distance.to_bits(),
+                end,
+            ))
         };
-        let facets = (0..cell.face_count()).filter(|&face| cell.whole_face(face) == prism.ends[0]);
-        let part = |face: usize| {
-            let corners = cell.face(face).iter();
-            corners.flat_map(|&at| [at, prism.across(at)]).collect()
+        let (_, base) = prism.ends.into_iter().filter_map(height).min()?;
+        let pillar = |face: usize| {
+            let (lower, stand) = (cell.face(face), self.stand(cell, cell.face(face))?);
+            let upper = lower.iter().map(|&corner| prism.across(corner));
+            let corners = ArrayVec::<_, 8>::from_iter(lower.iter().copied().chain(upper));
+            Pillar::new(
+                (cell, nodes),
+                &corners,
+                &stand.face.floor,
+                &stand.feet.repeat(2),
+            )
         };
-        facets.map(part).collect()
+        let facets = (0..cell.face_count()).filter(|&face| cell.whole_face(face) == base);
+        facets.map(pillar).collect()
     }
 
     /// That of an interior face over the whole floor. In an upright one, the blend of the edges is the wall's displacement.
@@ -192,12 +217,15 @@ impl<'a> Layers<'a> {
         })
     }
 
-    /// The edges of the floors under a cell that has a column. If that is spoilt, so would the thinner ones below be.
+    /// The wall's edges under those of a cell that has a column. If that is spoilt, so would the thinner ones below be.
+    /// Each edge is asked, as the two sides of a cell in a gap follow different walls.
     pub fn edges_under(&self, index: usize) -> impl Iterator<Item = [u64; 2]> {
         let cell = self.elements.cells.view(index);
-        (self.parts(cell).into_iter())
-            .filter_map(move |corners| self.stand(cell, &corners))
-            .flat_map(|stand| stand.face.edges())
+        cell.faces().flat_map(edges_of).filter_map(move |ends| {
+            let stand = self.stand(cell, &ends)?;
+            let [from, to] = [0, 1].map(|end| stand.face.nodes()[usize::from(stand.feet[end])]);
+            (from != to).then_some([from.min(to), from.max(to)])
+        })
     }
 
     /// Whether a cell is near enough to straight, once any wall that it stands on is flattened.

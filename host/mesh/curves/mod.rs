@@ -4,6 +4,7 @@ mod fit;
 mod floors;
 mod given;
 mod layers;
+mod roots;
 mod shapes;
 mod surface;
 

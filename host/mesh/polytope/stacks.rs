@@ -28,18 +28,40 @@ struct Polygon {
     whole: usize,
 }
 
+/// A stack may have a wall at each end. The cut from the lower of these goes right through.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+struct Origin(u64);
+
+impl Origin {
+    /// A file that names a polygon's facets has fixed them.
+    const NAMED: Self = Self(0);
+
+    fn of_open(name: Name) -> Self {
+        Self(1 + name[0])
+    }
+}
+
+/// A polygon's cells on this rank, and where its cut has come from.
+#[derive(Default)]
+struct Holders {
+    polygons: SmallVec<[Polygon; 2]>,
+    origin: Option<Origin>,
+}
+
 /// A facet that a polygon is to have.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 struct Piece {
     name: Name,
+    origin: Origin,
     /// The global id of the cell that asks for it.
     sender: u64,
     /// `ABSENT` follows those of a triangle.
     nodes: [u64; 4],
 }
 
-/// Collective. The open polygons keep their cuts, and so do those that have a facet among `named`.
+/// Collective. `named` has the keys of the facets that a file lists by their nodes.
 pub(in crate::mesh) fn cut_alike(
     world: &World,
     elements: &mut Elements,
@@ -50,7 +72,7 @@ pub(in crate::mesh) fn cut_alike(
     if !world.any(polytopes.par_iter().any(is_layer))? {
         return Ok(());
     }
-    let mut holders = FxHashMap::<Name, SmallVec<[Polygon; 2]>>::default();
+    let mut holders = FxHashMap::<Name, Holders>::default();
     for cell in polytopes {
         let polygons = elements
             .cells
@@ -65,47 +87,70 @@ pub(in crate::mesh) fn cut_alike(
             holders
                 .entry(polygon.name(elements))
                 .or_default()
+                .polygons
                 .push(polygon);
         }
     }
     let directory = Directory::new(world, elements.global_nodes.iter().copied())?;
-    let named = FxHashSet::from_iter(directory.post(named.collect(), |key| key[0])?);
-    let names = (holders.iter()).flat_map(|(&name, polygons)| polygons.iter().map(move |_| name));
-    let mut names = directory.post(names.collect(), |name| name[0])?;
-    names.sort_unstable();
-    let mut front = Vec::new();
-    for same in names.chunk_by(|one, other| one == other) {
-        let is_named = |polygon: &Polygon| polygon.keys(elements).any(|key| named.contains(&key));
-        if (holders.get(&same[0])).is_some_and(|own| same.len() == 1 || own.iter().any(is_named)) {
-            front.extend(holders.remove(&same[0]).into_iter().flatten());
-        }
-    }
-    // A polygon is settled once it has left `holders`.
+    let mut front = start(&directory, elements, &mut holders, named.collect())?;
     while world.any(!front.is_empty())? {
         let pieces = front
             .par_iter()
-            .flat_map_iter(|polygon| polygon.carry(elements));
-        let mut pieces = directory.post(pieces.flatten().collect(), |piece| piece.name[0])?;
+            .filter_map(|&(polygon, origin)| polygon.carry(elements, origin));
+        let mut pieces = directory.post(pieces.flatten_iter().collect(), |piece| piece.name[0])?;
         pieces.sort_unstable();
         front.clear();
-        // Where stacks from two walls meet, the cell with the lower id has its way.
         for cut in
             pieces.chunk_by(|one, other| (one.name, one.sender) == (other.name, other.sender))
         {
-            for polygon in holders.remove(&cut[0].name).into_iter().flatten() {
-                polygon.recut(elements, cut);
-                front.push(polygon);
+            let Piece { name, origin, .. } = cut[0];
+            if let Some(own) = holders.get_mut(&name)
+                && own.origin.is_none_or(|old| origin < old)
+            {
+                own.origin = Some(origin);
+                for &polygon in &own.polygons {
+                    polygon.recut(elements, cut);
+                    front.push((polygon, origin));
+                }
             }
         }
     }
     Ok(())
 }
 
+/// Collective: gives the open and the named polygons their origins, and returns them.
+fn start(
+    directory: &Directory,
+    elements: &Elements,
+    holders: &mut FxHashMap<Name, Holders>,
+    named: Vec<[u64; 4]>,
+) -> Result<Vec<(Polygon, Origin)>> {
+    let named = FxHashSet::from_iter(directory.post(named, |key| key[0])?);
+    let is_named = |polygon: &Polygon| polygon.keys(elements).any(|key| named.contains(&key));
+    let names = (holders.iter()).flat_map(|(&name, own)| own.polygons.iter().map(move |_| name));
+    let (mut names, mut front) = (directory.post(names.collect(), |name| name[0])?, Vec::new());
+    names.sort_unstable();
+    for same in names.chunk_by(|one, other| one == other) {
+        if let Some(own) = holders.get_mut(&same[0]) {
+            own.origin = match own.polygons.iter().any(is_named) {
+                true => Some(Origin::NAMED),
+                false => (same.len() == 1).then(|| Origin::of_open(same[0])),
+            };
+            front.extend(
+                own.polygons
+                    .iter()
+                    .filter_map(|&it| Some((it, own.origin?))),
+            );
+        }
+    }
+    Ok(front)
+}
+
 /// One that is not as long as it is wide.
 fn thin_prism(cell: CellView, nodes: &[Vector]) -> Option<Prism> {
     let prism = Prism::new(cell, nodes)?;
     let position = |corner: u8| nodes[cell.corners[usize::from(corner)] as usize];
-    let base = cell.detail?.polygons().nth(prism.ends[0])?;
+    let base = cell.polygon(prism.ends[0]);
     let width = Bounds::new(base.iter().map(|&corner| position(corner))).diagonal();
     let is_short =
         |&corner: &u8| distance(position(corner), position(prism.across(corner))) < width;
@@ -114,8 +159,7 @@ fn thin_prism(cell: CellView, nodes: &[Vector]) -> Option<Prism> {
 
 impl Polygon {
     fn corners(self, elements: &Elements) -> &[u8] {
-        let detail = elements.cells.detail(self.cell);
-        (detail.and_then(|detail| detail.polygons().nth(self.whole))).expect("the cell has it")
+        elements.cells.view(self.cell).polygon(self.whole)
     }
 
     fn number(self, elements: &Elements, corner: u8) -> u64 {
@@ -155,7 +199,7 @@ impl Polygon {
     }
 
     /// Its cut for the other end of its cell, unless that would fold a facet.
-    fn carry(self, elements: &Elements) -> Option<Vec<Piece>> {
+    fn carry(self, elements: &Elements, origin: Origin) -> Option<Vec<Piece>> {
         let cell = elements.cells.view(self.cell);
         let prism = thin_prism(cell, &elements.nodes)?;
         let end = prism.ends.iter().position(|&end| end == self.whole)?;
@@ -173,6 +217,7 @@ impl Polygon {
             }
             (quality(&corners, other.piece(elements, &nodes), normal) > 0.0).then_some(Piece {
                 name,
+                origin,
                 sender: elements.global_ids[self.cell],
                 nodes,
             })
