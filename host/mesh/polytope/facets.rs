@@ -1,8 +1,19 @@
-//! Cuts a polygon in space into quadrilaterals, and one triangle if its count of corners is odd.
+//! Cuts a polygon in space into quadrilaterals, and triangles where it must.
 
 use eider_core::math::{Vector, add, cross, dot, subtract};
 
 use crate::mesh::cells::Loop;
+
+/// A piece with less than this share of its polygon's area is flat, or turned over.
+const LEAST_SHARE: f64 = 1e-6;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Triangles {
+    /// One if the count of corners is odd.
+    Fewest,
+    /// A polygon that is far from convex may have no other cut.
+    Any,
+}
 
 /// Twice the area vector.
 pub(in crate::mesh) fn doubled_area(corners: &[Vector]) -> Vector {
@@ -36,7 +47,18 @@ pub(super) fn cut(corners: &[Vector], numbers: &[u64]) -> Vec<Loop> {
         }
         Loop::new(places)
     };
-    best_pieces(&ordered).into_iter().map(piece).collect()
+    let (mut pieces, normal) = (
+        best_pieces(&ordered, Triangles::Fewest),
+        doubled_area(&ordered),
+    );
+    let is_lost = |piece: &Loop| {
+        let corners = Vec::from_iter(piece.corners().iter().map(|&at| ordered[usize::from(at)]));
+        dot(doubled_area(&corners), normal) < LEAST_SHARE * dot(normal, normal)
+    };
+    if pieces.iter().any(is_lost) {
+        pieces = best_pieces(&ordered, Triangles::Any);
+    }
+    pieces.into_iter().map(piece).collect()
 }
 
 /// The least Jacobian near a piece's corners. One with a straight angle, as at a hanging node, will do.
@@ -57,7 +79,7 @@ pub(super) fn quality(corners: &[Vector], piece: Loop, normal: Vector) -> f64 {
 }
 
 /// By dynamic programming over the parts that a diagonal cuts off.
-fn best_pieces(corners: &[Vector]) -> Vec<Loop> {
+fn best_pieces(corners: &[Vector], allowed: Triangles) -> Vec<Loop> {
     let (count, normal) = (corners.len(), doubled_area(corners));
     // For the corners from one to another: the quality, and the piece on the diagonal between them.
     let mut best = vec![(f64::INFINITY, Loop::new([])); count * count];
@@ -82,7 +104,7 @@ fn best_pieces(corners: &[Vector]) -> Vec<Loop> {
                     .filter(|(from, to)| (to - from) % 2 == 0)
                     .count()
                     + piece.corners().len() % 2;
-                if triangles > 1 {
+                if triangles > 1 && allowed == Triangles::Fewest {
                     continue;
                 }
                 let worst = parts

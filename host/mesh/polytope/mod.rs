@@ -10,6 +10,7 @@ use eider_core::math::{Vector, add, dot, length, normalised, subtract};
 use smallvec::SmallVec;
 
 use super::cells::{CellView, Detail, Facet, Loop};
+use super::face_key::FaceKey;
 use super::points::mean;
 pub(super) use facets::doubled_area;
 pub(super) use prism::Prism;
@@ -38,6 +39,7 @@ pub(super) enum Defect {
     Open,
     TooLarge,
     Flat,
+    Folded,
 }
 
 /// Positions and global numbers, by node.
@@ -74,11 +76,12 @@ impl Nodes<'_> {
     }
 }
 
-/// The faces may be wound either way.
+/// The faces may be wound either way. `is_marked` says which the file puts in a boundary.
 pub(super) fn build(
     dimension: usize,
     faces: &mut [Outline],
     nodes: Nodes,
+    is_marked: impl Fn(u8) -> bool,
 ) -> Result<Built, Defect> {
     if faces.len() > MOST_PARTS || faces.iter().any(|face| face.len() > MOST_FACE_CORNERS) {
         return Err(Defect::TooLarge);
@@ -89,6 +92,7 @@ pub(super) fn build(
         polyhedron(faces, nodes)
     }?;
     if let Some(detail) = &mut built.detail {
+        drop_flaps(&mut detail.facets, is_marked)?;
         let cell = CellView::new(&built.cell, Some(detail));
         let areas: Vec<_> = (0..cell.face_count())
             .map(|face| cell.straight_face(face, nodes.positions).area)
@@ -101,6 +105,23 @@ pub(super) fn build(
         built.sources = detail.facets.iter().map(|facet| facet.whole).collect();
     }
     Ok(built)
+}
+
+/// Two faces that share a bent edge may both have the facet at its bend. Those two enclose nothing, and without
+/// them the cells beyond meet each other.
+fn drop_flaps(facets: &mut Vec<Facet>, is_marked: impl Fn(u8) -> bool) -> Result<(), Defect> {
+    let key = |facet: &Facet| {
+        let corners = facet.outline.corners().iter().map(|&corner| corner.into());
+        FaceKey::new(&SmallVec::<[u32; 4]>::from_iter(corners))
+    };
+    let mut keys = Vec::from_iter(facets.iter().map(key));
+    keys.sort_unstable();
+    for &[twin, _] in keys.array_windows().filter(|[one, other]| one == other) {
+        if (facets.extract_if(.., |facet| key(facet) == twin)).any(|facet| is_marked(facet.whole)) {
+            return Err(Defect::Folded);
+        }
+    }
+    Ok(())
 }
 
 fn polygon(edges: &[Outline], nodes: Nodes) -> Result<Built, Defect> {

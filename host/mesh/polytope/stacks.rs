@@ -198,7 +198,7 @@ impl Polygon {
         )
     }
 
-    /// Its cut for the other end of its cell, unless that would fold a facet.
+    /// Its cut for the other end of its cell, unless that would fold a facet or change their count.
     fn carry(self, elements: &Elements, origin: Origin) -> Option<Vec<Piece>> {
         let cell = elements.cells.view(self.cell);
         let prism = thin_prism(cell, &elements.nodes)?;
@@ -207,6 +207,9 @@ impl Polygon {
             whole: prism.ends[1 - end],
             ..self
         };
+        if other.facets(elements).count() != self.facets(elements).count() {
+            return None;
+        }
         let position = |&corner: &u8| elements.nodes[cell.corners[usize::from(corner)] as usize];
         let corners = Vec::from_iter(other.corners(elements).iter().map(position));
         let (name, normal) = (other.name(elements), doubled_area(&corners));

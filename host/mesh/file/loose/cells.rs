@@ -99,7 +99,9 @@ fn build_cell(
     }) {
         return Err(Defect::Open);
     }
-    let built = polytope::build(dimension, &mut faces, nodes)?;
+    let built = polytope::build(dimension, &mut faces, nodes, |face| {
+        groups[usize::from(face)].is_some()
+    })?;
     let groups = built
         .sources
         .iter()
@@ -179,6 +181,7 @@ fn refuse(defect: Defect, label: u64, corners: &[u32], elements: &Elements) -> E
     match defect {
         Defect::Open => Error::input(format!("the faces of {cell} do not close round it")).help("the file is damaged, or its parts are of different meshes: export it again"),
         Defect::Flat => Error::input(format!("{cell} has a face with no area")).help("mesh that region again, with smaller cells or with smoothing"),
+        Defect::Folded => Error::input(format!("{cell} has a face that folds onto its face in the boundary")).help("mesh that region again, with smaller cells or with smoothing"),
         Defect::TooLarge => Error::input(format!(
             "{cell} passes the limits of {MOST_FACE_CORNERS} corners to a face, and {MOST_PARTS} corners or facets to a cell"
         ))
