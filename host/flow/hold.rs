@@ -92,8 +92,13 @@ fn wall_points(mesh: &Mesh, numbering: &Numbering, order: usize, walls: &[Side])
         // Faces of one wall share the work by their areas.
         let overlap = |area: Vector| dot(normal, area).max(0.0).powi(2) / normalised(area).1;
         let share = size / faces.iter().map(|face| overlap(face.area)).sum::<f64>();
+        // In a thin cell, a field that varied along a tilted facet's normal would vary mostly along the wall.
+        let normal = match mesh.column(side.cell as usize) {
+            Some(column) if mesh.way_aside(side).is_some() => scale(-1.0, column.normal),
+            _ => normal,
+        };
         // A cell that is not convex may have its centroid in the wall's plane.
-        let depth = dot(normal, way).max(0.25 * mesh.volumes[side.cell as usize] / size);
+        let depth = dot(normal, way).max(0.25 * mesh.volumes[side.cell as usize] * share / size);
         let lever = scale(SHARE * share / depth, normal);
         let (patch, ranks) = (mesh.patch(side), numbering.point_ranks(mesh, side, order));
         let rule = FaceRule::new(face.corner_count, order);

@@ -91,10 +91,12 @@ impl Request {
         pool.is_near_bend && self.degree(pool) == ONE_SIDED_DEGREE
     }
 
-    /// Whether the flow is to hold the cell's polynomial to a wall. That steadies a box, but not a pointed cell.
+    /// Whether the flow is to hold the cell's polynomial to a wall. That steadies a cell that
+    /// has a face opposite the wall, but not one that ends in a point.
     #[inline(always)]
     pub fn needs_hold(&self, pool: &Pool) -> bool {
-        pool.is_at_wall && self.is_box() && self.degree(pool) > 1
+        let is_blunt = self.is_box() || self.shape == Shape::Prism || self.shape.is_polytope();
+        pool.is_at_wall && is_blunt && self.degree(pool) > 1
     }
 
     /// Whether a cell of a lattice takes the [compact quartic](Self::is_compact_quartic), even if it is not stretched.
