@@ -1,6 +1,6 @@
 //! Lists the cells whose polynomials are [held to a wall](eider_flow::boundary::hold).
 
-use eider_core::geometry::FaceRule;
+use eider_core::geometry::{FaceRule, Shape};
 use eider_core::math::{Vector, dot, normalised, scale};
 use eider_flow::boundary::hold::{HoldArguments, WallCell, WallPoint};
 use eider_flow::kernels;
@@ -39,7 +39,8 @@ impl Hold {
         };
         let of_cell = |&cell: &u32| {
             let faces = mesh.faces_of(cell as usize).filter(|&face| is_wall(face));
-            let walls = Vec::from_iter(faces.map(|face| mesh.faces[face as usize].left));
+            let sides = faces.map(|face| mesh.faces[face as usize].left);
+            let walls = Vec::from_iter(sides.filter(|&side| !is_under_ridge(mesh, side)));
             let mut points = wall_points(mesh, numbering, order, &walls);
             for point in &mut points {
                 point.lever = frames[cell as usize].covector(point.lever);
@@ -80,6 +81,11 @@ impl Hold {
         let kernel = kernels::hold_to_walls(self.dimension);
         launch("boundaries", kernel, &arguments, self.cells.len())
     }
+}
+
+/// A prism that lies on its wall ends in an edge, and holding it would feed sound.
+fn is_under_ridge(mesh: &Mesh, side: Side) -> bool {
+    mesh.cells[side.cell as usize].shape == Shape::Prism && mesh.face_nodes(side).count() == 4
 }
 
 /// Those of one cell's walls, with their levers in space.

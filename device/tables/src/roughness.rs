@@ -183,19 +183,25 @@ impl Roughness {
         self.distortion > BENT_DISTORTION
     }
 
-    /// Among thin triangles that bend, sound would grow at a wall.
+    /// Among thin pyramids, and thin triangles that bend, sound would grow at a wall.
     #[inline(always)]
     pub fn allows_one_sided_cubic(self, is_box: bool) -> bool {
         if is_box {
             self.size_ratio <= MOST_SIZE_RATIO_FOR_CUBIC && self.is_mild()
         } else {
-            !(self.is_stretched && self.has(Shape::Triangle)) || self.is_mild()
+            let is_thin = |shape| self.is_stretched && self.has(shape);
+            !is_thin(Shape::Pyramid) && (!is_thin(Shape::Triangle) || self.is_mild())
         }
     }
 
     #[inline(always)]
     fn has(self, shape: Shape) -> bool {
         self.shapes >> shape as u32 & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn is_stretched(self) -> bool {
+        self.is_stretched
     }
 
     #[inline(always)]
