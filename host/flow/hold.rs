@@ -100,7 +100,9 @@ fn wall_points(mesh: &Mesh, numbering: &Numbering, order: usize, walls: &[Side])
         let share = size / faces.iter().map(|face| overlap(face.area)).sum::<f64>();
         // In a thin cell, a field that varied along a tilted facet's normal would vary mostly along the wall.
         let normal = match mesh.column(side.cell as usize) {
-            Some(column) if mesh.way_aside(side).is_some() => scale(-1.0, column.normal),
+            Some(column) if mesh.way_aside(side).is_some() => {
+                scale(dot(normal, column.normal).signum(), column.normal)
+            }
             _ => normal,
         };
         // A cell that is not convex may have its centroid in the wall's plane.

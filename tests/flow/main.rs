@@ -38,6 +38,7 @@ mod multirate;
 mod open_boundaries;
 mod output_times;
 mod pairs;
+mod polyhedral_layers;
 mod polytopes;
 mod random_turbulence;
 #[cfg(feature = "mpi")]

@@ -11,7 +11,7 @@ use crate::support::{assert_near, check_all, differences, largest};
 use honeycomb::Honeycomb;
 
 /// The file must outlast the case.
-fn on_honeycomb(counts: &[usize], map: impl Fn([f64; 3]) -> [f64; 3]) -> (Case, NamedTempFile) {
+pub fn on_honeycomb(counts: &[usize], map: impl Fn([f64; 3]) -> [f64; 3]) -> (Case, NamedTempFile) {
     on_mesh(&Honeycomb::new(counts, map))
 }
 

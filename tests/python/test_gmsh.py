@@ -132,6 +132,31 @@ def dual_box(sides, size):
     }
 
 
+def test_a_dual_mesh_is_read_whose_polygon_has_no_cut_into_quadrilaterals():
+    dual_box([1, 0.7, 0.6], "0.06 + 0.25*(x + z)")
+    report = json.loads(call("eider", "check", "--json", "mesh.msh").stdout)
+    assert report["volume"] == pytest.approx(0.42, rel=1e-12)
+
+
+def test_a_dual_mesh_is_read_whose_faces_fold_onto_each_other():
+    shapes = gmsh.model.occ
+    shapes.cut([(3, shapes.addBox(-1, -1, 0, 2, 2, 1.5))], [(3, shapes.addSphere(0, 0, -0.1, 0.5))])
+    shapes.synchronize()
+    for dimension, name in (3, "fluid"), (2, "wall"):
+        tags = [tag for _, tag in gmsh.model.getEntities(dimension)]
+        gmsh.model.addPhysicalGroup(dimension, tags, name=name)
+    set_size("0.28*(x^2 + y^2 + z^2)^0.5")
+    gmsh.option.setNumber("Mesh.MeshSizeExtendFromBoundary", 0)
+    mesh.generate(3)
+    gmsh.plugin.setNumber("DualMesh", "Voronoi", 1)
+    gmsh.plugin.run("DualMesh")
+    gmsh.plugin.setNumber("DualMesh", "Voronoi", 0)
+    save(4.2, True)
+    report = json.loads(call("eider", "check", "--json", "mesh.msh").stdout)
+    assert list(report["boundaries"]) == ["wall"]
+    assert report["volume"] == pytest.approx(6 - math.pi * 0.4**2 * (0.5 - 0.4 / 3), rel=0.005)
+
+
 def test_an_even_dual_mesh_keeps_its_degree():
     case = dual_box([1, 1, 1], "0.15") | {"time": {"steps": 1}}
     assert eider.run(case, output="out").summary["lowered_cells"] == 0

@@ -165,21 +165,20 @@ const ON_OTHER_MESHES: &[(&str, &str, &[&str])] = &[
 
 /// Their names, dimensions and `[mesh]` tables. Files go into the folder.
 fn other_meshes(folder: &Path) -> std::io::Result<Vec<(&'static str, usize, String)>> {
+    let block = |[x, y, z]: [f64; 3]| [x, y + 0.2 * (1.0 - y) * x * x, z * (0.5 + 0.1 * x * y)];
+    let layers = |[x, y, z]: [f64; 3]| [x, y, 0.01 * z * (1.0 + 4.0 * z) - 0.2 * x * x];
+    let honeycombs = [
+        ("polytope", Honeycomb::new(&[13, 7], block)),
+        ("polytope", Honeycomb::new(&[7, 3, 2], block)),
+        ("stacked", Honeycomb::new(&[7, 3, 5], layers)),
+    ];
     let mut meshes = Vec::new();
-    for counts in [&[13, 7][..], &[7, 3, 2]] {
-        let (path, dimension) = (
-            folder.join(format!("honeycomb-{}.msh", counts.len())),
-            counts.len(),
-        );
-        std::fs::write(
-            &path,
-            Honeycomb::new(counts, |[x, y, z]| {
-                [x, y + 0.2 * (1.0 - y) * x * x, z * (0.5 + 0.1 * x * y)]
-            })
-            .text(),
-        )?;
+    for (kind, honeycomb) in honeycombs {
+        let dimension = honeycomb.dimension;
+        let path = folder.join(format!("{kind}-{dimension}.msh"));
+        std::fs::write(&path, honeycomb.text())?;
         meshes.push((
-            "polytope",
+            kind,
             dimension,
             format!(
                 "{{ file = {} }}",

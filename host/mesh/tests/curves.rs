@@ -135,7 +135,7 @@ fn thin_layers_on_a_sphere_are_shells() {
         "sin(0.4*y)",
     ]
     .map(|part| format!("(1 + 1e-4*(3^(6*z) - 1))*{part}"));
-    for (shape, each) in [("hex", 1), ("prism", 2)] {
+    for (shape, each) in [("hex", 1), ("prism", 2), ("tet", 6)] {
         let mesh = mapped(&format!(
             "cells = [4, 3, 6], shape = '{shape}', map = {map:?}"
         ));
@@ -154,6 +154,27 @@ fn thin_layers_on_a_sphere_are_shells() {
         }
         assert_eq!(mesh.owned, each * 72);
     }
+}
+
+/// Regular hexagons have ties between their cuts, and the layers lean by more than the shortest edges.
+#[test]
+fn thin_polyhedra_are_cut_alike_and_fill_a_cylindrical_shell() {
+    let height = |share: f64| 1e-5 * (3_f64.powf(8.0 * share) - 1.0);
+    let text = Honeycomb::new(&[16, 3, 8], |[x, y, z]| {
+        let squeezed = x + 0.06 * (1.0 - (16.0 * std::f64::consts::PI * x).cos()) / 2.0;
+        let (arc, radius) = (0.8 * squeezed + 0.1 * height(z), 1.0 + height(z));
+        [radius * arc.sin(), radius * arc.cos(), 0.26 * y]
+    })
+    .text();
+    let mesh = parse(text).unwrap();
+    assert_eq!(mesh.straightened_faces, 0);
+    let per_layer = mesh.owned / 8;
+    for (layer, volumes) in mesh.volumes.chunks(per_layer).enumerate() {
+        let [inner, outer] = [layer, layer + 1].map(|level| 1.0 + height(level as f64 / 8.0));
+        let ratio = volumes.iter().sum::<f64>() / (0.4 * 0.26 * (outer * outer - inner * inner));
+        assert!((ratio - 1.0).abs() < 1e-3, "layer {layer}: {ratio}");
+    }
+    assert!((0..6 * per_layer).all(|cell| mesh.column(cell).is_some()));
 }
 
 #[test]
