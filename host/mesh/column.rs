@@ -72,25 +72,27 @@ pub struct Pillar {
     feet: [u8; 8],
     /// The two faces that span the floor.
     sheets: [u8; 2],
-    count: u8,
-    padding: [u8; 5],
+    padding: [u8; 6],
 }
 
 impl Pillar {
-    /// There is none unless the corners lie in two faces that have all the floor's corners for feet.
+    /// There is none unless the corners lie in two faces that have all the floor's corners for feet. So thin layers that
+    /// are split into triangles or tetrahedra stay straight, as noise can grow in them where a curved wall meets another.
     pub(super) fn new(
         (cell, nodes): (CellView, &[Vector]),
         corners: &[u8],
         floor: &Floor,
         feet: &[u8],
     ) -> Option<Self> {
+        if corners.len() != 2 * floor.corners().len() {
+            return None;
+        }
         let origin = nodes[cell.corners[0] as usize];
         let mut pillar = Self {
             floor: Floor {
                 corners: floor.corners.map(|corner| subtract(corner, origin)),
                 ..*floor
             },
-            count: corners.len() as u8,
             ..Self::zeroed()
         };
         pillar.corners[..corners.len()].copy_from_slice(corners);
@@ -107,7 +109,7 @@ impl Pillar {
     }
 
     fn has(&self, corners: &[u8]) -> bool {
-        let own = &self.corners[..self.count.into()];
+        let own = &self.corners[..2 * self.floor.corners().len()];
         corners.iter().all(|corner| own.contains(corner))
     }
 

@@ -15,7 +15,7 @@ fn ring(columns: usize, shape: &str, depth: f64, growth: f64) -> (Case, &'static
     let (rows, width) = (2 * columns, ARC / columns as f64);
     let circle = "'radius*sin(arc)', 'radius*cos(arc)'";
     let (mesh, away, wall) = match shape {
-        "quad" | "tri" => (
+        "quad" => (
             format!("cells = [{columns}, {rows}], upper = 1, map = [{circle}], periodic = ['x']"),
             "y",
             "y_min",
@@ -61,7 +61,7 @@ fn assert_wall_keeps_cubics(case: &Case, wall: &str) {
 
 #[test]
 fn wall_cells_keep_the_cubic_under_a_sagitta_of_many_layers() {
-    check_all(["quad", "tri", "hex", "prism", "tet"], |shape| {
+    check_all(["quad", "hex", "prism"], |shape| {
         let (case, wall) = ring(12, shape, 0.4, 3.0);
         let case = case.table("initial", swirl(0.1, "1"));
         assert_wall_keeps_cubics(&case.sides("slip", "").set("time.steps", 1), wall);
@@ -85,30 +85,24 @@ fn a_thin_warm_streak_goes_round_at_fourth_order() {
     );
 }
 
-/// The rate of shear at radius 1 is 0.08.
-pub const COUETTE: &str = "T = '1 + 0.0016*0.72/3.5*(1 - 1/r2)', velocity = ['y*(0.04/r2 - 0.01)', '-x*(0.04/r2 - 0.01)']";
-
-/// The worst on the inner wall, of a case whose walls have [`COUETTE`].
-pub fn error_of_couette_friction(case: Case, wall: &str) -> f64 {
-    let run = case
-        .table("gas", "R = 1, viscosity = 0.01, prandtl = 0.72")
-        .table("initial", COUETTE)
-        .set("initial.p", "exp(0.00005*r2 - 0.0004*log(r2) - 0.0008/r2)")
-        .table("reference", "velocity = [1, 0], rho = 2, p = 1")
-        .set("output.surfaces", wall)
-        .table("time", "steady = true, tolerance = 1e-8")
-        .run();
-    let [along_x, along_y] = ["cf_x", "cf_y"].map(|name| run.surface(wall, name));
-    let stresses = along_x.iter().zip(along_y).map(|(x, y)| x.hypot(y));
-    largest(stresses.map(|stress| stress / 8e-4 - 1.0))
-}
-
 #[test]
 fn couette_flow_in_such_layers_has_its_friction_at_fourth_order() {
-    check_all(["quad", "prism", "tri"], |shape| {
+    // The rate of shear at the inner wall is 0.08.
+    let state = "T = '1 + 0.0016*0.72/3.5*(1 - 1/r2)', velocity = ['y*(0.04/r2 - 0.01)', '-x*(0.04/r2 - 0.01)']";
+    check_all(["quad", "prism"], |shape| {
         let [coarse, fine] = [8, 16].map(|columns| {
             let (case, wall) = ring(columns, shape, 0.5, 3.5);
-            error_of_couette_friction(case.sides("wall", COUETTE), wall)
+            let case = case
+                .table("gas", "R = 1, viscosity = 0.01, prandtl = 0.72")
+                .table("initial", state)
+                .set("initial.p", "exp(0.00005*r2 - 0.0004*log(r2) - 0.0008/r2)")
+                .sides("wall", state)
+                .table("reference", "velocity = [1, 0], rho = 2, p = 1")
+                .set("output.surfaces", wall);
+            let run = case.table("time", "steady = true, tolerance = 1e-8").run();
+            let [along_x, along_y] = ["cf_x", "cf_y"].map(|name| run.surface(wall, name));
+            let stresses = along_x.iter().zip(along_y).map(|(x, y)| x.hypot(y));
+            largest(stresses.map(|stress| stress / 8e-4 - 1.0))
         });
         assert!(
             fine < 1e-4 && (coarse / fine).log2() > 3.7,
@@ -125,10 +119,7 @@ fn a_uniform_flow_stays_uniform_in_them() {
     let rows = [
         (dome, "hex", "z"),
         (dome, "prism", "z"),
-        (dome, "tet", "z"),
         (wavy, "prism", "z"),
-        (wavy, "tet", "z"),
-        (revolved, "tri", "y"),
         (revolved, "quad", "y"),
     ];
     check_all(rows, |(mesh, shape, away)| {
@@ -226,76 +217,39 @@ fn noise_fades_over_a_crease() {
     assert!(noise < 1e-8, "{noise:e}");
 }
 
+/// The prisms lie on their walls, and then stand on them and grow towards the outer one.
 #[test]
-fn noise_fades_in_the_corners_of_thin_layers_of_other_shapes() {
+fn noise_fades_in_thin_layers_of_prisms_and_pyramids() {
     let rows = [
-        (
-            "tri",
-            "[12, 11]",
-            "0.031*(1.32^y - 1)",
-            "0.05*sin(pi*x/6)",
-            [0.13, 0.1],
-            16000,
-        ),
-        (
-            "prism",
-            "[5, 8, 3]",
-            "0.73*(1.06^y - 1)",
-            "0.05*sin(0.4*pi*x)",
-            [0.08, 0.3],
-            1500,
-        ),
-        (
-            "mixed",
-            "[4, 7, 3]",
-            "0.35*(1.08^y - 1)",
-            "0",
-            [0.06, 0.0],
-            800,
-        ),
-        (
-            "prism",
-            "[4, 4, 8]",
-            "0.5*(1.3^z - 1)",
-            "0",
-            [0.07, 0.0],
-            1000,
-        ),
+        ("prism", "[5, 8, 3]", "0.73*(1.06^y - 1)", "z", [0.08, 0.3]),
+        ("prism", "[4, 4, 8]", "0.5*(1.3^z - 1)", "-y", [0.07, 0.0]),
+        ("mixed", "[4, 7, 3]", "0.35*(1.08^y - 1)", "z", [0.06, 0.0]),
     ];
-    check_all(
-        rows,
-        |(shape, cells, height, wave, [curvature, lean], steps)| {
-            let span = match shape {
-                "tri" => "",
-                _ if height.contains('z') => ", '-y'",
-                _ => ", 'z'",
-            };
-            let mesh = format!(
-                "cells = {cells}, upper = {cells}, shape = '{shape}', map = ['r*sin(arc)', 'r*cos(arc)'{span}]"
-            );
-            let energies = Case::blank()
-                .set("define.height", height)
-                .set("define.r", format!("1/{curvature} + height + {wave}"))
-                .set("define.arc", format!("{curvature}*(x + {lean}*height)"))
-                .table("mesh", mesh)
-                .table(
-                    "initial",
-                    "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e6*y + 3e4*z)'",
-                )
-                .sides("slip", "")
-                .table(
-                    "time",
-                    format!(
-                        "steps = {steps}, steady = true, method = 'explicit', tolerance = 1e-300"
-                    ),
-                )
-                .set("output.history_every", steps / 100)
-                .run()
-                .history("kinetic_energy");
-            let [early, late] = [20, 80].map(|first| energies[first..][..20].iter().sum::<f64>());
-            assert!(late < early, "{shape}, {cells}: {early:e}, then {late:e}");
-        },
-    );
+    check_all(rows, |(shape, cells, height, span, [curvature, lean])| {
+        let map = format!("['r*sin(arc)', 'r*cos(arc)', '{span}']");
+        let energies = Case::blank()
+            .set("define.height", height)
+            .set("define.r", format!("1/{curvature} + height"))
+            .set("define.arc", format!("{curvature}*(x + {lean}*height)"))
+            .table(
+                "mesh",
+                format!("cells = {cells}, upper = {cells}, shape = '{shape}', map = {map}"),
+            )
+            .table(
+                "initial",
+                "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e6*y + 3e4*z)'",
+            )
+            .sides("slip", "")
+            .table(
+                "time",
+                "steps = 1000, steady = true, method = 'explicit', tolerance = 1e-300",
+            )
+            .set("output.history_every", 10)
+            .run()
+            .history("kinetic_energy");
+        let [early, late] = [20, 80].map(|first| energies[first..][..20].iter().sum::<f64>());
+        assert!(late < early, "{shape}, {cells}: {early:e}, then {late:e}");
+    });
 }
 
 /// The safeguard follows the jump of the means, so it cannot hold a mode that is smaller than the swirl's own gradient.

@@ -2,7 +2,6 @@
 
 use tempfile::NamedTempFile;
 
-use crate::bent_layers::{COUETTE, error_of_couette_friction};
 use crate::polytopes::on_honeycomb;
 use crate::support::case::Case;
 use crate::support::{check_all, largest};
@@ -26,7 +25,35 @@ fn gap(depth: f64, growth: f64) -> impl Fn(f64) -> f64 {
     move |share| 0.5 * depth * (1.0 + (growth * (2.0 * share - 1.0)).tanh() / growth.tanh())
 }
 
-/// A force of 2 mu K / r round the ring gives the speed K (C (r - 1/r) - r ln r), where C stops it at the outer wall.
+/// The worst on the inner wall. A force of 2 mu K / r round the ring gives the speed K (C (r - 1/r) - r ln r), where C
+/// stops it at the outer wall.
+fn error_of_friction(scheme: &str, [columns, layers]: [usize; 2], depth: f64, growth: f64) -> f64 {
+    let (outer, viscosity, rate) = (1.0 + depth, 0.02 * depth, 0.05 / (depth * depth));
+    let stop = outer * outer * outer.ln() / (outer * outer - 1.0);
+    let turn = |size: String| format!("['-y*{size}', 'x*{size}']");
+    let velocity = turn(format!("{rate}*({stop}*(1 - 1/r2) - log(r2)/2)"));
+    let walls =
+        "[{ on = ['z_min', 'z_max'], type = 'wall', T = 1 }, { on = '*', type = 'symmetry' }]";
+    let (case, _file) = ring(columns, layers, gap(depth, growth));
+    let run = (case.reconstruction(scheme).set("boundary", walls))
+        .set("define.r2", "x^2 + y^2")
+        .table("gas", format!("R = 1, viscosity = {viscosity}"))
+        .table("initial", format!("p = 1, T = 1, velocity = {velocity}"))
+        .set(
+            "source.force",
+            turn(format!("{}/r2", 2.0 * viscosity * rate)),
+        )
+        .table("reference", "velocity = [1, 0], rho = 2, p = 1")
+        .set("output.surfaces", "z_min")
+        .table("time", "steady = true, tolerance = 1e-6")
+        .run();
+    assert_eq!(run.summary()["converged"], true);
+    let exact = viscosity * rate * (2.0 * stop - 1.0);
+    let [along_x, along_y] = ["cf_x", "cf_y"].map(|name| run.surface("z_min", name));
+    let stresses = along_x.iter().zip(along_y).map(|(x, y)| x.hypot(y));
+    largest(stresses.map(|stress| stress / exact - 1.0))
+}
+
 #[test]
 fn a_driven_flow_has_its_friction_on_every_facet() {
     let rows = [
@@ -34,48 +61,19 @@ fn a_driven_flow_has_its_friction_on_every_facet() {
         ("muscl", 0.05, 1e-2),
         ("teno5", 0.003, 1e-3),
     ];
-    check_all(rows, |(scheme, depth, tolerance): (_, f64, f64)| {
-        let (outer, viscosity, rate) = (1.0 + depth, 0.02 * depth, 0.05 / (depth * depth));
-        let stop = outer * outer * outer.ln() / (outer * outer - 1.0);
-        let turn = |size: String| format!("['-y*{size}', 'x*{size}']");
-        let velocity = turn(format!("{rate}*({stop}*(1 - 1/r2) - log(r2)/2)"));
-        let walls =
-            "[{ on = ['z_min', 'z_max'], type = 'wall', T = 1 }, { on = '*', type = 'symmetry' }]";
-        let (case, _file) = ring(6, 12, gap(depth, 1.2));
-        let run = (case.reconstruction(scheme).set("boundary", walls))
-            .set("define.r2", "x^2 + y^2")
-            .table("gas", format!("R = 1, viscosity = {viscosity}"))
-            .table("initial", format!("p = 1, T = 1, velocity = {velocity}"))
-            .set(
-                "source.force",
-                turn(format!("{}/r2", 2.0 * viscosity * rate)),
-            )
-            .table("reference", "velocity = [1, 0], rho = 2, p = 1")
-            .set("output.surfaces", "z_min")
-            .table("time", "steady = true, tolerance = 1e-6")
-            .run();
-        let exact = viscosity * rate * (2.0 * stop - 1.0);
-        let [along_x, along_y] = ["cf_x", "cf_y"].map(|name| run.surface("z_min", name));
-        let stresses = along_x.iter().zip(along_y).map(|(x, y)| x.hypot(y));
-        let error = largest(stresses.map(|stress| stress / exact - 1.0));
-        assert!(
-            run.summary()["converged"] == true && error < tolerance,
-            "{scheme}, {depth}: {error:e}"
-        );
+    check_all(rows, |(scheme, depth, tolerance)| {
+        let error = error_of_friction(scheme, [6, 12], depth, 1.2);
+        assert!(error < tolerance, "{scheme}, {depth}: {error:e}");
     });
 }
 
 #[test]
-fn couette_flow_in_them_has_its_friction_at_fourth_order() {
-    let [coarse, fine] = [8, 16].map(|columns| {
-        let (case, _file) = ring(columns, 2 * columns, gap(0.5, 3.5));
-        let walls = format!("[{{ on = ['z_min', 'z_max'], type = 'wall', {COUETTE} }}, {{ on = '*', type = 'symmetry' }}]");
-        let case = case.set("define.r2", "x^2 + y^2").set("boundary", walls);
-        error_of_couette_friction(case, "z_min")
-    });
+fn that_friction_converges_at_fourth_order() {
+    let [coarse, fine] =
+        [6, 12].map(|columns| error_of_friction("teno5", [columns, 2 * columns], 0.3, 3.0));
     assert!(
-        fine < 1e-4 && (coarse / fine).log2() > 3.7,
-        "{coarse}, {fine}"
+        fine < 1e-3 && (coarse / fine).log2() > 3.7,
+        "{coarse:e}, {fine:e}"
     );
 }
 

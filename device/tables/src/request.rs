@@ -131,14 +131,13 @@ impl Request {
     }
 
     /// Where a channel has too few rows for a one-sided fit, its bends alone would give it full rank, and sound
-    /// would grow across it. So it would in a corner of thin triangles. The corners of other shapes would lose their
-    /// cubic at 0.1, and at 0.07 so would the polyhedra on a concave wall.
+    /// would grow across it. The corners of other shapes would lose their cubic at 0.1, and at 0.07 so would
+    /// the polyhedra on a concave wall.
     #[inline(always)]
     pub fn least_independence(&self, pool: &Pool) -> f64 {
         match self.shape {
             _ if !self.is_one_sided_cubic(pool) => 0.0,
             Shape::Quadrilateral | Shape::Polygon => 0.1,
-            Shape::Triangle if pool.roughness.is_stretched() => 0.1,
             Shape::Polyhedron => 0.04,
             _ => 0.07,
         }

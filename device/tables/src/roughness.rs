@@ -189,19 +189,18 @@ impl Roughness {
         if is_box {
             self.size_ratio <= MOST_SIZE_RATIO_FOR_CUBIC && self.is_mild()
         } else {
-            let is_thin = |shape| self.is_stretched && self.has(shape);
-            !is_thin(Shape::Pyramid) && (!is_thin(Shape::Triangle) || self.is_mild())
+            !self.has_thin(Shape::Pyramid) && (!self.has_thin(Shape::Triangle) || self.is_mild())
         }
+    }
+
+    #[inline(always)]
+    fn has_thin(self, shape: Shape) -> bool {
+        self.is_stretched && self.has(shape)
     }
 
     #[inline(always)]
     fn has(self, shape: Shape) -> bool {
         self.shapes >> shape as u32 & 1 != 0
-    }
-
-    #[inline(always)]
-    pub fn is_stretched(self) -> bool {
-        self.is_stretched
     }
 
     #[inline(always)]
