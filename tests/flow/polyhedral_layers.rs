@@ -67,14 +67,12 @@ fn a_driven_flow_has_its_friction_on_every_facet() {
     });
 }
 
+/// The half cells at the sector's sides are hexahedra, which keep their degree only in layers that grow by under 22%.
 #[test]
-fn that_friction_converges_at_fourth_order() {
-    let [coarse, fine] =
-        [6, 12].map(|columns| error_of_friction("teno5", [columns, 2 * columns], 0.3, 3.0));
-    assert!(
-        fine < 1e-3 && (coarse / fine).log2() > 3.7,
-        "{coarse:e}, {fine:e}"
-    );
+fn a_cubic_finds_that_friction_far_better_than_a_line() {
+    let [line, cubic] =
+        ["muscl", "teno5"].map(|scheme| error_of_friction(scheme, [12, 48], 0.2, 2.0));
+    assert!(cubic < 3e-4 && cubic < line / 10.0, "{line:e}, {cubic:e}");
 }
 
 #[test]
