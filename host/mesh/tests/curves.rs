@@ -6,7 +6,7 @@ use eider_core::math::{Vector, add_scaled};
 
 use super::honeycomb::Honeycomb;
 use super::*;
-use crate::mesh::{CellRule, Report};
+use crate::mesh::{CellRule, Report, distances_to};
 
 /// A file's faceted mesh, with its curved volume and its straight one.
 fn volumes(counts: &[usize], map: impl Fn(Vector) -> Vector) -> (Mesh, [f64; 2]) {
@@ -174,7 +174,17 @@ fn thin_polyhedra_are_cut_alike_and_fill_a_cylindrical_shell() {
         let ratio = volumes.iter().sum::<f64>() / (0.4 * 0.26 * (outer * outer - inner * inner));
         assert!((ratio - 1.0).abs() < 1e-3, "layer {layer}: {ratio}");
     }
-    assert!((0..6 * per_layer).all(|cell| mesh.column(cell).is_some()));
+    let wall = mesh.boundaries.iter().find(|it| it.name == "z_min");
+    let faces = wall.unwrap().faces.iter().copied();
+    let distances = distances_to(&mesh, faces, &World::alone()).unwrap();
+    for (cell, distance) in distances[..6 * per_layer].iter().enumerate() {
+        let [low, high] = [0, 1].map(|step| height((cell / per_layer + step) as f64 / 8.0));
+        let ratio = distance / (0.5 * (low + high));
+        assert!(
+            mesh.column(cell).is_some() && (ratio - 1.0).abs() < 0.02,
+            "cell {cell}: {ratio}"
+        );
+    }
 }
 
 #[test]
