@@ -168,6 +168,11 @@ impl<'a> CellView<'a> {
             .map_or(face, |facet| facet.whole.into())
     }
 
+    /// The faces that are pieces of one of the file's.
+    pub fn pieces(self, whole: usize) -> impl Iterator<Item = usize> + Clone {
+        (0..self.face_count()).filter(move |&face| self.whole_face(face) == whole)
+    }
+
     /// The corners of a polyhedron's face, by its number in the file.
     pub fn polygon(self, whole: usize) -> &'a [u8] {
         let polygon = self.detail.and_then(|detail| detail.polygons().nth(whole));
@@ -184,7 +189,7 @@ impl<'a> CellView<'a> {
 
     /// Whether a face is the first piece of the file's face.
     pub fn begins_whole_face(self, face: usize) -> bool {
-        (0..face).all(|earlier| self.whole_face(earlier) != self.whole_face(face))
+        self.pieces(self.whole_face(face)).next() == Some(face)
     }
 
     #[inline(always)]

@@ -191,8 +191,7 @@ impl<'a> Layers<'a> {
                 &stand.feet.repeat(2),
             )
         };
-        let facets = (0..cell.face_count()).filter(|&face| cell.whole_face(face) == base);
-        facets.map(pillar).collect()
+        cell.pieces(base).map(pillar).collect()
     }
 
     /// That of an interior face over the whole floor. In an upright one, the blend of the edges is the wall's displacement.

@@ -74,8 +74,9 @@ pub(super) fn recut(
             .map(|spot| copies[spot.index as usize])
             .collect();
         copies.sort_unstable_by_key(|piece| piece.global_side);
-        let earlier = (0..face)
-            .filter(|&other| cell.whole_face(other) == cell.whole_face(face))
+        let earlier = cell
+            .pieces(cell.whole_face(face))
+            .take_while(|&other| other < face)
             .count();
         let corner_at = |&place: &Vector| {
             let is_there = |corner: &u8| {

@@ -175,8 +175,7 @@ impl Polygon {
 
     /// Their places among the cell's.
     fn facets(self, elements: &Elements) -> impl Iterator<Item = usize> {
-        let cell = elements.cells.view(self.cell);
-        (0..cell.face_count()).filter(move |&face| cell.whole_face(face) == self.whole)
+        elements.cells.view(self.cell).pieces(self.whole)
     }
 
     fn keys(self, elements: &Elements) -> impl Iterator<Item = [u64; 4]> {

@@ -145,8 +145,7 @@ impl Surface {
             .filter(|&side| counts(mesh, side));
         let area = |side: Side| {
             let cell = mesh.cells.view(side.cell as usize);
-            let pieces = (0..cell.face_count())
-                .filter(|&face| cell.whole_face(face) == cell.whole_face(side.face.into()));
+            let pieces = cell.pieces(cell.whole_face(side.face.into()));
             length(
                 pieces
                     .map(|face| cell.straight_face(face, &mesh.nodes).area)
