@@ -1,10 +1,11 @@
 //! Lists the cells whose polynomials are [held to a wall](eider_flow::boundary::hold).
 
 use eider_core::geometry::{FaceRule, Shape};
-use eider_core::math::{Vector, dot, normalised, scale};
+use eider_core::math::{Vector, add, add_outer, dot, normalised, scale, subtract};
 use eider_flow::boundary::hold::{HoldArguments, WallCell, WallPoint};
 use eider_flow::kernels;
 use eider_layout::table::Tables;
+use eider_tables::inverse_cholesky;
 use rayon::prelude::*;
 
 use super::conditions::Conditions;
@@ -88,12 +89,26 @@ fn is_under_ridge(mesh: &Mesh, side: Side) -> bool {
     mesh.cells[side.cell as usize].shape == Shape::Prism && mesh.face_nodes(side).count() == 4
 }
 
+/// What to add to a wall's normal for the velocity that crosses the cell's other faces least. At the leaning end of a
+/// thin cell, one along the normal would push through the layers, and feed shear between them.
+fn slant(mesh: &Mesh, wall: Side, normal: Vector) -> Vector {
+    let mut crossing = [[0.0; 3]; 3];
+    for face in 0..mesh.cells.view(wall.cell as usize).face_count() as u8 {
+        let (normal, size) = normalised(mesh.face_geometry(Side { face, ..wall }).area);
+        crossing = add_outer(crossing, size, normal);
+    }
+    let rows = inverse_cholesky(mesh.dimension, crossing);
+    let way = (rows.map(|row| scale(dot(row, normal), row)).into_iter()).fold([0.0; 3], add);
+    subtract(scale(1.0 / dot(way, normal), way), normal)
+}
+
 /// Those of one cell's walls, with their levers in space.
 fn wall_points(mesh: &Mesh, numbering: &Numbering, order: usize, walls: &[Side]) -> Vec<WallPoint> {
     let faces = Vec::from_iter(walls.iter().map(|&side| mesh.face_geometry(side)));
     let mut points = Vec::new();
     for (&side, face) in walls.iter().zip(&faces) {
         let (normal, size) = normalised(face.area);
+        let slant = slant(mesh, side, normal);
         let way = mesh.way_to_face(side, [mesh.centroids[side.cell as usize], face.centre]);
         // Faces of one wall share the work by their areas.
         let overlap = |area: Vector| dot(normal, area).max(0.0).powi(2) / normalised(area).1;
@@ -110,10 +125,14 @@ fn wall_points(mesh: &Mesh, numbering: &Numbering, order: usize, walls: &[Side])
         let lever = scale(SHARE * share / depth, normal);
         let (patch, ranks) = (mesh.patch(side), numbering.point_ranks(mesh, side, order));
         let rule = FaceRule::new(face.corner_count, order);
-        points.extend((0..rule.point_count()).map(|index| WallPoint {
-            normal: normalised(patch.at(rule.point(index)).1).0,
-            lever: scale(rule.point(index).weight, lever),
-            point: ranks[index].into(),
+        points.extend((0..rule.point_count()).map(|index| {
+            let normal = normalised(patch.at(rule.point(index)).1).0;
+            WallPoint {
+                normal,
+                direction: add(normal, slant),
+                lever: scale(rule.point(index).weight, lever),
+                point: ranks[index].into(),
+            }
         }));
     }
     points

@@ -63,7 +63,7 @@ impl Frame {
 
 /// The lower triangular `W` with `W tensor transpose(W) = I`, by Gram-Schmidt on the axes.
 #[inline(always)]
-pub(crate) fn inverse_cholesky(dimension: usize, tensor: Matrix) -> Matrix {
+pub fn inverse_cholesky(dimension: usize, tensor: Matrix) -> Matrix {
     let mut rows = IDENTITY;
     for row in 0..dimension {
         for earlier in 0..row {

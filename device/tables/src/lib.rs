@@ -34,7 +34,7 @@ mod visited;
 mod walk;
 
 pub use draft::Draft;
-pub use frame::{Frame, spread};
+pub use frame::{Frame, inverse_cholesky, spread};
 pub use key::Point;
 pub use level::{Level, RulePoint};
 pub use outline::Ranks;

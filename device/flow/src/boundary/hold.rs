@@ -19,6 +19,8 @@ const LARGE_MISS: f64 = 0.05;
 #[repr(C)]
 pub struct WallPoint {
     pub normal: Vector,
+    /// The velocity that takes a unit off the miss.
+    pub direction: Vector,
     /// Its product with a position in the cell's frame is the share of this point's miss to take off there.
     pub lever: Vector,
     /// Its number in the cell's table.
@@ -59,8 +61,11 @@ pub fn hold_to_walls<const D: usize>(arguments: &HoldArguments, team: Team) {
             let large = LARGE_MISS * LARGE_MISS * found.rt();
             let miss = miss * large / fma(miss, miss, large);
             for axis in 0..D {
-                slopes[axis] =
-                    add_scaled(slopes[axis], -miss * wall.normal[axis], leading(wall.lever));
+                slopes[axis] = add_scaled(
+                    slopes[axis],
+                    -miss * wall.direction[axis],
+                    leading(wall.lever),
+                );
             }
         }
         let batch = tables.batches.get(batch_slot / GROUPS);
