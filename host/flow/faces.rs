@@ -1,12 +1,15 @@
 //! Lays a mesh's faces out for the flux kernels, with the points of their two sides matched.
 
 use arrayvec::ArrayVec;
-use eider_core::geometry::{FaceGeometry, FaceRule, width};
+use eider_core::geometry::{FaceGeometry, FaceRule, Shape, width};
 use eider_core::math::{Vector, add, add_scaled, dot, length, normalised, scale, subtract};
 use eider_core::parallel::GROUPS;
 use eider_flow::boundary::Boundary;
-use eider_layout::mesh::{CellFace, Cells, FaceFlag, Faces, LEAST_STRENGTH, PointMap};
+use eider_layout::mesh::{
+    CellFace, Cells, FaceFlag, Faces, LEAST_STRENGTH, MOST_STRENGTH, PointMap,
+};
 use eider_layout::table::GRADIENT_ORDER;
+use eider_tables::Frame;
 use multiversion::multiversion;
 use rayon::prelude::*;
 
@@ -50,6 +53,7 @@ pub struct Arrangement<'a> {
     pub numbering: &'a Numbering,
     /// By reconstructed cell.
     pub safeguards: &'a [f32],
+    pub frames: &'a [Frame],
     pub near_exits: &'a [bool],
     pub order: usize,
     /// Of a cell.
@@ -99,6 +103,8 @@ struct Link {
     points: [PointMap; 2],
     areas: [Vector; 3],
     centroid_offset: Vector,
+    /// That of [`Mesh::way_aside`], for an open face.
+    aside: Option<Vector>,
     falls: [f64; 2],
 }
 
@@ -188,9 +194,7 @@ impl Arrangement<'_> {
             device.upload(&of_sides(&numbering.slots))?,
             device.upload(&guarded)?,
         );
-        let open = links[interior..]
-            .iter()
-            .map(|link| mesh.way_aside(link.sides[0]));
+        let open = links[interior..].iter().map(|link| link.aside);
         let asides = match open.clone().any(|aside| aside.is_some()) {
             true => open.map(Option::unwrap_or_default).collect(),
             false => Vec::new(),
@@ -352,6 +356,22 @@ impl Arrangement<'_> {
         }))
     }
 
+    /// Whether a cell is thin, and ends in a point or an edge. A prism that is thin between its triangles does not.
+    fn tapers(&self, cell: u32) -> bool {
+        let area = |face: u8| length(self.mesh.face_geometry(Side { cell, face }).area);
+        let is_lying = || {
+            let largest = (0..5).max_by(|&one, &other| area(one).total_cmp(&area(other)));
+            largest.is_some_and(|face| self.mesh.face_nodes(Side { cell, face }).count() == 4)
+        };
+        let shape = self.mesh.cells[cell as usize].shape;
+        (self.frames.get(cell as usize)).is_some_and(|frame| frame.is_stretched)
+            && matches!(
+                shape,
+                Shape::Triangle | Shape::Tetrahedron | Shape::Pyramid | Shape::Prism
+            )
+            && (shape != Shape::Prism || is_lying())
+    }
+
     /// Where a face's points lie, relative to its centre.
     #[inline(always)]
     fn offsets(&self, geometry: &FaceGeometry) -> ArrayVec<Vector, { FaceRule::MAX_POINTS }> {
@@ -416,12 +436,19 @@ impl Arrangement<'_> {
                 self.gravity.unwrap_or_default(),
             )
         };
-        let beyond = from_right.or_else(|| self.mesh.way_aside(face.left));
-        let centroid_offset = subtract(from_left, beyond.unwrap_or_default());
-        let (normal, size) = normalised(left.area);
+        let aside = (face.right.is_none())
+            .then(|| self.mesh.way_aside(face.left))
+            .flatten();
+        let mut centroid_offset = subtract(from_left, from_right.or(aside).unwrap_or_default());
+        let normal = normalised(if curved { areas[0] } else { left.area }).0;
+        if curved && self.measure.is_axisymmetric {
+            // A ring's mean normal leans towards its outer edge, which must not change the depth of a thin cell.
+            let lean = subtract(normalised(left.area).0, normal);
+            centroid_offset = add_scaled(centroid_offset, dot(centroid_offset, lean), normal);
+        }
         let depth = dot(centroid_offset, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
         let thin = self.mesh.dimension > 1
-            && width(self.mesh.dimension - 1, size) > thin_ratio(self.order) * depth;
+            && width(self.mesh.dimension - 1, length(left.area)) > thin_ratio(self.order) * depth;
         let from_middle = from_right.map(|from_right| scale(0.5, add(from_left, from_right)));
         let skewed = from_middle.is_some_and(|way| !is_within(UNSKEWED, centroid_offset, way));
         let even = from_middle.is_some_and(|way| is_within(EVEN, centroid_offset, way));
@@ -437,6 +464,9 @@ impl Arrangement<'_> {
                     0.0
                 }))
             });
+        let tapered = face.sides().any(|side| self.tapers(side.cell));
+        // The full strength does not fade in a flow, whose own change across such a face would then feed sound.
+        let most = if tapered { MOST_STRENGTH } else { f32::MAX };
         let right_points = left_offsets
             .iter()
             .filter_map(nearest)
@@ -449,8 +479,9 @@ impl Arrangement<'_> {
                 .with(FaceFlag::Skewed, skewed)
                 .with(FaceFlag::Curved, curved)
                 .with(FaceFlag::Even, even)
+                .with(FaceFlag::Tapered, tapered)
                 .with(FaceFlag::NearExit, face.sides().any(is_near_exit))
-                .with_safeguard(safeguard.unwrap_or(0.0)),
+                .with_safeguard(safeguard.unwrap_or(0.0).min(most)),
             PointMap::new(left.corner_count, right_points),
         ];
         Link {
@@ -458,6 +489,7 @@ impl Arrangement<'_> {
             points,
             areas,
             centroid_offset,
+            aside,
             falls: [
                 fall(face.left, left.centre),
                 face.right.map_or(0.0, |side| fall(side, right_face.centre)),

@@ -119,6 +119,7 @@ impl Setup {
             node_cells: &node_cells,
             numbering,
             safeguards: &tables.safeguards,
+            frames: &tables.frames,
             near_exits: &near_exits(case, mesh, &conditions, device.world())?,
             order,
             gravity: atmosphere.as_ref().map(|atmosphere| atmosphere.gravity),

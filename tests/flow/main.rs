@@ -54,6 +54,7 @@ mod scalars;
 mod schemes;
 mod sedov;
 mod shocks;
+mod smooth_flows;
 mod sources;
 mod stability;
 mod steady;

@@ -67,7 +67,7 @@ fn a_run_whose_steps_feed_noise_fails_and_names_them() {
     let rows = [
         (wave().set("time.cfl", 1.62), "`cfl`"),
         (wave().set("time.dt", 0.021), "`dt`"),
-        (couette.set("time.cfl", 2.75), "`cfl`"),
+        (couette.set("time.cfl", 2.6), "`cfl`"),
     ];
     check_all(rows, |(case, key)| {
         let run = case

@@ -10,6 +10,7 @@ use eider_layout::mesh::{FaceFlag, LEAST_STRENGTH, PointMap};
 use eider_layout::mixture::row;
 
 use crate::Flow;
+use crate::drag::Drag;
 use crate::flux::{Flux, LowMach, conduction, hll, hll_share, keep, most_mach, shock_share};
 use crate::least_mach::FOR_EDDIES;
 use crate::safeguard::{Damping, Jump, relative_jump};
@@ -118,11 +119,11 @@ impl<'a, const D: usize> Face<'a, D> {
         self.points[0].has_safeguard()
     }
 
-    /// Asks the safeguard, if this interior face has one.
+    /// Asks the safeguard, if this interior face has one. It notes the addition, and gives the flux of any [`Drag`].
     #[inline(always)]
-    pub fn find_addition(&mut self, clock: &Clock, at_low_mach: bool) {
+    pub fn guard(&mut self, clock: &Clock, at_low_mach: bool) -> Conserved<D> {
         if !(self.is_guarded() && self.is_riemann()) {
-            return;
+            return Conserved::ZERO;
         }
         let gas = self.flow.state.gas;
         let mut sums = [Primitive {
@@ -151,15 +152,39 @@ impl<'a, const D: usize> Face<'a, D> {
             temperature: relative_jump(left, right),
             ..Jump::between(means[0], means[1])
         };
+        let is_for_newton = self.flow.model.is_implicit && clock.is_steady();
         let damping = Damping::new(
             gas,
             means,
             self.normal,
             self.low_mach(at_low_mach),
             self.flux.keeps_contacts(),
-            self.flow.model.is_implicit && clock.is_steady(),
+            is_for_newton,
         );
         self.addition = Some(damping.addition(of_means, of_states, self.points[0].safeguard()));
+        if D == 1 || is_for_newton || !self.points[0].is(FaceFlag::Tapered) {
+            return Conserved::ZERO;
+        }
+        let drag = Drag {
+            means,
+            jump: of_states.velocity,
+            normal: self.normal,
+            area: self.size,
+            friction: self.friction(),
+        };
+        drag.flux(gas, self.flow.model.least_mach.get(0))
+    }
+
+    /// The force with which viscosity resists a unit jump in velocity.
+    #[inline(always)]
+    fn friction(&self) -> f64 {
+        let (flow, faces) = (self.flow, &self.flow.mesh.faces);
+        if !flow.model.transport.is_viscous {
+            return 0.0;
+        }
+        let viscosity = |cell: u32| flow.viscous_states.get::<D>(cell as usize).viscosity;
+        let [left, right] = faces.cells.get(self.index);
+        0.5 * (viscosity(left) + viscosity(right)) * faces.reach::<D>(self.index)
     }
 
     /// The heat that crosses an interior face in a shock.
@@ -299,11 +324,15 @@ impl<'a, const D: usize> Face<'a, D> {
         found
     }
 
-    /// One gas's [`Self::convection`] over the whole face, if it is wanted. A branch round the loop
+    /// Adds one gas's [`Self::convection`] over the whole face, if it is wanted. A branch round the loop
     /// would make its loads wait for that verdict.
     #[inline(always)]
-    pub fn integral(&mut self, is_wanted: bool, at_low_mach: bool) -> Conserved<D> {
-        let mut total = Conserved::ZERO;
+    pub fn integral(
+        &mut self,
+        mut total: Conserved<D>,
+        is_wanted: bool,
+        at_low_mach: bool,
+    ) -> Conserved<D> {
         for point in 0..rolled(usize::from(is_wanted) * self.rule.point_count()) {
             let states = self.visit(point);
             let [left, right] = self.widen(states);
@@ -315,8 +344,13 @@ impl<'a, const D: usize> Face<'a, D> {
 
     /// The same with a shock's conduction.
     #[inline(always)]
-    pub fn special_integral(&mut self, clock: &Clock, at_low_mach: bool) -> Conserved<D> {
-        let mut total = self.integral(true, at_low_mach);
+    pub fn special_integral(
+        &mut self,
+        drag: Conserved<D>,
+        clock: &Clock,
+        at_low_mach: bool,
+    ) -> Conserved<D> {
+        let mut total = self.integral(drag, true, at_low_mach);
         if let Some(heat) = self.conduction_in_shock(clock) {
             total.energy += heat;
         }

@@ -5,6 +5,7 @@
 //! would cost the plain ones registers.
 
 use eider_core::clock::{Clock, counter};
+use eider_core::gas::Conserved;
 use eider_core::parallel::{Team, VECTOR_WIDTH, afresh};
 use eider_layout::mesh::CellFace;
 use eider_layout::shocks::is_in_shock;
@@ -40,7 +41,7 @@ pub fn interior_flux<const D: usize>(arguments: &FluxArguments, flux: Flux, team
         // The ratios are looked at last, or the wait for them would hold up the other loads.
         let ratios = flow.ratios_beside(index).map(f32::to_bits);
         let mut face = Face::<D>::new(flow, &clock, means, index, flux, true).out_of_shock();
-        let convected = face.integral(!face.is_guarded(), arguments.low_mach);
+        let convected = face.integral(Conserved::ZERO, !face.is_guarded(), arguments.low_mach);
         let total = face.with_diffusion(convected);
         let is_shocked = |bits: u32| is_in_shock(f32::from_bits(afresh(bits as usize) as u32));
         if !(face.is_guarded() | is_shocked(ratios[0]) | is_shocked(ratios[1])) {
@@ -77,8 +78,8 @@ fn integrate_special<const D: usize>(arguments: &FluxArguments, flux: Flux, team
         for task in team.tasks(share.len()) {
             if let Some(index) = faces.at(share.start + task) {
                 let mut face = Face::<D>::new(flow, &clock, means, index, flux, true);
-                face.find_addition(&clock, arguments.low_mach);
-                let convected = face.special_integral(&clock, arguments.low_mach);
+                let drag = face.guard(&clock, arguments.low_mach);
+                let convected = face.special_integral(drag, &clock, arguments.low_mach);
                 face.store(face.with_diffusion(convected));
             }
         }

@@ -108,6 +108,7 @@ impl<const D: usize> Run<D> {
         &mut self,
         points: &mut Points<D>,
         face: &Face<D>,
+        drag: Conserved<D>,
         low_mach: bool,
     ) {
         let (item, count) = (self.count % RUN, face.rule.point_count());
@@ -144,7 +145,7 @@ impl<const D: usize> Run<D> {
                 self.additions[2 + axis][item] = jump.velocity[axis];
             }
         }
-        self.push(face.index, Conserved::ZERO, count);
+        self.push(face.index, drag, count);
     }
 
     /// In loops that are short enough for a processor to overlap their divisions and roots.
@@ -259,8 +260,9 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
             prefetch::<D>(flow, index + 2 * RUN);
             let mut face = Face::<D>::new(flow, clock, means, index, flux, true);
             let is_shocked = flow.ratios_beside(index).into_iter().any(is_in_shock);
+            let mut drag = Conserved::ZERO;
             if ARE_SPECIAL {
-                face.find_addition(clock, arguments.low_mach);
+                drag = face.guard(clock, arguments.low_mach);
             } else if is_shocked || face.is_guarded() {
                 continue;
             } else {
@@ -268,9 +270,13 @@ pub(super) fn integrate<const D: usize, const ARE_SPECIAL: bool>(
             }
             run.fall_back[run.count % RUN] = face.falls_back();
             if face.is_riemann() && !is_shocked {
-                run.push_problems::<ARE_SPECIAL>(&mut points, &face, arguments.low_mach);
+                run.push_problems::<ARE_SPECIAL>(&mut points, &face, drag, arguments.low_mach);
             } else {
-                run.push(index, face.special_integral(clock, arguments.low_mach), 0);
+                run.push(
+                    index,
+                    face.special_integral(drag, clock, arguments.low_mach),
+                    0,
+                );
             }
         }
         if run.count > 0 {

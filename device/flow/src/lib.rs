@@ -9,6 +9,7 @@ extern crate std;
 pub mod averages;
 pub mod boundary;
 pub mod derived;
+mod drag;
 pub mod eddies;
 mod face;
 pub mod face_flux;

@@ -5,6 +5,9 @@
 //! that is exact for quadratics. Their remedy, to drop such a jump, stalls steady runs. Here the
 //! states are moved apart along the means' jump instead, by a length in proportion to their own
 //! jump. That is a truncation error, so the order stays, and it is smooth in the states.
+//!
+//! In a smooth flow the means' jump is the flow's own, and does not follow a small wave. An addition that outgrew the
+//! states' jump would then turn upwinding round, and itself feed that wave. So it has only the least strength there.
 
 use eider_core::gas::{Gas, Primitive};
 use eider_core::math::{
@@ -22,6 +25,12 @@ const SHARP_JUMP: f64 = 0.1;
 /// What is beyond the least strength fades as the flow through a face passes this Mach number. The flow
 /// then damps waves itself, and would pay for more with its entropy.
 const CALM_MACH: f64 = 0.1;
+/// A flow is smooth where the means' jump in sound is under this share of its speed.
+const SMOOTH_CHANGE: f64 = 0.1;
+/// Near a point of rest it is told by the states' jump, which is under this share of the means'. That share is at most
+/// the second times the means' jump in sound, so that faint noise is never taken for a flow.
+const SMOOTH_MISFIT: f64 = 0.1;
+const MISFIT_PER_JUMP: f64 = 300.0;
 
 /// From the left of a face to its right: relative in pressure and temperature, plain in velocity.
 #[derive(Clone, Copy, Debug)]
@@ -75,6 +84,14 @@ impl<const D: usize> Jump<D> {
 /// chase it for ever in a nearly uniform stream. Venkatakrishnan (1995) cures a limiter in the same way.
 const SLIGHT_JUMP: f64 = 0.02;
 
+/// From 0 to 1, as the root of a square goes from that of a limit to twice that.
+#[inline(always)]
+fn rise(square: f64, limit: f64) -> f64 {
+    const LEAST_DIVISOR: f64 = 1e-200;
+    let share = quick_quotient(square - limit, max(3.0 * limit, LEAST_DIVISOR));
+    min(max(share, 0.0), 1.0)
+}
+
 /// The product in which a flux damps jumps: each wave's energy times its speed.
 pub(crate) struct Damping<const D: usize> {
     normal: [f64; D],
@@ -86,6 +103,7 @@ pub(crate) struct Damping<const D: usize> {
     velocity_share: f64,
     /// The speed of shear, times what the correction leaves of it, over that share.
     shear_speed: f64,
+    mach_squared: f64,
     /// From 1 at rest to 0 in a fast flow.
     calmness: f64,
     /// The square of a jump below which the safeguard fades, in a steady run.
@@ -109,10 +127,7 @@ impl<const D: usize> Damping<D> {
         );
         let speed = 0.5 * dot(add(left.velocity, right.velocity), normal).abs();
         let mach = speed * quick_sqrt(per_sound_squared);
-        let mach_squared = min(
-            dot(left.velocity, right.velocity).abs() * per_sound_squared,
-            CALM_MACH * CALM_MACH,
-        );
+        let mach_squared = dot(left.velocity, right.velocity).abs() * per_sound_squared;
         let velocity_share = fma(-2.0, low_mach.closing(gas, left, right), 1.0);
         let speed = if keeps_contacts { min(mach, 1.0) } else { 1.0 };
         Self {
@@ -127,10 +142,14 @@ impl<const D: usize> Damping<D> {
                 speed
             },
             slight: if is_for_newton {
-                SLIGHT_JUMP * SLIGHT_JUMP * mach_squared * velocity_share
+                SLIGHT_JUMP
+                    * SLIGHT_JUMP
+                    * min(mach_squared, CALM_MACH * CALM_MACH)
+                    * velocity_share
             } else {
                 0.0
             },
+            mach_squared,
             calmness: quick_inverse(fma(mach * mach, 1.0 / (CALM_MACH * CALM_MACH), 1.0)),
         }
     }
@@ -150,19 +169,45 @@ impl<const D: usize> Damping<D> {
         )
     }
 
+    /// From 0 where the means' jump is that of a smooth flow to 1 where it is a wave's, given the squares of both jumps.
+    #[inline(always)]
+    fn waviness(&self, of_means: Jump<D>, [square, misfit]: [f64; 2]) -> f64 {
+        let (compression, across) = (
+            self.per_gamma * of_means.pressure,
+            dot(of_means.velocity, self.normal),
+        );
+        let sound = fma(
+            self.per_sound_squared * across,
+            across,
+            compression * compression,
+        );
+        let smooth_misfit = min(
+            MISFIT_PER_JUMP * MISFIT_PER_JUMP * sound,
+            SMOOTH_MISFIT * SMOOTH_MISFIT,
+        );
+        min(
+            rise(sound, SMOOTH_CHANGE * SMOOTH_CHANGE * self.mach_squared),
+            rise(misfit, smooth_misfit * square),
+        )
+    }
+
     /// What to add to the jump of the states. At a strength of 1/2 the upwind term is unchanged
     /// if the two jumps agree, and vanishes if they are opposed. A greater strength also outweighs
     /// what the central term feeds in.
     #[inline(always)]
     pub fn addition(&self, of_means: Jump<D>, of_states: Jump<D>, strength: f64) -> Jump<D> {
         let least = f64::from(LEAST_STRENGTH);
+        let (square, misfit) = (
+            self.product(of_means, of_means),
+            self.product(of_states, of_states),
+        );
         let strength = if strength < FULL_STRENGTH.into() {
-            fma(self.calmness, strength - least, least)
+            let waviness = self.waviness(of_means, [square, misfit]);
+            fma(self.calmness * waviness, strength - least, least)
         } else {
             strength
         };
-        let square = self.product(of_means, of_means);
-        let lengths = quick_sqrt(max(square * self.product(of_states, of_states), 0.0));
+        let lengths = quick_sqrt(max(square * misfit, 0.0));
         let excess = fma(strength, lengths, -0.5 * self.product(of_means, of_states));
         let sharpness = fma(
             self.per_sound_squared,
@@ -214,6 +259,21 @@ mod tests {
             let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], LOW_MACH, true, true);
             let added = damping.addition(of_means, of_states, 1.75);
             prop_assert!(damping.product(added, added) <= 1e-8 * damping.product(of_means, of_means));
+        }
+
+        #[test]
+        fn in_a_smooth_flow_it_never_outgrows_a_change_of_the_states(
+            of_means in jump(1e-3),
+            [one, other] in [jump(1e-4), jump(1e-4)],
+            strength in 0.5..1.75,
+        ) {
+            let state = Primitive { density: 1.4, velocity: [0.08, -0.06], pressure: 1.0 };
+            let damping = Damping::new(Gas::new(1.4), [state; 2], [0.6, 0.8], LOW_MACH, true, false);
+            let squared_distance = |one, other| {
+                damping.product(one, one) - 2.0 * damping.product(one, other) + damping.product(other, other)
+            };
+            let [first, second] = [one, other].map(|of_states| damping.addition(of_means, of_states, strength));
+            prop_assert!(squared_distance(first, second) <= squared_distance(one, other));
         }
 
         #[test]

@@ -9,8 +9,10 @@ use eider_core::parallel::{View, rolled};
 
 /// The strength of the safeguard at which upwinding just feeds no wave.
 pub const LEAST_STRENGTH: f32 = 0.5;
-/// The most that a face can hold. It alone does not fade with the Mach number.
+/// The most that a face can hold. It alone does not fade in a flow.
 pub const FULL_STRENGTH: f32 = 1.875;
+/// The most that does.
+pub const MOST_STRENGTH: f32 = 1.75;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -68,16 +70,19 @@ pub enum FaceFlag {
     Even,
     /// It is a few cells from a boundary that gas may leave by, so it must damp a sawtooth.
     NearExit,
+    /// One of its cells is thin, and ends in a point or an edge, so shear must be damped even in gas at rest.
+    Tapered,
 }
 
 impl PointMap {
     /// A face's points are consecutive, so each is told from the first.
     const POINT_BITS: usize = 4;
     const FIRST_AT: usize = Self::POINT_BITS * FaceRule::MAX_POINTS;
-    const CORNERS_AT: usize = Self::FIRST_AT + 16;
+    const FIRST_BITS: usize = 15;
+    const CORNERS_AT: usize = Self::FIRST_AT + Self::FIRST_BITS;
     const FLAGS_AT: usize = Self::CORNERS_AT + 2;
     /// The last four bits hold the strength of the safeguard, in eighths.
-    const SAFEGUARD_AT: usize = Self::FLAGS_AT + 6;
+    const SAFEGUARD_AT: usize = Self::FLAGS_AT + 7;
 
     pub fn new(corner_count: usize, points: impl Iterator<Item = u16> + Clone) -> Self {
         let first = points.clone().min().unwrap_or(0);
@@ -111,7 +116,7 @@ impl PointMap {
 
     #[inline(always)]
     pub fn point(self, index: usize) -> usize {
-        usize::from((self.0 >> Self::FIRST_AT) as u16)
+        (self.0 >> Self::FIRST_AT) as usize % (1 << Self::FIRST_BITS)
             + (self.0 >> (index * Self::POINT_BITS)) as usize % (1 << Self::POINT_BITS)
     }
 

@@ -68,7 +68,7 @@ impl Gap {
     };
 
     /// Of a pool that is ranked by rings. A quadratic needs three rows, so a cell that is clear of the
-    /// boundary. A cubic needs four, or six of quadrilaterals or hexahedra.
+    /// boundary. A cubic needs four, or six of quadrilaterals or hexahedra unless they meet only held walls.
     #[inline(always)]
     pub fn new(search: &Search, start: &Start, entries: usize, is_box: bool) -> Self {
         let (topology, mut gap) = (
@@ -92,7 +92,8 @@ impl Gap {
             gap.degree = 2;
             for corner in 0..rolled(topology.corner_count(cell)) {
                 let node = topology.corner(cell, corner);
-                if gap.is_two_rows_in(start, node) && (!is_box || gap.is_three_rows_in(start, node))
+                if gap.is_two_rows_in(start, node)
+                    && (!is_box || gap.has_only_held_walls || gap.is_three_rows_in(start, node))
                 {
                     gap.degree = Self::WIDE.degree;
                     return gap;

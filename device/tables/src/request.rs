@@ -2,11 +2,10 @@
 
 use eider_core::geometry::Shape;
 use eider_layout::basis::{SECTOR_DEGREE, coefficient_count};
-use eider_layout::mesh::LEAST_STRENGTH;
+use eider_layout::mesh::{LEAST_STRENGTH, MOST_STRENGTH};
 use eider_layout::table::GRADIENT_ORDER;
 
 use crate::ATTEMPTS;
-use crate::roughness::MOST_STRENGTH;
 use crate::search::Pool;
 
 /// A first layer of tetrahedra is far more than a gradient needs.
@@ -207,7 +206,7 @@ impl Request {
         if self.is_one_sided_cubic(pool) {
             // The upwinding of the fits of odd degree beyond it is too weak to help.
             return needed.max(if self.is_box() && degree % 2 == 1 {
-                MOST_STRENGTH as f32
+                MOST_STRENGTH
             } else {
                 roughness.one_sided_safeguard(self.is_box() && pool.is_near_outlet)
             });

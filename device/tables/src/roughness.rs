@@ -5,7 +5,7 @@ use eider_core::math::{
     IDENTITY, Vector, add, add_outer, add_scaled, dot, length, max, min, scale,
 };
 use eider_core::parallel::rolled;
-use eider_layout::mesh::{FULL_STRENGTH, LEAST_STRENGTH};
+use eider_layout::mesh::{FULL_STRENGTH, LEAST_STRENGTH, MOST_STRENGTH};
 
 use crate::frame::inverse_cholesky;
 use crate::request::Request;
@@ -26,13 +26,10 @@ const MOST_DISTORTION: f64 = 2.2;
 const MOST_SIZE_RATIO_OF_BOXES: f64 = 3.0;
 /// The same, where pyramids and the tetrahedra between them cut like blocks into unlike shares.
 const MOST_SIZE_RATIO_BESIDE_PYRAMIDS: f64 = 10.0;
-/// A cell with hanging nodes meets cells of half its sides. Unless they are stretched, such splits may
-/// have this much more than their own ratio of sizes, and this distortion.
-const MOST_SCATTER_AT_SPLITS: f64 = 1.3;
-const MOST_DISTORTION_AT_SPLITS: f64 = 2.9;
-/// The cells of a dual mesh scatter widely, and are halved at a boundary. Their many faces keep a fit steady up to these.
-const MOST_SIZE_RATIO_OF_DUALS: f64 = 40.0;
-const MOST_DISTORTION_OF_DUALS: f64 = 3.5;
+/// The cells of a dual mesh scatter widely, and one with hanging nodes meets cells of half its sides. The many faces
+/// of such polytopes keep a fit steady up to these.
+const MOST_SIZE_RATIO_BESIDE_POLYTOPES: f64 = 40.0;
+const MOST_DISTORTION_BESIDE_POLYTOPES: f64 = 3.5;
 /// Among quadrilaterals and hexahedra that grow faster, a cubic fit to one side has growing modes, unless they
 /// [open out](crate::gap::Trend::opens_out) from a wall.
 const MOST_SIZE_RATIO_FOR_CUBIC: f64 = 1.5;
@@ -48,8 +45,6 @@ const SMOOTH_SIZE_RATIO: f64 = 1.3;
 const SMOOTH_DISTORTION: f64 = 1.15;
 /// Cells whose sizes differ by more than this share are irregular.
 const MOST_SCATTER: f64 = 0.05;
-/// Of the safeguard, but in bent layers.
-pub(super) const MOST_STRENGTH: f64 = 1.75;
 
 #[derive(Clone, Copy)]
 pub(super) struct Roughness {
@@ -183,19 +178,14 @@ impl Roughness {
         self.distortion > BENT_DISTORTION
     }
 
-    /// Among thin pyramids, and thin triangles that bend, sound would grow at a wall.
+    /// Among thin pyramids, sound would grow at a wall.
     #[inline(always)]
     pub fn allows_one_sided_cubic(self, is_box: bool) -> bool {
         if is_box {
             self.size_ratio <= MOST_SIZE_RATIO_FOR_CUBIC && self.is_mild()
         } else {
-            !self.has_thin(Shape::Pyramid) && (!self.has_thin(Shape::Triangle) || self.is_mild())
+            !(self.is_stretched && self.has(Shape::Pyramid))
         }
-    }
-
-    #[inline(always)]
-    fn has_thin(self, shape: Shape) -> bool {
-        self.is_stretched && self.has(shape)
     }
 
     #[inline(always)]
@@ -227,39 +217,19 @@ impl Roughness {
 
     #[inline(always)]
     pub fn allows_curvature(self, is_box: bool) -> bool {
-        let most = if self.has(Shape::Pyramid) {
-            MOST_SIZE_RATIO_BESIDE_PYRAMIDS
+        let (size_ratio, distortion) = if self.has(Shape::Polygon) || self.has(Shape::Polyhedron) {
+            (
+                MOST_SIZE_RATIO_BESIDE_POLYTOPES,
+                MOST_DISTORTION_BESIDE_POLYTOPES,
+            )
+        } else if self.has(Shape::Pyramid) {
+            (MOST_SIZE_RATIO_BESIDE_PYRAMIDS, MOST_DISTORTION)
         } else if is_box {
-            MOST_SIZE_RATIO_OF_BOXES
+            (MOST_SIZE_RATIO_OF_BOXES, MOST_DISTORTION)
         } else {
-            MOST_SIZE_RATIO
+            (MOST_SIZE_RATIO, MOST_DISTORTION)
         };
-        self.size_ratio <= most && self.distortion <= MOST_DISTORTION
-            || self.is_plain_split()
-            || self.is_plain_dual()
-    }
-
-    #[inline(always)]
-    fn is_plain_dual(self) -> bool {
-        (self.has(Shape::Polygon) || self.has(Shape::Polyhedron))
-            && !self.is_mixed()
-            && !self.is_stretched
-            && self.size_ratio <= MOST_SIZE_RATIO_OF_DUALS
-            && self.distortion <= MOST_DISTORTION_OF_DUALS
-    }
-
-    #[inline(always)]
-    fn is_plain_split(self) -> bool {
-        let parts = if self.has(Shape::Hexahedron) && self.has(Shape::Polyhedron) {
-            8.0
-        } else if self.has(Shape::Quadrilateral) && self.has(Shape::Polygon) {
-            4.0
-        } else {
-            0.0
-        };
-        !self.is_stretched
-            && self.size_ratio <= MOST_SCATTER_AT_SPLITS * parts
-            && self.distortion <= MOST_DISTORTION_AT_SPLITS
+        self.size_ratio <= size_ratio && self.distortion <= distortion
     }
 
     /// The least that a one-sided cubic needs. Where boxes grow towards an outlet, a duct's sound would grow too.
@@ -270,7 +240,7 @@ impl Roughness {
         } else {
             0.0
         };
-        min(1.0 + 4.0 * grading, MOST_STRENGTH) as f32
+        min(1.0 + 4.0 * grading, MOST_STRENGTH.into()) as f32
     }
 
     /// The strength of the safeguard that the cell's faces need.
@@ -282,7 +252,7 @@ impl Roughness {
         if self.is_bent() {
             return FULL_STRENGTH;
         }
-        let most = if scatters { 1.0 } else { MOST_STRENGTH };
+        let most = if scatters { 1.0 } else { MOST_STRENGTH.into() };
         let slope = if is_quintic_box && self.is_stretched {
             1.7
         } else {

@@ -53,8 +53,9 @@ fn integrate<const D: usize>(arguments: &FluxArguments, team: Team) {
     let level = flow.state.input_level(&clock);
     for index in team.backwards().items(flow.mesh.faces.with_flux) {
         let mut face = Face::<D>::new(flow, &clock, means, index, arguments.flux, true);
-        face.find_addition(&clock, arguments.low_mach);
+        let drag = face.guard(&clock, arguments.low_mach);
         let mut face_flux = FaceFlux::new(arguments, level, index);
+        face_flux.add(drag);
         for point in 0..rolled(face.rule.point_count()) {
             let meeting = face_flux.visit(&mut face, point);
             face_flux.convect(&face, point, meeting, arguments.low_mach);
