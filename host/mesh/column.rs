@@ -52,6 +52,10 @@ impl Floor {
         }
     }
 
+    fn area(&self) -> Vector {
+        (self.patch().exact_points()).fold([0.0; 3], |sum, (_, area)| add(sum, area))
+    }
+
     /// The terms of the edge from one corner to another, if they are neighbours.
     pub fn edge(&self, from: u8, to: u8) -> Option<EdgeTerms> {
         let (count, [from, to]) = (self.count as usize, [from, to].map(usize::from));
@@ -72,27 +76,25 @@ pub struct Pillar {
     feet: [u8; 8],
     /// The two faces that span the floor.
     sheets: [u8; 2],
-    padding: [u8; 6],
+    count: u8,
+    padding: [u8; 5],
 }
 
 impl Pillar {
-    /// There is none unless the corners lie in two faces that have all the floor's corners for feet. So thin layers that
-    /// are split into triangles or tetrahedra stay straight, as noise can grow in them where a curved wall meets another.
+    /// There is none unless the corners lie in two faces that have all the floor's corners for feet.
     pub(super) fn new(
         (cell, nodes): (CellView, &[Vector]),
         corners: &[u8],
         floor: &Floor,
         feet: &[u8],
     ) -> Option<Self> {
-        if corners.len() != 2 * floor.corners().len() {
-            return None;
-        }
         let origin = nodes[cell.corners[0] as usize];
         let mut pillar = Self {
             floor: Floor {
                 corners: floor.corners.map(|corner| subtract(corner, origin)),
                 ..*floor
             },
+            count: corners.len() as u8,
             ..Self::zeroed()
         };
         pillar.corners[..corners.len()].copy_from_slice(corners);
@@ -109,7 +111,7 @@ impl Pillar {
     }
 
     fn has(&self, corners: &[u8]) -> bool {
-        let own = &self.corners[..2 * self.floor.corners().len()];
+        let own = &self.corners[..self.count.into()];
         corners.iter().all(|corner| own.contains(corner))
     }
 
@@ -156,7 +158,8 @@ impl Column {
             return None;
         }
         let floors = pillars.iter().map(|pillar| &pillar.floor);
-        let area = (floors.clone().map(|floor| straight(floor.corners()).area)).fold([0.0; 3], add);
+        // Not that of the corners, whose tilt would turn a tetrahedron's way along the wall into more depth than it has.
+        let area = floors.clone().map(Floor::area).fold([0.0; 3], add);
         let mut column = Self {
             normal: scale(-1.0, normalised(area).0),
             ..Self::zeroed()

@@ -15,7 +15,7 @@ fn ring(columns: usize, shape: &str, depth: f64, growth: f64) -> (Case, &'static
     let (rows, width) = (2 * columns, ARC / columns as f64);
     let circle = "'radius*sin(arc)', 'radius*cos(arc)'";
     let (mesh, away, wall) = match shape {
-        "quad" => (
+        "quad" | "tri" => (
             format!("cells = [{columns}, {rows}], upper = 1, map = [{circle}], periodic = ['x']"),
             "y",
             "y_min",
@@ -61,7 +61,7 @@ fn assert_wall_keeps_cubics(case: &Case, wall: &str) {
 
 #[test]
 fn wall_cells_keep_the_cubic_under_a_sagitta_of_many_layers() {
-    check_all(["quad", "hex", "prism"], |shape| {
+    check_all(["quad", "tri", "hex", "prism", "tet"], |shape| {
         let (case, wall) = ring(12, shape, 0.4, 3.0);
         let case = case.table("initial", swirl(0.1, "1"));
         assert_wall_keeps_cubics(&case.sides("slip", "").set("time.steps", 1), wall);
@@ -71,43 +71,87 @@ fn wall_cells_keep_the_cubic_under_a_sagitta_of_many_layers() {
 #[test]
 fn a_thin_warm_streak_goes_round_at_fourth_order() {
     let streak = format!("1 + 0.01*exp(-((sqrt(r2) - 1)/0.004)^2)*sin(2*pi*atan2(x, y)/{ARC})");
-    let [coarse, fine] = [8, 16].map(|columns| {
-        let case = ring(columns, "quad", 0.2, 2.5)
-            .0
-            .table("initial", swirl(ARC, &streak));
-        let case = case.sides("slip", "").set("time.end", 1);
-        drift(&case.set("output.every", 1).run(), "rho")
+    check_all([("quad", 3.8), ("tri", 3.5)], |(shape, least)| {
+        let [coarse, fine] = [8, 16].map(|columns| {
+            let case = ring(columns, shape, 0.2, 2.5)
+                .0
+                .table("initial", swirl(ARC, &streak));
+            let case = case.sides("slip", "").set("time.end", 1);
+            drift(&case.set("output.every", 1).run(), "rho")
+        });
+        let [mean, worst] = orders([coarse, fine]);
+        assert!(
+            mean > least && worst > 3.3,
+            "{shape}: the orders are {mean} and {worst}"
+        );
     });
-    let [mean, worst] = orders([coarse, fine]);
-    assert!(
-        mean > 3.8 && worst > 3.3,
-        "the orders are {mean} and {worst}"
-    );
+}
+
+/// The worst on the inner wall, where the rate of shear is 0.08.
+fn error_of_friction(shape: &str, columns: usize) -> f64 {
+    let state = "T = '1 + 0.0016*0.72/3.5*(1 - 1/r2)', velocity = ['y*(0.04/r2 - 0.01)', '-x*(0.04/r2 - 0.01)']";
+    let (case, wall) = ring(columns, shape, 0.5, 3.5);
+    let run = case
+        .table("gas", "R = 1, viscosity = 0.01, prandtl = 0.72")
+        .table("initial", state)
+        .set("initial.p", "exp(0.00005*r2 - 0.0004*log(r2) - 0.0008/r2)")
+        .sides("wall", state)
+        .table("reference", "velocity = [1, 0], rho = 2, p = 1")
+        .set("output.surfaces", wall)
+        .table("time", "steady = true, tolerance = 1e-8, steps = 30")
+        .run();
+    assert_eq!(run.summary()["converged"], true, "{shape}");
+    let [along_x, along_y] = ["cf_x", "cf_y"].map(|name| run.surface(wall, name));
+    let stresses = along_x.iter().zip(along_y).map(|(x, y)| x.hypot(y));
+    largest(stresses.map(|stress| stress / 8e-4 - 1.0))
 }
 
 #[test]
 fn couette_flow_in_such_layers_has_its_friction_at_fourth_order() {
-    // The rate of shear at the inner wall is 0.08.
-    let state = "T = '1 + 0.0016*0.72/3.5*(1 - 1/r2)', velocity = ['y*(0.04/r2 - 0.01)', '-x*(0.04/r2 - 0.01)']";
-    check_all(["quad", "prism"], |shape| {
-        let [coarse, fine] = [8, 16].map(|columns| {
-            let (case, wall) = ring(columns, shape, 0.5, 3.5);
-            let case = case
-                .table("gas", "R = 1, viscosity = 0.01, prandtl = 0.72")
-                .table("initial", state)
-                .set("initial.p", "exp(0.00005*r2 - 0.0004*log(r2) - 0.0008/r2)")
-                .sides("wall", state)
-                .table("reference", "velocity = [1, 0], rho = 2, p = 1")
-                .set("output.surfaces", wall);
-            let run = case.table("time", "steady = true, tolerance = 1e-8").run();
-            let [along_x, along_y] = ["cf_x", "cf_y"].map(|name| run.surface(wall, name));
-            let stresses = along_x.iter().zip(along_y).map(|(x, y)| x.hypot(y));
-            largest(stresses.map(|stress| stress / 8e-4 - 1.0))
-        });
-        assert!(
-            fine < 1e-4 && (coarse / fine).log2() > 3.7,
-            "{shape}: {coarse}, {fine}"
-        );
+    check_all(
+        [("quad", 8), ("tri", 12), ("prism", 8)],
+        |(shape, columns)| {
+            let [coarse, fine] = [1, 2].map(|factor| error_of_friction(shape, factor * columns));
+            assert!(
+                fine < 1e-4 && (coarse / fine).log2() > 3.7,
+                "{shape}: {coarse}, {fine}"
+            );
+        },
+    );
+}
+
+#[test]
+fn it_has_that_friction_under_thin_tetrahedra() {
+    let error = error_of_friction("tet", 8);
+    assert!(error < 2e-4, "{error:e}");
+}
+
+#[test]
+fn viscosity_damps_noise_in_them_up_to_an_axis() {
+    check_all(["quad", "tri"], |shape| {
+        let mesh = "cells = [40, 14], upper = [1, 14], map = ['r*cos(pi*x)', 'r*sin(pi*x)']";
+        let run = Case::blank()
+            .set("define.r", "1 + 1e-4*(1.3^y - 1)")
+            .table(
+                "mesh",
+                format!("{mesh}, axisymmetric = true, shape = '{shape}'"),
+            )
+            .set("gas.viscosity", 1)
+            .table(
+                "initial",
+                "rho = 1.4, p = 1, velocity = ['1e-8*sin(2e4*x*x + 5e8*y)', 0]",
+            )
+            .set(
+                "boundary",
+                "[{ on = ['y_min', 'y_max'], type = 'wall' }, { on = '*', type = 'symmetry' }]",
+            )
+            .table(
+                "time",
+                "steps = 600, steady = true, method = 'explicit', tolerance = 1e-300",
+            )
+            .run();
+        let noise = largest(run.solution().field("velocity"));
+        assert!(noise < 2e-9, "{shape}: {noise:e}");
     });
 }
 
@@ -119,7 +163,9 @@ fn a_uniform_flow_stays_uniform_in_them() {
     let rows = [
         (dome, "hex", "z"),
         (dome, "prism", "z"),
+        (dome, "tet", "z"),
         (wavy, "prism", "z"),
+        (revolved, "tri", "y"),
         (revolved, "quad", "y"),
     ];
     check_all(rows, |(mesh, shape, away)| {
@@ -215,6 +261,71 @@ fn noise_fades_over_a_crease() {
         .run();
     let noise = largest(run.solution().field("velocity"));
     assert!(noise < 1e-8, "{noise:e}");
+}
+
+/// Shear would grow in a corner of the triangles, and at the end of the quadrilaterals.
+#[test]
+fn noise_fades_where_they_lean_on_a_side_wall() {
+    let rows = [
+        (
+            "tri",
+            [12, 11],
+            [0.031, 1.32],
+            [0.13, 0.05],
+            [0.0, 0.1],
+            6000,
+        ),
+        (
+            "tri",
+            [11, 17],
+            [0.0238, 1.17],
+            [0.159, 0.044],
+            [0.468, -0.21],
+            6000,
+        ),
+        (
+            "quad",
+            [8, 18],
+            [0.004, 1.32],
+            [-0.13, 0.0],
+            [0.22, -0.28],
+            3000,
+        ),
+    ];
+    check_all(
+        rows,
+        |(shape, cells, [first, growth], [curvature, wave], [sway, lean], steps)| {
+            let mesh = format!("cells = {cells:?}, upper = {cells:?}, shape = '{shape}'");
+            let energies = Case::blank()
+                .set("define.phase", format!("sin(2*pi*x/{})", cells[0]))
+                .set(
+                    "define.height",
+                    format!("{first}*({growth}^y - 1)/({growth} - 1)"),
+                )
+                .set("define.r", format!("1/{curvature} + height + {wave}*phase"))
+                .set(
+                    "define.arc",
+                    format!("{curvature}*(x + {sway}*phase + {lean}*height)"),
+                )
+                .table(
+                    "mesh",
+                    format!("{mesh}, map = ['r*sin(arc)', 'r*cos(arc)']"),
+                )
+                .table("initial", "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e6*y)'")
+                .sides("slip", "")
+                .table(
+                    "time",
+                    format!(
+                        "steps = {steps}, steady = true, method = 'explicit', tolerance = 1e-300"
+                    ),
+                )
+                .set("output.history_every", steps / 100)
+                .run()
+                .history("kinetic_energy");
+            let [early, late] = [20, 80].map(|first| energies[first..][..20].iter().sum::<f64>());
+            assert!(late < early, "{shape}, {cells:?}: {early:e}, then {late:e}");
+        },
+    );
 }
 
 /// The prisms lie on their walls, and then stand on them and grow towards the outer one.

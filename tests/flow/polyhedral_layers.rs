@@ -67,12 +67,20 @@ fn a_driven_flow_has_its_friction_on_every_facet() {
     });
 }
 
-/// The half cells at the sector's sides are hexahedra, which keep their degree only in layers that grow by under 22%.
+/// The half cells at the sector's sides are hexahedra, and the second layers grow by 65%.
 #[test]
 fn a_cubic_finds_that_friction_far_better_than_a_line() {
-    let [line, cubic] =
-        ["muscl", "teno5"].map(|scheme| error_of_friction(scheme, [12, 48], 0.2, 2.0));
-    assert!(cubic < 3e-4 && cubic < line / 10.0, "{line:e}, {cubic:e}");
+    check_all(
+        [([12, 48], 2.0, 3e-4), ([8, 24], 3.0, 1e-3)],
+        |(counts, growth, tolerance)| {
+            let [line, cubic] =
+                ["muscl", "teno5"].map(|scheme| error_of_friction(scheme, counts, 0.2, growth));
+            assert!(
+                cubic < tolerance && cubic < line / 10.0,
+                "{growth}: {line:e}, {cubic:e}"
+            );
+        },
+    );
 }
 
 #[test]

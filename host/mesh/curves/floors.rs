@@ -79,11 +79,12 @@ impl OpenFloor {
 /// That of the layers on an open face of a cell. A polygon's facets have layers even if they are straight, as it is warped.
 fn reach(cell: CellView, face: usize, patch: &Patch, nodes: &[Vector]) -> f64 {
     let (whole, is_polytope) = (cell.whole_corners(face), cell.shape.is_polytope());
-    let is_swept = match is_polytope {
-        true => Prism::new(cell, nodes).is_some_and(|it| it.ends.contains(&cell.whole_face(face))),
-        false => cell.corners.len() == 2 * whole.len(),
+    let is_end = |prism: Prism| prism.ends.contains(&cell.whole_face(face));
+    let may_bear_layers = match is_polytope {
+        true => Prism::new(cell, nodes).is_some_and(is_end),
+        false => patch.is_curved,
     };
-    if !is_swept || !(patch.is_curved || is_polytope) {
+    if !may_bear_layers {
         return 0.0;
     }
     let corners =

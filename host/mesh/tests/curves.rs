@@ -135,7 +135,7 @@ fn thin_layers_on_a_sphere_are_shells() {
         "sin(0.4*y)",
     ]
     .map(|part| format!("(1 + 1e-4*(3^(6*z) - 1))*{part}"));
-    for (shape, each) in [("hex", 1), ("prism", 2)] {
+    for (shape, each) in [("hex", 1), ("prism", 2), ("tet", 6)] {
         let mesh = mapped(&format!(
             "cells = [4, 3, 6], shape = '{shape}', map = {map:?}"
         ));

@@ -35,6 +35,11 @@ fn integrate<const D: usize>(arguments: &GradientArguments, face: usize) -> Visc
         points.rule::<D>(flow.mesh.order),
         eddy_viscosity(flow, &mean),
     );
+    // Along a point's own normal, a thin triangle's centroid may lie beyond a curved wall.
+    let height = dot(
+        faces.centroid_offset(face),
+        normalised(faces.area::<D>(face, 0)).0,
+    );
     let mut sum = ViscousFlux {
         flux: Conserved::ZERO,
         share: side.share,
@@ -56,7 +61,7 @@ fn integrate<const D: usize>(arguments: &GradientArguments, face: usize) -> Visc
             boundary.at_point(index),
             state,
             (scale(rule.point(index).weight * size, normal), normal),
-            dot(faces.centroid_offset(face), normal),
+            height,
         ));
         sum.flux = sum.flux.add_scaled(1.0, flux);
     }
