@@ -358,18 +358,17 @@ impl Arrangement<'_> {
 
     /// Whether a cell is thin, and ends in a point or an edge. A prism that is thin between its triangles does not.
     fn tapers(&self, cell: u32) -> bool {
-        let area = |face: u8| length(self.mesh.face_geometry(Side { cell, face }).area);
-        let is_lying = || {
-            let largest = (0..5).max_by(|&one, &other| area(one).total_cmp(&area(other)));
-            largest.is_some_and(|face| self.mesh.face_nodes(Side { cell, face }).count() == 4)
-        };
-        let shape = self.mesh.cells[cell as usize].shape;
-        (self.frames.get(cell as usize)).is_some_and(|frame| frame.is_stretched)
-            && matches!(
-                shape,
-                Shape::Triangle | Shape::Tetrahedron | Shape::Pyramid | Shape::Prism
-            )
-            && (shape != Shape::Prism || is_lying())
+        if !(self.frames.get(cell as usize)).is_some_and(|frame| frame.is_stretched) {
+            return false;
+        }
+        match self.mesh.cells[cell as usize].shape {
+            Shape::Triangle | Shape::Tetrahedron | Shape::Pyramid => true,
+            Shape::Prism => (0..5)
+                .map(|face| self.mesh.face_geometry(Side { cell, face }))
+                .max_by(|one, other| length(one.area).total_cmp(&length(other.area)))
+                .is_some_and(|largest| largest.corner_count == 4),
+            _ => false,
+        }
     }
 
     /// Where a face's points lie, relative to its centre.
@@ -440,15 +439,16 @@ impl Arrangement<'_> {
             .then(|| self.mesh.way_aside(face.left))
             .flatten();
         let mut centroid_offset = subtract(from_left, from_right.or(aside).unwrap_or_default());
-        let normal = normalised(if curved { areas[0] } else { left.area }).0;
+        let (normal, size) = normalised(left.area);
+        let depth = dot(centroid_offset, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
         if curved && self.measure.is_axisymmetric {
             // A ring's mean normal leans towards its outer edge, which must not change the depth of a thin cell.
-            let lean = subtract(normalised(left.area).0, normal);
-            centroid_offset = add_scaled(centroid_offset, dot(centroid_offset, lean), normal);
+            let of_ring = normalised(areas[0]).0;
+            let lost = dot(centroid_offset, subtract(normal, of_ring));
+            centroid_offset = add_scaled(centroid_offset, lost, of_ring);
         }
-        let depth = dot(centroid_offset, normal) * if face.right.is_some() { 1.0 } else { 2.0 };
         let thin = self.mesh.dimension > 1
-            && width(self.mesh.dimension - 1, length(left.area)) > thin_ratio(self.order) * depth;
+            && width(self.mesh.dimension - 1, size) > thin_ratio(self.order) * depth;
         let from_middle = from_right.map(|from_right| scale(0.5, add(from_left, from_right)));
         let skewed = from_middle.is_some_and(|way| !is_within(UNSKEWED, centroid_offset, way));
         let even = from_middle.is_some_and(|way| is_within(EVEN, centroid_offset, way));

@@ -52,10 +52,6 @@ impl Floor {
         }
     }
 
-    fn area(&self) -> Vector {
-        (self.patch().exact_points()).fold([0.0; 3], |sum, (_, area)| add(sum, area))
-    }
-
     /// The terms of the edge from one corner to another, if they are neighbours.
     pub fn edge(&self, from: u8, to: u8) -> Option<EdgeTerms> {
         let (count, [from, to]) = (self.count as usize, [from, to].map(usize::from));
@@ -159,7 +155,7 @@ impl Column {
         }
         let floors = pillars.iter().map(|pillar| &pillar.floor);
         // Not that of the corners, whose tilt would turn a tetrahedron's way along the wall into more depth than it has.
-        let area = floors.clone().map(Floor::area).fold([0.0; 3], add);
+        let area = (floors.clone().map(|floor| floor.patch().geometry().area)).fold([0.0; 3], add);
         let mut column = Self {
             normal: scale(-1.0, normalised(area).0),
             ..Self::zeroed()

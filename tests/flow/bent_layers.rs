@@ -263,6 +263,15 @@ fn noise_fades_over_a_crease() {
     assert!(noise < 1e-8, "{noise:e}");
 }
 
+/// Between slip walls, in local steps: the last fifth of the run has less kinetic energy than the second.
+fn assert_noise_fades(case: Case, steps: usize, name: &str) {
+    let time = format!("steps = {steps}, steady = true, method = 'explicit', tolerance = 1e-300");
+    let case = case.sides("slip", "").table("time", time);
+    let energies = (case.set("output.history_every", steps / 100).run()).history("kinetic_energy");
+    let [early, late] = [20, 80].map(|first| energies[first..][..20].iter().sum::<f64>());
+    assert!(late < early, "{name}: {early:e}, then {late:e}");
+}
+
 /// Shear would grow in a corner of the triangles, and at the end of the quadrilaterals.
 #[test]
 fn noise_fades_where_they_lean_on_a_side_wall() {
@@ -296,7 +305,7 @@ fn noise_fades_where_they_lean_on_a_side_wall() {
         rows,
         |(shape, cells, [first, growth], [curvature, wave], [sway, lean], steps)| {
             let mesh = format!("cells = {cells:?}, upper = {cells:?}, shape = '{shape}'");
-            let energies = Case::blank()
+            let case = Case::blank()
                 .set("define.phase", format!("sin(2*pi*x/{})", cells[0]))
                 .set(
                     "define.height",
@@ -311,19 +320,8 @@ fn noise_fades_where_they_lean_on_a_side_wall() {
                     "mesh",
                     format!("{mesh}, map = ['r*sin(arc)', 'r*cos(arc)']"),
                 )
-                .table("initial", "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e6*y)'")
-                .sides("slip", "")
-                .table(
-                    "time",
-                    format!(
-                        "steps = {steps}, steady = true, method = 'explicit', tolerance = 1e-300"
-                    ),
-                )
-                .set("output.history_every", steps / 100)
-                .run()
-                .history("kinetic_energy");
-            let [early, late] = [20, 80].map(|first| energies[first..][..20].iter().sum::<f64>());
-            assert!(late < early, "{shape}, {cells:?}: {early:e}, then {late:e}");
+                .table("initial", "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e6*y)'");
+            assert_noise_fades(case, steps, &format!("{shape}, {cells:?}"));
         },
     );
 }
@@ -338,7 +336,7 @@ fn noise_fades_in_thin_layers_of_prisms_and_pyramids() {
     ];
     check_all(rows, |(shape, cells, height, span, [curvature, lean])| {
         let map = format!("['r*sin(arc)', 'r*cos(arc)', '{span}']");
-        let energies = Case::blank()
+        let case = Case::blank()
             .set("define.height", height)
             .set("define.r", format!("1/{curvature} + height"))
             .set("define.arc", format!("{curvature}*(x + {lean}*height)"))
@@ -349,17 +347,8 @@ fn noise_fades_in_thin_layers_of_prisms_and_pyramids() {
             .table(
                 "initial",
                 "rho = 1.4, p = '1 + 1e-8*sin(2e4*x*x + 5e6*y + 3e4*z)'",
-            )
-            .sides("slip", "")
-            .table(
-                "time",
-                "steps = 1000, steady = true, method = 'explicit', tolerance = 1e-300",
-            )
-            .set("output.history_every", 10)
-            .run()
-            .history("kinetic_energy");
-        let [early, late] = [20, 80].map(|first| energies[first..][..20].iter().sum::<f64>());
-        assert!(late < early, "{shape}, {cells}: {early:e}, then {late:e}");
+            );
+        assert_noise_fades(case, 1000, &format!("{shape}, {cells}"));
     });
 }
 
